@@ -1,0 +1,30 @@
+"""The errors that are the user's to fix. Each message says what is wrong and what to do about it."""
+
+
+class TempoloomError(Exception):
+    """A failure with a message fit to show. `field` names the option that settles it, if one does."""
+
+    status = 422
+    title = "The request cannot be carried out"
+
+    def __init__(self, message: str, *, field: str | None = None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+        self.line = line
+
+
+class BadFile(TempoloomError):
+    title = "The file cannot be read"
+
+
+class BadOption(TempoloomError):
+    title = "An option is not valid"
+
+
+class Unsuitable(TempoloomError):
+    title = "The log does not suit this job"
+
+
+class TooLarge(TempoloomError):
+    status = 413
+    title = "A limit is exceeded"

@@ -1,0 +1,1 @@
+"""Generators: models that are fitted on a log and sample networks like it."""

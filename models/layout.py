@@ -1,0 +1,52 @@
+"""The form of a log, apart from its events: its columns and how its times are written."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Role = Literal["source", "target", "time", "attribute"]
+Kind = Literal["text", "integer", "decimal", "boolean"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Column(Frozen):
+    """One column. In a frame, text is String, integer Int64 (Int128 if it must), decimal Float64."""
+
+    name: str
+    role: Role = "attribute"
+    kind: Kind = "text"
+    decimals: int | None = None
+    """Of a decimal column: the most digits seen after the point."""
+
+
+class Clock(Frozen):
+    """What a tick is. Times are whole ticks, so that no precision is lost."""
+
+    decimals: int = 0
+    """A tick is 10**-decimals of a second for dates, and of the file's own unit for numbers."""
+    pattern: str | None = None
+    """The strftime pattern of dates, or None for plain numbers."""
+    ticks_per_second: int | None = None
+    """Set where ticks count from 1970 (dates and epoch numbers), so that hours and weekdays exist."""
+
+
+class Layout(Frozen):
+    """Everything needed to write a network in the form of the log that it was learned from."""
+
+    columns: tuple[Column, ...] = (
+        Column(name="source", role="source"),
+        Column(name="target", role="target"),
+        Column(name="timestamp", role="time"),
+    )
+    node_columns: tuple[Column, ...] = ()
+    """The node table's columns, if there is one. Its id column has the role "source"."""
+    clock: Clock = Clock()
+    directed: bool = True
+    bipartite: bool = False
+    label: str | None = None
+
+    def name_of(self, role: Role) -> str:
+        return next(column.name for column in self.columns if column.role == role)

@@ -1,0 +1,101 @@
+"""The edge log: the one container that readers, generators, reports and scorers pass around."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from tempoloom.models.layout import Layout
+from tempoloom.models.options import Method, SampleOptions
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a network came from. It stays in memory: no download holds it."""
+
+    method: Method
+    options: SampleOptions
+    """With the seed that was used."""
+    fingerprint: str
+    """Of the log that the generator was fitted on."""
+    origin: Ints
+    """For each node, the real node that it stands for. Copying is measured through it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EdgeLog:
+    """Events in time order, between nodes numbered from 0.
+
+    In a bipartite log no node is both a source and a target, though two nodes on different sides may
+    share an id. A node may have no event, as in a part made by `take`.
+    """
+
+    source: Ints
+    target: Ints
+    time: Ints
+    """In ticks of `layout.clock`."""
+    ids: pl.Series
+    """Each node's name, as text."""
+    layout: Layout = field(default_factory=Layout)
+    attributes: pl.DataFrame | None = None
+    """The other columns: a row per event."""
+    nodes: pl.DataFrame | None = None
+    """Labels and features: a row per node, without the id."""
+    provenance: Provenance | None = None
+
+    def __post_init__(self) -> None:
+        if not len(self.source) == len(self.target) == len(self.time):
+            raise ValueError("source, target and time differ in length")
+        if (self.time[1:] < self.time[:-1]).any():
+            raise ValueError("events are not in time order")
+
+    @classmethod
+    def of(cls, source: ArrayLike, target: ArrayLike, time: ArrayLike, layout: Layout | None = None) -> Self:
+        """Make a log from node numbers and ticks in any order. Each node's id is its number."""
+        order = np.argsort(time, kind="stable")
+        u, v, t = (np.asarray(column, dtype=np.int64)[order] for column in (source, target, time))
+        ids = pl.int_range(max(u.max(initial=-1), v.max(initial=-1)) + 1, eager=True).cast(pl.String)
+        return cls(u, v, t, ids, layout or Layout())
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __repr__(self) -> str:
+        return f"<EdgeLog: {len(self):,} events, {self.node_count:,} nodes>"
+
+    @property
+    def node_count(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def tie(self) -> Ints:
+        """Per event, a key for its pair of nodes, whatever the direction: low * node_count + high."""
+        return np.minimum(self.source, self.target) * self.node_count + np.maximum(self.source, self.target)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of who met whom and when, which a shift of all times leaves unchanged."""
+        digest = hashlib.sha256()
+        for column in (self.source, self.target, self.time - self.time[:1]):
+            digest.update(np.ascontiguousarray(column).data)
+        return digest.hexdigest()
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        """Some of the events, in order, over the same nodes."""
+        chosen = np.arange(len(self))[rows]
+        attributes = None if self.attributes is None else self.attributes[chosen]
+        return replace(
+            self,
+            source=self.source[chosen],
+            target=self.target[chosen],
+            time=self.time[chosen],
+            attributes=attributes,
+        )

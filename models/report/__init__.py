@@ -1,0 +1,1 @@
+"""How close a network is to a log, and how much of it is copied."""

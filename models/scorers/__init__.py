@@ -1,0 +1,1 @@
+"""Downstream models, and the study of whether synthetic data helps them."""

@@ -1,0 +1,16 @@
+"""Settings of the science, read from TEMPOLOOM_* environment variables. The service adds its own."""
+
+from pydantic import Field, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TEMPOLOOM_", env_ignore_empty=True)
+
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    max_bytes: PositiveInt = 4 << 30
+    """Of one file, after decompression too."""
+    max_rows: PositiveInt = 50_000_000
+    max_columns: PositiveInt = 1_000
+    max_field_length: PositiveInt = 1 << 20
+    max_network_events: PositiveInt = 64_000_000

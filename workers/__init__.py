@@ -1,0 +1,1 @@
+"""Jobs: tables, stored files, the queue, and the supervision of work."""
