@@ -82,11 +82,15 @@ class EdgeLog:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of who met whom and when, which a shift of all times leaves unchanged."""
-        digest = hashlib.sha256()
+        """Tells whether two logs are the same. It is too short to stand for the contents."""
+        return f"{self.digest('fingerprint') % 2**32:08x}"
+
+    def digest(self, purpose: str) -> int:
+        """A hash of who met whom and when, which a shift of all times leaves unchanged."""
+        digest = hashlib.sha256(purpose.encode())
         for column in (self.source, self.target, self.time - self.time[:1]):
             digest.update(np.ascontiguousarray(column).data)
-        return digest.hexdigest()
+        return int.from_bytes(digest.digest())
 
     def take(self, rows: Ints | Bools | slice) -> Self:
         """Some of the events, in order, over the same nodes."""
