@@ -1,0 +1,141 @@
+"""What the API answers with. The client imports these, so nothing here needs a database or a server."""
+
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tempoloom.models.files.inspection import Inspection
+from tempoloom.models.options import (
+    CompareOptions,
+    EvaluateOptions,
+    FitOptions,
+    ReadOptions,
+    SampleOptions,
+)
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Links = dict[str, str]
+"""Paths on the service, by name. A download is listed once it exists."""
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 describes it."""
+
+    type: str = "about:blank"
+    title: str = Field(examples=["The file cannot be read"])
+    status: int = Field(examples=[422])
+    detail: str = Field(description="The cause, and what to do.", examples=["Line 7 has no target."])
+    field: str | None = Field(None, description="The field of the request that settles it.")
+    line: int | None = Field(None, description="The line of the file, counted from 1.")
+
+
+class Job(Schema):
+    """A piece of work, and how far it has come."""
+
+    id: str = Field(examples=["job_0665c1f3a2b4c9d07e51"])
+    kind: str = Field(
+        description="generate, fit, sample, compare or evaluate. Of a part: synthesize, trial or summarise.",
+        examples=["generate"],
+    )
+    state: State
+    step: str | None = Field(description="What is being done now.", examples=["wiring"])
+    progress: float = Field(ge=0, le=1)
+    error: Problem | None = Field(description="Why it failed.")
+    attempt: int = Field(description="How often a worker has started it.")
+    parent_id: str | None = Field(description="The job that this one is a part of.")
+    resource_id: str | None = Field(description="What it makes. Null once that is deleted.")
+    dataset_id: str | None
+    generator_id: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    links: Links = Field(examples=[{"edges": "/v1/networks/net_0665c1f3a2b4a81f33c0/edges.csv"}])
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("queued", "running")
+
+
+class Resource(Schema):
+    id: str
+    name: str = Field(description="By default, the name of the uploaded file.", examples=["calls.csv"])
+    state: State = Field(description="That of the job that makes it. An upload has succeeded.")
+    job_id: str | None
+    dataset_id: str | None = Field(description="The dataset that it comes from, and is deleted with.")
+    created_at: datetime
+    links: Links
+
+
+class Dataset(Resource):
+    """An uploaded log."""
+
+    options: ReadOptions
+    inspection: Inspection
+
+
+class Generator(Resource):
+    """A fitted model."""
+
+    options: FitOptions
+    events: int = Field(description="Of the log that it was fitted on.")
+    holds_log: bool = Field(description="Whether its file contains the real events.")
+    has_ids: bool = Field(description="Whether it can be sampled with keep_ids.")
+
+
+class Network(Resource):
+    """A synthetic log."""
+
+    generator_id: str
+    options: SampleOptions = Field(description="With the seed that is used.")
+    events: int | None = None
+    nodes: int | None = None
+    headlines: list[str] = Field([], description="The report, in a few sentences.")
+
+
+class Comparison(Resource):
+    """A report on how close a synthetic log is to a dataset, and on what it copies."""
+
+    network_id: str | None
+    options: CompareOptions
+    headlines: list[str] = []
+
+
+class Evaluation(Resource):
+    """The scores of a downstream model."""
+
+    options: EvaluateOptions = Field(description="With the seed that is used.")
+    headlines: list[str] = []
+
+
+Item = TypeVar("Item", bound=BaseModel)
+
+
+class Page(Schema, Generic[Item]):
+    """Part of a list, newest first."""
+
+    items: list[Item]
+    next: str | None = Field(description="The path of the next page, if there is one.")
+
+
+class Limits(Schema):
+    """What the service refuses, with 413 or 429."""
+
+    max_bytes: int = Field(description="Of one request, and of one file after decompression.")
+    max_rows: int
+    max_columns: int
+    max_network_events: int = Field(description="The log's events times the scale.")
+    max_queued_jobs: int = Field(description="Unfinished jobs of one key.")
+
+
+class Health(Schema):
+    status: Literal["ok"] = "ok"
+    version: str
+
+
+class Readiness(Health):
+    workers: int = Field(description="Alive now. Jobs wait while there are none.")
