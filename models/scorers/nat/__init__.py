@@ -1,0 +1,1 @@
+"""NAT: Luo and Li, "Neighborhood-aware Scalable Temporal Network Representation Learning", LoG 2022."""
