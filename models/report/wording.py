@@ -1,0 +1,35 @@
+"""Numbers as people read them."""
+
+from typing import Literal
+
+Unit = Literal["number", "share", "seconds"]
+
+DURATIONS = {"yr": 31_557_600, "d": 86_400, "h": 3_600, "min": 60, "s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
+MULTIPLES = {"T": 1e12, "B": 1e9, "M": 1e6, "k": 1e3}
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    """To this many significant digits."""
+    return float(f"{value:.{digits}g}")
+
+
+def show(value: float, unit: Unit = "number", *, brief: bool = False) -> str:
+    """Brief text, as on an axis, shortens thousands too."""
+    size = abs(value)
+    if size == 0:
+        return "0%" if unit == "share" else "0"
+    if value < 0:
+        return "−" + show(size, unit, brief=brief)
+    if unit == "share":
+        digits = 1 if size < 0.01 else 3 if 0.995 <= size < 1 else 2
+        return f"{rounded(100 * size, digits):f}".rstrip("0").rstrip(".") + "%"
+    if unit == "seconds":
+        name = next((name for name, length in DURATIONS.items() if size >= length), "ns")
+        count = size / DURATIONS[name]
+        return f"{show(rounded(count, 2 if count < 100 else 3))} {name}"
+    if not 1e-4 <= size < 1e15:
+        return f"{size:.3g}".replace("e+", "e")
+    if size >= (1e3 if brief else 1e7):
+        name = next(name for name, multiple in MULTIPLES.items() if rounded(size) >= multiple)
+        return f"{size / MULTIPLES[name]:.3g}{name}"
+    return f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
