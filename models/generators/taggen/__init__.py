@@ -1,1 +1,5 @@
-"""TagGen."""
+"""TagGen (Zhou et al., KDD 2020): edit temporal walks under a discriminator's eye, and assemble them."""
+
+from tempoloom.models.generators.taggen.pipeline import fit, sample
+
+__all__ = ["fit", "sample"]

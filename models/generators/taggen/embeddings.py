@@ -1,0 +1,75 @@
+"""DeepWalk (Perozzi et al., 2014) on the occurrence graph: skip-gram with negative sampling."""
+
+import numpy as np
+
+from tempoloom.models import progress
+from tempoloom.models.compiled import inline, kernel
+from tempoloom.models.generators.taggen.occurrences import Graph
+from tempoloom.models.log import Floats, Ints
+
+DIMENSIONS = 32
+PASSES = 5
+"""Each starts one walk at every occurrence."""
+LENGTH = 12
+CONTEXT = 3
+NEGATIVES = 2
+RATE = 0.1
+
+
+def embed(graph: Graph, rng: np.random.Generator) -> Floats:
+    """[occurrences, DIMENSIONS] unit vectors, which are close where walks often meet both."""
+    count = len(graph.offsets) - 1
+    vectors = rng.standard_normal((count, DIMENSIONS), np.float32) / DIMENSIONS
+    for done in range(PASSES):
+        progress.report("embedding occurrences", done / PASSES)
+        _train(graph, vectors, rng.permutation(count), RATE * (1 - done / PASSES), rng)
+    return _unit(vectors)
+
+
+def node_vectors(graph: Graph, embedding: Floats, nodes: int) -> Floats:
+    """[nodes, DIMENSIONS]: the direction of the mean of each node's occurrences."""
+    sums = np.zeros((nodes, DIMENSIONS), np.float32)
+    np.add.at(sums, graph.node[graph.timeline[graph.offsets[:-1]]], embedding)
+    return _unit(sums)
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths: Floats = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.maximum(lengths, 1e-12)
+
+
+@kernel
+def _train(graph: Graph, vectors: Floats, starts: Ints, rate: float, rng: np.random.Generator) -> None:
+    walk = np.empty(LENGTH, np.int64)
+    for start in starts:
+        walk[0] = start
+        for position in range(1, LENGTH):
+            here = walk[position] = _neighbour(graph, walk[position - 1], rng)
+            for earlier in range(max(position - CONTEXT, 0), position):
+                _pull(vectors, here, walk[earlier], 1, rate)
+            for _ in range(NEGATIVES * CONTEXT):
+                _pull(vectors, here, graph.occurrence[int(rng.random() * len(graph.node))], 0, rate)
+
+
+@inline
+def _neighbour(graph: Graph, occurrence: int, rng: np.random.Generator) -> int:
+    """Across one of the occurrence's bursts, or the same node's previous or next occurrence."""
+    low, high = graph.offsets[occurrence], graph.offsets[occurrence + 1]
+    place = low - 1 + int(rng.random() * (high - low + 2))
+    visit = graph.timeline[min(max(place, 0), len(graph.timeline) - 1)]
+    if graph.node[visit] != graph.node[graph.timeline[low]]:
+        visit = graph.timeline[low + int(rng.random() * (high - low))]
+    return int(graph.occurrence[visit ^ 1 if graph.occurrence[visit] == occurrence else visit])
+
+
+@inline
+def _pull(vectors: Floats, a: int, b: int, label: int, rate: float) -> None:
+    """One gradient step on the logistic loss of a pair."""
+    dot = np.float32(0)
+    for i in range(DIMENSIONS):
+        dot += vectors[a, i] * vectors[b, i]
+    step = np.float32(rate * (label - 1 / (1 + np.exp(-dot))) * (a != b))
+    for i in range(DIMENSIONS):
+        ours, theirs = vectors[a, i], vectors[b, i]
+        vectors[a, i] = ours + step * theirs
+        vectors[b, i] = theirs + step * ours

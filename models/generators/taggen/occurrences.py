@@ -1,0 +1,117 @@
+"""The occurrence graph that walks run on.
+
+Time is cut into epochs of about equal event count, and an occurrence is a node in an epoch. The events of one
+tie in one epoch form a burst, which joins two occurrences and keeps its raw times and directions. A visit is
+one end of a burst: visits 2b and 2b + 1 are the ends of burst b, so `visit ^ 1` is the far end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.compiled import inline
+from tempoloom.models.log import Bools, Ints
+
+EPOCHS = 12
+WINDOW = 1
+"""The most epochs that one hop of a walk may span."""
+SENDS, RECEIVES = 1, 2
+NONE = -1
+"""In place of a visit: padding, or no candidate."""
+
+
+class Bursts(NamedTuple):
+    """Events in groups, which are numbered in the order of their first events."""
+
+    offsets: Ints  # [bursts + 1] into the arrays below
+    time: Ints  # [events] ascending within a burst
+    outward: Bools  # [events] whether the burst's first end is the source
+    ends: Ints  # [bursts, 2] nodes, the lower first
+    epoch: Ints  # [bursts]
+
+
+class Graph(NamedTuple):
+    node: Ints  # [visits]
+    occurrence: Ints  # [visits]
+    epoch: Ints  # [visits]
+    plays: Ints  # [visits] the roles that the node has in this burst
+    can_play: Ints  # [visits] the roles that the node has anywhere
+    timeline: Ints  # [visits] sorted by node, then time
+    place: Ints  # [visits] in the timeline
+    offsets: Ints  # [occurrences + 1] into the timeline
+
+
+def epochs_of(time: Ints) -> Ints:
+    """Each event's epoch. Simultaneous events share one, and no epoch is empty."""
+    share = np.searchsorted(time, time) * EPOCHS // len(time)
+    return np.cumsum(np.diff(share, prepend=0) > 0)
+
+
+def bursts_of(source: Ints, target: Ints, time: Ints, epoch: Ints) -> Bursts:
+    low, high = np.minimum(source, target), np.maximum(source, target)
+    key = (low * (high.max(initial=0) + 1) + high) * EPOCHS + epoch
+    _, first, group = np.unique(key, return_index=True, return_inverse=True)
+    order = np.argsort(first[group], kind="stable")
+    starts = np.flatnonzero(np.diff(first[group][order], prepend=-1))
+    heads = order[starts]
+    ends = np.column_stack([low[heads], high[heads]])
+    return Bursts(np.append(starts, len(time)), time[order], (source == low)[order], ends, epoch[heads])
+
+
+def roles_of(source: Ints, target: Ints, directed: bool) -> Ints:
+    """Per node, SENDS, RECEIVES or both. Edits keep to these, and so to the sides of a two-sided log."""
+    roles = np.zeros(max(source.max(), target.max()) + 1, np.int64)
+    roles[source] |= SENDS
+    roles[target] |= RECEIVES
+    if not directed and (roles == SENDS | RECEIVES).any():
+        roles[:] = SENDS | RECEIVES
+    return roles
+
+
+def sent_by(bursts: Bursts) -> Ints:
+    """Per visit, how many of the burst's events its node sent."""
+    outward = np.add.reduceat(bursts.outward.astype(np.int64), bursts.offsets[:-1])
+    return np.column_stack([outward, np.diff(bursts.offsets) - outward]).ravel()
+
+
+def graph_of(bursts: Bursts, roles: Ints) -> Graph:
+    node, epoch = bursts.ends.ravel(), np.repeat(bursts.epoch, 2)
+    timeline = np.argsort(node, kind="stable")
+    place = np.empty_like(timeline)
+    place[timeline] = np.arange(len(node))
+    opens = np.diff((node * EPOCHS + epoch)[timeline], prepend=-1) != 0
+    sends = sent_by(bursts) > 0
+    return Graph(
+        node=node,
+        occurrence=(np.cumsum(opens) - 1)[place],
+        epoch=epoch,
+        plays=SENDS * sends + RECEIVES * sends[np.arange(len(node)) ^ 1],
+        can_play=roles[node],
+        timeline=timeline,
+        place=place,
+        offsets=np.append(np.flatnonzero(opens), len(node)),
+    )
+
+
+@inline
+def joins(graph: Graph, before: int, after: int) -> bool:
+    """Whether a hop is an edge: the node of `before` could be the far end of the burst of `after`."""
+    wait = graph.epoch[after] - graph.epoch[before]
+    lacks = graph.plays[after ^ 1] & ~graph.can_play[before]
+    return bool((graph.node[before] != graph.node[after]) & (wait >= 0) & (wait <= WINDOW) & (lacks == 0))
+
+
+@inline
+def is_real(graph: Graph, before: int, after: int) -> bool:
+    """Whether a hop gives the burst of `after` the two nodes that it really has."""
+    return bool(graph.node[before] == graph.node[after ^ 1])
+
+
+@inline
+def along(graph: Graph, visit: int, steps: int) -> int:
+    """The same node's visit that many steps later, if it is within the window."""
+    place = graph.place[visit] + steps
+    other = graph.timeline[min(max(place, 0), len(graph.timeline) - 1)]
+    near = abs(graph.epoch[other] - graph.epoch[visit]) <= WINDOW
+    found = (graph.place[other] == place) & (graph.node[other] == graph.node[visit]) & near
+    return int(other) if found else NONE
