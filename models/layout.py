@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Role = Literal["source", "target", "time", "attribute"]
+Role = Literal["source", "target", "time", "time_of_day", "attribute"]
+"""A log has a "time_of_day" column if its file keeps dates and hours apart."""
 Kind = Literal["text", "integer", "decimal", "boolean"]
 
 
@@ -20,6 +21,8 @@ class Column(Frozen):
     kind: Kind = "text"
     decimals: int | None = None
     """Of a decimal column: the most digits seen after the point."""
+    spelling: tuple[str, str] = ("false", "true")
+    """Of a boolean column: how its two values are written."""
 
 
 class Clock(Frozen):
@@ -31,6 +34,12 @@ class Clock(Frozen):
     """The strftime pattern of dates, or None for plain numbers."""
     ticks_per_second: int | None = None
     """Set where ticks count from 1970 (dates and epoch numbers), so that hours and weekdays exist."""
+    digits: int = 0
+    """Digits written after the point, where trailing zeros make them more than `decimals`."""
+    zone: str = ""
+    """The zone as dates spell it ("Z", "+02:00"). It is also part of `pattern`, as plain text."""
+    offset: int = 0
+    """The seconds by which that zone is ahead of UTC. Ticks count in UTC."""
 
 
 class Layout(Frozen):

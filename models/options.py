@@ -47,9 +47,20 @@ class ReadOptions(Options):
     label: str | None = Field(None, description="The column, of the log or the node table, to predict.")
     drop: list[str] = Field([], description="A column to leave out.")
     time_format: str | None = Field(
-        None, description="How times are written: number, day-first, month-first or a strftime pattern."
+        None,
+        description="How times are written: number, epoch-s, epoch-ms, epoch-us, epoch-ns, day-first, "
+        "month-first or a strftime pattern.",
     )
     header: bool | None = Field(None, description="The first row names the columns.")
+    skip_lines: int | None = Field(None, ge=0, description="How many lines stand above the table.")
+    separator: str | None = Field(None, description="What parts the fields: one character, tab or space.")
+    decimal_comma: bool | None = Field(None, description="1,5 means one and a half.")
+    encoding: str | None = Field(None, description="The text encoding, such as cp1252.")
+    sheet: str | None = Field(None, description="The sheet of a workbook: a name or a 1-based number.")
+    cascades: bool | None = Field(None, description="Each line is a cascade: user time,user time,...")
+    as_text: list[str] = Field([], description="A column whose values are labels, even if they are numbers.")
+    node_id: str | None = Field(None, description="The node table's id column: a name or a 1-based number.")
+    node_header: bool | None = Field(None, description="The node table's first row names its columns.")
 
 
 class FitOptions(Options):

@@ -1,0 +1,182 @@
+"""Dates: the pattern of each spelling is read off an example, and polars parses the column with it."""
+
+import re
+from collections import Counter
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files.table import examples
+
+Order = Literal["day-first", "month-first"]
+Unit = Literal["us", "ns"]
+
+MONTHS = "january february march april may june july august september october november december"
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+WORDS = {
+    spelt: directive
+    for names, long, short in ((MONTHS, "%B", "%b"), (WEEKDAYS, "%A", "%a"))
+    for name in names.split()
+    for spelt, directive in ((name, long), (name[:3], short))
+}
+TIME_OF_DAY = re.compile(
+    r"(?:(?P<hour>\d{1,2}):\d\d(?P<second>:\d\d)?|(?<=\dT)(?P<compact>\d{6}))(?P<fraction>[.,]\d+)?"
+    r"(?P<half> ?[AaPp][Mm])?"
+    r"(?P<zone> ?(?:(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: UTC)?|Z|z|UTC|GMT))?"
+)
+COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+DECIMALS: dict[Unit, int] = {"us": 6, "ns": 9}
+MOST_SPELLINGS = 100
+LEAST_AGREEMENT = 20
+"""The dates that fit one order alone must outnumber those that fit the other alone by this factor."""
+
+
+class Spelling(NamedTuple):
+    pattern: str
+    zone: str = ""
+    offset: int = 0
+    digits: int = 0
+    """After the seconds' point."""
+
+
+class Dates(NamedTuple):
+    ticks: pl.Series
+    """Microseconds or nanoseconds since 1970 in UTC, and null where a value is not a date."""
+    spelling: Spelling
+    """The one to write in."""
+    unit: Unit
+
+
+def spelling_of(text: str, order: Order) -> Spelling | None:
+    """How this one date is written, if it is a date."""
+    if len(text) > 60 or "%" in text or "\0" in text:
+        return None
+    clock = TIME_OF_DAY.search(text)
+    pattern = _date_pattern(text.replace(clock[0], "\0", 1) if clock else text, order)
+    if pattern is None or clock is None:
+        return Spelling(pattern) if pattern else None
+
+    hour = ("%-" if len(clock["hour"] or "") == 1 else "%") + ("I" if clock["half"] else "H")
+    time = "%H%M%S" if clock["compact"] else hour + ":%M" + (":%S" if clock["second"] else "")
+    digits = len(clock["fraction"] or ".") - 1
+    if digits:
+        time += f",%{digits}f" if clock["fraction"][0] == "," and digits in (3, 6, 9) else "%.f"
+    if clock["half"]:
+        time += clock["half"][:-2] + ("%P" if clock["half"].islower() else "%p")
+    zone = clock["zone"] or ""
+    offset = (int(clock["hours"] or 0) * 60 + int(clock["minutes"] or 0)) * (
+        -60 if clock["sign"] == "-" else 60
+    )
+    return Spelling(pattern.replace("\0", time + zone), zone.strip(), offset, min(digits, 9))
+
+
+def _date_pattern(text: str, order: Order) -> str | None:
+    parts: list[str] = re.findall(r"[0-9]+|[A-Za-z]+|[^0-9A-Za-z]+", text)
+    numbers = [at for at, part in enumerate(parts) if part.isascii() and part.isdigit()]
+    sizes = [len(parts[at]) for at in numbers]
+    for at, part in enumerate(parts):
+        if part.lower() in WORDS:
+            parts[at] = WORDS[part.lower()]
+        elif at not in numbers and part not in ("T", "t", "at") and part.strip("\0 ,./-_"):
+            return None
+    if "%b" in parts or "%B" in parts:
+        fields = {1: "Y", 2: "Yd" if sizes[:1] == [4] else "dY"}.get(len(sizes))
+    elif len(sizes) == 1 and sizes[0] in COMPACT and parts[numbers[0]].startswith(("19", "20")):
+        parts[numbers[0]] = COMPACT[sizes[0]]
+        return "".join(parts)
+    elif len(sizes) == 3:
+        fields = "Ymd" if sizes[0] == 4 else "dmY" if order == "day-first" else "mdY"
+    else:
+        fields = "Ym" if sizes == [4, 2] and parts[1] in "-/" else None
+    if fields is None:
+        return None
+    for at, size, field in zip(numbers, sizes, fields, strict=True):
+        directive = ({4: "%Y", 2: "%y"} if field == "Y" else {2: f"%{field}", 1: f"%-{field}"}).get(size)
+        if directive is None:
+            return None
+        parts[at] = directive
+    return "".join(parts)
+
+
+def parse_dates(text: pl.Series, time_format: str | None) -> Dates:
+    """Parse a column of dates, which may mix spellings but not the order of day and month."""
+    text = text.str.strip_chars()
+    if time_format in ("day-first", "month-first"):
+        return _parse(text, "day-first" if time_format == "day-first" else "month-first")
+    if time_format is not None:
+        return _parse_as(text, time_format)
+    day_first = _parse(text, "day-first")
+    if not re.search(r"%-?d.%-?m.%[Yy]", day_first.spelling.pattern) and not day_first.ticks.has_nulls():
+        return day_first
+    month_first = _parse(text, "month-first")
+    day, month = day_first.ticks, month_first.ticks
+    if day.equals(month):
+        return day_first
+    only_day = text.filter(day.is_not_null() & month.is_null())
+    only_month = text.filter(month.is_not_null() & day.is_null())
+    if len(only_day) > LEAST_AGREEMENT * len(only_month):
+        return day_first
+    if len(only_month) > LEAST_AGREEMENT * len(only_day):
+        return month_first
+    if len(only_day):
+        cause = f"mixes day-first dates, such as {only_day[0]!r}, with month-first, such as {only_month[0]!r}"
+    else:
+        cause = f"is ambiguous: every date, such as {text.filter(day != month)[0]!r}, fits day-first and month-first"
+    raise BadFile(
+        f"Column {text.name!r} {cause}. Set time_format to day-first or month-first.", field="time_format"
+    )
+
+
+def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Dates:
+    """Try the commonest spelling of the values still unread, until none is left to try."""
+    ticks = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    rows, left = None, text
+    tried: dict[tuple[str, int], int] = {}
+    seen: set[Spelling] = set()
+    while len(tried) < MOST_SPELLINGS:
+        found = Counter(filter(None, (spelling_of(value, order) for value in examples(left, 200))))
+        if unit == "us" and any(spelling.digits > 6 for spelling in found):
+            return _parse(text, order, "ns")
+        seen.update(found)
+        untried = (spelling for spelling, _ in found.most_common() if _family(spelling) not in tried)
+        if (spelling := next(untried, None)) is None:
+            break
+        parsed = _strptime(left, _family(spelling)[0], unit) - spelling.offset * 10 ** DECIMALS[unit]
+        tried[_family(spelling)] = parsed.count()
+        ticks = parsed if rows is None else ticks.scatter(rows, parsed)
+        rows = (ticks.is_null() & text.is_not_null()).arg_true()
+        left = text.gather(rows)
+
+    def merit(spelling: Spelling) -> tuple[bool, int, int, int, Spelling]:
+        """The finest spelling can write every value. 12/25 does not show that 1/5 goes unpadded."""
+        count, pattern = tried.get(_family(spelling), 0), spelling.pattern
+        fineness = sum(mark in pattern for mark in ("%M", "%S", "f"))
+        return count > 0, fineness, count, pattern.count("%-") + spelling.digits, spelling
+
+    return Dates(ticks, max(seen, key=merit, default=Spelling("")), unit)
+
+
+def _family(spelling: Spelling) -> tuple[str, int]:
+    """Spellings that differ only in padding are parsed by one pattern."""
+    return spelling.pattern.replace("%-", "%"), spelling.offset
+
+
+def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
+    ticks = text.str.to_datetime(pattern, time_unit=unit, strict=False, cache=False).to_physical()
+    # %Y also takes a year of two digits, as one of the first century. Nanoseconds wrap outside 1677 to 2262.
+    years = ticks if unit == "us" else _strptime(text, pattern, "us")
+    low, high = (-3 * 10**16, 25 * 10**16) if unit == "us" else (-(2**62) // 1000, 2**62 // 1000)
+    wrong = ~years.is_between(low, high).fill_null(False) & ticks.is_not_null()
+    return ticks.set(wrong, None) if wrong.any() else ticks
+
+
+def _parse_as(text: pl.Series, pattern: str) -> Dates:
+    pattern = pattern.replace(".%f", "%.f")  # Python's %f is a fraction, where polars counts nanoseconds
+    unit: Unit = "ns" if text.str.contains(r"\.[0-9]{7}").any() else "us"
+    try:
+        ticks = _strptime(text, pattern, unit)
+    except pl.exceptions.PolarsError as error:
+        raise BadOption(f"time_format: {str(error).splitlines()[0]}", field="time_format") from None
+    written = re.sub(r"%[:#]*z", "+00:00", pattern)
+    return Dates(ticks, Spelling(written, "+00:00" if written != pattern else ""), unit)

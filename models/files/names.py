@@ -1,0 +1,104 @@
+"""What a column's name says about its role."""
+
+import re
+from typing import NamedTuple
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SOURCE = _set(
+    "source src from sender orig origin originator caller calling payer debtor actor initiator follower "
+    "rater citing tail von absender quelle origen"
+)
+TARGET = _set(
+    "target tgt trg dst dest destination to recipient receiver callee called payee creditor bene beneficiary "
+    "followee followed ratee cited head nach empfänger ziel destino"
+)
+AGENTS = _set("user uid customer client author buyer visitor member student reviewer player patient card")
+THINGS = _set(
+    "item movie product page article song track artist book business merchant shop store course video "
+    "cascade post thread topic tag hashtag venue location repo subreddit sku asin isbn game app ad"
+)
+TIME = _set("time timestamp ts t datetime date at when epoch unixtime zeit zeitstempel datum fecha")
+PERIOD = _set("step timestep tick day week month year hour round period snapshot frame seconds")
+BEGINNING = _set("start started begin created creation sent event")
+FILLER = _set("id idx index no number node vertex key name address addr account acct ip email")
+UNITS = _set("s ms us ns utc unix stamp")
+
+PAIRS = [("u", "v"), ("u", "i"), ("i", "j"), ("subject", "object"), ("start", "end")]
+ENDINGS = [("1", "2"), ("0", "1"), ("a", "b"), ("i", "j"), ("u", "v"), ("x", "y")]
+GLUED = re.compile(r"(.{2,}?)(id|node|addr|address|ip|time|date)")
+KNOWN = SOURCE | TARGET | AGENTS | THINGS | BEGINNING | {"node"}
+
+
+class TimeName(NamedTuple):
+    """How surely a name means an event's time. Greater is surer."""
+
+    strong: bool
+    exact: bool
+    beginning: bool
+
+
+def words(name: str) -> list[str]:
+    """ "sourceNodeId", "SOURCE_NODE_ID" and "source node id" have the same words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    found: list[str] = []
+    for word in re.findall(r"[^\W\d_]+|\d+", spaced):
+        glued = GLUED.fullmatch(word)
+        found += glued.groups() if glued and glued[1] in KNOWN else [word]
+    return found
+
+
+def core(name: str) -> frozenset[str]:
+    return frozenset(words(name)) - FILLER
+
+
+def as_time(name: str) -> TimeName | None:
+    found = frozenset(words(name))
+    if not found & (TIME | PERIOD | BEGINNING):
+        return None
+    return TimeName(bool(found & TIME), found <= TIME | PERIOD | UNITS, bool(found & BEGINNING))
+
+
+def endpoint_pairs(names: list[str]) -> dict[tuple[str, str], int]:
+    """The pairs of columns whose names could mean source and target, and how surely: 1 to 4."""
+    cores = {name: core(name) for name in names}
+
+    def sides(direction: frozenset[str], kinds: frozenset[str]) -> dict[str, int]:
+        named = {name: found for name, found in cores.items() if found & direction or found <= kinds}
+        return {name: 2 if found <= direction | kinds else 1 for name, found in named.items() if found}
+
+    sources = {name: rank for name, rank in sides(SOURCE, AGENTS).items() if not cores[name] & TARGET}
+    targets = sides(TARGET, THINGS | AGENTS)
+    pairs = {
+        (source, target): first + second - (not cores[source] & SOURCE or not cores[target] & TARGET)
+        for source, first in sources.items()
+        for target, second in targets.items()
+        if source != target and not cores[target] <= AGENTS
+    }
+    by_core = {found: name for name, found in reversed(cores.items())}
+    for first, second in PAIRS:
+        if (source := by_core.get(frozenset([first]))) and (target := by_core.get(frozenset([second]))):
+            pairs[source, target] = 3
+    by_words = {tuple(words(name)): name for name in reversed(names)}
+    for spelt, source in by_words.items():
+        for first, second in ENDINGS:
+            twin = by_words.get(tuple(second if word == first else word for word in spelt))
+            if twin and twin != source and set(spelt) - {first} <= FILLER | AGENTS | {"person", "ind"}:
+                pairs[source, twin] = 3
+    return pairs
+
+
+def differ_in_kind(source: str, target: str) -> bool:
+    """Whether the names say that the two ends are different kinds of node, like userId and movieId."""
+    first, second = core(source) - SOURCE, core(target) - TARGET
+    return any(a and b and a <= AGENTS and b <= THINGS for a, b in ((first, second), (second, first)))
+
+
+def names_a_role(name: str) -> bool:
+    found = frozenset(words(name))
+    return bool(
+        found & (SOURCE | TARGET | AGENTS | THINGS | TIME | PERIOD | {"id", "node", "u", "v", "i", "j"})
+    )

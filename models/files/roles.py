@@ -1,0 +1,193 @@
+"""Which columns are the source, the target and the time: by the options, the names, then the values."""
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files import names
+from tempoloom.models.files.table import Table, listed
+from tempoloom.models.files.times import Look, look_of
+from tempoloom.models.options import ReadOptions
+
+CALENDAR = ("date", "epoch")
+CLEAR_OVERLAP = 0.4
+"""Columns that share this much of their values hold the same nodes."""
+MOST_PAIRS = 50
+
+
+class Roles(NamedTuple):
+    source: str
+    target: str
+    time: str
+    time_of_day: str | None
+
+
+def find_roles(table: Table, options: ReadOptions) -> Roles:
+    given = {
+        role: table.require(wanted, role)
+        for role in ("source", "target", "time")
+        if (wanted := getattr(options, role)) is not None
+    }
+    if len(set(given.values())) < len(given):
+        raise BadOption("source, target and time must be three different columns.", field=list(given)[-1])
+    if len(table.names) < 3:
+        raise BadFile(
+            f"There is no time column: a log needs a source, a target and a time, and the only columns are "
+            f"{listed(table.names)}. If the rows were split wrongly, set separator.",
+            field="time",
+        )
+    return _Guess(table, options, given).roles()
+
+
+class _Guess:
+    def __init__(self, table: Table, options: ReadOptions, given: dict[str, str]) -> None:
+        self.table = table
+        self.found = given
+        self.dropped = {table.find(name) for name in options.drop}
+        self.look = cache(self._look)
+        self.values = cache(self._values)
+
+    def roles(self) -> Roles:
+        if self.table.header:
+            self._time_by_name()
+            self._ends_by_name()
+        by_value = [role for role in ("source", "target", "time") if role not in self.found]
+        calendars = [name for name in self._free() if self.look(name) in CALENDAR] if by_value else []
+        if len(calendars) == 1:
+            self.found.setdefault("time", calendars[0])
+        self._ends_by_value()
+        self._time_by_value()
+        if by_value:
+            guessed = ", ".join(
+                f"{role} is column {self.table.names.index(self.found[role]) + 1}" for role in by_value
+            )
+            self.table.notes.append(f"Judging by the values, {guessed} (see {', '.join(by_value)}).")
+        return Roles(self.found["source"], self.found["target"], self.found["time"], self._time_of_day())
+
+    def _look(self, name: str) -> Look:
+        return look_of(self.table.sample[name])
+
+    def _values(self, name: str) -> set[str]:
+        return {value.removesuffix(".0") for value in self.table.sample[name].drop_nulls().unique()}
+
+    def _free(self) -> list[str]:
+        return [
+            name for name in self.table.names if name not in self.found.values() and name not in self.dropped
+        ]
+
+    def _shared(self, pair: tuple[str, str]) -> int:
+        return len(self.values(pair[0]) & self.values(pair[1]))
+
+    def _overlap(self, pair: tuple[str, str]) -> float:
+        return self._shared(pair) / max(len(self.values(pair[0]) | self.values(pair[1])), 1)
+
+    def _unclear(self, role: str, cause: str) -> BadFile:
+        return BadFile(
+            f"{cause}. The columns are {listed(self.table.names)}. Set {role} to a column's name or number.",
+            field=role,
+        )
+
+    def _time_by_name(self) -> None:
+        if "time" in self.found:
+            return
+        ranks = {}
+        for name in self._free():
+            if sign := names.as_time(name):
+                look = self.look(name)
+                if look in CALENDAR or sign.exact or (sign.strong and look == "number"):
+                    ranks[name] = (look in CALENDAR, look == "number", *sign)
+        best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+        # Of plain "date" and "timestamp", or "year" and "day", the finer is the time. Other rivals differ in meaning.
+        if len(best) > 1 and not ranks[best[0]][3]:
+            raise self._unclear("time", f"The time could be any of {listed(best)}")
+        if best:
+            self.found["time"] = max(best, key=lambda name: len(self.values(name)) if len(best) > 1 else 0)
+
+    def _ends_by_name(self) -> None:
+        source, target = self.found.get("source"), self.found.get("target")
+        if source and target:
+            return
+        free = (
+            [name for name in self.table.names if name in (source, target) or name in self._free()]
+            if source or target
+            else self._free()
+        )
+        pairs = names.endpoint_pairs(free)
+        if source or target:  # naming the target as the source turns the pair round
+            pairs |= {(b, a): rank for (a, b), rank in pairs.items() if b == source or a == target}
+            pairs = {(a, b): rank for (a, b), rank in pairs.items() if a == source or b == target}
+        best = sorted(pairs, key=lambda pair: -pairs[pair])[:MOST_PAIRS]
+        if len(best) > 1:
+            best.sort(
+                key=lambda pair: (
+                    (self._shared(pair) == 0, -pairs[pair], -self._shared(pair))
+                    if pairs[pair] > 2
+                    else (2, -pairs[pair], -self._shared(pair))
+                )
+            )
+        if best:
+            self.found["source"], self.found["target"] = best[0]
+
+    def _ends_by_value(self) -> None:
+        missing = [role for role in ("source", "target") if role not in self.found]
+        if not missing:
+            return
+        free = [name for name in self._free() if self.values(name)]
+        if len(free) > len(missing) + ("time" not in self.found):
+            free = [name for name in free if not self._counts_rows(name) and self.look(name) != "time of day"]
+        if len(missing) == 1:
+            known = self.found["target" if missing == ["source"] else "source"]
+            pairs = [(name, known) if missing == ["source"] else (known, name) for name in free]
+        else:
+            pairs = list(pairwise(free))
+        if not pairs:
+            raise self._unclear(missing[0], f"No column is left to be the {missing[0]}")
+        # Two columns of classes overlap too, but in few values.
+        best = max(pairs, key=lambda pair: self._shared(pair) * self._overlap(pair))
+        clear = self._overlap(best) >= CLEAR_OVERLAP
+        if self.table.header and len(pairs) > 1 and not clear:
+            raise self._unclear(missing[0], "Neither names nor values show the source and the target")
+        if not self.table.header and not (clear and self._overlap(best) > 2 * self._overlap(pairs[0])):
+            best = pairs[0]
+        self.found["source"], self.found["target"] = best
+
+    def _counts_rows(self, name: str) -> bool:
+        """Whether a column is a row index: the first, with a different number in each row, from 0 or 1."""
+        if name != self.table.names[0] or self.look(name) != "number":
+            return False
+        index = self.table.cells[name].str.to_integer(strict=False).drop_nulls()
+        return (
+            index.min() in (0, 1) and index.max() in (len(index) - 1, len(index)) and index.is_unique().all()
+        )
+
+    def _time_by_value(self) -> None:
+        if "time" in self.found:
+            return
+        free = self._free()
+        rivals = [name for name in free if self.look(name) in CALENDAR]
+        if not rivals and not self.table.header:  # a named column of numbers is something else: a weight, say
+            rivals = [name for name in free if self.look(name) == "number"]
+            rivals = [name for name in rivals if not self._counts_rows(name)] or rivals
+        if not rivals:
+            raise self._unclear("time", "There is no clear time column")
+        rivals.sort(key=lambda name: -len(self.values(name)))
+        close = [name for name in rivals if 2 * len(self.values(name)) > len(self.values(rivals[0]))]
+        if len(close) > 1:
+            raise self._unclear("time", f"The time could be any of {listed(close)}")
+        self.found["time"] = rivals[0]
+
+    def _time_of_day(self) -> str | None:
+        """The column of hours that goes with a column of bare dates."""
+        time = self.found["time"]
+        if self.look(time) != "date" or any(
+            ":" in value and "00:00:00" not in value for value in self.values(time)
+        ):
+            return None
+        following = self.table.names[self.table.names.index(time) + 1 :][:1]
+        for name in self._free():
+            sign = names.as_time(name)
+            plausible = (sign and sign.exact) or (name in following and (sign or name.startswith("column_")))
+            if plausible and self.look(name) == "time of day":
+                return name
+        return None

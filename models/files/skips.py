@@ -1,0 +1,92 @@
+"""The rows that are not events: each is counted under one reason, and too many are a refusal."""
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.errors import BadFile
+from tempoloom.models.files.table import Table, listed, shorten
+from tempoloom.models.layout import Frozen
+from tempoloom.models.log import Bools, Ints
+
+BLANK_END = "blank source or target"
+MOST_UNREADABLE = 0.05
+LINES_SHOWN = 5
+
+
+class Skip(Frozen):
+    reason: str
+    rows: int
+    lines: list[int]
+    """The first few."""
+
+
+def sift(table: Table, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools, list[Skip]]:
+    """Which rows are events, and why the others are not. Empty lines and comments are not rows."""
+    faulty = no_end | no_time
+    for rows in table.broken.values():
+        faulty[rows] = True
+    rows = np.flatnonzero(faulty)
+    if len(rows) == 0:
+        return ~faulty, []
+    cell = pl.all().str.strip_chars()
+    signs = table.cells[rows].select(
+        filled=pl.sum_horizontal(cell.fill_null("") != ""),
+        marked=pl.first().str.contains(r"^\s*(#|%|//)").fill_null(False),
+        header=(pl.col(time).str.strip_chars() == time).fill_null(False),
+        timeless=pl.col(time).str.strip_chars().fill_null("") == "",
+    )
+    filled, marked, header, timeless = (column.to_numpy() for column in signs)
+    broken = {reason: np.isin(rows, found) for reason, found in table.broken.items()}
+    whole = ~np.any([np.zeros(len(rows), bool), *broken.values()], axis=0)
+    tests = {
+        "empty": (filled == 0) & whole,
+        "comment": marked
+        & no_time[rows]
+        & ((filled < 3) | (table.separator == " "))
+        & (table.separator is not None),
+        "repeated header": header,
+        **broken,
+        "too few fields": (filled == 1) & no_time[rows],
+        BLANK_END: no_end[rows],
+        "blank time": timeless,
+        "unreadable time": no_time[rows],
+    }
+    first = np.argmax(list(tests.values()), axis=0)
+    found = {reason: rows[first == at] for at, reason in enumerate(tests) if (first == at).any()}
+    found.pop("empty", None)
+    if (comments := found.pop("comment", None)) is not None:
+        table.notes.append(f"Comment lines among the rows: {len(comments):,}.")
+    _refuse_if_hopeless(table, time, found, len(faulty) - len(rows))
+    return ~faulty, [
+        Skip(reason=reason, rows=len(rows), lines=table.lines(rows[:LINES_SHOWN]))
+        for reason, rows in found.items()
+    ]
+
+
+def _refuse_if_hopeless(table: Table, time: str, found: dict[str, Ints], events: int) -> None:
+    total = events + sum(map(len, found.values()))
+    unreadable = {
+        reason: rows for reason, rows in found.items() if reason not in (BLANK_END, "repeated header")
+    }
+    count = sum(map(len, unreadable.values()))
+    if count > MOST_UNREADABLE * total:
+        reason, rows = max(unreadable.items(), key=lambda item: len(item[1]))
+        [line] = table.lines(rows[:1])
+        field: str | None = "separator" if table.separator else None
+        detail = "Mend those rows" + (", or set separator" if field else "")
+        if reason == "unreadable time":
+            field = "time_format"
+            reason += f" {shorten(table.cells[time][int(rows[0])])!r} in column {time!r}"
+            detail = "Mend those rows, or set time or time_format"
+        elif reason == "blank time":
+            field, detail = "time", "Mend those rows, or set time"
+            reason += f" in column {time!r}"
+        raise BadFile(
+            f"{count:,} of {total:,} rows cannot be read, which is over {MOST_UNREADABLE:.0%}. "
+            f"Line {line:,}: {reason}. {detail}. The columns are {listed(table.names)}.",
+            field=field,
+            line=line,
+        )
+    if events == 0:
+        cause = "every row has a blank source or target" if BLANK_END in found else "it has no rows of data"
+        raise BadFile(f"The file has no events: {cause}. The columns are {listed(table.names)}.")

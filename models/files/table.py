@@ -1,0 +1,120 @@
+"""A table of text: what every format is turned into before any column is given a meaning."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.errors import BadOption
+from tempoloom.models.log import Ints
+
+SAMPLE_ROWS = 20_000
+NAMES_SHOWN = 40
+
+
+@dataclass
+class Table:
+    cells: pl.DataFrame
+    """Text, not yet trimmed, or null."""
+    format: str
+    header: bool = True
+    first_line: int = 1
+    multiline: bool = False
+    """A field may hold line breaks, which shift the line numbers below it."""
+    row_lines: Ints | None = None
+    """Each row's line, where a line holds many rows."""
+    broken: dict[str, Ints] = field(default_factory=dict)
+    """The rows that could not be split into these columns, by reason."""
+    leaders: Ints | None = None
+    """The rows that come before any other of the same time."""
+    separator: str | None = None
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return self.cells.columns
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """Trimmed rows from all over the table, to base guesses on."""
+        return spread(self.cells, min(SAMPLE_ROWS, 1_000_000 // self.cells.width)).select(
+            pl.all().str.strip_chars().replace("", None)
+        )
+
+    def lines(self, rows: Ints) -> list[int]:
+        """Where these rows start in the file."""
+        if self.row_lines is not None:
+            return [int(line) for line in self.row_lines[rows]]
+        if not (self.multiline and len(rows)):
+            return [int(row) + self.first_line for row in rows]
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        above = self.cells.head(int(rows.max())).select(breaks).to_series()
+        return [int(row) + self.first_line + int(above.head(int(row)).sum()) for row in rows]
+
+    def find(self, wanted: str) -> str | None:
+        """The column with this name, in any letter case, or with this 1-based number."""
+        if wanted in self.names:
+            return wanted
+        wanted = wanted.strip()
+        numbered = {str(number): name for number, name in enumerate(self.names, 1)}
+        alike = (name for name in self.names if name.casefold() == wanted.casefold())
+        return next(alike, numbered.get(wanted))
+
+    def require(self, wanted: str, option: str) -> str:
+        if (name := self.find(wanted)) is None:
+            raise no_such_column(wanted, option, self.names)
+        return name
+
+
+def no_such_column(wanted: str, option: str, names: Sequence[str]) -> BadOption:
+    hint = "".join(f" Did you mean {name!r}?" for name in get_close_matches(wanted, names, 1))
+    return BadOption(
+        f"{option}: there is no column {wanted!r}.{hint} The columns are {listed(names)}.", field=option
+    )
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(map(shorten, names[:NAMES_SHOWN])) + more
+
+
+def shorten(text: str, length: int = 80) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def unnamed(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Trimmed names, with the missing ones made up and the repeated ones numbered."""
+    taken: dict[str, None] = {}
+    for position, given in enumerate(names):
+        name = " ".join(given.split()) or unnamed(position)
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            name = f"({name})"  # polars would take it for a pattern
+        while name in taken:
+            name = f"{name}_{position + 1}"
+        taken[name] = None
+    return list(taken)
+
+
+def spread(frame: pl.DataFrame, count: int) -> pl.DataFrame:
+    """At most `count` rows, in order. They are drawn at random, as a fixed stride can follow a cycle."""
+    if frame.height <= count:
+        return frame
+    return frame[np.sort(np.random.default_rng(0).choice(frame.height, count, replace=False))]
+
+
+def examples(column: pl.Series, count: int = 500) -> pl.Series:
+    """Trimmed values from all over a column. It is empty only if the column is blank."""
+    found = trimmed(spread(column.drop_nulls().to_frame(), count).to_series()).drop_nulls()
+    return found if len(found) else trimmed(column).drop_nulls().head(count)
+
+
+def trimmed(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars().replace("", None)

@@ -1,0 +1,156 @@
+"""From a column of text to whole ticks and their clock, and back."""
+
+import math
+import re
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files import numbers
+from tempoloom.models.files.dates import DECIMALS, TIME_OF_DAY, parse_dates, spelling_of
+from tempoloom.models.files.table import Table, examples
+from tempoloom.models.layout import Clock
+from tempoloom.models.log import Ints
+from tempoloom.models.options import ReadOptions
+
+Look = Literal["date", "epoch", "number", "time of day", "other"]
+
+EPOCHS = {"epoch-s": 1, "epoch-ms": 10**3, "epoch-us": 10**6, "epoch-ns": 10**9}
+EPOCH_SECONDS = (315_532_800, 4_102_444_800)
+"""1980 to 2100. Numbers that fall here, in one of the four units, are taken to count from 1970."""
+MOST_TICKS = 2**62
+"""Below this, the difference of any two times fits 64 bits."""
+
+
+def look_of(column: pl.Series) -> Look:
+    """What most of a column's values are."""
+    values = examples(column, 200)
+    if values.is_empty():
+        return "other"
+    numeric = numbers.share_of_numbers(values) >= 0.5
+    spelt = [value for value in values if spelling_of(value, "day-first")]
+    if numeric and len(spelt) > 0.8 * len(values):  # 20240131 is a date, and 20241399 is not
+        valid = parse_dates(pl.Series(spelt), "day-first").ticks.count()
+        if valid > 0.8 * len(values):
+            return "date"
+    if numeric:
+        return "epoch" if _epoch_unit(numbers.plain(values, False)[1]) else "number"
+    if 2 * len(spelt) >= len(values):
+        return "date"
+    return "time of day" if 2 * sum(map(bool, map(TIME_OF_DAY.fullmatch, values))) > len(values) else "other"
+
+
+def parse_times(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Clock]:
+    """Ticks, with nulls for the values that are no time."""
+    given = options.time_format
+    if given not in (None, "number", "day-first", "month-first", *EPOCHS) and "%" not in str(given):
+        raise BadOption(
+            f"time_format must be number, {', '.join(EPOCHS)}, day-first, month-first or a strftime pattern "
+            f"such as %d/%m/%Y, not {given!r}.",
+            field="time_format",
+        )
+    if given == "number" or given in EPOCHS or (given is None and look_of(text) != "date"):
+        return _parse_numbers(text, table, options)
+    dates = parse_dates(text, given)
+    ticks, decimals = _coarsest(dates.ticks, DECIMALS[dates.unit])
+    return ticks, Clock(decimals=decimals, ticks_per_second=10**decimals, **dates.spelling._asdict())
+
+
+def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Clock]:
+    ticks = values = text.cast(pl.Int64, strict=False)
+    digits = 0
+    if ticks.null_count() > text.null_count():
+        comma = options.decimal_comma
+        spelt, values = numbers.plain(
+            text, numbers.uses_decimal_comma(text, table) if comma is None else comma
+        )
+        largest = np.nanmax(values.abs().filter(values.abs() < MOST_TICKS).to_numpy(), initial=1)
+        digits = numbers.most_decimals(spelt)
+        if digits > (room := int(math.log10(MOST_TICKS / largest))):
+            table.notes.append(f"Times are rounded to {room} decimals, the most that 64 bits hold for them.")
+            digits = room
+        ticks = spelt.cast(pl.Decimal(38, digits), strict=False).to_physical().cast(pl.Int64, strict=False)
+    if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
+        ticks = ticks.set(~fits.fill_null(False), None)
+    ticks, decimals = _coarsest(ticks, digits)
+    unit = EPOCHS.get(options.time_format) if options.time_format else _epoch_unit(values)
+    return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
+
+
+def _epoch_unit(values: pl.Series) -> int | None:
+    low, high = EPOCH_SECONDS
+    fitting = (
+        u for u in EPOCHS.values() if values.is_between(low * u, high * u).sum() > 0.95 * values.count()
+    )
+    return next(fitting, None)
+
+
+def _coarsest(ticks: pl.Series, decimals: int) -> tuple[pl.Series, int]:
+    """Drop the trailing zeros that all times share, so that 36.0 and 36 are the same time."""
+    for spare in range(decimals, 0, -1):
+        if all((part % 10**spare == 0).all() for part in (ticks.head(1000), ticks)):
+            return ticks // 10**spare, decimals - spare
+    return ticks, decimals
+
+
+def describe(clock: Clock) -> str:
+    if clock.pattern:
+        return f"dates as {clock.pattern}"
+    units = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
+    unit = units.get((clock.ticks_per_second or 0) // 10**clock.decimals)
+    return f"{unit} since 1970" if unit else "plain numbers"
+
+
+def as_values(ticks: Ints, clock: Clock) -> pl.Series:
+    """Times in the type that a frame would give them, with every digit."""
+    if clock.pattern:
+        moments = _moments(ticks, clock)
+        return moments.dt.replace_time_zone("UTC") if clock.zone else moments
+    if clock.decimals == 0:
+        return pl.Series(ticks)
+    exact = as_text(ticks, clock)
+    return exact.cast(pl.Float64 if np.abs(ticks).max(initial=0) < 10**15 else pl.Decimal(38, clock.decimals))
+
+
+def as_text(ticks: Ints, clock: Clock) -> pl.Series:
+    digits = max(clock.decimals, clock.digits)
+    if clock.pattern:
+        local = ticks + clock.offset * 10**clock.decimals
+        pattern = clock.pattern.replace("%.f", f"%.{3 * math.ceil(digits / 3)}f" if digits else "")
+        return _moments(local, clock).dt.to_string(pattern)
+    if digits == 0:
+        return pl.Series(ticks).cast(pl.String)
+    whole, fraction = map(pl.Series, np.divmod(np.abs(ticks), 10**clock.decimals))
+    decimals = (fraction * 10 ** (digits - clock.decimals)).cast(pl.String).str.zfill(digits)
+    sign = pl.Series(["", "-"]).gather((ticks < 0).astype(np.uint32))
+    return sign + whole.cast(pl.String) + "." + decimals
+
+
+def _moments(ticks: Ints, clock: Clock) -> pl.Series:
+    unit: Literal["us", "ns"] = "us" if clock.decimals <= 6 else "ns"
+    return pl.Series(ticks * 10 ** (DECIMALS[unit] - clock.decimals)).cast(pl.Datetime(unit))
+
+
+def faithful_clock(ticks: Ints, clock: Clock) -> Clock:
+    """The clock itself if these times would read back from it with no options, or else ISO 8601."""
+    if not clock.pattern or len(ticks) == 0:
+        return clock
+    second = 10**clock.decimals
+    local = ticks + clock.offset * second
+    # If any time is too fine for the pattern, out of its range or shows the order of day and month, one of these is.
+    signs = [local % (second * span) for span in (1, 60, 3600, 86_400)]
+    signs += [local, -local, _moments(local, clock).dt.day().to_numpy()]
+    witnesses = ticks[[int(sign.argmax()) for sign in signs]]
+    try:
+        text = as_text(witnesses, clock)
+        dates = parse_dates(text, None)
+        if dates.ticks.to_list() == [int(t) * 10 ** DECIMALS[dates.unit] // second for t in witnesses]:
+            symmetric = re.search(r"%-?[dm].%-?[dm].%[Yy]", clock.pattern) and signs[-1].max() <= 12
+            if not symmetric:
+                return clock
+    except (BadFile, pl.exceptions.PolarsError):
+        pass
+    timed = clock.zone or signs[3].any() or "%M" in clock.pattern
+    return clock.model_copy(update={"pattern": "%Y-%m-%d" + (f"T%H:%M:%S%.f{clock.zone}" if timed else "")})

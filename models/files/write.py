@@ -1,0 +1,91 @@
+"""Writing a log in the form of the file that it came from, so that it reads back the same."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import polars as pl
+
+from tempoloom.models.files.formulas import escape
+from tempoloom.models.files.frames import event_frame, node_frame, to_frame, typed_ids
+from tempoloom.models.files.times import as_text, faithful_clock
+from tempoloom.models.layout import Clock, Column
+from tempoloom.models.log import EdgeLog
+
+CHUNK_ROWS = 250_000
+EXACT_DIGITS = 15
+"""A float holds any decimal number of this many digits."""
+
+
+def write_csv(log: EdgeLog, stream: IO[bytes]) -> None:
+    """The events, as UTF-8 with commas and a header."""
+    _write_text(spelt_events(log, CHUNK_ROWS, escaped=True), stream)
+
+
+def write_nodes(log: EdgeLog, stream: IO[bytes]) -> None:
+    """The node table, as CSV."""
+    nodes = node_frame(log)
+    chunks = (nodes[rows] for rows in _chunks(nodes.height, CHUNK_ROWS))
+    _write_text((_spelt(chunk, log.layout.node_columns, escaped=True) for chunk in chunks), stream)
+
+
+def write_parquet(log: EdgeLog, stream: IO[bytes]) -> None:
+    """The events, typed and unescaped."""
+    # Parquet has no 128-bit integer that other programs read.
+    frame = to_frame(log).cast({pl.Int128: pl.Decimal(38, 0)})
+    frame.write_parquet(stream, row_group_size=CHUNK_ROWS)
+
+
+def spelt_events(log: EdgeLog, size: int, *, escaped: bool) -> Iterator[pl.DataFrame]:
+    """The events as a CSV shows them, `size` rows at a time."""
+    clocks = _clocks(log)
+    ids = typed_ids(log)
+    for rows in _chunks(len(log), size):
+        times = {role: as_text(log.time[rows], clock) for role, clock in clocks.items()}
+        yield _spelt(event_frame(log, rows, ids, times), log.layout.columns, escaped=escaped)
+
+
+def _chunks(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, max(count, 1), size))
+
+
+def _clocks(log: EdgeLog) -> dict[str, Clock]:
+    """The clock of each time column, by role."""
+    clock = faithful_clock(log.time, log.layout.clock)
+    if not any(column.role == "time_of_day" for column in log.layout.columns):
+        return {"time": clock}
+    day, *hours = re.split(r"[ T](?=%-?[HI])", clock.pattern or "", maxsplit=1)
+    patterns = {"time": day, "time_of_day": hours[0] if hours else "%H:%M"}
+    return {role: clock.model_copy(update={"pattern": pattern}) for role, pattern in patterns.items()}
+
+
+def _spelt(frame: pl.DataFrame, columns: tuple[Column, ...], *, escaped: bool) -> pl.DataFrame:
+    described = {column.name: column for column in columns}
+    spelt = []
+    for values in frame:
+        column = described.get(values.name, Column(name=values.name))
+        if values.dtype == pl.Boolean:
+            values = pl.Series(values.name, column.spelling).gather(values.cast(pl.UInt32))
+        elif values.dtype.is_float():
+            values = _spelt_decimals(values, column.decimals)
+        elif escaped and values.dtype == pl.String and column.role != "time":
+            values = escape(values)
+        spelt.append(values)
+    return pl.DataFrame(spelt)
+
+
+def _spelt_decimals(values: pl.Series, decimals: int | None) -> pl.Series:
+    """With the column's own number of decimals, wherever that changes no value."""
+    shortest = values.cast(pl.String)
+    if decimals is None or decimals > EXACT_DIGITS:
+        return shortest
+    fixed = shortest.cast(pl.Decimal(38, decimals), strict=False).cast(pl.String)
+    return fixed.zip_with((fixed.cast(pl.Float64) == values).fill_null(False), shortest)
+
+
+def _write_text(chunks: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
+    for number, chunk in enumerate(chunks):
+        if number == 0:
+            header = escape(pl.Series(chunk.columns)).to_frame().transpose()
+            stream.write(header.write_csv(include_header=False).encode())
+        stream.write(chunk.write_csv(include_header=False).encode())
