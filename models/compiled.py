@@ -21,6 +21,20 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+# Without reference counts a tuple of arrays is free to pass, and reordered sums let loops vectorise.
+_BARE = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+
+def hot(function: Function) -> Function:
+    """Compile, like `kernel`, a loop that neither allocates nor returns an array."""
+    return cast(Function, numba.njit(cache=True, nogil=True, **_BARE)(function))
+
+
+def step(function: Function) -> Function:
+    """Compile a part of a `hot` loop. Only compiled code can call it."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_BARE)(function))
+
+
 @cache
 def _announce() -> None:
     logging.getLogger("tempoloom").warning("Compiling for this machine. This happens once per install.")
