@@ -1,0 +1,108 @@
+"""What the three tasks share: the settings, the encoder, and training a window at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from tempoloom.models.device import device
+from tempoloom.models.errors import Unsuitable
+from tempoloom.models.log import Floats, Ints
+from tempoloom.models.scorers.epochs import train_to_best
+from tempoloom.models.scorers.evolvegcn.network import Encoder, GruCell, LstmCell, Window
+from tempoloom.models.scorers.evolvegcn.split import MIN_SNAPSHOTS, Grid, training_nodes
+from tempoloom.models.scorers.evolvegcn.timeline import Timeline
+from tempoloom.models.scorers.labels import Features
+from tempoloom.models.scorers.trial import Outcome, Trial
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Evaluations use the defaults. The benchmark varies them, to compare with the paper."""
+
+    width: int = 64
+    window: int = 10
+    carried: bool = True
+    tie_history: bool = True
+    """The head sees how often and how lately a pair has met."""
+    positives: int = 512
+    """The most true pairs in one step of link training."""
+    negatives: int = 20
+    """For each of those."""
+    rate: float = 0.005
+    epochs: int = 30
+    patience: int = 6
+    odds: float = 50
+
+
+class Model(nn.Module, ABC):
+    """The encoder and the data of one trial. A task adds its head, its loss and its metrics."""
+
+    def __init__(self, trial: Trial, recipe: Recipe, extra_inputs: int = 0) -> None:
+        super().__init__()
+        self.recipe, self.split, self.device = recipe, trial.split, device()
+        self.rng = np.random.default_rng(trial.seed)
+        grid = Grid.of(trial.real)
+        self.real = Timeline(trial.real, grid, self.device)
+        # A small share of the training period may lie in a single snapshot, which would teach nothing.
+        self.timelines = [
+            Timeline(log, grid.narrowed(log.time, MIN_SNAPSHOTS), self.device) for log in trial.training
+        ]
+        self.node_features = Features.fit(training_nodes(trial.real), "nodes")
+        features = self.node_features.width + trial.real.layout.bipartite + extra_inputs
+        cell = GruCell if trial.scorer == "evolvegcn-h" else LstmCell
+        self.encoder = Encoder(cell, features, recipe.width, recipe.window, recipe.carried)
+
+    @abstractmethod
+    def losses(self, timeline: Timeline) -> Iterator[Tensor]:
+        """One for each window that has something to predict, in time order."""
+
+    @abstractmethod
+    def validate(self) -> float: ...
+
+    @abstractmethod
+    def test(self) -> Outcome: ...
+
+    def fit(self) -> None:
+        self.to(self.device)
+        optimiser = torch.optim.Adam(self.parameters(), self.recipe.rate, fused=True)
+        train_to_best(
+            self, lambda: self.epoch(optimiser), self.validate, self.recipe.epochs, self.recipe.patience
+        )
+
+    def epoch(self, optimiser: torch.optim.Optimizer) -> None:
+        for timeline in self.timelines:
+            for loss in self.losses(timeline):
+                optimiser.zero_grad()
+                loss.backward()  # type: ignore[no-untyped-call]
+                nn.utils.clip_grad_norm_(self.parameters(), 1.0, foreach=True)
+                optimiser.step()
+        if not optimiser.state:
+            raise Unsuitable("The training data holds nothing to predict: it is too short, or has no labels.")
+
+    def table(self, timeline: Timeline) -> Tensor:
+        """[nodes + 1, features] each node's own inputs, and zeros for absent nodes."""
+        log = timeline.log
+        table = self.node_features.encode(log)
+        if log.layout.bipartite:
+            table = np.column_stack([table, np.bincount(log.target, minlength=log.node_count) > 0])
+        return self.floats(np.pad(table, [(0, 1), (0, 0)]))
+
+    def windows(self, timeline: Timeline, table: Tensor, steps: range) -> Iterator[tuple[int, Window]]:
+        """The windows that end at these snapshots."""
+        for step, window in enumerate(self.encoder.windows(timeline.snapshots[: steps.stop], table)):
+            if step in steps:
+                yield step, window
+
+    def pair_history(self, timeline: Timeline, keys: Ints, step: int) -> Floats:
+        return timeline.ties.history(keys, step) if self.recipe.tie_history else np.empty((len(keys), 0))
+
+    def floats(self, values: ArrayLike) -> Tensor:
+        return torch.as_tensor(values, dtype=torch.float32, device=self.device)
+
+    def ints(self, values: Ints) -> Tensor:
+        return torch.as_tensor(values, device=self.device)

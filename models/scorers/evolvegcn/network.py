@@ -1,0 +1,153 @@
+"""EvolveGCN (Pareja et al., AAAI 2020): a two-layer GCN whose weights are the state of a recurrent cell.
+
+A cell treats the columns of a weight matrix W [inputs, outputs] as a batch. W stays an ordinary tensor
+throughout: copying it into a Parameter would cut the gradient.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, cast
+
+import torch
+from torch import Tensor, nn
+
+from tempoloom.models.scorers.evolvegcn.timeline import DEGREE_FLOORS, Snapshot
+
+
+class State(NamedTuple):
+    weight: Tensor
+    memory: Tensor | None = None
+    """The LSTM's C. None stands for zero."""
+
+
+class Window(NamedTuple):
+    """The snapshots to unroll, and each layer's state before the first of them."""
+
+    snapshots: Sequence[Snapshot]
+    start: tuple[State, State]
+
+
+class GruCell(nn.Module):
+    """-H: W is the hidden state of a GRU, whose input is a summary of the layer's input."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.initial = _uniform(inputs, outputs)
+        self.direction = _uniform(inputs)  # p
+        self.from_summary = _uniform(3 * inputs, inputs)  # P_z, P_r, P_c
+        self.from_weight = _uniform(2 * inputs, inputs)  # U_z, U_r
+        self.from_reset = _uniform(inputs, inputs)  # U_c
+        self.bias = nn.Parameter(torch.zeros(3 * inputs, outputs))
+
+    def summarise(self, active: Tensor) -> Tensor:
+        """[inputs, outputs] the rows that lie furthest along p, the last repeated if there are too few."""
+        wanted = self.initial.shape[1]
+        score, row = (active @ (self.direction / self.direction.norm())).topk(min(wanted, len(active)))
+        summary = active.index_select(0, row) * score.tanh()[:, None]
+        return torch.cat([summary, summary[-1:].expand(wanted - len(row), -1)]).T
+
+    def forward(self, state: State, active: Tensor) -> State:
+        weight, size = state.weight, len(state.weight)
+        gates, candidate = torch.addmm(self.bias, self.from_summary, self.summarise(active)).split(2 * size)
+        update, reset = torch.addmm(gates, self.from_weight, weight).sigmoid().split(size)
+        return State(weight.lerp(torch.addmm(candidate, self.from_reset, reset * weight).tanh(), update))
+
+
+class LstmCell(nn.Module):
+    """-O: W is both the input and the output of an LSTM, so each gate's P and U are one matrix."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.initial = _uniform(inputs, outputs)
+        self.gates = nn.Parameter(_uniform(4 * inputs, inputs) + _uniform(4 * inputs, inputs))  # F, I, O, C
+        self.bias = nn.Parameter(torch.zeros(4 * inputs, outputs))
+
+    def forward(self, state: State) -> State:
+        size = len(state.weight)
+        gates, candidate = torch.addmm(self.bias, self.gates, state.weight).split(3 * size)
+        forget, admit, emit = gates.sigmoid().split(size)
+        memory = admit * candidate.tanh()
+        if state.memory is not None:
+            memory = memory.addcmul(forget, state.memory)
+        return State(emit * memory.tanh(), memory)
+
+
+class Encoder(nn.Module):
+    """Embeds the rows of a window's last snapshot.
+
+    Args:
+        cell: GruCell for -H, LstmCell for -O.
+        features: Columns of the node `table` [nodes + 1, features], whose last row is for absent nodes.
+        width: Of both layers.
+        window: Snapshots that the gradient passes through.
+        carried: A window starts from the state that the timeline has reached, and not again from W_0.
+    """
+
+    def __init__(
+        self, cell: type[GruCell | LstmCell], features: int, width: int, window: int, carried: bool
+    ) -> None:
+        super().__init__()
+        self.lower, self.upper = cell(len(DEGREE_FLOORS) + features, width), cell(width, width)
+        self.window, self.carried = window, carried
+        self.one_hot = nn.Buffer(torch.eye(len(DEGREE_FLOORS)), persistent=False)
+
+    def windows(self, snapshots: Sequence[Snapshot], table: Tensor) -> Iterator[Window]:
+        """The window that ends at each snapshot. They are made on demand, from the current parameters."""
+        start = State(self.lower.initial), State(self.upper.initial)
+        for end in range(1, len(snapshots) + 1):
+            begin = max(end - self.window, 0)
+            if self.carried and begin > 0:
+                with torch.no_grad():
+                    start = self._evolve(snapshots[begin - 1], table, *start)
+            yield Window(snapshots[begin:end], start)
+
+    def forward(self, window: Window, table: Tensor) -> Tensor:
+        lower, upper = window.start
+        for snapshot in window.snapshots:
+            lower, upper = self._evolve(snapshot, table, lower, upper)
+        last = window.snapshots[-1]
+        hidden = (last.adjacency @ self._inputs(last, table) @ lower.weight).relu()
+        return last.adjacency @ hidden @ upper.weight
+
+    def _evolve(self, snapshot: Snapshot, table: Tensor, lower: State, upper: State) -> tuple[State, State]:
+        if isinstance(self.lower, LstmCell):
+            return self.lower(lower), self.upper(upper)
+        inputs = self._inputs(snapshot, table)
+        lower = self.lower(lower, inputs[:-1])
+        return lower, self.upper(upper, ((snapshot.adjacency @ inputs)[:-1] @ lower.weight).relu())
+
+    def _inputs(self, snapshot: Snapshot, table: Tensor) -> Tensor:
+        parts = self.one_hot.index_select(0, snapshot.degree), table.index_select(0, snapshot.nodes)
+        return torch.cat(parts, dim=1)
+
+
+class PairHead(nn.Module):
+    """Linear, ReLU, Linear on [h_u ‖ h_v ‖ the pair's own features].
+
+    The first layer is kept as a sum of three terms, so that a node's term is computed once for all its pairs.
+    """
+
+    def __init__(self, width: int, features: int, outputs: int) -> None:
+        super().__init__()
+        self.source, self.target = nn.Linear(width, width), nn.Linear(width, width, bias=False)
+        self.pair = _uniform(width, features) if features else None
+        self.output = nn.Linear(width, outputs)
+
+    def forward(self, embedding: Tensor, source: Tensor, target: Tensor, features: Tensor) -> Tensor:
+        """[pairs, outputs] for pairs of rows of `embedding`."""
+        terms = self.source(embedding).index_select(0, source) + self.target(embedding).index_select(
+            0, target
+        )
+        if self.pair is not None:
+            terms = terms.addmm_(features, self.pair.T)
+        return cast(Tensor, self.output(terms.relu_()))
+
+    def grid(self, sources: Tensor, targets: Tensor) -> Tensor:
+        """[sources, targets, outputs] for all pairs of two sets of embeddings, with pair features of zero."""
+        columns = self.target(targets)
+        blocks = self.source(sources).split(16)  # small enough to stay in the processor's cache
+        return torch.cat([self.output((block[:, None] + columns).relu_()) for block in blocks])
+
+
+def _uniform(*shape: int) -> nn.Parameter:
+    bound = shape[-1] ** -0.5
+    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))

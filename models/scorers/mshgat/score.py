@@ -1,0 +1,175 @@
+"""MS-HGAT as a scorer: training, ranking, and the popularity baseline."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tempoloom.models.device import device, seeded
+from tempoloom.models.errors import Unsuitable
+from tempoloom.models.log import Bools, Ints
+from tempoloom.models.scorers.epochs import train_to_best
+from tempoloom.models.scorers.mshgat.network import STATE_WIDTH, Memory, Network
+from tempoloom.models.scorers.mshgat.timeline import MAX_TOKENS, SPANS, Batch, Timeline, equal_cuts
+from tempoloom.models.scorers.ranks import Ranks
+from tempoloom.models.scorers.sparse import Adjacency
+from tempoloom.models.scorers.trial import Outcome, Trial
+
+CUTOFF = 10
+MAX_STEPS = 64
+"""Per timeline and epoch. Each step rebuilds the memory, so steps must not grow with the log."""
+MAX_TARGETS = 20_000
+"""Of validation, and of the test."""
+PROTOCOL = {
+    "negatives": "All users who are not yet in the cascade.",
+    "history": "Each join is predicted from its cascade so far, and from all events at earlier times.",
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Evaluations use the defaults. The benchmark varies them, to compare with the paper."""
+
+    recent_activity: bool = True
+    """Mix the paper's prediction with the users who were active lately."""
+    rate: float = 0.003
+    warm_up: int = 20
+    """Steps until the rate peaks."""
+    epochs: int = 30
+    patience: int = 4
+
+
+class Model(nn.Module):
+    """The network and the data of one trial."""
+
+    def __init__(self, trial: Trial, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe, self.device, self.rng = recipe, device(), np.random.default_rng(trial.seed)
+        self.real = real_timeline(trial, self.device)
+        self.validation = self.real.batches(wanted(self.real, trial.split.validation))
+        self.timelines = [
+            Timeline(log, equal_cuts(log.time), np.unique(log.source), self.device) for log in trial.training
+        ]
+        self.lessons = [each.batches(np.ones(len(each.user), dtype=bool)) for each in self.timelines]
+        if not any(self.lessons):
+            raise Unsuitable("The training data has no cascade with a second user, so nothing to learn from.")
+        pairs = (
+            np.empty((0, 2), dtype=np.int64) if trial.friends is None else np.unique(trial.friends, axis=0)
+        )
+        receiver, sender = pairs[pairs[:, 0] != pairs[:, 1]].T
+        self.friends = Adjacency.of(receiver, sender, trial.real.node_count, self.device)
+        self.network = Network(trial.real.node_count)
+        self.mixture = nn.Linear(STATE_WIDTH, 1 + len(SPANS)) if recipe.recent_activity else None
+        self.to(self.device)
+
+    def fit(self) -> None:
+        recipe = self.recipe
+        optimiser = torch.optim.Adam(self.parameters(), recipe.rate, betas=(0.9, 0.98), eps=1e-9, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / recipe.warm_up, (recipe.warm_up / (step + 1)) ** 0.5)
+        )
+        train_to_best(self, lambda: self.epoch(schedule), self.validate, recipe.epochs, recipe.patience)
+
+    def epoch(self, schedule: torch.optim.lr_scheduler.LRScheduler) -> None:
+        steps = [
+            (timeline, batches[index])
+            for timeline, batches in zip(self.timelines, self.lessons, strict=True)
+            for index in self.rng.permutation(len(batches))[:MAX_STEPS]
+        ]
+        for index in self.rng.permutation(len(steps)):
+            schedule.optimizer.zero_grad()
+            self.loss(*steps[index]).backward()  # type: ignore[no-untyped-call]
+            schedule.optimizer.step()
+            schedule.step()
+
+    def loss(self, timeline: Timeline, batch: Batch) -> Tensor:
+        """Cross-entropy of the next user, summed over positions."""
+        state, logits = self._read(timeline, self.network.remember(self.friends, timeline.hypergraphs), batch)
+        choice = torch.as_tensor(timeline.choice[batch.targets, None], device=self.device)
+        likelihood = logits.log_softmax(1).gather(1, choice)
+        if self.mixture is not None:
+            shares = torch.as_tensor(timeline.shares(batch.targets)).to(state)
+            parts = torch.cat([likelihood, shares.log()], dim=1) + self.mixture(state).log_softmax(1)
+            likelihood = parts.logsumexp(1)
+        return -likelihood.sum()
+
+    def predict(self, batches: Iterable[Batch]) -> Iterator[tuple[Ints, Tensor]]:
+        """Joins of the real log, and for each the chance [joins, candidates] of every user."""
+        memory = self.network.remember(self.friends, self.real.hypergraphs)
+        for batch in batches:
+            state, logits = self._read(self.real, memory, batch)
+            chance = logits.softmax(1)
+            if self.mixture is not None:
+                weights = self.mixture(state).softmax(1)
+                chance = weights[:, :1] * chance + self.real.activity(batch.targets, weights[:, 1:])
+            yield batch.targets, chance
+
+    def validate(self) -> float:
+        # With no cutoff, every target has a say, which makes it steadier than Hits@10.
+        return float(rank(self.real, self.predict(self.validation)).reciprocal().mean())
+
+    def _read(self, timeline: Timeline, memory: Memory, batch: Batch) -> tuple[Tensor, Tensor]:
+        state = self.network(memory, batch)
+        logits = self.network.logits(state, timeline.candidates)
+        return state, logits.masked_fill_(timeline.taken(batch.targets), -torch.inf)
+
+
+def real_timeline(trial: Trial, where: torch.device) -> Timeline:
+    """The training period has its usual intervals. Validation and test are one more each."""
+    log, split = trial.real, trial.split
+    cuts = np.append(
+        equal_cuts(log.time[: split.train[-1] + 1]), log.time[[split.validation[0], split.test[0]]]
+    )
+    return Timeline(log, cuts, np.setdiff1d(np.arange(log.node_count), log.target), where)
+
+
+def wanted(timeline: Timeline, rows: Ints) -> Bools:
+    """Per join: whether it is scored. All in these rows but roots are, or evenly spaced ones if too many."""
+    followers = np.flatnonzero(np.isin(timeline.rows, rows) & (timeline.user != timeline.root))
+    mask = np.zeros(len(timeline.rows), dtype=bool)
+    mask[followers[:: len(followers) // MAX_TARGETS + 1]] = True
+    return mask
+
+
+def rank(timeline: Timeline, predictions: Iterable[tuple[Ints, Tensor]]) -> Ranks:
+    """Where each true user stands among those who are not yet in the cascade."""
+    counts = []
+    for targets, scores in predictions:
+        others = scores.masked_fill(timeline.taken(targets), -torch.inf)
+        own = scores.gather(1, torch.as_tensor(timeline.choice[targets, None], device=scores.device))
+        counts.append(torch.stack([(others > own).sum(1), (others == own).sum(1)]))
+    return Ranks(*torch.cat(counts, dim=1).double().cpu().numpy())
+
+
+def measure(ranks: Ranks) -> dict[str, float]:
+    return {"hits@10": float(ranks.hits(CUTOFF).mean()), "map@10": float(ranks.reciprocal(CUTOFF).mean())}
+
+
+DEFAULT = Recipe()
+
+
+def train(trial: Trial, recipe: Recipe = DEFAULT) -> Model:
+    with seeded(trial.seed):
+        model = Model(trial, recipe)
+        model.fit()
+    return model
+
+
+def score(trial: Trial, recipe: Recipe = DEFAULT) -> Outcome:
+    model = train(trial, recipe)
+    with seeded(trial.seed), torch.no_grad():
+        ranks = rank(model.real, model.predict(model.real.batches(wanted(model.real, trial.split.test))))
+    return Outcome(metrics=measure(ranks), protocol={**PROTOCOL, "targets": f"{len(ranks.above):,} joins."})
+
+
+def baseline(trial: Trial) -> Outcome:
+    """Popularity, with the same history as the model has: a user's mean share of the latest joins."""
+    real = real_timeline(trial, torch.device("cpu"))
+    targets = np.flatnonzero(wanted(real, trial.split.test))
+    chunks = np.split(targets, range(MAX_TOKENS, len(targets), MAX_TOKENS))
+    ranks = rank(
+        real, ((chunk, real.activity(chunk, torch.ones(len(chunk), len(SPANS)))) for chunk in chunks)
+    )
+    return Outcome(metrics=measure(ranks), protocol={"baseline": "recent popularity", **PROTOCOL})
