@@ -1,5 +1,6 @@
 """Numbers as people read them."""
 
+import math
 from typing import Literal
 
 Unit = Literal["number", "share", "seconds"]
@@ -33,3 +34,9 @@ def show(value: float, unit: Unit = "number", *, brief: bool = False) -> str:
         name = next(name for name, multiple in MULTIPLES.items() if rounded(size) >= multiple)
         return f"{size / MULTIPLES[name]:.3g}{name}"
     return f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, 20 and so on, in either direction, that is at least this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least)

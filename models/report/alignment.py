@@ -1,0 +1,82 @@
+"""Bring two logs to one clock, one size and, where it can be done, one set of nodes."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.log import EdgeLog, Ints, Provenance
+from tempoloom.models.report.view import Setting, View
+
+LONGEST_SPAN = 2**61
+
+
+class Times(NamedTuple):
+    """Both logs' times, in shared ticks since the real log's first event."""
+
+    real: Ints
+    synthetic: Ints
+    setting: Setting
+    shifted: bool
+    """Whether the network was moved to start with the real log."""
+
+
+def align_times(real: EdgeLog, synthetic: EdgeLog) -> Times:
+    logs = real, synthetic
+    clocks = [log.layout.clock for log in logs]
+    dated = all(clock.ticks_per_second for clock in clocks)
+    rates = [(dated and clock.ticks_per_second) or 10**clock.decimals for clock in clocks]
+    factors = [Fraction(math.lcm(*rates), rate) for rate in rates]
+    spans = [int(log.time[-1]) - int(log.time[0]) for log in logs]
+    while max(max(span, 1) * factor for span, factor in zip(spans, factors, strict=True)) > LONGEST_SPAN:
+        factors = [factor / 10 for factor in factors]
+    ours, theirs = (
+        (log.time - log.time[0]) * factor.numerator // factor.denominator
+        for log, factor in zip(logs, factors, strict=True)
+    )
+
+    offset = math.floor(int(synthetic.time[0]) * factors[1] - int(real.time[0]) * factors[0])
+    our_span, their_span = int(ours[-1]), int(theirs[-1])
+    overlap = min(our_span, offset + their_span) - max(0, offset)
+    shifted = offset != 0 and (our_span == their_span or 2 * overlap < min(our_span, their_span))
+    setting = Setting(
+        directed=real.layout.directed and synthetic.layout.directed,
+        bipartite=real.layout.bipartite,
+        time_unit="seconds" if clocks[0].ticks_per_second else "number",
+        ticks_per_unit=float((clocks[0].ticks_per_second or 10 ** clocks[0].decimals) * factors[0]),
+    )
+    return Times(ours, theirs if shifted else theirs + offset, setting, shifted)
+
+
+def scale_of(real: View, synthetic: View, provenance: Provenance | None) -> float:
+    """How many times larger the network was meant to be.
+
+    An outside network counts as rescaled if its events differ by over a tenth and its nodes follow them.
+    """
+    if provenance:
+        return provenance.options.scale
+    events, nodes = len(synthetic.log) / len(real.log), synthetic.node_count / real.node_count
+    rescaled = abs(events - 1) > 0.1 and math.log(nodes) / math.log(events) >= 0.5
+    return events if rescaled else 1.0
+
+
+def renumber(view: View, nodes: Ints) -> Ints:
+    """The view's number for each of its log's nodes, or -1 for an idle one. A -1 stays -1."""
+    number = np.full(view.log.node_count + 1, -1)
+    number[view.nodes] = np.arange(view.node_count)
+    return number[nodes]
+
+
+def origin_by_id(real: EdgeLog, synthetic: EdgeLog) -> Ints:
+    """For each node of the network, the real node with its id, or -1."""
+
+    def names(log: EdgeLog) -> pl.DataFrame:
+        side = np.zeros(log.node_count, np.bool_)
+        side[log.target] = real.layout.bipartite  # there, a source and a target may share an id
+        return pl.DataFrame({"id": log.ids, "side": side})
+
+    known = names(real).with_row_index("origin").unique(["id", "side"], keep="first")
+    joined = names(synthetic).join(known, on=["id", "side"], how="left", maintain_order="left")
+    return joined["origin"].cast(pl.Int64).fill_null(-1).to_numpy()

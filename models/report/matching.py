@@ -1,0 +1,90 @@
+"""Guess which node is which without ids, as someone who held both logs could."""
+
+import numpy as np
+import polars as pl
+from scipy.spatial import KDTree
+
+from tempoloom.models.log import Bools, Floats, Ints
+from tempoloom.models.report.arrays import mix, run_starts
+from tempoloom.models.report.view import Events, View
+
+PERIODS = 10
+"""The whole log is as long as this many factors of e in a node's events or partners."""
+
+
+class Behaviour:
+    """Each tied node as a point: its events, its partners, and the quartiles of when it was active.
+
+    Times count by rank, so neither their origin nor their unit matters.
+    """
+
+    def __init__(self, log: View) -> None:
+        runs, time = log.by_node, log.events.time
+        self.tied = np.flatnonzero(runs.sizes)
+        first, count = runs.offsets[self.tied], runs.sizes[self.tied]
+        rank = (np.searchsorted(time, time) + np.searchsorted(time, time, "right")) / (2 * max(len(time), 1))
+        places = first[:, None] + (count[:, None] - 1) * np.linspace(0, 1, 5)  # [nodes, quartiles]
+        before, after = (rank[runs.order[end(places).astype(np.int64)] >> 1] for end in (np.floor, np.ceil))
+        when = PERIODS * (before + (after - before) * (places % 1))
+        self.points: Floats = np.zeros((log.node_count, 7))
+        self.points[self.tied] = np.column_stack([np.log(count), np.log(log.graph.degree[self.tied]), when])
+
+        # Equal points enter the tree once: searching among many of them would take quadratic time.
+        keys = mix(*self.points[self.tied].view(np.int64).T)
+        self._order = self.tied[np.argsort(keys, kind="stable")]
+        self._starts = run_starts(np.sort(keys))
+        self._tree = KDTree(self.points[self._order[self._starts]])
+
+    def nearest(self, points: Floats) -> tuple[Ints, Floats]:
+        """The node nearest to each point, and how far it is."""
+        distance, place = self._tree.query(points)
+        return self._order[self._starts[place]], distance
+
+    def elbow_room(self, nodes: Ints) -> Floats:
+        """How far each node is from the nearest other one."""
+        alone = self.unmistakable(np.arange(len(self.points)))[nodes]
+        return np.where(alone, self._tree.query(self.points[nodes], k=[2])[0][:, 0], 0)
+
+    def unmistakable(self, label: Ints) -> Bools:
+        """Per node, whether all nodes that behave exactly like it have its label."""
+        labels = label[self._order]
+        agree = np.minimum.reduceat(labels, self._starts) == np.maximum.reduceat(labels, self._starts)
+        result = np.zeros(len(self.points), np.bool_)
+        result[self._order] = np.repeat(agree, np.diff(self._starts, append=len(labels)))
+        return result
+
+    def twins(self, others: "Behaviour", nodes: Ints) -> Ints:
+        """Per node of another log, the nearest node here, or -1 if it is not among `nodes`."""
+        asked = np.unique(nodes[nodes >= 0])
+        twin = np.full(len(others.points) + 1, -1)  # the last entry answers for node -1
+        twin[asked] = self.nearest(others.points[asked])[0]
+        return twin
+
+
+def twins_by_time(real: View, other: View) -> Ints:
+    """Per node of `other`, the real node that most often acts at the same moments, or -1.
+
+    This sees through a renamed part of the log, where a node's counts have changed but its times have not.
+    """
+    ours, theirs = _oriented(real), _oriented(other)
+    place = np.searchsorted(ours.time, theirs.time)
+    telling = np.searchsorted(ours.time, theirs.time, "right") - place == 1
+    votes = pl.DataFrame(
+        {
+            "node": np.concatenate([theirs.source[telling], theirs.target[telling]]),
+            "twin": np.concatenate([ours.source[place[telling]], ours.target[place[telling]]]),
+        }
+    )
+    winners = votes.group_by("node", "twin").len().sort("len", "twin").unique("node", keep="last")
+    twin = np.full(other.node_count, -1)
+    twin[winners["node"].to_numpy()] = winners["twin"].to_numpy()
+    return twin
+
+
+def _oriented(log: View) -> Events:
+    """Where events have no direction, the busier node counts as the source."""
+    source, target, time = log.events
+    if log.setting.directed:
+        return log.events
+    flip = log.by_node.sizes[source] < log.by_node.sizes[target]
+    return Events(np.where(flip, target, source), np.where(flip, source, target), time)

@@ -1,0 +1,90 @@
+"""How much of the real log another one holds."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.log import Ints
+from tempoloom.models.report import traces
+from tempoloom.models.report.arrays import share_found, spaced
+from tempoloom.models.report.matching import Behaviour, twins_by_time
+from tempoloom.models.report.view import View
+
+QUERIES = 6_000
+"""The most nodes that one figure matches by behaviour."""
+
+
+class Found(NamedTuple):
+    share: float
+    among: int
+    estimate: bool = False
+
+
+class Original:
+    """The real log, indexed for finding its pieces."""
+
+    def __init__(self, real: View) -> None:
+        self.view = real
+        self.events = np.sort(traces.ties(*real.whole))
+        self.ties = np.sort(traces.ties(real.graph.low, real.graph.high))
+        self.tick = (real.time_scales or (1, 1))[0]
+        self.timelines = traces.timelines(real, self.tick)
+        self.shapes = traces.shapes(real.graph)
+        self.behaviour = Behaviour(real) if len(real.graph) else None
+
+    def overlap(self, other: View, origin: Ints | None) -> dict[str, Found]:
+        """The figures that can be measured, by name. `origin` is each node's real node, or -1."""
+        return {name: found for name, found in self._figures(other, origin) if found.among}
+
+    def _figures(self, other: View, origin: Ints | None) -> Iterator[tuple[str, Found]]:
+        graph = other.graph
+        if origin is not None:
+            yield "events_copied", self._events(other, origin)
+            yield "ties_copied", self._ties(origin[graph.low], origin[graph.high])
+        theirs = np.sort(traces.timelines(other, self.tick))
+        yield "timelines_copied", Found(share_found(self.timelines, theirs), len(self.timelines))
+        yield "shapes_copied", Found(share_found(self.shapes, traces.shapes(graph)), len(self.shapes))
+        if self.behaviour is None or len(graph) == 0:
+            return
+
+        ours, behaviour = self.behaviour, Behaviour(other)
+        rows = spaced(len(graph), len(graph) if other.node_count <= QUERIES else QUERIES // 2)
+        low, high = graph.low[rows], graph.high[rows]
+        twin = ours.twins(behaviour, np.concatenate([low, high]))
+        yield "ties_matched", self._ties(twin[low], twin[high])._replace(estimate=len(rows) < len(graph))
+        yield "events_matched", self._events(other, twins_by_time(self.view, other))
+
+        nodes = ours.tied[spaced(len(ours.tied), QUERIES)]
+        nearest, distance = behaviour.nearest(ours.points[nodes])
+        hits = {"nodes_mirrored": 2 * distance < ours.elbow_room(nodes)}
+        if origin is not None:
+            hits["nodes_singled_out"] = (origin[nearest] == nodes) & behaviour.unmistakable(origin)[nearest]
+        for name, hit in hits.items():
+            yield name, Found(float(hit.mean()), len(nodes), len(nodes) < len(ours.tied))
+
+    def _events(self, other: View, origin: Ints) -> Found:
+        source, target, time = other.whole
+        return Found(share_found(traces.ties(origin[source], origin[target], time), self.events), len(time))
+
+    def _ties(self, a: Ints, b: Ints) -> Found:
+        return Found(share_found(traces.ties(a, b), self.ties), len(a))
+
+    def forced_ties(self) -> float:
+        """The share of the real ties that a graph with the same degrees would have by chance.
+
+        Nodes are classed by degree, and a tie comes back as often as its two classes are tied. In a star or
+        a dense graph this nears 1, which a shuffle understates, since it does not keep degrees.
+        """
+        graph = self.view.graph
+        if len(graph) == 0:
+            return 0.0
+        kind = 2 * np.log2(np.maximum(graph.degree, 0.5) * 2).astype(np.int64)
+        if self.view.setting.bipartite:
+            kind[np.bincount(self.view.events.target, minlength=len(kind)) > 0] += 1
+        members = np.bincount(kind)
+        count = len(members)
+        tied = np.bincount(kind[graph.low] * count + kind[graph.high], minlength=count**2).reshape(count, -1)
+        tied = tied + tied.T
+        pairs = np.outer(members, members) - np.diag(members)
+        return float((tied / np.maximum(pairs, 1) * tied).sum() / tied.sum())

@@ -1,0 +1,67 @@
+"""When events happen: over the whole log, by hour and by weekday."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tempoloom.models.log import Floats, Ints
+from tempoloom.models.report.metrics import Histogram, Measurement
+from tempoloom.models.report.view import View
+
+BINS = 60
+HOUR, DAY = 3_600, 86_400
+THURSDAY = 3
+"""1 January 1970, counting from Monday."""
+
+OVER_TIME = Histogram(
+    "activity",
+    "Activity over time",
+    "The share of events in each stretch of the log.",
+    x_title="time since the first real event",
+)
+BY_HOUR = Histogram(
+    "hour",
+    "Hour of day",
+    "The share of events in each hour. Epoch times are read as UTC.",
+    x=tuple(range(24)),
+    x_title="hour",
+)
+BY_WEEKDAY = Histogram(
+    "weekday",
+    "Weekday",
+    "The share of events on each day of the week.",
+    labels=("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+)
+
+
+def measure(log: View, real: View) -> Iterator[Measurement]:
+    span = int(real.whole.time[-1])
+    if span == 0:
+        yield from (m.skip("All real events have the same time.") for m in (OVER_TIME, BY_HOUR, BY_WEEKDAY))
+        return
+    gaps = np.diff(real.whole.time)
+    step = int(np.gcd.reduce(gaps))
+    width = (span // step // BINS + 1) * step  # whole steps of the clock, or bins would alternate in size
+    bins = span // width + 1
+    unit, ticks = log.setting.time_unit, log.setting.ticks_per_unit
+    metric = replace(OVER_TIME, unit=unit, x=tuple(i * width / ticks for i in range(bins)))
+    yield metric.of(_counts((log.whole.time // width).clip(0, bins - 1), bins))
+
+    rate = log.log.layout.clock.ticks_per_second
+    if not rate:
+        yield from (m.skip("Times are plain numbers, not clock times.") for m in (BY_HOUR, BY_WEEKDAY))
+        return
+    seconds = log.log.time // rate
+    if gaps[gaps > 0].min() / ticks >= DAY - HOUR:  # a day is an hour short when summer time begins
+        yield BY_HOUR.skip("The real log has no time of day.")
+    else:
+        yield BY_HOUR.of(_counts(seconds // HOUR % 24, 24))
+    if span / ticks < DAY:
+        yield BY_WEEKDAY.skip("The real log covers less than a day.")
+    else:
+        yield BY_WEEKDAY.of(_counts((seconds // DAY + THURSDAY) % 7, 7))
+
+
+def _counts(bins: Ints, count: int) -> Floats:
+    return np.bincount(bins, minlength=count).astype(np.float64)

@@ -1,0 +1,146 @@
+"""A log prepared for measuring, with the indexes that several properties share."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tempoloom.models.log import EdgeLog, Ints
+from tempoloom.models.report.arrays import Hashes, Runs, gather, hash_sums, mix, run_starts
+from tempoloom.models.report.binning import Binning, binnings
+from tempoloom.models.report.graph import Graph
+from tempoloom.models.report.wording import Unit
+
+SHUFFLE_WINDOWS = 60
+SMALLEST_WINDOW = 30
+REFINEMENTS = 3
+
+
+class Events(NamedTuple):
+    source: Ints
+    target: Ints
+    time: Ints
+
+
+class Setting(NamedTuple):
+    """What the logs of one report have in common."""
+
+    directed: bool
+    bipartite: bool
+    time_unit: Unit
+    ticks_per_unit: float
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Events between the active nodes, numbered and ordered by behaviour alone.
+
+    So no figure depends on what nodes are called, or on how a file orders simultaneous events.
+    """
+
+    log: EdgeLog
+    setting: Setting
+    whole: Events
+    """With self-loops. Times are shared ticks since the real log's first event."""
+    rows: Ints
+    """The log's row for each event of `whole`."""
+    nodes: Ints
+    """The log's number for each node."""
+    signature: int
+    """Equal for two logs that differ only in node names, row order and a shift of time."""
+    is_shuffle: bool = False
+
+    @classmethod
+    def of(cls, log: EdgeLog, time: Ints, setting: Setting) -> Self:
+        elapsed = time - time[0]
+        active = np.flatnonzero(np.bincount(np.concatenate([log.source, log.target])))
+        marks = _marks(log, elapsed, setting.directed, len(active))
+        nodes = active[np.argsort(marks[active], kind="stable")]
+        number = np.zeros(log.node_count, np.int64)
+        number[nodes] = np.arange(len(nodes))
+        source, target = number[log.source], number[log.target]
+        if not setting.directed:  # a file's choice of first column must not count, so toss a coin
+            low, high = np.minimum(source, target), np.maximum(source, target)
+            heads = mix(low, high, elapsed) % 2 == 0
+            source, target = np.where(heads, low, high), np.where(heads, high, low)
+
+        hashes = mix(marks[nodes][source], marks[nodes][target], elapsed)
+        moment = np.cumsum(np.diff(time, prepend=time[0]) > 0)
+        rows = np.argsort(moment << 32 | (hashes >> 32).view(np.int64), kind="stable")
+        return cls(log, setting, Events(source[rows], target[rows], time), rows, nodes, int(hashes.sum()))
+
+    def shuffle(self) -> Self:
+        """The baseline: targets are permuted within windows of equally many events."""
+        source, target, time = self.whole
+        rng = np.random.default_rng(self.signature)
+        movable = np.flatnonzero(source != target)
+        windows = min(max(len(movable) // SMALLEST_WINDOW, 1), SHUFFLE_WINDOWS)
+        target = target.copy()
+        for window in np.array_split(movable, windows):
+            target[window] = rng.permutation(target[window])
+        return replace(self, whole=Events(source, target, time), signature=0, is_shuffle=True)
+
+    @property
+    def node_count(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def events(self) -> Events:
+        """Without self-loops, which join no two nodes."""
+        joins = self.whole.source != self.whole.target
+        return self.whole if joins.all() else Events(*(column[joins] for column in self.whole))
+
+    @cached_property
+    def by_node(self) -> Runs:
+        """Each node's event ends in time order. End 2e is the source of event e, and 2e + 1 its target."""
+        return gather(np.column_stack([self.events.source, self.events.target]).ravel(), self.node_count)
+
+    @cached_property
+    def by_tie(self) -> Runs:
+        """Each tie's events in time order."""
+        source, target, _ = self.events
+        low, high = np.minimum(source, target), np.maximum(source, target)
+        order = gather(high, self.node_count).order
+        order = order[gather(low[order], self.node_count).order]
+        return Runs(order, np.append(run_starts((low * self.node_count + high)[order]), len(order)))
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The ties, in the order of `by_tie`."""
+        first = self.by_tie.order[self.by_tie.offsets[:-1]]
+        source, target = self.events.source[first], self.events.target[first]
+        return Graph(np.minimum(source, target), np.maximum(source, target), self.node_count)
+
+    @cached_property
+    def node_gaps(self) -> Ints:
+        """The waits between a node's consecutive events, node by node."""
+        return np.diff(self.events.time[self.by_node.order >> 1])[self.by_node.continues()]
+
+    @cached_property
+    def time_scales(self) -> tuple[int, int] | None:
+        """A short and a long scale: the median and the 90th percentile of the waits that are not 0."""
+        waits = self.node_gaps[self.node_gaps > 0]
+        if len(waits) == 0:
+            return None
+        short, long = np.quantile(waits, [0.5, 0.9], method="lower")
+        return int(short), int(long)
+
+    @cached_property
+    def binnings(self) -> list[Binning]:
+        return binnings(self.log)
+
+
+def _marks(log: EdgeLog, elapsed: Ints, directed: bool, active: int) -> Hashes:
+    """Hash each node's times, and then its partners' hashes for as long as that tells more nodes apart."""
+    marks = np.zeros(log.node_count, np.uint64)
+    sending = mix(elapsed)
+    receiving = mix(sending) if directed else sending
+    distinct = 0
+    for _ in range(1 + REFINEMENTS):
+        sent = hash_sums(log.source, mix(sending + marks[log.target]), log.node_count)
+        marks = mix(sent + hash_sums(log.target, mix(receiving + marks[log.source]), log.node_count))
+        before, distinct = distinct, len(run_starts(np.sort(marks)))
+        if distinct == before or distinct == active + (active < log.node_count):  # idle nodes share a mark
+            break
+    return marks
