@@ -8,6 +8,7 @@ from tempoloom.models.report.wording import show
 
 NEEDS_IDS = "It needs the same ids in both logs (same_ids)."
 NO_TIES = "A log has no ties."
+TITLES: dict[Verdict, str] = {"copy": "A copy", "partial": "Partly copied", "new": "Not a copy"}
 
 
 class Sign(NamedTuple):
@@ -120,37 +121,35 @@ def assess(evidence: Evidence, audit: dict[str, Share] | None) -> Copying:
     verdict, summary = _verdict(evidence)
     if audit and (advantage := audit["tie_advantage"].value) is not None:
         noise = audit["tie_noise"].value or 0
-        summary += f" In the audit, the tie advantage is {advantage:.3f} ± {noise:.3f}; 0 means no leak."
+        summary += f" In the audit, the tie advantage is {advantage:.3f} ± {noise:.3f}, where 0 is no leak."
     return Copying(
-        verdict=verdict, summary=summary, recognition=_recognition(evidence), figures=figures, audit=audit
+        verdict=verdict,
+        title="No copy found" if verdict == "new" and not evidence.has_ids else TITLES[verdict],
+        summary=summary,
+        recognition=_recognition(evidence),
+        figures=figures,
+        audit=audit,
     )
 
 
 def _verdict(evidence: Evidence) -> tuple[Verdict, str]:
     if evidence.identical:
-        return "copy", "A copy: this is the real log, but for node names, row order or a shift of time."
+        return "copy", "This is the real log, but for node names, row order or a shift of time."
 
     def claim(name: str) -> str:
         share, chance = show(evidence.found[name].share, "share"), show(evidence.chance(name), "share")
-        return f"{SIGNS[name].evidence.format(share)}, where chance gives {chance}"
+        return f"{SIGNS[name].evidence.format(share)}, where chance gives {chance}."
 
     excess = {name: evidence.excess(name) for name in SIGNS if name in evidence.found}
     if proof := [name for name in excess if excess[name] >= SIGNS[name].copy]:
-        return "copy", f"A copy: {claim(proof[0])}."
+        return "copy", claim(proof[0])
     if proof := [name for name in excess if excess[name] >= SIGNS[name].partial]:
-        return "partial", f"Partly copied: {claim(proof[0])}."
+        return "partial", claim(proof[0])
     if "ties_copied" in excess:
-        events, ties = (
-            show(evidence.found[name].share, "share") for name in ("events_copied", "ties_copied")
-        )
-        chance = [show(evidence.chance(name), "share") for name in ("events_copied", "ties_copied")]
-        return "new", (
-            f"Not a copy: {events} of its events and {ties} of its ties are real, "
-            f"where chance gives {chance[0]} and {chance[1]}."
-        )
+        return "new", f"{claim('events_copied')} {claim('ties_copied')}"
     if "ties_matched" in excess:
-        return "new", f"No copy found: {claim('ties_matched')}. Copying by id is not measurable."
-    return "new", "No copy found, though with no ties there is little to measure."
+        return "new", f"{claim('ties_matched')} Copying by id is not measurable."
+    return "new", "A log has no ties, so there is little to measure."
 
 
 def _recognition(evidence: Evidence) -> str:
@@ -158,7 +157,9 @@ def _recognition(evidence: Evidence) -> str:
         return "The network carries real ids, so its nodes can be recognised by name."
     if found := evidence.found.get("nodes_singled_out"):
         share = show(found.share, "share")
-        return f"Someone who knows when and how much a real node was active could pick out {share} of them."
+        return (
+            f"{share} of the real nodes could be picked out by someone who knows when and how much they act."
+        )
     if found := evidence.found.get("nodes_mirrored"):
         return f"The activity of {show(found.share, 'share')} of the real nodes is mirrored closely enough to stand out."
     return "Whether nodes can be recognised is not measurable."

@@ -4,7 +4,9 @@ from html import escape
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tempoloom.models.report import charts
 from tempoloom.models.report.report import Report
+from tempoloom.models.report.wording import show
 
 TEMPLATES = Environment(
     loader=PackageLoader("tempoloom.models.report"),
@@ -13,6 +15,8 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.globals["charts"] = charts
+TEMPLATES.filters["show"] = show
 
 
 def stylesheet() -> str:

@@ -75,6 +75,7 @@ class Share(BaseModel):
 
 class Copying(BaseModel):
     verdict: Verdict
+    title: str
     summary: str
     recognition: str
     """In words, how far real nodes can be picked out."""
@@ -142,6 +143,8 @@ class Report(BaseModel):
     @property
     def closeness(self) -> str:
         """The overall error as a word or two."""
+        if self.copying.verdict == "copy" and self.error <= 0.16:
+            return "Close, but copied"
         if self.error <= 0.08 and self.error <= self.shuffle_error:
             return "Very close"
         if self.error >= self.shuffle_error:
@@ -157,10 +160,10 @@ class Report(BaseModel):
     def headlines(self) -> list[str]:
         """The first screen, as plain sentences."""
         closeness = (
-            f"{self.closeness}: the error is {self.error:.3f}, where 0 is the same as the real log "
+            f"{self.closeness}. The error is {self.error:.3f}, where 0 is the same as the real log "
             f"and a plain shuffle of it gets {self.shuffle_error:.3f}."
         )
-        lead = [closeness, self.copying.summary]
+        lead = [closeness, f"{self.copying.title}. {self.copying.summary}"]
         if self.copying.verdict == "copy":
             lead.reverse()
         differences = [f"{figure.title}: {figure.summary}" for _, figure in self.differences()]
