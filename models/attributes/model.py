@@ -1,47 +1,200 @@
-"""The attribute model: learns a log's extra columns, and draws them afresh on any network."""
+"""The attribute model: learns a log's extra columns, and draws them afresh on any network.
+
+Columns are modelled one after another, each given those before it: first what belongs to nodes, then
+what the time decides, then the rest from the fewest distinct values to the most.
+"""
 
 from dataclasses import replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.screen import Table, masked, screen
-from tempoloom.models.layout import Frozen
+from tempoloom.models.attributes.codebook import Codebook, Coded
+from tempoloom.models.attributes.column import ColumnModel, Lesson
+from tempoloom.models.attributes.kinship import Relatives
+from tempoloom.models.attributes.nodes import End, NodeModel, Trait, nodes_at
+from tempoloom.models.attributes.owners import Owner, Owners, per_node, same_trait
+from tempoloom.models.attributes.rows import Rows, event_rows, first_in_group
+from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask, screen
+from tempoloom.models.attributes.timetable import Cycle, Timetable
+from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import EdgeLog
 
 
+class EventColumn(Frozen):
+    name: str
+    column: ColumnModel
+    constant_on: Literal["tie", "arc"] | None = None
+    after_time: bool = False
+    """The column is a second time, and is modelled as its distance from the event's."""
+
+    def draw(self, events: Rows, rng: np.random.Generator) -> pl.Series:
+        ties = events.ties
+        assert ties is not None
+        coded = self.column.draw(events, np.arange(len(events)), None, rng)
+        if self.constant_on:
+            first = first_in_group(ties.tie if self.constant_on == "tie" else ties.arc)
+            coded = Coded(coded.units[first], coded.filled[first])
+        events.add(f"event:{self.name}", self.column.feature(coded))
+        if self.after_time:
+            coded = coded._replace(units=coded.units + ties.log.time)
+        return self.column.codebook.decode(coded)
+
+
+class RowNumbers(Frozen):
+    """Takes the place of a column of ids."""
+
+    name: str
+    table: Table
+    as_text: bool
+
+    def draw(self, rows: int) -> pl.Series:
+        numbers = pl.int_range(1, rows + 1, eager=True)
+        return "row-" + numbers.cast(pl.String) if self.as_text else numbers
+
+
 class AttributeModel(Frozen):
-    values: dict[Table, dict[str, list[bool | int | float | str | None]]] = {}
+    """It holds distributions over crowds of nodes and a few coefficients: no id, row or rare value."""
+
+    order: dict[Table, tuple[str, ...]] = {}
+    """The columns that come out."""
+    nodes: NodeModel = NodeModel()
+    timetables: dict[str, Timetable] = {}
+    events: tuple[EventColumn, ...] = ()
+    row_numbers: tuple[RowNumbers, ...] = ()
 
     @classmethod
     def fit(cls, log: EdgeLog, rng: np.random.Generator) -> Self:
-        values: dict[Table, dict[str, list[bool | int | float | str | None]]] = {}
-        for note in screen(log):
-            if note.action == "kept":
-                column = masked(log, note.table, note.name).sort()
-                knots = np.linspace(0.005, 0.995, 200) * len(column)
-                values.setdefault(note.table, {})[note.name] = column[knots.astype(int)].to_list()
-        return cls(values=values)
+        notes = [note for note in screen(log) if note.action != "left out"] if len(log) else []
+        if not notes:
+            return cls()
+        screens = {"events": Screen(log, "events"), "nodes": Screen(log, "nodes")}
+        events = event_rows(log)
+        assert events.ties is not None
+        columns = {name: screens["events"].masked(name) for name in _kept(notes, "events")}
+        timetables = _timetables(columns, log, events)
+        owners = Owners(events.ties)
+        owner = {name: owners.of(screens["events"].frame[name]) for name in columns if name not in timetables}
+
+        node_columns = [screens["nodes"].masked(name) for name in _kept(notes, "nodes")]
+        traits = [Trait(_codebook(column, log.layout.node_columns), column, {}) for column in node_columns]
+        nodes = NodeModel.fit(traits + _traits_of_ends(owner, screens["events"]), log, events, rng)
+        rest = [(columns[name], of) for name, of in owner.items() if of not in ("source", "target")]
+        return cls(
+            order={note.table: tuple(n.name for n in notes if n.table == note.table) for note in notes},
+            nodes=nodes,
+            timetables=timetables,
+            events=_event_columns(rest, log, events, rng),
+            row_numbers=tuple(
+                RowNumbers(name=name, table=table, as_text=screens[table].frame[name].dtype == pl.String)
+                for name, table in ((note.name, note.table) for note in notes if note.action == "replaced")
+            ),
+        )
 
     def draw(self, network: EdgeLog, rng: np.random.Generator) -> EdgeLog:
+        """The network with attributes, a node table, and a layout that lists just the columns that come out."""
+        drawn = self._draw_columns(network, rng) if self.order else {}
         frames = {
-            table: pl.DataFrame(
-                pl.Series(name, knots, strict=False)[
-                    rng.integers(200, size=len(network) if table == "events" else network.node_count)
-                ]
-                for name, knots in columns.items()
-            )
-            for table, columns in self.values.items()
+            table: pl.DataFrame({name: drawn[table][name] for name in names})
+            for table, names in self.order.items()
         }
-        form = network.layout
-        events, nodes = self.values.get("events", {}), self.values.get("nodes", {})
-        layout = form.model_copy(
+        layout = self._narrow(network.layout)
+        return replace(network, attributes=frames.get("events"), nodes=frames.get("nodes"), layout=layout)
+
+    def _draw_columns(self, network: EdgeLog, rng: np.random.Generator) -> dict[Table, dict[str, pl.Series]]:
+        drawn: dict[Table, dict[str, pl.Series]] = {"events": {}, "nodes": {}}
+        events = event_rows(network)
+        for trait, values in zip(self.nodes.traits, self.nodes.draw(network, events, rng), strict=True):
+            if not trait.shown_as:
+                drawn["nodes"][trait.name] = values
+            for end, name in trait.shown_as.items():
+                drawn["events"][name] = values.gather(nodes_at(end, network))
+        for name, timetable in self.timetables.items():
+            drawn["events"][name] = timetable.codebook.decode(timetable.read(network.time))
+        for column in self.events:
+            drawn["events"][column.name] = column.draw(events, rng)
+        for numbers in self.row_numbers:
+            rows = len(network) if numbers.table == "events" else network.node_count
+            drawn[numbers.table][numbers.name] = numbers.draw(rows)
+        return drawn
+
+    def _narrow(self, layout: Layout) -> Layout:
+        events, nodes = self.order.get("events", ()), self.order.get("nodes", ())
+
+        def remaining(columns: tuple[Column, ...], names: tuple[str, ...]) -> tuple[Column, ...]:
+            return tuple(column for column in columns if column.role != "attribute" or column.name in names)
+
+        return layout.model_copy(
             update={
-                "columns": tuple(c for c in form.columns if c.role != "attribute" or c.name in events),
-                "node_columns": tuple(
-                    c for c in form.node_columns if c.role != "attribute" or c.name in nodes
-                ),
+                "columns": remaining(layout.columns, events),
+                "node_columns": remaining(layout.node_columns, nodes) if nodes else (),
+                "label": layout.label if layout.label in events + nodes else None,
             }
         )
-        return replace(network, attributes=frames.get("events"), nodes=frames.get("nodes"), layout=layout)
+
+
+def _kept(notes: list[ColumnNote], table: Table) -> list[str]:
+    return [note.name for note in notes if note.table == table and note.action == "kept"]
+
+
+def _codebook(column: pl.Series, declared: tuple[Column, ...]) -> Codebook:
+    return Codebook.of(column, next((each.decimals for each in declared if each.name == column.name), None))
+
+
+def _timetables(columns: dict[str, pl.Series], log: EdgeLog, events: Rows) -> dict[str, Timetable]:
+    cycles, found = Cycle.all_of(log), {}
+    for name, column in columns.items():
+        codebook = _codebook(column, log.layout.columns)
+        coded = codebook.encode(column)
+        attempts = (Timetable.find(codebook, coded, cycle, events.holders) for cycle in cycles)
+        if timetable := next(filter(None, attempts), None):
+            found[name] = timetable
+    return found
+
+
+def _traits_of_ends(owner: dict[str, Owner | None], events: Screen) -> list[Trait]:
+    """A trait for each column that describes one end, or for each two that describe both ends alike."""
+    log = events.log
+    of_sources, of_targets = (
+        {name: per_node(events.frame[name], end, log) for name in owner if owner[name] == end}
+        for end in ("source", "target")
+    )
+    found: list[tuple[pl.Series, dict[End, str]]] = []
+    for name, values in of_sources.items():
+        if twin := next((other for other in of_targets if same_trait(values, of_targets[other])), None):
+            found.append((values.fill_null(of_targets.pop(twin)), {"source": name, "target": twin}))
+        else:
+            found.append((values, {"source": name}))
+    found += [(values, {"target": name}) for name, values in of_targets.items()]
+
+    traits = []
+    for values, shown_as in found:
+        if values.dtype == pl.String:
+            values = mask(values, pl.concat([events.categories(name) for name in shown_as.values()]))
+        traits.append(Trait(_codebook(values, log.layout.columns), values, shown_as))
+    return traits
+
+
+def _event_columns(
+    columns: list[tuple[pl.Series, Owner | None]], log: EdgeLog, events: Rows, rng: np.random.Generator
+) -> tuple[EventColumn, ...]:
+    assert events.ties is not None
+    relatives = Relatives(events.ties, rng) if columns else None
+    models = []
+    for values, owner in sorted(columns, key=lambda each: (each[1] is None, each[0].n_unique())):
+        codebook = _codebook(values, log.layout.columns)
+        coded = codebook.encode(values)
+        after_time = codebook.kind == "integer" and owner is None and _follows_time(coded, log)
+        if after_time:
+            coded = coded._replace(units=coded.units - log.time)
+        lesson = Lesson(events, rng, relatives, structural=owner is None)
+        column = ColumnModel.fit(codebook, coded, np.arange(len(log)), lesson)
+        events.add(f"event:{values.name}", column.feature(coded))
+        models.append(EventColumn(name=values.name, column=column, constant_on=owner, after_time=after_time))
+    return tuple(models)
+
+
+def _follows_time(coded: Coded, log: EdgeLog) -> bool:
+    values = coded.units[coded.filled].astype(np.float64)
+    return len(values) > 1 and bool((values - log.time[coded.filled]).std() < values.std() / 3)

@@ -1,20 +1,27 @@
 """Which extra columns may pass into a network or a report, and which of their values."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from tempoloom.models.attributes import identifiers
+from tempoloom.models.attributes.crowd import CROWD, Holders, activity
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import EdgeLog, Ints
 
 Table = Literal["events", "nodes"]
 Action = Literal["kept", "replaced", "left out"]
 
-CROWD = 5
-"""A value may pass only if it is seen at this many nodes."""
 OTHER = "(other)"
 """Stands for every category that may not pass."""
+MOST_CATEGORIES = 1000
+SAMPLE = 4096
+"""How many rows or distinct values it takes to tell what a column is like."""
+SMALL_CODE = 100
+"""Whole numbers below this are codes or counts, whatever their column is called."""
 
 
 class ColumnNote(Frozen):
@@ -28,26 +35,188 @@ class ColumnNote(Frozen):
 
 def screen(log: EdgeLog) -> list[ColumnNote]:
     """A note for each extra column: those of the events, then those of the node table."""
-    tables: dict[Table, pl.DataFrame | None] = {"events": log.attributes, "nodes": log.nodes}
-    return [
-        ColumnNote(name=column.name, table=table, action="left out", reason="identifiers or free text")
-        if column.dtype == pl.String and column.n_unique() > 100
-        else ColumnNote(name=column.name, table=table, action="kept")
-        for table, frame in tables.items()
-        if frame is not None
-        for column in frame
-    ]
+    screens = Screen(log, "events"), Screen(log, "nodes")
+    return [each.note(name) for each in screens for name in each.frame.columns]
 
 
 def masked(log: EdgeLog, table: Table, name: str) -> pl.Series:
     """A kept column, with `OTHER` for each category that may not pass. Numbers come back as they are."""
-    frame = log.attributes if table == "events" else log.nodes
-    assert frame is not None
-    column = frame[name]
-    if column.dtype != pl.String:
-        return column
-    rows = pl.DataFrame(
-        {"value": column, "node": log.source if table == "events" else np.arange(len(column))}
-    )
-    passes = (pl.col("node").n_unique().over("value") >= CROWD) | pl.col("value").is_null()
-    return rows.select(pl.when(passes).then("value").otherwise(pl.lit(OTHER)).alias(name)).to_series()
+    return Screen(log, table).masked(name)
+
+
+@dataclass
+class Screen:
+    """Judges the columns of one table. Nodes without an event count toward no crowd."""
+
+    log: EdgeLog
+    table: Table
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        frame = self.log.attributes if self.table == "events" else self.log.nodes
+        return pl.DataFrame() if frame is None else frame
+
+    def note(self, name: str) -> ColumnNote:
+        action, reason = self._judge(self.frame[name])
+        return ColumnNote(name=name, table=self.table, action=action, reason=reason)
+
+    def masked(self, name: str) -> pl.Series:
+        column = self.frame[name]
+        return mask(column, self.categories(name)) if column.dtype == pl.String else column
+
+    def categories(self, name: str) -> pl.Series:
+        """The values of a text column that may pass."""
+        column = self.frame[name].gather(self._rows).alias("value")
+        counts = column.drop_nulls().value_counts().filter(pl.col("count") >= CROWD)
+        values = counts.sort("count", "value", descending=True)["value"]
+        found = column.cast(pl.Enum(values), strict=False).to_physical()
+        holders = self._holders.take(found.is_not_null().to_numpy())
+        group = found.drop_nulls().cast(pl.Int64).to_numpy()
+        crowded = holders.shared(group, len(values)) & ~holders.owned(group, len(values))
+        values = values.filter(crowded).head(MOST_CATEGORIES)
+        return values.filter(identifiers.resemblance(values).is_null() & ~self._mention_nodes(values))
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return np.arange(len(self.log)) if self.table == "events" else np.flatnonzero(activity(self.log))
+
+    @cached_property
+    def _holders(self) -> Holders:
+        log = self.log
+        return Holders.of(log.source, log.target) if self.table == "events" else Holders.of(self._rows)
+
+    @cached_property
+    def _telling_ids(self) -> pl.Series:
+        """Ids too long to match a category by chance, as "A" or "12" might."""
+        return self.log.ids.filter(self.log.ids.str.len_chars() > 2).str.to_lowercase()
+
+    @cached_property
+    def _numeric_ids(self) -> pl.Series:
+        return self.log.ids.cast(pl.Int128, strict=False).drop_nulls().unique()
+
+    def _judge(self, column: pl.Series) -> tuple[Action, str]:
+        filled = column.gather(self._rows).drop_nulls()
+        if filled.is_empty() or not (column.dtype == pl.String or column.dtype.is_integer()):
+            return "kept", ""
+        if self._repeats_own_id(column):
+            return "left out", "it repeats node ids"
+        return self._judge_text(filled) if column.dtype == pl.String else self._judge_integers(filled)
+
+    def _judge_text(self, filled: pl.Series) -> tuple[Action, str]:
+        distinct = _sample(filled).unique(maintain_order=True)
+        kinds = identifiers.resemblance(distinct).drop_nulls()
+        kind = kinds.mode().sort()[0] if len(kinds) > len(distinct) / 3 else None
+        if self._mention_nodes(distinct).sum() > len(distinct) / 2:
+            return "left out", "it repeats node ids"
+        if (kind == "hashes or keys" or identifiers.named_as_key(filled.name)) and _mostly_distinct(filled):
+            return "replaced", "row ids or hashes give way to row numbers"
+        if kind:
+            return "left out", f"it looks like {kind}"
+        if len(distinct) >= 8 and distinct.str.contains(identifiers.FULL_NAME).sum() > 0.9 * len(distinct):
+            return "left out", "it looks like names of people"
+        if identifiers.named_as_personal(filled.name):
+            return "left out", "its name suggests people, addresses or accounts"
+        if identifiers.KEYS.intersection(identifiers.words_of(filled.name)[-1:]) and _long_codes(distinct):
+            return "left out", "its name suggests ids"
+        hidden = filled.filter(~filled.is_in(self.categories(filled.name).implode()))
+        if len(hidden) > 0.8 * len(filled):
+            return "left out", f"its values are seen at fewer than {CROWD} nodes"
+        if len(hidden):
+            count = f"{hidden.n_unique():,} of its {filled.n_unique():,} categories"
+            return "kept", f"{OTHER} replaces {count}, as too rare or identifying"
+        return "kept", ""
+
+    def _judge_integers(self, filled: pl.Series) -> tuple[Action, str]:
+        sample = _sample(filled).cast(pl.Int128)
+        words = identifiers.words_of(filled.name)
+        if identifiers.QUANTITIES.intersection(words[-1:]):
+            return "kept", ""
+        is_key = identifiers.named_as_key(filled.name)
+        if _counts_rows(filled) or (is_key and _mostly_distinct(filled)):
+            return "replaced", "row ids give way to row numbers"
+        large = sample.filter(sample >= SMALL_CODE)
+        if large.is_empty():
+            return "kept", ""
+        if identifiers.named_as_personal(filled.name):
+            return "left out", "its name suggests people, addresses or accounts"
+        if identifiers.KEYS.intersection(words[-1:]):
+            return "left out", "its name suggests ids"
+        if self._drawn_from_ids(large.unique()):
+            return "left out", "it repeats node ids"
+        if _like_account_numbers(large) and not self._tells_time(filled.name, large):
+            return "left out", "it looks like phone or account numbers"
+        return "kept", ""
+
+    def _repeats_own_id(self, column: pl.Series) -> bool:
+        """Whether most rows spell the id of one of their own nodes."""
+        stride = len(self._rows) // SAMPLE + 1
+        texts = column.gather(self._rows[::stride]).cast(pl.String)
+        same = np.zeros(len(texts), bool)
+        for side in self._holders.sides:
+            same |= texts.eq_missing(self.log.ids.gather(side[::stride])).to_numpy()
+        return bool(same.sum() > 0.8 * texts.count()) and texts.filter(same).n_unique() > 2
+
+    def _mention_nodes(self, texts: pl.Series) -> pl.Series:
+        """Which texts are a node's id, or have one among their words."""
+        ids, text = self._telling_ids.implode(), pl.first().str.to_lowercase()
+        in_words = text.str.extract_all(r"[\w@.-]*\w").list.eval(pl.element().is_in(ids)).list.any()
+        return texts.to_frame().select(text.is_in(ids) | in_words).to_series()
+
+    def _drawn_from_ids(self, distinct: pl.Series) -> bool:
+        """Whether the numbers are ids more often than chance would have it, given how densely ids lie."""
+        ids = self._numeric_ids
+        if distinct.is_in(ids.implode()).sum() < 0.9 * len(distinct):
+            return False
+        density = len(ids) / (max(ids.to_list()) - min(ids.to_list()) + 1)
+        offset = min(ids.to_list()) >= 10 * len(ids)
+        return bool(density ** len(distinct) < 1e-3 or offset)
+
+    def _tells_time(self, name: str, large: pl.Series) -> bool:
+        """Whether long numbers are dates, epoch times, or a counter that follows the log's clock."""
+        if large.cast(pl.String).str.contains(r"^(19|20)\d\d(0\d|1[0-2])[0-3]\d$").all():
+            return True
+        if {"time", "timestamp", "ts", "date", "at"}.intersection(identifiers.words_of(name)):
+            return True
+        if self.table == "nodes":
+            return False
+        both = pl.DataFrame({"value": self.frame[name].cast(pl.Float64), "time": self.log.time})
+        return bool(both.drop_nulls().select(pl.corr("value", "time").fill_nan(0) > 0.9).item())
+
+
+def mask(column: pl.Series, categories: pl.Series) -> pl.Series:
+    """Put `OTHER` in place of all text but the given categories."""
+    passes = pl.first().is_null() | pl.first().is_in(categories.implode())
+    return column.to_frame().select(pl.when(passes).then(pl.first()).otherwise(pl.lit(OTHER))).to_series()
+
+
+def _sample(column: pl.Series) -> pl.Series:
+    return column.gather_every(len(column) // SAMPLE + 1)
+
+
+def _mostly_distinct(filled: pl.Series) -> bool:
+    """True of ids that several rows share too, as the legs of one payment do."""
+    distinct = filled.n_unique()
+    return distinct == len(filled) > 1 or distinct > max(SMALL_CODE, len(filled) / 4)
+
+
+def _counts_rows(filled: pl.Series) -> bool:
+    """Whether the numbers are all different and all but consecutive."""
+    low, high = filled.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
+    return len(filled) >= 2 * CROWD and high - low < 1.1 * len(filled) and filled.n_unique() == len(filled)
+
+
+def _long_codes(distinct: pl.Series) -> bool:
+    """Whether the texts have the digits of issued ids, unlike "gold" or "B2"."""
+    return bool(distinct.str.contains(r"\d.*\d.*\d").any())
+
+
+def _like_account_numbers(large: pl.Series) -> bool:
+    """Long, of one length or nearly, and not round. Shorter ones count only if they recur."""
+    digits = large.cast(pl.String)
+    lengths = digits.str.len_bytes().to_numpy().astype(np.int64)
+    usual = int(np.median(lengths))
+    if digits.str.ends_with("00").sum() > len(digits) / 3:
+        return False
+    if usual >= 9:
+        return bool(np.mean((lengths == usual) | (lengths == usual - 1)) > 0.95)
+    return usual >= 6 and bool((lengths == usual).all()) and large.n_unique() < len(large) / CROWD

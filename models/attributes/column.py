@@ -1,0 +1,203 @@
+"""The model of one column, given the graph and the columns before it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes import cells
+from tempoloom.models.attributes.codebook import Codebook, Coded
+from tempoloom.models.attributes.kinship import Relatives
+from tempoloom.models.attributes.latent import Latent, Levels
+from tempoloom.models.attributes.rows import Classes, Feature, Rows, View
+from tempoloom.models.attributes.spans import (
+    Numbers,
+    Span,
+    Units,
+    between,
+    exact_spans,
+    number_spans,
+    quantiles,
+)
+from tempoloom.models.layout import Frozen
+from tempoloom.models.log import Bools, Floats, Ints
+
+DOMINANT = 0.8
+"""A value with this share, like "no alert", is decided first, so that the rare rest can cluster."""
+BANDS = 8
+"""Classes that a continuous column is cut into, for other columns to depend on."""
+FEW_VALUES = 32
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a column is learned with, besides its values."""
+
+    table: Rows
+    rng: np.random.Generator
+    relatives: Relatives | None = None
+    weights: Floats | None = None
+    """What each row counts for in the distribution, if not 1."""
+    structural: bool = True
+    """Whether cells may follow the graph and the time."""
+
+
+class Law(Frozen):
+    """Draws whole numbers: rows are ranked by a latent within their cell, and take its quantiles in turn.
+
+    So the distribution comes out right however the network differs from the log.
+    """
+
+    splits: tuple[cells.Split, ...]
+    spans: tuple[tuple[Span, ...], ...]
+    """Per cell."""
+    latent: Latent
+
+    @classmethod
+    def fit(
+        cls, value: Ints, outcome: Feature, rows: Ints, lesson: Lesson, numbers: Numbers | None = None
+    ) -> Self:
+        """Learn the `value` of each of `rows`: itself, or an index into `numbers`."""
+        table = lesson.table
+        varies = value.min() < value.max()
+        splits = cells.grow(View(outcome), table, rows, structural=lesson.structural) if varies else ()
+        levels = Levels.of(cells.assign(splits, table, rows), value)
+        weights = np.bincount(levels.of_row, None if lesson.weights is None else lesson.weights[rows]) * 1.0
+        spans = []
+        for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
+            present, weight = levels.value[start:stop], weights[start:stop]
+            if numbers is None:
+                spans.append(exact_spans(present.tolist(), weight))
+            else:
+                detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
+                spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
+        learn = Latent.for_numbers if outcome.measure else Latent.for_categories
+        return cls(splits=splits, spans=tuple(spans), latent=learn(levels, table, rows, lesson.relatives))
+
+    def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
+        cell = cells.assign(self.splits, table, rows)
+        latent = self.latent.draw(table, rows, cell, rng)
+        # The noise breaks ties, which a sort would settle by time.
+        order = np.argsort(4 * cell + np.arctan(latent) + 1e-9 * rng.random(len(rows)))
+        cell = cell[order]
+        weight = np.ones(len(rows)) if weights is None else weights[rows[order]]
+        totals = np.bincount(cell, weight)
+        below = np.cumsum(weight) - weight * rng.random(len(rows)) - (np.cumsum(totals) - totals)[cell]
+        ranked = quantiles(self.spans, cell, below / totals[cell])
+        units = np.empty_like(ranked)
+        units[order] = ranked
+        return units
+
+
+class Gate(Frozen):
+    """Decides which rows take one special value. The others pass on."""
+
+    units: int | None
+    """None for a blank."""
+    passes: Law
+
+
+class ColumnModel(Frozen):
+    codebook: Codebook
+    gates: tuple[Gate, ...] = ()
+    law: Law | None = None
+    """For the rows that pass every gate. None if the column is all blank."""
+    cuts: tuple[int, ...] = ()
+    """Of a number: where its classes begin."""
+    smooth: bool = False
+
+    @classmethod
+    def fit(cls, codebook: Codebook, coded: Coded, rows: Ints, lesson: Lesson) -> Self:
+        """Learn a column from some of the table's rows."""
+        model = cls(codebook=codebook)
+        if not coded.filled[rows].any():
+            return model
+        gates = []
+        if not coded.filled[rows].all():
+            gates.append(_gate(None, coded.filled, rows, lesson))
+            rows = rows[coded.filled[rows]]
+
+        numbers, value = None, coded.units[rows]
+        if codebook.is_number:
+            numbers, value = _survey(value, rows, lesson.table)
+        counts = np.bincount(value)
+        mode = int(counts.argmax())
+        if np.count_nonzero(counts) > 2 and counts[mode] > DOMINANT * len(rows) and _usual(numbers, mode):
+            units = mode if numbers is None else int(numbers.values[mode])
+            gates.append(_gate(units, coded.units != units, rows, lesson))
+            rows, value = rows[value != mode], value[value != mode]
+        if numbers is not None:
+            exact, cuts = _class_cuts(numbers, counts, np.bincount(value), lesson.rng)
+            model = cls(codebook=codebook, cuts=cuts, smooth=not exact and not gates)
+        law = Law.fit(value, model.feature(coded), rows, lesson, numbers)
+        return model.model_copy(update={"gates": tuple(gates), "law": law})
+
+    def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Coded:
+        """Values for some of the table's rows. The others are blank."""
+        parts: list[tuple[Ints, Units]] = []
+        for gate in self.gates:
+            passes = gate.passes.draw(table, rows, weights, rng).astype(bool)
+            if gate.units is not None:
+                parts.append(
+                    (rows[~passes], quantiles([[Span(1, gate.units)]], np.zeros(1, int), np.zeros(1)))
+                )
+            rows = rows[passes]
+        if self.law is not None:
+            parts.append((rows, self.law.draw(table, rows, weights, rng)))
+        dtype = np.result_type(np.int64, *(units for _, units in parts))
+        coded = Coded(np.zeros(len(table), dtype), np.zeros(len(table), bool))
+        for where, units in parts:
+            coded.units[where], coded.filled[where] = units, True
+        return coded
+
+    def feature(self, coded: Coded) -> Feature:
+        """The column as later ones see it. Class 0 is the blank."""
+
+        def classify() -> Classes:
+            if not self.codebook.is_number:
+                return Classes((coded.units + 1) * coded.filled, max(len(self.codebook.labels), 2) + 1)
+            band = np.searchsorted(np.array(self.cuts), coded.units, side="right")
+            return Classes((band + 1) * coded.filled, len(self.cuts) + 2)
+
+        return Feature(classify, coded.series if self.codebook.is_ordered else None, self.smooth)
+
+
+def _gate(units: int | None, passes: Bools, rows: Ints, lesson: Lesson) -> Gate:
+    outcome = Feature(lambda: Classes(passes.view(np.uint8), 2), lambda: passes)
+    return Gate(units=units, passes=Law.fit(passes[rows].astype(np.int64), outcome, rows, lesson))
+
+
+def _usual(numbers: Numbers | None, value: int) -> bool:
+    return numbers is None or bool(numbers.usual[value])
+
+
+def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
+    """The distinct numbers, and each row's index among them."""
+    values, value = np.unique(units, return_inverse=True)
+    holders = table.holders.take(rows)
+    usual = holders.shared(value, len(values)) & ~holders.owned(value, len(values))
+    # A round number tells little, even as one node's habit. 0 and 1 are a label's no and yes.
+    doubtful = np.flatnonzero(~usual & (np.bincount(value) > 2))
+    digits = pl.Series(values[doubtful].tolist(), dtype=pl.Int128).cast(pl.String).str.strip_chars("-0")
+    is_round = np.zeros(len(values), bool)
+    is_round[doubtful] = digits.str.len_bytes().to_numpy() <= 2
+    among = is_round[value]
+    usual |= holders.take(among).seen(value[among], len(values)) | (values == 0) | (values == 1)
+    holder = np.empty(len(values), np.int64)
+    holder[value] = rows if table.ties is None else table.ties.tie[rows]
+    return Numbers(values, usual, holder), value
+
+
+def _class_cuts(
+    numbers: Numbers, counts: Ints, ungated: Ints, rng: np.random.Generator
+) -> tuple[bool, tuple[int, ...]]:
+    """A class for each frequent value, and bands of equal size for the rest. Also: is any value frequent?"""
+    frequent = numbers.usual & ((counts > counts.sum() / FEW_VALUES) | (len(counts) <= FEW_VALUES))
+    cuts = {int(value) + side for value in numbers.values[frequent] for side in (0, 1)}
+    bands = min(BANDS, len(counts) // 10)
+    for index in np.searchsorted(np.cumsum(ungated), np.arange(1, bands) / max(bands, 1) * ungated.sum()):
+        index = np.clip(index, 5, len(counts) - 5)
+        cuts.add(between(int(numbers.values[index - 1]), int(numbers.values[index]), rng))
+    return bool(frequent.any()), tuple(sorted(cuts))

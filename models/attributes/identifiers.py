@@ -1,0 +1,101 @@
+"""What identifying data looks like: in a column's name, and in a piece of text."""
+
+import re
+
+import polars as pl
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+KEYS = _words("id ids uid uuid guid key hash txid txhash rowid ref reference serial token")
+COUNTERS = _words("no nr num number index idx row seq")
+CONTACTS = _words(
+    "email mail phone telephone tel mobile msisdn fax address addr street ip mac url account acct iban "
+    "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password"
+)
+PEOPLE = _words(
+    "name names surname firstname lastname fullname username nickname login handle user person customer client "
+    "patient employee manager supervisor approver reviewer author owner holder assignee agent operator clerk "
+    "cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by"
+)
+THINGS = _words(
+    "action activity browser category channel city class country currency day department dept event genre "
+    "group item method month plan product protocol region role service state status team type"
+)
+"""Whose names identify nobody: `department_name` is a category."""
+QUANTITIES = _words(
+    "amount amt balance bytes cost count duration fee price quantity revenue salary size sum total value volume"
+)
+
+GIVEN_NAMES = _words(
+    """
+    aaron adam ahmed aisha alan albert alejandro alex alexander ali alice amanda amelia amir amy ana andrea
+    andreas andrew angela ann anna anne anthony antonio arjun arthur ashley barbara ben benjamin betty bob
+    brenda brian bruno carl carla carlos carmen carol caroline catherine charles charlie chen chloe chris
+    christine christopher claire clara claudia cynthia dan dana daniel dave david deborah dennis diana diego
+    dmitri donald donna dorothy edward elena elizabeth ella emily emma eric erik erin eva eve fatima felix
+    fiona francesco francois frank fred gabriel gary george giovanni giulia giuseppe grace greg hannah hans
+    harry hassan heidi helen henry hiroshi hugo ian ibrahim igor ines ingrid irene isabel isabella ivan jack
+    jacob james jane janet jason javier jean jeff jeffrey jennifer jessica jim joan joao joe johan john
+    jonathan jorge jose joseph joshua juan judy julia julie karen karl kate katherine kenji kenneth kevin
+    kimberly klaus kwame lars laura lena leo liam linda lisa luca lucas lucia lucy luis luke manuel marco
+    margaret maria marie mario mark marta martha martin mary matthew maya mehmet mei melissa mia michael
+    michelle miguel mike mohamed mohammed muhammad nancy natalia nicholas nicole nina noah nora olga oliver
+    olivia omar oscar pablo pamela patricia patrick paul paula pedro peter philip pierre priya rachel rahul
+    raj ravi rebecca richard robert ronald rosa ruth ryan sam samuel sandra sara sarah scott sergei sharon
+    simon sofia sophia sophie stefan stephanie stephen steve steven susan sven thomas tim timothy tom
+    victor walter wei wendy william yuki yusuf zoe
+    """
+)
+
+_DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T][\d:.+Z-]+)?$"
+_BAND = r"^\d*00 ?- ?\d*(00|99)$"
+_STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|square|terrace"
+_GIVEN = "|".join(sorted(GIVEN_NAMES))
+_SHAPES = {
+    "e-mail or web addresses": r"(?i)\S@\S|://|\bwww\.|\b\d{1,3}(\.\d{1,3}){3}\b|([0-9a-f]{0,4}:){5}",
+    "hashes or keys": r"(?i)\b0x[0-9a-f]{8}|[0-9a-f]{16}|\b[0-9a-f]{8}-[0-9a-f]{4}-|\d[a-z]+\d+[a-z]+\d[a-z\d]{3}",
+    "phone or account numbers": r"\d{6}|(\d[ ()./-]{0,2}){7}|[*xX•]{4}[ -]?\d{4}",
+    "street addresses": (
+        rf"(?i)\d\w?,? (\S+ ){{1,4}}({_STREETS})\b|\d,? (rue|avenue|via|calle) "
+        r"|\b(rue|via|calle|rua) \D+\d|(stra(ss|ß)e|str\.|weg|platz|gatan|straat) \d|\bp\.?o\.? box"
+    ),
+    "names of people": (
+        rf"(?i:^({_GIVEN})([ ._]\p{{L}}|\d*$)|, ({_GIVEN})$)|\b(?i:{_GIVEN}) \p{{Lu}}"
+        r"|\b(Mr|Mrs|Ms|Dr|Prof)\.? \p{Lu}|^\p{Lu}\. ?\p{Lu}\p{Ll}"
+    ),
+    "free text": r"(\S+\s+){6}\S|(\S+\s+){2}\S+[.!?]$|\n",
+}
+_LONGEST_CATEGORY = 80
+FULL_NAME = r"^\p{Lu}[\p{Ll}'’]+,?( \p{Lu}\.?)? \p{Lu}[\p{L}'’-]+$"
+"""Fits "Human Resources" too, so it tells only when a whole column has this shape."""
+
+
+def resemblance(texts: pl.Series) -> pl.Series:
+    """For each text, the kind of identifying data that it looks like, or null."""
+    text = pl.first()
+    kinds = [pl.when(text.str.contains(shape)).then(pl.lit(kind)) for kind, shape in _SHAPES.items()]
+    long = pl.when(text.str.len_chars() > _LONGEST_CATEGORY).then(pl.lit("free text"))
+    harmless = text.str.contains(f"{_DATE}|{_BAND}")
+    return texts.to_frame().select(pl.when(~harmless).then(pl.coalesce(*kinds, long))).to_series()
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name: `senderEmail_2` has "sender" and "email"."""
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def named_as_key(name: str) -> bool:
+    """Whether the name is that of an id or a row counter. Spreadsheets leave an index without one."""
+    words = words_of(name)
+    return not words or words[-1] in KEYS | COUNTERS or words[0] in ("id", "unnamed")
+
+
+def named_as_personal(name: str) -> bool:
+    """Whether the name promises people or their details. The last word decides: `account_type` does not."""
+    words = [word for word in words_of(name) if word not in COUNTERS and word not in ("code", "line")]
+    if not words or (words[-1] == "name" and THINGS.intersection(words[-2:])):
+        return False
+    return words[-1] in CONTACTS | PEOPLE

@@ -1,0 +1,193 @@
+"""The hidden quantity that orders the rows of a cell: a Gaussian copula with trends and random effects."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tempoloom.models.attributes.kinship import Effects, Likeness, Relatives
+from tempoloom.models.attributes.rows import Rows, affordable
+from tempoloom.models.layout import Frozen
+from tempoloom.models.log import Floats, Ints
+
+MOST_TRENDS = 8
+SIGMAS = 3
+"""How far from chance a trend must be."""
+FEWEST_PAIRS = 50
+HERMITE_TERMS = 100
+
+
+class Levels(NamedTuple):
+    """The distinct (cell, value) combinations of some rows, sorted by cell and then by value."""
+
+    of_row: Ints
+    cell: Ints
+    value: Ints
+    rows: Ints
+    """How many each has."""
+
+    @classmethod
+    def of(cls, cell: Ints, value: Ints) -> Self:
+        size = int(value.max()) + 1
+        keys, of_row, rows = np.unique(cell * size + value, return_inverse=True, return_counts=True)
+        return cls(of_row, keys // size, keys % size, rows)
+
+    @property
+    def cell_rows(self) -> Floats:
+        return np.bincount(self.cell, self.rows).astype(np.float64)
+
+    @property
+    def share(self) -> Floats:
+        """Of its cell."""
+        return self.rows / self.cell_rows[self.cell]
+
+    def normal_bounds(self) -> tuple[Floats, Floats]:
+        """The interval of a standard normal variable that gives each level."""
+        from scipy.special import ndtri
+
+        sizes = self.cell_rows
+        through = np.cumsum(self.rows) - (np.cumsum(sizes) - sizes)[self.cell]
+        low, high = np.clip(ndtri(np.array([through - self.rows, through]) / sizes[self.cell]), -9, 9)
+        return low, high
+
+    def normal_scores(self) -> Floats:
+        """The mean of that variable in each interval."""
+        low, high = self.normal_bounds()
+        return (_density(low) - _density(high)) / self.share
+
+
+class Latent(Frozen):
+    ordered: bool = True
+    trends: dict[str, float] = {}
+    """A coefficient per feature, which is standardised within each cell."""
+    effects: Effects = Effects()
+
+    @classmethod
+    def for_numbers(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
+        cell = levels.cell[levels.of_row]
+        varies = (levels.share < 1)[levels.of_row]
+        if not varies.any():
+            return cls()
+        rows, cell, scores = rows[varies], cell[varies], levels.normal_scores()[levels.of_row[varies]]
+        trends = _regress(scores, table, rows, cell)
+        trend = _trend(trends, table, rows, cell)
+        if (spread := trend.std()) > 1:
+            trends, trend = {name: slope / spread for name, slope in trends.items()}, trend / spread
+        room = max(1 - float(trend.var()), 0)
+        if relatives is None:
+            return cls(trends=trends, effects=Effects(event=room))
+
+        observed, explained = np.full((2, len(table)), np.nan, np.float32)
+        observed[rows], explained[rows] = scores, trend
+        of_scores, of_latents = _attenuation(levels)
+
+        def unexplained(first: Ints, second: Ints) -> float:
+            products = observed[first] * observed[second]
+            both = ~np.isnan(products)
+            if both.sum() < FEWEST_PAIRS:
+                return 0
+            first, second = first[both], second[both]
+            correlation = (
+                2 * products[both].sum() / (observed[first] ** 2 + observed[second] ** 2 + 1e-12).sum()
+            )
+            latent = np.interp(correlation, of_scores, of_latents)
+            return float(latent - np.mean(explained[first] * explained[second]) if trends else latent)
+
+        return cls(trends=trends, effects=Effects.to_blend(relatives.likeness(unexplained), room))
+
+    @classmethod
+    def for_categories(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
+        if relatives is None:
+            return cls()
+        level = np.full(len(table), -1)
+        level[rows] = levels.of_row
+        share = levels.share
+        chance = np.bincount(levels.cell, share**2)
+
+        def kappa(first: Ints, second: Ints) -> float:
+            """Agreement beyond chance, among pairs in one cell."""
+            a, b = level[first], level[second]
+            comparable = (a >= 0) & (b >= 0) & (levels.cell[a] == levels.cell[b])
+            a, b = a[comparable], b[comparable]
+            expected = np.sum(share[a] + share[b] - chance[levels.cell[a]])
+            return float((np.sum(a == b) - expected) / max(len(a) - expected, FEWEST_PAIRS))
+
+        likeness = Likeness(*(value * (value > 0.005) for value in relatives.likeness(kappa)))
+        return cls(ordered=False, effects=Effects.to_pick(likeness))
+
+    def draw(self, table: Rows, rows: Ints, cell: Ints, rng: np.random.Generator) -> Floats:
+        if table.ties is None:
+            noise = np.sqrt(self.effects.event) * rng.standard_normal(len(rows))
+        else:
+            noise = (self.effects.blend if self.ordered else self.effects.pick)(table.ties, rng)[rows]
+        return noise + _trend(self.trends, table, rows, cell)
+
+
+def _regress(scores: Floats, table: Rows, rows: Ints, cell: Ints) -> dict[str, float]:
+    """The latent's slopes on the few features that clearly go with the scores."""
+    views = {name: view for name, view in table.known.items() if view.feature.measure}
+    some = affordable(np.arange(len(rows)), len(views))
+    weights = table.influence[rows[some]]
+    weights = weights / weights.sum()
+    outcome = scores[some] - weights @ scores[some]
+    strengths = {}
+    for name, view in views.items():
+        x = view.scores(rows[some])
+        x = x - weights @ x
+        scale = np.sqrt((weights @ x**2) * (weights @ outcome**2))
+        strength = abs(weights @ (x * outcome)) / scale if scale > 1e-9 else 0
+        if strength * np.sqrt(min(view.feature.witnesses or len(some), len(some))) > SIGMAS:
+            strengths[name] = strength
+    names = sorted(strengths, key=lambda name: -strengths[name])[:MOST_TRENDS]
+    if not names:
+        return {}
+    design = np.array([_standardised(views[name].scores(rows), cell) for name in names])
+    weights = table.influence[rows] / table.influence[rows].sum()
+    design -= (design @ weights)[:, None]
+    weighted = design * weights
+    slopes = np.linalg.lstsq(weighted @ design.T, weighted @ scores, rcond=1e-4)[0]
+    # Stein's lemma: coarse values shrink a slope by the variance of their scores.
+    return dict(zip(names, (slopes / np.mean(scores**2)).tolist(), strict=True))
+
+
+def _trend(trends: dict[str, float], table: Rows, rows: Ints, cell: Ints) -> Floats:
+    total = np.zeros(len(rows))
+    for name, slope in trends.items():
+        total += slope * _standardised(table.known[name].scores(rows), cell)
+    return total
+
+
+def _standardised(x: Floats, cell: Ints) -> Floats:
+    sizes = np.maximum(np.bincount(cell), 1)
+    centred = x - (np.bincount(cell, x) / sizes)[cell]
+    result: Floats = centred / np.sqrt(np.bincount(cell, centred**2) / sizes + 1e-12)[cell]
+    return result
+
+
+def _attenuation(levels: Levels) -> tuple[Floats, Floats]:
+    """The correlation of two rows' scores, for a range of correlations r of their latents.
+
+    Coarse values, and rare labels most of all, show less than the latent has. By Mehler's formula the
+    covariance is the sum of c_k² r^k, where c_k is the score's k-th coefficient in Hermite polynomials.
+    """
+    band = np.round(4 * levels.normal_scores()).astype(np.int64) + 40  # fine levels may as well be merged
+    starts = np.flatnonzero(np.diff(levels.cell * 81 + band, prepend=-1))
+    levels = Levels(starts, levels.cell[starts], band[starts], np.add.reduceat(levels.rows, starts))
+    scores, bounds, sizes = levels.normal_scores(), np.array(levels.normal_bounds()), levels.cell_rows
+    energies = np.zeros(HERMITE_TERMS + 1)
+    before, hermite = np.zeros_like(bounds), _density(bounds)  # normalised, times the density
+    for k in range(1, HERMITE_TERMS + 1):
+        energies[k - 1] = sizes @ np.bincount(levels.cell, scores * (hermite[0] - hermite[1])) ** 2 / k
+        before, hermite = hermite, (bounds * hermite - np.sqrt(k - 1) * before) / np.sqrt(k)
+    energies /= levels.rows @ scores**2
+    energies[-1] = max(1 - energies.sum(), 0)  # all later terms, as one
+    powers = np.append(np.arange(1, HERMITE_TERMS + 1), 3 * HERMITE_TERMS + 1)
+    latents = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 101))
+    observed = latents[:, None] ** powers @ energies
+    # A rare label cannot show a negative correlation, so where the curve is flat, read none into it.
+    readable = (latents >= -1e-9) | (observed < -0.02) & (np.gradient(observed, latents) > 0.1)
+    return np.maximum.accumulate(observed[readable]), latents[readable]
+
+
+def _density(z: Floats) -> Floats:
+    density: Floats = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return density

@@ -1,0 +1,171 @@
+"""The rows that a column is learned from or drawn on, events or nodes, and what is known of each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tempoloom.models.attributes.crowd import Holders, activity
+from tempoloom.models.log import EdgeLog, Floats, Ints
+
+HOUR = 3600
+DAY = 24 * HOUR
+PERIODS = 12
+"""Stretches of equal event count, over which a column may drift."""
+HUB_SHARE = 0.01
+"""The most that one node's events weigh in judging how values depend on activity and time."""
+
+
+class Classes(NamedTuple):
+    of_row: NDArray[np.integer[Any]]
+    size: int
+
+
+@dataclass
+class Feature:
+    """Something known of each row, on which a column may depend. It is worked out when first needed."""
+
+    classify: Callable[[], Classes] | None = None
+    """Sorts rows into classes, each of which may get a distribution of its own."""
+    measure: Callable[[], NDArray[Any] | pl.Series] | None = None
+    """Gives a quantity with which values may rise or fall."""
+    smooth: bool = False
+    """The classes merely cut up the quantity."""
+    structural: bool = False
+    """It comes from the graph, so it ties a value to a node's stand-in, and must not single one out."""
+    witnesses: int | None = None
+    """How many independent cases stand behind it, if fewer than the rows."""
+
+    @cached_property
+    def classes(self) -> Classes:
+        assert self.classify is not None
+        of_row, size = self.classify()
+        return Classes(of_row.astype(np.min_scalar_type(size)), size)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The quantity's ranks on a normal scale, with 0 for a blank."""
+        from scipy.special import ndtri
+
+        assert self.measure is not None
+        ranks = pl.Series(self.measure()).rank()
+        scores: Floats = ndtri(((ranks - 0.5) / max(ranks.count(), 1)).fill_null(0.5).to_numpy())
+        return scores.astype(np.float32)
+
+
+class View(NamedTuple):
+    """A feature as a table's rows see it. Events see a node's feature `through` one of their ends."""
+
+    feature: Feature
+    through: Ints | None = None
+
+    def classes(self, rows: Ints) -> Ints:
+        return self.feature.classes.of_row[self._reach(rows)].astype(np.int64)
+
+    def scores(self, rows: Ints) -> Floats:
+        return self.feature.scores[self._reach(rows)]
+
+    def _reach(self, rows: Ints) -> Ints:
+        return rows if self.through is None else self.through[rows]
+
+
+class Ties:
+    """The events of a log, grouped by their pair of nodes."""
+
+    def __init__(self, log: EdgeLog) -> None:
+        self.log = log
+        self.tie: Ints = pl.Series(log.tie).rank("dense").cast(pl.Int64).to_numpy() - 1
+        self.count = int(self.tie.max(initial=-1)) + 1
+        self.arc: Ints = 2 * self.tie + ((log.source > log.target) & log.layout.directed)
+        """One direction of a tie. `arc ^ 1` is the other."""
+
+
+@dataclass
+class Rows:
+    """A table's rows. `known` grows by a feature for each column that is learned or drawn."""
+
+    holders: Holders
+    ties: Ties | None = None
+    """None for the node table."""
+    known: dict[str, View] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.holders.sides[0])
+
+    @cached_property
+    def influence(self) -> Floats:
+        """A weight per row that keeps any one hub from passing its own values off as a trend."""
+        busiest = np.max([np.bincount(side)[side] for side in self.holders.sides], axis=0)
+        weights: Floats = np.minimum(1, max(1, HUB_SHARE * len(self)) / busiest)
+        return weights
+
+    def add(self, name: str, feature: Feature) -> None:
+        self.known[name] = View(feature)
+
+
+def event_rows(log: EdgeLog) -> Rows:
+    ties = Ties(log)
+    rows = Rows(Holders.of(log.source, log.target), ties)
+    busy = activity(log)
+    nodes = int(np.count_nonzero(busy))
+    trends: dict[str, tuple[Callable[[], NDArray[Any]], int]] = {
+        "source activity": (lambda: busy[log.source], nodes),
+        "target activity": (lambda: busy[log.target], nodes),
+        "tie weight": (lambda: np.bincount(ties.tie)[ties.tie], ties.count),
+        "mutual": (lambda: np.bincount(ties.arc, minlength=2 * ties.count)[ties.arc ^ 1] > 0, ties.count),
+        "first of tie": (lambda: first_in_group(ties.tie) == np.arange(len(log)), len(log)),
+        "last of source": (
+            lambda: first_in_group(log.source[::-1])[::-1] == np.arange(len(log))[::-1],
+            len(log),
+        ),
+    }
+    for name, (measure, witnesses) in trends.items():
+        rows.add(name, Feature(measure=measure, structural=True, witnesses=witnesses))
+    rows.add("loop", Feature(lambda: Classes((log.source == log.target).view(np.uint8), 2), structural=True))
+    rows.add(
+        "time", Feature(lambda: _bands(log.time, PERIODS), lambda: log.time, smooth=True, structural=True)
+    )
+    if second := log.layout.clock.ticks_per_second:
+        rows.add("hour", Feature(lambda: Classes(log.time // (second * HOUR) % 24, 24), structural=True))
+        rows.add("weekday", Feature(lambda: Classes(log.time // (second * DAY) % 7, 7), structural=True))
+    return rows
+
+
+def node_rows(log: EdgeLog) -> Rows:
+    rows = Rows(Holders.of(np.arange(log.node_count)))
+    busy = activity(log)
+    rows.add("role", Feature(lambda: Classes(roles(log), 4)))
+    rows.add("activity", Feature(lambda: _bands(busy, 4), lambda: busy, smooth=True, structural=True))
+    return rows
+
+
+def roles(log: EdgeLog) -> Ints:
+    """Per node: 1 if it only sends, 2 if it only receives, 3 if it does both, and 0 without events."""
+    role = np.zeros(log.node_count, np.int64)
+    role[log.source] = 1
+    role[log.target] |= 2
+    return role if log.layout.directed or log.layout.bipartite else 3 * (role > 0)
+
+
+def first_in_group(group: Ints) -> Ints:
+    """For each row, the first row of its group."""
+    first = np.full(group.max(initial=0) + 1, len(group))
+    np.minimum.at(first, group, np.arange(len(group)))
+    return first[group]
+
+
+def affordable(rows: Ints, candidates: int) -> Ints:
+    """Thin the rows so that trying every candidate on them costs a few passes, however wide the table."""
+    budget = max(8 * len(rows), 2**19)
+    stride = min(len(rows) * candidates // budget, len(rows) // 1000) + 1
+    return rows[::stride]
+
+
+def _bands(quantity: Ints, count: int) -> Classes:
+    """Classes of about equal size. Equal quantities stay together."""
+    cuts = np.sort(quantity)[np.arange(1, count) * len(quantity) // count]
+    return Classes(np.searchsorted(cuts, quantity), count)
