@@ -3,7 +3,8 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from pathlib import Path
+from typing import IO, Any, Self
 
 import numpy as np
 import polars as pl
@@ -75,6 +76,11 @@ class EdgeLog:
     def node_count(self) -> int:
         return len(self.ids)
 
+    @property
+    def seed(self) -> int | None:
+        """Of a network: the seed that gives it again."""
+        return None if self.provenance is None else self.provenance.options.seed
+
     @cached_property
     def tie(self) -> Ints:
         """Per event, a key for its pair of nodes, whatever the direction: low * node_count + high."""
@@ -103,3 +109,41 @@ class EdgeLog:
             time=self.time[chosen],
             attributes=attributes,
         )
+
+    # The ways out. Each imports on use, as the modules that do the work import this one.
+
+    def save(self, path: str | Path) -> list[Path]:
+        """Write CSV, or what the name ends in (.parquet, .gz). A node table goes to NAME.nodes.csv."""
+        from tempoloom.models.files import export
+
+        return export.save(self, path)
+
+    def write(self, stream: IO[bytes]) -> None:
+        """Write the events as CSV."""
+        from tempoloom.models.files import write
+
+        write.write_csv(self, stream)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row per event, with the input's columns. For pandas, call `.to_pandas()` on the result."""
+        from tempoloom.models.files import frames
+
+        return frames.to_frame(self)
+
+    def node_frame(self) -> pl.DataFrame:
+        """A row per node: its id, labels and features."""
+        from tempoloom.models.files import frames
+
+        return frames.node_frame(self)
+
+    def to_networkx(self) -> Any:
+        """A multigraph with an edge per event. Where two sides share ids, a node is (column, id)."""
+        from tempoloom.models.files import export
+
+        return export.to_networkx(self)
+
+    def to_temporal_data(self) -> Any:
+        """PyTorch Geometric's TemporalData: `t` in ticks, `msg` the numeric columns, `y` the label."""
+        from tempoloom.models.files import export
+
+        return export.to_temporal_data(self)

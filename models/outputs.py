@@ -1,14 +1,15 @@
 """Saving a file so that it is either whole or absent."""
 
+import gzip
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, cast
 
 
 @contextmanager
-def atomic(path: str | Path) -> Iterator[BinaryIO]:
+def atomic(path: str | Path) -> Iterator[IO[bytes]]:
     """Give a stream whose contents replace `path` if the block succeeds."""
     path = Path(path)
     if path.exists() and not path.is_file():  # a pipe or a device must be written to, not replaced
@@ -25,3 +26,20 @@ def atomic(path: str | Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def packed(path: Path) -> Iterator[IO[bytes]]:
+    """Like `atomic`, and through gzip if the name ends in .gz."""
+    with atomic(path) as stream:
+        if path.suffix.lower() != ".gz":
+            yield stream
+            return
+        # With no name and no time in the header, the same contents give the same bytes.
+        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=stream, mtime=0) as inner:
+            yield cast(IO[bytes], inner)
+
+
+def node_table_beside(edges: Path) -> Path:
+    """Where a network's node table goes: out.csv has out.nodes.csv."""
+    return edges.with_name(Path(edges.name.removesuffix(".gz")).stem + ".nodes.csv")

@@ -157,7 +157,7 @@ def check_sample(method: Method, events: int, options: SampleOptions) -> None:
 
 
 def _by_first_appearance(source: Ints, target: Ints) -> tuple[Ints, Ints, Ints]:
-    """Renumber the nodes, so that their numbers say nothing that the network does not. Also give the old ones."""
+    """Renumber the nodes, so that numbers give nothing away. Returns the ends and each old number."""
     ends = np.column_stack([source, target]).ravel()
     old = pl.Series(ends).unique(maintain_order=True).to_numpy()
     new = np.zeros(old.max(initial=0) + 1, np.int64)

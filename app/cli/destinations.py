@@ -1,0 +1,46 @@
+"""Checking where results will go before any work is done for them."""
+
+import os
+from pathlib import Path
+
+from tempoloom.models.errors import BadOption
+from tempoloom.models.outputs import node_table_beside
+
+STDOUT = Path("-")
+REPORT = (".html", ".htm", ".json")
+NOT_WRITTEN = (".xlsx", ".xls", ".json", ".jsonl", ".zip", ".html", ".tsv")
+"""Names that promise a format which a network is not written in."""
+
+
+class Destinations:
+    """The files of one command. No output may take the place of an input or of another output."""
+
+    def __init__(self, *inputs: Path | None) -> None:
+        self.inputs = [path for path in inputs if path is not None]
+        self.outputs: set[Path] = set()
+
+    def claim(self, path: Path | None, endings: tuple[str, ...] = ()) -> None:
+        if path is None:
+            return
+        if endings and path.suffix.lower() not in endings:
+            raise BadOption(f"{path} must end in {endings[0]} or {endings[-1]}.")
+        if path.exists() and any(map(path.samefile, self.inputs)):
+            raise BadOption(f"{path} is an input, and would be overwritten. Choose another name.")
+        if path.is_dir():
+            raise BadOption(f"{path} is a folder. Name a file.")
+        if path.resolve() in self.outputs:
+            raise BadOption(f"Two results would both go to {path}. Choose another name.")
+        if not path.parent.is_dir():
+            raise BadOption(f"The folder {path.parent} does not exist. Make it, or choose another.")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise BadOption(f"There is no permission to write {path}. Choose another place.")
+        self.outputs.add(path.resolve())
+
+    def network(self, path: Path, *, with_nodes: bool) -> None:
+        if path == STDOUT:
+            return
+        if path.suffix.lower() in NOT_WRITTEN:
+            raise BadOption(f"A network is written as .csv, .csv.gz or .parquet, not as {path.suffix}.")
+        self.claim(path)
+        if with_nodes and (path.is_file() or not path.exists()):
+            self.claim(node_table_beside(path))

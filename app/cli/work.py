@@ -1,0 +1,167 @@
+"""The commands that do the work: in this process, or on a service with --server."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tempoloom.app.cli import summaries
+from tempoloom.app.cli.destinations import REPORT, STDOUT, Destinations
+from tempoloom.app.cli.parameters import (
+    Json,
+    Log,
+    NetworkOutput,
+    Nodes,
+    Server,
+    input_argument,
+    input_option,
+    output_option,
+    takes,
+)
+from tempoloom.app.terminal import say, show, showing_progress
+from tempoloom.models.options import CompareOptions, EvaluateOptions, FitOptions, ReadOptions, SampleOptions
+
+if TYPE_CHECKING:
+    from tempoloom.app.remote import RemoteNetwork
+    from tempoloom.models.log import EdgeLog
+    from tempoloom.models.report.report import Report
+    from tempoloom.models.scorers.evaluation import Evaluation
+
+PageOutput = Annotated[Path | None, output_option("Save the result as .html or .json.")]
+
+
+def _verbs(server: str | None) -> Any:
+    """The library, or a client with the same verbs."""
+    if server is None:
+        from tempoloom.app import library
+
+        return library
+    from tempoloom.app.client import Client
+
+    return Client(server, progress=False)
+
+
+@takes(ReadOptions)
+def inspect(log: Log, nodes: Nodes = None, json: Json = False, server: Server = None, **options: Any) -> None:
+    """Show how a log is read: columns, times, skipped rows and a preview."""
+    inspection = _verbs(server).inspect(log, nodes=nodes, **options)
+    if json:
+        print(inspection.model_dump_json(indent=2))
+    else:
+        show(*summaries.inspection(inspection))
+
+
+@takes(FitOptions, SampleOptions, ReadOptions)
+def generate(
+    log: Log,
+    output: NetworkOutput,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the report as .html or .json.")
+    ] = None,
+    audit: Annotated[
+        bool, typer.Option("--audit", help=CompareOptions.model_fields["audit"].description)
+    ] = False,
+    summary: Annotated[bool, typer.Option(help="Measure closeness and copying at the end.")] = True,
+    nodes: Nodes = None,
+    server: Server = None,
+    **options: Any,
+) -> None:
+    """Make a synthetic network that behaves like a log."""
+    destinations = Destinations(log, nodes)
+    destinations.network(output, with_nodes=nodes is not None)
+    destinations.claim(report, REPORT)
+    measure = summary or audit or report is not None
+    with showing_progress():
+        network, findings = _verbs(server).generate(log, nodes=nodes, report=measure, audit=audit, **options)
+    deliver(network, output)
+    if findings is not None:
+        say("", *findings.headlines())
+        _save(findings, report)
+
+
+@takes(FitOptions, ReadOptions)
+def fit(
+    log: Log,
+    output: Annotated[Path, output_option("The generator.")],
+    with_ids: Annotated[bool, typer.Option("--with-ids", help="Store the real ids, for --keep-ids.")] = False,
+    nodes: Nodes = None,
+    server: Server = None,
+    **options: Any,
+) -> None:
+    """Fit a generator once, to sample from it many times."""
+    Destinations(log, nodes).claim(output)
+    with showing_progress():
+        generator = _verbs(server).fit(log, nodes=nodes, **options)
+    generator.save(output, with_ids=with_ids)
+    say(f"Wrote {output}.", summaries.generator(FitOptions.among(options).method, with_ids))
+
+
+@takes(SampleOptions)
+def sample(
+    generator: Annotated[Path, input_argument("GENERATOR", "A file that `tempoloom fit` wrote.")],
+    output: NetworkOutput,
+    server: Server = None,
+    **options: Any,
+) -> None:
+    """Make a network from a fitted generator."""
+    Destinations(generator).network(output, with_nodes=True)
+    with showing_progress():
+        network = _verbs(server).sample(generator, **options)
+    deliver(network, output)
+
+
+@takes(CompareOptions, ReadOptions)
+def compare(
+    real: Annotated[Path, input_argument("REAL", "The real log.")],
+    synthetic: Annotated[Path, input_argument("SYNTHETIC", "The output of any generator.")],
+    output: PageOutput = None,
+    nodes: Nodes = None,
+    json: Json = False,
+    server: Server = None,
+    **options: Any,
+) -> None:
+    """Report how close a synthetic log is to a real one, and how much of it is copied."""
+    Destinations(real, synthetic, nodes).claim(output, REPORT)
+    with showing_progress():
+        findings = _verbs(server).compare(real, synthetic, nodes=nodes, **options)
+    _present(findings, output, json)
+
+
+@takes(EvaluateOptions, ReadOptions)
+def evaluate(
+    log: Log,
+    synthetic: Annotated[Path | None, input_option("Study this network, from any generator.")] = None,
+    friends: Annotated[Path | None, input_option("For ms-hgat: friendships, a pair of users a line.")] = None,
+    output: PageOutput = None,
+    nodes: Nodes = None,
+    json: Json = False,
+    server: Server = None,
+    **options: Any,
+) -> None:
+    """Score a downstream model, and find out whether synthetic data helps it."""
+    Destinations(log, synthetic, friends, nodes).claim(output, REPORT)
+    with showing_progress():
+        scores = _verbs(server).evaluate(log, synthetic=synthetic, friends=friends, nodes=nodes, **options)
+    _present(scores, output, json)
+
+
+def deliver(network: "EdgeLog | RemoteNetwork", output: Path) -> None:
+    if output == STDOUT:
+        network.write(sys.stdout.buffer)
+    written = ["the network"] if output == STDOUT else network.save(output)
+    say(f"Wrote {' and '.join(map(str, written))}: {len(network):,} events, seed {network.seed}.")
+
+
+def _present(result: "Report | Evaluation", output: Path | None, json: bool) -> None:
+    if json:
+        print(result.model_dump_json(indent=2))
+    else:
+        show(*result.headlines())
+    _save(result, output)
+
+
+def _save(result: "Report | Evaluation", output: Path | None) -> None:
+    if output is not None:
+        result.save(output)
+        say(f"Wrote {output}.")

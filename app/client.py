@@ -1,0 +1,175 @@
+"""The library's verbs, run on a service."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from tempoloom.app.api.schemas import Dataset, Generator, Job, Network, Page
+from tempoloom.app.connection import Connection
+from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork
+from tempoloom.app.terminal import showing_progress, warn_of
+from tempoloom.models.files.companion import options_for
+from tempoloom.models.files.inspection import Inspection
+from tempoloom.models.files.read import Source
+from tempoloom.models.files.typed import from_frame
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.report.report import Report
+from tempoloom.models.scorers.evaluation import Evaluation
+
+Log = RemoteDataset | EdgeLog | Source
+Answer = TypeVar("Answer", bound=BaseModel)
+FILES = ("file", "real", "nodes", "synthetic", "friends")
+
+
+class Client:
+    """A connection to a service. Each verb takes what its twin in `tempoloom` takes, and waits for the job.
+
+    Args:
+        url: Where the service listens.
+        key: An API key. By default, TEMPOLOOM_API_KEY.
+        patience: For how many seconds to keep trying a service that is away or busy.
+        progress: Whether to show a job's progress on stderr.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        key: str | None = None,
+        patience: float = 120,
+        progress: bool = True,
+    ) -> None:
+        self.connection = Connection(url, key, patience)
+        self.progress = progress
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.http.close()
+
+    def read(self, file: EdgeLog | Source, /, **options: Any) -> RemoteDataset:
+        """Upload a log, to fit or evaluate on it as often as needed."""
+        dataset = Dataset.model_validate_json(self._create("/v1/datasets", {"file": file, **options}))
+        warn_of(dataset.inspection.skips)
+        return RemoteDataset(self, dataset)
+
+    def inspect(self, file: Source, /, **options: Any) -> Inspection:
+        """Say how the service understands a file, and leave no copy there."""
+        dataset = Dataset.model_validate_json(self._create("/v1/datasets", {"file": file, **options}))
+        self.connection.call("DELETE", dataset.links["self"])
+        return dataset.inspection
+
+    def fit(self, log: Log, /, **options: Any) -> RemoteGenerator:
+        job = self._run("/v1/generators", {"file": log, **options})
+        return RemoteGenerator(self, self._get(Generator, job.links["generator"]))
+
+    def load(self, path: str | Path, /) -> RemoteGenerator:
+        """Upload a saved generator."""
+        stored = Generator.model_validate_json(self._create("/v1/generators/upload", {"file": path}))
+        return RemoteGenerator(self, stored)
+
+    def sample(self, generator: RemoteGenerator | str | Path, /, **options: Any) -> RemoteNetwork:
+        given = {"generator_id": generator.id} if isinstance(generator, Remote) else {"file": generator}
+        job = self._run("/v1/networks", {**given, **options})
+        return RemoteNetwork(self, self._get(Network, job.links["network"]))
+
+    def generate(self, log: Log, /, **options: Any) -> tuple[RemoteNetwork, Report | None]:
+        job = self._run("/v1/generate", {"file": log, **options})
+        network = RemoteNetwork(self, self._get(Network, job.links["network"]))
+        return network, network.report()
+
+    def compare(self, real: Log, synthetic: RemoteNetwork | EdgeLog | Source, /, **options: Any) -> Report:
+        given = {"network_id": synthetic.id} if isinstance(synthetic, Remote) else {"synthetic": synthetic}
+        job = self._run("/v1/comparisons", {"real": real, **given, **options})
+        return self._get(Report, job.links["report"])
+
+    def evaluate(self, log: Log, /, **options: Any) -> Evaluation:
+        job = self._run("/v1/evaluations", {"file": log, **options})
+        return self._get(Evaluation, job.links["report"])
+
+    def dataset(self, id: str) -> RemoteDataset:
+        return RemoteDataset(self, self._get(Dataset, _path("datasets", id)))
+
+    def generator(self, id: str) -> RemoteGenerator:
+        return RemoteGenerator(self, self._get(Generator, _path("generators", id)))
+
+    def network(self, id: str) -> RemoteNetwork:
+        return RemoteNetwork(self, self._get(Network, _path("networks", id)))
+
+    def job(self, id: str) -> Job:
+        return self._get(Job, _path("jobs", id))
+
+    def jobs(self, state: str | None = None) -> Iterator[Job]:
+        """Every job, newest first."""
+        page = self._get(Page[Job], "/v1/jobs", state=state)
+        yield from page.items
+        while page.next is not None:
+            page = self._get(Page[Job], page.next)
+            yield from page.items
+
+    def cancel(self, id: str) -> Job:
+        return Job.model_validate_json(self.connection.call("POST", _path("jobs", id) + "/cancel").content)
+
+    def wait(self, job: Job) -> Job:
+        """Return the job once it has succeeded, or raise the reason why it did not."""
+        with showing_progress(self.progress):
+            return self.connection.wait(job)
+
+    def _get(self, answer: type[Answer], path: str, **query: Any) -> Answer:
+        return answer.model_validate_json(self.connection.call("GET", path, **query).content)
+
+    def _run(self, path: str, fields: dict[str, Any]) -> Job:
+        """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
+        log = next((fields[name] for name in ("file", "real") if name in fields), None)
+        job = Job.model_validate_json(self._create(path, fields))
+        try:
+            if "dataset" in job.links and not isinstance(log, Remote):
+                warn_of(self._get(Dataset, job.links["dataset"]).inspection.skips)
+            return self.wait(job)
+        except KeyboardInterrupt:
+            self.cancel(job.id)
+            raise
+
+    def _create(self, path: str, fields: dict[str, Any]) -> bytes:
+        with _form(fields) as (values, files):
+            return self.connection.create(path, values, files).content
+
+
+def _path(kind: str, id: str) -> str:
+    return f"/v1/{kind}/{quote(id, safe='')}"
+
+
+@contextmanager
+def _form(fields: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Path]]]:
+    """Part the fields into values and files. What is in memory is written to a private folder first."""
+    values = {name: value for name, value in fields.items() if name not in FILES}
+    files: dict[str, Path] = {}
+    with TemporaryDirectory() as folder:
+        for name in FILES:
+            match given := fields.get(name):
+                case None:
+                    pass
+                case RemoteDataset():
+                    values["dataset_id"] = given.id
+                case str() | os.PathLike():
+                    files[name] = Path(given).expanduser()
+                case RemoteNetwork() | EdgeLog():
+                    files[name], *beside = given.save(Path(folder, f"{name}.csv"))
+                    if isinstance(given, EdgeLog) and name != "synthetic":
+                        values = dict(options_for(given)) | values
+                        files.update({"nodes": beside[0]} if beside else {})
+                case _:
+                    files[name] = Path(folder, f"{name}.parquet")
+                    table = from_frame(given)
+                    names = (
+                        table.names if table.header else [f"column_{at}" for at in range(len(table.names))]
+                    )
+                    table.cells.rename(dict(zip(table.names, names, strict=True))).write_parquet(files[name])
+        yield values, files

@@ -1,0 +1,131 @@
+"""Talking to a service: requests that are safe to repeat, waiting for jobs, and whole downloads."""
+
+import hashlib
+import os
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+import httpx
+from pydantic import ValidationError
+
+from tempoloom.app.api.schemas import Job, Problem
+from tempoloom.models import progress
+from tempoloom.models.errors import TempoloomError
+
+PASSING = {429, 502, 503, 504}
+"""The statuses that are worth another try."""
+FIRST_CONTACT_SECONDS = 3
+POLL_SECONDS = 1
+
+
+class ServiceError(TempoloomError):
+    """The service refused a request, a job failed, or there was no answer."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> "ServiceError":
+        error = cls(problem.detail, field=problem.field, line=problem.line)
+        error.status, error.title = problem.status, problem.title
+        return error
+
+
+class Connection:
+    def __init__(self, url: str, key: str | None, patience: float) -> None:
+        key = key or os.environ.get("TEMPOLOOM_API_KEY")
+        try:
+            self.http = httpx.Client(
+                base_url=url if "://" in url else f"http://{url}",
+                headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
+                timeout=httpx.Timeout(600, connect=5),  # a large upload is read before it is answered
+            )
+        except httpx.InvalidURL as error:
+            raise ServiceError(f"{url} is not an address: {error}.") from None
+        self.patience = patience
+        self.answered = False
+
+    def call(self, method: str, path: str, **params: Any) -> httpx.Response:
+        query = {name: value for name, value in params.items() if value is not None}
+        return self._send(method, path, params=query or None)
+
+    def create(self, path: str, fields: Mapping[str, Any], files: Mapping[str, Path]) -> httpx.Response:
+        """Post a form. Its Idempotency-Key makes a repeat return what the first try created."""
+        with ExitStack() as stack:
+            return self._send(
+                "POST",
+                path,
+                headers={"Idempotency-Key": uuid.uuid4().hex},
+                data={name: value for name, value in fields.items() if value is not None},
+                files={name: stack.enter_context(file.open("rb")) for name, file in files.items()},
+            )
+
+    def wait(self, job: Job) -> Job:
+        """Follow a job to its end, passing its progress on."""
+        while not job.finished:
+            progress.report(job.step or job.state, job.progress)
+            job = Job.model_validate_json(self.call("GET", job.links["self"], wait=POLL_SECONDS).content)
+        if job.error is not None:
+            raise ServiceError.of(job.error)
+        if job.state != "succeeded":
+            raise ServiceError(f"The job {job.id} was cancelled.")
+        return job
+
+    def download(self, path: str, stream: IO[bytes]) -> None:
+        """Copy a file to `stream`, picking up where a broken transfer stopped, and check its digest."""
+        digest, done = hashlib.sha256(), 0
+        for last in self._tries():
+            headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
+            response = self._send("GET", path, headers=headers, stream=True)
+            try:
+                for chunk in response.iter_bytes():
+                    stream.write(chunk)
+                    digest.update(chunk)
+                    done += len(chunk)
+                break
+            except httpx.TransportError as error:
+                if last:
+                    raise self._unreachable(error) from None
+            finally:
+                response.close()
+        if digest.hexdigest() not in response.headers.get("ETag", digest.hexdigest()):
+            raise ServiceError(f"{path} was damaged on the way. Download it again.")
+
+    def _send(self, method: str, path: str, *, stream: bool = False, **parts: Any) -> httpx.Response:
+        for last in self._tries():
+            try:
+                response = self.http.send(self.http.build_request(method, path, **parts), stream=stream)
+            except httpx.TransportError as error:
+                if last:
+                    raise self._unreachable(error) from None
+                continue
+            self.answered = True
+            if response.is_success:
+                return response
+            response.read()
+            if response.status_code not in PASSING:
+                break
+        try:
+            raise ServiceError.of(Problem.model_validate_json(response.content))
+        except ValidationError:
+            said = f"{response.status_code} {response.reason_phrase}"
+            raise ServiceError(f"{response.url} answered {said}. Is it a Tempoloom service?") from None
+
+    def _tries(self) -> Iterator[bool]:
+        """Pause ever longer between tries, and say of each whether it is the last.
+
+        A service that has answered before may be restarting. One that never did is likely a wrong address.
+        """
+        waited, pause = 0.0, 0.2
+        while waited < (self.patience if self.answered else min(self.patience, FIRST_CONTACT_SECONDS)):
+            yield False
+            time.sleep(pause)
+            waited, pause = waited + pause, min(2 * pause, 5)
+        yield True
+
+    def _unreachable(self, error: httpx.TransportError) -> ServiceError:
+        return ServiceError(
+            f"No answer from {self.http.base_url} ({error or type(error).__name__}). "
+            "Check the address, or start a service with `tempoloom serve`."
+        )

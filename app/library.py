@@ -1,0 +1,128 @@
+"""The verbs of the library, which the command line runs too.
+
+Wherever a verb takes a log, it takes a path or a frame as well, with the options of `read`.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from tempoloom.app.terminal import warn_of
+from tempoloom.models import progress
+from tempoloom.models.errors import BadOption
+from tempoloom.models.files import inspection
+from tempoloom.models.files.companion import read_companion
+from tempoloom.models.files.inspection import Inspection
+from tempoloom.models.files.read import Source, read_friends, read_in_full
+from tempoloom.models.generators import generator as generators
+from tempoloom.models.generators.generator import Generator
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options import (
+    CompareOptions,
+    EvaluateOptions,
+    FitOptions,
+    Options,
+    ReadOptions,
+    SampleOptions,
+)
+from tempoloom.models.report.report import Report
+from tempoloom.models.scorers import study
+from tempoloom.models.scorers.evaluation import Evaluation
+
+
+def read(file: Source, /, *, nodes: Source | None = None, **options: Any) -> EdgeLog:
+    """Read a log from a path or a pandas or polars frame, and with `nodes` its node table.
+
+    Columns and formats are worked out from the contents. Options such as `source`, `target`, `time`,
+    `undirected`, `bipartite`, `label` and `drop` override that: see `ReadOptions`.
+    """
+    progress.report("reading", 0)
+    reading = read_in_full(file, ReadOptions.parse(**options), nodes)
+    warn_of(reading.skips)
+    return reading.log
+
+
+def inspect(file: Source, /, *, nodes: Source | None = None, **options: Any) -> Inspection:
+    """Say how `read` understands a file."""
+    return inspection.inspect(file, ReadOptions.parse(**options), nodes)
+
+
+def fit(log: EdgeLog | Source, /, **options: Any) -> Generator:
+    """Fit a generator. `method` is "weave" (the default) or "taggen"."""
+    fitting = FitOptions.among(options)
+    return generators.fit(_log(log, options, FitOptions), fitting)
+
+
+def load(path: str | Path, /) -> Generator:
+    """Open a generator that `Generator.save` wrote."""
+    return Generator.load(path)
+
+
+def sample(generator: Generator | str | Path, /, **options: Any) -> EdgeLog:
+    """Sample a network, with the options `seed`, `scale`, `keep_ids` and `novelty`."""
+    sampling = SampleOptions.parse(**options)
+    return (generator if isinstance(generator, Generator) else load(generator)).sample(**dict(sampling))
+
+
+def generate(
+    log: EdgeLog | Source, /, *, report: bool = True, audit: bool = False, **options: Any
+) -> tuple[EdgeLog, Report | None]:
+    """Fit, sample and compare in one call. It takes the options of `fit` and `sample`."""
+    fitting, sampling = FitOptions.among(options), SampleOptions.among(options)
+    real = _log(log, options, FitOptions, SampleOptions)
+    generators.check_sample(fitting.method, len(real), sampling)
+    with progress.span(0.02, 0.3):
+        generator = generators.fit(real, fitting)
+    with progress.span(0.3, 0.8):
+        network = generator.sample(**dict(sampling))
+    with progress.span(0.8, 1):
+        return network, compare(real, network, audit=audit) if report else None
+
+
+def compare(real: EdgeLog | Source, synthetic: EdgeLog | Source, /, **options: Any) -> Report:
+    """Report how close `synthetic` is to `real`, and how much of it is copied.
+
+    Set `same_ids` if it comes from another tool that kept the ids, and `audit` to measure leaks with a
+    second fit.
+    """
+    from tempoloom.models.report.compare import compare  # loads numba
+
+    comparing = CompareOptions.among(options)
+    log = _log(real, options, CompareOptions)
+    return compare(log, _companion(synthetic, log), comparing)
+
+
+def evaluate(
+    log: EdgeLog | Source,
+    /,
+    *,
+    synthetic: EdgeLog | Source | None = None,
+    friends: Source | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score a downstream model, and with `augment` or `synthetic` ask whether synthetic data helps it.
+
+    The options are `scorer`, `task`, `augment`, `train_share`, `runs` and `seed`: see `EvaluateOptions`.
+    """
+    evaluating = EvaluateOptions.among(options)
+    real = _log(log, options, EvaluateOptions)
+    return study.evaluate(
+        real,
+        evaluating,
+        None if synthetic is None else _companion(synthetic, real),
+        None if friends is None else read_friends(friends, real),
+    )
+
+
+def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -> EdgeLog:
+    """The log, read with the options that the `used` models leave over."""
+    taken = {name for model in used for name in model.model_fields}
+    rest = {name: value for name, value in options.items() if name not in taken and value is not None}
+    if not isinstance(log, EdgeLog):
+        return read(log, **rest)
+    for name in rest:
+        raise BadOption(f"{name} is not an option here. Reading options go to `read`.", field=name)
+    return log
+
+
+def _companion(synthetic: EdgeLog | Source, real: EdgeLog) -> EdgeLog:
+    return synthetic if isinstance(synthetic, EdgeLog) else read_companion(synthetic, real)

@@ -1,0 +1,67 @@
+"""Messages and progress, on stderr: a bar on a terminal, and plain lines elsewhere."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
+
+from tempoloom.models import progress
+
+if TYPE_CHECKING:
+    from tempoloom.models.files.skips import Skip
+
+
+def printable(text: str) -> str:
+    """Text from a file, with what a terminal would obey spelled out instead."""
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)
+
+
+def say(*lines: str) -> None:
+    print(printable("\n".join(lines)), file=sys.stderr, flush=True)
+
+
+def show(*lines: str) -> None:
+    print(printable("\n".join(lines)), flush=True)
+
+
+def skipped(skip: "Skip") -> str:
+    lines = ", ".join(map(str, skip.lines)) + ", ..." * (skip.rows > len(skip.lines))
+    s = "s" * (skip.rows > 1)
+    return f"Skipped {skip.rows:,} row{s}: {skip.reason} (line{s} {lines})."
+
+
+def warn_of(skips: list["Skip"]) -> None:
+    for skip in skips:
+        logging.getLogger("tempoloom").warning(skipped(skip))
+
+
+@contextmanager
+def showing_progress(wanted: bool = True) -> Iterator[None]:
+    with nullcontext() if not wanted else _bar() if sys.stderr.isatty() else _lines():
+        yield
+
+
+@contextmanager
+def _lines() -> Iterator[None]:
+    seen: set[str] = set()
+
+    def listener(step: str, done: float) -> None:
+        if step not in seen:
+            seen.add(step)
+            say(f"{done:4.0%} {step}")
+
+    with progress.watch(listener):
+        yield
+
+
+@contextmanager
+def _bar() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=1)
+        with progress.watch(lambda step, done: bar.update(task, description=step, completed=done)):
+            yield

@@ -1,0 +1,3 @@
+from tempoloom.app.cli.main import main
+
+main()
