@@ -29,3 +29,37 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs a GPU")
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """A throwaway PostgreSQL and Redis."""
+    from tests.servers import INSTALLED, Servers
+
+    if not INSTALLED:
+        missing("PostgreSQL and Redis")
+    with Servers() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """A service on SQLite with one worker, shared by all tests. See tests/service.py."""
+    from tests.service import Service
+
+    with Service(tmp_path_factory.mktemp("service")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def postgres_service(tmp_path_factory, servers):
+    """The same on PostgreSQL and Redis."""
+    from tests.service import Service
+
+    with Service(tmp_path_factory.mktemp("service"), **servers.fresh()) as started:
+        yield started
+
+
+@pytest.fixture(params=["service", "postgres_service"], ids=["sqlite", "postgres"])
+def each_service(request):
+    return request.getfixturevalue(request.param)

@@ -94,6 +94,9 @@ class Network(Resource):
     options: SampleOptions = Field(description="With the seed that is used.")
     events: int | None = None
     nodes: int | None = None
+    has_node_table: bool = Field(
+        False, description="Without one, nodes.csv lists just the ids and has no link."
+    )
     headlines: list[str] = Field([], description="The report, in a few sentences.")
 
 

@@ -1,0 +1,113 @@
+"""Finding, listing, cancelling and deleting. Routes and pages call these, and an owner sees only what is theirs."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from sqlalchemy import Select, select
+from sqlalchemy import delete as delete_rows
+from sqlalchemy.orm import Session, joinedload, selectinload
+
+from tempoloom.app.api import schemas, views
+from tempoloom.workers import database, files, jobs, logs
+from tempoloom.workers.errors import NotFound
+from tempoloom.workers.tables import Job, Kind, Resource
+
+ID = r"^[a-z]{3}_[0-9a-f]+$"
+Row = TypeVar("Row", Job, Resource)
+
+RESOURCES = select(Resource).options(joinedload(Resource.job), selectinload(Resource.files))
+JOBS = select(Job).options(joinedload(Job.resource))
+
+
+def find(owner: str, kind: Kind, resource_id: str) -> Resource:
+    with database.session() as db:
+        return _one(db, RESOURCES.filter_by(owner=owner, kind=kind), kind, resource_id)
+
+
+def get(owner: str, kind: Kind, resource_id: str) -> Any:
+    """A resource, as the schema of its kind."""
+    return views.resource(find(owner, kind, resource_id))
+
+
+def page(
+    owner: str, kind: Kind, limit: int = 50, after: str | None = None, dataset_id: str | None = None
+) -> schemas.Page[Any]:
+    filters = {"dataset_id": dataset_id} if dataset_id else {}
+    query = RESOURCES.filter_by(owner=owner, kind=kind, **filters)
+    with database.session() as db:
+        rows, more = _page(db, query, Resource, limit, after, filters)
+    return schemas.Page(items=[views.resource(row) for row in rows], next=more and f"/v1/{kind}s?{more}")
+
+
+def delete(owner: str, kind: Kind, resource_id: str) -> None:
+    """Remove a resource, all that was made from it and their files, and cancel their jobs."""
+    with database.transaction() as db:
+        _one(db, select(Resource).filter_by(owner=owner, kind=kind), kind, resource_id)
+        db.execute(delete_rows(Resource).filter_by(id=resource_id))
+        jobs.forget_deleted(db)
+    files.purge()
+    database.scrub()
+    logs.event("deleted", resource_id=resource_id)
+
+
+def job(owner: str, job_id: str) -> schemas.Job:
+    if (found := jobs_by_id([job_id]).get((owner, job_id))) is None:
+        raise missing("job")
+    return found
+
+
+def jobs_by_id(ids: Collection[str]) -> dict[tuple[str, str], schemas.Job]:
+    """Many jobs in one query, by owner and id."""
+    with database.session() as db:
+        rows = db.scalars(JOBS.where(Job.id.in_([each for each in ids if re.fullmatch(ID, each)]))).all()
+        return {(row.owner, row.id): _shown(db, row) for row in rows}
+
+
+def job_page(
+    owner: str,
+    limit: int = 50,
+    after: str | None = None,
+    state: schemas.State | None = None,
+    parent_id: str | None = None,
+) -> schemas.Page[schemas.Job]:
+    filters = {name: value for name, value in (("state", state), ("parent_id", parent_id)) if value}
+    query = JOBS.filter_by(owner=owner, **{"parent_id": None} | filters)
+    with database.session() as db:
+        rows, more = _page(db, query, Job, limit, after, filters)
+        return schemas.Page(items=[_shown(db, row) for row in rows], next=more and f"/v1/jobs?{more}")
+
+
+def cancel(owner: str, job_id: str) -> schemas.Job:
+    with database.transaction() as db:
+        jobs.cancel(db, _one(db, select(Job).filter_by(owner=owner), "job", job_id))
+    logs.event("cancel requested", job_id=job_id)
+    return job(owner, job_id)
+
+
+def missing(kind: str) -> NotFound:
+    return NotFound(f"There is no {kind} with this id.")
+
+
+def _one(db: Session, query: Select[Row], kind: str, row_id: str) -> Row:
+    if not re.fullmatch(ID, row_id) or (row := db.scalar(query.filter_by(id=row_id))) is None:
+        raise missing(kind)
+    return row
+
+
+def _page(
+    db: Session, query: Select[Row], table: type[Row], limit: int, after: str | None, filters: dict[str, str]
+) -> tuple[Sequence[Row], str | None]:
+    """Some rows, newest first, and the query string of the next page if there is one."""
+    if after:
+        query = query.where(table.id < after)
+    rows = db.scalars(query.order_by(table.id.desc()).limit(limit + 1)).all()
+    if len(rows) <= limit:
+        return rows, None
+    return rows[:limit], urlencode(filters | {"limit": limit, "after": rows[limit - 1].id})
+
+
+def _shown(db: Session, row: Job) -> schemas.Job:
+    has_parts = row.state == "running" and row.queue is None
+    return views.job(row, db.scalars(select(Job).filter_by(parent_id=row.id)).all() if has_parts else ())

@@ -1,0 +1,151 @@
+"""Creating resources and their jobs. Routes and pages call these as `create.generate(owner, form)`.
+
+Each blocks while the uploads are read, and returns the new job, or the new resource where there is no job.
+"""
+
+from tempoloom.app.api import catalog, forms, views
+from tempoloom.app.api.order import Order, as_job, at_once
+from tempoloom.models.errors import BadOption
+from tempoloom.models.generators.generator import check_sample
+from tempoloom.models.generators.method import METHODS
+from tempoloom.models.options import (
+    CompareOptions,
+    EvaluateOptions,
+    FitOptions,
+    Method,
+    ReadOptions,
+    SampleOptions,
+    draw_seed,
+)
+from tempoloom.workers.errors import Document, NotReady, blaming
+from tempoloom.workers.readers import Intake
+from tempoloom.workers.tables import Kind, Resource
+
+
+@at_once
+def dataset(order: Order, form: forms.DatasetForm) -> Resource:
+    return _dataset(order, form, copy=True)[0]
+
+
+@at_once
+def uploaded_generator(order: Order, form: forms.GeneratorUpload) -> Resource:
+    return _saved_generator(order, form.file)
+
+
+@as_job
+def generator(order: Order, form: forms.GeneratorForm) -> Resource:
+    made = _generator(order, _dataset(order, form)[0], form.share(FitOptions))
+    order.queue("fit", made, wants_gpu=METHODS[form.method].uses_gpu)
+    return made
+
+
+@as_job
+def generate(order: Order, form: forms.GenerateForm) -> Resource:
+    check_sample(form.method, 0, form.share(SampleOptions))  # what can be refused before the log is read
+    fitted = _generator(order, _dataset(order, form)[0], FitOptions(method=form.method))
+    made = _network(order, "generate", fitted, form)
+    fitted.job_id = made.job_id
+    return made
+
+
+@as_job
+def network(order: Order, form: forms.NetworkForm) -> Resource:
+    if form.file:
+        return _network(order, "sample", _saved_generator(order, form.file), form)
+    return _network(order, "sample", _ready(order, "generator", str(form.generator_id)), form)
+
+
+@as_job
+def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
+    sampled = _ready(order, "network", form.network_id) if form.network_id else None
+    real, _ = _dataset(order, form)
+    if form.audit and not (sampled and sampled.dataset_id == real.id):
+        raise BadOption(
+            "An audit needs a network_id and the dataset_id that it was made from.", field="audit"
+        )
+    made = order.add("comparison", real, form.share(CompareOptions), files=["synthetic"])
+    made.network_id = form.network_id
+    method = (
+        catalog.find(order.owner, "generator", str(sampled.generator_id)).options["method"]
+        if sampled
+        else None
+    )
+    order.queue("compare", made, wants_gpu=form.audit and _uses_gpu(method))
+    return made
+
+
+@as_job
+def evaluation(order: Order, form: forms.EvaluationForm) -> Resource:
+    options = form.share(EvaluateOptions)
+    real, parts = _dataset(order, form, evaluation=options)
+    made = order.add("evaluation", real, options, files=["synthetic", "friends"])
+    order.queue("evaluate", made)
+    if options.augment:
+        order.queue_part("synthesize", stage=0, wants_gpu=_uses_gpu(options.augment))
+    for part in parts:
+        order.queue_part("trial", stage=1, wants_gpu=True, arguments=part)
+    order.queue_part("summarise", stage=2)
+    return made
+
+
+def _dataset(
+    order: Order, form: forms.LogForm, *, copy: bool = False, evaluation: EvaluateOptions | None = None
+) -> tuple[Resource, list[Document]]:
+    """The form's dataset, new or not, with all files checked. Also the parts of the evaluation, if any."""
+    fields = {"log": form.log_field, "nodes": "nodes", "synthetic": "synthetic", "friends": "friends"}
+    uploads = {name: file for name, field in fields.items() if (file := getattr(form, field, None))}
+    old = _ready(order, "dataset", form.dataset_id) if form.dataset_id else None
+    given = form.model_dump(include=form.model_fields_set & set(ReadOptions.model_fields))
+    reading = ReadOptions(**(old.options if old else {}) | given)
+    is_new = old is None or copy or "nodes" in uploads or reading != ReadOptions(**old.options)
+    if old and not (is_new or uploads or evaluation):
+        return old, []
+    intake = Intake(
+        log_field=form.log_field,
+        dataset_id=old.id if old else "",
+        makes_dataset=is_new,
+        reading=reading,
+        evaluation=evaluation,
+    )
+    findings = order.take_in(intake, uploads)
+    if old and not is_new:
+        return old, findings.parts
+    return order.add("dataset", old, reading, findings.details, files=["log", "nodes"]), findings.parts
+
+
+def _generator(order: Order, source: Resource, options: FitOptions) -> Resource:
+    events = source.details["inspection"]["events"]
+    details = {"events": events, "holds_log": METHODS[options.method].holds_log, "has_ids": True}
+    return order.add("generator", source, options, details)
+
+
+def _saved_generator(order: Order, file: forms.Upload) -> Resource:
+    findings = order.take_in(Intake(), {"generator": file})
+    return order.add("generator", None, FitOptions(**findings.options), findings.details, findings.drafts)
+
+
+def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) -> Resource:
+    fitted = FitOptions(**source.options)
+    seed = next(seed for seed in (form.seed, fitted.seed, draw_seed()) if seed is not None)
+    options = form.share(SampleOptions).model_copy(update={"seed": seed})
+    check_sample(fitted.method, source.details["events"], options)
+    if options.keep_ids and not source.details["has_ids"]:
+        raise BadOption("This generator was saved without the real ids.", field="keep_ids")
+    if form.audit and source.dataset_id is None:
+        raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
+    made = order.add("network", source, options)
+    arguments = {"report": form.report and source.dataset_id is not None, "audit": form.audit}
+    order.queue(kind, made, wants_gpu=_uses_gpu(fitted.method), arguments=arguments)
+    return made
+
+
+def _ready(order: Order, kind: Kind, resource_id: str) -> Resource:
+    with blaming(f"{kind}_id"):
+        found = catalog.find(order.owner, kind, resource_id)
+        if (state := views.state(found)) != "succeeded":
+            raise NotReady(f"This {kind} cannot be used, as its job's state is {state}.")
+    return found
+
+
+def _uses_gpu(method: Method | None) -> bool:
+    return method is not None and METHODS[method].uses_gpu

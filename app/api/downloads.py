@@ -1,0 +1,88 @@
+"""Serving a stored file, with its length, ETag, ranges and gzip."""
+
+import re
+from pathlib import PurePosixPath
+from typing import NamedTuple
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.exceptions import HTTPException
+
+from tempoloom.app.api import views
+from tempoloom.workers import files
+from tempoloom.workers.errors import NotFound, NotReady
+from tempoloom.workers.tables import UNFINISHED, File, Resource
+
+# A report shows users' text. Should any escape, it can neither run nor load anything.
+REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
+
+
+class Form(NamedTuple):
+    media_type: str
+    saved_as: str | None = None
+    """A pattern over the resource's name and its stem. Without one, a browser shows the file."""
+
+
+FORMS = {
+    "log": Form("application/octet-stream", "{name}"),
+    "generator": Form("application/octet-stream", "{stem}.generator"),
+    "generator without ids": Form("application/octet-stream", "{stem}.generator"),
+    "edges.csv": Form("text/csv", "{stem}-synthetic.csv"),
+    "edges.parquet": Form("application/vnd.apache.parquet", "{stem}-synthetic.parquet"),
+    "nodes.csv": Form("text/csv", "{stem}-synthetic-nodes.csv"),
+    "report": Form("application/json"),
+    "report.html": Form("text/html"),
+}
+
+
+def response(request: Request, resource: Resource, name: str) -> Response:
+    stored = {file.name: file for file in resource.files}
+    if name not in stored:
+        if (state := views.state(resource)) == "succeeded":
+            raise NotFound(f"This {resource.kind} was made without {name}.")
+        yet = " yet" if state in UNFINISHED else ""
+        raise NotReady(f"There is nothing to download{yet}: the job's state is {state}.")
+    file, form = stored[name], FORMS[name]
+    headers = {"Accept-Ranges": "bytes", "Vary": "Accept-Encoding", "Content-Security-Policy": REPORT_POLICY}
+    if f"{name}.gz" in stored and "range" not in request.headers and _accepts_gzip(request):
+        file, headers["Content-Encoding"] = stored[f"{name}.gz"], "gzip"
+    if form.saved_as:
+        stem = PurePosixPath(resource.name.removesuffix(".gz")).stem
+        headers["Content-Disposition"] = _attachment(form.saved_as.format(name=resource.name, stem=stem))
+
+    etag = headers["ETag"] = f'"{file.sha256}"'
+    if (known := request.headers.get("if-none-match", "")) == "*" or etag in known:
+        return Response(status_code=304, headers={"ETag": etag, "Vary": headers["Vary"]})
+    asked = _range(request, file) if request.headers.get("if-range", etag) == etag else None
+    start, stop = asked or (0, file.size)
+    if asked:
+        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{file.size}"
+    headers["Content-Length"] = str(stop - start)
+    chunks = () if request.method == "HEAD" else files.read(file, start, stop)
+    return StreamingResponse(chunks, 206 if asked else 200, headers, form.media_type)
+
+
+def _accepts_gzip(request: Request) -> bool:
+    codings = request.headers.get("accept-encoding", "").lower().replace(" ", "").split(",")
+    return any(re.fullmatch(r"gzip(;q=[0.]*[1-9][\d.]*)?", coding) for coding in codings)
+
+
+def _range(request: Request, file: File) -> tuple[int, int] | None:
+    """The start and stop of one range. Several, or a malformed one, get the whole file, as RFC 9110 allows."""
+    found = re.fullmatch(r"bytes=([0-9]{0,19})-([0-9]{0,19})", request.headers.get("range", "").strip())
+    if found is None or not any(found.groups()):
+        return None
+    first, last = found.groups()
+    start = int(first) if first else max(file.size - int(last), 0)
+    stop = min(int(last) + 1, file.size) if first and last else file.size
+    if start >= stop:
+        raise HTTPException(
+            416, f"The file has {file.size:,} bytes.", {"Content-Range": f"bytes */{file.size}"}
+        )
+    return start, stop
+
+
+def _attachment(filename: str) -> str:
+    plain = re.sub(r"[^A-Za-z0-9._-]", "_", filename)
+    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(filename, safe='')}"

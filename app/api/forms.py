@@ -1,0 +1,229 @@
+"""What the creating calls take, and how it is read from a multipart form or JSON."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
+
+import pydantic_core
+from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
+from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
+from starlette.requests import Request
+
+from tempoloom.models.errors import BadOption, TooLarge
+from tempoloom.models.options import (
+    CompareOptions,
+    EvaluateOptions,
+    FitOptions,
+    Options,
+    ReadOptions,
+    SampleOptions,
+)
+from tempoloom.workers.settings import settings
+
+FIELD_BYTES = 1 << 16
+"""Of one field of a form, and of a whole body that has no files."""
+
+Part = TypeVar("Part", bound=Options)
+Upload = Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
+
+
+class Form(Options):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+    example: ClassVar[dict[str, Any]] = {}
+
+    name: str | None = Field(None, max_length=200, description="A label. By default, the file's name.")
+
+    def exactly_one(self, first: str, second: str) -> None:
+        if (getattr(self, first) is None) == (getattr(self, second) is None):
+            raise BadOption(f"Give exactly one of {first} and {second}.", field=first)
+
+    def share(self, model: type[Part]) -> Part:
+        return model.among(dict(self))
+
+
+class LogForm(ReadOptions, Form):
+    log_field: ClassVar[str] = "file"
+
+    dataset_id: str | None = Field(None, description="A log that was uploaded before.")
+    nodes: Upload | None = Field(None, description="A table of node labels and features.")
+
+    @model_validator(mode="after")
+    def _has_log(self) -> Self:
+        self.exactly_one(self.log_field, "dataset_id")
+        return self
+
+
+class DatasetForm(LogForm):
+    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "undirected": True}
+
+    file: Upload | None = Field(None, description="The edge log.")
+
+
+class GeneratorForm(FitOptions, DatasetForm):
+    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "method": "weave"}
+
+
+class GeneratorUpload(Form):
+    file: Upload = Field(description="A generator, as `tempoloom fit` or a download saved it.")
+
+
+class Sampling(SampleOptions, Form):
+    report: bool = Field(True, description="Compare the network with the log.")
+    audit: bool = CompareOptions.model_fields["audit"]  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _audit_is_reported(self) -> Self:
+        if self.audit and not self.report:
+            raise BadOption("An audit is part of the report, so it needs report=true.", field="audit")
+        return self
+
+
+class GenerateForm(Sampling, GeneratorForm):
+    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "seed": 1, "scale": 2}
+
+
+class NetworkForm(Sampling):
+    example = {"generator_id": "gen_0665c1f3a2b4e25d08b7", "seed": 1, "scale": 10}
+
+    generator_id: str | None = Field(None, description="A generator that the service has.")
+    file: Upload | None = Field(None, description="A saved generator.")
+
+    @model_validator(mode="after")
+    def _has_generator(self) -> Self:
+        self.exactly_one("file", "generator_id")
+        return self
+
+
+class ComparisonForm(CompareOptions, LogForm):
+    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
+    log_field = "real"
+
+    real: Upload | None = Field(None, description="The real log.")
+    synthetic: Upload | None = Field(None, description="The synthetic log, from any tool.")
+    network_id: str | None = Field(None, description="A network that the service made.")
+
+    @model_validator(mode="after")
+    def _has_network(self) -> Self:
+        self.exactly_one("synthetic", "network_id")
+        return self
+
+
+class EvaluationForm(EvaluateOptions, DatasetForm):
+    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "scorer": "nat", "augment": "weave", "runs": 3}
+
+    friends: Upload | None = Field(None, description="For ms-hgat: friendships, two users a line.")
+    synthetic: Upload | None = Field(None, description="Another tool's network, with the real ids.")
+
+    @model_validator(mode="after")
+    def _has_one_network(self) -> Self:
+        if self.augment and self.synthetic:
+            raise BadOption("Give either augment or synthetic, not both.", field="synthetic")
+        return self
+
+
+@asynccontextmanager
+async def received(request: Request, model: type[Part]) -> AsyncIterator[Part]:
+    """Read a request's body. Its files, which have no name on disk, last as long as the block."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type == "application/json":
+        yield _validated(model, await _json(request))
+        return
+    data = await _form(request, media_type)
+    try:
+        yield _validated(model, _fields(data, model))
+    finally:
+        await data.close()
+
+
+def openapi(model: type[Options]) -> dict[str, Any]:
+    """The request body that `received` accepts, for a route's `openapi_extra`."""
+    schema = model.model_json_schema()
+    for field in schema["properties"].values():  # a form has no null: a field is just left out
+        field |= field.pop("anyOf", [{}])[0]
+        if field.get("default", "") is None:
+            del field["default"]
+    content: dict[str, Any] = {"multipart/form-data": {"schema": schema}}
+    plain = {name: field for name, field in schema["properties"].items() if field.get("format") != "binary"}
+    if example := getattr(model, "example", None):
+        content["application/json"] = {"schema": schema | {"properties": plain}, "example": example}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _validated(model: type[Part], values: dict[str, Any]) -> Part:
+    for name, value in values.items():
+        if name not in model.model_fields:
+            known = ", ".join(sorted(model.model_fields))
+            raise BadOption(f"There is no field {name[:50]!r}. The fields are {known}.", field=name[:50])
+        annotation = model.model_fields[name].annotation
+        wants_file = annotation is UploadFile or Upload in get_args(annotation)
+        if value is not None and wants_file != isinstance(value, UploadFile):
+            advice = f"a file in a multipart form, as with curl -F {name}=@PATH" if wants_file else "no file"
+            raise BadOption(f"{name} takes {advice}.", field=name)
+    return model.parse(**values)
+
+
+def _fields(data: FormData, model: type[Options]) -> dict[str, Any]:
+    lists = {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
+    values: dict[str, Any] = {}
+    for name, value in data.multi_items():
+        if not (value.filename or value.size if isinstance(value, UploadFile) else value):
+            continue  # a browser sends the inputs that were left empty too
+        if name in lists:
+            values.setdefault(name, []).append(value)
+        elif name in values:
+            raise BadOption(f"{name[:50]} is given twice.", field=name[:50])
+        else:
+            values[name] = value
+    return values
+
+
+async def _json(request: Request) -> dict[str, Any]:
+    try:
+        values = pydantic_core.from_json(b"".join([chunk async for chunk in _body(request, FIELD_BYTES)]))
+    except ValueError as error:
+        raise HTTPException(400, f"The body is not JSON: {error}.") from None
+    if not isinstance(values, dict):
+        raise HTTPException(400, "The body must be a JSON object.")
+    return values
+
+
+class _WholeForm(MultiPartParser):
+    """Starlette's parser would take a form that breaks off for a whole one with a shorter file."""
+
+    ended = False
+
+    def on_end(self) -> None:
+        self.ended = True
+
+
+async def _form(request: Request, media_type: str) -> FormData:
+    try:
+        if media_type in ("application/x-www-form-urlencoded", ""):
+            return await FormParser(request.headers, _body(request, FIELD_BYTES)).parse()
+        if media_type != "multipart/form-data":
+            raise HTTPException(415, "Send multipart/form-data, as with curl -F, or application/json.")
+        body = _body(request, settings().max_bytes + FIELD_BYTES)
+        parser = _WholeForm(request.headers, body, max_files=8, max_part_size=FIELD_BYTES)
+        data = await parser.parse()
+    except MultiPartException as error:
+        raise HTTPException(400, f"The form cannot be read. {error.message}") from None
+    if not parser.ended:
+        await data.close()
+        raise HTTPException(400, "The form breaks off before its end.")
+    return data
+
+
+async def _body(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
+    """The body, refused before it is read if it says that it is too long, and as soon as it proves to be."""
+    refusal = TooLarge(
+        f"A request may have {settings().max_bytes:,} bytes of files (TEMPOLOOM_MAX_BYTES), "
+        f"and {FIELD_BYTES:,} bytes if it has none."
+    )
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    async for chunk in request.stream():
+        if (limit := limit - len(chunk)) < 0:
+            raise refusal
+        yield chunk

@@ -1,0 +1,160 @@
+"""An order: the rows and files that one call creates, accepted together, and once only under an idempotency key."""
+
+import hashlib
+import json
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
+from typing import Any, Protocol, TypeVar
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+from starlette.datastructures import UploadFile
+
+from tempoloom.app.api import catalog, schemas
+from tempoloom.app.api.forms import Form
+from tempoloom.models.errors import BadOption
+from tempoloom.models.options import Options
+from tempoloom.workers import broker, database, files, jobs, logs
+from tempoloom.workers.errors import Busy, Document
+from tempoloom.workers.readers import Findings, Intake, taken_in
+from tempoloom.workers.settings import settings
+from tempoloom.workers.tables import UNFINISHED, Job, Kind, Resource, new_id
+
+Given = TypeVar("Given", bound=Form, contravariant=True)
+Answer = TypeVar("Answer", covariant=True)
+
+
+class Order:
+    def __init__(self, owner: str, name: str | None, stack: ExitStack) -> None:
+        self.owner, self.name, self.stack = owner, name, stack
+        self.resources: list[tuple[Resource, list[str]]] = []
+        self.jobs: list[Job] = []
+        """The job, then its parts."""
+        self.holder, self.drafts, self.filename = "", list[str](), ""
+
+    def take_in(self, intake: Intake, uploads: Mapping[str, UploadFile]) -> Findings:
+        """Have the uploads checked and stored as drafts."""
+        findings = self.stack.enter_context(taken_in(intake, {name: up.file for name, up in uploads.items()}))
+        self.holder, self.drafts = intake.holder, findings.drafts
+        if main := uploads.get("log") or uploads.get("generator"):
+            self.filename = (main.filename or "").replace("\\", "/").rpartition("/")[2]
+        return findings
+
+    def add(
+        self,
+        kind: Kind,
+        source: Resource | None,
+        options: Options,
+        details: Document | None = None,
+        files: Collection[str] = (),
+    ) -> Resource:
+        """Add a resource that is deleted with its source, and owns those of the named files that were uploaded."""
+        name = self.name or (source.name if source else self.filename)
+        row = Resource(
+            id=new_id(kind),
+            kind=kind,
+            owner=self.owner,
+            name="".join(filter(str.isprintable, name))[:200] or kind,
+            options=options.model_dump(mode="json"),
+            details=details or {},
+        )
+        if source:
+            row.dataset_id = source.dataset_id
+            setattr(row, f"{source.kind}_id", source.id)
+        self.resources.append((row, [name for name in files if name in self.drafts]))
+        return row
+
+    def queue(self, kind: str, makes: Resource, **columns: Any) -> None:
+        makes.job_id = new_id("job")
+        self.jobs.append(Job(id=makes.job_id, kind=kind, owner=self.owner, resource_id=makes.id, **columns))
+
+    def queue_part(self, kind: str, **columns: Any) -> None:
+        whole = self.jobs[0]
+        shared = {"owner": self.owner, "resource_id": whole.resource_id, "parent_id": whole.id}
+        self.jobs.append(Job(id=new_id("job"), kind=kind, **shared, **columns))
+
+    def insert(self, db: Session) -> Collection[Job]:
+        """Write it all, and return the jobs to send."""
+        for row, names in self.resources:
+            db.add(row)
+            db.flush()
+            files.adopt(db, self.holder, names, row.id)
+        if not self.jobs:
+            return []
+        _check_room(db, self.owner)
+        return jobs.start(db, self.jobs[0], self.jobs[1:])
+
+
+class Creator(Protocol[Given, Answer]):
+    def __call__(self, owner: str, form: Given, idempotency_key: str | None = None) -> Answer: ...
+
+
+def as_job(fill: Callable[[Order, Given], Resource]) -> Creator[Given, schemas.Job]:
+    """Turn a function that fills in an order into one that places it and returns its job."""
+
+    def create(owner: str, form: Given, idempotency_key: str | None = None) -> schemas.Job:
+        return catalog.job(owner, str(_place(fill, owner, form, idempotency_key, queues=True).job_id))
+
+    return create
+
+
+def at_once(fill: Callable[[Order, Given], Resource]) -> Creator[Given, Any]:
+    """The same for an order with no job, which returns its resource."""
+
+    def create(owner: str, form: Given, idempotency_key: str | None = None) -> Any:
+        made = _place(fill, owner, form, idempotency_key, queues=False)
+        return catalog.get(owner, made.kind, made.id)
+
+    return create
+
+
+def _place(
+    fill: Callable[[Order, Given], Resource], owner: str, form: Given, key: str | None, *, queues: bool
+) -> Resource:
+    digest = _digest(form) if key else None
+    with database.session() as db:  # first without the lock, to spare the reading of files
+        if earlier := _earlier(db, owner, key, digest):
+            return earlier
+        if queues:
+            _check_room(db, owner)
+    with ExitStack() as stack:
+        order = Order(owner, form.name, stack)
+        made = fill(order, form)
+        made.idempotency_key, made.request_digest = key or None, digest
+        with database.transaction() as db:
+            if earlier := _earlier(db, owner, key, digest):
+                return earlier
+            ready = order.insert(db)
+        logs.event("accepted", resource_id=made.id, job_id=made.job_id)
+        broker.send(ready)
+    return made
+
+
+def _earlier(db: Session, owner: str, key: str | None, digest: str | None) -> Resource | None:
+    earlier = db.scalar(select(Resource).filter_by(owner=owner, idempotency_key=key)) if key else None
+    if earlier and earlier.request_digest != digest:
+        raise BadOption("This Idempotency-Key was used for a different request.", field="Idempotency-Key")
+    return earlier
+
+
+def _digest(form: Form) -> str:
+    """Of what the caller gave, which leaves out a seed that was drawn for them."""
+    given = {name: getattr(form, name) for name in form.model_fields_set}
+    text = json.dumps([type(form).__name__, given], sort_keys=True, default=_file_digest)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _file_digest(upload: UploadFile) -> str:
+    upload.file.seek(0)
+    return hashlib.file_digest(upload.file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def _check_room(db: Session, owner: str) -> None:
+    unfinished = select(func.count()).where(
+        Job.owner == owner, Job.state.in_(UNFINISHED), Job.parent_id.is_(None)
+    )
+    if db.scalars(unfinished).one() >= (limit := settings().max_queued_jobs):
+        raise Busy(
+            f"You have {limit:,} unfinished jobs, which is the limit (TEMPOLOOM_MAX_QUEUED_JOBS). "
+            "Wait for one or cancel one."
+        )

@@ -1,0 +1,58 @@
+"""Every error as a problem document (RFC 9457)."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+
+from tempoloom.app.api.schemas import Problem
+from tempoloom.models.errors import BadOption
+from tempoloom.workers import logs
+from tempoloom.workers.errors import Internal, explain, problem
+
+MEDIA_TYPE = "application/problem+json"
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "5"}}
+CAUSES = {
+    400: "The body is not a well-formed form or JSON object.",
+    401: "The key is missing, unknown or revoked.",
+    403: "The request came from another site.",
+    404: "There is no such thing, or it belongs to another key.",
+    409: "It is not ready, or its job failed.",
+    413: "A size or scale limit is exceeded. GET /v1/limits states them.",
+    415: "The body is neither a form nor JSON.",
+    416: "The range lies outside the file.",
+    422: "A file or option is not valid, or the log does not suit the job.",
+    429: "There are too many unfinished jobs.",
+    503: "The database cannot be reached.",
+    507: "The disk is full.",
+}
+
+
+def response(request: Request, error: Exception) -> JSONResponse:
+    headers: Mapping[str, str] = {}
+    if isinstance(error, ClientDisconnect):
+        error = HTTPException(400, "The upload broke off.")
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        error = BadOption(f"{first['loc'][-1]}: {first['msg']}.", field=str(first["loc"][-1]))
+    if isinstance(error, HTTPException):
+        title, headers = HTTPStatus(error.status_code).phrase, error.headers or {}
+        document = Problem(title=title, status=error.status_code, detail=error.detail).model_dump()
+    else:
+        cause = explain(error)
+        if isinstance(cause, Internal):
+            logs.event("unexpected error", logging.ERROR, method=request.method, trace=logs.trace(error))
+        document = problem(cause)
+    status = document["status"]
+    return JSONResponse(document, status, {**HEADERS.get(status, {}), **headers}, MEDIA_TYPE)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": CAUSES[status], "content": content} for status in statuses}

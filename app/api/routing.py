@@ -1,0 +1,119 @@
+"""The routes that resources have in common: create, list, get, delete and download."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+
+from tempoloom.app.api import catalog, downloads, forms, schemas, views
+from tempoloom.app.api.access import Owner
+from tempoloom.app.api.order import Creator
+from tempoloom.app.api.problems import documented
+from tempoloom.workers.tables import Kind
+
+Id = Annotated[str, Path(alias="id", description="As it was returned on creation.")]
+Limit = Annotated[int, Query(ge=1, le=200, description="Items per page.")]
+After = Annotated[str | None, Query(pattern=catalog.ID, description="The last id of the page before.")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=200, description="A repeat returns what the first call made."),
+]
+Given = TypeVar("Given", bound=forms.Form)
+Answer = TypeVar("Answer")
+
+
+async def submit(
+    request: Request, owner: str, model: type[Given], create: Creator[Given, Answer], key: str | None = None
+) -> Answer:
+    """Read a form and create what it asks for, on a thread of its own so that waiting uploads stall no poll."""
+    async with forms.received(request, model) as form:
+        return await to_thread.run_sync(create, owner, form, key, limiter=CapacityLimiter(1))
+
+
+def add_create(
+    router: APIRouter,
+    path: str,
+    model: type[Given],
+    create: Creator[Given, Any],
+    answer: type[schemas.Job | schemas.Resource] = schemas.Job,
+    *,
+    name: str,
+    description: str,
+) -> None:
+    is_job = answer is schemas.Job
+
+    @router.post(
+        path,
+        name=name,
+        description=description,
+        status_code=202 if is_job else 201,
+        response_model=answer,
+        responses=documented(400, 404, 409, 413, 415, *[429] * is_job, 507),
+        openapi_extra=forms.openapi(model),
+    )
+    async def _(request: Request, response: Response, owner: Owner, key: IdempotencyKey = None) -> Any:
+        made = await submit(request, owner, model, create, key)
+        response.headers["Location"] = made.links["self"]
+        return made
+
+
+def resource_router(kind: Kind) -> APIRouter:
+    router = APIRouter(prefix=f"/v1/{kind}s", tags=[f"{kind}s"], responses=documented(401, 403, 422, 503))
+    schema = views.SCHEMAS[kind]
+
+    @router.get("", name=f"list_{kind}s", response_model=schemas.Page[schema])  # type: ignore[valid-type]
+    def page(
+        owner: Owner,
+        limit: Limit = 50,
+        after: After = None,
+        dataset_id: Annotated[
+            str | None, Query(pattern=catalog.ID, description="Only those made from it.")
+        ] = None,
+    ) -> Any:
+        """Newest first. Follow `next` for more."""
+        return dict(catalog.page(owner, kind, limit, after, dataset_id))
+
+    @router.get("/{id}", name=f"get_{kind}", response_model=schema, responses=documented(404))
+    def get(owner: Owner, resource_id: Id) -> Any:
+        """Its `links` lead to what can be downloaded."""
+        return catalog.get(owner, kind, resource_id)
+
+    @router.delete("/{id}", name=f"delete_{kind}", status_code=204, responses=documented(404))
+    def delete(owner: Owner, resource_id: Id) -> None:
+        """Removes it and all that was made from it, and cancels their jobs."""
+        catalog.delete(owner, kind, resource_id)
+
+    return router
+
+
+def add_download(router: APIRouter, kind: Kind, stored: str, description: str) -> None:
+    def download(request: Request, owner: Owner, resource_id: Id) -> Response:
+        return downloads.response(request, catalog.find(owner, kind, resource_id), stored)
+
+    add_download_route(router, kind, stored, description, download)
+
+
+def add_download_route(
+    router: APIRouter, kind: Kind, stored: str, description: str, endpoint: Callable[..., Response]
+) -> None:
+    link, end = views.DOWNLOADS[stored]
+    content: dict[str, Any] = {downloads.FORMS[stored].media_type: {}}
+    router.get(
+        f"/{{id}}/{end}",
+        name=f"download_{kind}_{link}",
+        description=f"{description} Honours HEAD, Range, If-Range and If-None-Match.",
+        response_class=Response,
+        responses={
+            200: {"description": "The file.", "content": content},
+            206: {"description": "The range that was asked for.", "content": content},
+            304: {"description": "The file has the ETag that was given."},
+            **documented(404, 409, 416),
+        },
+    )(endpoint)
+    router.head(f"/{{id}}/{end}", include_in_schema=False)(endpoint)
+
+
+def add_reports(router: APIRouter, kind: Kind, what: str) -> None:
+    add_download(router, kind, "report", f"{what}, as JSON.")
+    add_download(router, kind, "report.html", f"{what}, as a page that needs no other file.")

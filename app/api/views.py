@@ -1,0 +1,80 @@
+"""Rows as the API shows them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tempoloom.app.api import schemas
+from tempoloom.workers.tables import Job, Resource
+
+SCHEMAS: dict[str, type[schemas.Resource]] = {
+    "dataset": schemas.Dataset,
+    "generator": schemas.Generator,
+    "network": schemas.Network,
+    "comparison": schemas.Comparison,
+    "evaluation": schemas.Evaluation,
+}
+DOWNLOADS = {  # stored name: link, and the end of the path
+    "log": ("file", "file"),
+    "generator": ("file", "file"),
+    "edges.csv": ("edges", "edges.csv"),
+    "edges.parquet": ("parquet", "edges.parquet"),
+    "nodes.csv": ("nodes", "nodes.csv"),
+    "report": ("report", "report"),
+    "report.html": ("report_html", "report.html"),
+}
+
+
+def state(row: Resource) -> str:
+    """A generator is usable as soon as it is stored, though its job goes on to sample."""
+    return "succeeded" if row.job is None or (row.kind == "generator" and row.files) else row.job.state
+
+
+def resource(row: Resource) -> Any:
+    job_link = {"job": f"/v1/jobs/{row.job_id}"} if row.job_id else {}
+    links = {"self": path(row)} | job_link | _sources(row) | _downloads(row)
+    names = ("id", "name", "job_id", "dataset_id", "generator_id", "network_id", "options", "created_at")
+    fields = {name: getattr(row, name) for name in names}
+    return SCHEMAS[row.kind](**fields, **row.details, state=state(row), links=links)
+
+
+def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:
+    made = row.resource
+    links = {"self": f"/v1/jobs/{row.id}", "cancel": f"/v1/jobs/{row.id}/cancel"}
+    step, progress = row.step, row.progress
+    if row.kind == "evaluate":
+        links["parts"] = f"/v1/jobs?parent_id={row.id}"
+    if parts and row.state == "running":
+        finished = sum(part.state == "succeeded" for part in parts)
+        doing = next((f": {part.step}" for part in parts if part.step), "")
+        step = f"part {finished + 1} of {len(parts)}{doing}"
+        progress = sum(part.progress for part in parts) / len(parts)
+    ids = {}
+    if made:
+        links |= _sources(made) | {made.kind: path(made)}
+        links |= _downloads(made) if row.state == "succeeded" else {}
+        ids = {"dataset": made.dataset_id, "generator": made.generator_id, made.kind: made.id}
+    names = ("id", "kind", "state", "error", "attempt", "parent_id", "resource_id")
+    return schemas.Job(
+        **{name: getattr(row, name) for name in (*names, "created_at", "started_at", "finished_at")},
+        step=step,
+        progress=progress,
+        dataset_id=ids.get("dataset"),
+        generator_id=ids.get("generator"),
+        links=links,
+    )
+
+
+def path(row: Resource) -> str:
+    return f"/v1/{row.kind}s/{row.id}"
+
+
+def _sources(row: Resource) -> schemas.Links:
+    ids = {"dataset": row.dataset_id, "generator": row.generator_id, "network": row.network_id}
+    return {kind: f"/v1/{kind}s/{source}" for kind, source in ids.items() if source}
+
+
+def _downloads(row: Resource) -> schemas.Links:
+    stored = {file.name for file in row.files} - (
+        set() if row.details.get("has_node_table") else {"nodes.csv"}
+    )
+    return {link: f"{path(row)}/{end}" for name, (link, end) in DOWNLOADS.items() if name in stored}

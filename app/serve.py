@@ -1,0 +1,88 @@
+"""Starting the service and its workers."""
+
+import logging
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+from tempoloom.models.errors import BadOption
+from tempoloom.workers import logs, worker
+from tempoloom.workers.settings import settings
+from tempoloom.workers.setup import migrate
+
+__all__ = ["migrate", "serve", "work"]
+
+
+def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
+    """Run the API, the pages and some workers until SIGINT or SIGTERM. Port 0 takes any free one."""
+    logs.configure()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn passes it on once it has stopped
+    with _listening(host, port) as listener:
+        migrate()
+        with _workers(workers):
+            _run_api(listener)
+
+
+def work(gpu: bool | None = None) -> NoReturn:
+    """Be one worker until SIGINT or SIGTERM. By default it takes GPU work if it finds a GPU."""
+    migrate()
+    worker.run(gpu)
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise BadOption(f"Cannot listen on {host}, port {port}: {error}", field="port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms for an ack
+    return listener
+
+
+def _run_api(listener: socket.socket) -> None:
+    import uvicorn  # here, so that a worker does not load the web stack
+
+    from tempoloom.app.api.access import is_loopback
+    from tempoloom.app.api.application import application
+
+    host, port = listener.getsockname()[:2]
+    needs_keys = settings().require_keys or not is_loopback(host)
+    app = application(needs_keys=needs_keys)
+    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2, ws="none")
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    advice = "; make a key with `tempoloom keys create NAME`" if needs_keys else ""
+    logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _workers(count: int) -> Iterator[None]:
+    """Keep workers running during the block. Each stops when its standard input closes, so none outlives us."""
+    stopping = threading.Event()
+
+    def keep(device: str) -> None:
+        command = [sys.executable, "-P", "-m", worker.__name__, device]
+        while not stopping.is_set():
+            with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as process:
+                while process.poll() is None and not stopping.wait(0.5):
+                    pass
+            if not stopping.wait(0.5):
+                logs.event("a worker died and is replaced", logging.WARNING, status=process.returncode)
+
+    # One worker per GPU: the first takes it, if there is one.
+    keepers = [threading.Thread(target=keep, args=["cpu" if index else "auto"]) for index in range(count)]
+    for keeper in keepers:
+        keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for keeper in keepers:
+            keeper.join()

@@ -1,0 +1,116 @@
+"""The service's own errors, and the problem document that stands for any exception."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import exc
+
+from tempoloom.models.errors import TempoloomError
+
+Document = dict[str, Any]
+"""A JSON object."""
+
+
+class NotFound(TempoloomError):
+    status = 404
+    title = "Not found"
+
+
+class Deleted(NotFound):
+    def __init__(self) -> None:
+        super().__init__("Something that this work needs was deleted meanwhile.")
+
+
+class NotReady(TempoloomError):
+    status = 409
+    title = "Not ready"
+
+
+class OutOfMemory(TempoloomError):
+    status = 413
+    title = "Out of memory"
+
+
+class OutOfTime(TempoloomError):
+    status = 413
+    title = "Out of time"
+
+
+class Busy(TempoloomError):
+    status = 429
+    title = "Too many jobs are waiting"
+
+
+class Internal(TempoloomError):
+    status = 500
+    title = "An internal error"
+
+
+class Unavailable(TempoloomError):
+    """A failure that has nothing to do with the work, which is therefore worth another try."""
+
+    status = 503
+    title = "The service is not available"
+
+
+class DiskFull(TempoloomError):
+    status = 507
+    title = "The disk is full"
+
+    def __init__(self) -> None:
+        super().__init__("The service's disk is full. Delete datasets or free some space, then try again.")
+
+
+class Relayed(TempoloomError):
+    """An error that was raised in another process."""
+
+    def __init__(self, problem: Document) -> None:
+        super().__init__(problem["detail"], field=problem["field"], line=problem["line"])
+        self.status, self.title = problem["status"], problem["title"]
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Let an error in the block name this field of the request, unless it names another."""
+    try:
+        yield
+    except TempoloomError as error:
+        error.field = error.field or field
+        raise
+
+
+def explain(error: BaseException) -> TempoloomError:
+    """An error fit to show. The text of a foreign exception is dropped, since it may quote uploaded data."""
+    if isinstance(error, TempoloomError):
+        return error
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":  # torch's, on a GPU
+        return OutOfMemory("The work ran out of memory. Use a smaller log or scale, or a larger machine.")
+    if _is_full_disk(error):
+        return DiskFull()
+    if isinstance(error, exc.IntegrityError):
+        return Deleted()
+    if isinstance(error, exc.OperationalError | exc.TimeoutError) or (
+        isinstance(error, exc.DBAPIError) and error.connection_invalidated
+    ):
+        return Unavailable("The database cannot be reached. Try again shortly.")
+    return Internal(f"An unexpected {type(error).__name__} stopped the work. The service's log says where.")
+
+
+def problem(error: TempoloomError) -> Document:
+    return {
+        "type": "about:blank",
+        "title": error.title,
+        "status": error.status,
+        "detail": str(error),
+        "field": error.field,
+        "line": error.line,
+    }
+
+
+def _is_full_disk(error: BaseException) -> bool:
+    if isinstance(error, exc.DBAPIError):
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
+        return code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "53100")  # the last is PostgreSQL's disk_full
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,0 +1,112 @@
+"""Logs, generators and networks, as the files that resources keep."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import polars as pl
+from pydantic import BaseModel
+
+from tempoloom.models.files.companion import read_companion
+from tempoloom.models.files.read import read, read_friends
+from tempoloom.models.generators.generator import Generator
+from tempoloom.models.layout import Layout
+from tempoloom.models.log import EdgeLog, Ints, Provenance
+from tempoloom.models.options import Method, ReadOptions, SampleOptions
+from tempoloom.workers import database, files
+from tempoloom.workers.errors import Deleted, blaming
+from tempoloom.workers.files import path_of
+from tempoloom.workers.tables import Resource
+
+
+class Header(BaseModel):
+    """What a snapshot holds besides its tables."""
+
+    layout: Layout
+    method: Method
+    options: SampleOptions
+    fingerprint: str
+
+
+def resource(resource_id: str | None) -> Resource:
+    with database.session() as db:
+        if resource_id is None or (found := db.get(Resource, resource_id)) is None:
+            raise Deleted
+        return found
+
+
+def log(dataset: Resource) -> EdgeLog:
+    with _opened(dataset.id, "log") as events, files.fetched(dataset.id, "nodes") as nodes:
+        return read(path_of(events), ReadOptions(**dataset.options), path_of(nodes) if nodes else None)
+
+
+def synthetic(stream: BinaryIO | None, real: EdgeLog) -> EdgeLog | None:
+    with blaming("synthetic"):
+        return read_companion(path_of(stream), real) if stream else None
+
+
+def friends(stream: BinaryIO | None, real: EdgeLog) -> Ints | None:
+    with blaming("friends"):
+        return read_friends(path_of(stream), real) if stream else None
+
+
+def generator(resource_id: str) -> Generator:
+    with _opened(resource_id, "generator") as stream:
+        return Generator.loads(stream.read())
+
+
+def store_generator(fitted: Generator, holder: str, resource_id: str | None = None) -> list[str]:
+    """Draft the file that is sampled and, if it differs, the one without real ids. Return their names."""
+    about = fitted.description
+    forms = {"generator": True}
+    if about.ids is not None and not about.holds_log:
+        forms["generator without ids"] = False
+    for name, with_ids in forms.items():
+        files.store(io.BytesIO(fitted.dumps(with_ids=with_ids)), name, holder, resource_id)
+    return list(forms)
+
+
+def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:
+    """A network exactly as it was sampled. Its downloads lack the provenance, and reading one renumbers it."""
+    made = network.provenance
+    assert made is not None
+    header = Header(
+        layout=network.layout, method=made.method, options=made.options, fingerprint=made.fingerprint
+    )
+    tables = {
+        "events": pl.DataFrame({"source": network.source, "target": network.target, "time": network.time}),
+        "ids": pl.DataFrame({"id": network.ids, "origin": made.origin}),
+        "attributes": network.attributes,
+        "nodes": network.nodes,
+    }
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("header", header.model_dump_json())
+        for name, table in tables.items():
+            if table is not None:
+                table.write_parquet(packed := io.BytesIO())
+                archive.writestr(name, packed.getbuffer())
+
+
+def network(resource_id: str) -> EdgeLog:
+    """Read what `write_snapshot` wrote."""
+    with _opened(resource_id, "snapshot") as stream, zipfile.ZipFile(stream) as archive:
+        header = Header.model_validate_json(archive.read("header"))
+        tables = {
+            name: pl.read_parquet(archive.read(name)) for name in archive.namelist() if name != "header"
+        }
+    source, target, time = (column.to_numpy(writable=True) for column in tables["events"])
+    ids, origin = tables["ids"]
+    made = Provenance(header.method, header.options, header.fingerprint, origin.to_numpy(writable=True))
+    return EdgeLog(
+        source, target, time, ids, header.layout, tables.get("attributes"), tables.get("nodes"), made
+    )
+
+
+@contextmanager
+def _opened(resource_id: str, name: str) -> Iterator[BinaryIO]:
+    with files.fetched(resource_id, name) as stream:
+        if stream is None:
+            raise Deleted
+        yield stream

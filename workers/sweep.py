@@ -1,0 +1,71 @@
+"""Repairs after faults. The API and every worker sweep, so it goes on while any of them lives."""
+
+import logging
+from collections import Counter
+
+from sqlalchemy import String, and_, cast, delete, exists, select
+
+from tempoloom.workers import broker, database, files, jobs, logs
+from tempoloom.workers.errors import Internal, Unavailable, explain
+from tempoloom.workers.settings import settings
+from tempoloom.workers.tables import File, Job, Now, Worker
+
+
+def sweep() -> None:
+    for repair in (expire_leases, resend, drop_drafts, broker.tidy):
+        try:
+            repair()
+        except Exception as error:  # the next sweep tries again
+            cause = explain(error)
+            where = {"trace": logs.trace(error)} if isinstance(cause, Internal) else {}
+            logs.event("sweep failed", logging.WARNING, repair=repair.__name__, cause=str(cause), **where)
+
+
+def expire_leases() -> None:
+    expired = select(Job).where(Job.state == "running", Job.lease_until < Now()).limit(1)
+    with database.session() as db:
+        if db.scalar(expired) is None:
+            return
+    error = Unavailable(
+        f"The job was interrupted {settings().max_attempts} times. The last time its worker vanished, "
+        "which can mean that the machine ran out of memory."
+    )
+    ready: list[Job] = []
+    with database.transaction() as db:
+        db.execute(delete(Worker).where(~jobs.worker_is_alive()))
+        while job := db.scalar(expired):  # one by one, since a part that fails cancels the others
+            ready += jobs.retry(db, job, error)
+    broker.send(ready)
+
+
+def resend() -> None:
+    """Send the jobs whose message was lost, or whose queue changed because GPU workers came or went.
+
+    Which message is missing cannot be told, only that a queue is shorter than its list of jobs. Sending them
+    all makes it long enough, so repeats do not pile up behind busy workers.
+    """
+    settled = Job.sent_at < Now() - settings().sweep_seconds
+    waiting = select(Job).where(Job.state == "queued", Job.queue.is_not(None), settled).order_by(Job.id)
+    with database.session() as db:
+        if not (queued := db.scalars(waiting).all()):
+            return
+        gpu_queue = jobs.gpu_queue(db)
+    missing = Counter(job.queue for job in queued) - Counter[str | None](broker.depths())
+    due = [job.id for job in queued if job.queue in missing or (job.wants_gpu and job.queue != gpu_queue)]
+    if due:
+        with database.transaction() as db:
+            ready = jobs.enqueue(db, db.scalars(waiting.where(Job.id.in_(due))).all())
+        broker.send(ready)
+
+
+def drop_drafts() -> None:
+    """Remove what dead attempts and broken uploads were writing, and finish deletions that were cut short."""
+    attempts = select(Job.id + "/" + cast(Job.attempt, String)).where(Job.state == "running")
+    stalled = File.touched_at < Now() - 3 * settings().lease_seconds
+    dead = and_(File.holder.not_in(attempts), File.holder.startswith("job") | stalled)
+    with database.session() as db:
+        found = db.scalar(select(exists().where(File.holder.is_not(None), dead)))
+    if found:
+        with database.transaction() as db:
+            files.abandon(db, dead)
+    files.purge()
