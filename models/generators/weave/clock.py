@@ -1,0 +1,66 @@
+"""Time: blurring the real timestamps, and cutting them into epochs and blocks."""
+
+import numpy as np
+
+from tempoloom.models.generators.weave.primitives import grouped, run_starts
+from tempoloom.models.log import Ints
+
+SEASONS = 60
+"""The fewest epochs that a log is cut into, unless its clock is too coarse."""
+_EPOCH_EVENTS = 1000
+_FEWEST_EPOCH_EVENTS = 8
+_BLOCK_EVENTS = 200_000
+_SHUFFLED_GAPS = 16
+
+
+def blur(time: Ints, rng: np.random.Generator) -> Ints:
+    """Shuffle the gaps between timestamps among their neighbours. Silences stay where they are."""
+    starts = run_starts(time)
+    gaps = np.diff(time[starts[:-1]])
+    # On a coarse clock the timestamps are the calendar itself, and belong to no one event.
+    if len(gaps) < 2 or 4 * len(gaps) <= len(time) or np.median(gaps) < 1.5 * gaps.min():
+        return time
+    lead = int(rng.integers(_SHUFFLED_GAPS))
+    padded = np.pad(gaps, (lead, -(lead + len(gaps)) % _SHUFFLED_GAPS), mode="reflect")
+    typical = np.sort(padded.reshape(-1, _SHUFFLED_GAPS))[:, _SHUFFLED_GAPS // 2]
+    batch = (np.arange(len(gaps)) + lead) // _SHUFFLED_GAPS
+    silent = gaps > np.minimum(8.0 * typical[batch], np.quantile(gaps, 0.995))
+    run = batch + 2 * np.cumsum(silent) - silent
+    shuffled = gaps[_shuffle_within(run, rng)]
+    return np.repeat(np.cumsum(np.concatenate([time[:1], shuffled])), np.diff(starts))
+
+
+def _shuffle_within(run: Ints, rng: np.random.Generator) -> Ints:
+    """A permutation that moves items only inside their runs, which are short and numbered in order."""
+    position = np.arange(len(run))
+    first = np.maximum.accumulate(np.where(np.diff(run, prepend=-1) > 0, position, 0))
+    keys = np.sort(first << 32 | rng.integers(2**24, size=len(run)) << 8 | position - first)
+    return first + (keys & 0xFF)
+
+
+def time_scales(source: Ints, target: Ints, time: Ints) -> Ints:
+    """A short and a long span: the median and the 90th percentile of a node's waits between events."""
+    ends = np.column_stack([source, target])[source != target].ravel()
+    order = grouped(ends)
+    waits = np.diff(time[source != target][order >> 1])[np.diff(ends[order]) == 0]
+    waits = waits[waits > 0]
+    return np.quantile(waits, [0.5, 0.9], method="lower") if len(waits) else np.ones(2, np.int64)
+
+
+def cut_epochs(time: Ints, shortest: int) -> Ints:
+    """Cut the slots into epochs of about equal size that last at least `shortest`."""
+    count = SEASONS * max(1, len(time) // (SEASONS * _EPOCH_EVENTS))
+    lasts = -(-np.arange(1, count) * len(time) // count) - 1
+    cuts = [0]
+    for cut in np.searchsorted(time, time[lasts], side="right").tolist():
+        roomy = min(cut - cuts[-1], len(time) - cut) >= _FEWEST_EPOCH_EVENTS
+        if roomy and time[cut] - time[cuts[-1]] >= shortest:
+            cuts.append(cut)
+    return np.array([*cuts, len(time)])
+
+
+def cut_blocks(epochs: Ints) -> Ints:
+    """Group epochs into blocks that fit a cache: an even number of them, to occupy two threads."""
+    events = epochs[-1]
+    count = 1 if events < _BLOCK_EVENTS // 5 else 2 * -(-events // (2 * _BLOCK_EVENTS))
+    return np.unique(epochs[np.searchsorted(epochs, np.arange(count + 1) * events // count)])

@@ -1,0 +1,299 @@
+"""Ordering: fill each slot with one of the events that its epoch still owes, as the critic chooses.
+
+Scoring every owed event would be too slow, so a few are proposed: from ties and nodes that acted a
+likely number of events ago, and at random. Each is weighted by the inverse of its chance to be proposed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.compiled import hot, step
+from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.critic import Lessons, score
+from tempoloom.models.generators.weave.features import (
+    FEATURE,
+    FEATURES,
+    History,
+    describe,
+    new_history,
+    remember,
+)
+from tempoloom.models.generators.weave.pattern import Once
+from tempoloom.models.generators.weave.primitives import (
+    Dice,
+    Index,
+    Records,
+    Singles,
+    below,
+    grouped,
+    new_dice,
+    offsets,
+    quick_log2,
+    sort_runs,
+    uniform,
+)
+from tempoloom.models.log import Bools, Ints
+
+LAGS = 2048
+_BY_TIE, _BY_NODE = 0, 1
+_TIE_DRAWS, _NODE_DRAWS, _BLIND_DRAWS = 10, 8, 3
+_WIDTH = 1 + 2 * _TIE_DRAWS + _NODE_DRAWS + _BLIND_DRAWS
+
+
+class Pool(NamedTuple):
+    """The owed events of each node, and in a last list those of all. Spent ones are dropped when drawn."""
+
+    events: Index
+    starts: Ints
+    sizes: Index
+
+
+class Proposer(NamedTuple):
+    pool: Pool
+    chances: Singles
+    """[by tie or node, lag]"""
+    quantiles: Index
+    """The same as lags, at even steps of cumulative chance."""
+    once: int
+    dice: Dice
+
+
+class Slate(NamedTuple):
+    """Rows for candidates. `features` and `flat` are the same memory."""
+
+    arcs: Index
+    priors: Singles
+    features: Records
+    flat: Singles
+
+
+def usual_lags(block: Block) -> Singles:
+    """How many events ago a tie that acts had last acted, and else one of its nodes: two histograms."""
+    by_tie = _lags(block.arcs >> 1, 1)
+    by_node = (
+        _lags(block.node[np.column_stack([block.arcs, block.arcs ^ 1]).ravel()], 2).reshape(-1, 2).min(axis=1)
+    )
+    octave = np.log2(np.arange(1, LAGS)).astype(np.int64)
+    chances = np.zeros((2, LAGS), np.float32)
+    for row, lags in ((_BY_TIE, by_tie), (_BY_NODE, by_node[by_node < by_tie])):
+        counts = np.bincount(octave[lags[(lags > 0) & (lags < LAGS)] - 1], minlength=octave[-1] + 1) + 1
+        chances[row, 1:] = (counts / counts.sum())[octave] / 2**octave
+    return chances
+
+
+def _lags(keys: Index, per_slot: int) -> Ints:
+    order = grouped(keys)
+    lags = np.full(len(keys), LAGS)
+    lags[order[1:]] = np.where(np.diff(keys[order]) == 0, np.diff(order // per_slot), LAGS)
+    return lags
+
+
+def order(
+    block: Block, short: int, lags: Singles, once: int, critic: Singles, rng: np.random.Generator
+) -> Index:
+    """The arc for each slot. In `block`, each epoch's arcs are sorted."""
+    chosen, proposer = np.empty_like(block.arcs), _proposer(block, lags, once, rng)
+    _order(block, new_history(block, short), proposer, _slate(_WIDTH), critic.ravel(), chosen)
+    return chosen
+
+
+def study(
+    blocks: list[Block], short: int, lags: Singles, once: int, count: int, rng: np.random.Generator
+) -> Lessons:
+    """Replay real blocks, and note the candidates at up to `count` slots, in random order."""
+    starts = offsets(np.array([len(block.arcs) for block in blocks]))
+    slots = rng.permutation(np.flatnonzero(np.concatenate([_has_order(block) for block in blocks])))[:count]
+    lesson = np.full(starts[-1], -1)
+    lesson[slots] = np.arange(len(slots))
+    slate, sizes = _slate(len(slots) * _WIDTH), np.zeros(len(slots), np.int64)
+    for real, start in zip(blocks, starts, strict=False):
+        block = real._replace(arcs=sort_runs(real.arcs, real.epochs))
+        proposer = _proposer(block, lags, once, rng)
+        _replay(block, new_history(block, short), proposer, slate, real.arcs, lesson[start:], sizes)
+    used = (np.arange(_WIDTH) < sizes[:, None]).ravel()
+    return Lessons(slate.flat.reshape(-1, FEATURES)[used], slate.priors[used], sizes)
+
+
+def _has_order(block: Block) -> Bools:
+    """Per slot, whether its epoch has more than one timestamp."""
+    return np.repeat(block.time[block.epochs[:-1]] < block.time[block.epochs[1:] - 1], np.diff(block.epochs))
+
+
+def _slate(rows: int) -> Slate:
+    features = np.zeros(rows, FEATURE)
+    return Slate(np.zeros(rows, np.int32), np.zeros(rows, np.float32), features, features.view(np.float32))
+
+
+def _proposer(block: Block, lags: Singles, once: int, rng: np.random.Generator) -> Proposer:
+    sizes = np.append(np.bincount(block.node[np.concatenate([block.arcs, block.arcs ^ 1])]), len(block.arcs))
+    pool = Pool(np.empty(sizes.sum(), np.int32), offsets(sizes), np.zeros(len(sizes), np.int32))
+    steps = (np.arange(4 * LAGS) + 0.5) / (4 * LAGS)
+    quantiles = np.array([np.searchsorted(np.cumsum(row), steps) for row in lags], np.int32)
+    return Proposer(pool, lags, quantiles, once, new_dice(rng))
+
+
+@step
+def _open_epoch(block: Block, history: History, pool: Pool, start: int, stop: int) -> None:
+    for event in range(stop - 1, start - 1, -1):
+        arc = block.arcs[event]
+        history.arcs[arc].first = event
+        history.arcs[arc].owed += 1
+        history.nodes[block.node[arc]].owed += 1
+        history.nodes[block.node[arc ^ 1]].owed += 1
+        pool.sizes[block.node[arc]] = pool.sizes[block.node[arc ^ 1]] = pool.sizes[-1] = 0
+    for event in range(start, stop):
+        arc = block.arcs[event]
+        for owner in (block.node[arc], block.node[arc ^ 1], np.int32(len(pool.sizes) - 1)):
+            pool.events[pool.starts[owner] + pool.sizes[owner]] = event
+            pool.sizes[owner] += 1
+
+
+@step
+def _draw(block: Block, history: History, proposer: Proposer, owner: int) -> int:
+    """The arc of a random owed event from one list of the pool."""
+    pool = proposer.pool
+    while True:
+        place = pool.starts[owner] + below(proposer.dice, pool.sizes[owner])
+        event = pool.events[place]
+        arc = block.arcs[event]
+        if event < history.arcs[arc].first + history.arcs[arc].owed:
+            return int(arc)
+        pool.sizes[owner] -= 1
+        pool.events[place] = pool.events[pool.starts[owner] + pool.sizes[owner]]
+
+
+@step
+def _nominate(history: History, once: int, slate: Slate, first: int, stop: int, arc: int, slot: int) -> int:
+    """Add an arc to the rows from first to stop, if it is owed, allowed and new. Give the new stop."""
+    if history.arcs[arc].owed == 0:
+        return stop
+    if once != Once.NOTHING and history.arcs[arc].time == history.time[slot]:
+        return stop
+    if once == Once.TIE and history.arcs[arc ^ 1].time == history.time[slot]:
+        return stop
+    for row in range(first, stop):
+        if slate.arcs[row] == arc:
+            return stop
+    slate.arcs[stop] = arc
+    return stop + 1
+
+
+@step
+def _propose(
+    block: Block,
+    history: History,
+    proposer: Proposer,
+    slate: Slate,
+    past: Index,
+    slot: int,
+    first: int,
+    stop: int,
+) -> int:
+    """Add candidates to the rows from first to stop. Give the new stop."""
+    quantiles, shift = proposer.quantiles, uniform(proposer.dice)
+    for draw in range(_TIE_DRAWS):
+        then = slot - quantiles[_BY_TIE, int((draw + shift) * (4 * LAGS / _TIE_DRAWS))]
+        if then >= 0 and max(history.arcs[past[then]].slot, history.arcs[past[then] ^ 1].slot) == then:
+            for direction in range(2):
+                stop = _nominate(history, proposer.once, slate, first, stop, past[then] ^ direction, slot)
+    flip = below(proposer.dice, 2)
+    for draw in range(_NODE_DRAWS):
+        then = slot - quantiles[_BY_NODE, int((draw + shift) * (4 * LAGS / _NODE_DRAWS))]
+        node = np.int64(block.node[past[max(then, 0)] ^ (draw + flip) & 1]) if then >= 0 else 0
+        if then >= 0 and history.nodes[node].slot == then and history.nodes[node].owed:
+            arc = _draw(block, history, proposer, node)
+            stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
+    for _ in range(_BLIND_DRAWS):
+        arc = _draw(block, history, proposer, len(history.nodes))
+        stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
+    return stop
+
+
+@step
+def _prior(block: Block, history: History, proposer: Proposer, arc: int, slot: int, last: int) -> float:
+    """The logarithm of an arc's owed events over its chance to be proposed."""
+    owed = history.arcs[arc].owed
+    chance = _BLIND_DRAWS * owed / (last + 1 - slot)
+    for end in (arc, arc ^ 1):
+        node = history.nodes[block.node[end]]
+        if slot - node.slot < LAGS:
+            chance += _NODE_DRAWS / 2 * proposer.chances[_BY_NODE, slot - node.slot] * owed / node.owed
+    chance /= 1 + chance / 2  # repeated draws add nothing
+    lag = slot - max(history.arcs[arc].slot, history.arcs[arc ^ 1].slot)
+    if lag < LAGS:
+        chance += (1 - chance) * min(_TIE_DRAWS * proposer.chances[_BY_TIE, lag], 1.0)
+    return float(0.693 * quick_log2(owed / min(chance, 1.0)))
+
+
+@step
+def _describe_all(
+    block: Block,
+    history: History,
+    proposer: Proposer,
+    slate: Slate,
+    slot: int,
+    last: int,
+    first: int,
+    stop: int,
+) -> None:
+    for row in range(first, stop):
+        describe(block, history, np.int64(slate.arcs[row]), slot, last, slate.features[row])
+        slate.priors[row] = _prior(block, history, proposer, np.int64(slate.arcs[row]), slot, last)
+    for k in range(np.uint64(first * FEATURES), np.uint64(stop * FEATURES)):
+        slate.flat[k] = quick_log2(slate.flat[k] + np.float32(1))
+
+
+@step
+def _choose(slate: Slate, count: int, critic: Singles, dice: Dice) -> int:
+    """Draw from the softmax of the scores."""
+    best, total = -np.inf, 0.0
+    for row in range(count):
+        slate.priors[row] += score(critic, slate.flat, row)
+        best = max(best, slate.priors[row])
+    for row in range(count):
+        slate.priors[row] = np.exp(np.float32(slate.priors[row] - best))
+        total += slate.priors[row]
+    total *= uniform(dice)
+    for row in range(count - 1):
+        total -= slate.priors[row]
+        if total < 0:
+            return int(slate.arcs[row])
+    return int(slate.arcs[count - 1])
+
+
+@hot
+def _order(
+    block: Block, history: History, proposer: Proposer, slate: Slate, critic: Singles, chosen: Index
+) -> None:
+    zero = np.int64(0)  # a literal would compile each step a second time
+    for epoch in range(len(block.epochs) - 1):
+        start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
+        _open_epoch(block, history, proposer.pool, start, last + 1)
+        for slot in range(start, last + 1):
+            count = zero
+            if block.time[start] < block.time[last]:
+                count = _propose(block, history, proposer, slate, chosen, slot, zero, zero)
+            if count:
+                _describe_all(block, history, proposer, slate, slot, last, zero, count)
+                chosen[slot] = _choose(slate, count, critic, proposer.dice)
+            else:
+                chosen[slot] = _draw(block, history, proposer, len(history.nodes))
+            remember(block, history, np.int64(chosen[slot]), slot)
+
+
+@hot
+def _replay(
+    block: Block, history: History, proposer: Proposer, slate: Slate, real: Index, lesson: Ints, sizes: Ints
+) -> None:
+    for epoch in range(len(block.epochs) - 1):
+        start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
+        _open_epoch(block, history, proposer.pool, start, last + 1)
+        for slot in range(start, last + 1):
+            if lesson[slot] >= 0:
+                first = lesson[slot] * _WIDTH
+                slate.arcs[first] = real[slot]
+                stop = _propose(block, history, proposer, slate, real, slot, first, first + 1)
+                _describe_all(block, history, proposer, slate, slot, last, first, stop)
+                sizes[lesson[slot]] = stop - first
+            remember(block, history, np.int64(real[slot]), slot)
