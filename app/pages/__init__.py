@@ -1,5 +1,5 @@
-"""The web pages."""
+"""The web pages. They only show: every change is a call to the REST API, made by static/pages.js."""
 
-from fastapi import APIRouter
+from tempoloom.app.pages.routes import router
 
-router = APIRouter()
+__all__ = ["router"]

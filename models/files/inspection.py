@@ -37,6 +37,7 @@ class Inspection(Frozen):
     encoding: str | None
     separator: str | None
     header: bool
+    file_columns: list[str] = Field(description="All of the file's columns, by the names that options take.")
     columns: list[Column]
     dropped: list[str] = Field(description="The columns left out by the drop option.")
     node_columns: list[Column]
@@ -82,6 +83,7 @@ def understand(
         encoding=table.encoding,
         separator=table.separator,
         header=table.header,
+        file_columns=list(table.names),
         columns=list(layout.columns),
         dropped=reading.dropped,
         node_columns=list(layout.node_columns),
