@@ -123,7 +123,7 @@ class Discriminator(nn.Module):
     def _attend(
         self, asked: Level, context: Level, position: Tensor, bias: Tensor, apart: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Each head's mean of the values, and of how its visits relate to the candidate (Shaw et al., 2018)."""
+        """Each head's mean of the values, and of how the visits relate to the candidate."""
         query = self.query(self.norm(asked.token)).unflatten(-1, (HEADS, -1)).permute(0, 2, 3, 1)
         pairs = self.key_value(self.norm(context.token) + position)
         key, value = pairs.unflatten(-1, (2, HEADS, -1)).permute(2, 0, 3, 1, 4)
@@ -145,7 +145,7 @@ class Question(NamedTuple):
 
     @classmethod
     def between(cls, walks: Ints, left: Ints, right: Ints, candidates: Ints) -> "Question":
-        """Put the candidates after position `left` and before `right`. With `left` NONE, they start the walk."""
+        """Put the candidates between two positions. Where `left` is NONE, they start the walk."""
         walks = walks[:, : (walks != NONE).sum(1).max()]
         column, left, right = np.arange(walks.shape[1]), left[:, None], right[:, None]
         offsets = np.minimum(column - left - 1, 0) + np.maximum(column - right + 1, 0)

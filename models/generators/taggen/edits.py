@@ -7,7 +7,7 @@ import torch
 
 from tempoloom.models import progress
 from tempoloom.models.generators.taggen.discriminator import Discriminator, Inputs, Question
-from tempoloom.models.generators.taggen.occurrences import NONE, Graph
+from tempoloom.models.generators.taggen.occurrences import NONE, Bursts, Graph, number_ties
 from tempoloom.models.generators.taggen.walks import WIDTH, candidates, new_edges
 from tempoloom.models.log import Bools, Floats, Ints
 
@@ -18,7 +18,30 @@ REFUSED = 0.25
 """The threshold ξ is this quantile of the scores of a batch's best insertions."""
 BATCH = 1024
 BALANCE = 1.0
-TEMPERATURE = 0.0
+LEAST_NEED = 0.02
+"""An occurrence that is owed nothing can still be chosen, if it fits far better than the others."""
+
+
+def due_bursts(bursts: Bursts, novelty: float, rng: np.random.Generator) -> Bools:
+    """The bursts to edit: those of a share `novelty` of the ties, spread evenly from light to heavy."""
+    tie = number_ties(*bursts.ends.T)
+    weight = np.bincount(tie, np.diff(bursts.offsets))
+    due = np.empty(len(weight), np.bool_)
+    steps = np.floor(rng.random() + novelty * np.arange(len(due) + 1))
+    due[np.lexsort((rng.random(len(due)), weight))] = np.diff(steps) > 0
+    return due[tie]
+
+
+def trade_loops(loops: Bursts, novelty: float, rng: np.random.Generator) -> Ints:
+    """[loops, 2] nodes. Each due burst of self-loops passes to the owner of one of like size in its epoch."""
+    due = np.flatnonzero(due_bursts(loops, novelty, rng))
+    due = due[np.lexsort((rng.random(len(due)), np.diff(loops.offsets)[due], loops.epoch[due]))]
+    ends = loops.ends.copy()
+    for traders in np.split(due, np.flatnonzero(np.diff(loops.epoch[due])) + 1):
+        # Up the even places and down the odd ones: a cycle in which the largest never meets the smallest.
+        cycle = np.concatenate([traders[::2], traders[1::2][::-1]])
+        ends[cycle] = loops.ends[np.roll(cycle, 1)]
+    return ends
 
 
 class Edits(NamedTuple):
@@ -73,7 +96,7 @@ class Editor:
     def _edit(self, rows: Ints, insert_share: float) -> int:
         inserts = self.rng.random(len(rows)) < insert_share
         insertions, deletions = self.best_insertions(rows[inserts]), self.best_deletions(rows[~inserts])
-        scores = np.sort(insertions.score[np.isfinite(insertions.score)])
+        scores = np.sort(insertions.score)
         refused = int(REFUSED * len(scores))
         threshold = scores[refused - 1] if refused else -np.inf
         insertions, deletions = insertions.above(threshold), deletions.above(threshold)
@@ -83,17 +106,17 @@ class Editor:
 
     def best_insertions(self, rows: Ints) -> Edits:
         """Try candidates in one pending hop of each walk."""
-        walks, each = self.walks[rows], np.arange(len(rows))
-        position = (self.pending[rows] * (1 + self.rng.random(walks.shape))).argmax(1)
-        after = walks[each, position]
-        tried = candidates(self.graph, walks[each, position - 1], after, CANDIDATES, self.rng)
-        # Where little can join both neighbours, as in any two-sided log, the walk starts anew at the insertion.
+        position = (self.pending[rows] * (1 + self.rng.random((len(rows), WIDTH)))).argmax(1)
+        after = self.walks[rows, position]
+        tried = candidates(self.graph, self.walks[rows, position - 1], after, CANDIDATES, self.rng)
+        # Where little can join both neighbours, as in any two-sided log, the insertion starts the walk anew.
         cut = tried[:, CANDIDATES // 4] == NONE
         tried[cut] = candidates(self.graph, np.full(cut.sum(), NONE), after[cut], CANDIDATES, self.rng)
-        scores = self._score(walks, np.where(cut, NONE, position - 1), position, tried) + self._need(tried)
-        scores[tried == NONE] = -np.inf
-        best = (scores + TEMPERATURE * self.rng.gumbel(size=scores.shape)).argmax(1)
-        return Edits(rows, position, tried[each, best], scores[each, best])
+
+        rows, position, cut, tried = (part[tried[:, 0] != NONE] for part in (rows, position, cut, tried))
+        scores = self._score(rows, np.where(cut, NONE, position - 1), position, tried)
+        best = np.arange(len(rows)), scores.argmax(1)
+        return Edits(rows, position, tried[best], scores[best])
 
     def best_deletions(self, rows: Ints) -> Edits:
         """Try every removal that edits a pending hop, except that of a walk's start."""
@@ -102,9 +125,7 @@ class Editor:
         possible = new_edges(self.graph, self.walks[row, position - 2], self.walks[row, position])
         row, position = row[possible], position[possible]
         partner = self.walks[row, position - 2]
-        scores = self._score(self.walks[row], position - 3, position, partner[:, None])[:, 0] + self._need(
-            partner
-        )
+        scores = self._score(row, position - 3, position, partner[:, None])[:, 0]
         order = np.lexsort((-scores, row))
         best = order[np.diff(row[order], prepend=-1) != 0]
         return Edits(row[best], position[best], partner[best], scores[best])
@@ -126,19 +147,19 @@ class Editor:
         np.subtract.at(self.owed, self.graph.occurrence[edits.partner], 1)
 
     def _rearrange(self, rows: Ints, columns: Ints) -> None:
-        self.walks[rows] = self.walks[rows[:, None], columns]
-        self.pending[rows] = self.pending[rows[:, None], columns]
+        for table in (self.walks, self.pending):
+            table[rows] = table[rows[:, None], columns]
 
-    def _score(self, walks: Ints, left: Ints, right: Ints, tried: Ints) -> Floats:
-        if len(walks) == 0:
+    def _score(self, rows: Ints, left: Ints, right: Ints, tried: Ints) -> Floats:
+        """The paper's p(action) × f(walk), as log odds."""
+        if len(rows) == 0:
             return np.zeros(tried.shape)
         with torch.inference_mode():
-            return (
-                Question.between(walks, left, right, tried).ask(self.discriminator, self.inputs).cpu().numpy()
-            )
+            odds = Question.between(self.walks[rows], left, right, tried).ask(self.discriminator, self.inputs)
+        return np.where(tried == NONE, -np.inf, odds.cpu().numpy() + self._need(tried))
 
     def _need(self, visits: Ints) -> Floats:
         """The log of an action's own probability. Without it, hubs would gain what all other nodes lose."""
         occurrence = self.graph.occurrence[visits]
-        need: Floats = BALANCE * np.log(np.maximum(self.owed[occurrence] / self.degree[occurrence], 0) + 0.02)
-        return need
+        owed: Floats = np.maximum(self.owed[occurrence], 0) / self.degree[occurrence]
+        return BALANCE * np.log(owed + LEAST_NEED)

@@ -13,6 +13,7 @@ PASSES = 5
 LENGTH = 12
 CONTEXT = 3
 NEGATIVES = 2
+"""Per pair, drawn in proportion to degree."""
 RATE = 0.1
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import inline
+from tempoloom.models.generators.method import Events
 from tempoloom.models.log import Bools, Ints
 
 EPOCHS = 12
@@ -47,15 +48,28 @@ def epochs_of(time: Ints) -> Ints:
     return np.cumsum(np.diff(share, prepend=0) > 0)
 
 
+def number_ties(a: Ints, b: Ints) -> Ints:
+    """Number pairs of nodes from 0, whichever way round they are given."""
+    low, high = np.minimum(a, b), np.maximum(a, b)
+    return np.unique(low * (high.max(initial=0) + 1) + high, return_inverse=True)[1]
+
+
 def bursts_of(source: Ints, target: Ints, time: Ints, epoch: Ints) -> Bursts:
     low, high = np.minimum(source, target), np.maximum(source, target)
-    key = (low * (high.max(initial=0) + 1) + high) * EPOCHS + epoch
+    key = number_ties(low, high) * EPOCHS + epoch
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     order = np.argsort(first[group], kind="stable")
     starts = np.flatnonzero(np.diff(first[group][order], prepend=-1))
     heads = order[starts]
     ends = np.column_stack([low[heads], high[heads]])
     return Bursts(np.append(starts, len(time)), time[order], (source == low)[order], ends, epoch[heads])
+
+
+def events_of(bursts: Bursts, ends: Ints) -> Events:
+    """The bursts' events, each burst between the two nodes given. They are not yet in time order."""
+    first, second = np.repeat(ends, np.diff(bursts.offsets), axis=0).T
+    source, target = np.where(bursts.outward, first, second), np.where(bursts.outward, second, first)
+    return Events(source, target, bursts.time)
 
 
 def roles_of(source: Ints, target: Ints, directed: bool) -> Ints:

@@ -12,26 +12,29 @@ from tempoloom.models.generators.method import Events, State
 from tempoloom.models.generators.taggen import scaling
 from tempoloom.models.generators.taggen.assembly import Proposals, assemble, proposals_of
 from tempoloom.models.generators.taggen.discriminator import Discriminator, inputs_of
-from tempoloom.models.generators.taggen.edits import Editor
+from tempoloom.models.generators.taggen.edits import Editor, due_bursts, trade_loops
 from tempoloom.models.generators.taggen.embeddings import embed, node_vectors
 from tempoloom.models.generators.taggen.occurrences import (
     Bursts,
     Graph,
     bursts_of,
     epochs_of,
+    events_of,
     graph_of,
     roles_of,
 )
 from tempoloom.models.generators.taggen.training import train
 from tempoloom.models.generators.taggen.walks import context_importance, cover
-from tempoloom.models.log import Bools, EdgeLog, Ints
+from tempoloom.models.log import EdgeLog, Ints
 from tempoloom.models.options import SampleOptions
 
 NOVELTY = 0.85
-COVERS = 3
-"""How many walks cross each burst."""
+"""Unless the options give another."""
+COVERS = (3, 12)
+HOPS_WANTED = 25_000
+"""Each burst is crossed by 3 to 12 walks. A small log can afford more, and has fewer free ties to find."""
 POOLS = 4
-"""The most sets of walks that one network edits. The parts of a larger one are assembled from them in turn."""
+"""The most sets of walks to edit. The parts of a large network are assembled from them in turn."""
 WEIGHTS = "discriminator."
 
 
@@ -91,26 +94,29 @@ def discriminator_of(state: State) -> Discriminator:
 def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Events:
     real = Real.of(state)
     novelty = NOVELTY if options.novelty is None else options.novelty
-    events = len(state["time"])
-    whole, rest = divmod(round(events * options.scale), events)
-    sizes = [events] * whole + [rest] * (rest > 0)
-    if not sizes:
+    events, nodes = len(state["time"]), len(real.roles)
+    total = round(events * options.scale)
+    if total == 0:
         raise Unsuitable(f"Scale {options.scale:g} leaves none of the log's {events} events.", field="scale")
+    starts = range(0, total, events)
     with progress.span(0, 0.8):
-        pools = _propose(state, real, novelty, min(len(sizes), POOLS), rng)
+        pools = _propose(state, real, novelty, min(len(starts), POOLS), rng)
 
-    parts = []
-    for number, size in enumerate(sizes):
-        progress.report("assembling", 0.8 + 0.2 * number / len(sizes))
-        ends = assemble(real.graph, real.bursts, pools[number % POOLS], rng)
-        part = _merge([_events(real.bursts, ends), _events(real.loops, _trade(real.loops, novelty, rng))])
+    network = np.empty((len(Events._fields), total), np.int64)
+    for number, start in enumerate(starts):
+        progress.report("assembling", 0.8 + 0.2 * start / total)
+        ties = events_of(real.bursts, assemble(real.graph, real.bursts, pools[number % POOLS], rng))
+        loops = events_of(real.loops, trade_loops(real.loops, novelty, rng))
+        part = _in_time_order(np.hstack([ties, loops]))
         if number > 0:
             part = part._replace(time=scaling.stagger(part.time, rng))
-        if size < events:
-            vectors = node_vectors(real.graph, state["embedding"], len(real.roles))
-            part = scaling.shrink(part, size, real.roles, vectors, rng)
-        parts.append(scaling.place(part, number, whole, len(real.roles), rng) if len(sizes) > 1 else part)
-    return _merge(parts)
+        if total - start < events:
+            vectors = node_vectors(real.graph, state["embedding"], nodes)
+            part = scaling.shrink(part, total - start, real.roles, vectors, rng)
+        if total > events:
+            part = scaling.place(part, number, total // events, nodes, rng)
+        network[:, start : start + events] = part
+    return _in_time_order(network)
 
 
 def _propose(
@@ -118,47 +124,24 @@ def _propose(
 ) -> list[Proposals]:
     """Draw walks and edit them, `count` times over."""
     graph, importance = real.graph, context_importance(real.graph, real.bursts)
+    covers = np.clip(HOPS_WANTED // len(real.bursts.ends), *COVERS)
     pools = []
     with seeded(0):  # for repeatable kernels: torch draws nothing that is used
         discriminator = discriminator_of(state)
         inputs = inputs_of(graph, real.bursts, state["embedding"], device())
         for number in range(count):
-            walks = np.concatenate([cover(graph, importance, rng) for _ in range(COVERS)])
-            due = _due(real.bursts, novelty, rng)
+            walks = np.concatenate([cover(graph, importance, rng) for _ in range(covers)])
+            due = due_bursts(real.bursts, novelty, rng)
             with progress.span(number / count, (number + 1) / count):
                 Editor(graph, discriminator, inputs, walks, due, rng).run()
-            pools.append(proposals_of(graph, walks, due))
+            pools.append(proposals_of(graph, real.bursts, walks, due))
     return pools
 
 
-def _due(bursts: Bursts, novelty: float, rng: np.random.Generator) -> Bools:
-    """The bursts to edit: those of a share `novelty` of the ties, spread evenly from light to heavy."""
-    low, high = bursts.ends.T
-    tie = np.unique(low * (high.max(initial=0) + 1) + high, return_inverse=True)[1]
-    weight = np.bincount(tie, np.diff(bursts.offsets))
-    due = np.empty(len(weight), np.bool_)
-    steps = np.floor(rng.random() + novelty * np.arange(len(due) + 1))
-    due[np.lexsort((rng.random(len(due)), weight))] = np.diff(steps) > 0
-    return due[tie]
-
-
-def _trade(loops: Bursts, novelty: float, rng: np.random.Generator) -> Ints:
-    """Pass each due burst of self-loops to the owner of the next in size, within its epoch."""
-    due = np.flatnonzero(_due(loops, novelty, rng))
-    due = due[np.lexsort((rng.random(len(due)), np.diff(loops.offsets)[due], loops.epoch[due]))]
-    ends = loops.ends.copy()
-    for traders in np.split(due, np.flatnonzero(np.diff(loops.epoch[due])) + 1):
-        ends[traders] = loops.ends[np.roll(traders, 1)]
-    return ends
-
-
-def _events(bursts: Bursts, ends: Ints) -> Events:
-    first, second = np.repeat(ends, np.diff(bursts.offsets), axis=0).T
-    return Events(
-        np.where(bursts.outward, first, second), np.where(bursts.outward, second, first), bursts.time
-    )
-
-
-def _merge(parts: list[Events]) -> Events:
-    order = np.argsort(np.concatenate([part.time for part in parts]), kind="stable")
-    return Events._make(np.concatenate(column)[order] for column in zip(*parts, strict=True))
+def _in_time_order(columns: Ints) -> Events:
+    """Sort [3, events] in place, a column at a time, as a large network leaves no room for a copy."""
+    events = Events(*columns)
+    order = np.argsort(events.time, kind="stable")
+    for column in events:
+        column[:] = column[order]
+    return events

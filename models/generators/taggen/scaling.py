@@ -3,6 +3,7 @@
 import numpy as np
 
 from tempoloom.models.generators.method import Events
+from tempoloom.models.generators.taggen.occurrences import number_ties
 from tempoloom.models.log import Floats, Ints
 
 CROSSING = 0.05
@@ -12,9 +13,31 @@ CROSSING = 0.05
 def shrink(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.random.Generator) -> Events:
     """`count` of the events, in order, among a like share of the nodes.
 
-    Nodes are grouped by role and activity, and the one nearest to a random centre stands in for each group.
-    Ties among those that stay come first, so that one region's triangles survive.
+    Ties among the nodes that stay come first, so that one region's triangles survive. The rest of the count
+    is made up by ties in which a node that stays stands in for one that does not.
     """
+    stand_in = _stand_ins(part, count, roles, vectors, rng)
+    source, target = stand_in[part.source], stand_in[part.target]
+    strangers = (source != part.source).astype(np.int64) + (target != part.target)
+    tie = number_ties(part.source, part.target)
+    rank = strangers + rng.random(tie.max() + 1)[tie]
+
+    # A tie that would become a self-loop, or fall on another tie, keeps its own nodes and comes last.
+    folded = number_ties(source, target)
+    first = np.full(folded.max() + 1, np.inf)
+    np.minimum.at(first, folded, rank)
+    spare = ((source == target) & (part.source != part.target)) | (rank > first[folded])
+    source[spare], target[spare] = part.source[spare], part.target[spare]
+    order = np.lexsort((rank, spare))
+
+    is_loop = (source == target)[order]
+    loops = round(count * is_loop.mean())
+    kept = np.sort(np.concatenate([order[is_loop][:loops], order[~is_loop][: count - loops]]))
+    return Events(source[kept], target[kept], part.time[kept])
+
+
+def _stand_ins(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.random.Generator) -> Ints:
+    """Group nodes by role and activity. The one nearest to a random centre stands in for each group."""
     nodes = len(roles)
     activity = np.bincount(np.concatenate([part.source, part.target]), minlength=nodes)
     ranked = np.lexsort((rng.random(nodes), -activity, roles))
@@ -24,30 +47,19 @@ def shrink(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.rando
     nearness = vectors[ranked] @ vectors[rng.integers(nodes)]
     stand_in = np.empty(nodes, np.int64)
     stand_in[ranked] = ranked[np.lexsort((-nearness, group))[opens]][group]
-
-    tie = _ties(part)
-    source, target = stand_in[part.source], stand_in[part.target]
-    collapsed = (source == target) & (part.source != part.target)
-    source[collapsed], target[collapsed] = part.source[collapsed], part.target[collapsed]
-    strangers = (source != part.source).astype(np.int64) + (target != part.target) + 3 * collapsed
-    order = np.argsort(strangers + rng.random(tie.max() + 1)[tie], kind="stable")
-
-    is_loop = (source == target)[order]
-    loops = round(count * is_loop.mean())
-    kept = np.sort(np.concatenate([order[is_loop][:loops], order[~is_loop][: count - loops]]))
-    return Events(source[kept], target[kept], part.time[kept])
+    return stand_in
 
 
 def place(part: Events, number: int, whole_parts: int, nodes: int, rng: np.random.Generator) -> Events:
     """Give a part its own nodes, and move one end of a few of its ties into the whole parts."""
-    tie = _ties(part)
+    tie = number_ties(part.source, part.target)
     movable = np.unique(tie[part.source != part.target])
     crossing = rng.choice(movable, int(np.ceil(CROSSING * len(movable))), replace=False)
     home = np.full(tie.max(initial=0) + 1, number)
     home[crossing] = rng.integers(whole_parts, size=len(crossing))
     home[crossing[:1]] = (number + 1) % whole_parts  # a ring through all parts, whatever else is drawn
-    moves_low = (rng.random(len(home)) < 0.5)[tie]
-    moves_source = moves_low == (part.source < part.target)
+    # A tie moves the same end in every part, so that no two parts make the same tie.
+    moves_source = ((part.source + part.target) % 2 == 0) == (part.source < part.target)
     return Events(
         part.source + nodes * np.where(moves_source, home[tie], number),
         part.target + nodes * np.where(moves_source, number, home[tie]),
@@ -67,8 +79,3 @@ def stagger(time: Ints, rng: np.random.Generator) -> Ints:
     room = np.minimum(np.append(gaps, gaps.min()), np.append(gaps[0], gaps)) // gaps.min()
     staggered: Ints = stamps + gaps.min() * rng.integers(room)
     return staggered[index]
-
-
-def _ties(part: Events) -> Ints:
-    low, high = np.minimum(part.source, part.target), np.maximum(part.source, part.target)
-    return np.unique(low * (high.max(initial=0) + 1) + high, return_inverse=True)[1]

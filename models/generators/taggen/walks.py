@@ -31,6 +31,7 @@ NEARBY = 256
 DRAWS = 3
 """Per candidate wanted, before the search gives up."""
 LOCAL = 0.6
+"""The share of draws that are made in the neighbourhood."""
 
 
 def context_importance(graph: Graph, bursts: Bursts) -> Floats:
@@ -86,19 +87,19 @@ def _step(graph: Graph, visit: int, crossed: Bools, rng: np.random.Generator) ->
 
 @kernel
 def candidates(graph: Graph, before: Ints, after: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """[gaps, count] visits that would give the burst of `after` a new far end, and follow `before` if given."""
+    """[gaps, count] visits that could follow `before`, if any, and give `after` a new far end."""
     found = np.full((len(after), count), NONE)
     for gap in range(len(after)):
         filled = 0
-        for _ in range(DRAWS * count):
+        for draw in range(DRAWS * count):
+            if filled == count or (filled == 0 and draw == count):
+                break
             visit = _near(graph, after[gap], rng)
             if is_real(graph, visit, after[gap]) or not joins(graph, visit, after[gap]):
                 continue
             if before[gap] == NONE or joins(graph, before[gap], visit):
                 found[gap, filled] = visit
                 filled += 1
-                if filled == count:
-                    break
     return found
 
 
@@ -118,7 +119,7 @@ def _near(graph: Graph, visit: int, rng: np.random.Generator) -> int:
 def _beside(graph: Graph, visit: int, rng: np.random.Generator) -> int:
     """A visit of the same occurrence, most often one that is close in time."""
     low, high = graph.offsets[graph.occurrence[visit]], graph.offsets[graph.occurrence[visit] + 1]
-    reach = int(1 / (1.001 - rng.random()) ** 2) + 1
+    reach = 1 + int((rng.random() + 0.001) ** -2)  # a heavy tail: from 1 to a million
     low, high = max(low, graph.place[visit] - reach), min(high, graph.place[visit] + reach + 1)
     return int(graph.timeline[low + int(rng.random() * (high - low))])
 
