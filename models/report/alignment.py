@@ -50,6 +50,28 @@ def align_times(real: EdgeLog, synthetic: EdgeLog) -> Times:
     return Times(ours, theirs if shifted else theirs + offset, setting, shifted)
 
 
+class Pairing(NamedTuple):
+    """How the network's nodes stand to the real ones. Arrays give each node's real node, or -1."""
+
+    origin: Ints | None
+    """None where it is not known."""
+    namesake: Ints | None
+    """By id alone, where that is a guess."""
+    shows_ids: bool
+    """Whether the network itself carries real ids."""
+    doubtful: bool = False
+    """Whether ids that were said to be the same seem not to be."""
+
+
+def pair_nodes(real: View, synthetic: View, provenance: Provenance | None, *, same_ids: bool) -> Pairing:
+    if provenance:
+        return Pairing(renumber(real, provenance.origin[synthetic.nodes]), None, provenance.options.keep_ids)
+    namesake = renumber(real, _namesakes(real.log, synthetic.log)[synthetic.nodes])
+    if not same_ids or namesake.max() < 0:
+        return Pairing(None, namesake, shows_ids=False, doubtful=same_ids)
+    return Pairing(namesake, None, shows_ids=True, doubtful=not _alike(real, synthetic, namesake))
+
+
 def scale_of(real: View, synthetic: View, provenance: Provenance | None) -> float:
     """How many times larger the network was meant to be.
 
@@ -69,7 +91,7 @@ def renumber(view: View, nodes: Ints) -> Ints:
     return number[nodes]
 
 
-def origin_by_id(real: EdgeLog, synthetic: EdgeLog) -> Ints:
+def _namesakes(real: EdgeLog, synthetic: EdgeLog) -> Ints:
     """For each node of the network, the real node with its id, or -1."""
 
     def names(log: EdgeLog) -> pl.DataFrame:
@@ -80,3 +102,12 @@ def origin_by_id(real: EdgeLog, synthetic: EdgeLog) -> Ints:
     known = names(real).with_row_index("origin").unique(["id", "side"], keep="first")
     joined = names(synthetic).join(known, on=["id", "side"], how="left", maintain_order="left")
     return joined["origin"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _alike(real: View, synthetic: View, origin: Ints) -> bool:
+    """Whether most nodes have a real node, and are about as busy as it is."""
+    known = origin >= 0
+    if known.mean() < 0.5:
+        return False
+    ours, theirs = np.log1p(real.by_node.sizes[origin[known]]), np.log1p(synthetic.by_node.sizes[known])
+    return bool(np.ptp(ours) == 0 or np.ptp(theirs) == 0 or np.corrcoef(ours, theirs)[0, 1] >= 0.7)

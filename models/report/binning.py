@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.screen import CROWD, OTHER, ColumnNote, masked, screen
+from tempoloom.models.attributes.crowd import CROWD, Holders, activity
+from tempoloom.models.attributes.screen import OTHER, ColumnNote, masked, screen
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
 MISSING = "(missing)"
+TOO_RARE = f"Its real values are withheld (none is usual for {CROWD} or more nodes)."
 FEW_VALUES = 12
 """A numeric column with no more distinct values than this is read as categories."""
 
@@ -69,34 +71,48 @@ def numbers(column: pl.Series) -> Floats:
 
 def _binning(real: EdgeLog, note: ColumnNote) -> Binning:
     if note.action != "kept":
-        return Withheld(note, f"Its real values are withheld: {note.reason.rstrip('.')}.")
+        return Withheld(note, f"Its real values are withheld ({note.reason}).")
     column = masked(real, note.table, note.name)
-    owner = real.source if note.table == "events" else np.arange(len(column))
     numeric = column.dtype.is_numeric()
-    rows = pl.DataFrame({"value": column.cast(pl.Float64 if numeric else pl.String), "owner": owner})
-    rows = rows.filter(pl.col("value").is_finite() if numeric else pl.col("value") != OTHER)
+    column = column.cast(pl.Float64 if numeric else pl.String).alias("value")
+    holders = Holders.of(
+        *((real.source, real.target) if note.table == "events" else (np.arange(len(column)),))
+    )
+    filled = (column.is_finite() if numeric else column != OTHER).fill_null(False).to_numpy()
+    if note.table == "nodes":
+        filled = filled & (activity(real) > 0)
+    column, holders = column.filter(filled), holders.take(filled)
 
-    if not numeric or rows["value"].n_unique() <= FEW_VALUES:
-        common = (
-            rows.group_by("value").agg(pl.len(), pl.col("owner").n_unique()).filter(pl.col("owner") >= CROWD)
-        )
-        common = common.sort("value") if numeric else common.sort("len", "value", descending=[True, False])
-        if len(common):
-            return Categories(note, common["value"])
-    elif limits := _usual_range(rows):
-        positive = _usual_range(rows.filter(pl.col("value") > 0))
-        if limits[0] == 0 and positive and positive[1] > 20 * positive[0]:  # zeros would rule out a log axis
-            limits = positive
-        edges = np.quantile(rows["value"].to_numpy(), np.arange(1, 8) / 8, method="lower")
-        return Amounts(note, limits, np.unique([-np.inf, *edges]))
-    return Withheld(note, f"Its values are withheld: none is typical of {CROWD} or more nodes.")
+    if not numeric:
+        common = column.value_counts().sort("count", "value", descending=[True, False])["value"]
+        return Categories(note, common) if len(common) else Withheld(note, TOO_RARE)
+    values = column.to_numpy()
+    if len(values) and column.n_unique() <= FEW_VALUES:
+        distinct, group = np.unique(values, return_inverse=True)
+        crowded = holders.shared(group, len(distinct)) & ~holders.owned(group, len(distinct))
+        return Categories(note, pl.Series(distinct[crowded])) if crowded.any() else Withheld(note, TOO_RARE)
+    limits = _usual_range(values, holders)
+    if limits is None:
+        return Withheld(note, TOO_RARE)
+    if limits[0] == 0:  # zeros would rule out a log axis
+        positive = _usual_range(values[values > 0], holders.take(values > 0))
+        limits = positive if positive and positive[1] > 20 * positive[0] else limits
+    edges = np.quantile(values, np.arange(1, 8) / 8, method="lower")
+    return Amounts(note, limits, np.unique([-np.inf, *edges]))
 
 
-def _usual_range(rows: pl.DataFrame) -> tuple[float, float] | None:
-    """The middle 98% of the values, narrowed until a crowd of nodes reaches each end."""
-    extremes = rows.group_by("owner").agg(low=pl.col("value").min(), high=pl.col("value").max())
-    if len(extremes) < CROWD:
+def _usual_range(values: Floats, holders: Holders) -> tuple[float, float] | None:
+    """The middle 98% of the values, narrowed until a crowd of rows and of nodes reaches each end."""
+    if len(values) < 2 * CROWD:
         return None
-    low, high = np.quantile(rows["value"].to_numpy(), [0.01, 0.99])
-    low, high = max(low, extremes["low"].sort()[CROWD - 1]), min(high, extremes["high"].sort()[-CROWD])
-    return (float(low), float(high)) if low <= high else None
+    low, high = -_usual_top(-values, holders), _usual_top(values, holders)
+    return (low, high) if low <= high else None
+
+
+def _usual_top(values: Floats, holders: Holders) -> float:
+    tops = [np.sort(values)[-max(CROWD, len(values) // 100)]]
+    for side, need in zip(holders.sides, holders.needs, strict=True):
+        most = np.full(side.max() + CROWD, -np.inf)
+        np.maximum.at(most, side, values)
+        tops.append(np.sort(most)[-need])
+    return float(min(tops))

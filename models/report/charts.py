@@ -77,17 +77,28 @@ def _even_ticks(low: float, high: float, unit: Unit) -> list[float]:
 
 
 def _log_ticks(low: float, high: float, unit: Unit) -> list[float]:
-    def within(values: Sequence[float]) -> list[float]:
-        return [value for value in values if low <= value * 1.001 and value <= high * 1.001]
-
+    """Offer the roundest values first, and take each that has room for its label."""
+    powers = [10.0**power for power in range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)]
+    bases = [DURATIONS[name] for name in ("d", "s", "h", "min", "yr", "ms", "µs", "ns")]
     if unit == "seconds":
-        lengths = sorted(DURATIONS.values())
-        ticks = within(sorted([*lengths, 30 * DURATIONS["d"]]))
-        if len(ticks) < 3:
-            ticks = within(sorted([*lengths, *(10 * length for length in lengths)]))
+        offers = [
+            base * factor for factor in (1, 10, 100, 30, 3) for base in bases if _is_plain(base, factor)
+        ]
     else:
-        ticks = within([10.0**p for p in range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)])
-    return ticks[:: math.ceil(len(ticks) / 6)] if ticks else [low, high]
+        offers = (
+            powers[::-1] if unit == "share" else [power * factor for factor in (1, 3) for power in powers]
+        )
+    ticks: list[float] = []
+    for value in offers:
+        room = all(abs(math.log(value / tick, high / low)) >= 0.14 for tick in ticks)
+        if room and low <= value * 1.001 and value <= high * 1.001:
+            ticks.append(value)
+    return sorted(ticks)
+
+
+def _is_plain(length: float, factor: int) -> bool:
+    """Whether so many of a unit of time are written in that unit, unlike 100 minutes."""
+    return not any(length < other <= length * factor for other in DURATIONS.values())
 
 
 def _labelled(ticks: list[float], unit: Unit, *, log: bool) -> list[tuple[float, str]]:

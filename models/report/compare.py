@@ -7,9 +7,9 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, Unsuitable
-from tempoloom.models.log import EdgeLog, Ints, Provenance
+from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options import CompareOptions
-from tempoloom.models.report.alignment import align_times, origin_by_id, renumber, scale_of
+from tempoloom.models.report.alignment import Pairing, Times, align_times, pair_nodes, scale_of
 from tempoloom.models.report.copying import Evidence, assess
 from tempoloom.models.report.drawing import draw
 from tempoloom.models.report.metrics import Measurement, judge
@@ -74,36 +74,19 @@ def _compare(
 
     with progress.span(0.3, 0.65):
         other = View.of(synthetic, times.synthetic, times.setting)
-        origin = (
-            provenance.origin if provenance else origin_by_id(real, synthetic) if options.same_ids else None
-        )
-        origin = None if origin is None else renumber(ours, origin[other.nodes])
+        pairing = pair_nodes(ours, other, provenance, same_ids=options.same_ids)
         scale, identical = scale_of(ours, other, provenance), other.signature == ours.signature
-        notes = _notes(scale, times.shifted)
-        if origin is not None and not provenance and not _ids_agree(ours, other, origin):
-            notes.append(
-                "The ids seem not to mean the same nodes in both logs, so the figures on copying by id may be "
-                "far too low. Rely on the matched figures."
-            )
         survey = _survey(other, ours, "measuring the network")
-        found = original.overlap(other, origin)
+        found = original.overlap(other, pairing.origin, pairing.namesake)
 
     with progress.span(0.65, 1):
         other = ours.shuffle()  # in the network's place, so that its indexes are freed
         shuffle_survey = _survey(other, ours, "measuring a shuffle")
-        by_chance = original.overlap(other, np.arange(ours.node_count))
+        same = np.arange(ours.node_count)
+        by_chance = original.overlap(other, same, None if pairing.namesake is None else same)
 
     sections = {name: _section(name, real_survey, survey, shuffle_survey, scale) for name in SECTIONS}
-    evidence = Evidence(
-        found,
-        by_chance,
-        original.forced_ties(),
-        identical,
-        has_ids=origin is not None,
-        shows_ids=provenance.options.keep_ids
-        if provenance
-        else origin is not None and bool(origin.max() >= 0),
-    )
+    evidence = Evidence(found, by_chance, original.forced_ties(), identical, pairing)
     return Report(
         options=options,
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,
@@ -115,7 +98,7 @@ def _compare(
         copying=assess(evidence, audit),
         sections=sections,
         drawings={"real": real_survey.drawing, "synthetic": survey.drawing},
-        notes=notes,
+        notes=_notes(scale, times, pairing),
     )
 
 
@@ -144,22 +127,18 @@ def _section(section: str, real: Survey, synthetic: Survey, shuffle: Survey, sca
     )
 
 
-def _notes(scale: float, shifted: bool) -> list[str]:
+def _notes(scale: float, times: Times, pairing: Pairing) -> list[str]:
     notes = []
     if scale != 1:
         notes.append(
-            f"The network is {show(scale)} times the size of the log. Its counts are divided by that, and "
-            "figures that depend on size in other ways are left out."
+            f"The synthetic log is {show(scale)} times the size of the real one. Its counts are divided by "
+            "that, and figures that depend on size in other ways are left out."
         )
-    if shifted:
-        notes.append("The network's times were shifted to start with the real log's.")
+    if times.shifted:
+        notes.append("The synthetic times were shifted to start with the real ones.")
+    if pairing.doubtful:
+        notes.append(
+            "same_ids is set, but the ids seem not to mean the same nodes in both logs. Figures on copying "
+            "by id may be far too low: rely on the matched ones."
+        )
     return notes
-
-
-def _ids_agree(real: View, synthetic: View, origin: Ints) -> bool:
-    """Whether most nodes have a real id, and are about as busy as the real node with that id."""
-    known = origin >= 0
-    if known.mean() < 0.5:
-        return False
-    ours, theirs = np.log1p(real.by_node.sizes[origin[known]]), np.log1p(synthetic.by_node.sizes[known])
-    return bool(np.ptp(ours) == 0 or np.ptp(theirs) == 0 or np.corrcoef(ours, theirs)[0, 1] >= 0.7)

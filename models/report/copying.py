@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from tempoloom.models.report.alignment import Pairing
 from tempoloom.models.report.overlap import Found
 from tempoloom.models.report.report import Copying, Share, Verdict
 from tempoloom.models.report.wording import show
 
-NEEDS_IDS = "It needs the same ids in both logs (same_ids)."
+FEWEST = 10
+"""A share of fewer things than this proves nothing."""
+NEEDS_IDS = "It needs same_ids."
 NO_TIES = "A log has no ties."
 TITLES: dict[Verdict, str] = {"copy": "A copy", "partial": "Partly copied", "new": "Not a copy"}
 
@@ -27,35 +30,35 @@ class Sign(NamedTuple):
 SIGNS = {
     "events_copied": Sign(
         "Events copied",
-        "The network's events that are real: the same two nodes at the same time.",
+        "Synthetic events that are real: the same two nodes at the same time.",
         needs_ids=True,
         partial=0.15,
         copy=0.5,
-        evidence="{} of its events are real",
+        evidence="{} of the synthetic events are real",
     ),
     "ties_copied": Sign(
         "Ties copied",
-        "The network's ties that are real.",
+        "Synthetic ties that are real.",
         needs_ids=True,
         partial=0.35,
         copy=0.75,
-        evidence="{} of its ties are real",
+        evidence="{} of the synthetic ties are real",
     ),
     "events_matched": Sign(
         "Events matched",
-        "The network's events that are real, once each node is taken for the real one that most often "
+        "Synthetic events that are real, once each node is taken for the real one that most often "
         "acts at the same moments. It sees through renaming.",
         partial=0.35,
         copy=0.6,
-        evidence="{} of its events are real once nodes are matched by their times",
+        evidence="{} of the synthetic events are real once nodes are matched by their times",
     ),
     "ties_matched": Sign(
         "Ties matched",
-        "The network's ties that are real, once each node is taken for the real one that behaves most like "
+        "Synthetic ties that are real, once each node is taken for the real one that behaves most like "
         "it. It sees through renaming and a change of clock.",
         partial=0.35,
         copy=0.7,
-        evidence="{} of its ties are real once nodes are matched by behaviour",
+        evidence="{} of the synthetic ties are real once nodes are matched by behaviour",
     ),
     "shapes_copied": Sign(
         "Neighbourhood shapes copied",
@@ -79,9 +82,14 @@ SIGNS = {
     ),
     "nodes_mirrored": Sign(
         "Nodes mirrored",
-        "The real nodes that some node of the network resembles twice as closely as any other real node does.",
+        "The real nodes that a synthetic node resembles twice as closely as any other real node does.",
     ),
 }
+
+PROOFS = SIGNS | {
+    "verbatim": Sign("", "", copy=0.5, evidence="{} of the synthetic rows stand in the real log as they are")
+}
+"""Without same_ids, ids give no figure. But rows that agree in ids and time still prove a copy."""
 
 
 class Evidence(NamedTuple):
@@ -90,10 +98,7 @@ class Evidence(NamedTuple):
     forced_ties: float
     identical: bool
     """Whether the logs differ only in node names, row order and a shift of time."""
-    has_ids: bool
-    """Whether each node's real node is known."""
-    shows_ids: bool
-    """Whether the network itself carries real ids."""
+    pairing: Pairing
 
     def chance(self, name: str) -> float:
         shuffle = self.shuffle[name].share if name in self.shuffle else 0.0
@@ -105,11 +110,12 @@ class Evidence(NamedTuple):
         Where chance is already high, the rest of the way proves little, so it counts as at least 0.4.
         """
         found, chance = self.found[name], self.chance(name)
-        noise = min(found.among**-0.5 / 2, 0.25)
+        noise = 0.5 / found.among**0.5 if found.among >= FEWEST else 1
         return float((found.share - chance - noise) / max(1 - chance, 0.4))
 
 
 def assess(evidence: Evidence, audit: dict[str, Share] | None) -> Copying:
+    has_ids = evidence.pairing.origin is not None
     figures = {}
     for name, sign in SIGNS.items():
         figure = figures[name] = Share(title=sign.title, reading=sign.reading)
@@ -117,14 +123,14 @@ def assess(evidence: Evidence, audit: dict[str, Share] | None) -> Copying:
             figure.value, _, figure.estimate = evidence.found[name]
             figure.shuffle = evidence.shuffle[name].share if name in evidence.shuffle else None
         else:
-            figure.note = NEEDS_IDS if sign.needs_ids and not evidence.has_ids else sign.missing
+            figure.note = NEEDS_IDS if sign.needs_ids and not has_ids else sign.missing
     verdict, summary = _verdict(evidence)
     if audit and (advantage := audit["tie_advantage"].value) is not None:
         noise = audit["tie_noise"].value or 0
         summary += f" In the audit, the tie advantage is {advantage:.3f} ± {noise:.3f}, where 0 is no leak."
     return Copying(
         verdict=verdict,
-        title="No copy found" if verdict == "new" and not evidence.has_ids else TITLES[verdict],
+        title="No copy found" if verdict == "new" and not has_ids else TITLES[verdict],
         summary=summary,
         recognition=_recognition(evidence),
         figures=figures,
@@ -138,12 +144,12 @@ def _verdict(evidence: Evidence) -> tuple[Verdict, str]:
 
     def claim(name: str) -> str:
         share, chance = show(evidence.found[name].share, "share"), show(evidence.chance(name), "share")
-        return f"{SIGNS[name].evidence.format(share)}, where chance gives {chance}."
+        return f"{PROOFS[name].evidence.format(share)}, where chance gives {chance}."
 
-    excess = {name: evidence.excess(name) for name in SIGNS if name in evidence.found}
-    if proof := [name for name in excess if excess[name] >= SIGNS[name].copy]:
+    excess = {name: evidence.excess(name) for name in PROOFS if name in evidence.found}
+    if proof := [name for name in excess if excess[name] >= PROOFS[name].copy]:
         return "copy", claim(proof[0])
-    if proof := [name for name in excess if excess[name] >= SIGNS[name].partial]:
+    if proof := [name for name in excess if excess[name] >= PROOFS[name].partial]:
         return "partial", claim(proof[0])
     if "ties_copied" in excess:
         return "new", f"{claim('events_copied')} {claim('ties_copied')}"
@@ -153,13 +159,14 @@ def _verdict(evidence: Evidence) -> tuple[Verdict, str]:
 
 
 def _recognition(evidence: Evidence) -> str:
-    if evidence.shows_ids:
-        return "The network carries real ids, so its nodes can be recognised by name."
+    if evidence.pairing.shows_ids:
+        return "The synthetic log carries real ids, so its nodes can be recognised by name."
     if found := evidence.found.get("nodes_singled_out"):
         share = show(found.share, "share")
         return (
             f"{share} of the real nodes could be picked out by someone who knows when and how much they act."
         )
     if found := evidence.found.get("nodes_mirrored"):
-        return f"The activity of {show(found.share, 'share')} of the real nodes is mirrored closely enough to stand out."
+        share = show(found.share, "share")
+        return f"{share} of the real nodes have a lookalike that stands out by when and how much it acts."
     return "Whether nodes can be recognised is not measurable."

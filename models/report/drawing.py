@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from tempoloom.models.attributes.crowd import CROWD
 from tempoloom.models.report.graph import Graph
 from tempoloom.models.report.report import Drawing, Group
 from tempoloom.models.report.wording import rounded
 
 GROUPS = 12
 DOTS = 500
-CROWD = 5
-"""No group has fewer nodes, and no band fewer ties."""
 
 
 def draw(graph: Graph) -> Drawing:
+    """No group has fewer nodes than a crowd, and no band fewer ties."""
     sizes = np.bincount(graph.communities)
     largest = np.argsort(-sizes, kind="stable")[:GROUPS]
     largest = largest[sizes[largest] >= CROWD]

@@ -1,12 +1,11 @@
-"""Guess which node is which without ids, as someone who held both logs could."""
+"""Guess which node is which from how much and when each acts, as someone who held both logs could."""
 
 import numpy as np
-import polars as pl
 from scipy.spatial import KDTree
 
 from tempoloom.models.log import Bools, Floats, Ints
 from tempoloom.models.report.arrays import mix, run_starts
-from tempoloom.models.report.view import Events, View
+from tempoloom.models.report.view import View
 
 PERIODS = 10
 """The whole log is as long as this many factors of e in a node's events or partners."""
@@ -59,32 +58,3 @@ class Behaviour:
         twin = np.full(len(others.points) + 1, -1)  # the last entry answers for node -1
         twin[asked] = self.nearest(others.points[asked])[0]
         return twin
-
-
-def twins_by_time(real: View, other: View) -> Ints:
-    """Per node of `other`, the real node that most often acts at the same moments, or -1.
-
-    This sees through a renamed part of the log, where a node's counts have changed but its times have not.
-    """
-    ours, theirs = _oriented(real), _oriented(other)
-    place = np.searchsorted(ours.time, theirs.time)
-    telling = np.searchsorted(ours.time, theirs.time, "right") - place == 1
-    votes = pl.DataFrame(
-        {
-            "node": np.concatenate([theirs.source[telling], theirs.target[telling]]),
-            "twin": np.concatenate([ours.source[place[telling]], ours.target[place[telling]]]),
-        }
-    )
-    winners = votes.group_by("node", "twin").len().sort("len", "twin").unique("node", keep="last")
-    twin = np.full(other.node_count, -1)
-    twin[winners["node"].to_numpy()] = winners["twin"].to_numpy()
-    return twin
-
-
-def _oriented(log: View) -> Events:
-    """Where events have no direction, the busier node counts as the source."""
-    source, target, time = log.events
-    if log.setting.directed:
-        return log.events
-    flip = log.by_node.sizes[source] < log.by_node.sizes[target]
-    return Events(np.where(flip, target, source), np.where(flip, source, target), time)

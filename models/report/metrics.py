@@ -16,7 +16,7 @@ Sizing = Literal["free", "count", "bound"]
 """At another scale a figure stays the same, grows in proportion, or changes in no simple way."""
 
 MOST_BARS = 12
-RESCALED = "It depends on the size of a log, and the network is at another scale."
+RESCALED = "It depends on the size of a log, and the two logs differ in scale."
 
 
 class Measurement(NamedTuple):
@@ -78,7 +78,7 @@ def listed(values: Floats | None) -> list[float | None]:
 
 
 def against(synthetic: float, real: float, unit: Unit) -> str:
-    return f"{show(synthetic, unit)} in the network, against {show(real, unit)} in the real log."
+    return f"{show(synthetic, unit)} in the synthetic log, against {show(real, unit)} in the real one."
 
 
 @dataclass(frozen=True, kw_only=True)

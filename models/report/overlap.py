@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.log import Ints
-from tempoloom.models.report import traces
+from tempoloom.models.report import moments, traces
 from tempoloom.models.report.arrays import share_found, spaced
-from tempoloom.models.report.matching import Behaviour, twins_by_time
-from tempoloom.models.report.view import View
+from tempoloom.models.report.matching import Behaviour
+from tempoloom.models.report.view import Events, View
 
 QUERIES = 6_000
 """The most nodes that one figure matches by behaviour."""
@@ -33,15 +33,19 @@ class Original:
         self.shapes = traces.shapes(real.graph)
         self.behaviour = Behaviour(real) if len(real.graph) else None
 
-    def overlap(self, other: View, origin: Ints | None) -> dict[str, Found]:
-        """The figures that can be measured, by name. `origin` is each node's real node, or -1."""
-        return {name: found for name, found in self._figures(other, origin) if found.among}
+    def overlap(self, other: View, origin: Ints | None, namesake: Ints | None) -> dict[str, Found]:
+        """The figures that can be measured, by name. `Pairing` describes the arrays."""
+        return {name: found for name, found in self._figures(other, origin, namesake) if found.among}
 
-    def _figures(self, other: View, origin: Ints | None) -> Iterator[tuple[str, Found]]:
+    def _figures(
+        self, other: View, origin: Ints | None, namesake: Ints | None
+    ) -> Iterator[tuple[str, Found]]:
         graph = other.graph
         if origin is not None:
-            yield "events_copied", self._events(other, origin)
+            yield "events_copied", self._events(other.whole, origin)
             yield "ties_copied", self._ties(origin[graph.low], origin[graph.high])
+        if namesake is not None:
+            yield "verbatim", self._events(other.whole, namesake)
         theirs = np.sort(traces.timelines(other, self.tick))
         yield "timelines_copied", Found(share_found(self.timelines, theirs), len(self.timelines))
         yield "shapes_copied", Found(share_found(self.shapes, traces.shapes(graph)), len(self.shapes))
@@ -53,7 +57,9 @@ class Original:
         low, high = graph.low[rows], graph.high[rows]
         twin = ours.twins(behaviour, np.concatenate([low, high]))
         yield "ties_matched", self._ties(twin[low], twin[high])._replace(estimate=len(rows) < len(graph))
-        yield "events_matched", self._events(other, twins_by_time(self.view, other))
+        events, twin = moments.match(self.view, other)
+        sampled = len(events.time) < len(other.events.time)
+        yield "events_matched", self._events(events, twin)._replace(estimate=sampled)
 
         nodes = ours.tied[spaced(len(ours.tied), QUERIES)]
         nearest, distance = behaviour.nearest(ours.points[nodes])
@@ -63,8 +69,8 @@ class Original:
         for name, hit in hits.items():
             yield name, Found(float(hit.mean()), len(nodes), len(nodes) < len(ours.tied))
 
-    def _events(self, other: View, origin: Ints) -> Found:
-        source, target, time = other.whole
+    def _events(self, events: Events, origin: Ints) -> Found:
+        source, target, time = events
         return Found(share_found(traces.ties(origin[source], origin[target], time), self.events), len(time))
 
     def _ties(self, a: Ints, b: Ints) -> Found:

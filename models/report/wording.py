@@ -22,8 +22,10 @@ def show(value: float, unit: Unit = "number", *, brief: bool = False) -> str:
     if value < 0:
         return "−" + show(size, unit, brief=brief)
     if unit == "share":
-        digits = 1 if size < 0.01 else 3 if 0.995 <= size < 1 else 2
-        return f"{rounded(100 * size, digits):f}".rstrip("0").rstrip(".") + "%"
+        percent = rounded(100 * size, 1 if size < 0.01 else 2)
+        if size < 1 and percent == 100:  # "100%" must mean all
+            percent = min(round(100 * size, 1), 99.9)
+        return f"{percent:f}".rstrip("0").rstrip(".") + "%"
     if unit == "seconds":
         name = next((name for name, length in DURATIONS.items() if size >= length), "ns")
         count = size / DURATIONS[name]

@@ -43,10 +43,11 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     gaps = np.diff(real.whole.time)
     step = int(np.gcd.reduce(gaps))
     width = (span // step // BINS + 1) * step  # whole steps of the clock, or bins would alternate in size
-    bins = span // width + 1
+    bins = (span + step) // width
+    counts = _counts((log.whole.time // width).clip(0, bins - 1), bins)
+    counts[-1] *= width / (span + step - (bins - 1) * width)  # the last bin also holds the remainder
     unit, ticks = log.setting.time_unit, log.setting.ticks_per_unit
-    metric = replace(OVER_TIME, unit=unit, x=tuple(i * width / ticks for i in range(bins)))
-    yield metric.of(_counts((log.whole.time // width).clip(0, bins - 1), bins))
+    yield replace(OVER_TIME, unit=unit, x=tuple(i * width / ticks for i in range(bins))).of(counts)
 
     rate = log.log.layout.clock.ticks_per_second
     if not rate:

@@ -73,7 +73,7 @@ def _distribution(log: View, binning: Binning) -> Measurement:
         return histogram.skip(binning.why)
     column = _column(log, note)
     if column is None:
-        return histogram.skip("The network has no such column.")
+        return histogram.skip("The synthetic log has no such column.")
     if isinstance(binning, Categories):
         counts = np.bincount(binning.codes(column), minlength=len(binning.labels))
         return replace(histogram, labels=binning.labels).of(counts.astype(np.float64))

@@ -11,7 +11,7 @@ from tempoloom.models.report.graph import Adjacency
 from tempoloom.models.report.metrics import Measurement, Number
 from tempoloom.models.report.view import View
 
-STEPS = 10**7
+STEPS = 3 * 10**7
 FEWEST_STARTS = 32
 
 DIAMETER = Number(

@@ -84,6 +84,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     lanes = Lanes.of(log)
     for name, window in zip(("short", "long"), scales or (None, None), strict=True):
         length = show((window or 0) / setting.ticks_per_unit, setting.time_unit)
+        length += "" if setting.time_unit == "seconds" else " time unit" + "s" * (length != "1")
         metric = Motifs(
             f"{name}_motifs",
             f"Motifs within {length}" if window else f"Motifs, {name} scale",

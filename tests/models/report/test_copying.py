@@ -1,0 +1,212 @@
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+
+from tempoloom.models.layout import Layout
+from tempoloom.models.log import EdgeLog
+from tests.models.report.logs import (
+    UNDIRECTED,
+    as_generated,
+    chatter,
+    disguised,
+    graph_of,
+    report_on,
+    rows_of,
+    small_logs,
+    view_of,
+)
+
+REAL = chatter()
+
+
+def shares(report):
+    return {name: figure.value for name, figure in report.copying.figures.items()}
+
+
+def rewired(log, seed=0):
+    """Each tie keeps its times and each node its degree, but the pairs are new."""
+    graph = graph_of(log)
+    ties = list(graph.edges)
+    nx.double_edge_swap(graph, 5 * len(ties), max_tries=10**6, seed=seed)
+    new = dict(zip(map(frozenset, ties), graph.edges, strict=True))
+    rows = [(*new[frozenset((u, v))], t) for u, v, t in rows_of(log) if u != v]
+    return EdgeLog.of(*zip(*rows, strict=True), log.layout)
+
+
+@given(small_logs(), small_logs())
+def test_events_and_ties_copied_agree_with_sets(real, synthetic):
+    synthetic = replace(synthetic, time=synthetic.time - synthetic.time[0] + real.time[0])
+    found = shares(report_on(real, as_generated(synthetic, real, np.arange(12) % real.node_count)))
+    events = {(frozenset((u, v)), t) for u, v, t in rows_of(real)}
+    stand_for = {
+        (u, v): frozenset((u % real.node_count, v % real.node_count)) for u, v, _ in rows_of(synthetic)
+    }
+    hits = [(stand_for[u, v], t) in events for u, v, t in rows_of(synthetic)]
+    assert found["events_copied"] == pytest.approx(np.mean(hits))
+    ties = set(map(frozenset, graph_of(real).edges))
+    hits = [(stand_for.get((u, v)) or stand_for[v, u]) in ties for u, v in graph_of(synthetic).edges]
+    assert found["ties_copied"] == (pytest.approx(np.mean(hits)) if hits else None)
+
+
+def test_timelines_and_shapes_agree_with_plain_versions():
+    real = chatter(nodes=900, ties=700)
+    part = real.take((real.source + real.target) % 23 > 0).take(slice(0, -300))
+    tick = view_of(real).time_scales[0]
+
+    def timelines(log):
+        moments = defaultdict(set)
+        for u, v, t in rows_of(log):
+            moments[frozenset((u, v))].add((t - real.time[0]) // tick)
+        return [tuple(sorted(ts)[:4]) for tie, ts in moments.items() if len(ts) >= 4 and len(tie) == 2]
+
+    def shapes(log):
+        graph = graph_of(log)
+        nx.set_node_attributes(graph, {node: f"{degree};" for node, degree in graph.degree}, "degree")
+        marks = nx.weisfeiler_lehman_subgraph_hashes(graph, node_attr="degree", iterations=2)
+        counts = Counter(mark[-1] for node, mark in marks.items() if graph.degree[node] >= 3)
+        return {mark for mark, count in counts.items() if count == 1}
+
+    found, kept = shares(report_on(real, part)), set(timelines(part))
+    assert 0 < found["shapes_copied"] == pytest.approx(len(shapes(real) & shapes(part)) / len(shapes(real)))
+    assert 1 > found["timelines_copied"] == pytest.approx(np.mean([line in kept for line in timelines(real)]))
+
+
+def test_matching_by_behaviour_agrees_with_brute_force():
+    real = chatter(events=6000)
+    part = real.take(np.random.default_rng(0).random(len(real)) < 0.8)
+
+    def points(log):
+        log = log.take(log.source != log.target)
+        graph, rank = graph_of(log), 10 * (pl.Series(log.time).rank().to_numpy() - 0.5) / len(log)
+        own = {node: rank[(log.source == node) | (log.target == node)] for node in graph}
+        quartiles = {node: np.quantile(ranks, np.linspace(0, 1, 5)) for node, ranks in own.items()}
+        return {n: np.array([np.log(len(own[n])), np.log(graph.degree[n]), *quartiles[n]]) for n in graph}
+
+    def nearest(point, among):
+        return sorted((np.linalg.norm(point - other), node) for node, other in among.items())
+
+    ours, theirs = points(real), points(part)
+    closest = {node: nearest(point, theirs)[0] for node, point in ours.items()}
+    twin = {node: nearest(point, ours)[0][1] for node, point in theirs.items()}
+    graph, found = graph_of(real), shares(report_on(real, part, same_ids=True))
+    matched = [graph.has_edge(twin[u], twin[v]) for u, v in graph_of(part).edges]
+    mirrored = [2 * closest[node][0] < nearest(point, ours)[1][0] for node, point in ours.items()]
+    assert found["ties_matched"] == pytest.approx(np.mean(matched))
+    assert found["nodes_singled_out"] == pytest.approx(np.mean([closest[node][1] == node for node in ours]))
+    assert found["nodes_mirrored"] == pytest.approx(np.mean(mirrored))
+
+
+def test_nodes_that_behave_alike_are_not_singled_out():
+    pairs = EdgeLog.of(np.arange(50), 50 + np.arange(50), np.zeros(50))
+    found = shares(report_on(pairs, pairs, same_ids=True))
+    assert found["nodes_singled_out"] == found["nodes_mirrored"] == 0
+
+
+@given(small_logs())
+def test_a_disguised_copy_is_called_a_copy(log):
+    report = report_on(log, disguised(log, shift=12_345))
+    assert report.copying.verdict == "copy"
+    assert report.headlines()[0].startswith("A copy")
+
+
+NEAR_COPIES = {
+    "a few events dropped": lambda log, rng: log.take(rng.random(len(log)) < 0.95),
+    "half the events": lambda log, rng: log.take(rng.random(len(log)) < 0.5),
+    "the last third": lambda log, rng: log.take(slice(2 * len(log) // 3, None)),
+    "jittered": lambda log, rng: EdgeLog.of(
+        log.source, log.target, log.time + rng.integers(600, size=len(log)), log.layout
+    ),
+    "times redrawn": lambda log, rng: EdgeLog.of(
+        log.source, log.target, rng.permutation(log.time), log.layout
+    ),
+    "reversed": lambda log, rng: EdgeLog.of(log.target, log.source, log.time, log.layout),
+    "in another unit": lambda log, rng: EdgeLog.of(log.source, log.target, log.time * 1000),
+}
+
+
+@pytest.mark.parametrize("change", NEAR_COPIES)
+def test_a_renamed_near_copy_is_called_a_copy(log, change):
+    near = NEAR_COPIES[change](log, np.random.default_rng(0))
+    assert report_on(log, disguised(near)).copying.verdict == "copy"
+
+
+def test_half_of_a_log_on_a_daily_clock_is_called_a_copy():
+    daily = replace(REAL, time=REAL.time // 86_400 * 86_400)
+    assert report_on(daily, disguised(daily.take(slice(0, None, 2)))).copying.verdict == "copy"
+
+
+def test_verbatim_rows_are_a_copy_even_where_times_tell_nothing():
+    still = replace(REAL, time=np.zeros(len(REAL), np.int64))
+    report = report_on(still, still.take(slice(0, 1000)))
+    assert report.copying.verdict == "copy"
+    assert report.copying.figures["events_copied"].value is None
+
+
+def test_a_blend_is_partly_copied():
+    cut, other = len(REAL) // 3, rewired(REAL)
+    blend = EdgeLog.of(*zip(*rows_of(REAL)[:cut], *rows_of(other)[cut:], strict=True), REAL.layout)
+    assert report_on(REAL, blend, same_ids=True).copying.verdict == "partial"
+
+
+def test_the_same_degrees_with_new_ties_are_not_a_copy():
+    network = rewired(REAL)
+    network = replace(network, time=network.time + np.arange(len(network)))
+    assert report_on(REAL, as_generated(network, REAL)).copying.verdict == "new"
+    assert report_on(REAL, disguised(network)).copying.verdict == "new"
+
+
+@pytest.mark.parametrize("same_ids", [False, True])
+@pytest.mark.parametrize("shape", ["dense", "dense and coarse", "star"])
+def test_overlap_that_chance_explains_is_not_a_copy(shape, same_ids):
+    def draw(seed):
+        rng = np.random.default_rng(seed)
+        source, target = rng.integers(25, size=(2, 4000))
+        if shape == "star":
+            source, target = rng.permuted([np.zeros_like(source), 1 + target], axis=0)
+        return EdgeLog.of(
+            source, target, rng.integers(5 if "coarse" in shape else 10**6, size=4000), UNDIRECTED
+        )
+
+    report = report_on(draw(1), draw(2), same_ids=same_ids)
+    assert report.copying.figures["ties_matched"].value > 0.85
+    assert report.copying.verdict == "new"
+
+
+def test_ids_count_only_with_same_ids_or_the_right_provenance():
+    stranger = as_generated(REAL, chatter(seed=5))
+    for synthetic in (REAL, stranger):
+        report = report_on(REAL, synthetic)
+        assert report.generator is None
+        assert [name for name, value in shares(report).items() if value is None] == [
+            "events_copied",
+            "ties_copied",
+            "nodes_singled_out",
+        ]
+        assert "not measurable" in report.html()
+    assert shares(report_on(REAL, stranger, same_ids=True))["events_copied"] == 1
+
+
+def test_copying_is_measured_before_renumbering():
+    name = np.random.default_rng(0).permutation(REAL.node_count)
+    renumbered = EdgeLog.of(name[REAL.source], name[REAL.target], REAL.time, REAL.layout)
+    found = shares(report_on(REAL, as_generated(renumbered, REAL, np.argsort(name))))
+    assert found["events_copied"] == found["ties_copied"] == 1
+
+
+def test_the_two_sides_of_a_bipartite_log_may_share_ids():
+    log = chatter(layout=Layout(bipartite=True))
+    log = replace(log, ids=pl.Series(np.arange(log.node_count) % 150).cast(pl.String))
+    assert shares(report_on(log, log, same_ids=True))["ties_copied"] == 1
+
+
+def test_a_wrong_claim_of_same_ids_is_pointed_out():
+    for synthetic in (replace(disguised(REAL), ids=REAL.ids), disguised(REAL)):
+        report = report_on(REAL, synthetic, same_ids=True)
+        assert "seem not to mean the same nodes" in report.notes[0]
+        assert report.copying.verdict == "copy"
+    assert report_on(REAL, REAL, same_ids=True).notes == []
