@@ -1,6 +1,6 @@
 """Exchanges whole rows of values between nodes until like meets like as often as it should.
 
-Only nodes of one role and of similar activity exchange, so all that was drawn before still holds.
+Only nodes of one group and of similar activity exchange, so all that was drawn before still holds.
 """
 
 from typing import NamedTuple
@@ -47,11 +47,11 @@ class State(NamedTuple):
 
 
 def anneal(
-    network: EdgeLog, role: Ints, classes: Ints, scores: Floats, errors: Floats, rng: np.random.Generator
+    network: EdgeLog, group: Ints, classes: Ints, scores: Floats, errors: Floats, rng: np.random.Generator
 ) -> Ints:
     """Bring `errors` to nearly 0, or as near as the network allows. Gives each node's new row."""
     graph = _graph(network)
-    peers = _peers(graph.strength, role)
+    peers = _peers(graph.strength, group)
     state = State(np.arange(network.node_count), classes, scores, errors)
     tolerance = TOLERANCE * graph.strength.sum() / 2
     sweeps = int(np.clip(WORK // (len(graph.neighbour) * len(errors) + 1), FEWEST_SWEEPS, MOST_SWEEPS))
@@ -70,8 +70,8 @@ def _graph(network: EdgeLog) -> Graph:
     return Graph(ties.indptr.astype(np.int64), ties.indices.astype(np.int64), ties.data, ties.sum(axis=1))
 
 
-def _peers(strength: Floats, role: Ints) -> Peers:
-    key = 100 * role + np.log(strength + 2)
+def _peers(strength: Floats, group: Ints) -> Peers:
+    key = 100 * group + np.log(strength + 2)
     ranked = np.argsort(key, kind="stable")
     reach = np.log(PEER_RATIO)
     return Peers(ranked, np.searchsorted(key[ranked], key - reach), np.searchsorted(key[ranked], key + reach))
@@ -79,7 +79,7 @@ def _peers(strength: Floats, role: Ints) -> Peers:
 
 @inline
 def _add_change(graph: Graph, state: State, node: int, other: int, change: Floats) -> None:
-    """What the ties of `node` gain if it takes the classes of `other`. A tie between the two gains nothing."""
+    """What the ties of `node` gain if it takes the classes of `other`, apart from one between the two."""
     for column in range(len(change)):
         old, new = state.classes[node, column], state.classes[other, column]
         if old == new:

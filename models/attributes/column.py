@@ -1,26 +1,14 @@
 """The model of one column, given the graph and the columns before it."""
 
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes import cells
 from tempoloom.models.attributes.codebook import Codebook, Coded
-from tempoloom.models.attributes.kinship import Relatives
-from tempoloom.models.attributes.latent import Latent, Levels
-from tempoloom.models.attributes.rows import Classes, Feature, Rows, View
-from tempoloom.models.attributes.spans import (
-    Numbers,
-    Span,
-    Units,
-    between,
-    exact_spans,
-    number_spans,
-    quantiles,
-)
+from tempoloom.models.attributes.law import Law, Lesson
+from tempoloom.models.attributes.rows import Classes, Feature, Rows
+from tempoloom.models.attributes.spans import Numbers, Units, between, dtype_for
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Bools, Floats, Ints
 
@@ -29,66 +17,6 @@ DOMINANT = 0.8
 BANDS = 8
 """Classes that a continuous column is cut into, for other columns to depend on."""
 FEW_VALUES = 32
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """What a column is learned with, besides its values."""
-
-    table: Rows
-    rng: np.random.Generator
-    relatives: Relatives | None = None
-    weights: Floats | None = None
-    """What each row counts for in the distribution, if not 1."""
-    structural: bool = True
-    """Whether cells may follow the graph and the time."""
-
-
-class Law(Frozen):
-    """Draws whole numbers: rows are ranked by a latent within their cell, and take its quantiles in turn.
-
-    So the distribution comes out right however the network differs from the log.
-    """
-
-    splits: tuple[cells.Split, ...]
-    spans: tuple[tuple[Span, ...], ...]
-    """Per cell."""
-    latent: Latent
-
-    @classmethod
-    def fit(
-        cls, value: Ints, outcome: Feature, rows: Ints, lesson: Lesson, numbers: Numbers | None = None
-    ) -> Self:
-        """Learn the `value` of each of `rows`: itself, or an index into `numbers`."""
-        table = lesson.table
-        varies = value.min() < value.max()
-        splits = cells.grow(View(outcome), table, rows, structural=lesson.structural) if varies else ()
-        levels = Levels.of(cells.assign(splits, table, rows), value)
-        weights = np.bincount(levels.of_row, None if lesson.weights is None else lesson.weights[rows]) * 1.0
-        spans = []
-        for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
-            present, weight = levels.value[start:stop], weights[start:stop]
-            if numbers is None:
-                spans.append(exact_spans(present.tolist(), weight))
-            else:
-                detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
-                spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
-        learn = Latent.for_numbers if outcome.measure else Latent.for_categories
-        return cls(splits=splits, spans=tuple(spans), latent=learn(levels, table, rows, lesson.relatives))
-
-    def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
-        cell = cells.assign(self.splits, table, rows)
-        latent = self.latent.draw(table, rows, cell, rng)
-        # The noise breaks ties, which a sort would settle by time.
-        order = np.argsort(4 * cell + np.arctan(latent) + 1e-9 * rng.random(len(rows)))
-        cell = cell[order]
-        weight = np.ones(len(rows)) if weights is None else weights[rows[order]]
-        totals = np.bincount(cell, weight)
-        below = np.cumsum(weight) - weight * rng.random(len(rows)) - (np.cumsum(totals) - totals)[cell]
-        ranked = quantiles(self.spans, cell, below / totals[cell])
-        units = np.empty_like(ranked)
-        units[order] = ranked
-        return units
 
 
 class Gate(Frozen):
@@ -140,9 +68,7 @@ class ColumnModel(Frozen):
         for gate in self.gates:
             passes = gate.passes.draw(table, rows, weights, rng).astype(bool)
             if gate.units is not None:
-                parts.append(
-                    (rows[~passes], quantiles([[Span(1, gate.units)]], np.zeros(1, int), np.zeros(1)))
-                )
+                parts.append((rows[~passes], np.array([gate.units], dtype_for(abs(gate.units)))))
             rows = rows[passes]
         if self.law is not None:
             parts.append((rows, self.law.draw(table, rows, weights, rng)))
@@ -187,7 +113,7 @@ def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
     usual |= holders.take(among).seen(value[among], len(values)) | (values == 0) | (values == 1)
     holder = np.empty(len(values), np.int64)
     holder[value] = rows if table.ties is None else table.ties.tie[rows]
-    return Numbers(values, usual, holder), value
+    return Numbers.of(values, usual, holder), value
 
 
 def _class_cuts(

@@ -16,17 +16,19 @@ CONTACTS = _words(
     "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password"
 )
 PEOPLE = _words(
-    "name names surname firstname lastname fullname username nickname login handle user person customer client "
-    "patient employee manager supervisor approver reviewer author owner holder assignee agent operator clerk "
-    "cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by"
+    "name names surname firstname lastname fullname username nickname login handle user person customer "
+    "client patient employee manager supervisor approver reviewer author owner holder assignee agent "
+    "operator clerk cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by"
 )
+PROSE = _words("body comment comments content description memo message note notes remark subject text")
 THINGS = _words(
     "action activity browser category channel city class country currency day department dept event genre "
     "group item method month plan product protocol region role service state status team type"
 )
 """Whose names identify nobody: `department_name` is a category."""
 QUANTITIES = _words(
-    "amount amt balance bytes cost count duration fee price quantity revenue salary size sum total value volume"
+    "amount amt balance bytes cost count duration fee price quantity revenue salary size sum total value "
+    "volume"
 )
 
 GIVEN_NAMES = _words(
@@ -35,13 +37,13 @@ GIVEN_NAMES = _words(
     andreas andrew angela ann anna anne anthony antonio arjun arthur ashley barbara ben benjamin betty bob
     brenda brian bruno carl carla carlos carmen carol caroline catherine charles charlie chen chloe chris
     christine christopher claire clara claudia cynthia dan dana daniel dave david deborah dennis diana diego
-    dmitri donald donna dorothy edward elena elizabeth ella emily emma eric erik erin eva eve fatima felix
-    fiona francesco francois frank fred gabriel gary george giovanni giulia giuseppe grace greg hannah hans
+    dmitri donald donna dorothy edward elena elizabeth ella emily emma eric erik erin eva fatima felix
+    fiona francesco francois fred gabriel gary george giovanni giulia giuseppe greg hannah hans
     harry hassan heidi helen henry hiroshi hugo ian ibrahim igor ines ingrid irene isabel isabella ivan jack
     jacob james jane janet jason javier jean jeff jeffrey jennifer jessica jim joan joao joe johan john
     jonathan jorge jose joseph joshua juan judy julia julie karen karl kate katherine kenji kenneth kevin
     kimberly klaus kwame lars laura lena leo liam linda lisa luca lucas lucia lucy luis luke manuel marco
-    margaret maria marie mario mark marta martha martin mary matthew maya mehmet mei melissa mia michael
+    margaret maria marie mario marta martha martin mary matthew maya mehmet mei melissa mia michael
     michelle miguel mike mohamed mohammed muhammad nancy natalia nicholas nicole nina noah nora olga oliver
     olivia omar oscar pablo pamela patricia patrick paul paula pedro peter philip pierre priya rachel rahul
     raj ravi rebecca richard robert ronald rosa ruth ryan sam samuel sandra sara sarah scott sergei sharon
@@ -56,7 +58,10 @@ _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|cou
 _GIVEN = "|".join(sorted(GIVEN_NAMES))
 _SHAPES = {
     "e-mail or web addresses": r"(?i)\S@\S|://|\bwww\.|\b\d{1,3}(\.\d{1,3}){3}\b|([0-9a-f]{0,4}:){5}",
-    "hashes or keys": r"(?i)\b0x[0-9a-f]{8}|[0-9a-f]{16}|\b[0-9a-f]{8}-[0-9a-f]{4}-|\d[a-z]+\d+[a-z]+\d[a-z\d]{3}",
+    "hashes or keys": (
+        r"(?i)\b0x[0-9a-f]{8}|^[0-9a-f]*[a-f][0-9a-f]{7,}$|[0-9a-f]{16}|\b[0-9a-f]{8}-[0-9a-f]{4}-"
+        r"|\d[a-z]+\d+[a-z]+\d[a-z\d]{3}|[a-z\d]{18}\d|\d[a-z\d]{18}"
+    ),
     "phone or account numbers": r"\d{6}|(\d[ ()./-]{0,2}){7}|[*xX•]{4}[ -]?\d{4}",
     "street addresses": (
         rf"(?i)\d\w?,? (\S+ ){{1,4}}({_STREETS})\b|\d,? (rue|avenue|via|calle) "
@@ -84,7 +89,12 @@ def resemblance(texts: pl.Series) -> pl.Series:
 
 def words_of(name: str) -> list[str]:
     """The words of a column's name: `senderEmail_2` has "sender" and "email"."""
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def named_as(name: str, nouns: frozenset[str]) -> bool:
+    """Whether the name's last word is one of these. That word decides: `account_type` is no account."""
+    return not nouns.isdisjoint(words_of(name)[-1:])
 
 
 def named_as_key(name: str) -> bool:
@@ -94,7 +104,7 @@ def named_as_key(name: str) -> bool:
 
 
 def named_as_personal(name: str) -> bool:
-    """Whether the name promises people or their details. The last word decides: `account_type` does not."""
+    """Whether the name promises people or their details, as `phone_no` and `address_line_1` do."""
     words = [word for word in words_of(name) if word not in COUNTERS and word not in ("code", "line")]
     if not words or (words[-1] == "name" and THINGS.intersection(words[-2:])):
         return False

@@ -71,7 +71,7 @@ class Effects(Frozen):
 
     @classmethod
     def to_blend(cls, likeness: Likeness, room: float) -> Self:
-        """Variances that add up to `room`. Where they cannot all fit, ties keep their likeness before nodes."""
+        """Variances that add up to `room`. If not all fit, ties keep their likeness before nodes do."""
         for shrink in np.linspace(1, 0, 21):
             source, target = shrink * max(likeness.source, 0), shrink * max(likeness.target, 0)
             bound = np.sqrt(source * target)
@@ -114,7 +114,7 @@ class Effects(Frozen):
         return latent
 
     def pick(self, ties: Ties, rng: np.random.Generator) -> Floats:
-        """For categories: an arc takes its source's favourite, its target's or its own, and most events follow."""
+        """For categories: an arc takes its source's favourite, its target's or its own. Events may stray."""
         log = ties.log
         as_source, as_target = _sometimes_equal(log.node_count, self.both_roles, rng).T
         own = _sometimes_equal(ties.count, self.both_ways, rng).ravel()[ties.arc]

@@ -3,15 +3,14 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
+from tempoloom.models.attributes import trends
 from tempoloom.models.attributes.kinship import Effects, Likeness, Relatives
-from tempoloom.models.attributes.rows import Rows, affordable
+from tempoloom.models.attributes.rows import Rows
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Floats, Ints
 
-MOST_TRENDS = 8
-SIGMAS = 3
-"""How far from chance a trend must be."""
 FEWEST_PAIRS = 50
 HERMITE_TERMS = 100
 
@@ -40,6 +39,10 @@ class Levels(NamedTuple):
         """Of its cell."""
         return self.rows / self.cell_rows[self.cell]
 
+    @property
+    def is_binary(self) -> bool:
+        return len(np.unique(self.value)) == 2
+
     def normal_bounds(self) -> tuple[Floats, Floats]:
         """The interval of a standard normal variable that gives each level."""
         from scipy.special import ndtri
@@ -57,8 +60,7 @@ class Levels(NamedTuple):
 
 class Latent(Frozen):
     ordered: bool = True
-    trends: dict[str, float] = {}
-    """A coefficient per feature, which is standardised within each cell."""
+    slopes: trends.Trends = Field(default_factory=dict)
     effects: Effects = Effects()
 
     @classmethod
@@ -68,13 +70,11 @@ class Latent(Frozen):
         if not varies.any():
             return cls()
         rows, cell, scores = rows[varies], cell[varies], levels.normal_scores()[levels.of_row[varies]]
-        trends = _regress(scores, table, rows, cell)
-        trend = _trend(trends, table, rows, cell)
-        if (spread := trend.std()) > 1:
-            trends, trend = {name: slope / spread for name, slope in trends.items()}, trend / spread
+        slopes = trends.learn(scores, table, rows, cell, binary=levels.is_binary)
+        trend = trends.apply(slopes, table, rows, cell)
         room = max(1 - float(trend.var()), 0)
         if relatives is None:
-            return cls(trends=trends, effects=Effects(event=room))
+            return cls(slopes=slopes, effects=Effects(event=room))
 
         observed, explained = np.full((2, len(table)), np.nan, np.float32)
         observed[rows], explained[rows] = scores, trend
@@ -90,9 +90,9 @@ class Latent(Frozen):
                 2 * products[both].sum() / (observed[first] ** 2 + observed[second] ** 2 + 1e-12).sum()
             )
             latent = np.interp(correlation, of_scores, of_latents)
-            return float(latent - np.mean(explained[first] * explained[second]) if trends else latent)
+            return float(max(latent - np.mean(explained[first] * explained[second]), min(latent, 0)))
 
-        return cls(trends=trends, effects=Effects.to_blend(relatives.likeness(unexplained), room))
+        return cls(slopes=slopes, effects=Effects.to_blend(relatives.likeness(unexplained), room))
 
     @classmethod
     def for_categories(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
@@ -114,53 +114,26 @@ class Latent(Frozen):
         likeness = Likeness(*(value * (value > 0.005) for value in relatives.likeness(kappa)))
         return cls(ordered=False, effects=Effects.to_pick(likeness))
 
+    def tightened(self, amount: float) -> Self:
+        """At 1, nodes alone decide. At -1, chance has the shares of nodes and ties. At 0, nothing changes."""
+        effects, kept = self.effects, 1 - abs(amount)
+        shares = {part: kept * getattr(effects, part) for part in ("source", "target", "tie", "event")}
+        slopes = self.slopes
+        if amount > 0:
+            slopes = {name: slope * kept**0.5 for name, slope in slopes.items()}
+            for_source = (effects.source + 0.01) / (effects.source + effects.target + 0.02)
+            shares["source"] += amount * for_source
+            shares["target"] += amount * (1 - for_source)
+        else:
+            shares["event"] -= amount * (effects.source + effects.target + effects.tie + effects.event)
+        return self.model_copy(update={"slopes": slopes, "effects": effects.model_copy(update=shares)})
+
     def draw(self, table: Rows, rows: Ints, cell: Ints, rng: np.random.Generator) -> Floats:
         if table.ties is None:
             noise = np.sqrt(self.effects.event) * rng.standard_normal(len(rows))
         else:
             noise = (self.effects.blend if self.ordered else self.effects.pick)(table.ties, rng)[rows]
-        return noise + _trend(self.trends, table, rows, cell)
-
-
-def _regress(scores: Floats, table: Rows, rows: Ints, cell: Ints) -> dict[str, float]:
-    """The latent's slopes on the few features that clearly go with the scores."""
-    views = {name: view for name, view in table.known.items() if view.feature.measure}
-    some = affordable(np.arange(len(rows)), len(views))
-    weights = table.influence[rows[some]]
-    weights = weights / weights.sum()
-    outcome = scores[some] - weights @ scores[some]
-    strengths = {}
-    for name, view in views.items():
-        x = view.scores(rows[some])
-        x = x - weights @ x
-        scale = np.sqrt((weights @ x**2) * (weights @ outcome**2))
-        strength = abs(weights @ (x * outcome)) / scale if scale > 1e-9 else 0
-        if strength * np.sqrt(min(view.feature.witnesses or len(some), len(some))) > SIGMAS:
-            strengths[name] = strength
-    names = sorted(strengths, key=lambda name: -strengths[name])[:MOST_TRENDS]
-    if not names:
-        return {}
-    design = np.array([_standardised(views[name].scores(rows), cell) for name in names])
-    weights = table.influence[rows] / table.influence[rows].sum()
-    design -= (design @ weights)[:, None]
-    weighted = design * weights
-    slopes = np.linalg.lstsq(weighted @ design.T, weighted @ scores, rcond=1e-4)[0]
-    # Stein's lemma: coarse values shrink a slope by the variance of their scores.
-    return dict(zip(names, (slopes / np.mean(scores**2)).tolist(), strict=True))
-
-
-def _trend(trends: dict[str, float], table: Rows, rows: Ints, cell: Ints) -> Floats:
-    total = np.zeros(len(rows))
-    for name, slope in trends.items():
-        total += slope * _standardised(table.known[name].scores(rows), cell)
-    return total
-
-
-def _standardised(x: Floats, cell: Ints) -> Floats:
-    sizes = np.maximum(np.bincount(cell), 1)
-    centred = x - (np.bincount(cell, x) / sizes)[cell]
-    result: Floats = centred / np.sqrt(np.bincount(cell, centred**2) / sizes + 1e-12)[cell]
-    return result
+        return noise + trends.apply(self.slopes, table, rows, cell)
 
 
 def _attenuation(levels: Levels) -> tuple[Floats, Floats]:

@@ -6,12 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tempoloom.models.attributes.crowd import activity
-from tempoloom.models.attributes.rows import Feature, Ties, roles
+from tempoloom.models.attributes.rows import Feature, Ties
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
 MOST_COLUMNS = 8
 SIGMAS = 3
 WEAKEST = 0.02
+MOST_CODES = 32
+"""Numbers with no more values than this may be codes, so only equal ones count as alike."""
 
 
 class Similarity(NamedTuple):
@@ -26,7 +28,7 @@ class Similarity(NamedTuple):
         classes, size = feature.classes.of_row.astype(np.int64), feature.classes.size
         busy = activity(log) * (classes > 0)  # blanks are like nothing
         share = np.bincount(classes, busy, size) / max(busy.sum(), 1)
-        if feature.measure and np.count_nonzero(share) > 12 or feature.smooth:
+        if feature.smooth or (feature.measure and np.count_nonzero(share) > MOST_CODES):
             rank = np.cumsum(share) - share / 2 - 0.5
             scores = np.outer(rank, rank)
         else:
@@ -56,9 +58,13 @@ def assortativities(features: dict[str, Feature], ties: Ties) -> dict[str, float
 
 
 def arrange(
-    features: Sequence[Feature], targets: Sequence[float], network: EdgeLog, rng: np.random.Generator
+    features: Sequence[Feature],
+    targets: Sequence[float],
+    group: Ints,
+    network: EdgeLog,
+    rng: np.random.Generator,
 ) -> Ints:
-    """For each node, the row of drawn values that it should take for the coefficients to come out."""
+    """For each node, the row of drawn values, out of its `group`, that it should take for the coefficients to come out."""
     from tempoloom.models.attributes.annealing import anneal
 
     similarities = [Similarity.of(feature, network) for feature in features]
@@ -67,4 +73,4 @@ def arrange(
     classes = np.column_stack([each.class_of_node for each in similarities])
     errors = np.array([each.per_event(network).sum() for each in similarities])
     errors -= np.array(targets) * np.count_nonzero(network.source != network.target)
-    return anneal(network, roles(network), classes, scores, errors, rng)
+    return anneal(network, group, classes, scores, errors, rng)

@@ -9,14 +9,16 @@ from typing import Literal, Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from tempoloom.models.attributes.codebook import Codebook, Coded
-from tempoloom.models.attributes.column import ColumnModel, Lesson
+from tempoloom.models.attributes.column import ColumnModel
 from tempoloom.models.attributes.kinship import Relatives
+from tempoloom.models.attributes.law import Lesson
 from tempoloom.models.attributes.nodes import End, NodeModel, Trait, nodes_at
 from tempoloom.models.attributes.owners import Owner, Owners, per_node, same_trait
 from tempoloom.models.attributes.rows import Rows, event_rows, first_in_group
-from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask, screen
+from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.attributes.timetable import Cycle, Timetable
 from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import EdgeLog
@@ -49,6 +51,10 @@ class RowNumbers(Frozen):
     table: Table
     as_text: bool
 
+    @classmethod
+    def of(cls, note: ColumnNote, frame: pl.DataFrame) -> Self:
+        return cls(name=note.name, table=note.table, as_text=frame[note.name].dtype == pl.String)
+
     def draw(self, rows: int) -> pl.Series:
         numbers = pl.int_range(1, rows + 1, eager=True)
         return "row-" + numbers.cast(pl.String) if self.as_text else numbers
@@ -57,19 +63,19 @@ class RowNumbers(Frozen):
 class AttributeModel(Frozen):
     """It holds distributions over crowds of nodes and a few coefficients: no id, row or rare value."""
 
-    order: dict[Table, tuple[str, ...]] = {}
+    order: dict[Table, tuple[str, ...]] = Field(default_factory=dict)
     """The columns that come out."""
     nodes: NodeModel = NodeModel()
-    timetables: dict[str, Timetable] = {}
+    timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
     row_numbers: tuple[RowNumbers, ...] = ()
 
     @classmethod
     def fit(cls, log: EdgeLog, rng: np.random.Generator) -> Self:
-        notes = [note for note in screen(log) if note.action != "left out"] if len(log) else []
-        if not notes:
-            return cls()
         screens = {"events": Screen(log, "events"), "nodes": Screen(log, "nodes")}
+        notes = [note for each in screens.values() for note in each.notes() if note.action != "left out"]
+        if not (notes and len(log)):
+            return cls()
         events = event_rows(log)
         assert events.ties is not None
         columns = {name: screens["events"].masked(name) for name in _kept(notes, "events")}
@@ -87,8 +93,7 @@ class AttributeModel(Frozen):
             timetables=timetables,
             events=_event_columns(rest, log, events, rng),
             row_numbers=tuple(
-                RowNumbers(name=name, table=table, as_text=screens[table].frame[name].dtype == pl.String)
-                for name, table in ((note.name, note.table) for note in notes if note.action == "replaced")
+                RowNumbers.of(note, screens[note.table].frame) for note in notes if note.action == "replaced"
             ),
         )
 
@@ -112,6 +117,7 @@ class AttributeModel(Frozen):
                 drawn["events"][name] = values.gather(nodes_at(end, network))
         for name, timetable in self.timetables.items():
             drawn["events"][name] = timetable.codebook.decode(timetable.read(network.time))
+            events.add(f"event:{name}", timetable.feature(network.time))
         for column in self.events:
             drawn["events"][column.name] = column.draw(events, rng)
         for numbers in self.row_numbers:
@@ -150,6 +156,7 @@ def _timetables(columns: dict[str, pl.Series], log: EdgeLog, events: Rows) -> di
         attempts = (Timetable.find(codebook, coded, cycle, events.holders) for cycle in cycles)
         if timetable := next(filter(None, attempts), None):
             found[name] = timetable
+            events.add(f"event:{name}", timetable.feature(log.time))
     return found
 
 

@@ -4,12 +4,14 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from tempoloom.models.attributes import mixing
 from tempoloom.models.attributes.codebook import Codebook, Coded
-from tempoloom.models.attributes.column import ColumnModel, Lesson
+from tempoloom.models.attributes.column import ColumnModel
 from tempoloom.models.attributes.crowd import activity
-from tempoloom.models.attributes.rows import Classes, Feature, Rows, View, node_rows
+from tempoloom.models.attributes.law import Lesson
+from tempoloom.models.attributes.rows import Classes, Feature, Rows, View, node_rows, roles
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
@@ -35,10 +37,16 @@ class TraitModel(Frozen):
         """Its name as a feature. An event column and a node column may be called the same."""
         return f"{'end' if self.shown_as else 'node'}:{self.name}"
 
+    @property
+    def follows_role(self) -> bool:
+        """Whether a node that only sends and one that only receives cannot trade values."""
+        laws = [*(gate.passes for gate in self.column.gates), *filter(None, [self.column.law])]
+        return len(self.shown_as) == 1 or any(split.feature == "role" for law in laws for split in law.splits)
+
 
 class NodeModel(Frozen):
     traits: tuple[TraitModel, ...] = ()
-    assortativity: dict[str, float] = {}
+    assortativity: dict[str, float] = Field(default_factory=dict)
 
     @classmethod
     def fit(cls, traits: list[Trait], log: EdgeLog, events: Rows, rng: np.random.Generator) -> Self:
@@ -69,7 +77,8 @@ class NodeModel(Frozen):
             table.add(trait.key, trait.column.feature(drawn[-1]))
         if self.assortativity:
             features = [table.known[key].feature for key in self.assortativity]
-            row = mixing.arrange(features, list(self.assortativity.values()), network, rng)
+            group = roles(network) * any(trait.follows_role for trait in self.traits)
+            row = mixing.arrange(features, list(self.assortativity.values()), group, network, rng)
             drawn = [Coded(coded.units[row], coded.filled[row]) for coded in drawn]
         pairs = list(zip(self.traits, drawn, strict=True))
         self._show({trait.key: trait.column.feature(coded) for trait, coded in pairs}, network, events)

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tempoloom.models.attributes.crowd import Holders, activity
-from tempoloom.models.log import EdgeLog, Floats, Ints
+from tempoloom.models.log import Bools, EdgeLog, Floats, Ints
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -117,11 +117,8 @@ def event_rows(log: EdgeLog) -> Rows:
         "target activity": (lambda: busy[log.target], nodes),
         "tie weight": (lambda: np.bincount(ties.tie)[ties.tie], ties.count),
         "mutual": (lambda: np.bincount(ties.arc, minlength=2 * ties.count)[ties.arc ^ 1] > 0, ties.count),
-        "first of tie": (lambda: first_in_group(ties.tie) == np.arange(len(log)), len(log)),
-        "last of source": (
-            lambda: first_in_group(log.source[::-1])[::-1] == np.arange(len(log))[::-1],
-            len(log),
-        ),
+        "first of tie": (lambda: _is_first(ties.tie), len(log)),
+        "last of source": (lambda: _is_first(log.source[::-1])[::-1], len(log)),
     }
     for name, (measure, witnesses) in trends.items():
         rows.add(name, Feature(measure=measure, structural=True, witnesses=witnesses))
@@ -129,9 +126,9 @@ def event_rows(log: EdgeLog) -> Rows:
     rows.add(
         "time", Feature(lambda: _bands(log.time, PERIODS), lambda: log.time, smooth=True, structural=True)
     )
-    if second := log.layout.clock.ticks_per_second:
-        rows.add("hour", Feature(lambda: Classes(log.time // (second * HOUR) % 24, 24), structural=True))
-        rows.add("weekday", Feature(lambda: Classes(log.time // (second * DAY) % 7, 7), structural=True))
+    if log.layout.clock.ticks_per_second:
+        rows.add("hour", Feature(lambda: Classes(_local_seconds(log) // HOUR % 24, 24), structural=True))
+        rows.add("weekday", Feature(lambda: Classes(_local_seconds(log) // DAY % 7, 7), structural=True))
     return rows
 
 
@@ -148,7 +145,7 @@ def roles(log: EdgeLog) -> Ints:
     role = np.zeros(log.node_count, np.int64)
     role[log.source] = 1
     role[log.target] |= 2
-    return role if log.layout.directed or log.layout.bipartite else 3 * (role > 0)
+    return role
 
 
 def first_in_group(group: Ints) -> Ints:
@@ -158,11 +155,20 @@ def first_in_group(group: Ints) -> Ints:
     return first[group]
 
 
+def _is_first(group: Ints) -> Bools:
+    return np.equal(first_in_group(group), np.arange(len(group)))
+
+
 def affordable(rows: Ints, candidates: int) -> Ints:
     """Thin the rows so that trying every candidate on them costs a few passes, however wide the table."""
     budget = max(8 * len(rows), 2**19)
     stride = min(len(rows) * candidates // budget, len(rows) // 1000) + 1
     return rows[::stride]
+
+
+def _local_seconds(log: EdgeLog) -> Ints:
+    clock = log.layout.clock
+    return log.time // (clock.ticks_per_second or 1) + clock.offset
 
 
 def _bands(quantity: Ints, count: int) -> Classes:

@@ -1,6 +1,6 @@
 """Which extra columns may pass into a network or a report, and which of their values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +11,8 @@ from tempoloom.models.attributes import identifiers
 from tempoloom.models.attributes.crowd import CROWD, Holders, activity
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog, Ints
+
+__all__ = ["CROWD", "OTHER", "ColumnNote", "Screen", "Table", "mask", "masked", "screen"]
 
 Table = Literal["events", "nodes"]
 Action = Literal["kept", "replaced", "left out"]
@@ -35,8 +37,7 @@ class ColumnNote(Frozen):
 
 def screen(log: EdgeLog) -> list[ColumnNote]:
     """A note for each extra column: those of the events, then those of the node table."""
-    screens = Screen(log, "events"), Screen(log, "nodes")
-    return [each.note(name) for each in screens for name in each.frame.columns]
+    return Screen(log, "events").notes() + Screen(log, "nodes").notes()
 
 
 def masked(log: EdgeLog, table: Table, name: str) -> pl.Series:
@@ -50,15 +51,19 @@ class Screen:
 
     log: EdgeLog
     table: Table
+    _categories: dict[str, pl.Series] = field(default_factory=dict)
 
     @cached_property
     def frame(self) -> pl.DataFrame:
         frame = self.log.attributes if self.table == "events" else self.log.nodes
         return pl.DataFrame() if frame is None else frame
 
-    def note(self, name: str) -> ColumnNote:
-        action, reason = self._judge(self.frame[name])
-        return ColumnNote(name=name, table=self.table, action=action, reason=reason)
+    def notes(self) -> list[ColumnNote]:
+        verdicts = {column.name: self._judge(column) for column in self.frame}
+        return [
+            ColumnNote(name=name, table=self.table, action=action, reason=reason)
+            for name, (action, reason) in verdicts.items()
+        ]
 
     def masked(self, name: str) -> pl.Series:
         column = self.frame[name]
@@ -66,6 +71,11 @@ class Screen:
 
     def categories(self, name: str) -> pl.Series:
         """The values of a text column that may pass."""
+        if name not in self._categories:
+            self._categories[name] = self._find_categories(name)
+        return self._categories[name]
+
+    def _find_categories(self, name: str) -> pl.Series:
         column = self.frame[name].gather(self._rows).alias("value")
         counts = column.drop_nulls().value_counts().filter(pl.col("count") >= CROWD)
         values = counts.sort("count", "value", descending=True)["value"]
@@ -96,11 +106,17 @@ class Screen:
 
     def _judge(self, column: pl.Series) -> tuple[Action, str]:
         filled = column.gather(self._rows).drop_nulls()
-        if filled.is_empty() or not (column.dtype == pl.String or column.dtype.is_integer()):
+        if filled.dtype.is_float() and (_sample(filled) % 1 == 0).all():  # as pandas keeps ids with blanks
+            column, filled = column.cast(pl.Int128, strict=False), filled.cast(pl.Int128, strict=False)
+        if not filled.count() or not (column.dtype == pl.String or column.dtype.is_integer()):
             return "kept", ""
         if self._repeats_own_id(column):
             return "left out", "it repeats node ids"
-        return self._judge_text(filled) if column.dtype == pl.String else self._judge_integers(filled)
+        return (
+            self._judge_text(filled)
+            if column.dtype == pl.String
+            else self._judge_integers(filled.drop_nulls())
+        )
 
     def _judge_text(self, filled: pl.Series) -> tuple[Action, str]:
         distinct = _sample(filled).unique(maintain_order=True)
@@ -112,15 +128,18 @@ class Screen:
             return "replaced", "row ids or hashes give way to row numbers"
         if kind:
             return "left out", f"it looks like {kind}"
-        if len(distinct) >= 8 and distinct.str.contains(identifiers.FULL_NAME).sum() > 0.9 * len(distinct):
+        if _all_full_names(distinct):
             return "left out", "it looks like names of people"
         if identifiers.named_as_personal(filled.name):
             return "left out", "its name suggests people, addresses or accounts"
-        if identifiers.KEYS.intersection(identifiers.words_of(filled.name)[-1:]) and _long_codes(distinct):
+        if identifiers.named_as(filled.name, identifiers.KEYS) and _long_codes(distinct):
             return "left out", "its name suggests ids"
         hidden = filled.filter(~filled.is_in(self.categories(filled.name).implode()))
         if len(hidden) > 0.8 * len(filled):
             return "left out", f"its values are seen at fewer than {CROWD} nodes"
+        wordy = len(hidden) or distinct.str.contains(r"\S \S+ \S").any()
+        if wordy and identifiers.named_as(filled.name, identifiers.PROSE):
+            return "left out", "it looks like free text"
         if len(hidden):
             count = f"{hidden.n_unique():,} of its {filled.n_unique():,} categories"
             return "kept", f"{OTHER} replaces {count}, as too rare or identifying"
@@ -128,8 +147,7 @@ class Screen:
 
     def _judge_integers(self, filled: pl.Series) -> tuple[Action, str]:
         sample = _sample(filled).cast(pl.Int128)
-        words = identifiers.words_of(filled.name)
-        if identifiers.QUANTITIES.intersection(words[-1:]):
+        if identifiers.named_as(filled.name, identifiers.QUANTITIES):
             return "kept", ""
         is_key = identifiers.named_as_key(filled.name)
         if _counts_rows(filled) or (is_key and _mostly_distinct(filled)):
@@ -139,7 +157,7 @@ class Screen:
             return "kept", ""
         if identifiers.named_as_personal(filled.name):
             return "left out", "its name suggests people, addresses or accounts"
-        if identifiers.KEYS.intersection(words[-1:]):
+        if identifiers.named_as(filled.name, identifiers.KEYS):
             return "left out", "its name suggests ids"
         if self._drawn_from_ids(large.unique()):
             return "left out", "it repeats node ids"
@@ -163,13 +181,16 @@ class Screen:
         return texts.to_frame().select(text.is_in(ids) | in_words).to_series()
 
     def _drawn_from_ids(self, distinct: pl.Series) -> bool:
-        """Whether the numbers are ids more often than chance would have it, given how densely ids lie."""
-        ids = self._numeric_ids
-        if distinct.is_in(ids.implode()).sum() < 0.9 * len(distinct):
+        """Whether the numbers are ids, where numbers somewhat larger or smaller mostly are not."""
+        ids = self._numeric_ids.implode()
+        if len(distinct) < 3 or distinct.is_in(ids).sum() < 0.9 * len(distinct):
             return False
-        density = len(ids) / (max(ids.to_list()) - min(ids.to_list()) + 1)
-        offset = min(ids.to_list()) >= 10 * len(ids)
-        return bool(density ** len(distinct) < 1e-3 or offset)
+        value = pl.first()
+        nearby, far = (
+            distinct.to_frame().select(up.append(down)).to_series()
+            for up, down in ((value + 1, value - 1), (value * 2, value // 2))
+        )
+        return any(others.is_in(ids).sum() < 0.4 * len(others) for others in (nearby, far))
 
     def _tells_time(self, name: str, large: pl.Series) -> bool:
         """Whether long numbers are dates, epoch times, or a counter that follows the log's clock."""
@@ -203,6 +224,12 @@ def _counts_rows(filled: pl.Series) -> bool:
     """Whether the numbers are all different and all but consecutive."""
     low, high = filled.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
     return len(filled) >= 2 * CROWD and high - low < 1.1 * len(filled) and filled.n_unique() == len(filled)
+
+
+def _all_full_names(distinct: pl.Series) -> bool:
+    if len(distinct) < 4 or identifiers.named_as(distinct.name, identifiers.THINGS):
+        return False
+    return distinct.str.contains(identifiers.FULL_NAME).sum() > 0.9 * len(distinct)
 
 
 def _long_codes(distinct: pl.Series) -> bool:

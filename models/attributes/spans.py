@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from math import gcd, log
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,12 @@ class Numbers(NamedTuple):
     """Which may be reproduced exactly."""
     holder: Ints
     """For each, a tie or node that has it."""
+    grid: int
+    """They are all multiples of this, and are too many for that to be chance."""
+
+    @classmethod
+    def of(cls, values: Units, usual: Bools, holder: Ints) -> Self:
+        return cls(values, usual, holder, int(np.gcd.reduce(values)) if len(values) >= 2 * CROWD else 1)
 
 
 def exact_spans(values: Sequence[int], weights: Floats) -> tuple[Span, ...]:
@@ -103,7 +109,7 @@ def _with_shares(spans: list[Span]) -> tuple[Span, ...]:
 
 
 def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.random.Generator) -> list[Span]:
-    """Cut the pooled values into ranges. The extremes count toward the outer ranges, but do not stretch them."""
+    """Cut the pooled values into ranges. Extremes count toward the outer ones, but do not stretch them."""
     values = numbers.values[pool]
     start = _extremes(numbers.holder[pool])
     stop = len(pool) - _extremes(numbers.holder[pool[::-1]])
@@ -116,8 +122,8 @@ def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.ra
             cuts.append(int(cut))
     cuts.append(stop)
 
-    grid = int(np.gcd.reduce(values))
-    grid = grid if len(pool) >= 2 * CROWD else gcd(grid, 10**30)
+    # A large pool may have a grid of its own, as one currency among several does.
+    grid = int(np.gcd.reduce(values)) if len(pool) >= 10 * CROWD else numbers.grid
     edges = [between(int(values[cut - 1]) // grid, int(values[cut]) // grid, rng) for cut in cuts]
     masses = np.diff(total[[0, *cuts[1:-1], len(pool)]])
     return [
@@ -135,9 +141,16 @@ def _extremes(holder: Ints) -> int:
 
 
 def _magnitude(numbers: Numbers, value: int, rng: np.random.Generator) -> Span:
-    """For values too few to describe: all numbers with as many digits as the middle one."""
-    low = 10 ** (len(str(abs(value))) - 1)
-    return _dodge(numbers, Span(1, low if value > 0 else 1 - 10 * low, 1, min(9 * low, 2**126)), 1, rng)
+    """For values too few to describe: those with as many digits as the middle one, within the column's range."""
+    size = 10 ** (len(str(abs(value))) - 1)
+    low, high = (size, 10 * size) if value > 0 else (1 - 10 * size, 1 - size)
+    if len(numbers.values) > 2:
+        lowest, highest = (between(*pair.tolist(), rng) for pair in (numbers.values[:2], numbers.values[-2:]))
+        if min(high, highest) - max(low, lowest) > size:
+            low, high = max(low, lowest), min(high, highest)
+    first = -(-low // numbers.grid)
+    points = max(-(-high // numbers.grid) - first, 1)
+    return _dodge(numbers, Span(1, first * numbers.grid, numbers.grid, points), 1, rng)
 
 
 def _dodge(numbers: Numbers, span: Span, needed: int, rng: np.random.Generator) -> Span:

@@ -8,12 +8,15 @@ import polars as pl
 
 from tempoloom.models.attributes.codebook import Codebook, Coded
 from tempoloom.models.attributes.crowd import Holders
-from tempoloom.models.attributes.rows import DAY, HOUR
+from tempoloom.models.attributes.rows import DAY, HOUR, Classes, Feature
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog, Ints
 
 COVERED = 0.9
 """The share of events, and of those without the commonest value, that must lie in the stored runs."""
+COVERED_IF_RISING = 0.5
+"""A column that only ever rises, like a block number, is a clock on less evidence."""
+MOST_CLASSES = 400
 
 
 class Cycle:
@@ -57,7 +60,8 @@ class Timetable(Frozen):
         values = Coded(units[first], filled[first]).series()
         totals = pl.DataFrame({"value": values, "size": sizes}).select(pl.col("size").sum().over("value"))
         uncommon = ~values.eq_missing(values.gather(totals.to_series().arg_max() or 0)).to_numpy()
-        if any(sizes[runs & kept].sum() < COVERED * sizes[runs].sum() for runs in (uncommon, sizes > 0)):
+        needed = COVERED_IF_RISING if (np.diff(units[first]) > 0).all() else COVERED
+        if any(sizes[runs & kept].sum() < needed * sizes[runs].sum() for runs in (uncommon, sizes > 0)):
             return None
         later = first[kept][1:]
         starts = _round_ticks(phase[later - 1], phase[later], cycle.log)
@@ -69,9 +73,21 @@ class Timetable(Frozen):
         )
 
     def read(self, time: Ints) -> Coded:
-        run = np.searchsorted(self.starts, time % self.period if self.period else time, side="right")
-        table = Codebook(kind="integer").encode(pl.Series(self.units, dtype=pl.Int128))
+        table, run = self._table(), self._runs(time)
         return Coded(table.units[run], table.filled[run])
+
+    def feature(self, time: Ints) -> Feature:
+        """The column as later ones see it."""
+        distinct, of_run = np.unique(self._table().units, return_inverse=True)
+        if len(distinct) > MOST_CLASSES:
+            return Feature()
+        return Feature(lambda: Classes(of_run[self._runs(time)], len(distinct)), structural=True)
+
+    def _table(self) -> Coded:
+        return Codebook(kind="integer").encode(pl.Series(self.units, dtype=pl.Int128))
+
+    def _runs(self, time: Ints) -> Ints:
+        return np.searchsorted(self.starts, time % self.period if self.period else time, side="right")
 
 
 def _round_ticks(before: Ints, after: Ints, log: EdgeLog) -> Ints:
@@ -81,5 +97,6 @@ def _round_ticks(before: Ints, after: Ints, log: EdgeLog) -> Ints:
     ticks = before + (after - before + 1) // 2
     for unit in (second, 60 * second, HOUR * second, DAY * second):
         if unit < 2**63:
-            ticks = np.where(after // unit * unit > before, after // unit * unit, ticks)
+            rounded = after - (after + clock.offset * second) % unit
+            ticks = np.where(rounded > before, rounded, ticks)
     return ticks

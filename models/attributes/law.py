@@ -1,0 +1,109 @@
+"""A law draws whole numbers: rows are ranked by a latent within their cell, and take its quantiles in turn.
+
+So a distribution comes out right however the network differs from the log.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from tempoloom.models.attributes import cells
+from tempoloom.models.attributes.kinship import Relatives
+from tempoloom.models.attributes.latent import Latent, Levels
+from tempoloom.models.attributes.rows import Feature, Rows, View
+from tempoloom.models.attributes.spans import Numbers, Span, Units, exact_spans, number_spans, quantiles
+from tempoloom.models.layout import Frozen
+from tempoloom.models.log import Floats, Ints
+
+RARE = 0.2
+"""The rarer of two values is a rare label below this share."""
+SPREAD_TOLERANCE = 0.07
+BISECTIONS = 7
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a column is learned with, besides its values."""
+
+    table: Rows
+    rng: np.random.Generator
+    relatives: Relatives | None = None
+    weights: Floats | None = None
+    """What each row counts for in the distribution, if not 1."""
+    structural: bool = True
+    """Whether cells may follow the graph and the time."""
+
+
+class Law(Frozen):
+    splits: tuple[cells.Split, ...]
+    spans: tuple[tuple[Span, ...], ...]
+    """Per cell."""
+    latent: Latent
+    spread: float | None = None
+    """Of a rare label on events: the nodes that it touches, per event that has it."""
+
+    @classmethod
+    def fit(
+        cls, value: Ints, outcome: Feature, rows: Ints, lesson: Lesson, numbers: Numbers | None = None
+    ) -> Self:
+        """Learn the `value` of each of `rows`: itself, or an index into `numbers`."""
+        table = lesson.table
+        varies = value.min() < value.max()
+        splits = cells.grow(View(outcome), table, rows, structural=lesson.structural) if varies else ()
+        levels = Levels.of(cells.assign(splits, table, rows), value)
+        weights = np.bincount(levels.of_row, None if lesson.weights is None else lesson.weights[rows]) * 1.0
+        spans = []
+        for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
+            present, weight = levels.value[start:stop], weights[start:stop]
+            if numbers is None:
+                spans.append(exact_spans(present.tolist(), weight))
+            else:
+                detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
+                spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
+        learn = Latent.for_numbers if outcome.measure else Latent.for_categories
+        latent = learn(levels, table, rows, lesson.relatives)
+        is_label = table.ties and outcome.measure and levels.is_binary and _share_of_rarer(value) < RARE
+        spread = _spread(value, table, rows) if is_label and len(levels.rows) > len(spans) else None
+        return cls(splits=splits, spans=tuple(spans), latent=latent, spread=spread)
+
+    def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
+        """A number for each of `rows`. A rare label is drawn again, tighter or looser, until its spread fits."""
+        cell = cells.assign(self.splits, table, rows)
+        seed = rng.integers(2**63)  # the same for each attempt, so that only the tightness differs
+        loosest, tightest = -1.0, 1.0
+        for _ in range(BISECTIONS):
+            tightness, attempt = (loosest + tightest) / 2, np.random.default_rng(seed)
+            latent = self.latent.tightened(tightness).draw(table, rows, cell, attempt)
+            units = self._deal(latent, cell, None if weights is None else weights[rows], attempt)
+            spread = _spread(units, table, rows) if self.spread else None
+            if not (spread and self.spread) or abs(np.log(spread / self.spread)) < SPREAD_TOLERANCE:
+                break
+            loosest, tightest = (tightness, tightest) if spread > self.spread else (loosest, tightness)
+        return units
+
+    def _deal(self, latent: Floats, cell: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
+        # The noise breaks ties, which a sort would settle by time.
+        order = np.argsort(4 * cell + np.arctan(latent) + 1e-9 * rng.random(len(cell)))
+        cell = cell[order]
+        weight = np.ones(len(cell)) if weights is None else weights[order]
+        totals = np.bincount(cell, weight)
+        below = np.cumsum(weight) - weight * rng.random(len(cell)) - (np.cumsum(totals) - totals)[cell]
+        ranked = quantiles(self.spans, cell, below / totals[cell])
+        units = np.empty_like(ranked)
+        units[order] = ranked
+        return units
+
+
+def _share_of_rarer(value: Ints) -> float:
+    share = float(np.mean(value == value[0]))
+    return min(share, 1 - share)
+
+
+def _spread(value: Units, table: Rows, rows: Ints) -> float | None:
+    """The distinct sources and targets of the rarer value (their geometric mean), per event that has it."""
+    like_first = value == value[:1]
+    labelled = rows[like_first if 2 * like_first.sum() < len(rows) else ~like_first]
+    sources, targets = (len(np.unique(side[labelled])) for side in table.holders.sides)
+    return float(f"{np.sqrt(sources * targets) / len(labelled):.2g}") if len(labelled) else None
