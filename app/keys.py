@@ -24,7 +24,7 @@ class KeyInfo(BaseModel):
 
 
 def create(name: str) -> str:
-    """Make a key and return it, for the only time. It takes over the data of a revoked key of the same name."""
+    """Make a key and return it, this once. It takes over the data of a revoked key of the same name."""
     if not (name.strip() and name.isprintable() and len(name) <= 200):
         raise BadOption("A key's name must be 1 to 200 printable characters.", field="name")
     migrate()

@@ -35,13 +35,12 @@ def work(gpu: bool | None = None) -> NoReturn:
 
 
 def _listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise BadOption(f"Cannot listen on {host}, port {port}: {error}", field="port") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms for an ack
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else answers wait 40 ms for an ack
     return listener
 
 
@@ -64,20 +63,9 @@ def _run_api(listener: socket.socket) -> None:
 
 @contextmanager
 def _workers(count: int) -> Iterator[None]:
-    """Keep workers running during the block. Each stops when its standard input closes, so none outlives us."""
+    """Keep workers running during the block. The first takes the GPU, if there is one."""
     stopping = threading.Event()
-
-    def keep(device: str) -> None:
-        command = [sys.executable, "-P", "-m", worker.__name__, device]
-        while not stopping.is_set():
-            with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as process:
-                while process.poll() is None and not stopping.wait(0.5):
-                    pass
-            if not stopping.wait(0.5):
-                logs.event("a worker died and is replaced", logging.WARNING, status=process.returncode)
-
-    # One worker per GPU: the first takes it, if there is one.
-    keepers = [threading.Thread(target=keep, args=["cpu" if index else "auto"]) for index in range(count)]
+    keepers = [threading.Thread(target=_keep, args=["cpu" if n else "auto", stopping]) for n in range(count)]
     for keeper in keepers:
         keeper.start()
     try:
@@ -86,3 +74,18 @@ def _workers(count: int) -> Iterator[None]:
         stopping.set()
         for keeper in keepers:
             keeper.join()
+
+
+def _keep(device: str, stopping: threading.Event) -> None:
+    """Run a worker, and another if it dies. It stops once its stdin closes, so it never outlives us."""
+    command = [sys.executable, "-P", "-m", worker.__name__, device]
+    while not stopping.is_set():
+        with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as process:
+            while process.poll() is None and not stopping.wait(0.5):
+                pass
+            try:
+                process.communicate(timeout=settings().lease_seconds)
+            except subprocess.TimeoutExpired:
+                process.kill()
+        if not stopping.wait(1):
+            logs.event("a worker died and is replaced", logging.WARNING, status=process.returncode)

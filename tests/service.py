@@ -156,9 +156,13 @@ class Service:
 
     def wait(self, job):
         """The job, once it has ended."""
-        job = self.get(job["links"]["self"], wait=PATIENCE - 5)
-        assert job["finished_at"], f"{job} did not end:\n{self.log_path.read_text()[-3000:]}"
-        return job
+
+        def ended():
+            assert "Traceback" not in (log := self.log_path.read_text()), log[-3000:]
+            found = self.get(job["links"]["self"], wait=5)
+            return found["finished_at"] and found
+
+        return until(ended, f"{job['id']} to end")
 
     def finish(self, job):
         """The job, once it has succeeded."""

@@ -1,4 +1,4 @@
-"""The Celery app and its two queues. A message holds a job's id and nothing else, and may be lost or repeated."""
+"""The Celery app and its two queues. A message is a job's id, and may be lost or repeated."""
 
 import logging
 import sqlite3
@@ -51,7 +51,7 @@ def celery() -> Celery:
 
 
 def send(jobs: Iterable[Job]) -> None:
-    """Announce committed jobs. If the broker is down, they are safe in their rows until a sweep sends them."""
+    """Announce committed jobs. If the broker is down, they wait in their rows for a sweep."""
     if not (jobs := list(jobs)):
         return
     try:

@@ -1,7 +1,8 @@
 """A process that does the heavy work for another, which can watch it, limit it and kill it.
 
-It is a fresh interpreter, since forking breaks CUDA, OpenMP and polars. It starts ahead of need, serves one request
-at a time, and is replaced after a failure or once it has grown large. The two talk in JSON: nothing is unpickled.
+It is a fresh interpreter, since forking breaks CUDA, OpenMP and polars. It starts ahead of need, serves one
+request at a time, and is replaced after a crash or once it has grown large. The two talk in JSON, so nothing
+is unpickled.
 """
 
 import json
@@ -107,12 +108,12 @@ def _check_limits(memory: int, seconds: float) -> None:
     limits = settings()
     if memory > limits.max_job_memory:
         raise OutOfMemory(
-            f"The work ran out of memory: it needs more than the limit of {limits.max_job_memory >> 20:,} MiB "
+            f"The work ran out of memory: it exceeds the limit of {limits.max_job_memory >> 20:,} MiB "
             "(TEMPOLOOM_MAX_JOB_MEMORY). Use a smaller log or scale, or raise the limit."
         )
     if seconds > limits.max_job_seconds:
         raise OutOfTime(
-            f"The work took longer than the limit of {limits.max_job_seconds:g} s (TEMPOLOOM_MAX_JOB_SECONDS)."
+            f"The work ran past the limit of {limits.max_job_seconds:g} s (TEMPOLOOM_MAX_JOB_SECONDS)."
         )
 
 

@@ -51,8 +51,8 @@ def session() -> Session:
 def transaction() -> Iterator[Session]:
     """A transaction that runs alone, on PostgreSQL as on SQLite.
 
-    Changes of state are small and rare, so they can take turns, and then what one has read stays true until it
-    commits. File contents and heartbeats do not come through here.
+    Changes of state are small and rare, so they can take turns, and then what one has read stays true
+    until it commits. File contents and heartbeats do not come through here.
     """
     with session() as db, db.begin():
         if sqlite_path():

@@ -1,7 +1,7 @@
 """Files in the database, as rows of 1 MiB, so that workers share no disk and nothing is held in memory whole.
 
-A file is written as a draft under the name of a holder, and becomes visible in the transaction that accepts the
-upload or finishes the job. The drafts of a holder that is gone are removed.
+A file is written as a draft under the name of a holder, and becomes visible in the transaction that accepts
+the upload or finishes the job. The drafts of a holder that is gone are removed.
 """
 
 import hashlib
@@ -81,7 +81,7 @@ def find(resource_id: str, name: str) -> File | None:
 
 
 def read(file: File, start: int, stop: int) -> Iterator[bytes]:
-    """A range of a file. No connection is held between chunks, so a slow download costs the database nothing."""
+    """A range of a file. No connection is held between chunks, however slow the download."""
     for offset in range(start - start % CHUNK, stop, CHUNK):
         with database.session() as db:
             data = db.scalar(select(Chunk.data).filter_by(file_id=file.id, number=offset // CHUNK))

@@ -43,7 +43,7 @@ def alembic_config(db: Session) -> Config:
 
 @contextmanager
 def _created(path: Path) -> Iterator[None]:
-    """Make an SQLite file that only this user can read, and keep other processes from setting it up meanwhile."""
+    """Make an SQLite file that only this user can read, and keep others from setting it up meanwhile."""
     folder = path.parent
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not any(folder.iterdir()) and folder.stat().st_uid == os.getuid():  # made for us by hand

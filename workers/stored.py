@@ -69,7 +69,7 @@ def store_generator(fitted: Generator, holder: str, resource_id: str | None = No
 
 
 def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:
-    """A network exactly as it was sampled. Its downloads lack the provenance, and reading one renumbers it."""
+    """A network exactly as sampled. Its downloads lack the provenance, and reading one renumbers it."""
     made = network.provenance
     assert made is not None
     header = Header(

@@ -1,4 +1,4 @@
-"""One short function per kind of job. They run in a worker's child and leave drafts, which the worker publishes."""
+"""One short function per kind of job. Each runs in a worker's child and leaves drafts for it to publish."""
 
 import gzip
 import shutil
@@ -43,7 +43,7 @@ class Attempt:
         return stored.log(stored.resource(self.resource.dataset_id))
 
     def save(self, name: str, write: Callable[[BinaryIO], object], *, text: bool = True) -> None:
-        """Store a file. Text is stored gzipped as well, so that either download has a length and costs no CPU."""
+        """Store a file. Text is stored gzipped too, so that either download has a length and is cheap."""
         with tempfile.TemporaryFile() as plain, tempfile.TemporaryFile() as packed:
             write(plain)
             files.store(plain, name, self.claim.holder, self.resource.id)

@@ -1,4 +1,4 @@
-"""A worker process: Celery delivers job ids on one thread, while the main thread reports for duty and sweeps."""
+"""A worker process: Celery delivers job ids on one thread, and the main thread reports alive and sweeps."""
 
 import ctypes.util
 import logging
@@ -57,7 +57,7 @@ def run(gpu: bool | None) -> NoReturn:
 def _consume(supervisor: Supervisor) -> None:
     app = broker.celery()
     app.set_current()
-    app.task(name=broker.TASK)(lambda job_id: supervisor.run(job_id))
+    app.task(name=broker.TASK)(supervisor.run)
     app.WorkController(
         pool_cls="solo",
         concurrency=1,

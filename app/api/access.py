@@ -57,7 +57,7 @@ async def owner(
     header: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
     signed_in: Annotated[str | None, Depends(cookie)],
 ) -> str:
-    """Whose data the request sees. Raises a 401 HTTPException, which a page may turn into its sign-in form."""
+    """Whose data the request sees. A page may turn the 401 that this raises into its sign-in form."""
     if header is None and not needs_keys(request):
         return LOCAL
     if not (secret := header.credentials if header else signed_in):

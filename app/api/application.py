@@ -2,6 +2,7 @@
 
 import threading
 import time
+from asyncio import CancelledError
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -73,7 +74,8 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         request, began, status = Request(scope), time.perf_counter(), 0
 
         async def marked(message: Message) -> None:
@@ -87,7 +89,7 @@ class Guard:
         try:
             access.check_site(request)
             await self.app(scope, receive, marked)
-        except Exception as error:
+        except (Exception, CancelledError) as error:
             response = problems.response(request, error)
             if not status:  # else the server closes the connection, short of the promised length
                 await response(scope, receive, marked)

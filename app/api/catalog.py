@@ -1,4 +1,4 @@
-"""Finding, listing, cancelling and deleting. Routes and pages call these, and an owner sees only what is theirs."""
+"""Finding, listing, cancelling and deleting, for routes and pages. An owner sees only what is theirs."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, joinedload, selectinload
 from tempoloom.app.api import schemas, views
 from tempoloom.workers import database, files, jobs, logs
 from tempoloom.workers.errors import NotFound
-from tempoloom.workers.tables import Job, Kind, Resource
+from tempoloom.workers.tables import File, Job, Kind, Resource
 
 ID = r"^[a-z]{3}_[0-9a-f]+$"
 Row = TypeVar("Row", Job, Resource)
@@ -47,6 +47,7 @@ def delete(owner: str, kind: Kind, resource_id: str) -> None:
         _one(db, select(Resource).filter_by(owner=owner, kind=kind), kind, resource_id)
         db.execute(delete_rows(Resource).filter_by(id=resource_id))
         jobs.forget_deleted(db)
+        files.abandon(db, File.holder.startswith("job") & File.resource_id.is_(None))
     files.purge()
     database.scrub()
     logs.event("deleted", resource_id=resource_id)

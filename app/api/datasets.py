@@ -10,6 +10,6 @@ routing.add_create(
     create.dataset,
     schemas.Dataset,
     name="upload_dataset",
-    description="Store a log, and say how it was understood. With `dataset_id`, read one again in another way.",
+    description="Store a log, and say how it was understood. With `dataset_id`, read one in another way.",
 )
 routing.add_download(router, "dataset", "log", "The upload, as it came.")

@@ -69,7 +69,7 @@ def _accepts_gzip(request: Request) -> bool:
 
 
 def _range(request: Request, file: File) -> tuple[int, int] | None:
-    """The start and stop of one range. Several, or a malformed one, get the whole file, as RFC 9110 allows."""
+    """The start and stop of one range. Several ranges get the whole file, as RFC 9110 allows."""
     found = re.fullmatch(r"bytes=([0-9]{0,19})-([0-9]{0,19})", request.headers.get("range", "").strip())
     if found is None or not any(found.groups()):
         return None

@@ -9,7 +9,7 @@ routing.add_create(
     forms.EvaluationForm,
     create.evaluation,
     name="evaluate",
-    description="Score a downstream model and, with `augment` or `synthetic`, whether synthetic data helps it. "
+    description="Score a downstream model and, with `augment` or `synthetic`, whether more data helps it. "
     "Each arm and seed is a part of the job that any worker may take.",
 )
 routing.add_reports(router, "evaluation", "The scores")

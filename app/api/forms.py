@@ -56,13 +56,13 @@ class LogForm(ReadOptions, Form):
 
 
 class DatasetForm(LogForm):
-    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "undirected": True}
+    example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "undirected": True}
 
     file: Upload | None = Field(None, description="The edge log.")
 
 
 class GeneratorForm(FitOptions, DatasetForm):
-    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "method": "weave"}
+    example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "method": "weave"}
 
 
 class GeneratorUpload(Form):
@@ -81,11 +81,11 @@ class Sampling(SampleOptions, Form):
 
 
 class GenerateForm(Sampling, GeneratorForm):
-    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "seed": 1, "scale": 2}
+    example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "seed": 1, "scale": 2}
 
 
 class NetworkForm(Sampling):
-    example = {"generator_id": "gen_0665c1f3a2b4e25d08b7", "seed": 1, "scale": 10}
+    example: ClassVar = {"generator_id": "gen_0665c1f3a2b4e25d08b7", "seed": 1, "scale": 10}
 
     generator_id: str | None = Field(None, description="A generator that the service has.")
     file: Upload | None = Field(None, description="A saved generator.")
@@ -97,7 +97,7 @@ class NetworkForm(Sampling):
 
 
 class ComparisonForm(CompareOptions, LogForm):
-    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
+    example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
     log_field = "real"
 
     real: Upload | None = Field(None, description="The real log.")
@@ -111,7 +111,12 @@ class ComparisonForm(CompareOptions, LogForm):
 
 
 class EvaluationForm(EvaluateOptions, DatasetForm):
-    example = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "scorer": "nat", "augment": "weave", "runs": 3}
+    example: ClassVar = {
+        "dataset_id": "dat_0665c1f3a2b40c7719ae",
+        "scorer": "nat",
+        "augment": "weave",
+        "runs": 3,
+    }
 
     friends: Upload | None = Field(None, description="For ms-hgat: friendships, two users a line.")
     synthetic: Upload | None = Field(None, description="Another tool's network, with the real ids.")

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 4
 
 
 class Lookups:
-    """Lets the polls that arrive during one query share the next, so many clients cost little more than one."""
+    """Lets the polls that arrive during one query share the next, so many cost little more than one."""
 
     def __init__(self) -> None:
         self.turn = asyncio.Lock()

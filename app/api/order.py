@@ -1,4 +1,4 @@
-"""An order: the rows and files that one call creates, accepted together, and once only under an idempotency key."""
+"""An order: the rows and files that one call creates, accepted together and at most once."""
 
 import hashlib
 import json
@@ -48,7 +48,7 @@ class Order:
         details: Document | None = None,
         files: Collection[str] = (),
     ) -> Resource:
-        """Add a resource that is deleted with its source, and owns those of the named files that were uploaded."""
+        """Add a resource that is deleted with its source. It owns those of `files` that were uploaded."""
         name = self.name or (source.name if source else self.filename)
         row = Resource(
             id=new_id(kind),

@@ -1,6 +1,7 @@
 """Every error as a problem document (RFC 9457)."""
 
 import logging
+from asyncio import CancelledError
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -13,7 +14,7 @@ from starlette.responses import JSONResponse
 from tempoloom.app.api.schemas import Problem
 from tempoloom.models.errors import BadOption
 from tempoloom.workers import logs
-from tempoloom.workers.errors import Internal, explain, problem
+from tempoloom.workers.errors import Internal, Unavailable, explain, problem
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "5"}}
@@ -33,9 +34,11 @@ CAUSES = {
 }
 
 
-def response(request: Request, error: Exception) -> JSONResponse:
+def response(request: Request, error: BaseException) -> JSONResponse:
     headers: Mapping[str, str] = {}
-    if isinstance(error, ClientDisconnect):
+    if isinstance(error, CancelledError):
+        error = Unavailable("The service is stopping. Try again shortly.")
+    elif isinstance(error, ClientDisconnect):
         error = HTTPException(400, "The upload broke off.")
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]

@@ -26,7 +26,7 @@ Answer = TypeVar("Answer")
 async def submit(
     request: Request, owner: str, model: type[Given], create: Creator[Given, Answer], key: str | None = None
 ) -> Answer:
-    """Read a form and create what it asks for, on a thread of its own so that waiting uploads stall no poll."""
+    """Read a form and create what it asks for, on a thread of its own so that it stalls no poll."""
     async with forms.received(request, model) as form:
         return await to_thread.run_sync(create, owner, form, key, limiter=CapacityLimiter(1))
 
