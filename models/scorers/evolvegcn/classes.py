@@ -61,7 +61,10 @@ class Classifier(Model):
 
 
 class Edges(Classifier):
-    """The snapshot shows that an event took place, and the head sees its attributes. Neither sees a label."""
+    """The snapshot shows that an event took place, and the head sees its attributes.
+
+    The only labels that the head sees are those of earlier snapshots.
+    """
 
     def __init__(self, trial: Trial, recipe: Recipe) -> None:
         super().__init__(trial, recipe)
@@ -71,8 +74,9 @@ class Edges(Classifier):
             timeline: (features.encode(timeline.log), self.labels.encode(timeline.log))
             for timeline in (self.real, *self.timelines)
         }
-        own = features.width + len(HALF_LIVES) * recipe.tie_history
-        self.head = PairHead(recipe.width, own, len(self.labels.classes))
+        classes = len(self.labels.classes)
+        history = len(HALF_LIVES) + 4 * classes if recipe.history else 0
+        self.head = PairHead(recipe.width, features.width + history, classes)
 
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
         weights = self.class_weights(self.examples[timeline][1])
@@ -84,15 +88,22 @@ class Edges(Classifier):
 
     def _classify(self, timeline: Timeline, steps: range) -> Iterator[tuple[Tensor, Ints]]:
         log, table, (attributes, label) = timeline.log, self.table(timeline), self.examples[timeline]
+        record, counted = np.zeros((log.node_count, 2, len(self.labels.classes))), 0  # sent and received
         for step, window in self.windows(timeline, table, steps):
             events = timeline.events[step]
-            rows = events.start + np.flatnonzero(label[events] != UNKNOWN)
-            if len(rows):
-                source, target = log.source[rows], log.target[rows]
-                history = self.pair_history(timeline, source * log.node_count + target, step)
-                own = self.floats(np.hstack([attributes[rows], history]))
-                ends = (self.ints(timeline.snapshots[step].rows(nodes)) for nodes in (source, target))
-                yield self.head(self.encoder(window, table), *ends, own), label[rows]
+            past, rows = _labelled(label, counted, events.start), _labelled(label, events.start, events.stop)
+            counted = events.start
+            for role, nodes in enumerate((log.source, log.target)):
+                np.add.at(record, (nodes[past], role, label[past]), 1)
+            if len(rows) == 0:
+                continue
+            source, target = log.source[rows], log.target[rows]
+            own = [attributes[rows]]
+            if self.recipe.history:
+                own.append(timeline.ties.history(source * log.node_count + target, step))
+                own += [np.log1p(record[nodes]).reshape(len(rows), -1) for nodes in (source, target)]
+            ends = (self.ints(timeline.snapshots[step].rows(nodes)) for nodes in (source, target))
+            yield self.head(self.encoder(window, table), *ends, self.floats(np.hstack(own))), label[rows]
 
 
 class Nodes(Classifier):
@@ -159,6 +170,10 @@ def majority(trial: Trial) -> Outcome:
     truth = truth[truth != UNKNOWN]
     found = measure(np.zeros((len(truth), len(labels.classes))), truth, np.inf)
     return Outcome(metrics=found, protocol={"baseline": "majority class", **_protocol(labels)})
+
+
+def _labelled(label: Ints, start: int, stop: int) -> Ints:
+    return start + np.flatnonzero(label[start:stop] != UNKNOWN)
 
 
 def _threshold(logits: Floats, truth: Ints) -> float:

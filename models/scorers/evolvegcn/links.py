@@ -35,7 +35,7 @@ PROTOCOL = {
 class Links(Model):
     def __init__(self, trial: Trial, recipe: Recipe) -> None:
         super().__init__(trial, recipe)
-        self.head = PairHead(recipe.width, len(HALF_LIVES) * recipe.tie_history, 1)
+        self.head = PairHead(recipe.width, len(HALF_LIVES) if recipe.history else 0, 1)
 
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
         table, odds = self.table(timeline), self.recipe.odds
@@ -70,8 +70,8 @@ class Links(Model):
     def _logits(self, timeline: Timeline, step: int, embedding: Tensor, keys: Ints) -> Tensor:
         ends = np.divmod(keys, timeline.log.node_count)
         source, target = (self.ints(timeline.snapshots[step].rows(nodes)) for nodes in ends)
-        history = self.floats(self.pair_history(timeline, keys, step))
-        return torch.squeeze(self.head(embedding, source, target, history), 1)
+        history = timeline.ties.history(keys, step) if self.recipe.history else np.empty((len(keys), 0))
+        return torch.squeeze(self.head(embedding, source, target, self.floats(history)), 1)
 
     def _grid(self, embedding: Tensor, sources: Ints, targets: Ints) -> Floats:
         return _rounded(self.head.grid(embedding[self.ints(sources)], embedding[self.ints(targets)])[..., 0])

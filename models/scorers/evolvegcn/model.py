@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from tempoloom.models.device import device
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.log import Ints
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.evolvegcn.network import Encoder, GruCell, LstmCell, Window
 from tempoloom.models.scorers.evolvegcn.split import MIN_SNAPSHOTS, Grid, training_nodes
@@ -27,8 +27,8 @@ class Recipe:
     width: int = 64
     window: int = 10
     carried: bool = True
-    tie_history: bool = True
-    """The head sees how often and how lately a pair has met."""
+    history: bool = True
+    """The head sees how often and how lately a pair has met, and the earlier labels of its two nodes."""
     positives: int = 512
     """The most true pairs in one step of link training."""
     negatives: int = 20
@@ -97,9 +97,6 @@ class Model(nn.Module, ABC):
         for step, window in enumerate(self.encoder.windows(timeline.snapshots[: steps.stop], table)):
             if step in steps:
                 yield step, window
-
-    def pair_history(self, timeline: Timeline, keys: Ints, step: int) -> Floats:
-        return timeline.ties.history(keys, step) if self.recipe.tie_history else np.empty((len(keys), 0))
 
     def floats(self, values: ArrayLike) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)

@@ -36,7 +36,7 @@ class GruCell(nn.Module):
         self.from_summary = _uniform(3 * inputs, inputs)  # P_z, P_r, P_c
         self.from_weight = _uniform(2 * inputs, inputs)  # U_z, U_r
         self.from_reset = _uniform(inputs, inputs)  # U_c
-        self.bias = nn.Parameter(torch.zeros(3 * inputs, outputs))
+        self.bias = _bias(2, inputs, outputs)
 
     def summarise(self, active: Tensor) -> Tensor:
         """[inputs, outputs] the rows that lie furthest along p, the last repeated if there are too few."""
@@ -59,7 +59,7 @@ class LstmCell(nn.Module):
         super().__init__()
         self.initial = _uniform(inputs, outputs)
         self.gates = nn.Parameter(_uniform(4 * inputs, inputs) + _uniform(4 * inputs, inputs))  # F, I, O, C
-        self.bias = nn.Parameter(torch.zeros(4 * inputs, outputs))
+        self.bias = _bias(3, inputs, outputs)
 
     def forward(self, state: State) -> State:
         size = len(state.weight)
@@ -146,6 +146,12 @@ class PairHead(nn.Module):
         columns = self.target(targets)
         blocks = self.source(sources).split(16)  # small enough to stay in the processor's cache
         return torch.cat([self.output((block[:, None] + columns).relu_()) for block in blocks])
+
+
+def _bias(gates: int, inputs: int, outputs: int) -> nn.Parameter:
+    """Zero for the gates, and random for the candidate: with none, W fades to zero within a few steps."""
+    candidate = torch.empty(inputs, outputs).uniform_(-1, 1)
+    return nn.Parameter(torch.cat([torch.zeros(gates * inputs, outputs), candidate]))
 
 
 def _uniform(*shape: int) -> nn.Parameter:

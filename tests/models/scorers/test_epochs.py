@@ -1,0 +1,21 @@
+from torch import nn
+
+from tempoloom.models.scorers.epochs import train_to_best
+
+
+def test_training_stops_after_its_patience_and_returns_to_the_best_epoch():
+    model, scores, modes = nn.Linear(1, 1), [0.1, 0.5, 0.4, 0.5, 0.9], []
+    model.bias.data.zero_()
+
+    def epoch():
+        modes.append(model.training)
+        model.bias.data += 1
+
+    def validate():
+        modes.append(model.training)
+        return scores.pop(0)
+
+    train_to_best(model, epoch, validate, limit=5, patience=2)
+    assert model.bias.item() == 2
+    assert modes == [True, False] * 4
+    assert not model.training
