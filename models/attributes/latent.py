@@ -121,7 +121,8 @@ class Latent(Frozen):
         slopes = self.slopes
         if amount > 0:
             slopes = {name: slope * kept**0.5 for name, slope in slopes.items()}
-            for_source = (effects.source + 0.01) / (effects.source + effects.target + 0.02)
+            sides = (np.array([effects.source, effects.target]) + 0.05) ** 3  # favours the stronger side
+            for_source = sides[0] / sides.sum()
             shares["source"] += amount * for_source
             shares["target"] += amount * (1 - for_source)
         else:

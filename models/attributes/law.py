@@ -5,7 +5,7 @@ So a distribution comes out right however the network differs from the log.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -36,13 +36,30 @@ class Lesson:
     """Whether cells may follow the graph and the time."""
 
 
+class _Reach(NamedTuple):
+    """How the rarer of two values lies on the nodes."""
+
+    spread: float
+    """Its distinct sources or targets, whichever are fewer, per event that has it."""
+    overlap: float
+    """The share of those that are both."""
+
+    @classmethod
+    def of(cls, value: Units, table: Rows, rows: Ints) -> Self:
+        like_first = value == value[:1]
+        labelled = rows[like_first if 2 * like_first.sum() < len(rows) else ~like_first]
+        sources, targets = (np.unique(side[labelled]) for side in table.holders.sides)
+        fewer = min(len(sources), len(targets))
+        return cls(fewer / max(len(labelled), 1), len(np.intersect1d(sources, targets)) / max(fewer, 1))
+
+
 class Law(Frozen):
     splits: tuple[cells.Split, ...]
     spans: tuple[tuple[Span, ...], ...]
     """Per cell."""
     latent: Latent
     spread: float | None = None
-    """Of a rare label on events: the nodes that it touches, per event that has it."""
+    """Of a rare label on events: the nodes that it touches, per event that has it. See `_Reach`."""
 
     @classmethod
     def fit(
@@ -64,8 +81,13 @@ class Law(Frozen):
                 spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
         learn = Latent.for_numbers if outcome.measure else Latent.for_categories
         latent = learn(levels, table, rows, lesson.relatives)
-        is_label = table.ties and outcome.measure and levels.is_binary and _share_of_rarer(value) < RARE
-        spread = _spread(value, table, rows) if is_label and len(levels.rows) > len(spans) else None
+        spread = None
+        is_rare_label = levels.is_binary and len(levels.rows) > len(spans) and _share_of_rarer(value) < RARE
+        if table.ties and outcome.measure and is_rare_label:
+            reach = _Reach.of(value, table, rows)
+            # Too few pairs of events share a rare label to tell whether its senders also receive it.
+            effects = latent.effects.model_copy(update={"both_roles": round(reach.overlap**0.5, 2)})
+            latent, spread = latent.model_copy(update={"effects": effects}), float(f"{reach.spread:.2g}")
         return cls(splits=splits, spans=tuple(spans), latent=latent, spread=spread)
 
     def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
@@ -77,7 +99,7 @@ class Law(Frozen):
             tightness, attempt = (loosest + tightest) / 2, np.random.default_rng(seed)
             latent = self.latent.tightened(tightness).draw(table, rows, cell, attempt)
             units = self._deal(latent, cell, None if weights is None else weights[rows], attempt)
-            spread = _spread(units, table, rows) if self.spread else None
+            spread = _Reach.of(units, table, rows).spread if self.spread else 0
             if not (spread and self.spread) or abs(np.log(spread / self.spread)) < SPREAD_TOLERANCE:
                 break
             loosest, tightest = (tightness, tightest) if spread > self.spread else (loosest, tightness)
@@ -99,11 +121,3 @@ class Law(Frozen):
 def _share_of_rarer(value: Ints) -> float:
     share = float(np.mean(value == value[0]))
     return min(share, 1 - share)
-
-
-def _spread(value: Units, table: Rows, rows: Ints) -> float | None:
-    """The distinct sources and targets of the rarer value (their geometric mean), per event that has it."""
-    like_first = value == value[:1]
-    labelled = rows[like_first if 2 * like_first.sum() < len(rows) else ~like_first]
-    sources, targets = (len(np.unique(side[labelled])) for side in table.holders.sides)
-    return float(f"{np.sqrt(sources * targets) / len(labelled):.2g}") if len(labelled) else None

@@ -11,13 +11,14 @@ Trends = dict[str, float]
 MOST_TRENDS = 8
 SIGMAS = 3
 """How far from chance a trend must be."""
+NEGLIGIBLE = 1e-4
 PROBIT_ROWS = 20_000
 PROBIT_STEPS = 12
 
 
 def learn(scores: Floats, table: Rows, rows: Ints, cell: Ints, *, binary: bool) -> Trends:
     """Slopes for a latent of variance 1, from the normal scores that the rows show."""
-    names = _clear_features(scores, table, rows)
+    names = _select(scores, table, rows)
     if not names:
         return {}
     design = np.array([_standardised(table.known[name].scores(rows), cell) for name in names], np.float32)
@@ -34,22 +35,31 @@ def apply(trends: Trends, table: Rows, rows: Ints, cell: Ints) -> Floats:
     return total
 
 
-def _clear_features(scores: Floats, table: Rows, rows: Ints) -> list[str]:
-    """The few features that correlate most with the scores, and beyond doubt."""
+def _select(scores: Floats, table: Rows, rows: Ints) -> list[str]:
+    """Forward selection: add the feature that explains most of what is left, while that is beyond doubt."""
     views = {name: view for name, view in table.known.items() if view.feature.measure}
     some = affordable(np.arange(len(rows)), len(views))
-    rows, weights = rows[some], table.influence[rows[some]]
-    weights = weights / weights.sum()
-    y = scores[some] - weights @ scores[some]
-    strengths = {}
-    for name, view in views.items():
-        x = view.scores(rows)
-        x = x - weights @ x
-        scale = np.sqrt((weights @ x**2) * (weights @ y**2))
-        strength = abs(weights @ (x * y)) / scale if scale > 1e-9 else 0
-        if strength * np.sqrt(min(view.feature.witnesses or len(rows), len(rows))) > SIGMAS:
-            strengths[name] = strength
-    return sorted(strengths, key=lambda name: -strengths[name])[:MOST_TRENDS]
+    rows = rows[some]
+    evidence = np.array([min(view.feature.witnesses or len(rows), len(rows)) for view in views.values()])
+    weights = (table.influence[rows] / table.influence[rows].sum()).astype(np.float32)
+    vectors = np.array([scores[some], *(view.scores(rows) for view in views.values())], np.float32)
+    vectors -= (vectors @ weights)[:, None]
+    vectors *= np.sqrt(weights)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9)[:, None]
+    residual, candidates = vectors[0], vectors[1:]
+    unused = np.ones(len(views))  # the share of each candidate that the chosen ones do not span
+    chosen: dict[int, Floats] = {}
+    while len(chosen) < MOST_TRENDS and (left := residual @ residual) > NEGLIGIBLE:
+        gains = (unused > NEGLIGIBLE) * (candidates @ residual) ** 2 / np.maximum(unused, NEGLIGIBLE) / left
+        gains[gains * evidence < SIGMAS**2] = 0
+        best = int(gains.argmax())
+        if gains[best] < NEGLIGIBLE:
+            break
+        axis = candidates[best] - sum((candidates[best] @ other) * other for other in chosen.values())
+        chosen[best] = axis = axis / np.linalg.norm(axis)
+        residual -= (residual @ axis) * axis
+        unused -= (candidates @ axis) ** 2
+    return [list(views)[index] for index in chosen]
 
 
 def _least_squares(design: Floats, scores: Floats, weights: Floats) -> Floats:
