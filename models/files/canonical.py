@@ -9,13 +9,19 @@ from numpy.typing import NDArray
 from tempoloom.models.files.table import examples, trimmed
 from tempoloom.models.log import Bools, Ints
 
+Numbers = NDArray[np.int32]
+"""Half the size of a log's own, which makes every pass over them faster."""
+
 BLANK = -1
-WHOLE_FLOAT = r"^-?[0-9]+\.0$"
+BLOCK = 1 << 15
+"""Rows worked on at a time, so that intermediate arrays stay in the cache."""
+NOT_SMALL = r"[^0-9]|^0.|^$"
+FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
 
 class Ends(NamedTuple):
-    source: Ints
-    target: Ints
+    source: Numbers
+    target: Numbers
     ids: pl.Series
     """Shortest first, then alphabetical, which puts numbers in their own order. Some may be unused."""
 
@@ -28,40 +34,61 @@ def number_ends(source: pl.Series, target: pl.Series) -> Ends:
 
 def without_float_point(ids: pl.Series) -> pl.Series:
     """pandas turns a whole column of 7s into 7.0s as soon as one id is missing."""
-    if examples(ids, 20).str.contains(WHOLE_FLOAT).all() and trimmed(ids).str.contains(WHOLE_FLOAT).all():
-        return trimmed(ids).str.strip_suffix(".0")
-    return ids
+    if not (examples(ids, 20).str.contains(FLOAT).all() and trimmed(ids).str.contains(FLOAT).all()):
+        return ids
+    values = trimmed(ids).cast(pl.Float64)
+    exact = ((values == values.round()) & (values.abs() < 2**53)).all()
+    return values.cast(pl.Int64).cast(pl.String) if exact else ids
 
 
 def _from_small_integers(source: pl.Series, target: pl.Series) -> Ends | None:
     """The usual case, where an id can serve as its own number and nothing needs hashing."""
-    text, number = pl.first(), pl.first().cast(pl.Int64, strict=False)
-    if pl.concat([source.head(100), target.head(100)]).str.contains("[^0-9]").any():
+    first, second = (_small_integers(column, 2 * len(source) + 1000) for column in (source, target))
+    if first is None or second is None:
         return None
-    ends = []
-    for column in (source, target):
-        disguised = text.str.starts_with("+") | text.str.starts_with("-")
-        disguised |= text.str.starts_with("0") & (text.str.len_bytes() > 1)
-        found = column.to_frame().select(number=number, disguised=disguised.any())
-        if found["disguised"][0] or found["number"].null_count() > column.null_count():
-            return None
-        ends.append(found["number"].fill_null(BLANK).to_numpy())
-    count = max(int(end.max()) for end in ends) + 1
-    if count > 2 * len(source) + 1000:
+    return Ends(first, second, pl.int_range(max(first.max(), second.max()) + 1, eager=True))
+
+
+def _small_integers(ids: pl.Series, limit: int) -> Numbers | None:
+    if ids.dtype == pl.String and any(part.str.contains(NOT_SMALL).any() for part in (ids.head(100), ids)):
         return None
-    return Ends(ends[0], ends[1], pl.int_range(count, eager=True))
+    numbers = ids.cast(pl.Int32, strict=False)
+    if numbers.null_count() > ids.null_count() or not numbers.is_between(0, limit).all():
+        return None
+    return numbers.fill_null(BLANK).to_numpy()
 
 
 def _from_text(source: pl.Series, target: pl.Series) -> Ends:
-    coded = pl.concat([source, target]).cast(pl.Categorical(pl.Categories.random()))
-    spellings = coded.drop_nulls().unique()
-    found = pl.DataFrame({"code": spellings.to_physical(), "id": trimmed(spellings.cast(pl.String))})
-    found = found.drop_nulls().sort(pl.col("id").str.len_bytes(), "id")
+    if source.dtype != target.dtype:
+        source, target = trimmed(source), trimmed(target)
+    spellings, codes = _factorise(pl.concat([source, target], rechunk=True))
+    found = trimmed(spellings).to_frame("id").with_row_index("code").drop_nulls()
+    found = found.sort(pl.col("id").str.len_bytes(), "id")
     runs = found["id"].rle_id()
-    number = np.full(len(spellings) + 1, BLANK)
+    number = np.full(len(spellings), BLANK, np.int32)
     number[found["code"].to_numpy()] = runs.to_numpy()
-    ends = number[coded.to_physical().fill_null(len(spellings)).to_numpy()]
+    ends = number[codes]
     return Ends(ends[: len(source)], ends[len(source) :], found["id"].filter(runs.is_first_distinct()))
+
+
+def _factorise(values: pl.Series, seed: int = 0) -> tuple[pl.Series, Numbers]:
+    """The distinct values, and each row's place among them. A join or a categorical is slower.
+
+    Rows go to slots by a hash, and one row stands for each slot. Those that differ from it try again.
+    """
+    size = 1 << (len(values) // 2).bit_length()
+    slots = (values.hash(seed) % size).cast(pl.Int32).to_numpy()
+    owners = np.full(size, -1, np.int32)
+    owners[slots] = np.arange(len(values), dtype=np.int32)
+    taken = owners >= 0
+    distinct = values.gather(owners[taken])
+    codes = (taken.cumsum(dtype=np.int32) - 1)[slots]
+    ousted = distinct.gather(codes).ne_missing(values).arg_true()
+    if ousted.is_empty():
+        return distinct, codes
+    others, their_codes = _factorise(values.gather(ousted), seed + 1)
+    codes[ousted.to_numpy()] = their_codes + len(distinct)
+    return pl.concat([distinct, others]), codes
 
 
 def sides(ends: Ends) -> tuple[Bools, Bools]:
@@ -75,13 +102,16 @@ def compact(ends: Ends, sends: Bools, receives: Bools, *, apart: bool) -> Ends:
     """Keep the ids in use. If the sides are kept `apart`, sources come first and no number serves both."""
     if apart:
         ids = pl.concat([ends.ids.filter(sends), ends.ids.filter(receives)])
-        source, target = np.cumsum(sends) - 1, np.cumsum(receives) - 1 + sends.sum()
+        source, target = (
+            sends.cumsum(dtype=np.int32) - 1,
+            receives.cumsum(dtype=np.int32) - 1 + int(sends.sum()),
+        )
         return Ends(source[ends.source], target[ends.target], ids.cast(pl.String).rechunk().alias(""))
     used = sends | receives
     ids = ends.ids.filter(used).cast(pl.String).alias("")
     if used.all():
         return ends._replace(ids=ids)
-    number = np.cumsum(used) - 1
+    number = used.cumsum(dtype=np.int32) - 1
     return Ends(number[ends.source], number[ends.target], ids)
 
 
@@ -91,37 +121,38 @@ def event_order(ends: Ends, time: Ints, attributes: pl.DataFrame | None, leaders
     Sorting plain integers is several times faster than sorting rows. So each row becomes one integer, made
     of its time, as much of the hash as there is room for, and its own number. Few are left undecided.
     """
-    mixed = _hash(ends.source, ends.target)
-    if leaders is not None:
-        mixed[leaders] = 0
     row_bits = len(time).bit_length()
-    key = (time - time.min()).view(np.uint64)
-    room = 64 - row_bits - int(key.max()).bit_length()
-    if room > 0:
-        key <<= room
-        key |= mixed >> (64 - room)
-    else:
-        key >>= -room
-    key <<= row_bits
-    key |= np.arange(len(time), dtype=np.uint64)
-    key.sort()
-    order = (key & (2**row_bits - 1)).view(np.int64)
+    start = int(time.min())
+    room = 64 - row_bits - (int(time.max()) - start).bit_length()
 
-    key >>= row_bits
-    same = key[1:] == key[:-1]
+    def shuffle(rows: Ints | slice) -> NDArray[np.uint64]:
+        mixed = _hash(ends.source[rows], ends.target[rows])
+        return mixed if leaders is None else mixed * ~leaders[rows]
+
+    key = np.arange(len(time), dtype=np.uint64)
+    for first in range(0, len(time), BLOCK):
+        block = slice(first, first + BLOCK)
+        ticks = (time[block] - start).view(np.uint64)
+        key[block] |= (
+            ticks << room | shuffle(block) >> (64 - room) if room > 0 else ticks >> -room
+        ) << row_bits
+    key.sort()
+    same = key[1:] ^ key[:-1] < 2**row_bits
+    key &= 2**row_bits - 1
+    order = key.view(np.int64)
+
     undecided = np.flatnonzero(np.append(same, False) | np.append(False, same))
     rows = order[undecided]
-    by = [pl.Series(column[rows]) for column in (time, mixed, ends.source, ends.target)]
+    by = [pl.Series(column) for column in (time[rows], shuffle(rows), ends.source[rows], ends.target[rows])]
     by += [] if attributes is None else attributes[rows].get_columns()
     ties = pl.DataFrame({str(at): column for at, column in enumerate(by)})
     order[undecided] = ties.with_columns(row=rows).sort(ties.columns)["row"].to_numpy()
     return order
 
 
-def _hash(source: Ints, target: Ints) -> NDArray[np.uint64]:
+def _hash(source: Numbers, target: Numbers) -> NDArray[np.uint64]:
     """Two rounds of multiply and shift, with the constants of SplitMix64."""
-    mixed = (source << 32).view(np.uint64)
-    mixed += target.view(np.uint64)
+    mixed = source.astype(np.uint64) << 32 | target.astype(np.uint64)
     mixed += 0x9E3779B97F4A7C15
     mixed *= 0xBF58476D1CE4E5B9
     mixed ^= mixed >> 31

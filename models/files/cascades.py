@@ -18,7 +18,6 @@ LINE = re.compile(rb"(?:[^\s,]+ )?%s(?:, ?%s)*,?" % (ENTRY, ENTRY))
 def looks_like_cascades(data: bytes) -> bool:
     lines = [line.strip() for line in data[: 1 << 16].splitlines()[:50] if line.strip()]
     fitting = [line for line in lines if LINE.fullmatch(line)]
-    # A log with spaces between its fields and a decimal comma never has a space after the comma's number.
     return 2 * len(fitting) >= len(lines) and any(b"," in line.rstrip(b",") for line in fitting)
 
 

@@ -21,7 +21,7 @@ WORDS = {
     for spelt, directive in ((name, long), (name[:3], short))
 }
 TIME_OF_DAY = re.compile(
-    r"(?:(?P<hour>\d{1,2}):\d\d(?P<second>:\d\d)?|(?<=\dT)(?P<compact>\d{6}))(?P<fraction>[.,]\d+)?"
+    r"(?:(?<!\d)(?P<hour>\d{1,2}):\d\d(?P<second>:\d\d)?|(?<=\dT)(?P<compact>\d{6}))(?P<fraction>[.,]\d+)?"
     r"(?P<half> ?[AaPp][Mm])?"
     r"(?P<zone> ?(?:(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: UTC)?|Z|z|UTC|GMT))?"
 )
@@ -78,7 +78,7 @@ def _date_pattern(text: str, order: Order) -> str | None:
     for at, part in enumerate(parts):
         if part.lower() in WORDS:
             parts[at] = WORDS[part.lower()]
-        elif at not in numbers and part not in ("T", "t", "at") and part.strip("\0 ,./-_"):
+        elif at not in numbers and part not in ("T", "t", "at") and part.strip("\0 ,./-_:"):
             return None
     if "%b" in parts or "%B" in parts:
         fields = {1: "Y", 2: "Yd" if sizes[:1] == [4] else "dY"}.get(len(sizes))
@@ -101,7 +101,7 @@ def _date_pattern(text: str, order: Order) -> str | None:
 
 def parse_dates(text: pl.Series, time_format: str | None) -> Dates:
     """Parse a column of dates, which may mix spellings but not the order of day and month."""
-    text = text.str.strip_chars()
+    text = text.cast(pl.String)
     if time_format in ("day-first", "month-first"):
         return _parse(text, "day-first" if time_format == "day-first" else "month-first")
     if time_format is not None:
@@ -122,7 +122,8 @@ def parse_dates(text: pl.Series, time_format: str | None) -> Dates:
     if len(only_day):
         cause = f"mixes day-first dates, such as {only_day[0]!r}, with month-first, such as {only_month[0]!r}"
     else:
-        cause = f"is ambiguous: every date, such as {text.filter(day != month)[0]!r}, fits day-first and month-first"
+        example = text.filter(day != month)[0]
+        cause = f"is ambiguous: every date, such as {example!r}, fits both day-first and month-first"
     raise BadFile(
         f"Column {text.name!r} {cause}. Set time_format to day-first or month-first.", field="time_format"
     )
@@ -136,13 +137,19 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Dates:
     seen: set[Spelling] = set()
     while len(tried) < MOST_SPELLINGS:
         found = Counter(filter(None, (spelling_of(value, order) for value in examples(left, 200))))
-        if unit == "us" and any(spelling.digits > 6 for spelling in found):
+        if unit == "us" and any(spelling.digits for spelling in found) and _has_nanoseconds(left):
             return _parse(text, order, "ns")
         seen.update(found)
         untried = (spelling for spelling, _ in found.most_common() if _family(spelling) not in tried)
         if (spelling := next(untried, None)) is None:
             break
-        parsed = _strptime(left, _family(spelling)[0], unit) - spelling.offset * 10 ** DECIMALS[unit]
+        pattern = _family(spelling)[0]
+        parsed = _strptime(left, pattern, unit)
+        if rows is None and parsed.null_count() > text.null_count():  # trimming is slow, and seldom needed
+            text = text.str.strip_chars()
+            parsed = _strptime(text, pattern, unit)
+        if spelling.offset:
+            parsed -= spelling.offset * 10 ** DECIMALS[unit]
         tried[_family(spelling)] = parsed.count()
         ticks = parsed if rows is None else ticks.scatter(rows, parsed)
         rows = (ticks.is_null() & text.is_not_null()).arg_true()
@@ -155,6 +162,10 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Dates:
         return count > 0, fineness, count, pattern.count("%-") + spelling.digits, spelling
 
     return Dates(ticks, max(seen, key=merit, default=Spelling("")), unit)
+
+
+def _has_nanoseconds(text: pl.Series) -> bool:
+    return text.str.contains(r"[.,][0-9]{7}").any()
 
 
 def _family(spelling: Spelling) -> tuple[str, int]:
@@ -173,9 +184,9 @@ def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
 
 def _parse_as(text: pl.Series, pattern: str) -> Dates:
     pattern = pattern.replace(".%f", "%.f")  # Python's %f is a fraction, where polars counts nanoseconds
-    unit: Unit = "ns" if text.str.contains(r"\.[0-9]{7}").any() else "us"
+    unit: Unit = "ns" if _has_nanoseconds(text) else "us"
     try:
-        ticks = _strptime(text, pattern, unit)
+        ticks = _strptime(text.str.strip_chars(), pattern, unit)
     except pl.exceptions.PolarsError as error:
         raise BadOption(f"time_format: {str(error).splitlines()[0]}", field="time_format") from None
     written = re.sub(r"%[:#]*z", "+00:00", pattern)

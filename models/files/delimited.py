@@ -2,6 +2,9 @@
 
 import io
 import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -11,23 +14,23 @@ from tempoloom.models.files import limits
 from tempoloom.models.files.dialect import Dialect, sniff
 from tempoloom.models.files.formulas import unescape
 from tempoloom.models.files.table import Table, distinct_names, trimmed, unnamed
+from tempoloom.models.log import Ints
 from tempoloom.models.options import ReadOptions
 
-HEAD_BYTES = 1 << 18
+HEAD_BYTES = 1 << 16
+PLAIN_INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,17}|1[0-9]{18}")
 
 
 def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
     """Split UTF-8 text into a table."""
-    lines = _head(data, options.skip_lines or 0)
-    dialect = sniff([line.decode() for line in lines], options, fields)
+    dialect = sniff(_head(data, options.skip_lines or 0), options, fields)
     limits.check("max_columns", dialect.width)
     if dialect.width == 0:
         raise BadFile("The file has no rows.")
     quoted = b'"' in data
-    cells = _cells(data, dialect, quoted)
-    overflow = cells.drop_in_place(cells.columns[-1])
+    cells, too_long = _cells(data, dialect, quoted)
     if b"'" in data:
-        cells = pl.DataFrame([unescape(column) for column in cells])
+        cells = pl.DataFrame([unescape(column) if column.dtype == pl.String else column for column in cells])
 
     names = unescape(pl.Series(dialect.names or [], dtype=pl.String)).to_list()
     if len(names) == dialect.width - 1 and _counts_rows(cells.to_series()):
@@ -40,47 +43,91 @@ def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
 
     table = Table(cells, "text", dialect.names is not None, dialect.start + 1, quoted)
     table.separator = dialect.separator
-    if overflow.null_count() < len(overflow):
-        table.broken["too many fields"] = np.flatnonzero(trimmed(overflow).is_not_null())
+    table.broken["too many fields"] = too_long
     if dialect.ignored:
         table.notes.append(f"Lines above the table, taken for titles or comments: {dialect.ignored:,}.")
     return table
 
 
-def _head(data: bytes, skipped: int) -> list[bytes]:
-    """Enough whole lines to see past any comments."""
+def _head(data: bytes, skipped: int) -> str:
+    """The first few whole lines below those that are skipped, with those."""
     stream = io.BytesIO(data)
     lines: list[bytes] = []
     while len(lines) < skipped + 5 and (more := stream.readlines(HEAD_BYTES)):
         lines += more
-    return lines
+    return b"".join(lines).decode()
 
 
-def _cells(data: bytes, dialect: Dialect, quoted: bool) -> pl.DataFrame:
-    """The rows below the header, with one more column to catch the fields of a row that is too long."""
+def _cells(data: bytes, dialect: Dialect, quoted: bool) -> tuple[pl.DataFrame, Ints]:
+    """The rows below the header, and which of them have too many fields."""
     if dialect.width > 16 and data.count(b"\n") * dialect.width > 8 * len(data) + 1_000_000:
         raise BadFile(f"The table has {dialect.width:,} columns, but most of its lines have far fewer.")
+    if not quoted and (cells := _regular(data, dialect)) is not None:
+        return cells, np.empty(0, np.int64)
     if dialect.separator == " ":
         data = _single_spaced(data)
-
-    def parse(text: bytes) -> pl.DataFrame:
-        return pl.read_csv(
-            text,
-            has_header=False,
-            separator=dialect.separator,
-            skip_lines=dialect.start,
-            schema=dict.fromkeys(map(unnamed, range(dialect.width + 1)), pl.String),
-            truncate_ragged_lines=True,
-            missing_columns="insert",
-            extra_columns="ignore",
-            raise_if_empty=False,
-        )
-
+    spare = unnamed(dialect.width)
+    schema = dict.fromkeys(map(unnamed, range(dialect.width + 1)), pl.String)
     padded = quoted and f'{dialect.separator} "'.encode() in data[:HEAD_BYTES]
     try:
-        return parse(_well_quoted(data, dialect.separator) if padded else data)
+        cells = _parse(_well_quoted(data, dialect.separator) if padded else data, dialect, schema)
     except pl.exceptions.ComputeError:
-        return parse(_well_quoted(data, dialect.separator))
+        cells = _parse(_well_quoted(data, dialect.separator), dialect, schema)
+    return cells.drop(spare), np.flatnonzero(trimmed(cells[spare]).is_not_null())
+
+
+def _parse(data: bytes, dialect: Dialect, schema: Mapping[str, type[pl.DataType]]) -> pl.DataFrame:
+    return pl.read_csv(
+        data,
+        has_header=False,
+        separator=dialect.separator,
+        skip_lines=dialect.start,
+        schema=schema,
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+        raise_if_empty=False,
+    )
+
+
+def _regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
+    """Parse whole numbers as such, which halves the time, if that provably loses nothing.
+
+    The proof is a count of bytes. If each row reaches its last field, then whatever parsing dropped (the
+    zeros of 007, padding, a field too many) makes the file longer than the plain spelling of its cells.
+    """
+    stream = io.BytesIO(data)
+    above = sum(len(stream.readline()) for _ in range(dialect.start))
+    rows = [line.rstrip(b"\r\n").split(dialect.separator.encode()) for line in islice(stream, 50)]
+    if not rows or any(len(row) != dialect.width or not row[-1] for row in rows):
+        return None
+    whole = [all(map(PLAIN_INTEGER.fullmatch, column)) for column in zip(*rows, strict=True)]
+    if not any(whole):
+        return None
+    try:
+        cells = _parse(
+            data, dialect, {unnamed(at): pl.Int64 if yes else pl.String for at, yes in enumerate(whole)}
+        )
+    except pl.exceptions.ComputeError:
+        return None
+    marks = cells.height * dialect.width - (not data.endswith(b"\n"))
+    returns = data.count(b"\r\n", above) if b"\r" in data else 0
+    if cells[:, -1].has_nulls() or above + marks + returns + sum(map(_length, cells)) != len(data):
+        return None
+    # Between spaces, an empty field is really a run of them, and a tab is one more separator.
+    uneven = dialect.separator == " " and (b"\t" in data or any(column.has_nulls() for column in cells))
+    return None if uneven else cells
+
+
+def _length(column: pl.Series) -> int:
+    """Of all its values, plainly spelt."""
+    if column.dtype == pl.String:
+        return int(column.str.len_bytes().sum())
+    low, high = (cast(int, bound) for bound in (column.min(), column.max()))
+    sizes = column.abs() if low < 0 else column
+    powers = [10**digits for digits in range(1, len(str(max(-low, high))))]
+    longer = sum(column.count() if power <= low else (sizes >= power).sum() for power in powers)
+    return int(column.count() + longer + ((column < 0).sum() if low < 0 else 0))
 
 
 def _single_spaced(data: bytes) -> bytes:
@@ -101,4 +148,6 @@ def _well_quoted(data: bytes, separator: str) -> bytes:
 
 
 def _counts_rows(column: pl.Series) -> bool:
-    return column.head(100).to_list() == [str(row + 1) for row in range(min(100, len(column)))]
+    return column.head(100).cast(pl.String).to_list() == [
+        str(row + 1) for row in range(min(100, len(column)))
+    ]

@@ -2,20 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import limits
 from tempoloom.models.files.names import names_a_role
 from tempoloom.models.options import ReadOptions
+from tempoloom.models.settings import Settings
 
 SEPARATORS = "\t;|, "
-"""Of those that fit equally well the first wins: commas and spaces are the likeliest to be part of a value."""
+"""Of those that fit equally well the first wins, as commas and spaces are often part of a value."""
 SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 COMMENT = re.compile(r"\s*(?:[#%]+|//)(?: |\s*$)")
 """The space tells a comment from an id such as #python."""
 VALUE = re.compile(r"[-+$€£]?[.,]?\d[\d\s.,:/+\-TZeE]*|.*\d:\d\d.*|.*\b[A-Za-z]{3,9}[ ,/-]+\d\d.*")
 """A number or a date, roughly."""
+QUOTED = re.compile(rf'(?<![^{SEPARATORS}\n])"(?:[^"]++|"")*+"(?![^{SEPARATORS}\r\n])')
+BREAK = "\0"
 HEAD_LINES = 300
 TITLE_LINES = 30
 
@@ -30,16 +34,21 @@ class Dialect(NamedTuple):
     """How many of those are titles or comments."""
 
 
-def sniff(lines: list[str], options: ReadOptions, fields: int) -> Dialect:
+def sniff(head: str, options: ReadOptions, fields: int) -> Dialect:
     """Work out the dialect from a file's first lines. A row needs `fields` fields to be of any use."""
     skipped = options.skip_lines or 0
-    filled = {number: line for number, line in enumerate(lines) if number >= skipped and line.strip()}
+    filled = {number: line for number, line in _records(head) if number >= skipped and line.strip()}
     comments = {number: line for number, line in filled.items() if COMMENT.match(line)}
     plain = [number for number in filled if number not in comments][:HEAD_LINES]
-    separator = _given(options.separator) or _separator([filled[number] for number in plain], fields)
+    bare = [QUOTED.sub("x", filled[number]) for number in plain]
+    separator = _given(options.separator) or _separator(bare, fields)
+    most = Settings().max_columns
+    limits.check(
+        "max_columns", max((len(line.split(separator.strip(" ") or None, most)) for line in bare), default=0)
+    )
     rows = {number: cells for number in plain if any(cells := split(filled[number], separator))}
     if not rows:
-        return Dialect(separator, None, 0, len(lines), len(comments))
+        return Dialect(separator, None, 0, 0, 0)
     widths = Counter(map(len, rows.values()))
     fields = min(fields, widths.most_common(1)[0][0])
     full = {number: cells for number, cells in rows.items() if sum(map(bool, cells)) >= fields} or rows
@@ -51,7 +60,7 @@ def sniff(lines: list[str], options: ReadOptions, fields: int) -> Dialect:
         while len(above := rows.get(top - 1, [])) == len(rows[top]) and sum(map(bool, above)) > 1:
             top -= 1
     names = rows[top] if has_header else None
-    start = top + has_header
+    start = top + 1 + filled[top].count(BREAK) if has_header else top
     width = _width([cells for number, cells in rows.items() if number >= start], names)
     if names is None and options.header is None and top - 1 in comments:
         cells = split(COMMENT.sub("", comments[top - 1], count=1), separator)
@@ -60,12 +69,21 @@ def sniff(lines: list[str], options: ReadOptions, fields: int) -> Dialect:
     return Dialect(separator, names, width, start, skipped + sum(number < top for number in filled))
 
 
+def _records(text: str) -> Iterator[tuple[int, str]]:
+    """Each line and its number, where a line break inside quotes ends no line."""
+    number = 0
+    for record in QUOTED.sub(lambda field: field[0].replace("\n", BREAK), text).split("\n"):
+        yield number, record
+        number += 1 + record.count(BREAK)
+
+
 def split(line: str, separator: str) -> list[str]:
+    line = line.replace(BREAK, "\n")
     if separator == " ":
-        cells = re.findall(r'"(?:[^"]|"")*"|\S+', line)
+        cells = re.findall(r'"(?:[^"]++|"")*+"|\S+', line)
     else:
         mark = re.escape(separator)
-        cells = re.findall(f'( *"(?:[^"]|"")*" *|[^{mark}]*){mark}', line + separator)
+        cells = re.findall(f'( *"(?:[^"]++|"")*+" *|[^{mark}]*){mark}', line + separator)
     cells = [cell.strip() for cell in cells]
     return [cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell for cell in cells]
 
@@ -80,20 +98,15 @@ def _given(separator: str | None) -> str | None:
 
 
 def _separator(lines: list[str], fields: int) -> str:
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
-
     def fit(separator: str, needed: int) -> float:
         if separator == " ":  # titles and dates have spaces too, so these must fit clearly better
-            return 0.7 * sum(len(line.split(maxsplit=needed)) >= needed for line in bare)
-        return sum(line.count(separator) + 1 >= needed for line in bare)
+            return 0.7 * sum(len(line.split(maxsplit=needed)) >= needed for line in lines)
+        return sum(line.count(separator) + 1 >= needed for line in lines)
 
     for needed in range(fields, 1, -1):
         fits = {separator: fit(separator, needed) for separator in SEPARATORS}
         best = max(SEPARATORS, key=fits.__getitem__)
-        if fits[best] >= len(bare) / 4:
-            limits.check(
-                "max_columns", 1 + (best != " ") * min((line.count(best) for line in bare), default=0)
-            )
+        if fits[best] >= len(lines) / 4:
             return best
     return ","
 
@@ -132,7 +145,9 @@ def _top(rows: dict[int, list[str]], options: ReadOptions) -> tuple[int, bool]:
     above = above or [number for number in list(rows)[:TITLE_LINES] if is_header(rows[number])][:1]
     if not above:
         return data, bool(options.header)
-    return max(above, key=lambda n: (len(rows[n]) == width, sum(map(names_a_role, rows[n])), n)), True
+    return max(
+        above, key=lambda n: (is_header(rows[n]), len(rows[n]) == width, sum(map(names_a_role, rows[n])), n)
+    ), True
 
 
 def _is_value(cell: str) -> bool:

@@ -4,7 +4,6 @@ import bz2
 import codecs
 import gzip
 import io
-import json
 import lzma
 import os
 import re
@@ -15,14 +14,14 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Protocol
 
 import charset_normalizer
-import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files import limits
 from tempoloom.models.files.cascades import looks_like_cascades, read_cascades
 from tempoloom.models.files.delimited import read_delimited
-from tempoloom.models.files.table import Table, distinct_names, listed
+from tempoloom.models.files.json_lines import looks_like_json, read_json
+from tempoloom.models.files.table import Table, listed
 from tempoloom.models.files.typed import from_frame, read_parquet, read_workbook
 from tempoloom.models.options import ReadOptions
 
@@ -52,6 +51,8 @@ FOREIGN = {
 }
 ZIP, PARQUET = b"PK\x03\x04", b"PAR1"
 MOST_LAYERS = 3
+HEAD = 1 << 16
+INVISIBLE = ["\u200b", "\ufeff"]
 ADVICE = "Use CSV, Parquet, xlsx or JSON Lines."
 
 
@@ -66,8 +67,13 @@ def load(source: Source, options: ReadOptions, fields: int) -> Table:
         raise BadFile(
             f"The file has no rows of data. Its columns are {listed(table.names) or 'missing too'}."
         )
-    longest = table.cells.select(pl.max_horizontal(pl.all().str.len_bytes().max())).item()
-    limits.check("max_field_length", longest or 0)
+    for lengths in table.cells.select(pl.col(pl.String).str.len_bytes().max()).rows():
+        limits.check("max_field_length", max(filter(None, lengths), default=0))
+    if table.encoding != "ascii" or table.format.startswith("JSON"):
+        # Text that looks the same is the same, however its accents were typed.
+        table.cells = table.cells.with_columns(
+            pl.col(pl.String).str.normalize("NFC").str.replace_many(INVISIBLE, [""])
+        )
     return table
 
 
@@ -134,12 +140,15 @@ def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
 def _from_text(data: bytes, options: ReadOptions, fields: int) -> Table:
     data, encoding = _as_utf8(data, options.encoding)
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    if b"\0" in data[:4096]:
+    if data.count(b"\0", 0, HEAD) > 1 + min(len(data), HEAD) // 4:
         raise BadFile(f"The file is not text. {ADVICE}", field="encoding")
-    if b"\r" in data[:4096].replace(b"\r\n", b"")[:-1] and b"\n" not in data[:4096]:
+    if b"\0" in data:  # fixed-width exports pad with these
+        data = data.replace(b"\0", b"")
+    if data.count(b"\r", 0, HEAD) > 2 * data.count(b"\n", 0, HEAD):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if re.match(rb'\s*(\[\s*)?\{\s*"', data):
-        table = _from_json(data)
+        limits.check("max_rows", data.count(b"\n") - limits.SPARE_LINES)
+    if looks_like_json(data[:HEAD]):
+        table = read_json(data)
     elif options.cascades or (options.cascades is None and fields > 2 and looks_like_cascades(data)):
         table = read_cascades(data)
     else:
@@ -149,7 +158,10 @@ def _from_text(data: bytes, options: ReadOptions, fields: int) -> Table:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if encoding is None and b"\0" not in data[:4096] and _is_utf8(data):
+    wide = data.count(b"\0", 0, HEAD) > min(len(data), HEAD) // 4  # UTF-16 with no mark passes for ASCII
+    if encoding is None and not wide and data.isascii():
+        return data, "ascii"
+    if encoding is None and not wide and _is_utf8(data):
         return data, "utf-8"
     if encoding is None:
         guess = charset_normalizer.from_bytes(data).best()
@@ -164,43 +176,6 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 def _is_utf8(data: bytes) -> bool:
     try:
-        return data.isascii() or bool(data.decode())
+        return bool(data.decode())
     except UnicodeDecodeError:
         return False
-
-
-def _from_json(data: bytes) -> Table:
-    """JSON Lines, or an array of objects. Numbers stay text, so that no digit is lost."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
-
-    def parse(text: str) -> Any:
-        try:
-            return decoder.decode(text.strip() or "{}")
-        except (ValueError, RecursionError):
-            return None
-
-    records = parse(data.decode()) if re.match(rb"\s*\[", data) else map(parse, data.decode().split("\n"))
-    if records is None:
-        raise BadFile("The file starts like a JSON array, but is not valid JSON.")
-    columns: dict[str, list[str | None]] = {}
-    broken = []
-    row = -1
-    for row, record in enumerate(records):
-        if not isinstance(record, dict):
-            broken.append(row)
-            continue
-        for key, value in record.items():
-            if (column := columns.get(key)) is None:
-                column = columns[key] = []
-                limits.check("max_columns", len(columns))
-            column += [None] * (row - len(column))
-            column.append(value if value is None or isinstance(value, str) else json.dumps(value))
-    if not columns:
-        raise BadFile("No line of the file is a JSON object. JSON Lines has one object on each line.", line=1)
-    padded = (column + [None] * (row + 1 - len(column)) for column in columns.values())
-    try:
-        named = zip(distinct_names(columns), padded, strict=True)
-        cells = pl.DataFrame([pl.Series(name, column, pl.String) for name, column in named])
-    except UnicodeError:
-        raise BadFile("The file has a \\u escape that stands for half a character.") from None
-    return Table(cells, "JSON", broken={"not a JSON object": np.array(broken, np.int64)})

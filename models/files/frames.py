@@ -30,20 +30,18 @@ def node_frame(log: EdgeLog) -> pl.DataFrame:
     columns = log.layout.node_columns or (Column(name="id", role="source"),)
     nodes = pl.DataFrame() if log.nodes is None else log.nodes
     ids = typed_ids(log)
-    frame = pl.DataFrame(
-        [
-            ids.alias(c.name) if c.role == "source" else nodes[c.name]
-            for c in columns
-            if c.role == "source" or c.name in nodes
-        ]
-    )
-    if log.nodes is None or ids.n_unique() == len(ids):
-        return frame
-    # The sides share ids, and the table describes only one of them.
     key = next(column.name for column in columns if column.role == "source")
-    return frame[
-        np.unique(log.target if key.casefold() == log.layout.name_of("target").casefold() else log.source)
-    ]
+    frame = nodes.with_columns(ids.alias(key)) if nodes.width else ids.to_frame(key)
+    frame = frame.select(column.name for column in columns if column.name in frame)
+    side = described_side(log, key) if nodes.width else None
+    return frame[np.unique(getattr(log, side))] if side else frame
+
+
+def described_side(log: EdgeLog, key: str) -> str | None:
+    """Where sources and targets share ids, a node table describes one side, which its id column names."""
+    if not log.layout.bipartite or log.ids.n_unique() == log.node_count:
+        return None
+    return "target" if key.casefold() == log.layout.name_of("target").casefold() else "source"
 
 
 def typed_ids(log: EdgeLog) -> pl.Series:

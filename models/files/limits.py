@@ -1,5 +1,6 @@
 """The limits on one file, each refused with the name of the setting that raises it."""
 
+from itertools import chain
 from typing import IO, Literal
 
 import numpy as np
@@ -15,15 +16,15 @@ UNITS: dict[Limit, str] = {
     "max_columns": "columns",
     "max_field_length": "bytes in one field",
 }
-BLOCK = 4 << 20
-TRUSTED_BYTES = 256 << 20
+BLOCK = 1 << 18
+TRUSTED_BYTES = 192 << 20
 """No more than this is held in memory until the whole file is known to be within the limits."""
 SPARE_LINES = 1_000
 """For titles and comments. Rows are counted exactly once they are parsed."""
 
 
 def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
-    allowed = getattr(settings or Settings(), limit)
+    allowed = getattr(Settings() if settings is None else settings, limit)
     if amount > allowed:
         raise TooLarge(
             f"The file has more than {allowed:,} {UNITS[limit]}. "
@@ -34,9 +35,10 @@ def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
 def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
     """All of a stream, which may be unpacking a file that is far larger than it looks."""
     settings = Settings()
-    kept: list[bytes] = []
+    head = stream.read(min(TRUSTED_BYTES, settings.max_bytes + 1))
+    blocks = (head[start : start + BLOCK] for start in range(0, len(head), BLOCK))
     size = lines = unbroken = 0
-    while block := stream.read(BLOCK):
+    for block in chain(blocks, iter(lambda: stream.read(BLOCK), b"")):
         size += len(block)
         check("max_bytes", size, settings)
         if text:
@@ -44,10 +46,7 @@ def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
             check("max_rows", lines - SPARE_LINES, settings)
             unbroken = 0 if any(mark in block for mark in b"\n\r,;\t| ") else unbroken + len(block)
             check("max_field_length", unbroken, settings)
-        if size <= TRUSTED_BYTES:
-            kept.append(block)
-    if size <= TRUSTED_BYTES:
-        return b"".join(kept)
-    kept.clear()
+    if size == len(head):
+        return head
     stream.seek(0)
     return stream.read()

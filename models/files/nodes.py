@@ -7,6 +7,7 @@ from tempoloom.models.errors import BadFile, TempoloomError
 from tempoloom.models.files import names
 from tempoloom.models.files.canonical import without_float_point
 from tempoloom.models.files.formats import Source, load
+from tempoloom.models.files.frames import described_side
 from tempoloom.models.files.table import Table, listed, shorten, trimmed
 from tempoloom.models.log import EdgeLog, Ints
 from tempoloom.models.options import ReadOptions
@@ -15,7 +16,7 @@ UNKNOWN = -1
 
 
 def load_beside(source: Source, log: EdgeLog, field: str, header: bool | None = None) -> Table:
-    """Load a table of nodes. Where nothing else shows it, a first row that starts with a node is no header."""
+    """Load a table of nodes. A first row that starts with one of the log's ids is no header."""
     try:
         table = load(source, ReadOptions(header=header), fields=2)
         first = table.names[0]
@@ -54,8 +55,8 @@ def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:
         for line in table.lines(rows[:1]):
             raise BadFile(f"nodes: line {line:,} cannot be read: {reason}.", field="nodes", line=line)
     ids = _ids(table.cells[key])
-    side = "target" if key.casefold() == log.layout.name_of("target").casefold() else "source"
-    if log.ids.n_unique() < log.node_count:
+    side = described_side(log, key)
+    if side:
         table.notes.append(
             f"Sources and targets share ids, so the node table is taken to describe the {side}s. "
             "Its id column's name decides: give it that of the log's column."
@@ -65,7 +66,7 @@ def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:
     if len(rows) == 0:
         raise BadFile(f"node_id: column {key!r} holds none of the log's ids.", field="node_id")
     if len(np.unique(node[rows])) < len(rows):
-        cells = table.cells[rows].select(pl.all().str.strip_chars())
+        cells = table.cells[rows].cast(pl.String).select(pl.all().str.strip_chars())
         rows = rows[cells.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()]
         clashes = rows[~pl.Series(node[rows]).is_first_distinct().to_numpy()]
         for line in table.lines(clashes[:1]):
@@ -86,11 +87,13 @@ def read_friends(source: Source, log: EdgeLog) -> Ints:
         raise BadFile("friends: each row needs the ids of two users.", field="friends")
     named = names.endpoint_pairs(table.names)
     columns = max(named, key=named.__getitem__) if named else table.names[:2]
-    pairs = np.column_stack([_find(_ids(table.cells[name]), log, "source") for name in columns])
+    side = "source" if log.layout.bipartite else None
+    pairs = np.column_stack([_find(_ids(table.cells[name]), log, side) for name in columns])
     pairs = pairs[(pairs != UNKNOWN).all(axis=1)]
     if len(pairs) == 0:
+        example = shorten(log.ids[int(log.source[0])])
         raise BadFile(
-            f"friends: no row names two of the log's users, such as {shorten(log.ids[int(log.source[0])])!r}.",
+            f"friends: no row names two of the log's users, such as {example!r}.",
             field="friends",
         )
     return np.column_stack(np.divmod(np.unique(pairs[:, 0] * log.node_count + pairs[:, 1]), log.node_count))
@@ -100,11 +103,9 @@ def _ids(column: pl.Series) -> pl.Series:
     return trimmed(without_float_point(column))
 
 
-def _find(ids: pl.Series, log: EdgeLog, side: str) -> Ints:
-    """The node with each id. Where the sides share ids, only those of one side count."""
-    nodes = np.arange(log.node_count)
-    if log.ids.n_unique() < log.node_count:
-        nodes = np.unique(getattr(log, side))
+def _find(ids: pl.Series, log: EdgeLog, side: str | None) -> Ints:
+    """The node with each id, among all nodes or those of one side."""
+    nodes = np.flatnonzero(np.bincount(getattr(log, side))) if side else np.arange(log.node_count)
     known = pl.DataFrame({"id": log.ids.gather(nodes), "node": nodes})
     found = ids.to_frame("id").join(known, on="id", how="left", maintain_order="left")
     return found["node"].fill_null(UNKNOWN).to_numpy()

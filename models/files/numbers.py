@@ -3,52 +3,66 @@
 import polars as pl
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.table import Table, examples, trimmed
+from tempoloom.models.files.table import Table, examples
+from tempoloom.models.options import ReadOptions
 
-CURRENCY = r"[$€£¥]\s?|\s?[$€£¥]"
-SPACERS = " '’\u00a0\u202f"
+SPACERS = " '’"
 
 
 def _spelling(point: str, groupers: str) -> str:
     whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{groupers}][0-9]{{3}})+)"
-    return rf"^[-+−]?({whole}([{point}][0-9]*)?|[{point}][0-9]+)([eE][-+]?[0-9]{{1,3}})?$"
+    return rf"^[-+]?({whole}([{point}][0-9]*)?|[{point}][0-9]+)([eE][-+]?[0-9]{{1,3}})?$"
 
 
 WITH_POINT = _spelling(".", "," + SPACERS)
 WITH_COMMA = _spelling(",", "." + SPACERS)
 
 
+def _bare(text: pl.Series) -> pl.Series:
+    """Without currency signs, wide digits and special spaces, and with any minus in front."""
+    text = text.str.normalize("NFKC").str.replace_all("[$€£¥]", "").str.strip_chars()
+    return text.str.replace(r"^(?:\((.+)\)|(.+)-|[−–](.+))$", "-${1}${2}${3}")
+
+
 def share_of_numbers(values: pl.Series) -> float:
-    bare = values.str.replace(CURRENCY, "")
+    bare = _bare(values)
     return (bare.str.contains(WITH_POINT) | bare.str.contains(WITH_COMMA)).sum() / max(len(values), 1)
 
 
 def _votes(values: pl.Series) -> tuple[int, int]:
     """How many values make sense only with a decimal point, and how many only with a decimal comma."""
-    bare = values.str.replace(CURRENCY, "")
+    bare = _bare(values)
     point, comma = bare.str.contains(WITH_POINT), bare.str.contains(WITH_COMMA)
     return int((point & ~comma).sum()), int((comma & ~point).sum())
 
 
-def uses_decimal_comma(column: pl.Series, table: Table) -> bool:
+def uses_decimal_comma(column: pl.Series, table: Table, options: ReadOptions) -> bool:
     """Settle what 1,234 means: by the column's other values, by the other columns, or by the separator."""
-    values = examples(column)
-    if table.separator != ";" and not values.str.contains(",", literal=True).any():
-        return False
-    point, comma = _votes(values)
-    if point == comma and values.str.contains("[.,]").any():
-        numeric = (other for other in map(examples, table.sample) if share_of_numbers(other) > 0.9)
-        point, comma = _votes(pl.concat([trimmed(column), *numeric]))
+    if options.decimal_comma is not None:
+        return options.decimal_comma
+    point, comma = _votes(examples(column))
     if point != comma:
         return comma > point
-    unclear = values.filter(values.str.contains(",", literal=True))
-    if len(unclear) and table.separator not in (",", ";"):
-        raise BadFile(
-            f"In column {column.name!r}, the comma of {unclear[0]!r} could mark decimals or thousands. "
-            "Set decimal_comma to true or false.",
-            field="decimal_comma",
-        )
-    return len(unclear) > 0 and table.separator == ";"
+    marked = column.filter(column.str.contains_any([".", ","]))
+    marked = marked.filter(_bare(marked).str.contains(f"{WITH_POINT}|{WITH_COMMA}"))
+    if marked.is_empty():
+        return False
+    others = (values for values in map(examples, table.sample[:, :50]) if share_of_numbers(values) > 0.9)
+    point, comma = _votes(marked)
+    if point == comma:
+        point, comma = _votes(pl.concat([marked.clear(), *others]))
+    if point != comma:
+        return comma > point
+    has_comma = marked.str.contains(",", literal=True).any()
+    if has_comma and table.separator in (",", ";"):
+        return table.separator == ";"
+    if not has_comma and (table.separator != ";" or len(marked) == column.count()):
+        return False
+    raise BadFile(
+        f"In column {column.name!r}, the mark in {marked[0]!r} could stand for decimals or thousands. "
+        "Set decimal_comma to true or false.",
+        field="decimal_comma",
+    )
 
 
 def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]:
@@ -58,9 +72,9 @@ def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]
     values = column.cast(pl.Float64, strict=False)
     if values.null_count() > column.null_count():
         rows = (values.is_null() & column.is_not_null()).arg_true()
-        bare = column.gather(rows).str.strip_chars().str.replace(CURRENCY, "")
-        mended = bare.str.replace_all(f"[,{SPACERS}]", "").str.replace("−", "-", literal=True)
-        column = column.clone().scatter(rows, mended.set(~bare.str.contains(WITH_POINT), None))
+        bare = _bare(column.gather(rows))
+        mended = bare.str.replace_all(f"[,{SPACERS}]", "").set(~bare.str.contains(WITH_POINT), None)
+        column = column.clone().scatter(rows, mended)
         values = column.cast(pl.Float64, strict=False)
     if not values.is_finite().all():
         unreal = ~values.is_finite().fill_null(False)
@@ -71,7 +85,7 @@ def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]
 def most_decimals(numbers: pl.Series) -> int:
     """The most digits after the point among plainly spelt numbers: 2 for 1.50, and 3 for 1e-3."""
     number = pl.first()
-    if numbers.str.contains_any(["e", "E"]).any():
+    if numbers.str.contains("[eE]").any():
         exponent = number.str.extract(r"[eE](.+)").cast(pl.Int64, strict=False).fill_null(0)
         digits = number.str.extract(r"\.([0-9]*)").str.len_bytes().fill_null(0) - exponent
     else:

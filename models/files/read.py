@@ -42,36 +42,42 @@ def read(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None =
 def read_in_full(source: Source, options: ReadOptions, nodes: Source | None) -> Reading:
     table = load(source, options, fields=3)
     roles = find_roles(table, options)
-    if nodes is None:
-        _check_columns(options, roles, table, None)
     reading = _events(table, roles, options)
-    log = reading.log
-    node_table = None
+    tables = [(table, set(roles[:3]))]
     if nodes is not None:
-        node_table = load_beside(nodes, log, "nodes", options.node_header)
-        _check_columns(options, roles, table, node_table)
-        _add_nodes(reading, node_table, options)
+        node_table = load_beside(nodes, reading.log, "nodes", options.node_header)
+        key = id_column(node_table, reading.log, options)
+        _add_nodes(reading, node_table, key, _for_nodes(options, table, roles))
+        tables.append((node_table, {key}))
+    for option in ("drop", "as_text"):
+        for wanted in getattr(options, option):
+            _attribute(wanted, option, tables)
     if options.label is not None:
-        label = table.find(options.label) or (node_table and node_table.find(options.label))
-        if label not in {
-            c.name
-            for c in reading.log.layout.columns + reading.log.layout.node_columns
-            if c.role == "attribute"
-        }:
-            raise BadOption(f"label: {label!r} is an id, the time or a dropped column.", field="label")
+        label = _attribute(options.label, "label", tables)
+        if label in reading.dropped:
+            raise BadOption(f"label: {label!r} is also dropped.", field="label")
         reading.log = replace(reading.log, layout=reading.log.layout.model_copy(update={"label": label}))
     return reading
 
 
-def _check_columns(options: ReadOptions, roles: Roles, table: Table, node_table: Table | None) -> None:
-    tables = [table] if node_table is None else [table, node_table]
-    labels = [] if options.label is None else [options.label]
-    for option, named in {"drop": options.drop, "as_text": options.as_text, "label": labels}.items():
-        for wanted in named:
-            if not any(each.find(wanted) for each in tables):
-                raise no_such_column(wanted, option, [name for each in tables for name in each.names])
-            if option == "drop" and table.find(wanted) in roles[:3]:
-                raise BadOption(f"drop: {wanted!r} is the source, the target or the time.", field="drop")
+def _attribute(wanted: str, option: str, tables: list[tuple[Table, set[str]]]) -> str:
+    """The column that an option means, given each table and its columns that are no attribute."""
+    found = [(name, name in taken) for table, taken in tables if (name := table.find(wanted))]
+    if not found:
+        raise no_such_column(wanted, option, [name for table, _ in tables for name in table.names])
+    name, taken = min(found, key=lambda each: each[1])
+    if taken and option != "as_text":  # ids are text anyway
+        raise BadOption(f"{option}: column {name!r} holds the nodes or the time.", field=option)
+    return name
+
+
+def _for_nodes(options: ReadOptions, table: Table, roles: Roles) -> ReadOptions:
+    """A name means its column in both tables, but a number that fits an attribute of the log means that."""
+
+    def left(named: list[str]) -> list[str]:
+        return [wanted for wanted in named if not wanted.isdigit() or table.find(wanted) in (None, *roles)]
+
+    return options.model_copy(update={"drop": left(options.drop), "as_text": left(options.as_text)})
 
 
 def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
@@ -97,7 +103,8 @@ def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
     time = ticks.to_numpy()
     order = canonical.event_order(ends, time, attributes, _leaders(table, kept))
     attributes = None if attributes is None else attributes[order]
-    log = EdgeLog(ends.source[order], ends.target[order], time[order], ends.ids, layout, attributes)
+    source, target = (end[order].astype(np.int64) for end in (ends.source, ends.target))
+    log = EdgeLog(source, target, time[order], ends.ids, layout, attributes)
     return Reading(log, table, skips, dropped)
 
 
@@ -141,21 +148,12 @@ def _attributes(
     return frame, {column.name: column for _, column in found}
 
 
-def _add_nodes(reading: Reading, table: Table, options: ReadOptions) -> None:
+def _add_nodes(reading: Reading, table: Table, key: str, options: ReadOptions) -> None:
     log = reading.log
-    key = id_column(table, log, options)
     rows, reading.idle_nodes = node_rows(table, key, log)
-
-    def meant_here(named: list[str]) -> list[str]:
-        """A number means the log's column if it has one, and a name means the column of either table."""
-        return [wanted for wanted in named if not (wanted.isdigit() and reading.table.find(wanted))]
-
-    dropped = [
-        name for name in table.names if name in map(table.find, meant_here(options.drop)) and name != key
-    ]
-    cells = table.cells.drop(key, *dropped)
-    options = options.model_copy(update={"as_text": meant_here(options.as_text)})
-    nodes, described = _attributes(cells.select(pl.all().gather(rows)), table, options)
+    dropped = [name for name in table.names if name in map(table.find, options.drop) and name != key]
+    cells = table.cells.select(pl.all().gather(rows)).drop(key, *dropped)
+    nodes, described = _attributes(cells, table, options)
     described[key] = Column(name=key if table.header else "id", role="source")
     columns = tuple(described[name] for name in table.names if name in described) if cells.width else ()
     reading.log = replace(log, nodes=nodes, layout=log.layout.model_copy(update={"node_columns": columns}))

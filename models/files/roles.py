@@ -4,6 +4,8 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import polars as pl
+
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files import names
 from tempoloom.models.files.table import Table, listed
@@ -72,9 +74,7 @@ class _Guess:
         return {value.removesuffix(".0") for value in self.table.sample[name].drop_nulls().unique()}
 
     def _free(self) -> list[str]:
-        return [
-            name for name in self.table.names if name not in self.found.values() and name not in self.dropped
-        ]
+        return [name for name in self.table.names if name not in self.found.values()]
 
     def _shared(self, pair: tuple[str, str]) -> int:
         return len(self.values(pair[0]) & self.values(pair[1]))
@@ -96,46 +96,42 @@ class _Guess:
             if sign := names.as_time(name):
                 look = self.look(name)
                 if look in CALENDAR or sign.exact or (sign.strong and look == "number"):
-                    ranks[name] = (look in CALENDAR, look == "number", *sign)
-        best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
-        # Of plain "date" and "timestamp", or "year" and "day", the finer is the time. Other rivals differ in meaning.
-        if len(best) > 1 and not ranks[best[0]][3]:
-            raise self._unclear("time", f"The time could be any of {listed(best)}")
-        if best:
-            self.found["time"] = max(best, key=lambda name: len(self.values(name)) if len(best) > 1 else 0)
+                    ranks[name] = (look in CALENDAR, look == "number", sign)
+        if not ranks:
+            return
+        top = max(ranks.values())
+        best = [name for name, rank in ranks.items() if rank == top]
+        if len(best) > 1:
+            # "date" and "timestamp" say the same, so the finer will do. "paid_at" and "due_at" do not.
+            if not top[-1].exact:
+                raise self._unclear("time", f"The time could be any of {listed(best)}")
+            best.sort(key=lambda name: -len(self.values(name)))
+        self.found["time"] = best[0]
+        if others := [name for name in ranks if name != best[0] and self.look(name) != "time of day"]:
+            self.table.notes.append(f"The time is {best[0]}, and not {listed(others)} (see time).")
 
     def _ends_by_name(self) -> None:
         source, target = self.found.get("source"), self.found.get("target")
         if source and target:
             return
-        free = (
-            [name for name in self.table.names if name in (source, target) or name in self._free()]
-            if source or target
-            else self._free()
-        )
-        pairs = names.endpoint_pairs(free)
+        usable = {source, target, *self._free()}
+        pairs = names.endpoint_pairs([name for name in self.table.names if name in usable])
         if source or target:  # naming the target as the source turns the pair round
             pairs |= {(b, a): rank for (a, b), rank in pairs.items() if b == source or a == target}
             pairs = {(a, b): rank for (a, b), rank in pairs.items() if a == source or b == target}
-        best = sorted(pairs, key=lambda pair: -pairs[pair])[:MOST_PAIRS]
-        if len(best) > 1:
-            best.sort(
-                key=lambda pair: (
-                    (self._shared(pair) == 0, -pairs[pair], -self._shared(pair))
-                    if pairs[pair] > 2
-                    else (2, -pairs[pair], -self._shared(pair))
-                )
-            )
-        if best:
-            self.found["source"], self.found["target"] = best[0]
+
+        def merit(pair: tuple[str, str]) -> tuple[bool, int, int]:
+            """Shared values tell sender and recipient from a "source" that holds web or mobile."""
+            return pairs[pair] > 2 and self._shared(pair) > 0, pairs[pair], self._shared(pair)
+
+        if rivals := sorted(pairs, key=lambda pair: -pairs[pair])[:MOST_PAIRS]:
+            self.found["source"], self.found["target"] = max(rivals, key=merit) if rivals[1:] else rivals[0]
 
     def _ends_by_value(self) -> None:
         missing = [role for role in ("source", "target") if role not in self.found]
         if not missing:
             return
-        free = [name for name in self._free() if self.values(name)]
-        if len(free) > len(missing) + ("time" not in self.found):
-            free = [name for name in free if not self._counts_rows(name) and self.look(name) != "time of day"]
+        free = [name for name in self._free() if self.values(name) and self.look(name) != "time of day"]
         if len(missing) == 1:
             known = self.found["target" if missing == ["source"] else "source"]
             pairs = [(name, known) if missing == ["source"] else (known, name) for name in free]
@@ -156,7 +152,7 @@ class _Guess:
         """Whether a column is a row index: the first, with a different number in each row, from 0 or 1."""
         if name != self.table.names[0] or self.look(name) != "number":
             return False
-        index = self.table.cells[name].str.to_integer(strict=False).drop_nulls()
+        index = self.table.cells[name].cast(pl.Int64, strict=False).drop_nulls()
         return (
             index.min() in (0, 1) and index.max() in (len(index) - 1, len(index)) and index.is_unique().all()
         )
@@ -173,9 +169,19 @@ class _Guess:
             raise self._unclear("time", "There is no clear time column")
         rivals.sort(key=lambda name: -len(self.values(name)))
         close = [name for name in rivals if 2 * len(self.values(name)) > len(self.values(rivals[0]))]
+        # The order of rows may settle a doubt or raise one, but never overrules the count.
+        rising = [name for name in rivals if self._rises(name)] if rivals[1:] else []
+        if len(rising) == 1 and rising[0] in close:
+            close = rising
+        elif close[0] not in rising:
+            close += [name for name in rising if name not in close]
         if len(close) > 1:
             raise self._unclear("time", f"The time could be any of {listed(close)}")
-        self.found["time"] = rivals[0]
+        self.found["time"] = close[0]
+
+    def _rises(self, name: str) -> bool:
+        numbers = self.table.sample[name].cast(pl.Float64, strict=False).drop_nulls()
+        return numbers.n_unique() > 2 and numbers.is_sorted()
 
     def _time_of_day(self) -> str | None:
         """The column of hours that goes with a column of bare dates."""
@@ -188,6 +194,6 @@ class _Guess:
         for name in self._free():
             sign = names.as_time(name)
             plausible = (sign and sign.exact) or (name in following and (sign or name.startswith("column_")))
-            if plausible and self.look(name) == "time of day":
+            if plausible and name not in self.dropped and self.look(name) == "time of day":
                 return name
         return None

@@ -29,11 +29,15 @@ def sift(table: Table, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools,
     if len(rows) == 0:
         return ~faulty, []
     cell = pl.all().str.strip_chars()
-    signs = table.cells[rows].select(
-        filled=pl.sum_horizontal(cell.fill_null("") != ""),
-        marked=pl.first().str.contains(r"^\s*(#|%|//)").fill_null(False),
-        header=(pl.col(time).str.strip_chars() == time).fill_null(False),
-        timeless=pl.col(time).str.strip_chars().fill_null("") == "",
+    signs = (
+        table.cells[rows]
+        .cast(pl.String)
+        .select(
+            filled=pl.sum_horizontal(cell.fill_null("") != ""),
+            marked=pl.first().str.contains(r"^\s*(#|%|//)").fill_null(False),
+            header=(pl.col(time).str.strip_chars() == time).fill_null(False),
+            timeless=pl.col(time).str.strip_chars().fill_null("") == "",
+        )
     )
     filled, marked, header, timeless = (column.to_numpy() for column in signs)
     broken = {reason: np.isin(rows, found) for reason, found in table.broken.items()}
@@ -76,7 +80,7 @@ def _refuse_if_hopeless(table: Table, time: str, found: dict[str, Ints], events:
         detail = "Mend those rows" + (", or set separator" if field else "")
         if reason == "unreadable time":
             field = "time_format"
-            reason += f" {shorten(table.cells[time][int(rows[0])])!r} in column {time!r}"
+            reason += f" {shorten(str(table.cells[time][int(rows[0])]))!r} in column {time!r}"
             detail = "Mend those rows, or set time or time_format"
         elif reason == "blank time":
             field, detail = "time", "Mend those rows, or set time"

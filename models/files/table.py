@@ -18,7 +18,7 @@ NAMES_SHOWN = 40
 @dataclass
 class Table:
     cells: pl.DataFrame
-    """Text, not yet trimmed, or null."""
+    """Text, not yet trimmed, or null. An Int64 column stands for its plain spelling, and saves making it."""
     format: str
     header: bool = True
     first_line: int = 1
@@ -42,7 +42,7 @@ class Table:
     def sample(self) -> pl.DataFrame:
         """Trimmed rows from all over the table, to base guesses on."""
         return spread(self.cells, min(SAMPLE_ROWS, 1_000_000 // self.cells.width)).select(
-            pl.all().str.strip_chars().replace("", None)
+            pl.all().cast(pl.String).str.strip_chars().replace("", None)
         )
 
     def lines(self, rows: Ints) -> list[int]:
@@ -51,7 +51,7 @@ class Table:
             return [int(line) for line in self.row_lines[rows]]
         if not (self.multiline and len(rows)):
             return [int(row) + self.first_line for row in rows]
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
         above = self.cells.head(int(rows.max())).select(breaks).to_series()
         return [int(row) + self.first_line + int(above.head(int(row)).sum()) for row in rows]
 
@@ -117,4 +117,6 @@ def examples(column: pl.Series, count: int = 500) -> pl.Series:
 
 
 def trimmed(column: pl.Series) -> pl.Series:
+    if column.dtype.is_integer():
+        return column.cast(pl.String)
     return column.str.strip_chars().replace("", None)

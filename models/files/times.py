@@ -10,7 +10,7 @@ import polars as pl
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files import numbers
 from tempoloom.models.files.dates import DECIMALS, TIME_OF_DAY, parse_dates, spelling_of
-from tempoloom.models.files.table import Table, examples
+from tempoloom.models.files.table import Table, examples, spread
 from tempoloom.models.layout import Clock
 from tempoloom.models.log import Ints
 from tempoloom.models.options import ReadOptions
@@ -62,10 +62,7 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
     ticks = values = text.cast(pl.Int64, strict=False)
     digits = 0
     if ticks.null_count() > text.null_count():
-        comma = options.decimal_comma
-        spelt, values = numbers.plain(
-            text, numbers.uses_decimal_comma(text, table) if comma is None else comma
-        )
+        spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, options))
         largest = np.nanmax(values.abs().filter(values.abs() < MOST_TICKS).to_numpy(), initial=1)
         digits = numbers.most_decimals(spelt)
         if digits > (room := int(math.log10(MOST_TICKS / largest))):
@@ -80,11 +77,11 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
 
 
 def _epoch_unit(values: pl.Series) -> int | None:
-    low, high = EPOCH_SECONDS
-    fitting = (
-        u for u in EPOCHS.values() if values.is_between(low * u, high * u).sum() > 0.95 * values.count()
-    )
-    return next(fitting, None)
+    some = spread(values.drop_nulls().to_frame(), 1000).to_series()
+    for unit in EPOCHS.values():
+        if some.is_between(EPOCH_SECONDS[0] * unit, EPOCH_SECONDS[1] * unit).sum() > 0.9 * len(some):
+            return unit
+    return None
 
 
 def _coarsest(ticks: pl.Series, decimals: int) -> tuple[pl.Series, int]:
@@ -107,7 +104,10 @@ def as_values(ticks: Ints, clock: Clock) -> pl.Series:
     """Times in the type that a frame would give them, with every digit."""
     if clock.pattern:
         moments = _moments(ticks, clock)
-        return moments.dt.replace_time_zone("UTC") if clock.zone else moments
+        if clock.zone:
+            return moments.dt.replace_time_zone("UTC")
+        days = "%M" not in clock.pattern and (moments.dt.truncate("1d") == moments).all()
+        return moments.dt.date() if days else moments
     if clock.decimals == 0:
         return pl.Series(ticks)
     exact = as_text(ticks, clock)
@@ -139,18 +139,22 @@ def faithful_clock(ticks: Ints, clock: Clock) -> Clock:
         return clock
     second = 10**clock.decimals
     local = ticks + clock.offset * second
-    # If any time is too fine for the pattern, out of its range or shows the order of day and month, one of these is.
+    # If any time is too fine for the pattern or out of its range, one of these witnesses is.
     signs = [local % (second * span) for span in (1, 60, 3600, 86_400)]
     signs += [local, -local, _moments(local, clock).dt.day().to_numpy()]
     witnesses = ticks[[int(sign.argmax()) for sign in signs]]
-    try:
-        text = as_text(witnesses, clock)
-        dates = parse_dates(text, None)
-        if dates.ticks.to_list() == [int(t) * 10 ** DECIMALS[dates.unit] // second for t in witnesses]:
-            symmetric = re.search(r"%-?[dm].%-?[dm].%[Yy]", clock.pattern) and signs[-1].max() <= 12
-            if not symmetric:
-                return clock
-    except (BadFile, pl.exceptions.PolarsError):
-        pass
+    ambiguous = re.search(r"%-?[dm].%-?[dm].%[Yy]", clock.pattern) and signs[-1].max() <= 12
+    if not ambiguous and _reads_back(witnesses, clock):
+        return clock
     timed = clock.zone or signs[3].any() or "%M" in clock.pattern
     return clock.model_copy(update={"pattern": "%Y-%m-%d" + (f"T%H:%M:%S%.f{clock.zone}" if timed else "")})
+
+
+def _reads_back(ticks: Ints, clock: Clock) -> bool:
+    try:
+        dates = parse_dates(as_text(ticks, clock), None)
+    except (BadFile, pl.exceptions.PolarsError):
+        return False
+    return dates.ticks.to_list() == [
+        int(tick) * 10 ** DECIMALS[dates.unit] // 10**clock.decimals for tick in ticks
+    ]

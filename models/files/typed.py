@@ -5,6 +5,7 @@ import re
 import zipfile
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
@@ -36,14 +37,18 @@ def from_frame(frame: Any, format: str = "frame") -> Table:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    if column.dtype.kind in "fm" and not hasattr(column.dtype, "na_value"):
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy())
+    if column.dtype.kind == "m":
+        return pl.Series(column.dt.total_seconds().to_numpy())
     # pandas spells the rest itself: that needs no pyarrow, and works on columns of mixed objects.
     text = column.astype(str).astype(object).where(column.notna(), None)
     return pl.Series(text.tolist(), dtype=pl.String)
 
 
 def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Int64, pl.Int32):
+        return column.cast(pl.Int64)
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String)
     if isinstance(column.dtype, pl.Datetime):

@@ -11,13 +11,15 @@ BLANKS = ["na", "n/a", "#n/a", "nan", "null", "none", "nil", "\\n", "-", "?", "<
 """What stands for a missing value among numbers or booleans. Among text it is text."""
 BOOLEANS = [("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("falsch", "wahr"), ("faux", "vrai")]
 MOST_DIGITS = 38
-MOST_STRAYS = 0.01
+MOST_STRAYS = 0.05
 FEWEST_AMOUNTS = 20
 """With fewer different numbers than this, a column that also has words is one of categories."""
 
 
 def typed(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column]:
     """The values of one column of `table`, and their description."""
+    if text.dtype.is_integer():
+        return text, Column(name=text.name, kind="integer")
     seen = examples(text)
     telling = seen.filter(~_is_blank(seen))
     if telling.is_empty():
@@ -55,14 +57,12 @@ def _as_booleans(text: pl.Series, seen: set[str]) -> tuple[pl.Series, Column] | 
 def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column] | None:
     if _has_leading_zeros(text):
         return None  # a code, such as 007
-    whole = text.cast(pl.Int64, strict=False)
-    if whole.null_count() == text.null_count():
-        return whole, Column(name=text.name, kind="integer")
+    if text.head(100).cast(pl.Int64, strict=False).null_count() == text.head(100).null_count():
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.null_count() == text.null_count():
+            return whole, Column(name=text.name, kind="integer")
 
-    comma = (
-        numbers.uses_decimal_comma(text, table) if options.decimal_comma is None else options.decimal_comma
-    )
-    spelt, values = numbers.plain(text, comma)
+    spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, options))
     strays = text.filter(values.is_null())
     strays = strays.filter(~_is_blank(strays))
     if len(strays):
@@ -72,8 +72,13 @@ def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl
             f"Column {text.name!r} holds numbers, and values that are not, such as "
             f"{shorten(strays.sort()[0])!r}, are read as blank: {len(strays):,} of them (see as_text)."
         )
-    if spelt.str.contains_any([".", "e", "E"]).any():
-        return values, Column(name=text.name, kind="decimal", decimals=numbers.most_decimals(spelt))
+    if spelt.str.contains(".", literal=True).any() or spelt.str.contains("[eE]").any():
+        decimals = numbers.most_decimals(spelt)
+        # pandas writes whole numbers as 12.0 once one is missing. Money keeps its 12.00.
+        exact = ((values == values.round()) & (values.abs() < 2**53)).all()
+        if exact and (decimals <= 1 or spelt.str.contains("[eE]").all()):
+            return values.cast(pl.Int64), Column(name=text.name, kind="integer")
+        return values, Column(name=text.name, kind="decimal", decimals=decimals)
     if (spelt.str.strip_chars_start("+-").str.len_bytes() > MOST_DIGITS).any():
         return None
     whole = spelt.cast(pl.Int64, strict=False)

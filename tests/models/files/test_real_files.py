@@ -1,6 +1,7 @@
 """Public files as their publishers saved them, against figures counted with pandas."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tempoloom.models.errors import BadFile
@@ -62,7 +63,8 @@ def test_fraud_labels(logs):
     log = read(logs / "amlsim-20k-transactions.csv.gz", options, logs / "amlsim-20k-nodes.csv")
     assert log.layout.label == "isFraud"
     assert log.nodes.columns == ["isFraud", "init_balance"]
-    assert log.nodes.row(log.ids.index_of("1")) == (0, 175.8)
+    expected = pd.read_csv(logs / "amlsim-20k-nodes.csv", index_col=0).loc[log.ids.cast(int).to_list()]
+    assert log.nodes.rows() == list(zip(expected.isFraud, expected.init_balance, strict=True))
 
 
 @pytest.mark.parametrize("name", ["android", "christianity"])

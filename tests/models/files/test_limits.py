@@ -1,0 +1,59 @@
+import gzip
+import tracemalloc
+
+import polars as pl
+import pytest
+
+from tempoloom.models.errors import BadFile, TooLarge
+from tempoloom.models.files import limits
+from tempoloom.models.files.read import read
+from tests.models.files.support import parquet, workbook, zipped
+
+FRAME = pl.DataFrame({"source": ["a" * 30] * 2000, "target": "b", "time": 1, "x": 2})
+CSV = FRAME.write_csv().encode()
+FILES = {
+    "csv": CSV,
+    "gzip": gzip.compress(CSV),
+    "zip": zipped(log=CSV),
+    "parquet": parquet(FRAME),
+    "json": FRAME.write_ndjson(),
+    "xlsx": workbook(Log=[FRAME.columns, *FRAME.rows()]),
+}
+
+
+@pytest.mark.parametrize("form", FILES)
+@pytest.mark.parametrize(
+    ("limit", "value"), [("BYTES", 50_000), ("ROWS", 1999), ("COLUMNS", 3), ("FIELD_LENGTH", 29)]
+)
+def test_each_limit_holds_for_each_format(saved, monkeypatch, form, limit, value):
+    monkeypatch.setenv(f"TEMPOLOOM_MAX_{limit}", str(value))
+    with pytest.raises(TooLarge, match=f"{value:,} .*TEMPOLOOM_MAX_{limit}"):
+        read(saved(FILES[form]))
+
+
+@pytest.mark.parametrize("form", FILES)
+def test_a_file_just_at_the_limits_is_read(saved, monkeypatch, form):
+    for limit, value in {"ROWS": 2000, "COLUMNS": 4, "FIELD_LENGTH": 30}.items():
+        monkeypatch.setenv(f"TEMPOLOOM_MAX_{limit}", str(value))
+    monkeypatch.setattr(limits, "TRUSTED_BYTES", 1000)
+    assert len(read(saved(FILES[form]))) == 2000
+
+
+@pytest.mark.parametrize(("filler", "limit"), [(b"x", "FIELD_LENGTH"), (b"\n", "ROWS"), (b"x,", "BYTES")])
+def test_a_file_that_unpacks_to_gigabytes_is_refused_in_little_memory(saved, monkeypatch, filler, limit):
+    monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", str(60 << 20))
+    monkeypatch.setattr(limits, "TRUSTED_BYTES", 1 << 20)
+    path = saved(gzip.compress(filler * (1 << 20)) * 5000)
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLarge, match=limit):
+            read(path)
+        assert tracemalloc.get_traced_memory()[1] < 8 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_wide_header_over_short_lines_is_not_spread_into_a_huge_table(saved):
+    header = "source,target,time," + ",".join(f"c{at}" for at in range(900))
+    with pytest.raises(BadFile, match="far fewer"):
+        read(saved(header + "\n" + "1,2,3\n" * 100_000))
