@@ -64,7 +64,7 @@ class Generator:
         check_sample(about.options.method, about.events, options)
         if keep_ids and about.ids is None:
             raise BadOption(
-                "This generator was saved without the real ids. Fit it again and save it with them.",
+                "This generator was saved without the real ids. Fit it again with --with-ids (with_ids=True in Python).",
                 field="keep_ids",
             )
         for_events, for_attributes = np.random.default_rng(seed).spawn(2)

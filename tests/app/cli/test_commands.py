@@ -1,0 +1,144 @@
+import gzip
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from tempoloom.app.cli.main import main
+from tests.service import small_log
+
+COMMAND = [sys.executable, "-m", "tempoloom"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "log.csv").write_bytes(small_log())
+    return tmp_path
+
+
+@pytest.fixture
+def run(folder, monkeypatch, capsys):
+    """Run a command line in this process. Gives its status, stdout and stderr."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["tempoloom", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+def test_generate_keeps_stdout_for_data_and_ends_with_a_summary(run, folder):
+    status, out, err = run("generate log.csv -o - --seed 3 --report r.json")
+    assert status == 0
+    assert out.startswith("sender,receiver,time,amount\n")
+    assert len(out.splitlines()) == 401
+    assert "seed 3" in err
+    assert "shuffle" in err
+    assert json.loads((folder / "r.json").read_text())["generator"]["options"]["seed"] == 3
+
+
+def test_the_two_halves_give_what_generate_gives_in_every_format(run, folder):
+    run("generate log.csv -o whole.csv --seed 3 --no-summary")
+    run("fit log.csv -o fitted")
+    run("sample fitted -o half.csv.gz --seed 3")
+    run("sample fitted -o half.parquet --seed 3")
+    assert gzip.decompress((folder / "half.csv.gz").read_bytes()) == (folder / "whole.csv").read_bytes()
+    assert pl.read_parquet("half.parquet").equals(pl.read_csv("whole.csv"))
+
+
+def test_a_saved_generator_has_the_ids_only_if_asked(run, folder):
+    run("fit log.csv -o bare")
+    run("fit log.csv -o named --with-ids")
+    assert b"user1" not in (folder / "bare").read_bytes()
+    assert "--with-ids" in run("sample bare -o out.csv --keep-ids")[2]
+    assert "user1" in run("sample named -o - --keep-ids")[1]
+
+
+def test_a_node_table_comes_back_beside_the_network(run, folder):
+    (folder / "people.csv").write_text("id,team\n" + "".join(f"user{n},t{n % 2}\n" for n in range(30)))
+    run("generate log.csv --nodes people.csv -o out.csv --no-summary")
+    assert set(pl.read_csv("out.nodes.csv")["team"]) == {"t0", "t1"}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("generate log.csv -o log.csv", "is an input"),
+        ("generate log.csv -o link.csv", "is an input"),
+        ("generate log.csv --nodes out.nodes.csv -o out.csv", "is an input"),
+        ("fit log.csv -o log.csv", "is an input"),
+        ("generate log.csv -o nowhere/out.csv", "does not exist"),
+        ("generate log.csv -o out.xlsx", ".parquet"),
+        ("generate log.csv -o out.csv --report r.pdf", ".html"),
+        ("generate absent.csv -o out.csv", "absent.csv"),
+        ("generate log.csv", "--output"),
+        ("generate log.csv -o out.csv --source sendr", "receiver"),
+        ("generate log.csv -o out.csv --scale 0", "--scale"),
+        ("generate log.csv -o out.csv --scale 2 --keep-ids", "--keep-ids"),
+        ("generate log.csv -o out.csv --novelty 0.5", "taggen"),
+        ("generate log.csv -o out.csv --method other", "weave"),
+        ("sample log.csv -o out.csv", "not a Tempoloom generator"),
+        ("evaluate log.csv --task node", "evolvegcn"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, line, cause):
+    (folder / "link.csv").symlink_to("log.csv")
+    (folder / "out.nodes.csv").write_text("id,team\n")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    status, out, err = run(line)
+    [message] = [each for each in err.splitlines() if "% " not in each[:5]]
+    assert (status > 0, out) == (True, "")
+    assert message.startswith("error: ")
+    assert cause in message
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_inspect_shows_skipped_rows_and_lets_no_escape_reach_the_terminal(run, folder):
+    (folder / "odd.csv").write_bytes(small_log(prefix="\x1b[2J") + b"a,,1700000000,1\n")
+    _, out, _ = run("inspect odd.csv")
+    assert "Skipped 1 row: blank source or target (line 402)." in out
+    assert "\x1b" not in out
+    assert json.loads(run("inspect odd.csv --json")[1])["events"] == 400
+
+
+def test_compare_calls_a_copy_a_copy(run):
+    assert json.loads(run("compare log.csv log.csv --same-ids --json")[1])["copying"]["verdict"] == "copy"
+
+
+def test_help_loads_nothing_heavy():
+    trace = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True)
+    loaded = {line.rpartition("|")[2].strip() for line in trace.stderr.decode().splitlines()}
+    assert b"generate" in trace.stdout
+    assert not loaded & {"torch", "numba", "numpy", "polars", "sqlalchemy", "httpx"}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_file_and_no_traceback(folder, stop):
+    command = [*COMMAND, "generate", "log.csv", "-o", "out.csv", "--scale", "1000"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "reading" in process.stderr.readline()
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert [path.name for path in folder.iterdir()] == ["log.csv"]
+
+
+def test_a_terminal_gets_a_progress_bar(folder):
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "fit", "log.csv", "-o", "fitted"]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"}):
+        shown = b""
+        os.close(terminal)
+        while b"Wrote" not in shown:
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    assert "━" in shown.decode(errors="ignore")

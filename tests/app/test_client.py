@@ -1,0 +1,146 @@
+import hashlib
+import io
+import json
+import subprocess
+import sys
+
+import httpx
+import pandas
+import pytest
+
+import tempoloom
+from tests.service import Service, small_log
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("client"), threads={}) as service:
+        yield service
+
+
+@pytest.fixture
+def client(service):
+    with tempoloom.Client(service.url, progress=False) as client:
+        yield client
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "log.csv").write_bytes(small_log())
+    return tmp_path / "log.csv"
+
+
+def csv(network):
+    network.write(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def command(*words):
+    return subprocess.check_output([sys.executable, "-m", "tempoloom", *map(str, words)])
+
+
+@pytest.mark.parametrize("method", ["weave", "taggen"])
+def test_every_interface_gives_the_same_bytes(service, client, log, method):
+    expected = csv(tempoloom.fit(log, method=method).sample(seed=7))
+    job = service.finish(service.create("/v1/generate", file=log, method=method, seed=7))
+    line = ["generate", log, "-o", "-", "--method", method, "--seed", 7, "--no-summary"]
+    assert service.download(job, "edges") == expected
+    assert csv(client.fit(client.read(log), method=method).sample(seed=7)) == expected
+    assert command(*line) == expected
+    assert command(*line, "--server", service.url) == expected
+
+
+def test_frames_logs_and_saved_generators_travel_both_ways(client, log, tmp_path):
+    local = tempoloom.read(log, undirected=True)
+    network = tempoloom.fit(local).sample(seed=1)
+    assert csv(client.generate(pandas.read_csv(log), undirected=True, seed=1)[0]) == csv(network)
+    client.fit(local).save(tmp_path / "saved")
+    assert csv(tempoloom.sample(tmp_path / "saved", seed=1)) == csv(network)
+    assert client.load(tmp_path / "saved").sample(seed=1).to_frame().equals(network.to_frame())
+
+
+def test_reports_and_scores_equal_the_library_s(client, log):
+    dataset = client.read(log)
+    network, report = client.generate(dataset, seed=1)
+    assert report == tempoloom.generate(log, seed=1)[1]
+    assert client.compare(dataset, network) == report
+    options = {"runs": 1, "seed": 1}
+    assert client.evaluate(dataset, **options).arms == tempoloom.evaluate(log, **options).arms
+    dataset.delete()
+    with pytest.raises(tempoloom.TempoloomError, match="no network"):
+        client.network(network.id)
+
+
+def test_a_refusal_keeps_its_field(client, log):
+    with pytest.raises(tempoloom.TempoloomError, match="receiver") as refusal:
+        client.inspect(log, source="sendr")
+    assert refusal.value.field == "source"
+
+
+def test_jobs_are_listed_cancelled_and_downloaded_from_a_shell(service, log, tmp_path):
+    done = service.finish(service.create("/v1/generate", file=log, seed=2))
+    long = service.create("/v1/evaluations", file=log, runs=20, augment="weave")
+    command("jobs", "cancel", long["id"], "--server", service.url)
+    listed = map(
+        json.loads, command("jobs", "list", "--json", "--limit", 2, "--server", service.url).splitlines()
+    )
+    assert [(job["id"], job["state"]) for job in listed] == [
+        (long["id"], "cancelled"),
+        (done["id"], "succeeded"),
+    ]
+    for name, link in (("out.csv", "edges"), ("out.html", "report_html")):
+        command("jobs", "download", done["id"], "-o", tmp_path / name, "--server", service.url)
+        assert (tmp_path / name).read_bytes() == service.download(done, link)
+
+
+class LosesFirstAnswer(httpx.HTTPTransport):
+    lost = False
+
+    def handle_request(self, request):
+        response = super().handle_request(request)
+        if self.lost:
+            return response
+        self.lost = True
+        response.close()
+        raise httpx.ReadError("the answer was lost")
+
+
+def test_a_lost_answer_does_not_make_the_work_twice(service, client, log):
+    before = len(list(client.jobs()))
+    client.connection.http = httpx.Client(base_url=service.url, transport=LosesFirstAnswer(), timeout=60)
+    assert len(client.generate(log, report=False)[0]) == 400
+    assert len(list(client.jobs())) == before + 1
+
+
+def mocked(handler):
+    client = tempoloom.Client(patience=0.5)
+    client.connection.http = httpx.Client(base_url="http://127.0.0.1", transport=httpx.MockTransport(handler))
+    return client
+
+
+@pytest.mark.parametrize("rest", [b"def", b"xyz"])
+def test_a_broken_download_resumes_and_is_checked(rest):
+    def breaking():
+        yield b"abc"
+        raise httpx.ReadError("cut")
+
+    def handler(request):
+        etag = {"ETag": f'"{hashlib.sha256(b"abcdef").hexdigest()}"'}
+        resumed = request.headers.get("range") == "bytes=3-"
+        return httpx.Response(206 if resumed else 200, headers=etag, content=rest if resumed else breaking())
+
+    stream = io.BytesIO()
+    if rest == b"xyz":
+        with pytest.raises(tempoloom.TempoloomError, match="damaged"):
+            mocked(handler).connection.download("/file", stream)
+    else:
+        mocked(handler).connection.download("/file", stream)
+    assert stream.getvalue() == b"abc" + rest
+
+
+def test_a_service_that_stays_away_is_named():
+    def handler(_):
+        raise httpx.ConnectError("refused")
+
+    with pytest.raises(tempoloom.TempoloomError, match=r"No answer from http://127\.0\.0\.1"):
+        mocked(handler).job("job_1")

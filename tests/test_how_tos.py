@@ -1,0 +1,54 @@
+"""The manual's commands, run as they are printed."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tempoloom.app import example
+
+ROOT = Path(__file__).parents[1]
+EVENTS = len(example.example().splitlines()) - 1
+
+
+@pytest.fixture
+def follow(tmp_path):
+    (tmp_path / example.NAME).write_bytes(example.example())
+
+    def run(page, language):
+        blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+        program = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
+        env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.check_output([*program, "-c", "".join(blocks)], cwd=tmp_path, env=env, text=True)
+
+    return run
+
+
+def test_sharing(follow, tmp_path):
+    assert f"{EVENTS:,} events" in follow("share.md", "sh")
+    shared = (tmp_path / "shared.csv").read_text()
+    assert shared.startswith("timestamp,sender,receiver,amount,kind\n")
+    assert not re.search(r"\bA1\d\d\b", shared + (tmp_path / "report.html").read_text())
+
+
+def test_scaling(follow, tmp_path):
+    assert int(follow("scale.md", "sh").splitlines()[-1]) == 2 * EVENTS + 1
+    assert (tmp_path / "x10.html").exists()
+
+
+def test_augmenting(follow, tmp_path):
+    assert re.search(r"\bA\d{3}\b", follow("augment.md", "python"))
+    assert "EdgeBank" in (tmp_path / "study.html").read_text()
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
