@@ -10,7 +10,7 @@ from tempoloom.models.options import FitOptions
 from tempoloom.models.report import traces
 from tempoloom.models.report.alignment import align_times, renumber
 from tempoloom.models.report.arrays import share_found, spaced
-from tempoloom.models.report.matching import Behaviour
+from tempoloom.models.report.matching import by_activity
 from tempoloom.models.report.report import Share
 from tempoloom.models.report.view import View
 
@@ -83,7 +83,7 @@ def _advantages(seen: View, unseen: View, made: View, origin: Ints) -> dict[str,
     )
     figures = {"tie_advantage": back - chance, "tie_noise": (back * (1 - back) / len(unseen.graph)) ** 0.5}
 
-    ours, theirs = Behaviour(seen), Behaviour(made)
+    ours, theirs = by_activity(seen), by_activity(made)
     by_number = np.sort(traces.ties(graph.low, graph.high))
     shares = []
     for part in (seen, unseen):

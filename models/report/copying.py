@@ -77,7 +77,7 @@ SIGNS = {
     "nodes_singled_out": Sign(
         "Nodes singled out",
         "The real nodes whose own stand-in is the node that behaves most like them, in events, partners "
-        "and times of activity.",
+        "and when it acts or meets them. Renumbering does not hide them.",
         needs_ids=True,
     ),
     "nodes_mirrored": Sign(

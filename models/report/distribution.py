@@ -45,6 +45,7 @@ class Distribution(Metric[Tally]):
     """A sample, compared by Kolmogorov-Smirnov distance."""
 
     x_title: str = ""
+    """What x counts, in the plural."""
     tail: bool = False
     """Draw the share at or above x on a log scale, which shows hubs, and not the share up to x."""
     limits: tuple[float, float] | None = None
@@ -54,7 +55,7 @@ class Distribution(Metric[Tally]):
         return self.of(Tally.of(sample))
 
     def of_durations(self, ticks: Ints, setting: Setting) -> Measurement:
-        title = "" if setting.time_unit == "seconds" else "in the log's unit of time"
+        title = "" if setting.time_unit == "seconds" else "time units"
         metric = replace(self, unit=setting.time_unit, x_title=title)
         return metric.of(Tally.of(ticks, setting.ticks_per_unit))
 
@@ -73,6 +74,7 @@ class Distribution(Metric[Tally]):
         else:
             worst = int(np.abs(ours - theirs).argmax())
             bound = f"{'at least' if self.tail else 'at most'} {show(x[worst], self.unit)}"
+            bound = f"{bound} {self.x_title.removesuffix('s') if x[worst] == 1 else self.x_title}".rstrip()
             summary = f"The share with {bound} is {against(theirs[worst], ours[worst], 'share')}"
         chart = Chart(
             kind="curves",

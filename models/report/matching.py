@@ -4,35 +4,55 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tempoloom.models.log import Bools, Floats, Ints
-from tempoloom.models.report.arrays import mix, run_starts
+from tempoloom.models.report.arrays import Runs, gather, mix, run_starts
 from tempoloom.models.report.view import View
 
 PERIODS = 10
-"""The whole log is as long as this many factors of e in a node's events or partners."""
+"""The whole log is as long as this many factors of e in a node's events."""
+DEGREE_WEIGHT = 10
+
+
+def by_activity(log: View) -> "Behaviour":
+    """A node's events, its partners, and the quartiles of its events' times. It forgives small changes."""
+    return Behaviour(log, 1, _quartiles(log.by_node, _ranks(log)))
+
+
+def by_growth(log: View) -> "Behaviour":
+    """A node's events, its partners, and the quartiles of when it met them. It exploits exact degrees."""
+    births = np.sort(log.by_tie.order[log.by_tie.offsets[:-1]])
+    ends = np.column_stack([log.events.source[births], log.events.target[births]]).ravel()
+    return Behaviour(log, DEGREE_WEIGHT, _quartiles(gather(ends, log.node_count), _ranks(log)[births]))
+
+
+def _ranks(log: View) -> Floats:
+    """Times count by rank, so that neither their origin nor their unit matters."""
+    time = log.events.time
+    return (np.searchsorted(time, time) + np.searchsorted(time, time, "right")) / (2 * len(time))
+
+
+def _quartiles(ends: Runs, rank: Floats) -> Floats:
+    """[tied nodes, 5], from the least to the greatest. Ends 2e and 2e + 1 both have rank[e]."""
+    tied = ends.sizes > 0
+    places = ends.offsets[:-1][tied, None] + (ends.sizes[tied, None] - 1) * np.linspace(0, 1, 5)
+    before, after = (rank[ends.order[end(places).astype(np.int64)] >> 1] for end in (np.floor, np.ceil))
+    quartiles: Floats = before + (after - before) * (places % 1)
+    return quartiles
 
 
 class Behaviour:
-    """Each tied node as a point: its events, its partners, and the quartiles of when it was active.
+    """Each tied node as a point, and a search for the nearest."""
 
-    Times count by rank, so neither their origin nor their unit matters.
-    """
-
-    def __init__(self, log: View) -> None:
-        runs, time = log.by_node, log.events.time
-        self.tied = np.flatnonzero(runs.sizes)
-        first, count = runs.offsets[self.tied], runs.sizes[self.tied]
-        rank = (np.searchsorted(time, time) + np.searchsorted(time, time, "right")) / (2 * max(len(time), 1))
-        places = first[:, None] + (count[:, None] - 1) * np.linspace(0, 1, 5)  # [nodes, quartiles]
-        before, after = (rank[runs.order[end(places).astype(np.int64)] >> 1] for end in (np.floor, np.ceil))
-        when = PERIODS * (before + (after - before) * (places % 1))
+    def __init__(self, log: View, degree_weight: float, quartiles: Floats) -> None:
+        self.tied = np.flatnonzero(log.graph.degree)
+        events, partners = np.log(log.by_node.sizes[self.tied]), np.log(log.graph.degree[self.tied])
         self.points: Floats = np.zeros((log.node_count, 7))
-        self.points[self.tied] = np.column_stack([np.log(count), np.log(log.graph.degree[self.tied]), when])
+        self.points[self.tied] = np.column_stack([events, degree_weight * partners, PERIODS * quartiles])
 
         # Equal points enter the tree once: searching among many of them would take quadratic time.
         keys = mix(*self.points[self.tied].view(np.int64).T)
         self._order = self.tied[np.argsort(keys, kind="stable")]
         self._starts = run_starts(np.sort(keys))
-        self._tree = KDTree(self.points[self._order[self._starts]])
+        self._tree = KDTree(self.points[self._order[self._starts]], balanced_tree=False)
 
     def nearest(self, points: Floats) -> tuple[Ints, Floats]:
         """The node nearest to each point, and how far it is."""

@@ -119,7 +119,7 @@ class Series(Metric[Floats]):
         known = (real > 0) & (synthetic >= 0)
         errors = np.abs(real - synthetic)[known] / real[known]
         shown = np.flatnonzero(np.maximum(real, synthetic) > 0)
-        gaps = np.abs(real - synthetic)[shown] / np.maximum(real, synthetic)[shown]
+        gaps = np.abs(real - synthetic)[shown] / np.maximum(real, synthetic)[shown].clip(self.floor)
         typical = shown[np.argsort(gaps, kind="stable")[len(shown) // 2]]
         chart = Chart(
             kind="curves",
@@ -183,7 +183,7 @@ class Strengths(Metric[Floats]):
     labels: tuple[str, ...] = ()
 
     def error(self, real: Floats, other: Floats) -> float | None:
-        return mismatch(real, other, floor=0.2 * math.sqrt(len(real)))
+        return mismatch(real, other, floor=0.3 * math.sqrt(len(real)))
 
     def details(self, real: Floats, synthetic: Floats, shuffle: Floats | None) -> dict[str, Any]:
         worst = int(np.abs(real - synthetic).argmax())

@@ -8,7 +8,7 @@ import numpy as np
 from tempoloom.models.log import Ints
 from tempoloom.models.report import moments, traces
 from tempoloom.models.report.arrays import share_found, spaced
-from tempoloom.models.report.matching import Behaviour
+from tempoloom.models.report.matching import Behaviour, by_activity, by_growth
 from tempoloom.models.report.view import Events, View
 
 QUERIES = 6_000
@@ -31,7 +31,7 @@ class Original:
         self.tick = (real.time_scales or (1, 1))[0]
         self.timelines = traces.timelines(real, self.tick)
         self.shapes = traces.shapes(real.graph)
-        self.behaviour = Behaviour(real) if len(real.graph) else None
+        self.behaviours = (by_activity(real), by_growth(real)) if len(real.graph) else None
 
     def overlap(self, other: View, origin: Ints | None, namesake: Ints | None) -> dict[str, Found]:
         """The figures that can be measured, by name. `Pairing` describes the arrays."""
@@ -49,25 +49,25 @@ class Original:
         theirs = np.sort(traces.timelines(other, self.tick))
         yield "timelines_copied", Found(share_found(self.timelines, theirs), len(self.timelines))
         yield "shapes_copied", Found(share_found(self.shapes, traces.shapes(graph)), len(self.shapes))
-        if self.behaviour is None or len(graph) == 0:
+        if self.behaviours is None or len(graph) == 0:
             return
 
-        ours, behaviour = self.behaviour, Behaviour(other)
-        rows = spaced(len(graph), len(graph) if other.node_count <= QUERIES else QUERIES // 2)
-        low, high = graph.low[rows], graph.high[rows]
-        twin = ours.twins(behaviour, np.concatenate([low, high]))
-        yield "ties_matched", self._ties(twin[low], twin[high])._replace(estimate=len(rows) < len(graph))
         events, twin = moments.match(self.view, other)
         sampled = len(events.time) < len(other.events.time)
         yield "events_matched", self._events(events, twin)._replace(estimate=sampled)
 
-        nodes = ours.tied[spaced(len(ours.tied), QUERIES)]
-        nearest, distance = behaviour.nearest(ours.points[nodes])
-        hits = {"nodes_mirrored": 2 * distance < ours.elbow_room(nodes)}
-        if origin is not None:
-            hits["nodes_singled_out"] = (origin[nearest] == nodes) & behaviour.unmistakable(origin)[nearest]
-        for name, hit in hits.items():
-            yield name, Found(float(hit.mean()), len(nodes), len(nodes) < len(ours.tied))
+        (activity, growth), their_activity = self.behaviours, by_activity(other)
+        rows = spaced(len(graph), len(graph) if other.node_count <= QUERIES else QUERIES // 2)
+        low, high = graph.low[rows], graph.high[rows]
+        twin = activity.twins(their_activity, np.concatenate([low, high]))
+        yield "ties_matched", self._ties(twin[low], twin[high])._replace(estimate=len(rows) < len(graph))
+
+        first, second = (
+            _recognise(activity, their_activity, origin),
+            _recognise(growth, by_growth(other), origin),
+        )
+        for name in first:
+            yield name, max(first[name], second[name])
 
     def _events(self, events: Events, origin: Ints) -> Found:
         source, target, time = events
@@ -94,3 +94,13 @@ class Original:
         tied = tied + tied.T
         pairs = np.outer(members, members) - np.diag(members)
         return float((tied / np.maximum(pairs, 1) * tied).sum() / tied.sum())
+
+
+def _recognise(real: Behaviour, other: Behaviour, origin: Ints | None) -> dict[str, Found]:
+    nodes = real.tied[spaced(len(real.tied), QUERIES)]
+    nearest, distance = other.nearest(real.points[nodes])
+    hits = {"nodes_mirrored": 2 * distance < real.elbow_room(nodes)}
+    if origin is not None:
+        hits["nodes_singled_out"] = (origin[nearest] == nodes) & other.unmistakable(origin)[nearest]
+    sampled = len(nodes) < len(real.tied)
+    return {name: Found(float(hit.mean()), len(nodes), sampled) for name, hit in hits.items()}

@@ -1,5 +1,6 @@
 """The extra columns: each one's distribution, and what it depends on."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
@@ -54,14 +55,15 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
 
 
 def cramers_v(a: Ints, b: Ints) -> float:
-    """With Bergsma's correction (2013), so that independent columns give about 0 however few the rows."""
+    """From what exceeds χ²'s mean by two standard errors, so that chance gives 0 however few the rows."""
     table = np.bincount(a * LEVELS + b, minlength=LEVELS**2).reshape(LEVELS, LEVELS)
     table = table[table.any(1)][:, table.any(0)]
-    shape, count = np.array(table.shape), len(a)
-    if shape.min() < 2 or shape.max() >= count:
+    if min(table.shape) < 2:
         return 0.0
-    phi = (table**2 / np.outer(table.sum(1), table.sum(0))).sum() - 1 - (shape - 1).prod() / (count - 1)
-    return float(np.sqrt(np.clip(phi / (shape - 1 - (shape - 1) ** 2 / (count - 1)).min(), 0, 1)))
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    chi_squared = len(a) * ((table**2 / np.outer(table.sum(1), table.sum(0))).sum() - 1)
+    excess = max(chi_squared - freedom - 2 * math.sqrt(2 * freedom), 0)
+    return math.sqrt(excess / len(a) / (min(table.shape) - 1))
 
 
 def _distribution(log: View, binning: Binning) -> Measurement:

@@ -18,8 +18,8 @@ DEEPEST = Number(
 CORES = Distribution(
     "cores",
     "Cores",
-    "The share of nodes in the k-core, where each node has at least k partners inside.",
-    x_title="k",
+    "The share of nodes in a core whose nodes all have at least this many partners inside it.",
+    x_title="core partners",
     tail=True,
 )
 

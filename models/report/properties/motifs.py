@@ -29,8 +29,8 @@ FAMILIES = {"Motifs on two nodes": SHAPE == 0, "Stars": (SHAPE > 0) & (SHAPE < 4
 
 FEWEST = 30
 """A family with fewer motifs than this in both logs is noise."""
-STEPS_PER_EVENT, FEWEST_STEPS, MOST_STEPS = 1_000, 5 * 10**7, 5 * 10**8
-"""The work allowed for one count. Past it, motifs are counted from a sample of first events."""
+STEPS_PER_EVENT, SAMPLE_STEPS = 300, 5 * 10**7
+"""A count that would take more than both is estimated from a sample of first events, as around a huge hub."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,9 +126,9 @@ def count(log: View, lanes: Lanes, window: int) -> tuple[Floats, bool]:
     """The [6, 6] counts of motifs that last at most `window` ticks, and whether they come from a sample."""
     time = log.events.time
     horizon = 2 * np.searchsorted(time, time + window, "right")  # per event, the first end that is too late
-    allowed = min(max(STEPS_PER_EVENT * len(time), FEWEST_STEPS), MOST_STEPS)
     steps = _steps(lanes, horizon)
-    firsts = spaced(len(time), max(len(time) * allowed // max(steps, 1), 1))
+    exact = steps <= max(STEPS_PER_EVENT * len(time), SAMPLE_STEPS)
+    firsts = spaced(len(time), len(time) if exact else 1 + len(time) * SAMPLE_STEPS // steps)
     counts = np.zeros((6, 6))
     _count(
         lanes, horizon, firsts, np.full(log.node_count, -1), np.zeros((log.node_count, 4), np.int64), counts

@@ -80,25 +80,32 @@ def test_matching_by_behaviour_agrees_with_brute_force():
     real = chatter(events=6000)
     part = real.take(np.random.default_rng(0).random(len(real)) < 0.8)
 
-    def points(log):
+    def points(log, growth):
         log = log.take(log.source != log.target)
-        graph, rank = graph_of(log), 10 * (pl.Series(log.time).rank().to_numpy() - 0.5) / len(log)
-        own = {node: rank[(log.source == node) | (log.target == node)] for node in graph}
-        quartiles = {node: np.quantile(ranks, np.linspace(0, 1, 5)) for node, ranks in own.items()}
-        return {n: np.array([np.log(len(own[n])), np.log(graph.degree[n]), *quartiles[n]]) for n in graph}
+        rank = 10 * (pl.Series(log.time).rank().to_numpy() - 0.5) / len(log)
+        counted = np.isin(np.arange(len(log)), np.unique(log.tie, return_index=True)[1]) | (not growth)
+        found = {}
+        for node, degree in graph_of(log).degree:
+            own = (log.source == node) | (log.target == node)
+            when = np.quantile(rank[own & counted], np.linspace(0, 1, 5))
+            found[node] = np.array([np.log(own.sum()), (10 if growth else 1) * np.log(degree), *when])
+        return found
 
     def nearest(point, among):
-        return sorted((np.linalg.norm(point - other), node) for node, other in among.items())
+        return sorted(zip(np.linalg.norm(point - list(among.values()), axis=1), among, strict=True))
 
-    ours, theirs = points(real), points(part)
-    closest = {node: nearest(point, theirs)[0] for node, point in ours.items()}
+    singled_out, mirrored = [], []
+    for growth in (True, False):
+        ours, theirs = points(real, growth), points(part, growth)
+        closest = {node: nearest(point, theirs)[0] for node, point in ours.items()}
+        singled_out.append(np.mean([closest[node][1] == node for node in ours]))
+        mirrored.append(np.mean([2 * closest[node][0] < nearest(ours[node], ours)[1][0] for node in ours]))
     twin = {node: nearest(point, ours)[0][1] for node, point in theirs.items()}
     graph, found = graph_of(real), shares(report_on(real, part, same_ids=True))
     matched = [graph.has_edge(twin[u], twin[v]) for u, v in graph_of(part).edges]
-    mirrored = [2 * closest[node][0] < nearest(point, ours)[1][0] for node, point in ours.items()]
     assert found["ties_matched"] == pytest.approx(np.mean(matched))
-    assert found["nodes_singled_out"] == pytest.approx(np.mean([closest[node][1] == node for node in ours]))
-    assert found["nodes_mirrored"] == pytest.approx(np.mean(mirrored))
+    assert found["nodes_singled_out"] == pytest.approx(max(singled_out))
+    assert found["nodes_mirrored"] == pytest.approx(max(mirrored))
 
 
 def test_nodes_that_behave_alike_are_not_singled_out():

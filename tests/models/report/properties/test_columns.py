@@ -57,7 +57,7 @@ def test_node_columns_are_compared_across_ties():
     figures = figures_of(report_on(real, mixed))
     assert figures["nodes.team"].error < 0.05
     assert figures["dependence"].chart.labels[0] == "team at a tie's two ends"
-    assert figures["dependence"].chart.real[0] == pytest.approx(1, abs=0.01)
+    assert figures["dependence"].chart.real[0] == pytest.approx(1, abs=0.02)
 
 
 def test_columns_may_be_absent_or_of_another_kind():

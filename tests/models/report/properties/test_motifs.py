@@ -52,7 +52,8 @@ def test_larger_logs_agree_with_raphtory(log):
 def test_past_its_budget_the_count_is_a_close_estimate(monkeypatch):
     view = view_of(chatter(events=20_000))
     exact, _ = counted(view, 86_400)
-    monkeypatch.setattr(motifs, "MOST_STEPS", 10**6)
+    monkeypatch.setattr(motifs, "STEPS_PER_EVENT", 1)
+    monkeypatch.setattr(motifs, "SAMPLE_STEPS", 10**6)
     grid, sampled = counted(view, 86_400)
     assert sampled
     assert np.abs(grid - exact).sum() < 0.1 * exact.sum()
