@@ -17,7 +17,6 @@ CANDIDATES = 16
 REFUSED = 0.25
 """The threshold ξ is this quantile of the scores of a batch's best insertions."""
 BATCH = 1024
-BALANCE = 1.0
 LEAST_NEED = 0.02
 """An occurrence that is owed nothing can still be chosen, if it fits far better than the others."""
 
@@ -53,8 +52,8 @@ class Edits(NamedTuple):
     """The visit that would come to stand before the one now at `position`."""
     score: Floats
 
-    def above(self, threshold: float) -> "Edits":
-        return Edits._make(column[self.score > threshold] for column in self)
+    def at_least(self, threshold: float) -> "Edits":
+        return Edits._make(column[self.score >= threshold] for column in self)
 
 
 class Editor:
@@ -96,10 +95,9 @@ class Editor:
     def _edit(self, rows: Ints, insert_share: float) -> int:
         inserts = self.rng.random(len(rows)) < insert_share
         insertions, deletions = self.best_insertions(rows[inserts]), self.best_deletions(rows[~inserts])
-        scores = np.sort(insertions.score)
-        refused = int(REFUSED * len(scores))
-        threshold = scores[refused - 1] if refused else -np.inf
-        insertions, deletions = insertions.above(threshold), deletions.above(threshold)
+        scores = insertions.score
+        threshold = np.quantile(scores, REFUSED, method="lower") if len(scores) else -np.inf
+        insertions, deletions = insertions.at_least(threshold), deletions.at_least(threshold)
         self.insert(insertions)
         self.delete(deletions)
         return len(insertions.row) + len(deletions.row)
@@ -162,4 +160,4 @@ class Editor:
         """The log of an action's own probability. Without it, hubs would gain what all other nodes lose."""
         occurrence = self.graph.occurrence[visits]
         owed: Floats = np.maximum(self.owed[occurrence], 0) / self.degree[occurrence]
-        return BALANCE * np.log(owed + LEAST_NEED)
+        return np.log(owed + LEAST_NEED)

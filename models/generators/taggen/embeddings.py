@@ -3,7 +3,7 @@
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.compiled import inline, kernel
+from tempoloom.models.compiled import kernel
 from tempoloom.models.generators.taggen.occurrences import Graph
 from tempoloom.models.log import Floats, Ints
 
@@ -52,7 +52,7 @@ def _train(graph: Graph, vectors: Floats, starts: Ints, rate: float, rng: np.ran
                 _pull(vectors, here, graph.occurrence[int(rng.random() * len(graph.node))], 0, rate)
 
 
-@inline
+@kernel
 def _neighbour(graph: Graph, occurrence: int, rng: np.random.Generator) -> int:
     """Across one of the occurrence's bursts, or the same node's previous or next occurrence."""
     low, high = graph.offsets[occurrence], graph.offsets[occurrence + 1]
@@ -63,7 +63,7 @@ def _neighbour(graph: Graph, occurrence: int, rng: np.random.Generator) -> int:
     return int(graph.occurrence[visit ^ 1 if graph.occurrence[visit] == occurrence else visit])
 
 
-@inline
+@kernel
 def _pull(vectors: Floats, a: int, b: int, label: int, rate: float) -> None:
     """One gradient step on the logistic loss of a pair."""
     dot = np.float32(0)

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import inline
+from tempoloom.models.compiled import kernel
 from tempoloom.models.generators.method import Events
 from tempoloom.models.log import Bools, Ints
 
 EPOCHS = 12
+EVENTS_PER_EPOCH = 40
+"""A log too short to give EPOCHS this many events each has fewer epochs."""
 WINDOW = 1
 """The most epochs that one hop of a walk may span."""
 SENDS, RECEIVES = 1, 2
@@ -44,7 +46,7 @@ class Graph(NamedTuple):
 
 def epochs_of(time: Ints) -> Ints:
     """Each event's epoch. Simultaneous events share one, and no epoch is empty."""
-    share = np.searchsorted(time, time) * EPOCHS // len(time)
+    share = np.searchsorted(time, time) * min(EPOCHS, len(time) // EVENTS_PER_EPOCH) // len(time)
     return np.cumsum(np.diff(share, prepend=0) > 0)
 
 
@@ -107,7 +109,7 @@ def graph_of(bursts: Bursts, roles: Ints) -> Graph:
     )
 
 
-@inline
+@kernel
 def joins(graph: Graph, before: int, after: int) -> bool:
     """Whether a hop is an edge: the node of `before` could be the far end of the burst of `after`."""
     wait = graph.epoch[after] - graph.epoch[before]
@@ -115,13 +117,13 @@ def joins(graph: Graph, before: int, after: int) -> bool:
     return bool((graph.node[before] != graph.node[after]) & (wait >= 0) & (wait <= WINDOW) & (lacks == 0))
 
 
-@inline
+@kernel
 def is_real(graph: Graph, before: int, after: int) -> bool:
     """Whether a hop gives the burst of `after` the two nodes that it really has."""
     return bool(graph.node[before] == graph.node[after ^ 1])
 
 
-@inline
+@kernel
 def along(graph: Graph, visit: int, steps: int) -> int:
     """The same node's visit that many steps later, if it is within the window."""
     place = graph.place[visit] + steps

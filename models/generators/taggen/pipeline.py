@@ -105,9 +105,11 @@ def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Ev
     network = np.empty((len(Events._fields), total), np.int64)
     for number, start in enumerate(starts):
         progress.report("assembling", 0.8 + 0.2 * start / total)
-        ties = events_of(real.bursts, assemble(real.graph, real.bursts, pools[number % POOLS], rng))
-        loops = events_of(real.loops, trade_loops(real.loops, novelty, rng))
-        part = _in_time_order(np.hstack([ties, loops]))
+        ends = assemble(real.graph, real.bursts, pools[number % POOLS], rng)
+        if number == 0 and novelty >= 0.5 and (ends == real.bursts.ends).all():
+            raise Unsuitable("TagGen finds no edit that fits this log, so it could only copy it.")
+        owners = trade_loops(real.loops, novelty, rng)
+        part = _in_time_order(np.hstack([events_of(real.bursts, ends), events_of(real.loops, owners)]))
         if number > 0:
             part = part._replace(time=scaling.stagger(part.time, rng))
         if total - start < events:

@@ -7,7 +7,7 @@ the walk reached it, from the node before.
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from tempoloom.models.compiled import inline, kernel
+from tempoloom.models.compiled import kernel
 from tempoloom.models.generators.taggen.occurrences import (
     EPOCHS,
     NONE,
@@ -72,7 +72,7 @@ def _walk(graph: Graph, starts: Ints, walks: Ints, rng: np.random.Generator) -> 
     return count
 
 
-@inline
+@kernel
 def _step(graph: Graph, visit: int, crossed: Bools, rng: np.random.Generator) -> int:
     """A uniform draw from the node's next bursts that no walk has crossed."""
     chosen, seen = NONE, 0
@@ -103,7 +103,7 @@ def candidates(graph: Graph, before: Ints, after: Ints, count: int, rng: np.rand
     return found
 
 
-@inline
+@kernel
 def _near(graph: Graph, visit: int, rng: np.random.Generator) -> int:
     """A visit up to three hops from either end of this one's burst, or any at about the same time."""
     if rng.random() > LOCAL:
@@ -115,11 +115,11 @@ def _near(graph: Graph, visit: int, rng: np.random.Generator) -> int:
     return _beside(graph, visit, rng)
 
 
-@inline
+@kernel
 def _beside(graph: Graph, visit: int, rng: np.random.Generator) -> int:
     """A visit of the same occurrence, most often one that is close in time."""
     low, high = graph.offsets[graph.occurrence[visit]], graph.offsets[graph.occurrence[visit] + 1]
-    reach = 1 + int((rng.random() + 0.001) ** -2)  # a heavy tail: from 1 to a million
+    reach = 1 + int(1 / (rng.random() + 0.001) ** 2)  # a heavy tail: from 1 to a million
     low, high = max(low, graph.place[visit] - reach), min(high, graph.place[visit] + reach + 1)
     return int(graph.timeline[low + int(rng.random() * (high - low))])
 
