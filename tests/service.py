@@ -11,9 +11,10 @@ Keywords are settings: `lease_seconds=3` sets TEMPOLOOM_LEASE_SECONDS. tests/con
 import json
 import os
 import random
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -116,6 +117,19 @@ class Service:
                 found += [process, *process.children(recursive=True)] if process.poll() is None else []
         return [process for process in found if alive(process)]
 
+    def freeze(self, process):
+        """SIGSTOP, though not in the millisecond in which the process holds a lock on an SQLite file."""
+
+        def frozen():
+            process.suspend()
+            until(lambda: process.status() == psutil.STATUS_STOPPED)
+            if all(map(_is_writable, self.home.glob("*.sqlite"))):
+                return True
+            process.resume()
+            return False
+
+        until(frozen, "a moment to freeze a process")
+
     def logs(self):
         lines = self.log_path.read_text().splitlines(keepends=True)
         return [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
@@ -179,6 +193,13 @@ class Service:
             return next((e[field] for e in self.logs() if e["process"] == process.pid and field in e), None)
 
         return until(announced, "a process to start")
+
+
+def _is_writable(path):
+    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=0.5)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        return True
+    return False
 
 
 def environment(settings):

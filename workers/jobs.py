@@ -93,7 +93,7 @@ def checkpoint(claim: Claim) -> None:
         files.publish(db, claim.holder)
 
 
-def succeed(claim: Claim, details: Document, result: Document | None) -> None:
+def succeed(claim: Claim, details: Document, result: str | None) -> None:
     """Publish the attempt's files and end the job, both or neither."""
     ready: Sequence[Job] = []
     with database.transaction() as db:

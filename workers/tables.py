@@ -97,7 +97,8 @@ class Job(Table):
     state: Mapped[str] = mapped_column(default="queued", index=True)
     step: Mapped[str | None]
     progress: Mapped[float] = mapped_column(default=0.0)
-    result: Mapped[Document | None]
+    result: Mapped[str | None]
+    """Of a part, for later stages. JSON as text, since PostgreSQL's own type refuses a score of NaN."""
     error: Mapped[Document | None]
 
     queue: Mapped[str | None]

@@ -1,6 +1,7 @@
 """One short function per kind of job. Each runs in a worker's child and leaves drafts for it to publish."""
 
 import gzip
+import json
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
@@ -34,8 +35,7 @@ class Attempt:
     resource: Resource
     details: Document = field(default_factory=dict)
     """To be added to the resource's."""
-    result: Document | None = None
-    """Of a part, for later stages."""
+    result: str | None = None
 
     @cached_property
     def log(self) -> EdgeLog:
@@ -107,13 +107,14 @@ def synthesize(attempt: Attempt) -> None:
 
 
 def trial(attempt: Attempt) -> None:
-    attempt.result = _study(attempt).run(studies.Part(**attempt.job.arguments)).model_dump()
+    outcome = _study(attempt).run(studies.Part(**attempt.job.arguments))
+    attempt.result = json.dumps(outcome.model_dump())
 
 
 def summarise(attempt: Attempt) -> None:
     with database.session() as db:
         trials = db.scalars(select(Job).filter_by(parent_id=attempt.job.parent_id, kind="trial")).all()
-    outcomes = [(studies.Part(**each.arguments), Outcome.model_validate(each.result)) for each in trials]
+    outcomes = [(studies.Part(**each.arguments), Outcome(**json.loads(str(each.result)))) for each in trials]
     attempt.save_report(_study(attempt).summarise(outcomes))
 
 

@@ -85,7 +85,7 @@ def upgrade() -> None:
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("step", sa.String(), nullable=True),
         sa.Column("progress", sa.Double(), nullable=False),
-        sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("result", sa.String(), nullable=True),
         sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("queue", sa.String(), nullable=True),
         sa.Column("sent_at", sa.Double(), nullable=True),

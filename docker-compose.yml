@@ -1,0 +1,81 @@
+# docs/deployment.md says how to start this. It needs POSTGRES_PASSWORD and REDIS_PASSWORD, and has no defaults.
+name: tempoloom
+
+x-urls: &urls
+  TEMPOLOOM_DATABASE_URL: postgresql://tempoloom:${POSTGRES_PASSWORD:?see docs/deployment.md}@postgres/tempoloom
+  TEMPOLOOM_BROKER_URL: redis://:${REDIS_PASSWORD:?see docs/deployment.md}@redis/0
+
+x-tempoloom: &tempoloom
+  build: .
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  environment: *urls
+  volumes: ["compiled:/var/cache/tempoloom"]
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+services:
+  api:
+    <<: *tempoloom
+    command: [serve, --host, 0.0.0.0, --workers, "0"]
+    ports: ["${PUBLISH:-127.0.0.1:8000}:8000"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+      start_period: 30s
+
+  worker:
+    <<: *tempoloom
+    command: [worker, --no-gpu]
+
+  gpu-worker:
+    <<: *tempoloom
+    profiles: [gpu]
+    command: [worker, --gpu]
+    environment:
+      <<: *urls
+      TEMPOLOOM_DEVICE: cuda
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - { driver: nvidia, count: 1, capabilities: [gpu] }
+
+  migrate:
+    <<: *tempoloom
+    command: [migrate]
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: tempoloom
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/deployment.md}
+    volumes: ["database:/var/lib/postgresql/data"]
+    healthcheck:
+      # Over TCP, because the server that runs during the first setup answers on its socket only.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, tempoloom]
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # Nothing is saved: lost messages are sent again from the database.
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see docs/deployment.md}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/deployment.md}
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      interval: 2s
+      retries: 30
+
+volumes:
+  compiled:
+  database:

@@ -1,0 +1,92 @@
+import pytest
+
+from tempoloom.app.api.access import is_loopback
+from tests.service import small_log
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"Host": "localhost:1", "Origin": "http://localhost:1"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 200),
+        ({"Host": "rebound.example"}, 403),
+        ({"Host": "rebound.example", "Sec-Fetch-Site": "same-origin"}, 403),
+        ({"Host": "localhost.example"}, 403),
+        ({"Host": "127.0.0.1.example:8000"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}, 403),
+        ({"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"}, 403),
+        ({"X-Forwarded-For": "192.0.2.1"}, 403),
+    ],
+    ids=str,
+)
+def test_without_keys_only_this_machines_own_pages_are_answered(service, headers, status):
+    response = service.http.get("/v1/datasets", headers=headers)
+    assert response.status_code == status
+    assert "access-control-allow-origin" not in response.headers
+
+
+def test_another_site_cannot_post_a_form(service):
+    headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+    assert service.post("/v1/datasets", headers, file=small_log()).status_code == 403
+
+
+def test_only_loopback_goes_without_keys():
+    assert all(map(is_loopback, ["127.0.0.1", "127.3.2.1", "::1", "LOCALHOST"]))
+    assert not any(map(is_loopback, ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example"]))
+
+
+def test_every_route_but_a_few_needs_a_key(guarded):
+    paths = guarded.get("/openapi.json")["paths"]
+    answers = {
+        (method, path): guarded.http.request(method, path.replace("{id}", "dat_0")).status_code
+        for path, methods in paths.items()
+        for method in methods
+    }
+    public = {path for (_, path), status in answers.items() if status != 401}
+    assert public == {"/healthz", "/readyz", "/v1/session"}
+    assert guarded.client("tl_guess").get("/v1/jobs").headers["www-authenticate"] == "Bearer"
+
+
+def test_a_key_sees_only_its_own(acting_as):
+    ann, bob = acting_as("ann"), acting_as("bob")
+    same_key = {"Idempotency-Key": "shared"}
+    job = ann.create("/v1/generate", headers=same_key, file=small_log())
+    links = job["links"]
+    for path in (
+        links["self"],
+        links["dataset"],
+        links["generator"],
+        links["network"],
+        links["dataset"] + "/file",
+    ):
+        assert (ann.http.get(path).status_code, bob.http.get(path).status_code) == (200, 404)
+    assert bob.http.post(links["cancel"]).status_code == bob.http.delete(links["dataset"]).status_code == 404
+    assert bob.post("/v1/generate", dataset_id=job["dataset_id"]).status_code == 404
+    assert bob.post("/v1/networks", generator_id=job["generator_id"]).status_code == 404
+    assert bob.post("/v1/comparisons", real=small_log(), network_id=job["resource_id"]).status_code == 404
+    assert [bob.get(f"/v1/{kind}")["items"] for kind in ("jobs", "datasets", "networks")] == [[], [], []]
+    assert bob.create("/v1/generate", headers=same_key, file=small_log())["id"] != job["id"]
+    assert ann.refresh(job)["state"] == "queued"
+
+
+def test_a_browser_signs_in_until_its_key_is_revoked_and_a_new_key_takes_over(guarded, acting_as):
+    key, browser = guarded.keys["eve"], guarded.client()
+    dataset = acting_as("eve").create("/v1/datasets", file=small_log())["links"]["self"]
+    assert browser.post("/v1/session", data={"key": "tl_guess"}).status_code == 401
+    assert "HttpOnly" in browser.post("/v1/session", data={"key": key}).headers["set-cookie"]
+    assert browser.get(dataset).status_code == 200
+    assert browser.delete(dataset, headers={"Origin": "https://other.example"}).status_code == 403
+    assert not any(key.encode() in path.read_bytes() for path in guarded.folder.rglob("*") if path.is_file())
+
+    successor = guarded.python(
+        "from tempoloom.app import keys; keys.revoke('eve'); print(keys.create('eve'))"
+    )
+    assert browser.get(dataset).status_code == 401
+    assert guarded.client(successor).get(dataset).status_code == 200
+    browser.delete("/v1/session")
+    assert not browser.cookies

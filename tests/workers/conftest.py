@@ -1,0 +1,36 @@
+import pytest
+
+from tempoloom.workers import broker, database
+from tempoloom.workers.settings import settings
+from tempoloom.workers.setup import migrate
+from tests.service import environment
+
+
+def forget_settings():
+    for cached in (settings, database.engine, database.sqlite_path, broker.celery):
+        cached.cache_clear()
+
+
+@pytest.fixture
+def configure(monkeypatch, tmp_path):
+    """Give this process and its children other settings, until the test ends."""
+
+    def apply(**values):
+        for name, value in environment({"home": tmp_path / "home"} | values).items():
+            monkeypatch.setenv(name, value)
+        forget_settings()
+
+    apply(database_url="", broker_url="")
+    yield apply
+    forget_settings()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, configure):
+    """An empty, migrated database and broker, used from this process."""
+    if request.param == "postgres":
+        configure(**request.getfixturevalue("servers").fresh())
+    migrate()
+    engine = database.engine()
+    yield request.param
+    engine.dispose()

@@ -1,0 +1,42 @@
+"""Rows for tests that use the tables directly."""
+
+from sqlalchemy import func, select, update
+
+from tempoloom.workers import broker, database, jobs
+from tempoloom.workers.tables import Job, Resource, new_id
+
+
+def add_resource(kind="network", **columns):
+    row = Resource(**{"id": new_id(kind), "kind": kind, "owner": "me", "name": kind, "options": {}} | columns)
+    with database.transaction() as db:
+        db.add(row)
+    return row.id
+
+
+def add_job(kind="sample", resource_id=None, stages=(), **columns):
+    """Queue a job without sending it. Return its id, then those of its parts."""
+    shared = {"owner": "me", "resource_id": resource_id or add_resource()}
+    job = Job(id=new_id("job"), kind=kind, **shared, **columns)
+    parts = [Job(id=new_id("job"), kind="trial", parent_id=job.id, stage=stage, **shared) for stage in stages]
+    with database.transaction() as db:
+        jobs.start(db, job, parts)
+    return [job.id, *(part.id for part in parts)] if parts else job.id
+
+
+def job(job_id):
+    with database.session() as db:
+        return db.get_one(Job, job_id)
+
+
+def claim(job_id):
+    return jobs.claim(job_id, broker.QUEUES)
+
+
+def change(table, **values):
+    with database.session() as db:
+        db.execute(update(table).values(**values))
+
+
+def count(table):
+    with database.session() as db:
+        return db.scalar(select(func.count()).select_from(table))
