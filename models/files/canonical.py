@@ -127,7 +127,7 @@ def event_order(ends: Ends, time: Ints, attributes: pl.DataFrame | None, leaders
 
     def shuffle(rows: Ints | slice) -> NDArray[np.uint64]:
         mixed = _hash(ends.source[rows], ends.target[rows])
-        return mixed if leaders is None else mixed * ~leaders[rows]
+        return mixed if leaders is None else np.where(leaders[rows], np.uint64(0), mixed)
 
     key = np.arange(len(time), dtype=np.uint64)
     for first in range(0, len(time), BLOCK):
@@ -152,7 +152,7 @@ def event_order(ends: Ends, time: Ints, attributes: pl.DataFrame | None, leaders
 
 def _hash(source: Numbers, target: Numbers) -> NDArray[np.uint64]:
     """Two rounds of multiply and shift, with the constants of SplitMix64."""
-    mixed = source.astype(np.uint64) << 32 | target.astype(np.uint64)
+    mixed: NDArray[np.uint64] = source.astype(np.uint64) << 32 | target.astype(np.uint64)
     mixed += 0x9E3779B97F4A7C15
     mixed *= 0xBF58476D1CE4E5B9
     mixed ^= mixed >> 31

@@ -11,13 +11,14 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
-from tempoloom.models.files.dialect import Dialect, sniff
+from tempoloom.models.files.dialect import COMMENT, Dialect, sniff
 from tempoloom.models.files.formulas import unescape
 from tempoloom.models.files.table import Table, distinct_names, trimmed, unnamed
 from tempoloom.models.log import Ints
 from tempoloom.models.options import ReadOptions
 
 HEAD_BYTES = 1 << 16
+MOST_COMMENTS = 250_000
 PLAIN_INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,17}|1[0-9]{18}")
 
 
@@ -50,12 +51,15 @@ def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
 
 
 def _head(data: bytes, skipped: int) -> str:
-    """The first few whole lines below those that are skipped, with those."""
+    """Whole lines from the start: those that are skipped, any comments, and the first few of the table."""
     stream = io.BytesIO(data)
-    lines: list[bytes] = []
-    while len(lines) < skipped + 5 and (more := stream.readlines(HEAD_BYTES)):
-        lines += more
-    return b"".join(lines).decode()
+    lines = [line.decode() for line in islice(stream, skipped)]
+    rows = 0
+    while rows < 5 and len(lines) < skipped + MOST_COMMENTS and (more := stream.readlines(HEAD_BYTES)):
+        text = [line.decode() for line in more]
+        rows += sum(1 for line in text if line.strip() and not COMMENT.match(line))
+        lines += text
+    return "".join(lines)
 
 
 def _cells(data: bytes, dialect: Dialect, quoted: bool) -> tuple[pl.DataFrame, Ints]:

@@ -52,6 +52,8 @@ FOREIGN = {
 ZIP, PARQUET = b"PK\x03\x04", b"PAR1"
 MOST_LAYERS = 3
 HEAD = 1 << 16
+ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+"""One for each script. A few accented names cannot tell two Latin code pages apart."""
 INVISIBLE = ["\u200b", "\ufeff"]
 ADVICE = "Use CSV, Parquet, xlsx or JSON Lines."
 
@@ -154,6 +156,8 @@ def _from_text(data: bytes, options: ReadOptions, fields: int) -> Table:
     else:
         table = read_delimited(data, options, fields)
     table.encoding = encoding
+    if options.encoding is None and not encoding.startswith(("ascii", "utf")):
+        table.notes.append(f"The text is not UTF-8, and is taken to be {encoding} (see encoding).")
     return table
 
 
@@ -164,7 +168,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None and not wide and _is_utf8(data):
         return data, "utf-8"
     if encoding is None:
-        guess = charset_normalizer.from_bytes(data).best()
+        guess = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
         if guess is None:
             raise BadFile(f"The file is not text in a known encoding. {ADVICE}", field="encoding")
         encoding = guess.encoding

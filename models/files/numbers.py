@@ -26,7 +26,7 @@ def _bare(text: pl.Series) -> pl.Series:
 
 def share_of_numbers(values: pl.Series) -> float:
     bare = _bare(values)
-    return (bare.str.contains(WITH_POINT) | bare.str.contains(WITH_COMMA)).sum() / max(len(values), 1)
+    return int(bare.str.contains(f"{WITH_POINT}|{WITH_COMMA}").sum()) / max(len(values), 1)
 
 
 def _votes(values: pl.Series) -> tuple[int, int]:

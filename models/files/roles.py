@@ -43,6 +43,8 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
 
 
 class _Guess:
+    """The roles found so far. Each step fills in those that it can, from a sample of the rows."""
+
     def __init__(self, table: Table, options: ReadOptions, given: dict[str, str]) -> None:
         self.table = table
         self.found = given
@@ -91,24 +93,33 @@ class _Guess:
     def _time_by_name(self) -> None:
         if "time" in self.found:
             return
-        ranks = {}
-        for name in self._free():
-            if sign := names.as_time(name):
-                look = self.look(name)
-                if look in CALENDAR or sign.exact or (sign.strong and look == "number"):
-                    ranks[name] = (look in CALENDAR, look == "number", sign)
-        if not ranks:
+        signs = {
+            name: sign
+            for name in self._free()
+            if (sign := names.as_time(name))
+            and (self.look(name) in CALENDAR or sign.exact or (sign.strong and self.look(name) == "number"))
+        }
+        if not signs:
             return
-        top = max(ranks.values())
-        best = [name for name, rank in ranks.items() if rank == top]
-        if len(best) > 1:
-            # "date" and "timestamp" say the same, so the finer will do. "paid_at" and "due_at" do not.
-            if not top[-1].exact:
+
+        def merit(name: str) -> tuple[bool, bool, bool, names.TimeName]:
+            calendar, number = self.look(name) in CALENDAR, self.look(name) == "number"
+            return (calendar or number) and name.casefold() == "timestamp", calendar, number, signs[name]
+
+        top = max(map(merit, signs))
+        best = [name for name in signs if merit(name) == top]
+        if not top[-1].exact:  # "paid_at" may mean something else than "due_at", or than a "time" in steps
+            best += [
+                n for n, sign in signs.items() if sign.strong and sign.exact and self.look(n) == "number"
+            ]
+            if len(best) > 1:
                 raise self._unclear("time", f"The time could be any of {listed(best)}")
-            best.sort(key=lambda name: -len(self.values(name)))
-        self.found["time"] = best[0]
-        if others := [name for name in ranks if name != best[0] and self.look(name) != "time of day"]:
-            self.table.notes.append(f"The time is {best[0]}, and not {listed(others)} (see time).")
+        # "date" and "datetime" mean the same, so the finer will do.
+        time = self.found["time"] = (
+            max(best, key=lambda name: len(self.values(name))) if best[1:] else best[0]
+        )
+        if others := [name for name in signs if name != time and self.look(name) != "time of day"]:
+            self.table.notes.append(f"The time is {time}, and not {listed(others)} (see time).")
 
     def _ends_by_name(self) -> None:
         source, target = self.found.get("source"), self.found.get("target")

@@ -28,33 +28,7 @@ def sift(table: Table, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools,
     rows = np.flatnonzero(faulty)
     if len(rows) == 0:
         return ~faulty, []
-    cell = pl.all().str.strip_chars()
-    signs = (
-        table.cells[rows]
-        .cast(pl.String)
-        .select(
-            filled=pl.sum_horizontal(cell.fill_null("") != ""),
-            marked=pl.first().str.contains(r"^\s*(#|%|//)").fill_null(False),
-            header=(pl.col(time).str.strip_chars() == time).fill_null(False),
-            timeless=pl.col(time).str.strip_chars().fill_null("") == "",
-        )
-    )
-    filled, marked, header, timeless = (column.to_numpy() for column in signs)
-    broken = {reason: np.isin(rows, found) for reason, found in table.broken.items()}
-    whole = ~np.any([np.zeros(len(rows), bool), *broken.values()], axis=0)
-    tests = {
-        "empty": (filled == 0) & whole,
-        "comment": marked
-        & no_time[rows]
-        & ((filled < 3) | (table.separator == " "))
-        & (table.separator is not None),
-        "repeated header": header,
-        **broken,
-        "too few fields": (filled == 1) & no_time[rows],
-        BLANK_END: no_end[rows],
-        "blank time": timeless,
-        "unreadable time": no_time[rows],
-    }
+    tests = _tests(table, rows, time, no_end[rows], no_time[rows])
     first = np.argmax(list(tests.values()), axis=0)
     found = {reason: rows[first == at] for at, reason in enumerate(tests) if (first == at).any()}
     found.pop("empty", None)
@@ -65,6 +39,25 @@ def sift(table: Table, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools,
         Skip(reason=reason, rows=len(rows), lines=table.lines(rows[:LINES_SHOWN]))
         for reason, rows in found.items()
     ]
+
+
+def _tests(table: Table, rows: Ints, time: str, no_end: Bools, no_time: Bools) -> dict[str, Bools]:
+    """Which of these faulty rows each reason fits. The first that fits is the row's reason."""
+    cells = table.cells[rows].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
+    filled = cells.select(pl.sum_horizontal(pl.all() != "")).to_series().to_numpy()
+    broken = {reason: np.isin(rows, found) for reason, found in table.broken.items()}
+    # A row such as "#python,#java,soon" is an event gone wrong. With spaces, any comment has many fields.
+    marked = cells.to_series().str.contains("^(#|%|//)").to_numpy() & no_time
+    return {
+        "empty": (filled == 0) & (sum(broken.values()) == 0),
+        "comment": marked & ((filled < 3) | (table.separator == " ")),
+        "repeated header": (cells[time] == time).to_numpy(),
+        **broken,
+        "too few fields": (filled == 1) & no_time,
+        BLANK_END: no_end,
+        "blank time": (cells[time] == "").to_numpy(),
+        "unreadable time": no_time,
+    }
 
 
 def _refuse_if_hopeless(table: Table, time: str, found: dict[str, Ints], events: int) -> None:

@@ -125,7 +125,7 @@ def as_text(ticks: Ints, clock: Clock) -> pl.Series:
     whole, fraction = map(pl.Series, np.divmod(np.abs(ticks), 10**clock.decimals))
     decimals = (fraction * 10 ** (digits - clock.decimals)).cast(pl.String).str.zfill(digits)
     sign = pl.Series(["", "-"]).gather((ticks < 0).astype(np.uint32))
-    return sign + whole.cast(pl.String) + "." + decimals
+    return pl.select(pl.concat_str(sign, whole, pl.lit("."), decimals)).to_series()
 
 
 def _moments(ticks: Ints, clock: Clock) -> pl.Series:

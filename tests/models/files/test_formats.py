@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.delimited import read_delimited
-from tempoloom.models.files.inspection import inspect
+from tempoloom.models.files.inspection import inspect, understand
 from tempoloom.models.files.read import read
 from tempoloom.models.options import ReadOptions
 from tests.models.files.support import events, parquet, workbook, zipped
@@ -49,6 +49,7 @@ FORMS = {
     "NUL padding": CSV.replace("007", "007\0\0"),
     "titles": "sep=,\nPayments of the year, by day\nExported,2024-01-05,,\n,,,\n\n" + CSV,
     "comments": "# made by a script\n% 4 5\n" + CSV.replace("\n7", "\n# half way\n7"),
+    "many comments": "# a line of a licence\n\n" * 5000 + CSV,
     "commented header": "# a log\n# " + CSV,
     "no header": CSV.split("\n", 1)[1],
     "no header below a title": "Payments\n" + CSV.split("\n", 1)[1],
@@ -195,3 +196,12 @@ def test_parsing_integers_directly_never_changes_a_cell(late_rows, end):
     )
     assert table.cells.cast(pl.String).fill_null("").rows() == [(*row, "", "")[:3] for row in rows]
     assert table.broken["too many fields"].tolist() == [at for at, row in enumerate(rows) if any(row[3:4])]
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"), [(["Françoise", "Søren"], "cp1252"), (["Иван", "Мария"], "cp1251")]
+)
+def test_windows_code_pages(saved, names, encoding):
+    log, seen = understand(saved(("source,target,time\n" + "{},{},1\n".format(*names) * 9).encode(encoding)))
+    assert sorted(log.ids) == names
+    assert any(encoding in note for note in seen.notes)

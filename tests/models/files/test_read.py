@@ -19,6 +19,7 @@ GOOD = "source,target,time\n" + "a,b,1\nb,a,2\n" * 50
         ("source,sender,recipient,sent_at\nweb,1,2,5\napp,2,1,6", "sender recipient sent_at"),
         ("src_port,src_ip,dst_port,dst_ip,ts\n1,a,1,b,5", "src_ip dst_ip ts"),
         ("step,nameOrig,oldbalanceOrig,nameDest,oldbalanceDest\n1,a,0,b,0", "nameOrig nameDest step"),
+        ("source,target,timestamp,birth_date\n1,2,3,1990-01-01", "source target timestamp"),
         ("t,j,i\n5,1,2", "i j t"),
         ("FROMNODEID,TONODEID,YEAR\n1,2,1999", "FROMNODEID TONODEID YEAR"),
         ("user_b,user_a,duration,start_time,end_time\n1,2,3,4,7", "user_a user_b start_time"),
@@ -47,6 +48,7 @@ def test_roles_in_a_file_with_no_header(order):
     [
         ("source,target,weight\na,b,3", "time", "no clear time column.*source, target, weight"),
         ("source,target,paid_at,due_at\na,b,2024-01-01,2024-01-02", "time", "any of paid_at, due_at"),
+        ("source,target,time,paid_at\na,b,3,2024-01-02", "time", "any of paid_at, time"),
         ("1 2 10 15\n2 1 20 26", "time", "any of column_3, column_4"),
         ("cat,dog,cow,time\na,b,c,1", "source", "cat, dog, cow, time"),
         ("source\ttarget\ttime\tsum\na\tb\t1\t1,234", "decimal_comma", "decimals or thousands"),
