@@ -21,7 +21,7 @@ POLICY = (
 )
 HELP = {
     name: field.description
-    for model in (forms.GenerateForm, forms.EvaluationForm, forms.ComparisonForm)
+    for model in (forms.EvaluationForm, forms.ComparisonForm, forms.GenerateForm)
     for name, field in model.model_fields.items()
 }
 

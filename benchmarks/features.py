@@ -1,0 +1,177 @@
+"""Time every feature: how it grows with the log on awkward shapes, and what each interface adds.
+
+python -m benchmarks.features [growth] [interfaces] [--shapes NAME ...] [--features NAME ...] [--events N]
+"""
+
+import argparse
+import json
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import psutil
+
+import tempoloom
+from benchmarks.common import TEMPOLOOM, run, table
+
+
+class Feature(NamedTuple):
+    command: str
+    call: Callable[[Any, Path], object]
+    """Takes the library or a client, which have the same verbs, and the folder that holds log.csv."""
+    share: float = 1
+    """Of the events. Models that train for many epochs get a smaller log."""
+
+
+def _generator(method: str) -> dict[str, Feature]:
+    return {
+        f"fit {method}": Feature(
+            f"fit {{0}}/log.csv --method {method} -o {{0}}/{method}",
+            lambda verbs, folder: verbs.fit(folder / "log.csv", method=method).save(folder / method),
+        ),
+        f"sample {method}": Feature(
+            f"sample {{0}}/{method} --seed 1 -o {{0}}/{method}.csv",
+            lambda verbs, folder: verbs.sample(folder / method, seed=1).save(folder / f"{method}.csv"),
+        ),
+    }
+
+
+def _scorer(scorer: str) -> Feature:
+    return Feature(
+        f"evaluate {{0}}/log.csv --scorer {scorer} --runs 1 --seed 1",
+        lambda verbs, folder: verbs.evaluate(folder / "log.csv", scorer=scorer, runs=1, seed=1),
+        share=0.1,
+    )
+
+
+# In this order each finds the files that it needs. Through REST, every one uploads and downloads.
+FEATURES = {
+    "read": Feature("inspect {0}/log.csv", lambda verbs, folder: verbs.inspect(folder / "log.csv")),
+    **_generator("weave"),
+    **_generator("taggen"),
+    "report": Feature(
+        "compare {0}/log.csv {0}/weave.csv",
+        lambda verbs, folder: verbs.compare(folder / "log.csv", folder / "weave.csv"),
+    ),
+    **{scorer: _scorer(scorer) for scorer in ("nat", "evolvegcn-h", "evolvegcn-o", "ms-hgat")},
+}
+
+
+class Meter:
+    """The seconds of a block, and the peak memory of some processes during it."""
+
+    def __init__(self, processes: Callable[[], list[psutil.Process]] = lambda: [psutil.Process()]) -> None:
+        self.processes, self.peak_mb, self.seconds = processes, 0.0, 0.0
+
+    def __enter__(self) -> "Meter":
+        self.start, self.done = time.perf_counter(), threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = time.perf_counter() - self.start
+        self.done.set()
+
+    def _watch(self) -> None:
+        while not self.done.is_set():
+            with suppress(psutil.NoSuchProcess):
+                self.peak_mb = max(self.peak_mb, sum(p.memory_info().rss for p in self.processes()) / 2**20)
+            self.done.wait(0.1)
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.peak_mb:,.0f} MB"
+
+
+def prepared(root: Path, shape: str, events: float) -> Path:
+    import numpy as np
+
+    from benchmarks.shapes import SHAPES
+
+    folder = root / f"{shape}-{events:.0f}"
+    if not folder.exists():
+        folder.mkdir()
+        SHAPES[shape](round(events), np.random.default_rng(0)).write_csv(folder / "log.csv")
+    return folder
+
+
+def growth(root: Path, shapes: list[str], names: list[str], events: int) -> Iterator[tuple[object, ...]]:
+    """Each shape in a process of its own, so that one's memory does not count for the next."""
+    for shape in shapes:
+        output = run(*_self("_grow"), json.dumps([str(root), shape, names, events])).output
+        yield from map(json.loads, output.splitlines())
+
+
+def _grow(root: str, shape: str, names: list[str], events: int) -> None:
+    for name in names:
+        feature, meters = FEATURES[name], []
+        size = events * feature.share
+        try:
+            for count in (1000, size, 10 * size):  # the first loads the code
+                folder = prepared(Path(root), shape, count)
+                with Meter() as meter:
+                    feature.call(tempoloom, folder)
+                meters.append(meter)
+        except tempoloom.TempoloomError as refusal:
+            print(json.dumps([shape, name, f"{size:,.0f}", f"refused: {refusal}", "", ""]))
+            continue
+        _, small, large = meters
+        ratio = large.seconds / small.seconds / (10 * math.log(10 * size) / math.log(size))
+        print(json.dumps([shape, name, f"{size:,.0f}", str(small), str(large), f"{ratio:.2f}"]))
+
+
+def interfaces(root: Path, names: list[str], events: int) -> Iterator[tuple[object, ...]]:
+    """The library and the command each start a process. The service is already running."""
+    from tests.service import Service
+
+    with (
+        Service(root / "service", threads={}) as service,
+        tempoloom.Client(service.url, progress=False) as client,
+    ):
+        client.generate(prepared(root, "messages", 1000) / "log.csv")
+        for name in names:
+            feature = FEATURES[name]
+            for size in (events * feature.share, 10 * events * feature.share):
+                folder = prepared(root, "bipartite" if name == "ms-hgat" else "messages", size)
+                library = run(*_self("_call"), json.dumps([name, str(folder)]))
+                command = run(TEMPOLOOM, *feature.command.format(folder).split())
+                with Meter(service.processes) as rest:
+                    feature.call(client, folder)
+                local = (f"{each.seconds:.2f} s, {each.peak_mb:,.0f} MB" for each in (library, command))
+                yield name, f"{size:,.0f}", *local, rest
+
+
+def _call(name: str, folder: str) -> None:
+    FEATURES[name].call(tempoloom, Path(folder))
+
+
+def _self(function: str) -> list[str]:
+    code = f"import json, sys; from benchmarks.features import {function} as f; f(*json.loads(sys.argv[1]))"
+    return [sys.executable, "-c", code]
+
+
+def main() -> None:
+    from benchmarks.shapes import SHAPES
+
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["growth", "interfaces"])
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--features", nargs="+", choices=FEATURES, default=list(FEATURES))
+    parser.add_argument("--events", type=int, default=50_000, help="of the small log")
+    args = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        if "growth" in args.parts:
+            header = ["Shape", "Feature", "Events", "Small", "Ten times as large", "Growth over n log n"]
+            table(header, growth(Path(scratch), args.shapes, args.features, args.events))
+        if "interfaces" in args.parts:
+            header = ["Feature", "Events", "Library", "Command", "REST"]
+            table(header, interfaces(Path(scratch), args.features, args.events))
+
+
+if __name__ == "__main__":
+    main()

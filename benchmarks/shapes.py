@@ -1,0 +1,71 @@
+"""Logs of awkward shapes, at any size. No default was tuned on them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+import tempoloom
+from benchmarks.common import LOGS
+
+START = 1_600_000_000
+
+
+def _frame(source: np.ndarray, target: np.ndarray, time: np.ndarray) -> pl.DataFrame:
+    return pl.DataFrame({"source": source, "target": target, "timestamp": time})
+
+
+def _times(events: int, rng: np.random.Generator) -> np.ndarray:
+    return START + np.cumsum(rng.geometric(1 / 30, events))
+
+
+def _popular(events: int, rng: np.random.Generator) -> np.ndarray:
+    return (events // 20 * rng.random(events) ** 2).astype(np.int64)
+
+
+def messages(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """An ordinary log: uneven activity, and a few partners for each node."""
+    source = _popular(events, rng)
+    return _frame(source, source + rng.geometric(0.15, events), _times(events, rng))
+
+
+def hub(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """One node takes part in nine events of ten."""
+    other, rest = rng.integers(1, events // 3, (2, events))
+    centre, inward = np.where(rng.random(events) < 0.9, 0, rest), rng.random(events) < 0.5
+    return _frame(np.where(inward, other, centre), np.where(inward, centre, other), _times(events, rng))
+
+
+def dense(events: int, _: np.random.Generator) -> pl.DataFrame:
+    """The first contacts of the SFHH conference."""
+    return tempoloom.read(LOGS / "tij_pres_SFHH.txt.zip").to_frame().head(events)
+
+
+def bipartite(events: int, _: np.random.Generator) -> pl.DataFrame:
+    """MovieLens ratings. Past their 100,836 rows, new users rate the same films."""
+    ratings = tempoloom.read(LOGS / "movielens-ratings.csv.gz").to_frame()
+    copies = [ratings.with_columns(pl.col("userId") + 1000 * k) for k in range(events // len(ratings) + 1)]
+    return pl.concat(copies).head(events)
+
+
+def wide(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """Text ids of 60 characters, and 20 more columns."""
+    long = pl.col("source", "target").cast(pl.String).str.pad_start(60, "a")
+    amounts = {f"amount_{k}": rng.lognormal(3, 1, events).round(2) for k in range(10)}
+    kinds = {f"kind_{k}": np.array(list("abcdef"))[rng.binomial(5, 0.3, events)] for k in range(10)}
+    return messages(events, rng).with_columns(long).hstack(pl.DataFrame(amounts | kinds))
+
+
+def strangers(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """Every node has one event, so half a million events have a million nodes."""
+    return _frame(*rng.permutation(2 * events).reshape(2, -1), _times(events, rng))
+
+
+def instant(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """A single timestamp."""
+    return messages(events, rng).with_columns(timestamp=START)
+
+
+SHAPES: dict[str, Callable[[int, np.random.Generator], pl.DataFrame]] = {
+    shape.__name__: shape for shape in (messages, hub, dense, bipartite, wide, strangers, instant)
+}
