@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from tempoloom.models import VERSION
+from tempoloom.models.errors import BadOption
 from tempoloom.models.options import EvaluateOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.scorers.tasks import SCORERS, TASKS, task_of
@@ -120,10 +121,15 @@ class Evaluation(BaseModel):
         return render(self)
 
     def _repr_html_(self) -> str:
-        return self.html()
+        from tempoloom.models.report.page import framed
+
+        return framed(self.html())
 
     def save(self, path: str | Path) -> None:
-        """Write JSON if the name ends in .json, and otherwise the page."""
-        text = self.model_dump_json(indent=2) if Path(path).suffix.lower() == ".json" else self.html()
+        """Write the page or the data, as the file's ending says."""
+        ending = Path(path).suffix.lower()
+        if ending not in (".html", ".htm", ".json"):
+            raise BadOption(f"An evaluation is saved as .html or .json, and {Path(path).name} is neither.")
+        text = self.model_dump_json(indent=2) + "\n" if ending == ".json" else self.html()
         with atomic(path) as stream:
             stream.write(text.encode())

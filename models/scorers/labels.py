@@ -27,10 +27,11 @@ GIVEN_AWAY = 0.4
 
 def label_column(log: EdgeLog, level: Level) -> str | None:
     """The column named as the label, or else one called "label", or else a node table's only column."""
-    columns = _table(log, level).columns
+    table = _table(log, level)
+    columns = table.columns
     if log.layout.label is not None:
         return log.layout.label if log.layout.label in columns else None
-    only = columns[0] if level == "nodes" and len(columns) == 1 else None
+    only = columns[0] if level == "nodes" and len(columns) == 1 and not table.dtypes[0].is_float() else None
     return next((name for name in columns if name.lower() == "label"), only)
 
 

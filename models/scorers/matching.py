@@ -35,15 +35,13 @@ def match(network: EdgeLog, real: EdgeLog, end: int, *, needs_ids: bool) -> tupl
             field="synthetic",
         )
     warnings = []
-    if not early.all():
+    if late := np.count_nonzero(~early):
         warnings.append(
-            f"Synthetic events after the training period were left out ({np.count_nonzero(~early):,}). If their "
-            "generator saw the later real events, the synthetic and augmented scores may be too high."
+            f"Synthetic events after the training period were left out ({late:,}). If their generator saw "
+            "the later real events, the synthetic and augmented scores may be too high."
         )
-    if not known.all():
-        warnings.append(
-            f"Synthetic events with ids not in the log were left out ({np.count_nonzero(~known):,})."
-        )
+    if unknown := np.count_nonzero(~known):
+        warnings.append(f"Synthetic events with ids that the log lacks were left out ({unknown:,}).")
     matched = EdgeLog(source, target, network.time, real.ids, real.layout, network.attributes, real.nodes)
     return matched.take(known), warnings
 

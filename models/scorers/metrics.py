@@ -7,7 +7,7 @@ from tempoloom.models.log import Floats
 
 
 def average_precision(truth: ArrayLike, score: ArrayLike) -> float:
-    """Σ (recall_k − recall_k−1) · precision_k over the distinct scores, from the highest. 0 with no positive."""
+    """Σ (recall_k − recall_k−1) · precision_k over falling distinct scores. 0 with no positive."""
     positives, negatives = _by_score(truth, score)
     if not positives.any():
         return 0.0

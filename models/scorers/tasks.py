@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import NamedTuple, cast
 
-import numpy as np
-
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.log import EdgeLog, Ints
 from tempoloom.models.options import EvaluateOptions, Scorer, Task
@@ -61,22 +59,18 @@ def split(log: EdgeLog, options: EvaluateOptions) -> Split:
     whole: Split = import_module(f"{SCORERS[options.scorer].package}.split").split(log, task)
     if options.train_share == 1:
         return whole
-    train = _latest(log, whole.train, options.train_share, by_cascade=task == "cascade")
+    train = _latest(log, whole.train, options.train_share)
     if len(train) < MIN_TRAINING_EVENTS:
         raise Unsuitable(
             f"A train_share of {options.train_share:g} leaves {len(train)} events to train on. Raise it.",
             field="train_share",
         )
-    unit = "cascades" if task == "cascade" else "events"
-    note = f"Training keeps the latest {options.train_share * 100:g}% of its {unit}."
+    note = f"Training keeps the latest {options.train_share * 100:g}% of its events."
     return whole._replace(train=train, description=f"{whole.description} {note}")
 
 
-def _latest(log: EdgeLog, rows: Ints, share: float, *, by_cascade: bool) -> Ints:
-    """The last share of the rows. A timestamp, or a cascade, is kept or left out whole."""
+def _latest(log: EdgeLog, rows: Ints, share: float) -> Ints:
+    """The last share of the rows, extended back to the start of a timestamp."""
     time = log.time[rows]
-    starts = time
-    if by_cascade:
-        _, first, cascade = np.unique(log.target[rows], return_index=True, return_inverse=True)
-        starts, time = np.sort(time[first]), time[first][cascade]
-    return rows[time >= starts[-max(round(share * len(starts)), 1)]]
+    latest: Ints = rows[time >= time[-max(round(share * len(rows)), 1)]]
+    return latest

@@ -1,0 +1,73 @@
+"""Events that did not happen: negatives for link prediction, and injected anomalies."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tempoloom.models.log import Bools, EdgeLog, Ints
+from tempoloom.models.scorers.nat.timeline import Questions, Timeline
+
+REDRAWS = 8
+INJECTED_ONE_IN = 10
+
+
+def true_pairs(timeline: Timeline, rows: Ints) -> Questions:
+    return Questions(rows, timeline.events.source[rows], timeline.events.target[rows], np.ones(len(rows)))
+
+
+def random_pairs(timeline: Timeline, rows: Ints, rng: np.random.Generator) -> Questions:
+    """Each event's source with one of the timeline's distinct targets. Accidental positives stay."""
+    targets = rng.choice(np.flatnonzero(np.bincount(timeline.events.target)), len(rows))
+    return Questions(rows, timeline.events.source[rows], targets, np.zeros(len(rows)))
+
+
+def historical_pairs(timeline: Timeline, rows: Ints, bounds: Ints, rng: np.random.Generator) -> Questions:
+    """Pairs seen before each event's batch and absent from it, or random ones where none is found."""
+    events = timeline.events
+    keys = _pair_keys(timeline, events.source, events.target)
+    _, first, pair = np.unique(keys, return_index=True, return_inverse=True)
+    debuts = np.sort(first)  # a pair is known by its first event
+    batch = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    present = np.sort(batch * len(keys) + first[pair])
+    earlier = np.searchsorted(debuts, bounds[batch[rows]])
+
+    pairs = random_pairs(timeline, rows, rng)
+    todo = np.flatnonzero(earlier)
+    for _ in range(REDRAWS):
+        drawn = debuts[rng.integers(earlier[todo])]
+        absent = ~_among(batch[rows[todo]] * len(keys) + drawn, present)
+        pairs.source[todo[absent]] = events.source[drawn[absent]]
+        pairs.target[todo[absent]] = events.target[drawn[absent]]
+        todo = todo[~absent]
+    return pairs
+
+
+def seen_before(timeline: Timeline, questions: Questions) -> Bools:
+    """EdgeBank's score: whether the pair has an event at an earlier time."""
+    events = timeline.events
+    keys, first = np.unique(_pair_keys(timeline, events.source, events.target), return_index=True)
+    asked = _pair_keys(timeline, questions.source, questions.target)
+    place = np.searchsorted(keys, asked).clip(max=len(keys) - 1)
+    seen: Bools = (keys[place] == asked) & (events.time[first[place]] < events.time[questions.event])
+    return seen
+
+
+def inject(log: EdgeLog, rng: np.random.Generator) -> tuple[EdgeLog, Ints]:
+    """Copy a tenth of the events to a random target. Also give, per event, 1 if it is such a copy."""
+    copied = np.zeros(len(log), bool)
+    copied[rng.integers(INJECTED_ONE_IN) :: INJECTED_ONE_IN] = True
+    rows = np.repeat(np.arange(len(log)), 1 + copied)
+    injected = np.diff(rows, prepend=-1) == 0
+    target = log.target[rows]
+    target[injected] = rng.choice(np.unique(log.target), injected.sum())
+    return replace(log.take(rows), target=target), injected.astype(np.int64)
+
+
+def _pair_keys(timeline: Timeline, source: Ints, target: Ints) -> Ints:
+    if not timeline.directed:
+        source, target = np.minimum(source, target), np.maximum(source, target)
+    return source * timeline.node_count + target
+
+
+def _among(values: Ints, ordered: Ints) -> Bools:
+    return np.searchsorted(ordered, values) < np.searchsorted(ordered, values, side="right")

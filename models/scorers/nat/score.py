@@ -1,0 +1,111 @@
+"""Training and testing NAT."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from tempoloom.models import progress
+from tempoloom.models.device import device, seeded
+from tempoloom.models.log import Floats
+from tempoloom.models.scorers.epochs import train_to_best
+from tempoloom.models.scorers.nat.model import NAT
+from tempoloom.models.scorers.nat.problems import BATCH, EXAM_SEED, Exam, Lesson, Problem, pose
+from tempoloom.models.scorers.nat.stream import Stream
+from tempoloom.models.scorers.nat.timeline import Encoding
+from tempoloom.models.scorers.trial import Outcome, Trial
+
+MAX_EPOCHS = 50
+PATIENCE = 3
+MIN_GAIN = 0.001
+LEARNING_RATE = 6e-3
+AVERAGING = 0.97
+"""What is validated and tested is a moving average of the weights, with this decay per step."""
+MIN_BATCH = 32
+MIN_STEPS = 50
+"""Batches shrink, down to MIN_BATCH, so that an epoch on a small log has this many."""
+
+BATCHES = (
+    f"Of {BATCH} events. A pair sees every earlier timestamp, also within its batch. "
+    "Metrics are pooled over all test events."
+)
+
+
+def score(trial: Trial) -> Outcome:
+    problem = pose(trial)
+    with seeded(trial.seed):
+        with progress.span(0, 0.95):
+            model = train(problem)
+        progress.report("testing", 0.95)
+        exam = problem.exam(trial.split.test)
+        metrics = exam.mark(predict(model, problem.encoding, exam))
+    return Outcome(metrics=metrics, protocol=problem.protocol | {"batches": BATCHES})
+
+
+def baseline(trial: Trial) -> Outcome:
+    problem = pose(trial)
+    exam = problem.exam(trial.split.test)
+    name, scores = problem.baseline(exam)
+    return Outcome(metrics=exam.mark(scores), protocol={"baseline": name})
+
+
+def train(problem: Problem) -> NAT:
+    """The model at its best epoch, by the first metric on the validation events."""
+    learner = Learner(problem)
+    exam = problem.exam(problem.trial.split.validation)
+
+    def validate() -> float:
+        return next(iter(exam.mark(predict(learner.result, problem.encoding, exam)).values()))
+
+    train_to_best(learner.result, learner.epoch, validate, MAX_EPOCHS, PATIENCE, MIN_GAIN)
+    return learner.result
+
+
+@torch.no_grad()
+def predict(model: NAT, encoding: Encoding, exam: Exam) -> Floats:
+    """A logit per question, with the exam's whole timeline replayed from an empty state."""
+    stream = Stream(model.eval(), encoding, exam.timeline, np.random.default_rng(EXAM_SEED))
+    return torch.cat([logits for logits, _ in stream.answers(exam.questions, BATCH)]).cpu().numpy()
+
+
+class Learner:
+    """A model in training, and the average of its weights that is the `result`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.rng = np.random.default_rng(problem.trial.seed)
+        self.size = min(max(len(problem.trial.split.train) // MIN_STEPS, MIN_BATCH), BATCH)
+        widths = problem.encoding.events.width, problem.encoding.nodes.width
+        self.model = NAT(*widths, sees_event=problem.sees_event).to(device())
+        self.optimizer = torch.optim.Adam(self.model.parameters(), LEARNING_RATE, fused=True)
+        self.result = deepcopy(self.model)
+
+    def epoch(self) -> None:
+        """One pass over every timeline. They advance side by side, so that none has the last word."""
+        lessons = self.problem.lessons(self.rng)
+        positives = sum(int(lesson.questions.truth.sum()) for lesson in lessons)
+        negatives = sum(len(lesson.questions.truth) for lesson in lessons) - positives
+        balance = torch.tensor((negatives + 1) / (positives + 1), device=device())
+        for logits, truth in self._answers(lessons):
+            self.optimizer.zero_grad()
+            torch.autograd.backward(binary_cross_entropy_with_logits(logits, truth, pos_weight=balance))
+            self.optimizer.step()
+            for average, weight in zip(self.result.parameters(), self.model.parameters(), strict=True):
+                average.detach().lerp_(weight.detach(), 1 - AVERAGING)
+
+    def _answers(self, lessons: list[Lesson]) -> Iterator[tuple[Tensor, Tensor]]:
+        """Always the next batch of the timeline that is furthest behind."""
+        streams = [
+            Stream(self.model, self.problem.encoding, timeline, self.rng).answers(questions, self.size)
+            for timeline, questions in lessons
+        ]
+        total = np.array([len(lesson.questions.truth) for lesson in lessons])
+        left = total.copy()
+        while left.any():
+            behind = np.argmax(left / np.maximum(total, 1))
+            logits, truth = next(streams[behind])
+            left[behind] -= len(truth)
+            yield logits, truth

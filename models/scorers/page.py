@@ -1,0 +1,56 @@
+"""An evaluation as one HTML page, with a dot chart for each metric."""
+
+import math
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tempoloom.models.report.page import stylesheet
+from tempoloom.models.report.wording import round_step
+from tempoloom.models.scorers.evaluation import ARMS, Evaluation, metric_title
+
+LEFT, RIGHT = 124, 342
+"""The ends of a chart's axis, in a view box 360 wide."""
+TICKS = 4
+NARROWEST = 0.01
+"""No axis covers less, so that a trifling difference does not look large."""
+
+TEMPLATES = Environment(
+    loader=PackageLoader("tempoloom.models.scorers"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+class Axis(NamedTuple):
+    ticks: list[float]
+
+    @classmethod
+    def around(cls, runs: list[float], baseline: float) -> "Axis":
+        """Cover the runs, and the baseline too unless that would squeeze them together."""
+        width = max(max(runs) - min(runs), NARROWEST)
+        near = min(runs) - 3 * width <= baseline <= max(runs) + 3 * width
+        shown = [*runs, baseline] if near else runs
+        slack = max(NARROWEST - (max(shown) - min(shown)), 0) / 2
+        low, high = max(min(shown) - slack, 0), min(max(shown) + slack, 1)
+        step = round_step((high - low) / TICKS)
+        return cls([round(step * i, 6) for i in range(math.floor(low / step), math.ceil(high / step) + 1)])
+
+    def covers(self, value: float) -> bool:
+        return self.ticks[0] <= value <= self.ticks[-1]
+
+    def place(self, value: float) -> float:
+        along = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(LEFT + (RIGHT - LEFT) * min(max(along, 0), 1), 1)
+
+
+def render(evaluation: Evaluation) -> str:
+    axes = {
+        metric: Axis.around([run for arm in evaluation.arms.values() for run in arm[metric].runs], baseline)
+        for metric, baseline in evaluation.baseline.metrics.items()
+    }
+    return TEMPLATES.get_template("evaluation.html").render(
+        result=evaluation, axes=axes, arm_titles=ARMS, metric_title=metric_title, stylesheet=stylesheet()
+    )
