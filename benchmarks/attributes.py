@@ -17,6 +17,7 @@ from scipy.stats import ks_2samp
 
 from benchmarks.common import LOGS, table
 from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.attributes.screen import masked
 from tempoloom.models.files.read import read
 from tempoloom.models.generators.generator import fit
 from tempoloom.models.log import EdgeLog
@@ -38,9 +39,9 @@ def labels(log: EdgeLog, name: str | int) -> np.ndarray:
 
 
 def distance(name: str | int) -> Measure:
-    return lambda real, log: ks_2samp(
-        *(column(each, name).cast(pl.Float64) for each in (real, log)), method="asymp"
-    ).statistic
+    return lambda real, log: (
+        ks_2samp(*(column(each, name).cast(pl.Float64) for each in (real, log)), method="asymp").statistic
+    )
 
 
 def mutual_correlation(_: EdgeLog, log: EdgeLog) -> float:
@@ -71,6 +72,23 @@ def flagged_nodes(name: str) -> Measure:
 def inside_group(_: EdgeLog, log: EdgeLog) -> float:
     group = labels(log, 0)
     return float(np.mean(group[log.source] == group[log.target]))
+
+
+def inside_by_chance(_: EdgeLog, log: EdgeLog) -> float:
+    """Rises if busy nodes are crowded into few groups."""
+    ends = pl.Series(labels(log, 0)[np.concatenate([log.source, log.target])])
+    return float(((ends.unique_counts() / len(ends)) ** 2).sum())
+
+
+def group_sizes(real: EdgeLog, log: EdgeLog) -> float:
+    """Total variation between the groups' shares of nodes, with rare groups pooled as in a network."""
+    assert log.nodes is not None
+    name = log.nodes.columns[0]
+    ours, theirs = (masked(each, "nodes", name) for each in (log, real))
+    return (
+        sum(abs((ours == v).sum() / len(ours) - (theirs == v).sum() / len(theirs)) for v in {*ours, *theirs})
+        / 2
+    )
 
 
 def own_group_kept(real: EdgeLog, log: EdgeLog) -> float:
@@ -118,7 +136,12 @@ CASES = {
     ),
     "Workplace": Case(
         "workplace_InVS15_tij.dat.gz",
-        {"events inside a department": inside_group, "nodes with their real department": own_group_kept},
+        {
+            "events inside a department": inside_group,
+            "the same, by chance": inside_by_chance,
+            "total variation of department sizes": group_sizes,
+            "nodes with their real department": own_group_kept,
+        },
         nodes="workplace_InVS15_metadata.txt",
         undirected=True,
     ),

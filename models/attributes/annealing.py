@@ -1,24 +1,22 @@
-"""Exchanges whole rows of values between nodes until like meets like as often as it should.
-
-Only nodes of one group and of similar activity exchange, so all that was drawn before still holds.
-"""
+"""Exchanges whole rows of values between nodes until like meets like as often as it should."""
 
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 
+from tempoloom.models.attributes.mixing import Goal
 from tempoloom.models.compiled import inline, kernel
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
 TOLERANCE = 0.002
-"""Of each assortativity coefficient."""
+"""Of each mean score."""
 WORK = 10**8
 """Sweeps times neighbours. Small networks get many sweeps from it, and large ones the fewest."""
-FEWEST_SWEEPS, MOST_SWEEPS = 40, 4000
-HOT, COLD = 0.3, 0.01
-"""Temperatures, as a share of the exchanging nodes' events."""
-PEER_RATIO = 1.6
+FEWEST_SWEEPS, MOST_SWEEPS = 30, 5000
+COLD = 0.01
+"""The last temperature. Temperatures are shares of the exchanging nodes' events."""
+BENCH_CHANCE = 0.3
 
 
 class Graph(NamedTuple):
@@ -29,37 +27,73 @@ class Graph(NamedTuple):
 
 
 class Peers(NamedTuple):
-    """A node may exchange with ranked[low[node]:high[node]]."""
+    """The row that was drawn for a node may go to the nodes ranked[low[node]:high[node]]."""
 
     ranked: Ints
+    rank: Ints
     low: Ints
     high: Ints
 
 
 class State(NamedTuple):
     row: Ints
+    """Per node, and then per seat on the bench, where spare rows wait."""
     classes: Ints
-    """[node, column]"""
+    """[node or seat, goal]"""
     scores: Floats
-    """[column, class, class]"""
+    """[goal, class, class]"""
     errors: Floats
-    """Per column, the sum of scores over events, less its target."""
+    """Per goal, the sum of scores over events, less its target."""
+    drawn: Floats
+    """[goal, class]: the nodes that were first drawn into it."""
+    surplus: Floats
+    """[goal, class]: the nodes that it has gained since."""
 
 
-def anneal(
-    network: EdgeLog, group: Ints, classes: Ints, scores: Floats, errors: Floats, rng: np.random.Generator
-) -> Ints:
-    """Bring `errors` to nearly 0, or as near as the network allows. Gives each node's new row."""
-    graph = _graph(network)
-    peers = _peers(graph.strength, group)
-    state = State(np.arange(network.node_count), classes, scores, errors)
-    tolerance = TOLERANCE * graph.strength.sum() / 2
-    sweeps = int(np.clip(WORK // (len(graph.neighbour) * len(errors) + 1), FEWEST_SWEEPS, MOST_SWEEPS))
-    for temperature in np.geomspace(HOT, COLD, sweeps):
-        if np.abs(errors).max() <= tolerance:
-            break
-        _sweep(graph, peers, state, temperature, tolerance, rng.random((network.node_count, 2)))
-    return state.row
+class Annealer:
+    """Places rows on nodes. Row k was drawn for node k, and a spare row n + k for the same node.
+
+    A row stays in its node's `group`, and within a factor `reach` of that node's activity.
+    """
+
+    def __init__(self, network: EdgeLog, rows: int, group: Ints, reach: float) -> None:
+        self.network = network
+        self.graph = _graph(network)
+        self.peers = _peers(self.graph.strength, group, reach)
+        self.row: Ints = np.arange(rows)
+
+    def run(self, goals: list[Goal], temperature: float, slack: float, rng: np.random.Generator) -> float:
+        """Bring each goal's mean score to its target, or as near as it gets. Gives the largest miss.
+
+        With `slack`, spare rows may come in, and the sizes of classes stray by that chi-square per class.
+        """
+        nodes, events = self.network.node_count, max(self.graph.strength.sum() / 2, 1)
+        state = self._state(goals, events)
+        sweeps = np.clip(WORK // (len(self.graph.neighbour) * len(goals) + 1), FEWEST_SWEEPS, MOST_SWEEPS)
+        for now in np.geomspace(temperature, COLD, sweeps):
+            if np.abs(state.errors).max() <= TOLERANCE * events:
+                break
+            _sweep(self.graph, self.peers, state, now, slack, TOLERANCE * events, rng.random((nodes, 3)))
+        return float(np.abs(state.errors).max() / events)
+
+    def _state(self, goals: list[Goal], events: float) -> State:
+        nodes = self.network.node_count
+        first = [similarity for similarity, _ in goals]
+        now = [each._replace(class_of_row=each.class_of_row[self.row]) for each in first]
+        size = max(len(each.scores) for each in first)
+        drawn, held = (
+            np.array([np.bincount(each.class_of_row[:nodes], minlength=size) for each in stage], np.float64)
+            for stage in (first, now)
+        )
+        sums = np.array([each.per_event(self.network).sum() for each in now])
+        return State(
+            row=self.row,
+            classes=np.column_stack([each.class_of_row for each in now]),
+            scores=np.array([np.pad(each.scores, (0, size - len(each.scores))) for each in now]),
+            errors=sums - [events * target for _, target in goals],
+            drawn=drawn,
+            surplus=held - drawn,
+        )
 
 
 def _graph(network: EdgeLog) -> Graph:
@@ -70,52 +104,93 @@ def _graph(network: EdgeLog) -> Graph:
     return Graph(ties.indptr.astype(np.int64), ties.indices.astype(np.int64), ties.data, ties.sum(axis=1))
 
 
-def _peers(strength: Floats, group: Ints) -> Peers:
-    key = 100 * group + np.log(strength + 2)
+def _peers(strength: Floats, group: Ints, reach: float) -> Peers:
+    key = 1000 * group + np.log(strength + 2)
     ranked = np.argsort(key, kind="stable")
-    reach = np.log(PEER_RATIO)
-    return Peers(ranked, np.searchsorted(key[ranked], key - reach), np.searchsorted(key[ranked], key + reach))
+    margin = min(np.log(reach), 100)
+    return Peers(ranked, np.argsort(ranked), *np.searchsorted(key[ranked], [key - margin, key + margin]))
 
 
 @inline
 def _add_change(graph: Graph, state: State, node: int, other: int, change: Floats) -> None:
     """What the ties of `node` gain if it takes the classes of `other`, apart from one between the two."""
-    for column in range(len(change)):
-        old, new = state.classes[node, column], state.classes[other, column]
+    for goal in range(len(change)):
+        old, new = state.classes[node, goal], state.classes[other, goal]
         if old == new:
             continue
         for slot in range(graph.starts[node], graph.starts[node + 1]):
             if graph.neighbour[slot] != other:
-                met = state.classes[graph.neighbour[slot], column]
-                change[column] += graph.weight[slot] * (
-                    state.scores[column, new, met] - state.scores[column, old, met]
-                )
+                met = state.classes[graph.neighbour[slot], goal]
+                gain = state.scores[goal, new, met] - state.scores[goal, old, met]
+                change[goal] += graph.weight[slot] * gain
+
+
+@inline
+def _exchange(state: State, node: int, other: int, change: Floats) -> None:
+    state.row[node], state.row[other] = state.row[other], state.row[node]
+    for goal in range(len(change)):
+        classes = state.classes[:, goal]
+        classes[node], classes[other] = classes[other], classes[node]
+        state.errors[goal] += change[goal]
+
+
+@inline
+def _resize(state: State, leaving: int, coming: int) -> float:
+    """Count a row in and a row out. Gives the largest chi-square per class that results."""
+    worst = 0.0
+    for goal in range(len(state.errors)):
+        surplus, drawn = state.surplus[goal], state.drawn[goal]
+        surplus[state.classes[leaving, goal]] -= 1
+        surplus[state.classes[coming, goal]] += 1
+        chi_square, classes = 0.0, 0
+        for each in range(len(drawn)):
+            chi_square += surplus[each] ** 2 / max(drawn[each], 1)
+            classes += drawn[each] > 0
+        worst = max(worst, chi_square / classes)
+    return worst
+
+
+@inline
+def _rise(errors: Floats, change: Floats) -> float:
+    rise = 0.0
+    for goal in range(len(errors)):
+        rise += abs(errors[goal] + change[goal]) - abs(errors[goal])
+    return rise
+
+
+@inline
+def _largest(errors: Floats) -> float:
+    largest = 0.0
+    for error in errors:
+        largest = max(largest, abs(error))
+    return largest
 
 
 @kernel
 def _sweep(
-    graph: Graph, peers: Peers, state: State, temperature: float, tolerance: float, chance: Floats
+    graph: Graph, peers: Peers, state: State, temperature: float, slack: float, tolerance: float, dice: Floats
 ) -> None:
     """Offer every node one exchange, and accept it by Metropolis's rule on the sum of absolute errors."""
-    errors = state.errors
-    change = np.zeros(len(errors))
-    for node in range(len(state.row)):
-        other = peers.ranked[peers.low[node] + int(chance[node, 0] * (peers.high[node] - peers.low[node]))]
+    nodes, change = len(dice), np.zeros(len(state.errors))
+    for node in range(nodes):
+        for_peer, for_bench, for_acceptance = dice[node]
+        ours = state.row[node] % nodes
+        peer = peers.ranked[peers.low[ours] + int(for_peer * (peers.high[ours] - peers.low[ours]))]
+        benched = slack > 0 and for_bench < BENCH_CHANCE
+        other = peer + nodes * benched
+        theirs = state.row[other] % nodes
+        if not peers.low[theirs] <= peers.rank[node] < peers.high[theirs]:
+            continue
         change[:] = 0
         _add_change(graph, state, node, other, change)
-        _add_change(graph, state, other, node, change)
-        rise = 0.0
-        for column in range(len(errors)):
-            rise += abs(errors[column] + change[column]) - abs(errors[column])
-        if rise >= -temperature * graph.strength[node] * np.log(chance[node, 1]):
+        if not benched:
+            _add_change(graph, state, other, node, change)
+        scale = np.sqrt(graph.strength[node] * graph.strength[peer])
+        if _rise(state.errors, change) >= -temperature * scale * np.log(for_acceptance):
             continue
-        state.row[node], state.row[other] = state.row[other], state.row[node]
-        worst = 0.0
-        for column in range(len(errors)):
-            held = state.classes[node, column]
-            state.classes[node, column] = state.classes[other, column]
-            state.classes[other, column] = held
-            errors[column] += change[column]
-            worst = max(worst, abs(errors[column]))
-        if worst <= tolerance:
+        if benched and _resize(state, node, other) > slack:
+            _resize(state, other, node)
+            continue
+        _exchange(state, node, other, change)
+        if _largest(state.errors) <= tolerance:
             return

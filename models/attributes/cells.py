@@ -62,7 +62,7 @@ def grow(outcome: View, table: Rows, rows: Ints, *, structural: bool = True) -> 
         moving = _may_stand_alone(view, table, rows, cell * size + classes, sizes) & telling[:, None]
         moving[np.arange(cells), np.argmax(sizes * moving, axis=1)] = False  # the largest keeps the old cell
         if moving.any() and (not splits or cells + moving.sum() <= MOST_CELLS):
-            splits.append(Split(feature=name, moves=np.argwhere(moving).tolist()))
+            splits.append(Split(feature=name, moves=tuple((c, k) for c, k in np.argwhere(moving).tolist())))
             cell = splits[-1].apply(cell, cells, classes, size)
             cells += int(moving.sum())
     return tuple(splits)

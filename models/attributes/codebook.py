@@ -7,7 +7,7 @@ import polars as pl
 
 from tempoloom.models.attributes.spans import Units, dtype_for
 from tempoloom.models.layout import Frozen, Kind
-from tempoloom.models.log import Bools
+from tempoloom.models.log import Bools, Ints
 
 DTYPES: dict[Kind, type[pl.DataType]] = {
     "text": pl.String,
@@ -23,6 +23,12 @@ class Coded(NamedTuple):
     units: Units
     """0 where blank."""
     filled: Bools
+
+    def take(self, rows: Ints) -> "Coded":
+        return Coded(self.units[rows], self.filled[rows])
+
+    def extended(self, more: "Coded") -> "Coded":
+        return Coded(np.append(self.units, more.units), np.append(self.filled, more.filled))
 
     def series(self) -> pl.Series:
         wide = self.units.dtype == object

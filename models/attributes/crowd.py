@@ -29,7 +29,8 @@ class Holders:
 
     def seen(self, group: Ints, groups: int) -> Bools:
         """Which groups touch a crowd of nodes."""
-        return _nodes_in(np.tile(group, len(self.sides)), groups, np.concatenate(self.sides)) == CROWD
+        counts = _nodes_in(np.tile(group, len(self.sides)), groups, np.concatenate(self.sides))
+        return counts >= CROWD
 
     def shared(self, group: Ints, groups: int) -> Bools:
         """Which groups have a crowd on each side. One sender's habit does not, however many receive it."""

@@ -91,7 +91,7 @@ class Law(Frozen):
         return cls(splits=splits, spans=tuple(spans), latent=latent, spread=spread)
 
     def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
-        """A number for each of `rows`. A rare label is drawn again, tighter or looser, until its spread fits."""
+        """A number for each of `rows`. A rare label is redrawn, tighter or looser, until its spread fits."""
         cell = cells.assign(self.splits, table, rows)
         seed = rng.integers(2**63)  # the same for each attempt, so that only the tightness differs
         loosest, tightest = -1.0, 1.0

@@ -1,6 +1,5 @@
 """Who meets whom: how much more often than chance an event's two nodes have like values."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,36 +13,63 @@ SIGMAS = 3
 WEAKEST = 0.02
 MOST_CODES = 32
 """Numbers with no more values than this may be codes, so only equal ones count as alike."""
+BALANCED = 0.6
+"""Where chance alone puts more events inside a class, the share inside says little about mixing."""
+HOT, WARM = 0.3, 0.1
+"""Where annealing starts, to form groups and to adjust them."""
+SHORTFALL = 0.03
+"""The miss from which the sizes of classes give way to the share inside them."""
+SLACKS = (0.25, 0.5, 1)
+"""How far they give way, in turn, as a chi-square per class. A fresh random sample would stray by 1."""
+
+
+class Mixing(NamedTuple):
+    assortativity: float
+    inside: float | None
+    """The share of events between equal values, for categories of which none dominates."""
 
 
 class Similarity(NamedTuple):
-    """A score for each pair of classes, whose mean over events is Newman's assortativity coefficient."""
+    """A score for each pair of classes."""
 
-    class_of_node: Ints
+    class_of_row: Ints
     scores: Floats
-    """[class, class]. Chance gives a mean of 0, and like always meeting like gives 1."""
+    """[class, class]. Class 0, the blank, is like nothing."""
 
     @classmethod
-    def of(cls, feature: Feature, log: EdgeLog) -> Self:
-        classes, size = feature.classes.of_row.astype(np.int64), feature.classes.size
-        busy = activity(log) * (classes > 0)  # blanks are like nothing
-        share = np.bincount(classes, busy, size) / max(busy.sum(), 1)
-        if feature.smooth or (feature.measure and np.count_nonzero(share) > MOST_CODES):
+    def beyond_chance(cls, feature: Feature, log: EdgeLog) -> Self:
+        """Scores whose mean over events is Newman's assortativity coefficient."""
+        share = _class_shares(feature, log)
+        if _is_quantity(feature):
             rank = np.cumsum(share) - share / 2 - 0.5
             scores = np.outer(rank, rank)
         else:
-            scores = np.eye(size) - share[:, None] - share + share @ share
+            scores = np.eye(len(share)) - share[:, None] - share + share @ share
         scores[0] = scores[:, 0] = 0
-        return cls(classes, scores / max(share @ np.diag(scores), 1e-9))
+        return cls(
+            feature.classes.of_row.astype(np.int64), scores / max(float(share @ np.diag(scores)), 1e-9)
+        )
+
+    @classmethod
+    def equality(cls, feature: Feature) -> Self:
+        return cls(
+            feature.classes.of_row.astype(np.int64), np.diag(np.arange(feature.classes.size) > 0) * 1.0
+        )
 
     def per_event(self, log: EdgeLog) -> Floats:
         """Loops are left aside: they pair like with like whatever the values."""
         apart = log.source != log.target
-        return self.scores[self.class_of_node[log.source[apart]], self.class_of_node[log.target[apart]]]
+        first, second = (self.class_of_row[end[apart]] for end in (log.source, log.target))
+        scores: Floats = self.scores[first, second]
+        return scores
 
 
-def assortativities(features: dict[str, Feature], ties: Ties) -> dict[str, float]:
-    """The coefficients of the few node columns that are furthest from chance."""
+Goal = tuple[Similarity, float]
+"""A similarity, and what its mean over events should be."""
+
+
+def measure(features: dict[str, Feature], ties: Ties) -> dict[str, Mixing]:
+    """The mixing of the few node columns that are furthest from chance."""
     log = ties.log
     weights = np.bincount(ties.tie[log.source != log.target]).astype(np.float64)
     if not weights.any():
@@ -51,26 +77,54 @@ def assortativities(features: dict[str, Feature], ties: Ties) -> dict[str, float
     witnesses = weights.sum() ** 2 / (weights @ weights)  # the events of one tie are one piece of evidence
     found = {}
     for name, feature in features.items():
-        scores = Similarity.of(feature, log).per_event(log)
+        scores = Similarity.beyond_chance(feature, log).per_event(log)
         if abs(scores.mean()) > max(WEAKEST, SIGMAS * scores.std() / np.sqrt(witnesses)):
-            found[name] = round(float(scores.mean()), 4)
-    return {name: found[name] for name in sorted(found, key=lambda name: -abs(found[name]))[:MOST_COLUMNS]}
+            share = _class_shares(feature, log)
+            balanced = not _is_quantity(feature) and share @ share < BALANCED
+            inside = round(Similarity.equality(feature).per_event(log).mean(), 3) if balanced else None
+            found[name] = Mixing(round(scores.mean(), 3), inside)
+    strongest = sorted(found, key=lambda name: -abs(found[name].assortativity))[:MOST_COLUMNS]
+    return {name: found[name] for name in strongest}
 
 
 def arrange(
-    features: Sequence[Feature],
-    targets: Sequence[float],
+    wanted: list[tuple[Feature, Mixing]],
     group: Ints,
+    reach: float,
     network: EdgeLog,
     rng: np.random.Generator,
 ) -> Ints:
-    """For each node, the row of drawn values, out of its `group`, that it should take for the coefficients to come out."""
-    from tempoloom.models.attributes.annealing import anneal
+    """For each node, the row of drawn values that it should take. `Annealer` explains rows, group and reach.
 
-    similarities = [Similarity.of(feature, network) for feature in features]
-    size = max(len(each.scores) for each in similarities)
-    scores = np.array([np.pad(each.scores, (0, size - len(each.scores))) for each in similarities])
-    classes = np.column_stack([each.class_of_node for each in similarities])
-    errors = np.array([each.per_event(network).sum() for each in similarities])
-    errors -= np.array(targets) * np.count_nonzero(network.source != network.target)
-    return anneal(network, group, classes, scores, errors, rng)
+    Groups form under the assortativity, which gains nothing by crowding busy nodes into one class. Only
+    what the share inside then lacks is made up by that, and at last by bringing in spare rows.
+    """
+    from tempoloom.models.attributes.annealing import Annealer
+
+    rows = len(wanted[0][0].classes.of_row)
+    annealer = Annealer(network, rows, group, reach)
+    goals = [(Similarity.beyond_chance(feature, network), mixing.assortativity) for feature, mixing in wanted]
+    annealer.run(goals, HOT, 0, rng)
+    shares = {
+        index: (Similarity.equality(feature), mixing.inside)
+        for index, (feature, mixing) in enumerate(wanted)
+        if mixing.inside is not None
+    }
+    if shares:
+        goals = [shares.get(index, goal) for index, goal in enumerate(goals)]
+        for slack in (0, *SLACKS) if rows > network.node_count else (0,):
+            if annealer.run(goals, WARM, slack, rng) < SHORTFALL:
+                break
+    return annealer.row[: network.node_count]
+
+
+def _class_shares(feature: Feature, log: EdgeLog) -> Floats:
+    """Of the ends of events, where they are not blank."""
+    classes = feature.classes.of_row[: log.node_count]
+    busy = activity(log) * (classes > 0)
+    shares: Floats = np.bincount(classes, busy, feature.classes.size) / max(busy.sum(), 1)
+    return shares
+
+
+def _is_quantity(feature: Feature) -> bool:
+    return feature.smooth or (feature.measure is not None and feature.classes.size > MOST_CODES)

@@ -5,7 +5,7 @@ what the time decides, then the rest from the fewest distinct values to the most
 """
 
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from tempoloom.models.attributes.column import ColumnModel
 from tempoloom.models.attributes.kinship import Relatives
 from tempoloom.models.attributes.law import Lesson
 from tempoloom.models.attributes.nodes import End, NodeModel, Trait, nodes_at
-from tempoloom.models.attributes.owners import Owner, Owners, per_node, same_trait
+from tempoloom.models.attributes.owners import Owner, Owners, Tie, per_node, same_trait
 from tempoloom.models.attributes.rows import Rows, event_rows, first_in_group
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.attributes.timetable import Cycle, Timetable
@@ -27,7 +27,7 @@ from tempoloom.models.log import EdgeLog
 class EventColumn(Frozen):
     name: str
     column: ColumnModel
-    constant_on: Literal["tie", "arc"] | None = None
+    constant_on: Tie | None = None
     after_time: bool = False
     """The column is a second time, and is modelled as its distance from the event's."""
 
@@ -36,8 +36,7 @@ class EventColumn(Frozen):
         assert ties is not None
         coded = self.column.draw(events, np.arange(len(events)), None, rng)
         if self.constant_on:
-            first = first_in_group(ties.tie if self.constant_on == "tie" else ties.arc)
-            coded = Coded(coded.units[first], coded.filled[first])
+            coded = coded.take(first_in_group(ties.tie if self.constant_on == "tie" else ties.arc))
         events.add(f"event:{self.name}", self.column.feature(coded))
         if self.after_time:
             coded = coded._replace(units=coded.units + ties.log.time)
@@ -98,7 +97,7 @@ class AttributeModel(Frozen):
         )
 
     def draw(self, network: EdgeLog, rng: np.random.Generator) -> EdgeLog:
-        """The network with attributes, a node table, and a layout that lists just the columns that come out."""
+        """The network with attributes, a node table, and a layout of just the columns that come out."""
         drawn = self._draw_columns(network, rng) if self.order else {}
         frames = {
             table: pl.DataFrame({name: drawn[table][name] for name in names})
@@ -184,7 +183,7 @@ def _traits_of_ends(owner: dict[str, Owner | None], events: Screen) -> list[Trai
 
 
 def _event_columns(
-    columns: list[tuple[pl.Series, Owner | None]], log: EdgeLog, events: Rows, rng: np.random.Generator
+    columns: list[tuple[pl.Series, Tie | None]], log: EdgeLog, events: Rows, rng: np.random.Generator
 ) -> tuple[EventColumn, ...]:
     assert events.ties is not None
     relatives = Relatives(events.ties, rng) if columns else None

@@ -17,6 +17,11 @@ from tempoloom.models.log import EdgeLog, Floats, Ints
 
 End = Literal["source", "target"]
 
+PEERS = 1.6
+"""Nodes whose events differ by less than this factor count as equally active."""
+SMALL = 5000
+"""With more nodes, sampling error is too small for spare rows to help."""
+
 
 class Trait(NamedTuple):
     """A real value per node."""
@@ -37,16 +42,14 @@ class TraitModel(Frozen):
         """Its name as a feature. An event column and a node column may be called the same."""
         return f"{'end' if self.shown_as else 'node'}:{self.name}"
 
-    @property
-    def follows_role(self) -> bool:
-        """Whether a node that only sends and one that only receives cannot trade values."""
+    def follows(self, feature: str) -> bool:
         laws = [*(gate.passes for gate in self.column.gates), *filter(None, [self.column.law])]
-        return len(self.shown_as) == 1 or any(split.feature == "role" for law in laws for split in law.splits)
+        return any(feature in (*law.latent.slopes, *(split.feature for split in law.splits)) for law in laws)
 
 
 class NodeModel(Frozen):
     traits: tuple[TraitModel, ...] = ()
-    assortativity: dict[str, float] = Field(default_factory=dict)
+    mixings: dict[str, mixing.Mixing] = Field(default_factory=dict)
 
     @classmethod
     def fit(cls, traits: list[Trait], log: EdgeLog, events: Rows, rng: np.random.Generator) -> Self:
@@ -63,7 +66,7 @@ class NodeModel(Frozen):
             features[model.key] = column.feature(coded)
             table.add(model.key, features[model.key])
             models.append(model)
-        fitted = cls(traits=tuple(models), assortativity=mixing.assortativities(features, events.ties))
+        fitted = cls(traits=tuple(models), mixings=mixing.measure(features, events.ties))
         fitted._show(features, log, events)
         return fitted
 
@@ -71,18 +74,35 @@ class NodeModel(Frozen):
         """A value per node for each trait. They are made known to `events`."""
         if not self.traits:
             return []
+        drawn = self._draw_rows(network, rng)
+        if self.mixings:
+            drawn = self._arrange(drawn, network, rng)
+        pairs = list(zip(self.traits, drawn, strict=True))
+        self._show({trait.key: trait.column.feature(coded) for trait, coded in pairs}, network, events)
+        return [trait.column.codebook.decode(coded).alias(trait.name) for trait, coded in pairs]
+
+    def _draw_rows(self, network: EdgeLog, rng: np.random.Generator) -> list[Coded]:
         table, drawn = node_rows(network), []
         for trait in self.traits:
             drawn.append(trait.column.draw(table, *_bearers(trait.shown_as, network), rng))
             table.add(trait.key, trait.column.feature(drawn[-1]))
-        if self.assortativity:
-            features = [table.known[key].feature for key in self.assortativity]
-            group = roles(network) * any(trait.follows_role for trait in self.traits)
-            row = mixing.arrange(features, list(self.assortativity.values()), group, network, rng)
-            drawn = [Coded(coded.units[row], coded.filled[row]) for coded in drawn]
-        pairs = list(zip(self.traits, drawn, strict=True))
-        self._show({trait.key: trait.column.feature(coded) for trait, coded in pairs}, network, events)
-        return [trait.column.codebook.decode(coded).alias(trait.name) for trait, coded in pairs]
+        return drawn
+
+    def _arrange(self, drawn: list[Coded], network: EdgeLog, rng: np.random.Generator) -> list[Coded]:
+        """Move rows between nodes for the sake of mixing, without undoing what they were drawn for."""
+        on_events = any(trait.shown_as for trait in self.traits)  # whose shares of events must hold
+        by_role = any(len(trait.shown_as) == 1 or trait.follows("role") for trait in self.traits)
+        by_activity = on_events or any(trait.follows("activity") for trait in self.traits)
+        if network.node_count <= SMALL and not on_events:
+            spares = self._draw_rows(network, rng)
+            drawn = [coded.extended(spare) for coded, spare in zip(drawn, spares, strict=True)]
+        wanted = [
+            (trait.column.feature(coded), self.mixings[trait.key])
+            for trait, coded in zip(self.traits, drawn, strict=True)
+            if trait.key in self.mixings
+        ]
+        row = mixing.arrange(wanted, roles(network) * by_role, PEERS if by_activity else np.inf, network, rng)
+        return [coded.take(row) for coded in drawn]
 
     def _show(self, features: dict[str, Feature], log: EdgeLog, events: Rows) -> None:
         """Let event columns depend on the traits of their ends, and on whether the two are alike."""

@@ -11,7 +11,9 @@ from tempoloom.models.attributes.nodes import End, nodes_at
 from tempoloom.models.attributes.rows import Ties, first_in_group
 from tempoloom.models.log import EdgeLog, Ints
 
-Owner = Literal["source", "target", "tie", "arc"]
+Tie = Literal["tie", "arc"]
+"""A pair of nodes, or one direction between them."""
+Owner = End | Tie
 
 
 class Owners:

@@ -88,8 +88,8 @@ def quantiles(cells: Sequence[Sequence[Span]], cell: Ints, level: Floats) -> Uni
     within = (position - starts[chosen]) / (ends - starts)[chosen]
     step = np.minimum((within * points).astype(np.int64), points - 1)
     dtype = dtype_for(max(abs(span.first) + span.stride * span.points for span in spans))
-    first = np.array([span.first for span in spans], dtype)
-    stride = np.array([span.stride for span in spans], dtype)
+    first: Units = np.array([span.first for span in spans], dtype)
+    stride: Units = np.array([span.stride for span in spans], dtype)
     return first[chosen] + stride[chosen] * step  # type: ignore[no-any-return]
 
 
@@ -141,11 +141,12 @@ def _extremes(holder: Ints) -> int:
 
 
 def _magnitude(numbers: Numbers, value: int, rng: np.random.Generator) -> Span:
-    """For values too few to describe: those with as many digits as the middle one, within the column's range."""
+    """For values too few to describe: those with as many digits as the middle one, in the column's range."""
     size = 10 ** (len(str(abs(value))) - 1)
     low, high = (size, 10 * size) if value > 0 else (1 - 10 * size, 1 - size)
     if len(numbers.values) > 2:
-        lowest, highest = (between(*pair.tolist(), rng) for pair in (numbers.values[:2], numbers.values[-2:]))
+        ends = (map(int, pair) for pair in (numbers.values[:2], numbers.values[-2:]))
+        lowest, highest = (between(one, other, rng) for one, other in ends)
         if min(high, highest) - max(low, lowest) > size:
             low, high = max(low, lowest), min(high, highest)
     first = -(-low // numbers.grid)

@@ -68,8 +68,8 @@ class Timetable(Frozen):
         return cls(
             codebook=codebook,
             period=cycle.period,
-            starts=starts.tolist(),
-            units=values.filter(kept).to_list(),
+            starts=tuple(starts.tolist()),
+            units=tuple(values.filter(kept)),
         )
 
     def read(self, time: Ints) -> Coded:
@@ -94,7 +94,7 @@ def _round_ticks(before: Ints, after: Ints, log: EdgeLog) -> Ints:
     """The roundest tick in each gap: a day is likelier to turn at midnight than at its first event."""
     clock = log.layout.clock
     second = clock.ticks_per_second or 10**clock.decimals
-    ticks = before + (after - before + 1) // 2
+    ticks: Ints = before + (after - before + 1) // 2
     for unit in (second, 60 * second, HOUR * second, DAY * second):
         if unit < 2**63:
             rounded = after - (after + clock.offset * second) % unit

@@ -1,0 +1,40 @@
+"""Columns of real files, drawn on the real graph."""
+
+import re
+
+import numpy as np
+import pytest
+from scipy.stats import ks_2samp
+
+from tempoloom.models.files.read import read
+from tests.models.attributes.logs import redraw, stored
+
+
+@pytest.fixture
+def load(shared):
+    return lambda name: read(shared / "data" / "logs" / name)
+
+
+def test_amlsim_keeps_amounts_and_its_rare_label(load):
+    real = load("amlsim-transactions.csv.gz")
+    drawn = redraw(real, real).attributes
+    flagged = drawn["is_sar"].to_numpy()
+    assert ks_2samp(drawn["base_amt"], real.attributes["base_amt"])[0] < 0.01
+    assert flagged.sum() == pytest.approx(204, rel=0.05)
+    assert len(np.union1d(real.source[flagged], real.target[flagged])) == pytest.approx(74, rel=0.3)
+    assert (drawn["is_sar"] == (drawn["alert_id"] >= 0)).all()
+
+
+def test_nothing_hexadecimal_of_ethereum_is_stored_or_drawn(load):
+    real = load("ethereum-transactions.csv.gz").take(slice(4000))
+    drawn = redraw(real, real).attributes
+    assert not re.search("0x|[a-f][0-9a-f]{12}", stored(real) + drawn.write_csv())
+    assert not set(drawn["value"]) & set(
+        real.attributes["value"].filter(real.attributes["value"].is_unique())
+    )
+
+
+def test_baboon_behaviours_stay_inside_their_categories(load):
+    real = load("baboons_obs_data.txt.gz")
+    pairs = [set(log.attributes.select("Category", "Behavior").rows()) for log in (real, redraw(real, real))]
+    assert {behavior for _, behavior in pairs[1] - pairs[0]} == {"(other)"}

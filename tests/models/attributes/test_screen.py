@@ -1,0 +1,135 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tempoloom.models.attributes.screen import OTHER, masked, screen
+from tempoloom.models.log import EdgeLog
+from tests.models.attributes.logs import graph, with_columns
+
+LOG = graph(1000, 50)
+N = len(LOG)
+
+
+def frequent(*values):
+    return pl.Series(values).gather(np.random.default_rng(0).integers(len(values), size=N))
+
+
+def note(values, name="x", log=LOG):
+    (found,) = screen(with_columns(log, **{name: values}))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        (["ann@example.org", "bo@example.org"], "e-mail"),
+        (["https://example.org/a", "www.example.org"], "web"),
+        (["10.0.0.1", "192.168.1.20"], "addresses"),
+        (["0x" + "ab12" * 10, "0x" + "9f" * 20], "hashes"),
+        (["123e4567-e89b-12d3-a456-426614174000"], "hashes"),
+        (["+44 20 7946 0958", "(555) 010-4477"], "phone"),
+        (["DE89 3704 0044 0532 0130 00", "**** 4242"], "account"),
+        ([4915112345678, 4917687654321], "phone"),
+        ([4915112345678.0, 4917687654321.0, None], "phone"),
+        ([48213977, 10293847, 77120045], "account"),
+        (["12 Elm Street", "221B Baker St, London", "Hauptstraße 5", "4 rue de la Paix"], "street"),
+        (["Maria Okafor", "Ivanov, Igor", "Dr. Qx"], "names"),
+        (["Alice", "Bob", "Xanthe"], "names"),
+        (["Tove Ek", "Ngozi Eze", "Anahera Parata", "Bao Tran"], "names"),
+        (["please call me back about the thing we discussed", "See you at noon."], "free text"),
+    ],
+)
+def test_identifying_values_are_left_out_even_when_frequent(values, reason):
+    found = note(frequent(*values))
+    assert found.action == "left out"
+    assert reason in found.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("approved_by", ["xq", "zt"]),
+        ("customerName", ["Acme", "Initech"]),
+        ("phone_no", [5550, 7231]),
+        ("merchant_id", [1041, 77, 90210]),
+        ("device_id", ["d-104", "d-377"]),
+        ("memo", ["rent", "money for mum"]),
+    ],
+)
+def test_a_name_can_give_a_column_away(name, values):
+    assert note(frequent(*values), name).action == "left out"
+    assert note(frequent(*values), "x").action == "kept"
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("account_type", ["savings", "checking"]),
+        ("channel", ["email", "phone", "mark_read"]),
+        ("department_name", ["Human Resources", "Sales", "Research and Development"]),
+        ("method", ["Credit Card", "Debit Card", "Bank Transfer", "Gift Card"]),
+        ("type", ["PullRequestReviewCommentEvent", "CASH_OUT"]),
+        ("due", ["2024-01-31", "2024-02-29"]),
+        ("due", [20240131, 20240229]),
+        ("band", ["1000-4999", "5000-10000"]),
+        ("alert_id", [-1, 0, 7]),
+        ("gas_price", [20_000_000_000, 21_600_612_284]),
+        ("limit", [100_000, 250_000]),
+        ("status", [200, 404, 500]),
+        ("rating", [1, 2, 3]),
+        ("金额", list(range(100, 900))),
+    ],
+)
+def test_ordinary_columns_are_kept_whole(name, values):
+    found = note(frequent(*values), name)
+    assert (found.action, found.reason) == ("kept", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("x", np.arange(N)[::-1] + 5000),
+        ("tran_id", np.arange(N) // 3),
+        ("Unnamed: 0", 7 * np.arange(N)),
+        ("x", [f"{hash((i, 1)) % 2**64:016x}" for i in range(N)]),
+        ("ref", [f"T{i}" for i in range(N)]),
+    ],
+)
+def test_row_ids_are_replaced(name, values):
+    assert note(values, name).action == "replaced"
+
+
+@pytest.mark.parametrize("spelling", ["user{}", "{}731", "5000{:02}"])
+@pytest.mark.parametrize("node", [LOG.source, np.arange(N) % 9], ids=["an end", "a third party"])
+def test_columns_that_repeat_node_ids_are_left_out(spelling, node):
+    log = replace(LOG, ids=pl.Series([spelling.format(i + 1) for i in range(50)]))
+    values = log.ids.gather(node)
+    found = note(values if "user" in spelling else values.cast(pl.Int64), log=log)
+    assert (found.action, found.reason) == ("left out", "it repeats node ids")
+
+
+def test_single_values_are_masked_in_a_column_that_is_kept():
+    log = replace(LOG, ids=pl.Series([f"user{i}" for i in range(50)]))
+    kinds = frequent("a", "b", "c", "d", "e", "f", None, "for user7", "x@example.org").to_numpy()
+    kinds[LOG.source < 4] = "few senders"
+    kinds[(LOG.source == 9) | (LOG.target == 9)] = "one owner"
+    real = with_columns(log, x=kinds.tolist())
+    assert set(masked(real, "events", "x")) == {*"abcdef", None, OTHER}
+    assert "4 of its 10 categories" in screen(real)[0].reason
+
+
+def test_a_log_with_few_nodes_on_one_side_keeps_its_categories():
+    mailbox = EdgeLog.of(np.zeros(N), 1 + LOG.target, LOG.time)
+    assert note(frequent("to", "cc"), log=mailbox).reason == ""
+
+
+def test_no_category_of_a_log_with_four_nodes_passes():
+    assert note(frequent("a", "b"), log=graph(N, 4)).action == "left out"
+
+
+def test_nodes_without_events_make_no_crowd():
+    log = replace(LOG, ids=pl.Series([str(i) for i in range(60)]))
+    real = with_columns(log, nodes={"team": ["a"] * 48 + ["b"] * 12})
+    assert set(masked(real, "nodes", "team")) == {"a", OTHER}
