@@ -13,6 +13,7 @@ from tempoloom.models.log import Bools, Floats, Ints
 
 ROUNDS = 20
 INSERT_SHARE = 0.45 / (0.45 + 0.35)
+"""The odds of inserting against deleting are those of the authors' code."""
 CANDIDATES = 16
 REFUSED = 0.25
 """The threshold ξ is this quantile of the scores of a batch's best insertions."""
@@ -68,16 +69,10 @@ class Editor:
         due: Bools,
         rng: np.random.Generator,
     ) -> None:
-        self.graph, self.discriminator, self.inputs, self.walks, self.rng = (
-            graph,
-            discriminator,
-            inputs,
-            walks,
-            rng,
-        )
-        self.pending = (walks != NONE) & due[
-            walks // 2
-        ]  # per position: the hop into it is still to be edited
+        self.graph, self.walks, self.rng = graph, walks, rng
+        self.discriminator, self.inputs = discriminator, inputs
+        # Per position, whether the hop into it is still to be edited.
+        self.pending = (walks != NONE) & due[walks // 2]
         self.pending[:, 0] = False
         self.degree = np.diff(graph.offsets)
         # Each edit takes a burst from one occurrence and gives it to another. This is what each is owed.
@@ -93,10 +88,11 @@ class Editor:
                 left -= self._edit(rows[start : start + BATCH], INSERT_SHARE if round_ else 1)
 
     def _edit(self, rows: Ints, insert_share: float) -> int:
+        """Offer each walk one edit, and count those that are made."""
         inserts = self.rng.random(len(rows)) < insert_share
         insertions, deletions = self.best_insertions(rows[inserts]), self.best_deletions(rows[~inserts])
         scores = insertions.score
-        threshold = np.quantile(scores, REFUSED, method="lower") if len(scores) else -np.inf
+        threshold = float(np.quantile(scores, REFUSED, method="lower")) if len(scores) else -np.inf
         insertions, deletions = insertions.at_least(threshold), deletions.at_least(threshold)
         self.insert(insertions)
         self.delete(deletions)
@@ -159,5 +155,5 @@ class Editor:
     def _need(self, visits: Ints) -> Floats:
         """The log of an action's own probability. Without it, hubs would gain what all other nodes lose."""
         occurrence = self.graph.occurrence[visits]
-        owed: Floats = np.maximum(self.owed[occurrence], 0) / self.degree[occurrence]
-        return np.log(owed + LEAST_NEED)
+        need: Floats = np.log(np.maximum(self.owed[occurrence], 0) / self.degree[occurrence] + LEAST_NEED)
+        return need

@@ -72,7 +72,7 @@ def fit(log: EdgeLog, rng: np.random.Generator) -> State:
     bursts, _, graph, _ = Real.of(state)
     with progress.span(0, 0.5):
         state["embedding"] = embed(graph, rng)
-    walks = cover(graph, context_importance(graph, bursts), rng)
+    walks = cover(graph, context_importance(bursts), rng)
     with seeded(int(rng.integers(2**63))), progress.span(0.5, 1):
         discriminator = Discriminator().to(device())
         train(discriminator, inputs_of(graph, bursts, state["embedding"], device()), graph, walks, rng)
@@ -125,7 +125,7 @@ def _propose(
     state: State, real: Real, novelty: float, count: int, rng: np.random.Generator
 ) -> list[Proposals]:
     """Draw walks and edit them, `count` times over."""
-    graph, importance = real.graph, context_importance(real.graph, real.bursts)
+    graph, importance = real.graph, context_importance(real.bursts)
     covers = np.clip(HOPS_WANTED // len(real.bursts.ends), *COVERS)
     pools = []
     with seeded(0):  # for repeatable kernels: torch draws nothing that is used

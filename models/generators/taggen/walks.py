@@ -34,14 +34,14 @@ LOCAL = 0.6
 """The share of draws that are made in the neighbourhood."""
 
 
-def context_importance(graph: Graph, bursts: Bursts) -> Floats:
+def context_importance(bursts: Bursts) -> Floats:
     """Per visit, its chance to start a walk. An occurrence's sum is its degree × the density of events."""
     since = bursts.time.astype(np.float64) - bursts.time.min()
     bins = (since / max(since.max(), 1) * (DENSITY_BINS - 1)).astype(np.int64)
     counts = np.bincount(bins, minlength=DENSITY_BINS).astype(np.float64)
     density = gaussian_filter1d(counts, sigma=DENSITY_BINS * WINDOW / EPOCHS)
     weight: Floats = np.repeat(density[bins[bursts.offsets[:-1]]], 2)
-    return weight / weight.sum()
+    return weight / float(weight.sum())
 
 
 def cover(graph: Graph, importance: Floats, rng: np.random.Generator) -> Ints:

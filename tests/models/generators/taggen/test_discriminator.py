@@ -28,7 +28,7 @@ def gap(walks, candidates, left=1, right=2):
 def test_it_tells_real_visits_from_fakes_on_fresh_walks(ask):
     bursts, _, graph, _ = real_of(villages())
     rng = np.random.default_rng(1)
-    question = examples(graph, cover(graph, context_importance(graph, bursts), rng), rng)
+    question = examples(graph, cover(graph, context_importance(bursts), rng), rng)
     is_real = np.indices(question.candidates.shape)[1] == 0
     present = question.candidates != NONE
     assert roc_auc_score(is_real[present], ask(question).numpy()[present]) > 0.8

@@ -18,7 +18,7 @@ def editor_of(log, liking, walks=None):
     bursts, _, graph, _ = real_of(log)
     rng = np.random.default_rng(0)
     if walks is None:
-        walks = cover(graph, context_importance(graph, bursts), rng)
+        walks = cover(graph, context_importance(bursts), rng)
     else:
         walks = np.array([walk + [NONE] * (WIDTH - len(walk)) for walk in walks])
 

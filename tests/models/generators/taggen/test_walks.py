@@ -13,7 +13,7 @@ from tests.models.generators.taggen.logs import log_of, real_of, rows, villages
 def test_walks_follow_real_edges_forward_in_time_and_cross_each_burst_once(events):
     bursts, _, graph, _ = real_of(log_of(events))
     crossed = []
-    for walk in cover(graph, context_importance(graph, bursts), np.random.default_rng(0)):
+    for walk in cover(graph, context_importance(bursts), np.random.default_rng(0)):
         for before, after in pairwise(walk[walk != NONE]):
             assert {graph.node[before], graph.node[after]} == set(bursts.ends[after // 2])
             assert bursts.time[bursts.offsets[before // 2]] <= bursts.time[bursts.offsets[after // 2]]
@@ -28,7 +28,7 @@ def test_context_importance_is_degree_times_a_gaussian_density_of_events():
     bursts, _, graph, _ = real_of(log)
     began = np.repeat(bursts.time[bursts.offsets[:-1]], 2)
     density = np.exp(-0.5 * ((began[:, None] - time) / (10_000 * WINDOW / EPOCHS)) ** 2).sum(1)
-    found, expected = (np.bincount(graph.occurrence, w) for w in (context_importance(graph, bursts), density))
+    found, expected = (np.bincount(graph.occurrence, w) for w in (context_importance(bursts), density))
     assert found == pytest.approx(expected / expected.sum(), abs=2e-4)
 
 
