@@ -33,10 +33,11 @@ class Recipe:
     """The most true pairs in one step of link training."""
     negatives: int = 20
     """For each of those."""
-    rate: float = 0.005
-    epochs: int = 30
-    patience: int = 6
     odds: float = 50
+    """The weight of all false pairs against that of all true ones. High odds stress the top ranks."""
+    rate: float = 0.005
+    epochs: int = 20
+    patience: int = 5
 
 
 class Model(nn.Module, ABC):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
 
 from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
@@ -65,14 +66,18 @@ class Model(nn.Module):
         self.to(self.device)
 
     def fit(self) -> None:
-        recipe = self.recipe
-        optimiser = torch.optim.Adam(self.parameters(), recipe.rate, betas=(0.9, 0.98), eps=1e-9, fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / recipe.warm_up, (recipe.warm_up / (step + 1)) ** 0.5)
-        )
+        recipe, schedule = self.recipe, self.schedule()
         train_to_best(self, lambda: self.epoch(schedule), self.validate, recipe.epochs, recipe.patience)
 
-    def epoch(self, schedule: torch.optim.lr_scheduler.LRScheduler) -> None:
+    def schedule(self) -> LambdaLR:
+        """Adam, at a rate that rises linearly and then falls as 1 / √step."""
+        recipe = self.recipe
+        optimiser = torch.optim.Adam(self.parameters(), recipe.rate, betas=(0.9, 0.98), eps=1e-9, fused=True)
+        return LambdaLR(
+            optimiser, lambda step: min((step + 1) / recipe.warm_up, (recipe.warm_up / (step + 1)) ** 0.5)
+        )
+
+    def epoch(self, schedule: LambdaLR) -> None:
         steps = [
             (timeline, batches[index])
             for timeline, batches in zip(self.timelines, self.lessons, strict=True)

@@ -1,0 +1,104 @@
+"""EvolveGCN's scores and speed: python -m benchmarks.evolvegcn [scores] [variants] [speed]"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import torch
+
+from benchmarks.common import LOGS, table
+from tempoloom.models.device import seeded
+from tempoloom.models.files.read import read
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options import EvaluateOptions, ReadOptions, Scorer, Task
+from tempoloom.models.scorers.evaluation import Spread
+from tempoloom.models.scorers.evolvegcn.links import Links
+from tempoloom.models.scorers.evolvegcn.model import Recipe
+from tempoloom.models.scorers.evolvegcn.score import score
+from tempoloom.models.scorers.study import Part, Study, evaluate
+from tempoloom.models.scorers.trial import Trial
+
+SCORERS: tuple[Scorer, ...] = ("evolvegcn-o", "evolvegcn-h")
+VARIANTS = {"no history in the head": Recipe(history=False), "windows restart": Recipe(carried=False)}
+SIZES = {
+    "default": Recipe(),
+    "the authors' sizes": Recipe(width=100, window=10, positives=sys.maxsize, negatives=50),
+}
+AUTHORS_EPOCH, AUTHORS_SNAPSHOT = 14, 12
+"""Seconds on CollegeMsg, with one thread."""
+
+Rows = Iterator[list[object]]
+
+
+def problems() -> dict[str, tuple[EdgeLog, Task]]:
+    workplace = LOGS / "workplace_InVS15_tij.dat.gz", ReadOptions(undirected=True)
+    return {
+        "CollegeMsg, links": (read(LOGS / "CollegeMsg.txt.gz"), "link"),
+        "Bitcoin Alpha, signs": (read(LOGS / "soc-sign-bitcoinalpha.csv.gz", ReadOptions(label="3")), "edge"),
+        "Workplace, departments": (read(*workplace, LOGS / "workplace_InVS15_metadata.txt"), "node"),
+    }
+
+
+def trials(log: EdgeLog, scorer: Scorer, task: Task) -> list[Trial]:
+    study = Study(log, EvaluateOptions(scorer=scorer, task=task, seed=0))
+    return [study.trial(Part(arm="real", run=run)) for run in range(study.options.runs)]
+
+
+def scores() -> Rows:
+    for name, (log, task) in problems().items():
+        for scorer in SCORERS:
+            evaluation = evaluate(log, EvaluateOptions(scorer=scorer, task=task, seed=0))
+            for metric, spread in evaluation.arms["real"].items():
+                yield [name, scorer, metric, spread, evaluation.baseline.metrics[metric]]
+
+
+def variants() -> Rows:
+    log = read(LOGS / "CollegeMsg.txt.gz")
+    for name, recipe in VARIANTS.items():
+        for scorer in SCORERS:
+            runs = [score(trial, recipe).metrics for trial in trials(log, scorer, "link")]
+            yield [name, scorer, *(Spread.of([run[metric] for run in runs]) for metric in runs[0])]
+
+
+def speed() -> Rows:
+    torch.set_num_threads(1)
+    log = read(LOGS / "CollegeMsg.txt.gz")
+    for name, recipe in SIZES.items():
+        for scorer in SCORERS:
+            epoch, snapshot = timings(trials(log, scorer, "link")[0], recipe)
+            gains = f"{AUTHORS_EPOCH / epoch:.0f}×", f"{AUTHORS_SNAPSHOT / snapshot:.0f}×"
+            yield [name, scorer, epoch, gains[0], snapshot, gains[1]]
+
+
+def timings(trial: Trial, recipe: Recipe) -> tuple[float, float]:
+    """Seconds for an epoch, and to score and rank all pairs of one test snapshot."""
+    with seeded(0):
+        model = Links(trial, recipe)
+        optimiser = torch.optim.Adam(model.to(model.device).parameters(), recipe.rate, fused=True)
+        epoch = fastest(lambda: model.epoch(optimiser))
+        with torch.no_grad():
+            return epoch, fastest(model.test) / len(model.real.steps_of(trial.split.test))
+
+
+def fastest(work: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+TABLES = {
+    "scores": (["Data", "Scorer", "Metric", "Mean ± SD", "Baseline"], scores),
+    "variants": (["Variant", "Scorer", "MAP", "MRR"], variants),
+    "speed": (["Settings", "Scorer", "Epoch, s", "Gain", "Snapshot, s", "Gain"], speed),
+}
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:] or TABLES:
+        header, rows = TABLES[wanted]
+        table(header, rows())
+        print()

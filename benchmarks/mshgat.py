@@ -1,0 +1,99 @@
+"""MS-HGAT's scores and speed: python -m benchmarks.mshgat [scores] [authors] [speed]"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from benchmarks.common import CASCADES, table
+from benchmarks.evolvegcn import Rows, fastest
+from tempoloom.models.device import seeded
+from tempoloom.models.files.nodes import read_friends
+from tempoloom.models.files.read import read
+from tempoloom.models.log import EdgeLog, Ints
+from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.scorers.evaluation import Spread
+from tempoloom.models.scorers.mshgat.score import Model, Recipe, measure, rank, real_timeline, score, wanted
+from tempoloom.models.scorers.study import Part, Study, evaluate
+from tempoloom.models.scorers.trial import Split, Trial
+
+OPTIONS = EvaluateOptions(scorer="ms-hgat", seed=0)
+AUTHORS_EPOCH = 31
+"""Seconds on Christianity, with one thread."""
+SEEDS = 5
+
+
+def load(name: str) -> tuple[EdgeLog, Ints]:
+    log = read(CASCADES / name / "cascades.txt")
+    return log, read_friends(CASCADES / name / "edges.txt", log)
+
+
+def first_trial(name: str) -> Trial:
+    log, friends = load(name)
+    return Study(log, OPTIONS, friends=friends).trial(Part(arm="real", run=0))
+
+
+def by_cascade(trial: Trial) -> Trial:
+    """The authors' split: whole cascades in order of their start, so training overlaps the test in time."""
+    log = trial.real
+    _, first, cascade = np.unique(log.target, return_index=True, return_inverse=True)
+    part = np.searchsorted(len(first) * np.array([8, 9]) // 10, first.argsort().argsort()[cascade], "right")
+    train, validation, test = (np.flatnonzero(part == number) for number in range(3))
+    return replace(trial, split=Split(train, validation, test, ""), training=(log.take(train),))
+
+
+def training_popularity(trial: Trial) -> list[float]:
+    real = real_timeline(trial, torch.device("cpu"))
+    targets = np.flatnonzero(wanted(real, trial.split.test))
+    counts = torch.tensor(np.bincount(trial.training[0].source, minlength=trial.real.node_count))
+    scores = counts[real.candidates].float().expand(len(targets), -1)
+    return list(measure(rank(real, [(targets, scores)])).values())
+
+
+def over_seeds(trial: Trial, recipe: Recipe, seeds: int) -> list[Spread]:
+    runs = [score(replace(trial, seed=seed), recipe).metrics for seed in range(seeds)]
+    return [Spread.of([run[metric] for run in runs]) for metric in runs[0]]
+
+
+def scores() -> Rows:
+    for name in ("christianity", "android"):
+        log, friends = load(name)
+        evaluation, trial = evaluate(log, OPTIONS, friends=friends), first_trial(name)
+        yield [name, "MS-HGAT", *evaluation.arms["real"].values()]
+        yield [
+            name,
+            "without recent activity",
+            *over_seeds(trial, Recipe(recent_activity=False), OPTIONS.runs),
+        ]
+        yield [name, "recent popularity", *evaluation.baseline.metrics.values()]
+        yield [name, "training popularity", *training_popularity(trial)]
+
+
+def authors() -> Rows:
+    trial = by_cascade(first_trial("christianity"))
+    yield ["MS-HGAT", *over_seeds(trial, Recipe(), SEEDS)]
+    yield ["without recent activity", *over_seeds(trial, Recipe(recent_activity=False), SEEDS)]
+    yield ["training popularity", *training_popularity(trial)]
+
+
+def speed() -> Rows:
+    torch.set_num_threads(1)
+    with seeded(0):
+        model = Model(by_cascade(first_trial("christianity")), Recipe())
+        schedule = model.schedule()
+        epoch = fastest(lambda: model.epoch(schedule))
+    yield ["christianity", epoch, f"{AUTHORS_EPOCH / epoch:.0f}×"]
+
+
+TABLES = {
+    "scores": (["Data", "Scorer", "Hits@10", "MAP@10"], scores),
+    "authors": (["On the authors' split of Christianity", "Hits@10", "MAP@10"], authors),
+    "speed": (["Data", "Epoch, s", "Gain"], speed),
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or TABLES:
+        header, rows = TABLES[name]
+        table(header, rows())
+        print()
