@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
@@ -51,10 +52,14 @@ def revoke(name_or_id: str) -> None:
             raise NotFound(f"No key in use has the name or id {name_or_id!r}.")
 
 
-def owner_of(secret: str) -> str | None:
+def owners(given: Collection[str]) -> dict[str, str]:
+    """Whose data each of these keys sees. One that is unknown or revoked is left out."""
+    by_hash = {_hash(secret): secret for secret in given}
     with database.session() as db:
-        name = db.scalar(select(Key.name).filter_by(sha256=_hash(secret), revoked_at=None))
-    return name and f"key:{name}"
+        live = db.execute(
+            select(Key.sha256, Key.name).where(Key.sha256.in_(by_hash), Key.revoked_at.is_(None))
+        )
+        return {by_hash[digest]: f"key:{name}" for digest, name in live}
 
 
 def _hash(secret: str) -> str:

@@ -1,5 +1,6 @@
 """Starting the service and its workers."""
 
+import gc
 import logging
 import signal
 import socket
@@ -57,6 +58,7 @@ def _run_api(listener: socket.socket) -> None:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     advice = "; make a key with `tempoloom keys create NAME`" if needs_keys else ""
     logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys)
+    gc.freeze()  # else each full collection walks all that was imported, and requests wait for it
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 

@@ -50,20 +50,21 @@ def workers(start, small):
 
 
 def polling(start, small):
-    """50 clients, each on its own connection, ask for a job while it runs."""
-    with start() as service:
+    """50 clients, each on its own connection and with a key, ask for a job while it runs."""
+    with start(require_keys=True) as service:
+        service.http = service.client(key := service.add_key("poller"))
         job = service.create("/v1/generate", file=small_log(20_000), scale=1000)
         until(lambda: service.refresh(job)["progress"] >= 0.5, "the job to sample")
         for pause, how in ((0.1, "every 0.1 s"), (0, "without pause")):
             seconds = 2 if small else 8
-            times = asyncio.run(_poll(service.port, job["links"]["self"], pause, seconds))
+            times = asyncio.run(_poll(service.port, job["links"]["self"], key, pause, seconds))
             median, worst = np.percentile(times, [50, 99]) * 1000
             found = f"{worst:.0f} ms (median {median:.0f} ms, {len(times) / seconds:.0f} answers a second)"
             yield f"99th percentile of 50 clients polling {how}", found, "under 100 ms"
         assert service.refresh(job)["state"] == "running"
 
 
-async def _poll(port, path, pause, seconds):
+async def _poll(port, path, key, pause, seconds):
     """On bare sockets, since an HTTP library would need more of the machine than the service does."""
     times, end = [], time.perf_counter() + seconds
 
@@ -71,7 +72,9 @@ async def _poll(port, path, pause, seconds):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         await asyncio.sleep(random.uniform(0, 0.1))
         while (began := time.perf_counter()) < end:
-            writer.write(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            writer.write(
+                f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n\r\n".encode()
+            )
             head = await reader.readuntil(b"\r\n\r\n")
             assert head.startswith(b"HTTP/1.1 200")
             await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))

@@ -5,11 +5,8 @@ import re
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException
-
-from tempoloom.app import keys
 
 COOKIE = "tempoloom_key"
 LOCAL = "local"
@@ -65,14 +62,14 @@ async def owner(
             401,
             "This service needs a key: send `Authorization: Bearer KEY`. `tempoloom keys create` makes one.",
         )
-    return await _verified(secret)
+    return await _verified(request, secret)
 
 
 Owner = Annotated[str, Depends(owner)]
 
 
 async def sign_in(request: Request, response: Response, secret: str) -> None:
-    await _verified(secret)
+    await _verified(request, secret)
     response.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=request.url.scheme == "https")
 
 
@@ -80,7 +77,8 @@ def sign_out(response: Response) -> None:
     response.delete_cookie(COOKIE, httponly=True)
 
 
-async def _verified(secret: str) -> str:
-    if (found := await run_in_threadpool(keys.owner_of, secret)) is None:
+async def _verified(request: Request, secret: str) -> str:
+    found: str | None = await request.app.state.owners.get(secret)
+    if found is None:
         raise HTTPException(401, "This key is unknown or was revoked.")
     return found

@@ -13,9 +13,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tempoloom.app import pages
+from tempoloom.app import keys, pages
 from tempoloom.app.api import (
     access,
+    catalog,
     comparisons,
     datasets,
     evaluations,
@@ -25,6 +26,7 @@ from tempoloom.app.api import (
     operations,
     problems,
 )
+from tempoloom.app.api.batching import Batched
 from tempoloom.models import VERSION
 from tempoloom.workers import logs
 from tempoloom.workers.readers import readers
@@ -54,7 +56,8 @@ def application(*, needs_keys: bool) -> FastAPI:
         lifespan=_lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.needs_keys, app.state.lookups = needs_keys, jobs.Lookups()
+    app.state.needs_keys = needs_keys
+    app.state.jobs, app.state.owners = Batched(catalog.jobs_by_id), Batched(keys.owners)
     app.include_router(jobs.router)  # first, since routes are tried in order and polls are most requests
     app.include_router(networks.shortcut)
     for module in (datasets, generators, networks, comparisons, evaluations, operations):

@@ -54,16 +54,20 @@ def delete(owner: str, kind: Kind, resource_id: str) -> None:
 
 
 def job(owner: str, job_id: str) -> schemas.Job:
-    if (found := jobs_by_id([job_id]).get((owner, job_id))) is None:
-        raise missing("job")
-    return found
+    return owned(owner, jobs_by_id([job_id]).get(job_id))
 
 
-def jobs_by_id(ids: Collection[str]) -> dict[tuple[str, str], schemas.Job]:
-    """Many jobs in one query, by owner and id."""
+def owned(owner: str, found: tuple[str, schemas.Job] | None) -> schemas.Job:
+    if found is None or found[0] != owner:
+        raise _missing("job")
+    return found[1]
+
+
+def jobs_by_id(ids: Collection[str]) -> dict[str, tuple[str, schemas.Job]]:
+    """Many jobs in one query, each with its owner."""
     with database.session() as db:
         rows = db.scalars(JOBS.where(Job.id.in_([each for each in ids if re.fullmatch(ID, each)]))).all()
-        return {(row.owner, row.id): _shown(db, row) for row in rows}
+        return {row.id: (row.owner, _shown(db, row)) for row in rows}
 
 
 def job_page(
@@ -87,13 +91,13 @@ def cancel(owner: str, job_id: str) -> schemas.Job:
     return job(owner, job_id)
 
 
-def missing(kind: str) -> NotFound:
+def _missing(kind: str) -> NotFound:
     return NotFound(f"There is no {kind} with this id.")
 
 
 def _one(db: Session, query: Select[Row], kind: str, row_id: str) -> Row:
     if not re.fullmatch(ID, row_id) or (row := db.scalar(query.filter_by(id=row_id))) is None:
-        raise missing(kind)
+        raise _missing(kind)
     return row
 
 

@@ -5,7 +5,6 @@ import time
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from fastapi.concurrency import run_in_threadpool
 
 from tempoloom.app.api import catalog, schemas
 from tempoloom.app.api.access import Owner
@@ -17,27 +16,6 @@ LOOK_EVERY = 0.1
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422, 503))
 
 
-class Lookups:
-    """Lets the polls that arrive during one query share the next, so many cost little more than one."""
-
-    def __init__(self) -> None:
-        self.turn = asyncio.Lock()
-        self.wanted: set[str] = set()
-        self.next: asyncio.Task[dict[tuple[str, str], schemas.Job]] | None = None
-
-    async def job(self, owner: str, job_id: str) -> schemas.Job:
-        self.wanted.add(job_id)
-        self.next = self.next or asyncio.create_task(self._query())
-        if (found := (await asyncio.shield(self.next)).get((owner, job_id))) is None:
-            raise catalog.missing("job")
-        return found
-
-    async def _query(self) -> dict[tuple[str, str], schemas.Job]:
-        async with self.turn:
-            wanted, self.wanted, self.next = self.wanted, set(), None
-            return await run_in_threadpool(catalog.jobs_by_id, wanted)
-
-
 @router.get("/{id}", responses=documented(404))
 async def get_job(
     request: Request,
@@ -46,10 +24,9 @@ async def get_job(
     wait: Annotated[float, Query(ge=0, le=300, description="Wait this many seconds for the job to end.")] = 0,
 ) -> schemas.Job:
     """The job's state and progress and, once it has succeeded, links to what it made."""
-    lookups: Lookups = request.app.state.lookups
     deadline = time.monotonic() + wait
     while True:
-        job = await lookups.job(owner, job_id)
+        job = catalog.owned(owner, await request.app.state.jobs.get(job_id))
         if job.finished or time.monotonic() >= deadline or await request.is_disconnected():
             return job
         await asyncio.sleep(LOOK_EVERY - time.monotonic() % LOOK_EVERY)  # all wake together, for one query

@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from typing import Any, Protocol, TypeVar
+from io import BufferedReader
+from typing import Any, Protocol, TypeVar, cast
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -146,7 +147,7 @@ def _digest(form: Form) -> str:
 
 def _file_digest(upload: UploadFile) -> str:
     upload.file.seek(0)
-    return hashlib.file_digest(upload.file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedReader, upload.file), "sha256").hexdigest()
 
 
 def _check_room(db: Session, owner: str) -> None:

@@ -34,7 +34,7 @@ def resource(row: Resource) -> Any:
     links = {"self": path(row)} | job_link | _sources(row) | _downloads(row)
     names = ("id", "name", "job_id", "dataset_id", "generator_id", "network_id", "options", "created_at")
     fields = {name: getattr(row, name) for name in names}
-    return SCHEMAS[row.kind](**fields, **row.details, state=state(row), links=links)
+    return SCHEMAS[row.kind].model_validate(fields | row.details | {"state": state(row), "links": links})
 
 
 def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:

@@ -32,7 +32,7 @@ REFUSED = [
     ("/v1/comparisons", {"real": LOG, "synthetic": b"%PDF-1.7"}, 422, "synthetic"),
     ("/v1/comparisons", {"real": LOG, "synthetic": LOG, "audit": True}, 422, "audit"),
     ("/v1/evaluations", {"file": LOG, "scorer": "nat", "task": "node"}, 422, "task"),
-    ("/v1/evaluations", {"file": LOG, "scorer": "evolvegcn-o", "task": "node"}, 422, "label"),
+    ("/v1/evaluations", {"file": LOG, "scorer": "evolvegcn-o", "task": "node"}, 422, "nodes"),
     ("/v1/evaluations", {"file": LOG, "augment": "weave", "synthetic": LOG}, 422, "synthetic"),
     ("/v1/evaluations", {"file": LOG, "friends": b"user1,user2\nuser2,user3\n"}, 422, "friends"),
 ]
