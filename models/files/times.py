@@ -20,6 +20,8 @@ Look = Literal["date", "epoch", "number", "time of day", "other"]
 EPOCHS = {"epoch-s": 1, "epoch-ms": 10**3, "epoch-us": 10**6, "epoch-ns": 10**9}
 EPOCH_SECONDS = (315_532_800, 4_102_444_800)
 """1980 to 2100. Numbers that fall here, in one of the four units, are taken to count from 1970."""
+DAY_NUMBERS = (29_221, 73_051)
+"""The same years, as a spreadsheet counts them."""
 MOST_TICKS = 2**62
 """Below this, the difference of any two times fits 64 bits."""
 
@@ -72,6 +74,15 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
     if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
+    if (
+        options.time_format is None
+        and "date" in text.name.casefold()
+        and values.is_between(*DAY_NUMBERS).all()
+    ):
+        table.notes.append(
+            f"Column {text.name!r} is read as plain numbers. If they are a spreadsheet's day numbers, "
+            "format them as dates and save the file again."
+        )
     unit = EPOCHS.get(options.time_format) if options.time_format else _epoch_unit(values)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
 

@@ -145,3 +145,9 @@ def test_dates_and_hours_in_two_columns(saved):
     assert events(log) == [("a", "b", 12 * 86_400 + 60), ("b", "a", 14 * 86_400 - 3595)]
     assert written(write_csv, log).decode() == text
     assert times(saved("1 2 1970-01-01 00:00:07\n2 1 1970-01-01 00:00:09\n")) == [7, 9]
+
+
+def test_day_numbers_of_a_spreadsheet_are_pointed_out(saved):
+    seen = inspect(saved("source,target,date\na,b,45322\nb,a,45330\n"))
+    assert seen.span == 8
+    assert "day numbers" in seen.notes[0]
