@@ -20,9 +20,10 @@ MAX_CLASSES = 100
 MAX_CATEGORIES = 16
 QUANTILES = 65
 # A column gives the label away if groups of this many rows, all of one class, hold this share of the
-# rows outside the commonest class.
+# rows outside the commonest class. Less is enough if the column is filled in for the rarer classes only.
 PURE_GROUP = 10
-GIVEN_AWAY = 0.4
+GIVEN_AWAY = 0.9
+GIVEN_AWAY_IF_BLANK = 0.25
 
 
 def label_column(log: EdgeLog, level: Level) -> str | None:
@@ -148,7 +149,8 @@ def _gives_away(values: pl.Series, label: Ints) -> bool:
     if values.dtype.is_numeric():
         groups = groups.group_by(run=pl.col("pure").rle_id()).agg(pl.sum("rows"), pl.first("pure"))
     told = groups.filter(pl.col("pure") > 0, pl.col("rows") >= PURE_GROUP)["rows"].sum()
-    return bool(told > 0 and told >= GIVEN_AWAY * np.count_nonzero(label))
+    enough = GIVEN_AWAY_IF_BLANK if values.filter(label == 0).n_unique() == 1 else GIVEN_AWAY
+    return bool(told > 0 and told >= enough * np.count_nonzero(label))
 
 
 def _encoder(values: pl.Series) -> Scale | Categories | None:

@@ -43,7 +43,15 @@ def match(network: EdgeLog, real: EdgeLog, end: int, *, needs_ids: bool) -> tupl
     if unknown := np.count_nonzero(~known):
         warnings.append(f"Synthetic events with ids that the log lacks were left out ({unknown:,}).")
     matched = EdgeLog(source, target, network.time, real.ids, real.layout, network.attributes, real.nodes)
-    return matched.take(known), warnings
+    return _in_fixed_order(matched.take(known)), warnings
+
+
+def _in_fixed_order(log: EdgeLog) -> EdgeLog:
+    """Sort simultaneous events, so that a network trains the same whether or not it went through a file."""
+    columns = [pl.Series(log.time), log.ids.gather(log.source), log.ids.gather(log.target)]
+    columns += [] if log.attributes is None else log.attributes.get_columns()
+    table = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
+    return log.take(table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy().astype(np.int64))
 
 
 def _ticks(time: Ints, clock: Clock, wanted: Clock) -> Ints:

@@ -52,8 +52,8 @@ class Links:
         self.protocol = {
             "negatives": "One per event: its source, and a target drawn uniformly from all targets so far.",
             "historical negatives": "One per event: a pair seen before its batch and absent from it.",
-            "inductive": f"The {self.inductive[trial.split.test].sum():,} test events that touch a node which "
-            "was held out or first appears after training.",
+            "inductive": f"The {self.inductive[trial.split.test].sum():,} test events that touch a node "
+            "which was held out or first appears after training.",
         }
 
     def lessons(self, rng: np.random.Generator) -> list[Lesson]:
