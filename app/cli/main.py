@@ -1,5 +1,6 @@
 """The `tempoloom` command. Commands import what they need when they run, so that --help answers at once."""
 
+import io
 import logging
 import signal
 import sys
@@ -44,6 +45,8 @@ class _Messages(logging.Handler):
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     logging.lastResort = _Messages(logging.WARNING)
     # Unwind on SIGTERM as on Ctrl-C, so that no partial file stays behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
