@@ -22,6 +22,7 @@ QUANTILES = 65
 # A column gives the label away if groups of this many rows, all of one class, hold this share of the
 # rows outside the commonest class. Less is enough if the column is filled in for the rarer classes only.
 PURE_GROUP = 10
+MIN_GROUP = 3  # in a small table
 GIVEN_AWAY = 0.9
 GIVEN_AWAY_IF_BLANK = 0.25
 
@@ -135,9 +136,9 @@ def giveaways(log: EdgeLog, level: Level) -> list[str]:
 
 def _gives_away(values: pl.Series, label: Ints) -> bool:
     """Group the rows by value, pooling neighbouring numbers of one class, and rare texts."""
-    key = pl.col("value")
+    key, group = pl.col("value"), min(max(len(label) // 50, MIN_GROUP), PURE_GROUP)
     if not values.dtype.is_numeric():
-        key = pl.when(pl.len().over("value") >= PURE_GROUP).then(key.rank("dense").fill_null(0))
+        key = pl.when(pl.len().over("value") >= group).then(key.rank("dense").fill_null(0))
     pure = pl.when(pl.col("label").n_unique() == 1).then(pl.col("label").first())
     groups = (
         pl.DataFrame({"value": values, "label": label})
@@ -148,7 +149,7 @@ def _gives_away(values: pl.Series, label: Ints) -> bool:
     )
     if values.dtype.is_numeric():
         groups = groups.group_by(run=pl.col("pure").rle_id()).agg(pl.sum("rows"), pl.first("pure"))
-    told = groups.filter(pl.col("pure") > 0, pl.col("rows") >= PURE_GROUP)["rows"].sum()
+    told = groups.filter(pl.col("pure") > 0, pl.col("rows") >= group)["rows"].sum()
     enough = GIVEN_AWAY_IF_BLANK if values.filter(label == 0).n_unique() == 1 else GIVEN_AWAY
     return bool(told > 0 and told >= enough * np.count_nonzero(label))
 

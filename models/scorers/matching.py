@@ -16,7 +16,7 @@ ABSENT = -1
 def match(network: EdgeLog, real: EdgeLog, end: int, *, needs_ids: bool) -> tuple[EdgeLog, list[str]]:
     """The network's events up to the tick `end`, and a warning for each kind that had to be left out.
 
-    Unless the task ties weights or labels to particular nodes (`needs_ids`), a node that the log lacks
+    Unless weights, labels or features belong to particular nodes (`needs_ids`), a node that the log lacks
     borrows the number of one that the network lacks.
     """
     time = _ticks(network.time, network.layout.clock, real.layout.clock)

@@ -65,7 +65,7 @@ class Study:
         if friends is not None and self.task != "cascade":
             raise BadOption("Friendships are used by the scorer ms-hgat only.", field="friends")
         if synthetic is not None:
-            end, needs_ids = int(self.training.time[-1]), self.task in ("node", "cascade")
+            end, needs_ids = int(self.training.time[-1]), self.task == "cascade" or log.nodes is not None
             self.synthetic, self.warnings = match(synthetic, log, end, needs_ids=needs_ids)
             self._require_label(self.synthetic)
 

@@ -79,6 +79,17 @@ def test_columns_that_give_the_label_away_are_found_and_hidden(share):
     assert [each.column for each in Features.fit(log, "events").encoders] == ["serial", "hint", "kind"]
 
 
+def test_a_second_name_for_the_label_is_found_in_a_small_table():
+    team = np.arange(60) % 12
+    log = table(label=team, room=[f"room {each}" for each in team], age=np.random.default_rng(0).random(60))
+    assert giveaways(log, "events") == ["room"]
+
+
+@pytest.mark.parametrize("label", [[None] * 4, [1] * 4])
+def test_a_useless_label_still_leaves_the_features(label):
+    assert Features.fit(table(label=label, size=[1, 2, 3, 4]), "events").width == 1
+
+
 def test_the_known_giveaways_of_amlsim_are_flagged(shared):
     logs = shared / "data" / "logs"
     flagged = giveaways(read(logs / "amlsim-transactions.csv.gz", ReadOptions(label="is_sar")), "events")

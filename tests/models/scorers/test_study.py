@@ -1,7 +1,9 @@
 import io
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tempoloom.models import progress
@@ -101,6 +103,14 @@ def test_a_network_without_the_label_is_refused():
     log = with_columns(noise(), label=[0, 0, 1] * 200)
     with pytest.raises(Unsuitable, match="needs the label column 'label'"):
         Study(log, EvaluateOptions(task="anomaly"), noise())
+
+
+def test_a_renumbered_network_is_refused_only_where_nodes_have_data_of_their_own():
+    network = noise().take(slice(250))
+    network = replace(network, ids="other " + network.ids)
+    assert len(Study(noise(), OPTIONS, network).synthetic) == 250
+    with pytest.raises(Unsuitable, match="real ids"):
+        Study(replace(noise(), nodes=pl.DataFrame({"age": range(40)})), OPTIONS, network)
 
 
 def test_inputs_that_would_be_ignored_are_refused():
