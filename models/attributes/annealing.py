@@ -7,16 +7,20 @@ import scipy.sparse
 
 from tempoloom.models.attributes.mixing import Goal
 from tempoloom.models.compiled import inline, kernel
+from tempoloom.models.generators.weave.communities import louvain
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
 TOLERANCE = 0.002
 """Of each mean score."""
 WORK = 10**8
-"""Sweeps times neighbours. Small networks get many sweeps from it, and large ones the fewest."""
+"""In looks at a neighbour. Small networks get many sweeps from it, and large ones the fewest."""
+OFFER_WORK = 10
 FEWEST_SWEEPS, MOST_SWEEPS = 30, 5000
 COLD = 0.01
 """The last temperature. Temperatures are shares of the exchanging nodes' events."""
 BENCH_CHANCE = 0.3
+GROUP_GAP = 1000
+"""Keeps groups apart on a scale of log activity."""
 
 
 class Graph(NamedTuple):
@@ -29,6 +33,7 @@ class Graph(NamedTuple):
 class Peers(NamedTuple):
     """The row that was drawn for a node may go to the nodes ranked[low[node]:high[node]]."""
 
+    key: Floats
     ranked: Ints
     rank: Ints
     low: Ints
@@ -61,6 +66,19 @@ class Annealer:
         self.graph = _graph(network)
         self.peers = _peers(self.graph.strength, group, reach)
         self.row: Ints = np.arange(rows)
+        self.bucket = self.peers.key // min(np.log(reach), GROUP_GAP / 10)
+        """The nodes of one bucket are all peers."""
+        work = len(self.graph.neighbour) + OFFER_WORK * network.node_count
+        self.sweeps = int(np.clip(WORK // work, FEWEST_SWEEPS, MOST_SWEEPS))
+
+    def follow_communities(self, class_of_row: Ints, rng: np.random.Generator) -> None:
+        """Start with the classes laid along communities, which few sweeps would not find."""
+        nodes, graph = self.network.node_count, self.graph
+        community = louvain(
+            scipy.sparse.csr_array((graph.weight, graph.neighbour, graph.starts), (nodes, nodes)), rng
+        )
+        place = rng.permutation(nodes)[community] + rng.random(nodes)
+        self.row[np.lexsort((place, self.bucket))] = np.lexsort((class_of_row[:nodes], self.bucket))
 
     def run(self, goals: list[Goal], temperature: float, slack: float, rng: np.random.Generator) -> float:
         """Bring each goal's mean score to its target, or as near as it gets. Gives the largest miss.
@@ -69,8 +87,7 @@ class Annealer:
         """
         nodes, events = self.network.node_count, max(self.graph.strength.sum() / 2, 1)
         state = self._state(goals, events)
-        sweeps = np.clip(WORK // (len(self.graph.neighbour) * len(goals) + 1), FEWEST_SWEEPS, MOST_SWEEPS)
-        for now in np.geomspace(temperature, COLD, sweeps):
+        for now in np.geomspace(temperature, COLD, max(self.sweeps // len(goals), FEWEST_SWEEPS)):
             if np.abs(state.errors).max() <= TOLERANCE * events:
                 break
             _sweep(self.graph, self.peers, state, now, slack, TOLERANCE * events, rng.random((nodes, 3)))
@@ -105,10 +122,10 @@ def _graph(network: EdgeLog) -> Graph:
 
 
 def _peers(strength: Floats, group: Ints, reach: float) -> Peers:
-    key = 1000 * group + np.log(strength + 2)
+    key = GROUP_GAP * group + np.log(strength + 2)
     ranked = np.argsort(key, kind="stable")
-    margin = min(np.log(reach), 100)
-    return Peers(ranked, np.argsort(ranked), *np.searchsorted(key[ranked], [key - margin, key + margin]))
+    margin = min(np.log(reach), GROUP_GAP / 10)
+    return Peers(key, ranked, np.argsort(ranked), *np.searchsorted(key[ranked], [key - margin, key + margin]))
 
 
 @inline

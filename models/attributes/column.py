@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.codebook import Codebook, Coded
+from tempoloom.models.attributes.crowd import CROWD
 from tempoloom.models.attributes.law import Law, Lesson
 from tempoloom.models.attributes.rows import Classes, Feature, Rows
 from tempoloom.models.attributes.spans import Numbers, Units, between, dtype_for
@@ -103,14 +104,17 @@ def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
     """The distinct numbers, and each row's index among them."""
     values, value = np.unique(units, return_inverse=True)
     holders = table.holders.take(rows)
+    counts = np.bincount(value)
     usual = holders.shared(value, len(values)) & ~holders.owned(value, len(values))
-    # A round number tells little, even as one node's habit. 0 and 1 are a label's no and yes.
-    doubtful = np.flatnonzero(~usual & (np.bincount(value) > 2))
-    digits = pl.Series(values[doubtful].tolist(), dtype=pl.Int128).cast(pl.String).str.strip_chars("-0")
+    # A round number tells little, even as one node's habit.
     is_round = np.zeros(len(values), bool)
+    doubtful = np.flatnonzero(~usual & (counts > 2))
+    digits = pl.Series(values[doubtful].tolist(), dtype=pl.Int128).cast(pl.String).str.strip_chars("-0")
     is_round[doubtful] = digits.str.len_bytes().to_numpy() <= 2
-    among = is_round[value]
-    usual |= holders.take(among).seen(value[among], len(values)) | (values == 0) | (values == 1)
+    usual |= holders.take(is_round[value]).seen(value[is_round[value]], len(values))
+    usual |= (values == 0) | (values == 1)  # a label's no and yes
+    if len(table) < 10 * CROWD or not table.has_crowd:  # too small for any value to prove itself so
+        usual |= (abs(values) < 10) | ((counts >= CROWD) & (not table.has_crowd))
     holder = np.empty(len(values), np.int64)
     holder[value] = rows if table.ties is None else table.ties.tie[rows]
     return Numbers.of(values, usual, holder), value

@@ -18,11 +18,12 @@ class Holders:
     sides: tuple[Ints, ...]
     """Each event's source and target, or each node itself."""
     needs: tuple[int, ...]
-    """Per side, a crowd, or all of its nodes where the log has fewer: three shops, say."""
+    """Per side, a crowd, or half of its nodes where the log has few: six shops, say."""
 
     @classmethod
     def of(cls, *sides: Ints) -> Self:
-        return cls(sides, tuple(min(CROWD, int(np.count_nonzero(np.bincount(side)))) for side in sides))
+        sizes = [int(np.count_nonzero(np.bincount(side))) for side in sides]
+        return cls(sides, tuple(min(CROWD, (size + 1) // 2) for size in sizes))
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, sides=tuple(side[rows] for side in self.sides))

@@ -13,6 +13,7 @@ from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Floats, Ints
 
 Pairs = tuple[Ints, Ints]
+MOST_PAIRS = 2**21
 
 
 class Likeness(NamedTuple):
@@ -41,12 +42,14 @@ class Relatives:
             apart = ties.tie[pairs[0]] != ties.tie[pairs[1]]
             return pairs[0][apart], pairs[1][apart]
 
+        sent, received = _Groups(source, log.node_count), _Groups(target, log.node_count)
+        arcs = _Groups(ties.arc, 2 * ties.count)
         self.pairs = {
-            "source": across_ties(_match(source, source, rounds, rng)),
-            "target": across_ties(_match(target, target, rounds, rng)),
-            "relay": across_ties(_match(source, target, rounds, rng)),
-            "repeat": _match(ties.arc, ties.arc, rounds, rng),
-            "reply": _match(ties.arc ^ 1, ties.arc, rounds, rng),
+            "source": across_ties(sent.partners(source, rounds, rng)),
+            "target": across_ties(received.partners(target, rounds, rng)),
+            "relay": across_ties(received.partners(source, rounds, rng)),
+            "repeat": arcs.partners(ties.arc, rounds, rng),
+            "reply": arcs.partners(ties.arc ^ 1, rounds, rng),
         }
 
     def likeness(self, measure: Callable[[Ints, Ints], float]) -> Likeness:
@@ -127,15 +130,20 @@ class Effects(Frozen):
         return np.where(rng.random(len(log)) < self.event, rng.random(len(log)), favourite)
 
 
-def _match(wanted: Ints, offered: Ints, rounds: int, rng: np.random.Generator) -> Pairs:
-    """Pair each event, `rounds` times, with another whose `offered` key is its `wanted` key."""
-    order = np.argsort(offered, kind="stable")
-    sizes = np.bincount(offered, minlength=wanted.max() + 1)
-    starts = np.cumsum(sizes) - sizes
-    first = np.tile(np.flatnonzero(sizes[wanted]), rounds)
-    key = wanted[first]
-    second = order[starts[key] + (rng.random(len(first)) * sizes[key]).astype(np.int64)]
-    return first[first != second], second[first != second]
+class _Groups:
+    """Events by a key."""
+
+    def __init__(self, key: Ints, keys: int) -> None:
+        self.members = np.argsort(key)
+        self.sizes = np.bincount(key, minlength=keys)
+        self.starts = np.cumsum(self.sizes) - self.sizes
+
+    def partners(self, wanted: Ints, rounds: int, rng: np.random.Generator) -> Pairs:
+        """Pair each event, `rounds` times, with another that has the key it wants."""
+        first = np.tile(np.flatnonzero(self.sizes[wanted]), rounds)[:: len(wanted) // MOST_PAIRS + 1]
+        key = wanted[first]
+        second = self.members[self.starts[key] + (rng.random(len(key)) * self.sizes[key]).astype(np.int64)]
+        return first[first != second], second[first != second]
 
 
 def _ratio(part: float, whole: float) -> float:

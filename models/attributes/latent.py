@@ -41,7 +41,7 @@ class Levels(NamedTuple):
 
     @property
     def is_binary(self) -> bool:
-        return len(np.unique(self.value)) == 2
+        return bool(np.count_nonzero(np.bincount(self.value)) == 2)
 
     def normal_bounds(self) -> tuple[Floats, Floats]:
         """The interval of a standard normal variable that gives each level."""
@@ -134,7 +134,9 @@ class Latent(Frozen):
             noise = np.sqrt(self.effects.event) * rng.standard_normal(len(rows))
         else:
             noise = (self.effects.blend if self.ordered else self.effects.pick)(table.ties, rng)[rows]
-        return np.add(noise, trends.apply(self.slopes, table, rows, cell))
+        latent = trends.apply(self.slopes, table, rows, cell)
+        latent += noise
+        return latent
 
 
 def _attenuation(levels: Levels) -> tuple[Floats, Floats]:

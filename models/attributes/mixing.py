@@ -17,6 +17,9 @@ BALANCED = 0.6
 """Where chance alone puts more events inside a class, the share inside says little about mixing."""
 HOT, WARM = 0.3, 0.1
 """Where annealing starts, to form groups and to adjust them."""
+AMPLE_SWEEPS = 3000
+CLUSTERED = 0.3
+"""An assortativity that takes whole communities of one class."""
 SHORTFALL = 0.03
 """The miss from which the sizes of classes give way to the share inside them."""
 SLACKS = (0.25, 0.5, 1)
@@ -104,7 +107,11 @@ def arrange(
     rows = len(wanted[0][0].classes.of_row)
     annealer = Annealer(network, rows, group, reach)
     goals = [(Similarity.beyond_chance(feature, network), mixing.assortativity) for feature, mixing in wanted]
-    annealer.run(goals, HOT, 0, rng)
+    strongest, assortativity = max(goals, key=lambda goal: goal[1])
+    head_start = annealer.sweeps < AMPLE_SWEEPS and assortativity > CLUSTERED
+    if head_start:
+        annealer.follow_communities(strongest.class_of_row, rng)
+    annealer.run(goals, WARM if head_start else HOT, 0, rng)
     shares = {
         index: (Similarity.equality(feature), mixing.inside)
         for index, (feature, mixing) in enumerate(wanted)

@@ -32,7 +32,7 @@ class Feature:
     classify: Callable[[], Classes] | None = None
     """Sorts rows into classes, each of which may get a distribution of its own."""
     measure: Callable[[], NDArray[Any] | pl.Series] | None = None
-    """Gives a quantity with which values may rise or fall."""
+    """Gives a quantity with which values may rise or fall. An array must hold counts or flags."""
     smooth: bool = False
     """The classes merely cut up the quantity."""
     structural: bool = False
@@ -52,9 +52,13 @@ class Feature:
         from scipy.special import ndtri
 
         assert self.measure is not None
-        ranks = pl.Series(self.measure()).rank()
-        scores: Floats = ndtri(((ranks - 0.5) / max(ranks.count(), 1)).fill_null(0.5).to_numpy())
-        return scores.astype(np.float32)
+        quantity = self.measure()
+        if isinstance(quantity, pl.Series):
+            ranks = quantity.rank()
+            levels = ((ranks - 0.5) / max(ranks.count(), 1)).fill_null(0.5).to_numpy()
+            return np.asarray(ndtri(levels), np.float32)
+        rows = np.bincount(quantity)
+        return np.asarray(ndtri((np.cumsum(rows) - rows / 2) / len(quantity)), np.float32)[quantity * 1]
 
 
 class View(NamedTuple):
@@ -103,6 +107,10 @@ class Rows:
         weights: Floats = np.minimum(1, max(1, HUB_SHARE * len(self)) / busiest)
         return weights
 
+    @cached_property
+    def has_crowd(self) -> bool:
+        return bool(self.holders.seen(np.zeros(len(self), np.int64), 1)[0])
+
     def add(self, name: str, feature: Feature) -> None:
         self.known[name] = View(feature)
 
@@ -124,7 +132,8 @@ def event_rows(log: EdgeLog) -> Rows:
         rows.add(name, Feature(measure=measure, structural=True, witnesses=witnesses))
     rows.add("loop", Feature(lambda: Classes((log.source == log.target).view(np.uint8), 2), structural=True))
     rows.add(
-        "time", Feature(lambda: _bands(log.time, PERIODS), lambda: log.time, smooth=True, structural=True)
+        "time",
+        Feature(lambda: _bands(log.time, PERIODS), lambda: pl.Series(log.time), smooth=True, structural=True),
     )
     if log.layout.clock.ticks_per_second:
         rows.add("hour", Feature(lambda: Classes(_local_seconds(log) // HOUR % 24, 24), structural=True))

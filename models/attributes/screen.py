@@ -136,7 +136,7 @@ class Screen:
             return "left out", "its name suggests ids"
         hidden = filled.filter(~filled.is_in(self.categories(filled.name).implode()))
         if len(hidden) > 0.8 * len(filled):
-            return "left out", f"its values are seen at fewer than {CROWD} nodes"
+            return "left out", "its values are each seen at too few nodes"
         wordy = len(hidden) or distinct.str.contains(r"\S \S+ \S").any()
         if wordy and identifiers.named_as(filled.name, identifiers.PROSE):
             return "left out", "it looks like free text"

@@ -105,7 +105,7 @@ def between(low: int, high: int, rng: np.random.Generator) -> int:
 def _with_shares(spans: list[Span]) -> tuple[Span, ...]:
     """Weights become shares, too coarse for anyone to work out which nodes' counts they add up."""
     total = sum(span.share for span in spans)
-    return tuple(span._replace(share=float(f"{span.share / total:.3g}")) for span in spans)
+    return tuple(Span(float(f"{span.share / total:.3g}"), *span[1:]) for span in spans)
 
 
 def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.random.Generator) -> list[Span]:
@@ -167,15 +167,18 @@ def _dodge(numbers: Numbers, span: Span, needed: int, rng: np.random.Generator) 
     if inside.stop - inside.start <= PACKED:
         offsets = numbers.values[inside][~numbers.usual[inside]] - span.first
         taken = offsets[offsets % span.stride == 0] // span.stride
-    # k values leave a remainder free from about m = k / log k on
-    m = max(span.points // MOST_POINTS + 1, int(len(taken) / log(len(taken) + 2)))
+    m = max(
+        span.points // MOST_POINTS + 1, int(len(taken) / log(len(taken) + 2))
+    )  # k / log k is about enough
     while m * needed <= span.points:
         if gcd(m, 10) == 1:  # so that last digits stay varied
-            free = np.setdiff1d(np.arange(min(m, 2 * PACKED)), (taken % m).astype(np.float64))
+            tried = min(m, 2 * PACKED)
+            hits = np.bincount(np.minimum(taken % m, tried).astype(np.int64), minlength=tried)[:tried]
+            free = np.flatnonzero(hits == 0)
             if len(free):
-                skip = int(rng.choice(free))
+                skip = int(free[rng.integers(len(free))])
                 points = (span.points - skip - 1) // m + 1
                 return Span(span.share, span.first + skip * span.stride, span.stride * m, points)
-            m += m // 8
+            m += m // 4
         m += 1
     return span

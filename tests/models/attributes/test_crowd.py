@@ -10,7 +10,7 @@ def by_sets(source, target, group, groups):
     for number in range(groups):
         sources, targets = (set(side[group == number]) for side in (source, target))
         seen = len(sources | targets) >= 5
-        both = len(sources) >= min(5, len(set(source))) and len(targets) >= min(5, len(set(target)))
+        both = len(sources) >= min(5, len(set(source)) / 2) and len(targets) >= min(5, len(set(target)) / 2)
         yield seen, seen and both, has_owner(source[group == number], target[group == number])
 
 

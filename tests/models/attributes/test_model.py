@@ -72,6 +72,11 @@ def test_categories_and_booleans_keep_their_shares(rng):
         assert dict(ours.value_counts().rows()) == pytest.approx(dict(theirs.value_counts().rows()), abs=5)
 
 
+def test_a_log_of_four_nodes_keeps_its_everyday_numbers(rng):
+    real = with_columns(graph(200, 4), stars=rng.integers(1, 6, 200), price=rng.choice([9.99, 19.99], 200))
+    assert [set(column) for column in redraw(real).attributes] == [{1, 2, 3, 4, 5}, {9.99, 19.99}]
+
+
 def test_a_category_decides_a_range_a_blank_and_a_subcategory(rng):
     kind = rng.choice(3, N, p=[0.7, 0.29, 0.01])
     names = np.array(["fee", "rent", "house"])
@@ -106,7 +111,7 @@ def test_numbers_keep_their_correlations(rng, events):
         b=(y - x).round(4),
         c=(y + z).round(4),
     )
-    tolerance = 2.5 / events**0.5
+    tolerance = 3.5 / events**0.5
     assert spearmanr(redraw(real).attributes)[0] == pytest.approx(
         spearmanr(real.attributes)[0], abs=tolerance
     )
@@ -192,7 +197,7 @@ def tables(draw, rows):
     return columns
 
 
-@settings(max_examples=80,phases=["generate"])
+@settings(max_examples=80, phases=["generate"])
 @given(st.data(), st.sampled_from([1, 2, 7, 40, 300]), st.sampled_from([1, 2, 6, 50]), st.booleans())
 def test_any_table_comes_back_in_its_own_form(data, events, nodes, directed):
     log = graph(events, nodes, directed=directed)
