@@ -104,6 +104,8 @@ def memory(start, small):
                 for chunk in response.iter_bytes():
                     received.update(chunk)
             downloaded = time.perf_counter()
+        service.http.delete(dataset["links"]["self"]).raise_for_status()
+        steps = np.diff([began, uploaded, downloaded, time.perf_counter()])
         assert received.digest() == sent.digest()
         size = f"{path.stat().st_size / 1e6:.0f} MB"
     yield (
@@ -112,11 +114,7 @@ def memory(start, small):
         "under 150 MB",
     )
     yield "Peak memory of the child that reads the upload", f"{peaks['child'] / 1e6:.0f} MB", ""
-    yield (
-        "Upload with its reading, and download",
-        f"{uploaded - began:.1f} s, {downloaded - uploaded:.1f} s",
-        "",
-    )
+    yield "Upload with its reading, download, delete", ", ".join(f"{step:.1f} s" for step in steps), ""
 
 
 def _rows(offset):

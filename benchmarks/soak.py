@@ -102,7 +102,7 @@ class Soak:
 
 
 def results(service, job):
-    return [service.download(job, link) for link in ("edges", "parquet", "report")]
+    return {(link, service.download(job, link)) for link in ("edges", "parquet", "report")}
 
 
 def soak(stack, jobs, faults, seed):
@@ -128,7 +128,8 @@ def soak(stack, jobs, faults, seed):
         seconds = time.perf_counter() - began
 
         good = {number: job for number, job in enumerate(ended) if job["state"] == "succeeded"}
-        same = sum(results(service, job) == expected[number % SEEDS] for number, job in good.items())
+        changed = [results(service, job) - expected[number % SEEDS] for number, job in good.items()]
+        same = changed.count(set())
         reasons = Counter(job["error"]["title"] for job in ended if job["state"] == "failed")
         endings = Counter(
             e["job_id"] for e in service.logs() if e["message"] in ("job succeeded", "job failed")
@@ -137,7 +138,8 @@ def soak(stack, jobs, faults, seed):
         until(lambda: service.sql(loose) == [(0,)], "drafts to be removed", seconds=10 * LEASE)
 
         assert run.ended() == jobs + len(calm), "a job was accepted twice"
-        assert same + reasons.total() == jobs, "a job was lost, or its bytes differ"
+        assert not any(changed), f"bytes differ: {Counter(link for each in changed for link, _ in each)}"
+        assert same + reasons.total() == jobs, "a job was lost"
         assert set(reasons) <= {"The disk is full", "Out of memory", "The service is not available"}, reasons
         assert max(endings.values()) == 1, "a job ended twice"
         assert all(map(alive, run.workers)), "a worker died of a fault"

@@ -48,7 +48,8 @@ def alive(process):
 class Service:
     def __init__(self, folder, *, workers=1, threads=ONE_THREAD, **settings):
         self.folder, self.workers, self.port = Path(folder), workers, 0
-        self.home, self.log_path = self.folder / "home", self.folder / "service.log"
+        self.home = Path(settings.pop("home", self.folder / "home"))
+        self.log_path = self.folder / "service.log"
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir(parents=True, exist_ok=True)
         self.settings = {"home": self.home, "device": "cpu"} | settings
