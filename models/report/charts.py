@@ -1,7 +1,7 @@
 """The geometry of the page's charts. The templates turn it into SVG, and escape all text."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -25,17 +25,18 @@ class Plot(NamedTuple):
     x: Axis
     y: Axis
     paths: dict[str, str]
+    shuffle_is_above: bool
+    """Whether it runs off the top nearly throughout."""
 
 
 def plot(chart: Chart) -> Plot:
-    series = {"shuffle": chart.shuffle, "real": chart.real, "synthetic": chart.synthetic}
     # The shuffle may leave the chart: it must not squeeze the two curves that matter.
     heights = [y for y in chart.real + chart.synthetic if y is not None and (y > 0 or not chart.log_y)] or [1]
     if chart.log_y:
         floor, ceiling = 10.0 ** min(math.floor(math.log10(min(heights))), -1), 1.0
     else:
         baseline = max((y or 0 for y in chart.shuffle), default=0)
-        top = max(*heights, min(baseline, 2 * max(heights))) or 1
+        top = max(*heights, baseline if baseline <= 2 * max(heights) else 0) or 1
         step = round_step(top / TICKS)
         floor, ceiling = 0, step * math.ceil(top / step - 1e-9)
     x = _axis(chart.x[0], chart.x[-1], LEFT, RIGHT, chart.x_unit, log=chart.log_x)
@@ -49,7 +50,9 @@ def plot(chart: Chart) -> Plot:
         pieces = [list(filter(None, piece)) for drawn, piece in groupby(points, key=bool) if drawn]
         return "".join(f"M{' '.join(piece)}h0" for piece in pieces)  # with h0, a lone point shows as a dot
 
-    return Plot(x, y, {name: path(values) for name, values in series.items()})
+    above = sum((height or 0) > ceiling + 1e-9 for height in chart.shuffle) > 0.8 * len(chart.x)
+    series = {"shuffle": [] if above else chart.shuffle, "real": chart.real, "synthetic": chart.synthetic}
+    return Plot(x, y, {name: path(values) for name, values in series.items()}, above)
 
 
 def _axis(low: float, high: float, start: float, stop: float, unit: Unit, *, log: bool) -> Axis:
@@ -124,12 +127,27 @@ class Disc(NamedTuple):
     dots: list[tuple[float, float, float]]
 
 
-def discs(drawing: Drawing) -> list[Disc]:
-    """The groups around a ring, each a sunflower of dots with its hubs in the middle."""
-    radii = [math.sqrt(len(group.degrees)) + 0.8 for group in drawing.groups]  # in spacings of dots
+class Ring(NamedTuple):
+    radius: float
+    radii: list[float]
+    """Of the groups, in spacings of dots."""
+    turn: float
+    """The angle that a group takes per unit of its radius."""
+    spacing: float
+    """The widest spacing of dots at which the groups neither touch nor leave the picture."""
+
+
+def _ring(drawing: Drawing) -> Ring:
+    radii = [math.sqrt(len(group.degrees)) + 0.8 for group in drawing.groups]
     turn = 2 * math.pi / sum(radius + 0.5 for radius in radii)
     ring = RING if len(radii) > 1 else 0
-    spacing = min((198 - ring) / max(radii), 0.42 * turn * RING if ring else math.inf, 14)
+    return Ring(ring, radii, turn, min((198 - ring) / max(radii), 0.42 * turn * RING, 14))
+
+
+def discs(drawing: Drawing, beside: Iterable[Drawing] = ()) -> list[Disc]:
+    """The groups around a ring, each a sunflower of dots, at one scale with the drawings beside it."""
+    ring, radii, turn, _ = _ring(drawing)
+    spacing = min(_ring(each).spacing for each in (drawing, *beside))
     placed, angle = [], -math.pi / 2 - turn * (radii[0] + 0.5) / 2
     for group, radius in zip(drawing.groups, radii, strict=True):
         angle += turn * (radius + 0.5) / 2

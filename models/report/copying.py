@@ -9,7 +9,7 @@ from tempoloom.models.report.wording import show
 
 FEWEST = 10
 """A share of fewer things than this proves nothing."""
-NEEDS_IDS = "It needs same_ids."
+NEEDS_IDS = "It needs the same ids in both logs (same_ids)."
 NO_TIES = "A log has no ties."
 TITLES: dict[Verdict, str] = {"copy": "A copy", "partial": "Partly copied", "new": "Not a copy"}
 

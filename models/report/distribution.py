@@ -28,7 +28,7 @@ class Tally(NamedTuple):
     def of(cls, sample: Ints | Floats, divisor: float = 1) -> Self:
         ordered = np.sort(sample)
         starts = run_starts(ordered)
-        return cls(ordered[starts] / divisor, np.append(starts, len(ordered)))
+        return cls(ordered[starts].astype(np.float64) / divisor, np.append(starts, len(ordered)))
 
     @property
     def size(self) -> int:

@@ -34,4 +34,5 @@ def shapes(graph: Graph) -> Hashes:
         around = hash_sums(graph.low, mark[graph.high], graph.node_count)
         mark = mix(mark, mix(around + hash_sums(graph.high, mark[graph.low], graph.node_count)))
     marks, counts = np.unique(mark[graph.degree >= FEWEST_PARTNERS], return_counts=True)
-    return marks[counts == 1]
+    unique: Hashes = marks[counts == 1]
+    return unique

@@ -115,7 +115,8 @@ class View:
     @cached_property
     def node_gaps(self) -> Ints:
         """The waits between a node's consecutive events, node by node."""
-        return np.diff(self.events.time[self.by_node.order >> 1])[self.by_node.continues()]
+        times: Ints = self.events.time[self.by_node.order >> 1]
+        return (times[1:] - times[:-1])[self.by_node.continues()]
 
     @cached_property
     def time_scales(self) -> tuple[int, int] | None:

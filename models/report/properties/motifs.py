@@ -51,7 +51,7 @@ class Motifs(Metric[Floats]):
         if abs(ours - theirs) < errors[family] * max(ours, theirs) / 2:
             summary += " They differ mostly in kind."
         counts = [
-            listed(grid if self.directed or grid is None else np.bincount(SHAPE, grid))
+            listed(grid if self.directed or grid is None else _by_shape(grid))
             for grid in (real, synthetic, shuffle)
         ]
         chart = Chart(
@@ -65,12 +65,16 @@ class Motifs(Metric[Floats]):
 
     def _errors(self, real: Floats, other: Floats) -> dict[str, float]:
         if not self.directed:
-            real, other = ((np.bincount(SHAPE, grid) / np.bincount(SHAPE))[SHAPE] for grid in (real, other))
+            real, other = ((_by_shape(grid) / np.bincount(SHAPE))[SHAPE] for grid in (real, other))
         return {
             family: mismatch(real[cells], other[cells], FEWEST)
             for family, cells in FAMILIES.items()
             if max(real[cells].sum(), other[cells].sum()) >= FEWEST
         }
+
+
+def _by_shape(grid: Floats) -> Floats:
+    return np.bincount(SHAPE, grid).astype(np.float64)
 
 
 def measure(log: View, real: View) -> Iterator[Measurement]:

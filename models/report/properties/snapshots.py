@@ -46,7 +46,8 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     tie = np.empty(len(log.events.time), np.int64)
     tie[log.by_tie.order] = log.by_tie.keys()
     so_far = np.zeros(len(log.graph), np.bool_)
-    growing, windows = [], []
+    growing: list[dict[str, float]] = []
+    windows: list[dict[str, float]] = []
     for start, stop in zip([0, *stops], stops, strict=False):
         active = np.zeros_like(so_far)
         active[tie[start:stop]] = True

@@ -55,6 +55,17 @@ def test_a_generator_that_replays_its_input_is_exposed(monkeypatch):
     assert "tie advantage is 1.000" in report.html()
 
 
+def test_a_weave_network_is_close_without_being_a_copy():
+    real = chatter(nodes=300, ties=1500)
+    network = generator.fit(real, FitOptions()).sample(seed=1)
+    report = report_on(real, network, audit=True)
+    assert report.error < report.shuffle_error / 2
+    assert abs(report.copying.audit["tie_advantage"].value) < 0.15
+    assert (
+        report.copying.verdict == report_on(real, replace(network, provenance=None)).copying.verdict == "new"
+    )
+
+
 def test_an_audit_needs_a_generator_and_enough_ties():
     for network in (REAL, as_generated(REAL, replace(REAL, time=2 * REAL.time))):
         with pytest.raises(BadOption, match="fits the generator again"):
