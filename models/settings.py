@@ -7,7 +7,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TEMPOLOOM_", env_ignore_empty=True)
 
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     max_bytes: PositiveInt = 4 << 30
     """Of one file, after decompression too."""
     max_rows: PositiveInt = 50_000_000
