@@ -1,4 +1,4 @@
-"""MS-HGAT's scores and speed: python -m benchmarks.mshgat [scores] [authors] [speed]"""
+"""MS-HGAT's scores and speed: python -m benchmarks.mshgat [scores] [alone] [speed]"""
 
 import sys
 from dataclasses import replace
@@ -21,7 +21,6 @@ from tempoloom.models.scorers.trial import Split, Trial
 OPTIONS = EvaluateOptions(scorer="ms-hgat", seed=0)
 AUTHORS_EPOCH = 31
 """Seconds on Christianity, with one thread."""
-SEEDS = 5
 
 
 def load(name: str) -> tuple[EdgeLog, Ints]:
@@ -51,8 +50,8 @@ def training_popularity(trial: Trial) -> list[float]:
     return list(measure(rank(real, [(targets, scores)])).values())
 
 
-def over_seeds(trial: Trial, recipe: Recipe, seeds: int) -> list[Spread]:
-    runs = [score(replace(trial, seed=seed), recipe).metrics for seed in range(seeds)]
+def over_seeds(trial: Trial, recipe: Recipe) -> list[Spread]:
+    runs = [score(replace(trial, seed=seed), recipe).metrics for seed in range(OPTIONS.runs)]
     return [Spread.of([run[metric] for run in runs]) for metric in runs[0]]
 
 
@@ -61,20 +60,16 @@ def scores() -> Rows:
         log, friends = load(name)
         evaluation, trial = evaluate(log, OPTIONS, friends=friends), first_trial(name)
         yield [name, "MS-HGAT", *evaluation.arms["real"].values()]
-        yield [
-            name,
-            "without recent activity",
-            *over_seeds(trial, Recipe(recent_activity=False), OPTIONS.runs),
-        ]
         yield [name, "recent popularity", *evaluation.baseline.metrics.values()]
         yield [name, "training popularity", *training_popularity(trial)]
 
 
-def authors() -> Rows:
-    trial = by_cascade(first_trial("christianity"))
-    yield ["MS-HGAT", *over_seeds(trial, Recipe(), SEEDS)]
-    yield ["without recent activity", *over_seeds(trial, Recipe(recent_activity=False), SEEDS)]
-    yield ["training popularity", *training_popularity(trial)]
+def network_alone() -> Rows:
+    """The paper's task: no recent activity, which needs the time of the join that is to be predicted."""
+    strict, recipe = first_trial("christianity"), Recipe(recent_activity=False, patience=6)
+    for name, trial in (("the authors'", by_cascade(strict)), ("strict", strict)):
+        yield [name, "MS-HGAT", *over_seeds(trial, recipe)]
+        yield [name, "training popularity", *training_popularity(trial)]
 
 
 def speed() -> Rows:
@@ -88,7 +83,7 @@ def speed() -> Rows:
 
 TABLES = {
     "scores": (["Data", "Scorer", "Hits@10", "MAP@10"], scores),
-    "authors": (["On the authors' split of Christianity", "Hits@10", "MAP@10"], authors),
+    "alone": (["Split of Christianity", "Scorer", "Hits@10", "MAP@10"], network_alone),
     "speed": (["Data", "Epoch, s", "Gain"], speed),
 }
 

@@ -109,13 +109,16 @@ class Decoder(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, nodes: int) -> None:
+    """`popularity` [nodes] counts each user's joins in training. Untrained, the network ranks by it."""
+
+    def __init__(self, popularity: Tensor) -> None:
         super().__init__()
-        self.friendships, self.attention = Friendships(nodes), HypergraphAttention()
+        self.friendships, self.attention = Friendships(len(popularity)), HypergraphAttention()
         self.across_intervals, self.across_memories = Fusion(WIDTH), Fusion(WIDTH)
         self.positions = nn.Parameter(torch.empty(MAX_LENGTH, POSITION_WIDTH).uniform_(-1 / 8, 1 / 8))
         self.static, self.dynamic, self.across_decoders = Decoder(), Decoder(), Fusion(STATE_WIDTH)
-        self.output = nn.Linear(STATE_WIDTH, nodes)
+        self.output = nn.Parameter(torch.empty(len(popularity), STATE_WIDTH).uniform_(-0.01, 0.01))
+        self.bias = nn.Parameter((popularity + 0.5).log())
 
     def remember(self, friends: Adjacency, hypergraphs: Sequence[Hypergraph]) -> Memory:
         users = [self.friendships(friends)]
@@ -140,7 +143,7 @@ class Network(nn.Module):
         return cast(Tensor, self.across_decoders(*states))
 
     def logits(self, state: Tensor, candidates: Tensor) -> Tensor:
-        return torch.addmm(self.output.bias[candidates], state, embedding(candidates, self.output.weight).T)
+        return torch.addmm(self.bias[candidates], state, embedding(candidates, self.output).T)
 
 
 def segment_softmax(score: Tensor, segment: Tensor, count: int) -> Tensor:

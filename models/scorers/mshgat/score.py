@@ -35,7 +35,7 @@ class Recipe:
 
     recent_activity: bool = True
     """Mix the paper's prediction with the users who were active lately."""
-    rate: float = 0.003
+    rate: float = 0.006
     warm_up: int = 20
     """Steps until the rate peaks."""
     epochs: int = 30
@@ -61,7 +61,8 @@ class Model(nn.Module):
         )
         receiver, sender = pairs[pairs[:, 0] != pairs[:, 1]].T
         self.friends = Adjacency.of(receiver, sender, trial.real.node_count, self.device)
-        self.network = Network(trial.real.node_count)
+        joiners = np.concatenate([timeline.user for timeline in self.timelines])
+        self.network = Network(torch.as_tensor(np.bincount(joiners, minlength=trial.real.node_count)))
         self.mixture = nn.Linear(STATE_WIDTH, 1 + len(SPANS)) if recipe.recent_activity else None
         self.to(self.device)
 
@@ -90,15 +91,18 @@ class Model(nn.Module):
             schedule.step()
 
     def loss(self, timeline: Timeline, batch: Batch) -> Tensor:
-        """Cross-entropy of the next user, summed over positions."""
+        """Cross-entropy of the next user, summed over positions: the network's own, plus the mixture's.
+
+        By the mixture's alone, the network would hardly learn once its weight in the mixture had fallen.
+        """
         state, logits = self._read(timeline, self.network.remember(self.friends, timeline.hypergraphs), batch)
         choice = torch.as_tensor(timeline.choice[batch.targets, None], device=self.device)
-        likelihood = logits.log_softmax(1).gather(1, choice)
-        if self.mixture is not None:
-            shares = torch.as_tensor(timeline.shares(batch.targets)).to(state)
-            parts = torch.cat([likelihood, shares.log()], dim=1) + self.mixture(state).log_softmax(1)
-            likelihood = parts.logsumexp(1)
-        return -likelihood.sum()
+        own = logits.log_softmax(1).gather(1, choice)
+        if self.mixture is None:
+            return -own.sum()
+        shares = torch.as_tensor(timeline.shares(batch.targets)).to(state)
+        parts = torch.cat([own, shares.log()], dim=1) + self.mixture(state).log_softmax(1)
+        return -own.sum() - parts.logsumexp(1).sum()
 
     def predict(self, batches: Iterable[Batch]) -> Iterator[tuple[Ints, Tensor]]:
         """Joins of the real log, and for each the chance [joins, candidates] of every user."""

@@ -73,13 +73,17 @@ def test_a_prediction_does_not_depend_on_its_own_answer():
     torch.testing.assert_close(before[row], chances(other, trial.split.test)[row])
 
 
-def test_training_maximises_the_chance_that_prediction_gives():
-    trial = trial_of(random_log())
-    model = Model(trial, QUICK).eval()
+def test_the_loss_is_the_surprise_of_the_mixture_plus_that_of_the_network_alone():
+    model = Model(trial_of(random_log()), QUICK).eval()
     batch = model.validation[0]
-    [(joins, chance)] = model.predict([batch])
-    expected = -chance[np.arange(len(joins)), model.real.choice[joins]].log().sum()
-    torch.testing.assert_close(model.loss(model.real, batch), expected)
+
+    def surprise():
+        [(joins, chance)] = model.predict([batch])
+        return -chance[np.arange(len(joins)), model.real.choice[joins]].log().sum()
+
+    loss, mixed = model.loss(model.real, batch), surprise()
+    model.mixture = None
+    torch.testing.assert_close(loss, mixed + surprise())
 
 
 def test_every_parameter_gets_a_gradient():
