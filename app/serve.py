@@ -54,7 +54,14 @@ def _run_api(listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     needs_keys = settings().require_keys or not is_loopback(host)
     app = application(needs_keys=needs_keys)
-    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2, ws="none")
+    config = uvicorn.Config(
+        app,
+        http="h11",  # httptools is a little faster, but takes headers of any size
+        ws="none",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=2,
+    )
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     advice = "; make a key with `tempoloom keys create NAME`" if needs_keys else ""
     logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys)

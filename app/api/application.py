@@ -3,8 +3,10 @@
 import threading
 import time
 from asyncio import CancelledError
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from copy import deepcopy
+from functools import partial
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -29,6 +31,7 @@ from tempoloom.app.api import (
 from tempoloom.app.api.batching import Batched
 from tempoloom.models import VERSION
 from tempoloom.workers import logs
+from tempoloom.workers.errors import Document
 from tempoloom.workers.readers import readers
 from tempoloom.workers.settings import settings
 from tempoloom.workers.sweep import sweep
@@ -66,7 +69,17 @@ def application(*, needs_keys: bool) -> FastAPI:
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, problems.response)
     app.add_middleware(Guard)
+    if not needs_keys:
+        app.openapi = partial(_with_optional_keys, app.openapi)  # type: ignore[method-assign]
     return app
+
+
+def _with_optional_keys(openapi: Callable[[], Document]) -> Document:
+    document = deepcopy(openapi())
+    for methods in document["paths"].values():
+        for operation in methods.values():
+            operation.get("security", []).append({})
+    return document
 
 
 class Guard:

@@ -3,6 +3,7 @@
 import logging
 from asyncio import CancelledError
 from collections.abc import Mapping
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -10,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
+from starlette.routing import Match
 
 from tempoloom.app.api.schemas import Problem
 from tempoloom.models.errors import BadOption
@@ -52,7 +54,16 @@ def response(request: Request, error: BaseException) -> JSONResponse:
             logs.event("unexpected error", logging.ERROR, method=request.method, trace=logs.trace(error))
         document = problem(cause)
     status = document["status"]
+    if status == 405:  # Starlette lists the methods of just one of the path's routes
+        headers = {
+            "Allow": ", ".join(filter(partial(_is_allowed, request), ("GET", "HEAD", "POST", "DELETE")))
+        }
     return JSONResponse(document, status, {**HEADERS.get(status, {}), **headers}, MEDIA_TYPE)
+
+
+def _is_allowed(request: Request, method: str) -> bool:
+    scope = {"type": "http", "path": request.scope["path"], "method": method}
+    return any(route.matches(dict(scope))[0] is Match.FULL for route in request.app.routes)
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

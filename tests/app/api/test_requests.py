@@ -82,6 +82,11 @@ def test_malformed_bodies(service, media_type, body, status):
     assert response.json()["status"] == response.status_code == status
 
 
+def test_a_wrong_method_is_told_the_right_ones(service):
+    response = service.http.put("/v1/datasets/dat_0")
+    assert (response.json()["status"], response.headers["allow"]) == (405, "GET, DELETE")
+
+
 def test_a_browsers_empty_inputs_count_as_left_out(service):
     parts = {"file": ("log.csv", LOG), "nodes": ("", b""), "source": (None, ""), "drop": (None, "")}
     assert service.http.post("/v1/datasets", files=parts).json()["name"] == "log.csv"
