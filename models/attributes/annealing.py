@@ -122,7 +122,7 @@ def _graph(network: EdgeLog) -> Graph:
 
 
 def _peers(strength: Floats, group: Ints, reach: float) -> Peers:
-    key = GROUP_GAP * group + np.log(strength + 2)
+    key: Floats = np.log(strength + 2) + GROUP_GAP * group
     ranked = np.argsort(key, kind="stable")
     margin = min(np.log(reach), GROUP_GAP / 10)
     return Peers(key, ranked, np.argsort(ranked), *np.searchsorted(key[ranked], [key - margin, key + margin]))

@@ -114,15 +114,16 @@ class Latent(Frozen):
         likeness = Likeness(*(value * (value > 0.005) for value in relatives.likeness(kappa)))
         return cls(ordered=False, effects=Effects.to_pick(likeness))
 
-    def tightened(self, amount: float) -> Self:
-        """At 1, nodes alone decide. At -1, chance has the shares of nodes and ties. At 0, nothing changes."""
+    def tightened(self, amount: float, for_source: float) -> Self:
+        """At 1, nodes alone decide, with the share `for_source` going to sources. At 0, nothing changes.
+
+        At -1, chance has the shares of nodes and ties.
+        """
         effects, kept = self.effects, 1 - abs(amount)
         shares = {part: kept * getattr(effects, part) for part in ("source", "target", "tie", "event")}
         slopes = self.slopes
         if amount > 0:
             slopes = {name: slope * kept**0.5 for name, slope in slopes.items()}
-            sides = (np.array([effects.source, effects.target]) + 0.05) ** 3  # favours the stronger side
-            for_source = sides[0] / sides.sum()
             shares["source"] += amount * for_source
             shares["target"] += amount * (1 - for_source)
         else:

@@ -36,21 +36,27 @@ class Lesson:
     """Whether cells may follow the graph and the time."""
 
 
-class _Reach(NamedTuple):
+class Reach(NamedTuple):
     """How the rarer of two values lies on the nodes."""
 
     spread: float
-    """Its distinct sources or targets, whichever are fewer, per event that has it."""
+    """Per event that has it, its nodes: the geometric mean of all of them and of the smaller side."""
     overlap: float
-    """The share of those that are both."""
+    """The share of the smaller side that is on the other side too."""
+    on_sources: float
+    """Near 1 if it has far fewer sources than targets, and near 0 the other way round."""
 
     @classmethod
     def of(cls, value: Units, table: Rows, rows: Ints) -> Self:
         like_first = value == value[:1]
         labelled = rows[like_first if 2 * like_first.sum() < len(rows) else ~like_first]
         sources, targets = (np.unique(side[labelled]) for side in table.holders.sides)
-        fewer = min(len(sources), len(targets))
-        return cls(fewer / max(len(labelled), 1), len(np.intersect1d(sources, targets)) / max(fewer, 1))
+        if not len(labelled):
+            return cls(0, 0, 0.5)
+        fewer, both = min(len(sources), len(targets)), len(np.intersect1d(sources, targets))
+        spread = np.sqrt(fewer * (len(sources) + len(targets) - both)) / len(labelled)
+        on_sources = 1 / (1 + (len(sources) / len(targets)) ** 3)
+        return cls(*(float(f"{figure:.2g}") for figure in (spread, both / fewer, on_sources)))
 
 
 class Law(Frozen):
@@ -58,8 +64,8 @@ class Law(Frozen):
     spans: tuple[tuple[Span, ...], ...]
     """Per cell."""
     latent: Latent
-    spread: float | None = None
-    """Of a rare label on events: the nodes that it touches, per event that has it. See `_Reach`."""
+    reach: Reach | None = None
+    """Of a rare label on events."""
 
     @classmethod
     def fit(
@@ -81,28 +87,31 @@ class Law(Frozen):
                 spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
         learn = Latent.for_numbers if outcome.measure else Latent.for_categories
         latent = learn(levels, table, rows, lesson.relatives)
-        spread = None
+        reach = None
         is_rare_label = levels.is_binary and len(levels.rows) > len(spans) and _share_of_rarer(value) < RARE
         if table.ties and outcome.measure and is_rare_label:
-            reach = _Reach.of(value, table, rows)
+            reach = Reach.of(value, table, rows)
             # Too few pairs of events share a rare label to tell whether its senders also receive it.
-            effects = latent.effects.model_copy(update={"both_roles": round(reach.overlap**0.5, 2)})
-            latent, spread = latent.model_copy(update={"effects": effects}), float(f"{reach.spread:.2g}")
-        return cls(splits=splits, spans=tuple(spans), latent=latent, spread=spread)
+            effects = latent.effects.model_copy(update={"both_roles": reach.overlap**0.25})
+            latent = latent.model_copy(update={"effects": effects})
+        return cls(splits=splits, spans=tuple(spans), latent=latent, reach=reach)
 
     def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
         """A number for each of `rows`. A rare label is redrawn, tighter or looser, until its spread fits."""
         cell = cells.assign(self.splits, table, rows)
+        weights = None if weights is None else weights[rows]
+        if self.reach is None:
+            return self._deal(self.latent.draw(table, rows, cell, rng), cell, weights, rng)
         seed = rng.integers(2**63)  # the same for each attempt, so that only the tightness differs
         loosest, tightest = -1.0, 1.0
         for _ in range(BISECTIONS):
             tightness, attempt = (loosest + tightest) / 2, np.random.default_rng(seed)
-            latent = self.latent.tightened(tightness).draw(table, rows, cell, attempt)
-            units = self._deal(latent, cell, None if weights is None else weights[rows], attempt)
-            spread = _Reach.of(units, table, rows).spread if self.spread else 0
-            if not (spread and self.spread) or abs(np.log(spread / self.spread)) < SPREAD_TOLERANCE:
+            latent = self.latent.tightened(tightness, self.reach.on_sources)
+            units = self._deal(latent.draw(table, rows, cell, attempt), cell, weights, attempt)
+            excess = Reach.of(units, table, rows).spread / self.reach.spread - 1
+            if abs(excess) < SPREAD_TOLERANCE:
                 break
-            loosest, tightest = (tightness, tightest) if spread > self.spread else (loosest, tightness)
+            loosest, tightest = (tightness, tightest) if excess > 0 else (loosest, tightness)
         return units
 
     def _deal(self, latent: Floats, cell: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:

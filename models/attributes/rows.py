@@ -58,7 +58,8 @@ class Feature:
             levels = ((ranks - 0.5) / max(ranks.count(), 1)).fill_null(0.5).to_numpy()
             return np.asarray(ndtri(levels), np.float32)
         rows = np.bincount(quantity)
-        return np.asarray(ndtri((np.cumsum(rows) - rows / 2) / len(quantity)), np.float32)[quantity * 1]
+        scores = ndtri((np.cumsum(rows) - rows / 2) / len(quantity))
+        return np.asarray(scores[quantity.astype(np.int64)], np.float32)
 
 
 class View(NamedTuple):
