@@ -31,8 +31,9 @@ def hot(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a part of a `hot` loop. Only compiled code can call it."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_BARE)(function))
+    """Compile a part of a `hot` loop, for LLVM to inline. Only compiled code can call it."""
+    compile_part = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_BARE)
+    return cast(Function, compile_part(function))
 
 
 @cache

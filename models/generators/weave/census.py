@@ -1,4 +1,4 @@
-"""The statistics of a wiring, and what an exchange of two ends does to them.
+"""The statistics of a wiring, as sums of parts that a swap can add and take away.
 
 The log is viewed in 40 *snapshots*: each of 20 periods alone, and all up to the end of each period.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from tempoloom.models.compiled import hot, step
 from tempoloom.models.generators.weave.clock import SEASONS
 from tempoloom.models.generators.weave.graph import Graph, degree_of, find
+from tempoloom.models.generators.weave.pattern import Pattern
 from tempoloom.models.generators.weave.primitives import (
     Doubles,
     Index,
@@ -24,7 +25,8 @@ from tempoloom.models.log import Ints
 PERIODS = 20
 SNAPSHOTS = 2 * PERIODS
 _WINDOWS = (1 << PERIODS) - 1
-_SEASONS_PER_PERIOD = SEASONS // PERIODS
+_POOLED = SEASONS // PERIODS
+"""Masses are summed over so many seasons."""
 
 # Where each statistic starts. These six have a value per snapshot or per period,
 NODES = 0
@@ -37,18 +39,26 @@ STAR_MASS = LONE_PAIRS + SNAPSHOTS  # Σ w_j² · w_k over two ties of a node, w
 DEGREE_PRODUCTS = STAR_MASS + PERIODS
 TIES_INSIDE = DEGREE_PRODUCTS + 1
 EVENTS_INSIDE = TIES_INSIDE + 1
+MISRANKING = EVENTS_INSIDE + 1  # Σ (a node's rank of activity - its real one)²
+BUSY = MISRANKING + 1  # pairs of a node and a season in which it has an event
+SENDING = BUSY + 1  # or in which it sends one
+SENT_MASS = SENDING + 1  # Σ s_j · s_k over two ties of a node, with s events sent in one season
+RECEIVED_MASS = SENT_MASS + 1
 # and these, which are dear to find, come last.
-TRIANGLES = EVENTS_INSIDE + 1
+TRIANGLES = RECEIVED_MASS + 1
 CLUSTERING = TRIANGLES + 1
-ACTIVE_TRIANGLES = CLUSTERING + 1
+TRIANGLE_ROUNDS = CLUSTERING + 1  # Σ min(w_j, w_k, w_l)
+ACTIVE_TRIANGLES = TRIANGLE_ROUNDS + 1
 CLOSED_TRIANGLES = ACTIVE_TRIANGLES + PERIODS
 TRIANGLE_MASS = CLOSED_TRIANGLES + PERIODS  # Σ w_j · w_k · w_l over a triangle's ties
 STATISTICS = TRIANGLE_MASS + PERIODS
 
 _PLAN = np.dtype([("snapshots", "i8"), ("seasons", "i8"), ("first", "i4"), ("events", "i4")], align=True)
-_NODE = np.dtype([("lone", "i8"), ("community", "i4"), ("share", "f4")], align=True)
-_MASS = np.dtype([("events", "f4"), ("squares", "f4")])
-_LONE_DEGREE = 64
+_NODE = np.dtype(
+    [("lone", "i8"), ("community", "i4"), ("share", "f4"), ("events", "i4"), ("rank", "i4")], align=True
+)
+_MASS = np.dtype([("sent", "f4"), ("received", "f4"), ("squares", "f4")])
+LONE_DEGREE = 64
 """A larger node never counts as half of a lone pair, which keeps a swap at a hub cheap."""
 _TABLED_NODES = 2_000_000
 """With more nodes than this, crowds are so narrow in time that snapshots need no tables."""
@@ -58,37 +68,44 @@ class Census(NamedTuple):
     plans: Records
     """Bit sets of the snapshots and seasons that a plan is active in, and where its `counts` start."""
     counts: Singles
-    """Events per plan and active season."""
+    """[active season of a plan, end]: events sent. Without directions, each end sends half."""
     nodes: Records
     """`lone`: the snapshots where its degree is 1. `share`: what one triangle adds to its clustering."""
     load: Index
     """[node, snapshot]: degree."""
     mass: Records
-    """[node, season]: the sum of its ties' counts, and of their squares."""
+    """[node, season]: its events, and the sum of the squares of its ties' events."""
+    thresholds: Ints
     logs: Doubles
 
 
-def new_census(graph: Graph, plan: Ints, season: Ints, community: Index) -> Census:
-    """Prepare to `count`, given each event's plan and season."""
-    keys = np.sort(plan * SEASONS + season)
-    runs = run_starts(keys)
-    plan, season = np.divmod(keys[runs[:-1]], SEASONS)
+def new_census(pattern: Pattern, graph: Graph) -> Census:
+    """Prepare to `count`."""
+    tied = pattern.arcs < len(graph.node)
+    arcs, period = pattern.arcs[tied].astype(np.int64), pattern.part(PERIODS)[tied]
+    season = pattern.part(SEASONS * int(pattern.years))[tied] % SEASONS
+    keys = np.sort(((arcs >> 1) * SEASONS + season) << 1 | arcs & 1)
+    runs = run_starts(keys >> 1)
+    events = np.diff(runs)
+    backward = np.add.reduceat(keys & 1, runs[:-1]) if pattern.directed else events / 2
+    counts = np.column_stack([events - backward, backward]).astype(np.float32)
+    plan, season = np.divmod(keys[runs[:-1]] >> 1, SEASONS)
     first = run_starts(plan)[:-1]
     plans = np.zeros(len(first), _PLAN)
-    plans["first"], plans["events"] = first, np.add.reduceat(np.diff(runs), first)
-    tabled = len(community) <= _TABLED_NODES
+    plans["first"], plans["events"] = first, np.add.reduceat(events, first)
+    tabled = len(pattern.community) <= _TABLED_NODES
     if tabled:
-        period = season // _SEASONS_PER_PERIOD
-        snapshots = 1 << period | (-1 << period & _WINDOWS) << PERIODS
-        plans["snapshots"] = np.bitwise_or.reduceat(snapshots, first)
+        np.bitwise_or.at(plans["snapshots"], arcs >> 1, 1 << period | (-1 << period & _WINDOWS) << PERIODS)
         plans["seasons"] = np.bitwise_or.reduceat(1 << season, first)
     degree = np.diff(graph.seats)
     nodes = np.zeros(len(degree), _NODE)
-    nodes["community"], nodes["share"] = community, 2 / np.maximum(degree * (degree - 1), 1)
-    load = np.zeros((len(degree), SNAPSHOTS * tabled), np.int32)
+    nodes["community"], nodes["rank"] = pattern.community, pattern.rank
+    nodes["events"] = np.bincount(graph.node, plans["events"].repeat(2), len(degree))
+    nodes["share"] = 2 / np.maximum(degree * (degree - 1), 1)
+    degrees = np.zeros((len(degree), SNAPSHOTS * tabled), np.int32)
     mass = np.zeros((len(degree), SEASONS * tabled), _MASS)
     logs = np.log(np.maximum(np.arange(degree.max() + 2), 1))
-    return Census(plans, np.diff(runs).astype(np.float32), nodes, load, mass, logs)
+    return Census(plans, counts, nodes, degrees, mass, pattern.thresholds, logs)
 
 
 def count(graph: Graph, census: Census) -> Doubles:
@@ -99,6 +116,8 @@ def count(graph: Graph, census: Census) -> Doubles:
     stride = 1 + work // (100 * len(census.plans) + 50_000_000)
     totals = np.zeros(STATISTICS)
     _count(graph, census, stride, totals)
+    misranked = np.searchsorted(census.thresholds, census.nodes["events"]) - census.nodes["rank"]
+    totals[MISRANKING] = np.sum(misranked[degree > 0] ** 2)
     return totals
 
 
@@ -108,32 +127,35 @@ def _count(graph: Graph, census: Census, stride: int, totals: Doubles) -> None:
         node, plan = np.int64(graph.node[end]), np.int64(end >> 1)
         for snapshot in range(census.load.shape[1]):
             if census.plans[plan].snapshots >> snapshot & 1:
-                _grow(census, census.load[node, snapshot], snapshot, 1, totals)
-                _load(graph, census, node, snapshot, np.int64(1))
-        for season in range(census.mass.shape[1]):
-            events = _events(census, plan, season)
-            if events:
-                _weigh(census, node, season, 0.0, events, totals)
-                census.mass[node, season].events += events
-                census.mass[node, season].squares += events * events
+                grow(census, census.load[node, snapshot], snapshot, 1, totals)
+                load(graph, census, node, snapshot, np.int64(1))
+        reseason(census, node, np.int64(-1), np.int64(end), True, totals)
     for plan in range(len(census.plans)):
         a, b = np.int64(graph.node[2 * plan]), np.int64(graph.node[2 * plan + 1])
-        _tie(graph, census, plan, a, b, 1.0, totals)
-        _lone(census.plans[plan].snapshots & census.nodes[a].lone & census.nodes[b].lone, 1.0, totals)
+        add_tie(graph, census, plan, a, b, 1.0, totals)
+        add_lone(census.plans[plan].snapshots & census.nodes[a].lone & census.nodes[b].lone, 1.0, totals)
         if plan % stride == 0:
-            _triangles(graph, census, plan, a, b, a, b, stride / 3, totals)
+            add_triangles(graph, census, plan, a, b, a, b, stride / 3, totals)
 
 
 @step
-def _events(census: Census, plan: int, season: int) -> float:
-    seasons = census.plans[plan].seasons
-    if not seasons >> season & 1:
-        return 0.0
-    return float(census.counts[census.plans[plan].first + count_bits(seasons & ((1 << season) - 1))])
+def _events(census: Census, end: int, season: int) -> tuple[float, float]:
+    """What an end sends and receives in a season. End -1 stands for none."""
+    plan = census.plans[end >> 1]
+    if end < 0 or not plan.seasons >> season & 1:
+        return 0.0, 0.0
+    row = np.uint64(plan.first + count_bits(plan.seasons & ((1 << season) - 1)))
+    return np.float64(census.counts[row, end & 1]), np.float64(census.counts[row, ~end & 1])
 
 
 @step
-def _grow(census: Census, degree: int, snapshot: int, sign: int, change: Doubles) -> None:
+def _weight(census: Census, plan: int, season: int) -> float:
+    sent, received = _events(census, 2 * plan, season)
+    return sent + received
+
+
+@step
+def grow(census: Census, degree: int, snapshot: int, sign: int, change: Doubles) -> None:
     """A node goes from `degree` to one more, or with sign -1 the other way."""
     change[NODES + snapshot] += sign * (degree == 0)
     change[LOG_DEGREES + snapshot] += sign * (census.logs[degree + 1] - census.logs[degree])
@@ -142,24 +164,38 @@ def _grow(census: Census, degree: int, snapshot: int, sign: int, change: Doubles
 
 
 @step
-def _load(graph: Graph, census: Census, node: int, snapshot: int, ties: int) -> None:
+def load(graph: Graph, census: Census, node: int, snapshot: int, ties: int) -> None:
     census.load[node, snapshot] += ties
     census.nodes[node].lone &= ~(1 << snapshot)
-    if census.load[node, snapshot] == 1 and degree_of(graph, node) <= _LONE_DEGREE:
+    if census.load[node, snapshot] == 1 and degree_of(graph, node) <= LONE_DEGREE:
         census.nodes[node].lone |= 1 << snapshot
 
 
 @step
-def _weigh(census: Census, node: int, season: int, old: float, new: float, change: Doubles) -> None:
-    """One of a node's ties goes from `old` to `new` events in a season."""
-    mass = census.mass[node, season]
-    events, squares = mass.events - old, mass.squares - old * old
-    gain = (new - old) * squares + (new * new - old * old) * events
-    change[STAR_MASS + season // _SEASONS_PER_PERIOD] += gain
+def reseason(census: Census, node: int, old: int, new: int, keep: bool, change: Doubles) -> None:
+    """A node gives up one end for another, season by season. With `keep`, its table is updated."""
+    seasons = census.plans[new >> 1].seasons | census.plans[old >> 1].seasons * (old >= 0)
+    while seasons:
+        season = lowest_bit(seasons)
+        seasons &= seasons - 1
+        mass = census.mass[node, season]
+        old_sent, old_received = _events(census, old, season)
+        new_sent, new_received = _events(census, new, season)
+        sent, received = mass.sent + new_sent - old_sent, mass.received + new_received - old_received
+        before, after = old_sent + old_received, new_sent + new_received
+        others, squares = sent + received - after, mass.squares - before * before
+        gain = (after - before) * (squares + (after + before) * others)
+        change[STAR_MASS + season // _POOLED] += gain
+        change[BUSY] += int(sent + received > 0) - int(mass.sent + mass.received > 0)
+        change[SENDING] += int(sent > 0) - int(mass.sent > 0)
+        change[SENT_MASS] += (new_sent - old_sent) * (sent - new_sent)
+        change[RECEIVED_MASS] += (new_received - old_received) * (received - new_received)
+        if keep:
+            mass.sent, mass.received, mass.squares = sent, received, squares + after * after
 
 
 @step
-def _tie(graph: Graph, census: Census, plan: int, a: int, b: int, sign: float, change: Doubles) -> None:
+def add_tie(graph: Graph, census: Census, plan: int, a: int, b: int, sign: float, change: Doubles) -> None:
     change[DEGREE_PRODUCTS] += sign * degree_of(graph, a) * degree_of(graph, b)
     if census.nodes[a].community == census.nodes[b].community:
         change[TIES_INSIDE] += sign
@@ -167,45 +203,14 @@ def _tie(graph: Graph, census: Census, plan: int, a: int, b: int, sign: float, c
 
 
 @step
-def _lone(snapshots: int, sign: float, change: Doubles) -> None:
+def add_lone(snapshots: int, sign: float, change: Doubles) -> None:
     while snapshots:
         change[LONE_PAIRS + lowest_bit(snapshots)] += sign
         snapshots &= snapshots - 1
 
 
 @step
-def _exchange(graph: Graph, census: Census, end: int, other: int, change: Doubles) -> None:
-    """The node at `end` gives up that plan for the one at `other`."""
-    node, old, new = np.int64(graph.node[end]), end >> 1, other >> 1
-    was, lone = census.nodes[node].lone, census.nodes[node].lone
-    differing = census.plans[old].snapshots ^ census.plans[new].snapshots
-    while differing:
-        snapshot = lowest_bit(differing)
-        differing &= differing - 1
-        gains = census.plans[new].snapshots >> snapshot & 1
-        degree = census.load[node, snapshot] + gains - 1
-        _grow(census, np.int32(degree), snapshot, 2 * gains - 1, change)
-        lone = lone & ~(1 << snapshot) | (degree + gains == 1) << snapshot
-    if (was | lone) and degree_of(graph, node) <= _LONE_DEGREE:
-        _lone(was & census.plans[old].snapshots & census.nodes[graph.node[end ^ 1]].lone, -1.0, change)
-        _lone(lone & census.plans[new].snapshots & census.nodes[graph.node[other ^ 1]].lone, 1.0, change)
-        for seat in range(graph.seats[node], graph.seats[node + 1] if was != lone else 0):
-            flipped = (was ^ lone) & census.nodes[graph.neighbour[seat]].lone
-            if flipped and graph.end[seat] != end:
-                flipped &= census.plans[graph.end[seat] >> 1].snapshots
-                _lone(flipped & was, -1.0, change)
-                _lone(flipped & lone, 1.0, change)
-    seasons = census.plans[old].seasons | census.plans[new].seasons
-    while seasons:
-        season = lowest_bit(seasons)
-        seasons &= seasons - 1
-        _weigh(census, node, season, _events(census, old, season), _events(census, new, season), change)
-    _tie(graph, census, old, node, np.int64(graph.node[end ^ 1]), -1.0, change)
-    _tie(graph, census, new, node, np.int64(graph.node[other ^ 1]), 1.0, change)
-
-
-@step
-def _triangles(
+def add_triangles(
     graph: Graph, census: Census, plan: int, a: int, b: int, x: int, y: int, sign: float, change: Doubles
 ) -> int:
     """Count the triangles of a plan between a and b whose third node is not x or y. Give the work."""
@@ -233,51 +238,16 @@ def _triangles(
         while seasons:
             season = lowest_bit(seasons)
             seasons &= seasons - 1
-            mass = _events(census, plan, season) * _events(census, second, season)
-            change[TRIANGLE_MASS + season // _SEASONS_PER_PERIOD] += (
-                sign * mass * _events(census, last, season)
+            j, k, m = (
+                _weight(census, plan, season),
+                _weight(census, second, season),
+                _weight(census, last, season),
             )
+            change[TRIANGLE_MASS + season // _POOLED] += sign * j * k * m
+            change[TRIANGLE_ROUNDS] += sign * min(j, k, m)
     change[TRIANGLES] += sign * found
     change[CLUSTERING] += sign * (shares + found * (census.nodes[a].share + census.nodes[b].share))
     return degree_of(graph, a) + 4 * found
-
-
-@step
-def foresee_nodes(graph: Graph, census: Census, i: int, j: int, change: Doubles) -> None:
-    """Add what swapping ends i and j would do to the statistics before TRIANGLES."""
-    _exchange(graph, census, i, j, change)
-    _exchange(graph, census, j, i, change)
-
-
-@step
-def foresee_triangles(graph: Graph, census: Census, i: int, j: int, change: Doubles) -> int:
-    """Add what the swap would do to the other statistics. Give the work that it took."""
-    work = 0
-    for end, other in ((i, j), (j, i)):
-        stays, leaves = np.int64(graph.node[end ^ 1]), np.int64(graph.node[end])
-        comes, opposite = np.int64(graph.node[other]), np.int64(graph.node[other ^ 1])
-        work += _triangles(graph, census, end >> 1, stays, leaves, stays, leaves, -1.0, change)
-        work += _triangles(graph, census, end >> 1, stays, comes, leaves, opposite, 1.0, change)
-    return work
-
-
-@step
-def record(graph: Graph, census: Census, i: int, j: int) -> None:
-    """Update the tables, just before ends i and j are swapped."""
-    for end, other in ((i, j), (j, i)):
-        node, old, new = np.int64(graph.node[end]), end >> 1, other >> 1
-        differing = census.plans[old].snapshots ^ census.plans[new].snapshots
-        while differing:
-            snapshot = lowest_bit(differing)
-            differing &= differing - 1
-            _load(graph, census, node, snapshot, 2 * (census.plans[new].snapshots >> snapshot & 1) - 1)
-        seasons = census.plans[old].seasons | census.plans[new].seasons
-        while seasons:
-            season = lowest_bit(seasons)
-            seasons &= seasons - 1
-            before, after = _events(census, old, season), _events(census, new, season)
-            census.mass[node, season].events += after - before
-            census.mass[node, season].squares += after * after - before * before
 
 
 def closure(graph: Graph, census: Census) -> Doubles:
@@ -292,5 +262,5 @@ def _closure(graph: Graph, census: Census, change: Doubles, triangles: Doubles, 
     for plan in range(len(census.plans)):
         a, b = np.int64(graph.node[2 * plan]), np.int64(graph.node[2 * plan + 1])
         change[TRIANGLES] = change[CLUSTERING] = 0.0
-        _triangles(graph, census, plan, a, b, a, b, 1.0, change)
+        add_triangles(graph, census, plan, a, b, a, b, 1.0, change)
         triangles[plan], clustering[plan] = change[TRIANGLES], change[CLUSTERING]

@@ -6,8 +6,9 @@ from tempoloom.models.generators.weave.primitives import grouped, run_starts
 from tempoloom.models.log import Ints
 
 SEASONS = 60
-"""The fewest epochs that a log is cut into, unless its clock is too coarse."""
-_EPOCH_EVENTS = 1000
+"""A *year* has so many seasons, of equal event count. Most logs last one year."""
+_FEWEST_SEASON_EVENTS = 500
+_MOST_EPOCH_EVENTS = 50_000
 _FEWEST_EPOCH_EVENTS = 8
 _BLOCK_EVENTS = 200_000
 _SHUFFLED_GAPS = 16
@@ -47,9 +48,18 @@ def time_scales(source: Ints, target: Ints, time: Ints) -> Ints:
     return np.quantile(waits, [0.5, 0.9], method="lower") if len(waits) else np.ones(2, np.int64)
 
 
-def cut_epochs(time: Ints, shortest: int) -> Ints:
-    """Cut the slots into epochs of about equal size that last at least `shortest`."""
-    count = SEASONS * max(1, len(time) // (SEASONS * _EPOCH_EVENTS))
+def count_years(events: int, life: float) -> int:
+    """How many times the seasons come round: once per usual life of a node, which is given in slots."""
+    return max(1, min(int(events / life), events // (SEASONS * _FEWEST_SEASON_EVENTS)))
+
+
+def cut_epochs(time: Ints, years: int, shortest: int) -> Ints:
+    """Cut the slots into epochs of about equal size that last at least `shortest`.
+
+    An epoch is a season where it can be. Shorter ones would only hinder the critic, as wiring does not
+    see which plans of a season coincide.
+    """
+    count = SEASONS * years * -(-len(time) // (SEASONS * years * _MOST_EPOCH_EVENTS))
     lasts = -(-np.arange(1, count) * len(time) // count) - 1
     cuts = [0]
     for cut in np.searchsorted(time, time[lasts], side="right").tolist():

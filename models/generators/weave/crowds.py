@@ -1,24 +1,35 @@
 """Crowds: groups of similar items, each too large to tell which node an item belongs to."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from tempoloom.models.compiled import hot
 from tempoloom.models.generators.weave.primitives import Doubles, Index, Singles
 from tempoloom.models.log import Ints
 
 
-def gather(traits: Singles, owner: Ints, exposure: float) -> Index:
+def gather(traits: Singles, owners: list[Index], exposures: list[float]) -> Index:
     """Split items again and again along their widest trait, and number the parts from 0.
 
-    `traits` is [trait, item]. Two items drawn from one part have the same owner with a chance that is
-    at most `exposure` above that chance among all items.
+    `traits` is [trait, item]. Each array in `owners` gives every item a node. Two items drawn from one part
+    have the same node with a chance that is at most its exposure above that chance among all items.
     """
-    by_owner = np.argsort(owner, kind="stable")
-    limit = _collisions(owner[by_owner]) + exposure
-    crowd, count = np.zeros(len(owner), np.int32), 0
-    pending = [by_owner]
+    everything, tallies = np.arange(traits.shape[1]), np.zeros(max(map(np.max, owners)) + 1, np.int32)
+    limits = [
+        _collisions(owner, everything, tallies) + more for owner, more in zip(owners, exposures, strict=True)
+    ]
+
+    def hides(items: Ints) -> bool:
+        return all(
+            _collisions(owner, items, tallies) <= limit for owner, limit in zip(owners, limits, strict=True)
+        )
+
+    crowd, count, pending = np.zeros(len(everything), np.int32), 0, [everything]
     while pending:
         items = pending.pop()
-        parts = _split(traits, owner, items, limit) if len(items) * limit >= 2 else []
+        splits = _splits(traits, items) if len(items) * min(limits) >= 2 else []
+        parts = next((parts for parts in splits if all(map(hides, parts))), [])
         pending += parts
         if not parts:
             crowd[items] = count
@@ -26,20 +37,24 @@ def gather(traits: Singles, owner: Ints, exposure: float) -> Index:
     return crowd
 
 
-def _split(traits: Singles, owner: Ints, items: Ints, limit: float) -> list[Ints]:
+def _splits(traits: Singles, items: Ints) -> Iterator[list[Ints]]:
+    """Ways to part some items in two, the most telling first."""
     values = traits.take(items, axis=1)
     spread: Doubles = values.std(axis=1, dtype=np.float64)
     for trait in np.argsort(-spread, kind="stable")[: np.count_nonzero(spread > 1e-6)]:
         for middle in (np.mean, np.median):
             high = values[trait] > middle(values[trait])
-            parts = [items[high], items[~high]]
-            if all(len(part) and _collisions(owner[part]) <= limit for part in parts):
-                return parts
-    return []
+            if 0 < np.count_nonzero(high) < len(high):
+                yield [items[high], items[~high]]
 
 
-def _collisions(owners: Ints) -> float:
-    """The chance that two draws from a sorted array are equal."""
-    ends = np.flatnonzero(np.concatenate([[True], owners[1:] != owners[:-1], [True]]))
-    sizes = ends[1:] - ends[:-1]
-    return float(sizes @ sizes) / len(owners) ** 2
+@hot
+def _collisions(owner: Index, items: Ints, tallies: Index) -> float:
+    """The chance that two draws from the items have one owner. `tallies` is all zero between calls."""
+    pairs = 0
+    for item in items:
+        pairs += 2 * tallies[owner[item]] + 1
+        tallies[owner[item]] += 1
+    for item in items:
+        tallies[owner[item]] = 0
+    return pairs / len(items) ** 2

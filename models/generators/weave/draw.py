@@ -13,7 +13,7 @@ from tempoloom.models.generators.weave.block import cut_block, without_loops
 from tempoloom.models.generators.weave.census import PERIODS
 from tempoloom.models.generators.weave.order import order
 from tempoloom.models.generators.weave.pattern import Pattern
-from tempoloom.models.generators.weave.polish import polish
+from tempoloom.models.generators.weave.polish import Goal, polish
 from tempoloom.models.generators.weave.primitives import Index, in_parallel, offsets
 from tempoloom.models.generators.weave.scale import cross, loose_plans, shrink
 from tempoloom.models.log import Ints
@@ -90,10 +90,8 @@ def _arrange(
     tied, slots = without_loops(block)
     if len(slots) and tied.time[0] < tied.time[-1]:
         period = np.searchsorted(fences, tied.time, side="right")
-        directed, effort = bool(pattern.directed), effort * (stop - start) / events
-        block.arcs[slots] = polish(
-            tied, period, pattern.spans[k], pattern.rhythm[k], directed, pattern.closed, once, effort, rng
-        )
+        goal = Goal(pattern.spans[k], pattern.rhythm[k], bool(pattern.directed), pattern.closed, once)
+        block.arcs[slots] = polish(tied, period, goal, effort * (stop - start) / events, rng)
     return ends[block.arcs].astype(np.int32), block.time + pattern.time[start]
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.primitives import Records
+from tempoloom.models.generators.weave.primitives import Records, run_numbers, run_starts
+from tempoloom.models.log import Ints
 
 FEATURE = np.dtype(
     [
@@ -14,14 +15,16 @@ FEATURE = np.dtype(
         for name in (
             *("arc_wait", "arc_lag", "arc_owed", "reverse_wait", "reverse_lag", "reverse_owed"),
             *("tie_done", "tie_gap", "shared_wait", "loop"),
-            *("source_sent", "source_received", "source_lag", "source_since", "source_owed", "source_heat"),
-            *("target_sent", "target_received", "target_lag", "target_since", "target_owed", "target_heat"),
-            *("gap", "slots_left", "stamps_left", "time_left"),
+            *("source_sent", "source_received", "source_lag", "source_since", "source_heat"),
+            *("target_sent", "target_received", "target_lag", "target_since", "target_heat"),
+            *("source_to_send", "source_to_receive", "source_arcs", "target_to_send", "target_to_receive"),
+            *("gap", "next_gap", "simultaneous", "slots_left", "stamps_left", "time_left"),
         )
     ]
 )
 """A `wait` is a time and a `lag` a number of slots. `since` counts a node's events after the tie's last."""
 FEATURES = len(FEATURE)
+SENDS, RECEIVES = 0, 1
 _PARTNERS = 4
 
 _ARC = np.dtype(
@@ -32,7 +35,8 @@ _NODE = np.dtype(
         *((name, "f8") for name in ("sent", "received")),
         ("met", "f8", _PARTNERS),
         ("partner", "i4", _PARTNERS),
-        *((name, "i4") for name in ("slot", "owed", "done")),
+        ("owed", "i4", 2),  # to send and to receive
+        *((name, "i4") for name in ("slot", "arcs", "done")),
         ("heat", "f4"),
     ]
 )
@@ -40,12 +44,14 @@ _NODE = np.dtype(
 
 class History(NamedTuple):
     arcs: Records
-    """When each last acted. `first`: where its events start in the epoch. `seen`: its sender's `done` then."""
+    """When each last acted. `first`: its first event in the epoch. `seen`: its sender's `done` then."""
     nodes: Records
     time: Records
     """Per slot, in a unit that suits the logarithms of the features."""
     stamp: Records
     """Per slot, the number of its timestamp."""
+    stamps: Ints
+    """The slot at which each timestamp starts."""
 
 
 def new_history(block: Block, short: int) -> History:
@@ -55,7 +61,8 @@ def new_history(block: Block, short: int) -> History:
     arcs["time"] = nodes["sent"] = nodes["received"] = never
     arcs["slot"] = nodes["slot"] = -4 * len(time)
     nodes["partner"] = -1
-    return History(arcs, nodes, time, np.cumsum(np.diff(block.time, prepend=0) > 0))
+    stamps = run_starts(block.time)
+    return History(arcs, nodes, time, run_numbers(stamps), stamps)
 
 
 _SHORT = 256.0
@@ -73,20 +80,17 @@ def describe(block: Block, history: History, arc: int, slot: int, last: int, out
     out.shared_wait = now - _shared(source, target, -4 * history.time[-1] - _SHORT)
     out.loop = block.node[arc] == block.node[arc ^ 1]
     out.source_sent, out.source_received = now - source.sent, now - source.received
-    out.source_lag, out.source_since, out.source_owed = (
-        slot - source.slot,
-        source.done - ahead.seen,
-        source.owed,
-    )
+    out.source_lag, out.source_since = slot - source.slot, source.done - ahead.seen
+    out.source_to_send, out.source_to_receive = source.owed[SENDS], source.owed[RECEIVES]
+    out.source_arcs = source.arcs
     out.source_heat = 16 * _heat(source, now)
     out.target_sent, out.target_received = now - target.sent, now - target.received
-    out.target_lag, out.target_since, out.target_owed = (
-        slot - target.slot,
-        target.done - back.seen,
-        target.owed,
-    )
+    out.target_lag, out.target_since = slot - target.slot, target.done - back.seen
+    out.target_to_send, out.target_to_receive = target.owed[SENDS], target.owed[RECEIVES]
     out.target_heat = 16 * _heat(target, now)
     out.gap, out.time_left = now - history.time[max(slot - 1, 0)], history.time[last] - now
+    later = history.stamps[history.stamp[slot] + 1]
+    out.simultaneous, out.next_gap = later - slot - 1, history.time[min(later, last)] - now
     out.slots_left, out.stamps_left = last - slot, history.stamp[last] - history.stamp[slot]
 
 
@@ -118,13 +122,15 @@ def remember(block: Block, history: History, arc: int, slot: int) -> None:
     _meet(source, block.node[arc ^ 1], now, slot)
     _meet(target, block.node[arc], now, slot)
     source.sent, target.received = now, now
+    source.owed[SENDS] -= 1
+    target.owed[RECEIVES] -= 1
+    source.arcs -= ahead.owed == 0
     ahead.seen, back.seen = source.done, target.done
 
 
 @step
 def _meet(node: Records, partner: int, now: float, slot: int) -> None:
     node.heat, node.slot = _heat(node, now) + 1, slot
-    node.owed -= 1
     node.done += 1
     place = 0
     while place < _PARTNERS - 1 and node.partner[place] != partner:

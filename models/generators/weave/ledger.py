@@ -16,8 +16,8 @@ class Ledger(NamedTuple):
     change: Doubles
 
 
-def new_ledger(excess: Doubles, weight: Doubles) -> Ledger:
-    return Ledger(excess, weight, np.zeros(len(excess)))
+def new_ledger(excess: Doubles) -> Ledger:
+    return Ledger(excess, np.zeros(len(excess)), np.zeros(len(excess)))
 
 
 @step
@@ -36,6 +36,6 @@ def commit(ledger: Ledger) -> None:
 
 
 @step
-def clear(ledger: Ledger, start: int, stop: int) -> None:
-    for k in range(np.uint64(start), np.uint64(stop)):
+def clear(ledger: Ledger) -> None:
+    for k in range(len(ledger.change)):
         ledger.change[k] = 0.0

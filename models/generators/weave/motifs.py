@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import inline, step
+from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.primitives import Doubles, Index, Records
 from tempoloom.models.generators.weave.strands import SOURCE, TARGET, THREADS, Strands
+from tempoloom.models.log import Ints
 
 STARS, PAIRS, TRIANGLES, MOTIFS = 0, 24, 28, 36
 """Where each family starts. A pair motif is seen from both of its nodes, and so counts twice."""
@@ -29,7 +30,10 @@ def _star_table() -> Index:
 
 
 def _triangle_table() -> Index:
-    """[f after e, g after e, f after g, role of f, role of g]: the motif. f is at e's source, g at its target."""
+    """[f after e, g after e, f after g, role of f, role of g]: the motif.
+
+    Here e runs from u to v, f is between u and w, and g between v and w.
+    """
     table = np.zeros((2,) * 5, np.int32)
     for f_late, g_late, f_last, f, g in product(range(2), repeat=5):
         events = [
@@ -48,10 +52,14 @@ _TRIANGLE = _triangle_table()
 
 
 class Scratch(NamedTuple):
-    held: Index
-    """Per link, the beads in a window. All zero between calls."""
+    """Working memory. All but `earlier` is zero between calls."""
+
+    held: Ints
+    """Per partner, the beads in a window: those sent in the low 32 bits, and those received in the high."""
+    sums: Ints
+    """[role of g, odd one], split by the role of f like `held`."""
     latest: Index
-    """Per partner, its last bead in a window. All zero between calls."""
+    """Per partner, its last bead in a window."""
     earlier: Index
     """Per place, the bead before it with the same partner."""
     directed: bool
@@ -77,7 +85,7 @@ def tally(
     work = 0
     for start, place, stop in ((u_start, u, u_stop), (v_start, v, v_stop)):
         if stop - start > 2:
-            _stars(beads, scratch.held, start, place, stop, span, sign, out)
+            _stars(beads, scratch, start, place, stop, span, sign, out)
             work += stop - start
     if scratch.closed and u_stop - u_start > 1 and v_stop - v_start > 1:
         for f in range(u_start, u_stop):
@@ -112,39 +120,47 @@ def _window(beads: Records, place: int, back: int, ahead: int) -> tuple[int, int
 
 @step
 def _stars(
-    beads: Records, held: Index, start: int, place: int, stop: int, span: int, sign: float, out: Doubles
+    beads: Records, scratch: Scratch, start: int, place: int, stop: int, span: int, sign: float, out: Doubles
 ) -> None:
-    """Slide g along the window, with the possible f counted in `held`."""
-    link, size, received = beads[place].link, 0, 0
-    for g in range(np.uint64(start), np.uint64(place)):
-        _match(held, _LAST, link, beads[g].link, size, received, sign, out)
-        held[np.uint32(beads[g].link)] += 1
-        size, received = size + 1, received + (beads[g].link & 1)
-    g = np.uint64(place + 1)
-    for f in range(np.uint64(start), np.uint64(place)):
-        while g < np.uint64(stop) and beads[g].time - beads[f].time <= span:
-            _match(held, _MIDDLE, link, beads[g].link, size, received, sign, out)
-            g += np.uint64(1)
-        held[np.uint32(beads[f].link)] -= 1
-        size, received = size - 1, received - (beads[f].link & 1)
-    for g in range(np.uint64(place + 1), np.uint64(stop)):
-        _match(held, _FIRST, link, beads[g].link, size, received, sign, out)
-        held[np.uint32(beads[g].link)] += 1
-        size, received = size + 1, received + (beads[g].link & 1)
-    for g in range(np.uint64(place + 1), np.uint64(stop)):
-        held[np.uint32(beads[g].link)] = 0
+    """Count the stars and pairs of the bead at `place` with two others in its window."""
+    e, sums = beads[place].link, scratch.sums
+    for stands in range(3):
+        fs = (place + 1, stop) if stands == _FIRST else (start, place)
+        gs = (start + 1, place) if stands == _LAST else (place + 1 + (stands == _FIRST), stop)
+        if fs[0] >= fs[1] or gs[0] >= gs[1]:
+            continue
+        _match(beads, scratch, e, fs, gs, span)
+        for g in range(2):
+            sums[g, _F_ODD] -= sums[g, _SAME]
+            sums[g, _G_ODD] -= sums[g, _SAME]
+            sums[g, _E_ODD] -= sums[g, _SAME]
+            for odd in range(4):
+                out[np.uint32(_STAR[stands, e & 1, g, odd, 0])] += sign * (sums[g, odd] & 0xFFFFFFFF)
+                out[np.uint32(_STAR[stands, e & 1, g, odd, 1])] += sign * (sums[g, odd] >> 32)
+                sums[g, odd] = 0
 
 
-@inline
+@step
 def _match(
-    held: Index, stands: int, e: int, g: int, size: int, received: int, sign: float, out: Doubles
+    beads: Records, scratch: Scratch, e: int, fs: tuple[int, int], gs: tuple[int, int], span: int
 ) -> None:
-    """Count the motifs of the links e and g with each f that is held."""
-    for role in range(2):
-        like_e, like_g = held[np.uint32(e & ~1 | role)], held[np.uint32(g & ~1 | role)]
-        same = (e ^ g) < 2
-        rest = (received if role else size - received) - like_e
-        out[np.uint32(_STAR[stands, e & 1, g & 1, _SAME if same else _G_ODD, role])] += sign * like_e
-        out[np.uint32(_STAR[stands, e & 1, g & 1, _F_ODD if same else _E_ODD, role])] += sign * (
-            rest if same else like_g
-        )
+    """For each g, sum the f before it and within the span. Every sum includes the _SAME case."""
+    held, sums, one = scratch.held, scratch.sums, np.uint64(1)
+    oldest, newest, total = np.uint64(fs[0]), np.uint64(fs[0]), 0
+    for g in range(np.uint64(gs[0]), np.uint64(gs[1])):
+        while newest < min(g, np.uint64(fs[1])):
+            unit = 1 << 32 * (beads[newest].link & 1)
+            held[np.uint32(beads[newest].link >> 1)] += unit
+            total, newest = total + unit, newest + one
+        while oldest < newest and beads[g].time - beads[oldest].time > span:
+            unit = 1 << 32 * (beads[oldest].link & 1)
+            held[np.uint32(beads[oldest].link >> 1)] -= unit
+            total, oldest = total - unit, oldest + one
+        role, same = beads[g].link & 1, (beads[g].link ^ e) < 2
+        like_e = held[np.uint32(e >> 1)]
+        sums[role, _SAME] += like_e * same
+        sums[role, _F_ODD] += total * same
+        sums[role, _G_ODD] += like_e
+        sums[role, _E_ODD] += held[np.uint32(beads[g].link >> 1)]
+    for f in range(oldest, newest):
+        held[np.uint32(beads[f].link >> 1)] = 0

@@ -14,6 +14,8 @@ from tempoloom.models.generators.weave.critic import Lessons, score
 from tempoloom.models.generators.weave.features import (
     FEATURE,
     FEATURES,
+    RECEIVES,
+    SENDS,
     History,
     describe,
     new_history,
@@ -39,10 +41,12 @@ LAGS = 2048
 _BY_TIE, _BY_NODE = 0, 1
 _TIE_DRAWS, _NODE_DRAWS, _BLIND_DRAWS = 10, 8, 3
 _WIDTH = 1 + 2 * _TIE_DRAWS + _NODE_DRAWS + _BLIND_DRAWS
+_MISS = 2.0
+"""Taken from the prior of a real event that was not proposed, so that the critic makes up for such misses."""
 
 
 class Pool(NamedTuple):
-    """The owed events of each node, and in a last list those of all. Spent ones are dropped when drawn."""
+    """Lists of owed events: one per node and role, and a last one of all. A draw drops spent ones."""
 
     events: Index
     starts: Ints
@@ -112,6 +116,12 @@ def study(
         proposer = _proposer(block, lags, once, rng)
         _replay(block, new_history(block, short), proposer, slate, real.arcs, lesson[start:], sizes)
     used = (np.arange(_WIDTH) < sizes[:, None]).ravel()
+    arcs, priors = slate.arcs.reshape(-1, _WIDTH), slate.priors.reshape(-1, _WIDTH)
+    again = (arcs == arcs[:, :1]) & used.reshape(-1, _WIDTH)
+    again[:, 0] = False
+    priors[~again.any(axis=1), 0] -= _MISS
+    used &= ~again.ravel()
+    sizes -= again.sum(axis=1)
     return Lessons(slate.flat.reshape(-1, FEATURES)[used], slate.priors[used], sizes)
 
 
@@ -126,7 +136,8 @@ def _slate(rows: int) -> Slate:
 
 
 def _proposer(block: Block, lags: Singles, once: int, rng: np.random.Generator) -> Proposer:
-    sizes = np.append(np.bincount(block.node[np.concatenate([block.arcs, block.arcs ^ 1])]), len(block.arcs))
+    owners = np.concatenate([2 * block.node[block.arcs] + SENDS, 2 * block.node[block.arcs ^ 1] + RECEIVES])
+    sizes = np.append(np.bincount(owners, minlength=2 * block.node_count), len(block.arcs))
     pool = Pool(np.empty(sizes.sum(), np.int32), offsets(sizes), np.zeros(len(sizes), np.int32))
     steps = (np.arange(4 * LAGS) + 0.5) / (4 * LAGS)
     quantiles = np.array([np.searchsorted(np.cumsum(row), steps) for row in lags], np.int32)
@@ -137,14 +148,16 @@ def _proposer(block: Block, lags: Singles, once: int, rng: np.random.Generator) 
 def _open_epoch(block: Block, history: History, pool: Pool, start: int, stop: int) -> None:
     for event in range(stop - 1, start - 1, -1):
         arc = block.arcs[event]
+        source, target = block.node[arc], block.node[arc ^ 1]
+        history.nodes[source].arcs += history.arcs[arc].owed == 0
         history.arcs[arc].first = event
         history.arcs[arc].owed += 1
-        history.nodes[block.node[arc]].owed += 1
-        history.nodes[block.node[arc ^ 1]].owed += 1
-        pool.sizes[block.node[arc]] = pool.sizes[block.node[arc ^ 1]] = pool.sizes[-1] = 0
+        history.nodes[source].owed[SENDS] += 1
+        history.nodes[target].owed[RECEIVES] += 1
+        pool.sizes[2 * source + SENDS] = pool.sizes[2 * target + RECEIVES] = pool.sizes[-1] = 0
     for event in range(start, stop):
-        arc = block.arcs[event]
-        for owner in (block.node[arc], block.node[arc ^ 1], np.int32(len(pool.sizes) - 1)):
+        source, target = block.node[block.arcs[event]], block.node[block.arcs[event] ^ 1]
+        for owner in (2 * source + SENDS, 2 * target + RECEIVES, len(pool.sizes) - 1):
             pool.events[pool.starts[owner] + pool.sizes[owner]] = event
             pool.sizes[owner] += 1
 
@@ -197,15 +210,19 @@ def _propose(
         if then >= 0 and max(history.arcs[past[then]].slot, history.arcs[past[then] ^ 1].slot) == then:
             for direction in range(2):
                 stop = _nominate(history, proposer.once, slate, first, stop, past[then] ^ direction, slot)
-    flip = below(proposer.dice, 2)
+    turn = below(proposer.dice, 4)
     for draw in range(_NODE_DRAWS):
         then = slot - quantiles[_BY_NODE, int((draw + shift) * (4 * LAGS / _NODE_DRAWS))]
-        node = np.int64(block.node[past[max(then, 0)] ^ (draw + flip) & 1]) if then >= 0 else 0
-        if then >= 0 and history.nodes[node].slot == then and history.nodes[node].owed:
-            arc = _draw(block, history, proposer, node)
+        if then < 0:
+            break
+        node, role = np.int64(block.node[past[then] ^ (draw + turn) & 1]), (draw + turn) >> 1 & 1
+        if not history.nodes[node].owed[role]:
+            role ^= 1
+        if history.nodes[node].slot == then and history.nodes[node].owed[role]:
+            arc = _draw(block, history, proposer, 2 * node + role)
             stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
     for _ in range(_BLIND_DRAWS):
-        arc = _draw(block, history, proposer, len(history.nodes))
+        arc = _draw(block, history, proposer, 2 * len(history.nodes))
         stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
     return stop
 
@@ -215,10 +232,13 @@ def _prior(block: Block, history: History, proposer: Proposer, arc: int, slot: i
     """The logarithm of an arc's owed events over its chance to be proposed."""
     owed = history.arcs[arc].owed
     chance = _BLIND_DRAWS * owed / (last + 1 - slot)
-    for end in (arc, arc ^ 1):
-        node = history.nodes[block.node[end]]
+    for role in (SENDS, RECEIVES):
+        node = history.nodes[block.node[arc ^ role]]
         if slot - node.slot < LAGS:
-            chance += _NODE_DRAWS / 2 * proposer.chances[_BY_NODE, slot - node.slot] * owed / node.owed
+            draws = (
+                _NODE_DRAWS / (4 if node.owed[role ^ 1] else 2) * proposer.chances[_BY_NODE, slot - node.slot]
+            )
+            chance += draws * owed / node.owed[role]
     chance /= 1 + chance / 2  # repeated draws add nothing
     lag = slot - max(history.arcs[arc].slot, history.arcs[arc ^ 1].slot)
     if lag < LAGS:
@@ -278,7 +298,7 @@ def _order(
                 _describe_all(block, history, proposer, slate, slot, last, zero, count)
                 chosen[slot] = _choose(slate, count, critic, proposer.dice)
             else:
-                chosen[slot] = _draw(block, history, proposer, len(history.nodes))
+                chosen[slot] = _draw(block, history, proposer, 2 * len(history.nodes))
             remember(block, history, np.int64(chosen[slot]), slot)
 
 
@@ -292,8 +312,8 @@ def _replay(
         for slot in range(start, last + 1):
             if lesson[slot] >= 0:
                 first = lesson[slot] * _WIDTH
+                stop = _propose(block, history, proposer, slate, real, slot, first + 1, first + 1)
                 slate.arcs[first] = real[slot]
-                stop = _propose(block, history, proposer, slate, real, slot, first, first + 1)
                 _describe_all(block, history, proposer, slate, slot, last, first, stop)
                 sizes[lesson[slot]] = stop - first
             remember(block, history, np.int64(real[slot]), slot)

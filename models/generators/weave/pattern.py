@@ -39,6 +39,8 @@ class Pattern(NamedTuple):
     """Per event, a blurred time. These are the *slots* that events are put in."""
     epochs: Ints
     """The slot at which each epoch starts, and the number of slots."""
+    years: Ints
+    """See `clock.count_years`."""
     blocks: Ints
     """Likewise for blocks: runs of epochs that are put in order independently."""
     arcs: Index
@@ -52,6 +54,10 @@ class Pattern(NamedTuple):
     """The nodes that hold each crowd's ends, sorted by crowd and then by node."""
     community: Index
     """Per node, shuffled among similar nodes."""
+    rank: NDArray[np.int8]
+    """Per node, how many of the `thresholds` its events exceed."""
+    thresholds: Ints
+    """The octiles of events per node, without loops."""
     shape: Doubles
     """The targets of wiring, laid out as in census.py."""
 
@@ -67,10 +73,14 @@ class Pattern(NamedTuple):
     critic: Singles
     """The weights of the critic, laid out as in critic.py."""
 
+    def part(self, count: int) -> Ints:
+        """Per event, which of `count` equal parts of the log its epoch starts in."""
+        return (self.epochs * count // len(self.arcs))[run_numbers(self.epochs)]
+
     @property
-    def epoch_start(self) -> Ints:
-        """Per event, the first slot of its epoch."""
-        return self.epochs[run_numbers(self.epochs)]
+    def tied_ends(self) -> int:
+        """How many ends are not those of loops. They come first."""
+        return int(np.count_nonzero(self.side != Side.LOOP))
 
     @property
     def closed(self) -> bool:

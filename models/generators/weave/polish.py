@@ -1,5 +1,7 @@
 """Polishing: let two events exchange their times whenever that brings the rhythm nearer the real one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tempoloom.models.compiled import hot, step
@@ -7,9 +9,11 @@ from tempoloom.models.generators.weave import rhythm
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.ledger import Ledger, clear, commit, cost, new_ledger
 from tempoloom.models.generators.weave.motifs import tally
+from tempoloom.models.generators.weave.moves import Coach, new_coach, propose, related, review
 from tempoloom.models.generators.weave.pattern import Once
-from tempoloom.models.generators.weave.primitives import Dice, Doubles, Index, below, new_dice, uniform
+from tempoloom.models.generators.weave.primitives import Dice, Doubles, Index, below, new_dice
 from tempoloom.models.generators.weave.rhythm import (
+    COUNT_WORK,
     LONG_MOTIFS,
     SHORT_MOTIFS,
     STATISTICS,
@@ -20,75 +24,46 @@ from tempoloom.models.generators.weave.rhythm import (
 from tempoloom.models.generators.weave.strands import THREADS, TIE, Strands, new_strands, slide
 from tempoloom.models.log import Ints
 
-TUNE = dict(work=300, base=2e8, steps=24, open=0.15, gap=0.5, focus=0.3)
-_PROPOSAL_WORK = 120
-"""A proposal's fixed cost, in the unit of all work here: one bead looked at."""
-_COUNT_WORK = 1000
-"""Per event. Spans are shortened until the real motifs can be counted with this much."""
+# Work is counted in beads looked at, and not in seconds, so that results are repeatable.
+_PROPOSAL_WORK, _MOVE_WORK = 6, 60
+_WORK = 2e8
+"""What any network gets, up to the limit per event, unless its error falls to `_FINE` first."""
+_MOST_WORK_PER_EVENT = 10_000
+_WORK_PER_EVENT = 1200
+"""Beyond `_WORK`, polishing goes on up to this much while the error is above `_FAIR`."""
+_FINE, _FAIR = 0.015, 0.14
+_ROUNDS = 40
 _NOISE = 30
-STATS = np.zeros((8, 4))
+"""A family with fewer counts than this is judged as if it had so many."""
 
 
-def measure(
-    block: Block, spans: Ints, directed: bool, closed: bool, rng: np.random.Generator
-) -> tuple[Ints, Doubles]:
-    """The spans at which a real block is measured, and its statistics. Spans of -1 leave motifs out."""
-    strands = new_strands(block, directed, rng)
-    while True:
-        totals = np.zeros(STATISTICS)
-        if rhythm.count(
-            strands, new_meter(strands, spans, directed, closed), _COUNT_WORK * len(block.arcs), totals
-        ):
-            return spans, totals
-        # Once the span is shorter than any gap, only simultaneous events are left to blame.
-        gaps = np.diff(block.time)
-        shorter = spans.max() // 4 if (gaps[gaps > 0] <= spans.max()).any() else -1
-        spans = np.minimum(spans, shorter)
+class Goal(NamedTuple):
+    spans: Ints
+    target: Doubles
+    directed: bool
+    closed: bool
+    once: int
 
 
-def polish(
-    block: Block,
-    period: Ints,
-    spans: Ints,
-    target: Doubles,
-    directed: bool,
-    closed: bool,
-    once: int,
-    effort: float,
-    rng: np.random.Generator,
-) -> Index:
-    """The arc for each slot. No event leaves its period."""
-    count, dice = len(block.arcs), new_dice(rng)
-    work = min(TUNE["work"] * count + effort * TUNE["base"], 50_000 * count)
-    simultaneous = np.mean(np.diff(block.time) == 0) > 0.05
-    cursor, lately, since = 0, np.full(256, -1, np.int32), np.inf
-    for _ in range(TUNE["steps"]):
-        # The order inside a timestamp means nothing, so it is drawn again before much is built on it.
-        if since == np.inf or (simultaneous and since > 2000 * count):
-            strands = new_strands(block, directed, rng)
-            meter, totals, since = new_meter(strands, spans, directed, closed), np.zeros(STATISTICS), 0
-            if not rhythm.count(strands, meter, 4 * _COUNT_WORK * count, totals):
+def polish(block: Block, period: Ints, goal: Goal, effort: float, rng: np.random.Generator) -> Index:
+    """The arc for each slot. No event leaves its period. `effort` is the share of `_WORK` to use."""
+    count, dice, coach = len(block.arcs), new_dice(rng), new_coach(len(block.arcs), rng)
+    least = min(effort * _WORK, _MOST_WORK_PER_EVENT * count)
+    work = int(max(least, _WORK_PER_EVENT * count) / _ROUNDS)
+    # The order inside a timestamp means nothing, so it is drawn again before much is built on it.
+    lasting = 1 + 2000 * count // work if np.mean(np.diff(block.time) == 0) > 0.05 else _ROUNDS
+    for done in range(_ROUNDS):
+        if done % lasting == 0:
+            strands, totals = new_strands(block, goal.directed, rng), np.zeros(STATISTICS)
+            meter = new_meter(strands, goal.spans, goal.directed, goal.closed)
+            if not rhythm.count(strands, meter, 4 * COUNT_WORK * count, totals):
                 break
-            ledger = new_ledger(totals - target, np.zeros(STATISTICS))
-        ledger.weight[:], error = _weights(target, ledger.excess)
-        TUNE.setdefault("trace", []).append(round(error, 3))
-        if error < 0.01:
+            ledger = new_ledger(totals - goal.target)
+        ledger.weight[:], error = _weights(goal.target, ledger.excess)
+        if error < (_FINE if done * work < least else _FAIR):
             break
-        cursor = _sweep(
-            strands,
-            meter,
-            ledger,
-            period,
-            once,
-            lately,
-            cursor,
-            int(work / TUNE["steps"]),
-            TUNE["open"],
-            TUNE["focus"],
-            STATS,
-            dice,
-        )
-        since += work / TUNE["steps"]
+        _sweep(strands, meter, ledger, period, goal.once, coach, work, dice)
+        review(coach)
         block = block._replace(arcs=strands.arcs[strands.event])
     return block.arcs
 
@@ -101,28 +76,17 @@ def _weights(target: Doubles, excess: Doubles) -> tuple[Doubles, float]:
         weight[family] = 1 / (total * (target[family] + total / max(np.count_nonzero(target[family]), 1)))
         errors.append(np.sqrt(weight[family] @ excess[family] ** 2))
         weight[family] /= errors[-1] + 0.02
-    weight[: rhythm.SHORT_TURNS] *= TUNE["gap"]
+    weight[: rhythm.SHORT_TURNS] /= 2  # the bins of a duration err in both directions, and partly cancel
     return weight, float(np.mean(errors))
 
 
 @step
-def _stride(dice: Dice, octaves: int) -> int:
-    """A step either way, with each octave of length as likely as the next."""
-    least = 1 << below(dice, octaves)
-    return (least + below(dice, least)) * (2 * below(dice, 2) - 1)
-
-
-@step
-def _destination(strands: Strands, slot: int, way: int, dice: Dice) -> int:
-    """A slot near this one, or at or near an event that shares a node or the tie. It may not exist."""
-    if way == 0:
-        return slot + _stride(dice, np.int64(9))
-    number = THREADS * strands.event[slot] + below(dice, TIE + 1)
-    place, strand = strands.place[number] + _stride(dice, 1 + 3 * below(dice, 2)), strands.strand[number]
-    if not strands.starts[strand] < place < strands.starts[strand + 1]:
-        return -1
-    anchor = np.int64(strands.slot[strands.beads[place].number // THREADS])
-    return anchor if way == 1 else anchor + _stride(dice, np.int64(3 if way == 2 else 7))
+def _differ(strands: Strands, a: int, b: int) -> bool:
+    """Whether an exchange between two slots would change the log."""
+    return bool(
+        strands.time[a] != strands.time[b]
+        and strands.arcs[strands.event[a]] != strands.arcs[strands.event[b]]
+    )
 
 
 @step
@@ -149,24 +113,29 @@ def _exchange(
 ) -> tuple[float, int]:
     """Exchange the events of two slots if that lowers the energy. Give the gain and the work.
 
-    Motifs at the long span are dear, so they are counted only if the rest gains, or if `hopeful`.
+    The attempt ends as soon as it stops paying, unless `hopeful` that the long motifs will make up for it.
     """
     e, g, work = np.int64(strands.event[a]), np.int64(strands.event[b]), 0
     there, back = ((e, strands.time[b]), (g, strands.time[a])), ((g, strands.time[b]), (e, strands.time[a]))
     short, long = ledger.change[SHORT_MOTIFS:], ledger.change[LONG_MOTIFS:]
-    clear(ledger, 0, STATISTICS)
+    clear(ledger)
+    gain = 0.0
     for event, time in there:
-        work += tally(strands, meter.scratch, event, meter.short, meter.short, -1.0, short)
-        move(strands, meter, event, time, ledger.change)
-        work += tally(strands, meter.scratch, event, meter.short, meter.short, 1.0, short)
-    gain = -cost(ledger, 0, LONG_MOTIFS)
+        work += _MOVE_WORK
+        for sign in (-1.0, 1.0):
+            if sign > 0:
+                work += move(strands, meter, event, time, ledger.change)
+            work += tally(strands, meter.scratch, event, meter.short, meter.short, sign, short)
+        gain = -cost(ledger, 0, LONG_MOTIFS)
+        if gain <= 0 and not hopeful:
+            break
     promising = (hopeful or gain > 0) and not (_clashes(strands, e, once) or _clashes(strands, g, once))
     for event, time in back:
-        if promising:
-            work += tally(strands, meter.scratch, event, meter.long, meter.long, 1.0, long)
-        _put(strands, event, time)
-        if promising:
-            work += tally(strands, meter.scratch, event, meter.long, meter.long, -1.0, long)
+        for sign in (1.0, -1.0):
+            if sign < 0:
+                _put(strands, event, time)
+            if promising:
+                work += tally(strands, meter.scratch, event, meter.long, meter.long, sign, long)
     gain -= cost(ledger, LONG_MOTIFS, STATISTICS)
     if not promising or gain <= 0:
         return 0.0, work
@@ -184,41 +153,27 @@ def _sweep(
     ledger: Ledger,
     period: Ints,
     once: int,
-    lately: Index,
-    cursor: int,
+    coach: Coach,
     work: int,
-    hope: float,
-    focus: float,
-    stats: Doubles,
     dice: Dice,
-) -> int:
-    """Try exchanges, slot after slot, until the work is spent. Give the slot to go on from."""
-    usual, kept = 0.0, 0
+) -> None:
+    """Try exchanges until the work is spent."""
+    usual, kept, cursor = 0.0, 0, below(dice, len(period))
     while work > 0:
-        work -= 4
-        a = np.int64(lately[below(dice, len(lately))]) if uniform(dice) < focus else -1
-        focused = a >= 0
-        if focused:
-            a = _destination(strands, a, np.int64(1), dice)
+        tactic = coach.tactics[coach.draws[below(dice, len(coach.draws))]]
+        if tactic.focused:
+            start = related(strands, np.int64(coach.lately[below(dice, len(coach.lately))]), dice)
         else:
-            a = cursor = (cursor + 1 + below(dice, 16)) % len(period)
-        way = below(dice, 4)
-        b = _destination(strands, a, way, dice) if a >= 0 else -1
-        if not 0 <= b < len(period) or period[a] != period[b] or strands.time[a] == strands.time[b]:
-            continue
-        if strands.arcs[strands.event[a]] == strands.arcs[strands.event[b]]:
-            continue
-        hopeful = uniform(dice) < hope
-        gain, spent = _exchange(strands, meter, ledger, once, a, b, hopeful)
+            start = cursor = (cursor + 1 + below(dice, 16)) % len(period)
+        a, b = propose(strands, start, tactic.way, dice) if start >= 0 else (-1, -1)
+        gain, spent = 0.0, 0
+        if a >= 0 and 0 <= b < len(period) and period[a] == period[b] and _differ(strands, a, b):
+            gain, spent = _exchange(strands, meter, ledger, once, a, b, tactic.hopeful)
         work -= _PROPOSAL_WORK + spent
-        for k in (way, 4 + focused, 6 + hopeful):
-            stats[k, 0] += 1
-            stats[k, 1] += gain > 0
-            stats[k, 2] += gain
-            stats[k, 3] += _PROPOSAL_WORK + spent
-        if gain > 0:
-            if gain > usual:
-                lately[kept % len(lately)] = b
-                kept += 1
-            usual += (2 * gain - usual) / 64
-    return cursor
+        tactic.gain += gain
+        tactic.work += _PROPOSAL_WORK + spent
+        tactic.tries += 1
+        if gain > usual:
+            coach.lately[kept % len(coach.lately)] = b
+            kept += 1
+        usual += (gain > 0) * (2 * gain - usual) / 64

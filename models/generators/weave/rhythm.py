@@ -7,12 +7,15 @@ import numpy as np
 
 from tempoloom.models.compiled import hot, step
 from tempoloom.models.generators.weave import motifs
+from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.motifs import MOTIFS, Scratch, tally
 from tempoloom.models.generators.weave.primitives import Doubles, quick_log2
-from tempoloom.models.generators.weave.strands import SENDER, THREADS, TIE, Strands, slide
+from tempoloom.models.generators.weave.strands import SENDER, THREADS, TIE, Strands, new_strands, slide
 from tempoloom.models.log import Ints
 
 SHORT, LONG = 0, 1
+COUNT_WORK = 1000
+"""Beads looked at per event. Spans are shortened until the real motifs can be counted with this much."""
 _BINS = 56
 """Of a histogram of durations. Each spans half an octave, from 2**-11 of the short span."""
 _TURNS = 8
@@ -38,13 +41,35 @@ FAMILIES = [
 class Meter(NamedTuple):
     short: int
     long: int
+    grain: float
+    """Histogram units per tick."""
     scratch: Scratch
 
 
 def new_meter(strands: Strands, spans: Ints, directed: bool, closed: bool) -> Meter:
-    links = int(strands.beads["link"].max()) + 2
-    held, latest, earlier = (np.zeros(size, np.int32) for size in (links, links, len(strands.beads)))
-    return Meter(int(spans[SHORT]), int(spans[LONG]), Scratch(held, latest, earlier, directed, closed))
+    nodes = int(strands.strand.reshape(-1, THREADS)[:, :TIE].max()) + 1
+    scratch = Scratch(
+        held=np.zeros(nodes, np.int64),
+        sums=np.zeros((2, 4), np.int64),
+        latest=np.zeros(nodes, np.int32),
+        earlier=np.zeros(len(strands.beads), np.int32),
+        directed=directed,
+        closed=closed,
+    )
+    return Meter(int(spans[SHORT]), int(spans[LONG]), 2048 / max(int(spans[SHORT]), 1), scratch)
+
+
+def measure(
+    block: Block, spans: Ints, directed: bool, closed: bool, rng: np.random.Generator
+) -> tuple[Ints, Doubles]:
+    """The spans at which a real block can be measured, and its statistics. At -1 there are no motifs."""
+    strands, gaps = new_strands(block, directed, rng), np.diff(block.time)
+    while True:
+        totals = np.zeros(STATISTICS)
+        if count(strands, new_meter(strands, spans, directed, closed), COUNT_WORK * len(block.arcs), totals):
+            return spans, totals
+        # Once the span is shorter than any gap, only simultaneous events are left to blame.
+        spans = np.minimum(spans, spans.max() // 4 if (gaps[gaps > 0] <= spans.max()).any() else -1)
 
 
 @hot
@@ -52,8 +77,10 @@ def count(strands: Strands, meter: Meter, work: int, totals: Doubles) -> bool:
     """Measure the strands, unless the motifs take more than so much work."""
     for place in range(1, len(strands.beads) - 1):
         _neighbours(strands, meter, place, place + 1, 1.0, totals)
-        if strands.beads[place].number >= 0 > strands.beads[place - 1].number:
-            _life(strands, meter, np.int64(strands.beads[place].number), 1.0, totals)
+    for strand in range(len(strands.starts) - 1):
+        first, last = strands.beads[strands.starts[strand] + 1], strands.beads[strands.starts[strand + 1] - 1]
+        if first.number >= 0:
+            _life(meter, np.int64(first.number), last.time - first.time, 1.0, totals)
     for event in strands.event:
         for span, start in ((meter.short, SHORT_MOTIFS), (meter.long, LONG_MOTIFS)):
             work -= tally(strands, meter.scratch, np.int64(event), span, np.int64(-1), 1.0, totals[start:])
@@ -64,7 +91,7 @@ def count(strands: Strands, meter: Meter, work: int, totals: Doubles) -> bool:
 
 @step
 def _bin(meter: Meter, duration: int) -> int:
-    return min(int(2 * quick_log2(1 + duration * (2048.0 / max(meter.short, 1))) + 0.99), _BINS - 1)
+    return min(int(2 * quick_log2(1 + duration * meter.grain) + 0.99), _BINS - 1)
 
 
 @step
@@ -89,25 +116,37 @@ def _neighbours(
 
 
 @step
-def _life(strands: Strands, meter: Meter, number: int, sign: float, change: Doubles) -> None:
-    strand, thread = strands.strand[number], number & (THREADS - 1)
+def _life(meter: Meter, number: int, duration: int, sign: float, change: Doubles) -> None:
+    thread = number & (THREADS - 1)
     if thread != SENDER:
-        life = (
-            strands.beads[strands.starts[strand + 1] - 1].time
-            - strands.beads[strands.starts[strand] + 1].time
-        )
-        change[(TIE_LIVES if thread == TIE else NODE_LIVES) + _bin(meter, life)] += sign
+        change[(TIE_LIVES if thread == TIE else NODE_LIVES) + _bin(meter, duration)] += sign
 
 
 @step
-def move(strands: Strands, meter: Meter, event: int, time: int, change: Doubles) -> None:
-    """Give an event a new time, and add what that does to the statistics before SHORT_MOTIFS."""
+def move(strands: Strands, meter: Meter, event: int, time: int, change: Doubles) -> int:
+    """Give an event a new time, and add what that does to the statistics before SHORT_MOTIFS.
+
+    Give the number of beads that it passed.
+    """
+    beads, passed = strands.beads, 0
     for number in range(THREADS * event, THREADS * (event + 1)):
-        place = np.int64(strands.place[number])
+        place = start = np.int64(strands.place[number])
+        was, outermost = beads[place].time, False
         for sign in (-1.0, 1.0):
             if sign > 0:
                 place = slide(strands, number, time)
             _neighbours(strands, meter, place - 1, place, sign, change)
             _neighbours(strands, meter, place, place + 1, sign, change)
             _neighbours(strands, meter, place - 1, place + 1, -sign, change)
-            _life(strands, meter, number, sign, change)
+            outermost |= beads[place - 1].number < 0 or beads[place + 1].number < 0
+        passed += abs(place - start)
+        if outermost:
+            first, last = (
+                strands.starts[strands.strand[number]] + 1,
+                strands.starts[strands.strand[number] + 1] - 1,
+            )
+            if first < last:
+                early, late = beads[first + (first == place)].time, beads[last - (last == place)].time
+                _life(meter, number, max(late, was) - min(early, was), -1.0, change)
+                _life(meter, number, max(late, time) - min(early, time), 1.0, change)
+    return passed

@@ -70,20 +70,16 @@ def _some_events(pattern: Pattern, share: float, rng: np.random.Generator) -> Bo
 def _some_members(pattern: Pattern, smaller: Pattern, share: float, rng: np.random.Generator) -> Index:
     """Keep a share of each side's nodes, and stretch their seats over the ends that are left."""
     side = pattern.side[grouped(pattern.crowd + 1)][-len(pattern.members) :]
-    kept, members = np.zeros(len(pattern.community), np.bool_), []
-    for kind in Side:
-        seats = pattern.members[side == kind]
-        wanted = np.count_nonzero((smaller.side == kind) & (smaller.crowd >= 0))
-        if not wanted:
-            continue
+    ends = grouped(smaller.crowd + 1)[np.count_nonzero(smaller.crowd < 0) :]
+    kept, members = np.zeros(len(pattern.community), np.bool_), np.empty(len(ends), np.int32)
+    for kind in np.unique(smaller.side):
+        seats, wanted = pattern.members[side == kind], smaller.side[ends] == kind
         nodes, degree = np.unique(seats, return_counts=True)
-        fewest = 2 if kind == Side.FIRST and pattern.closed else 1
         if kind != Side.LOOP or not kept[nodes].any():
-            count = max(round(share * len(nodes)), fewest)
+            count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and pattern.closed else 1)
             kept[_spaced(nodes[shuffle_groups(degree, rng)], count, rng.uniform(0.25, 0.75))] = True
-        seats = seats[kept[seats]]
-        members.append(_spaced(seats, max(wanted, 1), 0.5))
-    return np.concatenate(members)
+        members[wanted] = _spaced(seats[kept[seats]], np.count_nonzero(wanted), 0.5)
+    return members
 
 
 def loose_plans(pattern: Pattern, arcs: Index, closure: Doubles, rng: np.random.Generator) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.primitives import Index, Records, grouped, offsets
+from tempoloom.models.generators.weave.rules import pair_keys
 from tempoloom.models.log import Ints
 
 SOURCE, TARGET, TIE, SENDER = range(4)
@@ -36,6 +37,9 @@ class Strands(NamedTuple):
     """Per event."""
     time: Ints
     """Per slot."""
+    pairs: Ints
+    """Sorted keys of the ties' two nodes."""
+    pair_strands: Ints
 
 
 def new_strands(block: Block, directed: bool, rng: np.random.Generator) -> Strands:
@@ -58,7 +62,23 @@ def new_strands(block: Block, directed: bool, rng: np.random.Generator) -> Stran
     beads["number"][places], beads["link"][places] = number, link[number]
     place = np.empty(len(number), np.int32)
     place[number] = places
-    return Strands(beads, place, strand, starts, arcs, event, slot, block.time)
+    ties = np.flatnonzero(np.bincount(arcs >> 1))
+    pairs = pair_keys(block.node)[ties]
+    order = np.argsort(pairs)
+    return Strands(
+        beads, place, strand, starts, arcs, event, slot, block.time, pairs[order], 2 * nodes + ties[order]
+    )
+
+
+@step
+def tie_strand(strands: Strands, a: int, b: int) -> int:
+    """The strand of the tie between two nodes, or -1."""
+    key, low, size = min(a, b) << 32 | max(a, b), 0, len(strands.pairs)
+    while size > 1:
+        half = size >> 1
+        low += half * (strands.pairs[low + half] <= key)
+        size -= half
+    return int(strands.pair_strands[low]) if strands.pairs[low] == key else -1
 
 
 @step
