@@ -94,7 +94,7 @@ class Edges(Classifier):
             past, rows = _labelled(label, counted, events.start), _labelled(label, events.start, events.stop)
             counted = events.start
             for role, nodes in enumerate((log.source, log.target)):
-                np.add.at(record, (nodes[past], role, label[past]), 1)
+                np.add.at(record[:, role], (nodes[past], label[past]), 1)
             if len(rows) == 0:
                 continue
             source, target = log.source[rows], log.target[rows]

@@ -47,8 +47,9 @@ class GruCell(nn.Module):
 
     def forward(self, state: State, active: Tensor) -> State:
         weight, size = state.weight, len(state.weight)
-        gates, candidate = torch.addmm(self.bias, self.from_summary, self.summarise(active)).split(2 * size)
-        update, reset = torch.addmm(gates, self.from_weight, weight).sigmoid().split(size)
+        driven = torch.addmm(self.bias, self.from_summary, self.summarise(active))
+        gates, candidate = torch.split(driven, 2 * size)
+        update, reset = torch.addmm(gates, self.from_weight, weight).sigmoid().chunk(2)
         return State(weight.lerp(torch.addmm(candidate, self.from_reset, reset * weight).tanh(), update))
 
 
@@ -62,9 +63,9 @@ class LstmCell(nn.Module):
         self.bias = _bias(3, inputs, outputs)
 
     def forward(self, state: State) -> State:
-        size = len(state.weight)
-        gates, candidate = torch.addmm(self.bias, self.gates, state.weight).split(3 * size)
-        forget, admit, emit = gates.sigmoid().split(size)
+        driven = torch.addmm(self.bias, self.gates, state.weight)
+        gates, candidate = torch.split(driven, 3 * len(state.weight))
+        forget, admit, emit = gates.sigmoid().chunk(3)
         memory = admit * candidate.tanh()
         if state.memory is not None:
             memory = memory.addcmul(forget, state.memory)

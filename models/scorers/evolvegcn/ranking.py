@@ -98,7 +98,7 @@ def _ranks(row: Ints, score: Floats, weight: Floats, wanted: Ints) -> Ranks:
     """Where the wanted entries stand among the weighted entries of their own rows."""
     _, level = np.unique(-score, return_inverse=True)
     keys, key = np.unique(row * len(score) + level, return_inverse=True)
-    tied = np.bincount(key, weight)
+    tied = np.asarray(np.bincount(key, weight), dtype=np.float64)
     before = tied.cumsum() - tied
     row_start = np.searchsorted(keys, row[wanted] * len(score))
     return Ranks(before[key[wanted]] - before[row_start], tied[key[wanted]])

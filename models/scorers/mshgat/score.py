@@ -101,7 +101,7 @@ class Model(nn.Module):
         if self.mixture is None:
             return -own.sum()
         shares = torch.as_tensor(timeline.shares(batch.targets)).to(state)
-        parts = torch.cat([own, shares.log()], dim=1) + self.mixture(state).log_softmax(1)
+        parts: Tensor = torch.cat([own, shares.log()], dim=1) + self.mixture(state).log_softmax(1)
         return -own.sum() - parts.logsumexp(1).sum()
 
     def predict(self, batches: Iterable[Batch]) -> Iterator[tuple[Ints, Tensor]]:
