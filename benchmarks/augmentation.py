@@ -15,7 +15,7 @@ from tempoloom.models.files.nodes import read_friends
 from tempoloom.models.files.read import read
 from tempoloom.models.options import EvaluateOptions, Method, Scorer
 from tempoloom.models.scorers.evaluation import ARMS, metric_title
-from tempoloom.models.scorers.study import Study, parts, synthesize
+from tempoloom.models.scorers.study import Part, Study, parts, synthesize
 
 
 def prepare(options: EvaluateOptions) -> Study:
@@ -28,13 +28,22 @@ def prepare(options: EvaluateOptions) -> Study:
     return Study(log, options, synthesize(log, options), friends)
 
 
+def identity(study: Study, part: Part) -> tuple[object, ...]:
+    """What a run depends on. Those that see no synthetic event serve both generators."""
+    network = {"real": None, "resampled": len(study.synthetic)}.get(part.arm, study.options.augment)
+    return study.options.scorer, study.options.train_share, part, network
+
+
 def rows(pool: Executor, cases: list[EvaluateOptions]) -> Iterator[list[object]]:
-    started = [
-        (study, {part: pool.submit(study.run, part) for part in parts(study.options, True)})
-        for study in pool.map(prepare, cases)
-    ]
-    for study, futures in started:
-        result = study.summarise([(part, future.result()) for part, future in futures.items()])
+    studies, outcomes = [], {}
+    for study in pool.map(prepare, cases):
+        studies.append(study)
+        for part in parts(study.options, True):
+            if identity(study, part) not in outcomes:
+                outcomes[identity(study, part)] = pool.submit(study.run, part)
+    for study in studies:
+        done = [(part, outcomes[identity(study, part)].result()) for part in parts(study.options, True)]
+        result = study.summarise(done)
         options, arms = result.options, {arm: scores[result.metric] for arm, scores in result.arms.items()}
         yield [
             f"{options.scorer}, {metric_title(result.metric)}",

@@ -38,6 +38,10 @@ class Axis(NamedTuple):
         step = round_step((high - low) / TICKS)
         return cls([round(step * i, 6) for i in range(math.floor(low / step), math.ceil(high / step) + 1)])
 
+    def label(self, tick: float) -> str:
+        decimals = max(len(f"{each:g}".partition(".")[2]) for each in self.ticks)
+        return f"{tick:.{decimals}f}"
+
     def covers(self, value: float) -> bool:
         return self.ticks[0] <= value <= self.ticks[-1]
 

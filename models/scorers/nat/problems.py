@@ -50,7 +50,7 @@ class Links:
         known[trial.real.source[:stop]] = known[trial.real.target[:stop]] = True
         self.inductive = split.touches(trial.real, held | ~known)
         self.protocol = {
-            "negatives": "One per event: its source, and a target drawn uniformly from all targets so far.",
+            "negatives": "One per event: its source, with one of the log's targets, all equally likely.",
             "historical negatives": "One per event: a pair seen before its batch and absent from it.",
             "inductive": f"The {self.inductive[trial.split.test].sum():,} test events that touch a node "
             "which was held out or first appears after training.",
