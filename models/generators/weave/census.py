@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import hot, step
-from tempoloom.models.generators.weave.clock import SEASONS
+from tempoloom.models.generators.weave.clock import PERIODS, SEASONS
 from tempoloom.models.generators.weave.graph import Graph, degree_of, find
-from tempoloom.models.generators.weave.pattern import Pattern
 from tempoloom.models.generators.weave.primitives import (
     Doubles,
     Index,
@@ -20,9 +19,9 @@ from tempoloom.models.generators.weave.primitives import (
     lowest_bit,
     run_starts,
 )
+from tempoloom.models.generators.weave.province import Province
 from tempoloom.models.log import Ints
 
-PERIODS = 20
 SNAPSHOTS = 2 * PERIODS
 _WINDOWS = (1 << PERIODS) - 1
 _POOLED = SEASONS // PERIODS
@@ -79,33 +78,31 @@ class Census(NamedTuple):
     logs: Doubles
 
 
-def new_census(pattern: Pattern, graph: Graph) -> Census:
+def new_census(province: Province, graph: Graph) -> Census:
     """Prepare to `count`."""
-    tied = pattern.arcs < len(graph.node)
-    arcs, period = pattern.arcs[tied].astype(np.int64), pattern.part(PERIODS)[tied]
-    season = pattern.part(SEASONS * int(pattern.years))[tied] % SEASONS
+    arcs, season, period = province.arcs, province.season, province.period
     keys = np.sort(((arcs >> 1) * SEASONS + season) << 1 | arcs & 1)
     runs = run_starts(keys >> 1)
     events = np.diff(runs)
-    backward = np.add.reduceat(keys & 1, runs[:-1]) if pattern.directed else events / 2
+    backward = np.add.reduceat(keys & 1, runs[:-1]) if province.directed else events / 2
     counts = np.column_stack([events - backward, backward]).astype(np.float32)
     plan, season = np.divmod(keys[runs[:-1]] >> 1, SEASONS)
     first = run_starts(plan)[:-1]
     plans = np.zeros(len(first), _PLAN)
     plans["first"], plans["events"] = first, np.add.reduceat(events, first)
-    tabled = len(pattern.community) <= _TABLED_NODES
+    tabled = len(province.community) <= _TABLED_NODES
     if tabled:
         np.bitwise_or.at(plans["snapshots"], arcs >> 1, 1 << period | (-1 << period & _WINDOWS) << PERIODS)
         plans["seasons"] = np.bitwise_or.reduceat(1 << season, first)
     degree = np.diff(graph.seats)
     nodes = np.zeros(len(degree), _NODE)
-    nodes["community"], nodes["rank"] = pattern.community, pattern.rank
+    nodes["community"], nodes["rank"] = province.community, province.rank
     nodes["events"] = np.bincount(graph.node, plans["events"].repeat(2), len(degree))
     nodes["share"] = 2 / np.maximum(degree * (degree - 1), 1)
     degrees = np.zeros((len(degree), SNAPSHOTS * tabled), np.int32)
     mass = np.zeros((len(degree), SEASONS * tabled), _MASS)
     logs = np.log(np.maximum(np.arange(degree.max() + 2), 1))
-    return Census(plans, counts, nodes, degrees, mass, pattern.thresholds, logs)
+    return Census(plans, counts, nodes, degrees, mass, province.thresholds, logs)
 
 
 def count(graph: Graph, census: Census) -> Doubles:
@@ -251,10 +248,10 @@ def add_triangles(
 
 
 def closure(graph: Graph, census: Census) -> Doubles:
-    """Per plan, the share of the triangles and of the clustering that would be lost with it."""
+    """[2, plan]: the triangles, and the clustering, that would be lost with each plan."""
     parts = np.zeros((2, len(census.plans)))
     _closure(graph, census, np.zeros(STATISTICS), parts[0], parts[1])
-    return np.mean(3 * parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-9), axis=0)  # type: ignore[no-any-return]
+    return parts
 
 
 @hot

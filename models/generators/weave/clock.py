@@ -7,6 +7,8 @@ from tempoloom.models.log import Ints
 
 SEASONS = 60
 """A *year* has so many seasons, of equal event count. Most logs last one year."""
+PERIODS = 20
+"""The graph is watched in so many parts of the log, also of equal event count."""
 _FEWEST_SEASON_EVENTS = 500
 _MOST_EPOCH_EVENTS = 50_000
 _FEWEST_EPOCH_EVENTS = 8

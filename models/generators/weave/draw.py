@@ -10,13 +10,15 @@ from tempoloom.models import progress
 from tempoloom.models.generators.method import Events
 from tempoloom.models.generators.weave import clock, rules, wire
 from tempoloom.models.generators.weave.block import cut_block, without_loops
-from tempoloom.models.generators.weave.census import PERIODS
 from tempoloom.models.generators.weave.order import order
 from tempoloom.models.generators.weave.pattern import Pattern
 from tempoloom.models.generators.weave.polish import Goal, polish
-from tempoloom.models.generators.weave.primitives import Index, in_parallel, offsets
+from tempoloom.models.generators.weave.primitives import Index, in_parallel, offsets, run_starts
 from tempoloom.models.generators.weave.scale import cross, loose_plans, shrink
 from tempoloom.models.log import Ints
+
+_FULL_EFFORT_EVENTS = 400_000
+"""Up to this size a second or two more is hardly felt, and is spent on closeness."""
 
 
 class District(NamedTuple):
@@ -30,11 +32,14 @@ class District(NamedTuple):
 
 def draw(pattern: Pattern, scale: float, rng: np.random.Generator) -> Events:
     count = ceil(scale)
+    effort = min(1, _FULL_EFFORT_EVENTS / (scale * len(pattern.arcs))) / count
     if count == 1:
-        node, arcs, time = _weave(pattern if scale == 1 else shrink(pattern, scale, rng), 1.0, True, rng)
+        node, arcs, time = _weave(shrink(pattern, scale, rng), effort, rng)
         return Events(node[arcs].astype(np.int64), node[arcs ^ 1].astype(np.int64), time)
     districts, loose = [], []
-    for district, plans in in_parallel([partial(_district, pattern, scale, own) for own in rng.spawn(count)]):
+    for district, plans in in_parallel(
+        [partial(_district, pattern, scale / count, effort, own) for own in rng.spawn(count)]
+    ):
         districts.append(district)
         loose.append(plans)
         progress.report("weaving districts", 0.9 * len(districts) / count)
@@ -42,15 +47,17 @@ def draw(pattern: Pattern, scale: float, rng: np.random.Generator) -> Events:
     return _join(districts, loose, len(pattern.community), rng)
 
 
-def _district(pattern: Pattern, scale: float, rng: np.random.Generator) -> tuple[District, Ints]:
-    count = ceil(scale)
-    pattern = pattern if scale == count else shrink(pattern, scale / count, rng)
-    district = _weave(pattern, 1 / count, False, rng)
+def _district(
+    pattern: Pattern, share: float, effort: float, rng: np.random.Generator
+) -> tuple[District, Ints]:
+    """A district, and the plans that it can spare for joining."""
+    pattern = shrink(pattern, share, rng)
+    district = _weave(pattern, effort, rng)
     return district, loose_plans(pattern, district.arcs, wire.closure(pattern, district.node), rng)
 
 
-def _weave(pattern: Pattern, effort: float, threaded: bool, rng: np.random.Generator) -> District:
-    """`effort` is this district's share of the extra work that each network gets, whatever its size."""
+def _weave(pattern: Pattern, effort: float, rng: np.random.Generator) -> District:
+    """`effort` is this district's share of the work that a network gets beyond what its size calls for."""
     with progress.span(0, 0.4):
         node, arcs = rules.settle(pattern, wire.wire(pattern, effort, rng), rng)
     placed = offsets(arcs >= 0)
@@ -66,7 +73,7 @@ def _weave(pattern: Pattern, effort: float, threaded: bool, rng: np.random.Gener
     ]
     parts = []
     progress.report("ordering events", 0.4)
-    for part in in_parallel(tasks) if threaded else (task() for task in tasks):
+    for part in in_parallel(tasks):
         parts.append(part)
         progress.report("ordering events", 0.4 + 0.6 * len(parts) / len(tasks))
     return District(node, *map(np.concatenate, zip(*parts, strict=True)))
@@ -82,10 +89,8 @@ def _arrange(
     block, ends = cut_block(pattern.arcs, pattern.time, node, pattern.epochs, start, stop)
     once, events = int(pattern.once), len(pattern.arcs)
     block = block._replace(arcs=order(block, int(pattern.short), pattern.lags, once, pattern.critic, rng))
-    period_starts = block.epochs[:-1][
-        np.diff((start + block.epochs[:-1]) * PERIODS // events, prepend=-1) > 0
-    ]
-    fences = block.time[period_starts]
+    period = (start + block.epochs[:-1]) * clock.PERIODS // events
+    fences = block.time[block.epochs[run_starts(period)[:-1]]]
     block = rules.separate(block, once)
     tied, slots = without_loops(block)
     if len(slots) and tied.time[0] < tied.time[-1]:

@@ -21,8 +21,11 @@ from tempoloom.models.generators.weave.primitives import Doubles, lowest_bit
 @step
 def foresee_nodes(graph: Graph, census: Census, i: int, j: int, change: Doubles) -> None:
     """Add what swapping ends i and j would do to the statistics before TRIANGLES."""
-    _exchange(graph, census, i, j, change)
+    first = census.nodes[graph.node[i]]
+    was = first.lone
+    first.lone = _exchange(graph, census, i, j, change)  # the two nodes may be tied to each other
     _exchange(graph, census, j, i, change)
+    first.lone = was
 
 
 @step
@@ -60,10 +63,11 @@ def _misranking(census: Census, node: int, events: int) -> int:
 
 
 @step
-def _exchange(graph: Graph, census: Census, end: int, other: int, change: Doubles) -> None:
-    """The node at `end` gives up that plan for the one at `other`."""
+def _exchange(graph: Graph, census: Census, end: int, other: int, change: Doubles) -> int:
+    """The node at `end` gives up that plan for the one at `other`. Give what its `lone` would be."""
     node, old, new = np.int64(graph.node[end]), end >> 1, other >> 1
-    was, lone = census.nodes[node].lone, census.nodes[node].lone
+    was = lone = census.nodes[node].lone
+    small = degree_of(graph, node) <= LONE_DEGREE
     differing = census.plans[old].snapshots ^ census.plans[new].snapshots
     while differing:
         snapshot = lowest_bit(differing)
@@ -71,8 +75,8 @@ def _exchange(graph: Graph, census: Census, end: int, other: int, change: Double
         gains = census.plans[new].snapshots >> snapshot & 1
         degree = census.load[node, snapshot] + gains - 1
         grow(census, np.int32(degree), snapshot, 2 * gains - 1, change)
-        lone = lone & ~(1 << snapshot) | (degree + gains == 1) << snapshot
-    if (was | lone) and degree_of(graph, node) <= LONE_DEGREE:
+        lone = lone & ~(1 << snapshot) | (small and degree + gains == 1) << snapshot
+    if was | lone:
         add_lone(was & census.plans[old].snapshots & census.nodes[graph.node[end ^ 1]].lone, -1.0, change)
         add_lone(lone & census.plans[new].snapshots & census.nodes[graph.node[other ^ 1]].lone, 1.0, change)
         for seat in range(graph.seats[node], graph.seats[node + 1] if was != lone else 0):
@@ -87,3 +91,4 @@ def _exchange(graph: Graph, census: Census, end: int, other: int, change: Double
     change[MISRANKING] += _misranking(census, node, after) - _misranking(census, node, np.int64(before))
     add_tie(graph, census, old, node, np.int64(graph.node[end ^ 1]), -1.0, change)
     add_tie(graph, census, new, node, np.int64(graph.node[other ^ 1]), 1.0, change)
+    return int(lone)

@@ -22,6 +22,9 @@ class Side(IntEnum):
     LOOP = 2
 
 
+Sides = NDArray[np.int8]
+
+
 class Once(IntEnum):
     """What never happens twice in one timestamp."""
 
@@ -46,7 +49,9 @@ class Pattern(NamedTuple):
     arcs: Index
     """The events of each epoch, sorted by arc."""
 
-    side: NDArray[np.int8]
+    provinces: Ints
+    """The end at which each province starts. The ends of loops follow the last."""
+    side: Sides
     """Per end."""
     crowd: Index
     """Per end: a group of ends with similar plans. A loop's second end is in none, and has -1."""
@@ -54,33 +59,28 @@ class Pattern(NamedTuple):
     """The nodes that hold each crowd's ends, sorted by crowd and then by node."""
     community: Index
     """Per node, shuffled among similar nodes."""
-    rank: NDArray[np.int8]
-    """Per node, how many of the `thresholds` its events exceed."""
+    rank: Index
+    """Per node, about how many of the `thresholds` its events exceed."""
     thresholds: Ints
     """The octiles of events per node, without loops."""
-    shape: Doubles
-    """The targets of wiring, laid out as in census.py."""
-
     short: Ints
     """The median wait between two events of a node."""
-    spans: Ints
-    """[block, 2]: a short and a long span of time."""
-    rhythm: Doubles
-    """[block, statistic]: the targets of polishing, laid out as in rhythm.py."""
 
-    lags: Singles
+    # These are measured with the help of the fields above, and so are filled in last.
+    shape: Doubles = np.zeros(0)
+    """[province, statistic]: the targets of wiring, laid out as in census.py."""
+    spans: Ints = np.zeros(0, np.int64)
+    """[block, 2]: a short and a long span of time."""
+    rhythm: Doubles = np.zeros(0)
+    """[block, statistic]: the targets of polishing, laid out as in rhythm.py."""
+    lags: Singles = np.zeros(0, np.float32)
     """[2, lag]: how often a tie, and a node, acts again after so many events."""
-    critic: Singles
+    critic: Singles = np.zeros(0, np.float32)
     """The weights of the critic, laid out as in critic.py."""
 
     def part(self, count: int) -> Ints:
         """Per event, which of `count` equal parts of the log its epoch starts in."""
         return (self.epochs * count // len(self.arcs))[run_numbers(self.epochs)]
-
-    @property
-    def tied_ends(self) -> int:
-        """How many ends are not those of loops. They come first."""
-        return int(np.count_nonzero(self.side != Side.LOOP))
 
     @property
     def closed(self) -> bool:

@@ -31,7 +31,7 @@ _WORK = 2e8
 _MOST_WORK_PER_EVENT = 10_000
 _WORK_PER_EVENT = 1200
 """Beyond `_WORK`, polishing goes on up to this much while the error is above `_FAIR`."""
-_FINE, _FAIR = 0.015, 0.14
+_FINE, _FAIR = 0.015, 0.12
 _ROUNDS = 40
 _NOISE = 30
 """A family with fewer counts than this is judged as if it had so many."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from threading import current_thread
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -18,7 +19,9 @@ Doubles = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Records = NDArray[Any]
 """A structured array. Its fields share a cache line and are read by name."""
+Result = TypeVar("Result")
 _THREADS = 8
+_WORKER = "weave"
 
 
 def new_dice(rng: np.random.Generator) -> Dice:
@@ -59,9 +62,12 @@ def shuffle_groups(keys: NDArray[np.integer[Any]], rng: np.random.Generator) -> 
     return shuffled[grouped(keys[shuffled])]
 
 
-def in_parallel(tasks: Sequence[Callable[[], Any]]) -> Iterator[Any]:
+def in_parallel(tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
     """Run tasks on the cores that the process may use, and give their results in order."""
-    with ThreadPoolExecutor(min(_THREADS, numba.config.NUMBA_NUM_THREADS)) as pool:
+    if len(tasks) < 2 or current_thread().name.startswith(_WORKER):
+        yield from (task() for task in tasks)
+        return
+    with ThreadPoolExecutor(min(_THREADS, numba.config.NUMBA_NUM_THREADS), _WORKER) as pool:
         yield from pool.map(lambda task: task(), tasks)
 
 

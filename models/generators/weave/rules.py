@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.pattern import Once, Pattern, Side
+from tempoloom.models.generators.weave.pattern import Once, Pattern, Side, Sides
 from tempoloom.models.generators.weave.primitives import Index, grouped, run_numbers, run_starts, sort_runs
 from tempoloom.models.log import Bools, Ints
 
@@ -37,7 +37,7 @@ def pair_keys(node: Index) -> Ints:
     return np.minimum(a, b) << 32 | np.maximum(a, b)
 
 
-def _tangles(node: Index, side: Index) -> Ints:
+def _tangles(node: Index, side: Sides) -> Ints:
     """The plans that repeat an earlier plan's pair, or are loops by mistake."""
     keys = pair_keys(node)
     wrong = (node[::2] == node[1::2]) & (side[::2] != Side.LOOP)

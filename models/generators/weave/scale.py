@@ -20,6 +20,8 @@ _LOOSE_TIES, _LOOSE_EVENTS, _LOOSE_TRIANGLES = 0.3, 0.1, 0.05
 
 def shrink(pattern: Pattern, share: float, rng: np.random.Generator) -> Pattern:
     """The pattern of a share of the plans, events and nodes, over the same period."""
+    if share == 1:
+        return pattern
     kept = _some_events(pattern, share, rng)
     plans, plan = np.unique(pattern.arcs[kept] >> 1, return_inverse=True)
     ends = (2 * plans[:, None] + np.arange(2)).ravel()
@@ -27,6 +29,7 @@ def shrink(pattern: Pattern, share: float, rng: np.random.Generator) -> Pattern:
     # Each epoch keeps as many of its slots as of its events.
     slots = np.sort(shuffle_groups(epoch, rng)[kept])
     filled = np.diff(before[pattern.blocks]) > 0
+    provinces = np.searchsorted(ends, pattern.provinces)
     smaller = pattern._replace(
         time=pattern.time[slots],
         epochs=np.unique(before[pattern.epochs]),
@@ -34,7 +37,8 @@ def shrink(pattern: Pattern, share: float, rng: np.random.Generator) -> Pattern:
         arcs=(2 * plan + (pattern.arcs[kept] & 1)).astype(np.int32),
         side=pattern.side[ends],
         crowd=pattern.crowd[ends],
-        shape=pattern.shape * share,
+        provinces=np.unique(provinces),
+        shape=pattern.shape[np.diff(provinces) > 0] * share,
         spans=pattern.spans[filled],
         rhythm=pattern.rhythm[filled] * share,
     )

@@ -1,5 +1,8 @@
 """Wiring: give every plan two nodes, by annealing toward the real graph's statistics."""
 
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 
 from tempoloom.models import progress
@@ -15,18 +18,20 @@ from tempoloom.models.generators.weave.primitives import (
     Doubles,
     Index,
     grouped,
+    in_parallel,
     new_dice,
     offsets,
     shuffle_groups,
     uniform,
 )
+from tempoloom.models.generators.weave.province import Province, cut_provinces
 from tempoloom.models.generators.weave.swaps import Crowds, partner
 
 _FIRMNESS = np.geomspace(1, 100, 24)
 """The inverse temperature of each round."""
 _GAUGED = 500
 """Swaps per round that are only measured."""
-_RANK_CORRELATION = 0.88
+_RANK_CORRELATION = 0.9
 """How well nodes are made to keep their rank of activity. More would say more about their ties."""
 _SLACK = 6.0
 """A swap that loses more than this before its triangles are counted is given up."""
@@ -47,48 +52,59 @@ _IMPORTANCE[[stat.TIES_INSIDE, stat.EVENTS_INSIDE, stat.MISRANKING]] = 20
 
 
 def measure(pattern: Pattern, node: Index) -> Doubles:
-    """The targets of wiring, from the real node of each end."""
-    if not pattern.tied_ends:
-        return np.zeros(stat.STATISTICS)
-    graph = new_graph(node[: pattern.tied_ends], len(pattern.community))
-    target = stat.count(graph, new_census(pattern, graph))
-    target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(pattern.rank) * pattern.rank.var()
-    return target
+    """[province, statistic]: the targets of wiring, from the real node of each end."""
+    targets = np.zeros((len(pattern.provinces) - 1, stat.STATISTICS))
+    for target, province in zip(targets, cut_provinces(pattern, node), strict=True):
+        graph = new_graph(province.node)
+        target[:] = stat.count(graph, new_census(province, graph))
+        target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(province.rank) * province.rank.var()
+    return targets
 
 
 def closure(pattern: Pattern, node: Index) -> Doubles:
     """Per plan that is not a loop, the share of the triangles and the clustering that rests on it."""
-    if not pattern.tied_ends:
-        return np.zeros(0)
-    graph = new_graph(node[: pattern.tied_ends], len(pattern.community))
-    return stat.closure(graph, new_census(pattern, graph))
+    parts = [np.zeros((2, 0))]
+    for province in cut_provinces(pattern, node):
+        graph = new_graph(province.node)
+        parts.append(stat.closure(graph, new_census(province, graph)))
+    both = np.hstack(parts)
+    return np.asarray(np.mean(3 * both / np.maximum(both.sum(axis=1, keepdims=True), 1e-9), axis=0))
 
 
 def wire(pattern: Pattern, effort: float, rng: np.random.Generator) -> Index:
     """Draw a node for each end. `effort` is the share of `_WORK` to use."""
-    node, tied = np.empty(len(pattern.crowd), np.int32), pattern.tied_ends
+    node, tied = np.empty(len(pattern.crowd), np.int32), pattern.provinces[-1]
     ends = shuffle_groups(pattern.crowd + 1, rng)
     node[ends[pattern.crowd[ends] >= 0]] = pattern.members
     node[tied + 1 :: 2] = node[tied::2]
-    if tied:
-        graph, crowds = _start(pattern, node[:tied], rng)
-        _anneal(graph, new_census(pattern, graph), crowds, pattern.shape, effort, rng)
-        node[:tied] = graph.node
+    tasks = [
+        partial(_wire_province, province, target, effort * len(province.node) / tied, rng.spawn(1)[0])
+        for province, target in zip(cut_provinces(pattern, node), pattern.shape, strict=True)
+    ]
+    for (start, stop), wired in zip(pairwise(pattern.provinces), in_parallel(tasks), strict=True):
+        node[start:stop] = wired
+        progress.report("wiring", stop / tied)
     return node
 
 
-def _start(pattern: Pattern, node: Index, rng: np.random.Generator) -> tuple[Graph, Crowds]:
+def _wire_province(province: Province, target: Doubles, effort: float, rng: np.random.Generator) -> Index:
+    graph, crowds = _start(province, rng)
+    _anneal(graph, new_census(province, graph), crowds, target, effort, rng)
+    return province.nodes[graph.node]
+
+
+def _start(province: Province, rng: np.random.Generator) -> tuple[Graph, Crowds]:
     """Rid a random wiring of loops and double ties, inside the crowds as far as that can be done."""
-    crowd, side = pattern.crowd[: len(node)], pattern.side[: len(node)].astype(np.int32)
+    crowd, side = province.crowd, province.side
     ends = grouped(crowd).astype(np.int32)
-    graph = new_graph(node, len(pattern.community), ends)
+    graph = new_graph(province.node, ends)
     for group in (crowd, crowd, side, side):
         if not untangle(
             graph, group, offsets(np.bincount(group)), grouped(group).astype(np.int32), new_dice(rng)
         ):
             break
     if group is side:  # nodes have changed crowds, so their seats are out of order
-        graph = new_graph(graph.node, len(pattern.community), ends)
+        graph = new_graph(graph.node, ends)
     return graph, Crowds(crowd, crowd[graph.end], offsets(np.bincount(crowd)), ends)
 
 
