@@ -11,10 +11,10 @@ from tempoloom.models.settings import Settings
 
 
 class ServiceSettings(Settings):
-    home: Path = Field(Path("~/.tempoloom"), validate_default=True)
+    home: Path = Field(default=Path("~/.tempoloom"), validate_default=True)
     """Holds the database and the broker where their URLs are not set."""
-    database_url: str | None = Field(None, pattern=r"^(postgres|sqlite:///.)")
-    broker_url: str | None = Field(None, pattern=r"^(rediss?://|sqla\+sqlite:///.)")
+    database_url: str | None = Field(default=None, pattern=r"^(postgres|sqlite:///.)")
+    broker_url: str | None = Field(default=None, pattern=r"^(rediss?://|sqla\+sqlite:///.)")
     require_keys: bool = False
     """On loopback too, as behind a proxy."""
     max_queued_jobs: PositiveInt = 200

@@ -33,7 +33,9 @@ class Form(Options):
     model_config = ConfigDict(arbitrary_types_allowed=True)
     example: ClassVar[dict[str, Any]] = {}
 
-    name: str | None = Field(None, max_length=200, description="A label. By default, the file's name.")
+    name: str | None = Field(
+        default=None, max_length=200, description="A label. By default, the file's name."
+    )
 
     def exactly_one(self, first: str, second: str) -> None:
         if (getattr(self, first) is None) == (getattr(self, second) is None):
@@ -46,8 +48,8 @@ class Form(Options):
 class LogForm(ReadOptions, Form):
     log_field: ClassVar[str] = "file"
 
-    dataset_id: str | None = Field(None, description="A log that was uploaded before.")
-    nodes: Upload | None = Field(None, description="A table of node labels and features.")
+    dataset_id: str | None = Field(default=None, description="A log that was uploaded before.")
+    nodes: Upload | None = Field(default=None, description="A table of node labels and features.")
 
     @model_validator(mode="after")
     def _has_log(self) -> Self:
@@ -58,7 +60,7 @@ class LogForm(ReadOptions, Form):
 class DatasetForm(LogForm):
     example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "undirected": True}
 
-    file: Upload | None = Field(None, description="The edge log.")
+    file: Upload | None = Field(default=None, description="The edge log.")
 
 
 class GeneratorForm(FitOptions, DatasetForm):
@@ -70,7 +72,7 @@ class GeneratorUpload(Form):
 
 
 class Sampling(SampleOptions, Form):
-    report: bool = Field(True, description="Compare the network with the log.")
+    report: bool = Field(default=True, description="Compare the network with the log.")
     audit: bool = CompareOptions.model_fields["audit"]  # type: ignore[assignment]
 
     @model_validator(mode="after")
@@ -87,8 +89,8 @@ class GenerateForm(Sampling, GeneratorForm):
 class NetworkForm(Sampling):
     example: ClassVar = {"generator_id": "gen_0665c1f3a2b4e25d08b7", "seed": 1, "scale": 10}
 
-    generator_id: str | None = Field(None, description="A generator that the service has.")
-    file: Upload | None = Field(None, description="A saved generator.")
+    generator_id: str | None = Field(default=None, description="A generator that the service has.")
+    file: Upload | None = Field(default=None, description="A saved generator.")
 
     @model_validator(mode="after")
     def _has_generator(self) -> Self:
@@ -100,9 +102,9 @@ class ComparisonForm(CompareOptions, LogForm):
     example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
     log_field = "real"
 
-    real: Upload | None = Field(None, description="The real log.")
-    synthetic: Upload | None = Field(None, description="The synthetic log, from any tool.")
-    network_id: str | None = Field(None, description="A network that the service made.")
+    real: Upload | None = Field(default=None, description="The real log.")
+    synthetic: Upload | None = Field(default=None, description="The synthetic log, from any tool.")
+    network_id: str | None = Field(default=None, description="A network that the service made.")
 
     @model_validator(mode="after")
     def _has_network(self) -> Self:
@@ -118,8 +120,8 @@ class EvaluationForm(EvaluateOptions, DatasetForm):
         "runs": 3,
     }
 
-    friends: Upload | None = Field(None, description="For ms-hgat: friendships, two users a line.")
-    synthetic: Upload | None = Field(None, description="Another tool's network, with the real ids.")
+    friends: Upload | None = Field(default=None, description="For ms-hgat: friendships, two users a line.")
+    synthetic: Upload | None = Field(default=None, description="Another tool's network, with the real ids.")
 
     @model_validator(mode="after")
     def _has_one_network(self) -> Self:

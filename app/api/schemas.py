@@ -30,8 +30,8 @@ class Problem(BaseModel):
     title: str = Field(examples=["The file cannot be read"])
     status: int = Field(examples=[422])
     detail: str = Field(description="The cause, and what to do.", examples=["Line 7 has no target."])
-    field: str | None = Field(None, description="The field of the request that settles it.")
-    line: int | None = Field(None, description="The line of the file, counted from 1.")
+    field: str | None = Field(default=None, description="The field of the request that settles it.")
+    line: int | None = Field(default=None, description="The line of the file, counted from 1.")
 
 
 class Job(Schema):
@@ -95,9 +95,9 @@ class Network(Resource):
     events: int | None = None
     nodes: int | None = None
     has_node_table: bool = Field(
-        False, description="Without one, nodes.csv lists just the ids and has no link."
+        default=False, description="Without one, nodes.csv lists just the ids and has no link."
     )
-    headlines: list[str] = Field([], description="The report, in a few sentences.")
+    headlines: list[str] = Field(default=[], description="The report, in a few sentences.")
 
 
 class Comparison(Resource):

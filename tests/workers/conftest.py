@@ -1,4 +1,6 @@
 import pytest
+import redis
+from sqlalchemy import text
 
 from tempoloom.workers import broker, database
 from tempoloom.workers.settings import settings
@@ -25,11 +27,20 @@ def configure(monkeypatch, tmp_path):
     forget_settings()
 
 
+@pytest.fixture(scope="session")
+def spare_urls(servers):
+    """One database for all these tests, since making and removing one each is slow."""
+    return servers.fresh()
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def store(request, configure):
     """An empty, migrated database and broker, used from this process."""
     if request.param == "postgres":
-        configure(**request.getfixturevalue("servers").fresh())
+        configure(**request.getfixturevalue("spare_urls"))
+        redis.from_url(broker.url()).flushdb()
+        with database.session() as db:
+            db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
     migrate()
     engine = database.engine()
     yield request.param
