@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse
 
 from tempoloom.models.attributes.mixing import Goal
+from tempoloom.models.communities import louvain
 from tempoloom.models.compiled import inline, kernel
-from tempoloom.models.generators.weave.communities import louvain
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
 TOLERANCE = 0.002
@@ -73,10 +73,8 @@ class Annealer:
 
     def follow_communities(self, class_of_row: Ints, rng: np.random.Generator) -> None:
         """Start with the classes laid along communities, which few sweeps would not find."""
-        nodes, graph = self.network.node_count, self.graph
-        community = louvain(
-            scipy.sparse.csr_array((graph.weight, graph.neighbour, graph.starts), (nodes, nodes)), rng
-        )
+        nodes = self.network.node_count
+        community = louvain(self.network.source, self.network.target, nodes, rng=rng)
         place = rng.permutation(nodes)[community] + rng.random(nodes)
         self.row[np.lexsort((place, self.bucket))] = np.lexsort((class_of_row[:nodes], self.bucket))
 
