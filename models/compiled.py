@@ -8,6 +8,8 @@ from typing import TypeVar, cast
 import numba
 from numba.core import event
 
+from tempoloom.models import progress
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -39,6 +41,7 @@ def step(function: Function) -> Function:
 @cache
 def _announce() -> None:
     logging.getLogger("tempoloom").warning("Compiling for this machine. This happens once per install.")
+    progress.report("compiling, once per install", 0)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

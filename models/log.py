@@ -84,7 +84,9 @@ class EdgeLog:
     @cached_property
     def tie(self) -> Ints:
         """Per event, a key for its pair of nodes, whatever the direction: low * node_count + high."""
-        return np.minimum(self.source, self.target) * self.node_count + np.maximum(self.source, self.target)
+        low: Ints = np.minimum(self.source, self.target)
+        high: Ints = np.maximum(self.source, self.target)
+        return low * self.node_count + high
 
     @cached_property
     def fingerprint(self) -> str:

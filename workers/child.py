@@ -41,8 +41,8 @@ class Died(Exception):
 class Child:
     """Calls `handle(request, files)` of a module, in another process."""
 
-    def __init__(self, module: str, *, keep_below: int) -> None:
-        self.module, self.keep_below = module, keep_below
+    def __init__(self, module: str, *, keep_below: int, environment: dict[str, str] | None = None) -> None:
+        self.module, self.keep_below, self.environment = module, keep_below, environment or {}
         self._start()
 
     def call(
@@ -82,6 +82,7 @@ class Child:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, self.module, str(theirs.fileno())],
                 stdin=subprocess.PIPE,
+                env=os.environ | self.environment,
                 pass_fds=[theirs.fileno()],
                 process_group=0,  # out of reach of Ctrl-C, on which the parent decides
             )

@@ -23,6 +23,8 @@ class Claim(NamedTuple):
 
     job_id: str
     attempt: int
+    untrusted: bool = False
+    """It runs compiled code on arrays that a user made."""
 
     @property
     def holder(self) -> str:
@@ -75,7 +77,7 @@ def claim(job_id: str, queues: Sequence[str]) -> Claim | None:
             return None
         db.execute(update(Job).filter_by(id=job.parent_id, state="queued").values(**started, attempt=1))
     logs.event("job started", job_id=job.id, kind=job.kind, attempt=job.attempt, queue=job.queue)
-    return Claim(job.id, job.attempt)
+    return Claim(job.id, job.attempt, job.arguments.get("untrusted", False))
 
 
 def renew(claim: Claim, step: str, done: float) -> None:

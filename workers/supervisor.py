@@ -1,12 +1,14 @@
 """One attempt at a job: claim it, have a child do it while the lease is kept, and record how it ended."""
 
 import logging
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -17,6 +19,8 @@ from tempoloom.workers.errors import Internal, OutOfMemory, Unavailable
 from tempoloom.workers.jobs import Claim, Lost
 from tempoloom.workers.settings import settings
 
+WORK = "tempoloom.workers.work"
+
 
 class Stopping(Exception):
     """The worker was asked to stop."""
@@ -25,7 +29,7 @@ class Stopping(Exception):
 class Supervisor:
     def __init__(self, queues: Sequence[str], stopping: threading.Event) -> None:
         self.queues, self.stopping = queues, stopping
-        self.child = Child("tempoloom.workers.work", keep_below=min(1 << 30, settings().max_job_memory // 2))
+        self.child = Child(WORK, keep_below=min(1 << 30, settings().max_job_memory // 2))
         self.busy = threading.Lock()
 
     def run(self, job_id: str) -> None:
@@ -49,8 +53,9 @@ class Supervisor:
 
     def _attempt(self, claim: Claim) -> Callable[[], None]:
         """Do the work, and return the call that records its end."""
+        child = _checked_child() if claim.untrusted else self.child
         try:
-            answer = self.child.call(claim._asdict(), [], partial(self._watch, claim), job_id=claim.job_id)
+            answer = child.call(claim._asdict(), [], partial(self._watch, claim), job_id=claim.job_id)
         except Stopping:
             return partial(jobs.give_back, claim, None)
         except Died as death:
@@ -73,6 +78,13 @@ class Supervisor:
                 return ending()
             time.sleep(0.5)
         return ending()
+
+
+def _checked_child() -> Child:
+    """One that has seen nobody's data, checks every index in compiled code, and ends with its job."""
+    # Numba's cache does not tell checked code from unchecked.
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or Path.home() / ".cache" / "tempoloom", "checked")
+    return Child(WORK, keep_below=0, environment={"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)})
 
 
 def _cause_of_death(status: int) -> TempoloomError:

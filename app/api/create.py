@@ -4,6 +4,7 @@ Each blocks while the uploads are read, and returns the new job, or the new reso
 """
 
 from tempoloom.app.api import catalog, forms, views
+from tempoloom.app.api.access import LOCAL
 from tempoloom.app.api.order import Order, as_job, at_once
 from tempoloom.models.errors import BadOption
 from tempoloom.models.generators.generator import check_sample
@@ -134,7 +135,9 @@ def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) ->
     if form.audit and source.dataset_id is None:
         raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
     made = order.add("network", source, options)
-    arguments = {"report": form.report and source.dataset_id is not None, "audit": form.audit}
+    uploaded = source.dataset_id is None
+    untrusted = uploaded and order.owner != LOCAL  # a user without a key is the machine's own
+    arguments = {"report": form.report and not uploaded, "audit": form.audit, "untrusted": untrusted}
     order.queue(kind, made, wants_gpu=_uses_gpu(fitted.method), arguments=arguments)
     return made
 

@@ -4,6 +4,7 @@ import io
 import logging
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
@@ -17,9 +18,11 @@ from tempoloom.models.errors import TempoloomError
 cli = typer.Typer(
     add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (work.inspect, work.generate, work.fit, work.sample, work.compare, work.evaluate):
-    cli.command()(command)
-for command in (service.serve, service.worker, service.migrate, service.demo):
+COMMANDS: tuple[Callable[..., None], ...] = (
+    *(work.inspect, work.generate, work.fit, work.sample, work.compare, work.evaluate),
+    *(service.serve, service.worker, service.migrate, service.demo),
+)
+for command in COMMANDS:
     cli.command()(command)
 cli.add_typer(jobs.cli, name="jobs")
 cli.add_typer(service.keys, name="keys")

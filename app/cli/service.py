@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from tempoloom.app.cli import summaries
+from tempoloom.app.terminal import say, show
+
 keys = typer.Typer(help="Make, list and revoke API keys.")
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]

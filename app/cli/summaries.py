@@ -27,7 +27,7 @@ def inspection(seen: "Inspection") -> Iterator[str]:
         yield f"{seen.nodes_without_events:,} rows of the node table match no node of the log."
     yield from seen.notes
     yield ""
-    fates = {
+    fates: dict[tuple[str, str], str] = {
         (note.table, note.name): note.action + (f": {note.reason}" if note.reason else "")
         for note in seen.attributes
     }

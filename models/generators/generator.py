@@ -1,5 +1,6 @@
 """A fitted generator: one method's state, the attribute model, and the form of the log."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -64,7 +65,8 @@ class Generator:
         check_sample(about.options.method, about.events, options)
         if keep_ids and about.ids is None:
             raise BadOption(
-                "This generator was saved without the real ids. Fit it again with --with-ids (with_ids=True in Python).",
+                "This generator was saved without the real ids. "
+                "Fit it again with --with-ids (with_ids=True in Python).",
                 field="keep_ids",
             )
         for_events, for_attributes = np.random.default_rng(seed).spawn(2)
@@ -89,17 +91,21 @@ class Generator:
             about = about.model_copy(update={"ids": None})
         arrays = {f"state.{name}": np.array(array, order="C") for name, array in self.state.items()}
         description = np.frombuffer(about.model_dump_json().encode(), np.uint8)
-        return safetensors.numpy.save(arrays | {"active": self.active, "description": description})
+        arrays |= {"active": self.active, "description": description}
+        return safetensors.numpy.save(arrays | {"checksum": _checksum(arrays)})
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
         try:
             arrays = safetensors.numpy.load(data)
-            text, active = arrays.pop("description").tobytes(), arrays.pop("active")
+            text = arrays["description"].tobytes()
             stored = Format.model_validate_json(text)
             if stored.format > FORMAT:
                 raise BadFile(f"This generator was saved by Tempoloom {stored.version}. Upgrade to open it.")
-            description = Description.model_validate_json(text)
+            if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
+                raise BadFile("This generator is damaged. Copy it again, or fit a new one.")
+            description, active = Description.model_validate_json(text), arrays.pop("active")
+            del arrays["description"]
         except (safetensors.SafetensorError, KeyError, ValidationError):
             raise BadFile("This is not a Tempoloom generator. Make one with `tempoloom fit`.") from None
         return cls(
@@ -154,6 +160,11 @@ def check_sample(method: Method, events: int, options: SampleOptions) -> None:
             f"{limit:,} (TEMPOLOOM_MAX_NETWORK_EVENTS). Lower the scale.",
             field="scale",
         )
+
+
+def _checksum(arrays: State) -> Ints:
+    """Compiled code trusts its arrays, so damage to a file must be found before it runs."""
+    return np.array([zlib.crc32(arrays[name].tobytes()) for name in sorted(arrays)], np.int64)
 
 
 def _by_first_appearance(source: Ints, target: Ints) -> tuple[Ints, Ints, Ints]:

@@ -69,6 +69,13 @@ def test_a_generator_from_a_later_version_is_refused(generator):
         tempoloom.Generator.loads(safetensors.numpy.save(arrays))
 
 
+def test_a_damaged_generator_is_refused(generator):
+    data = bytearray(generator.dumps())
+    data[len(data) // 2] ^= 1
+    with pytest.raises(tempoloom.TempoloomError, match="damaged"):
+        tempoloom.Generator.loads(bytes(data))
+
+
 @pytest.mark.parametrize("options", [{"methd": "weave"}, {"scale": 2}, {"undirected": True}])
 def test_an_option_that_would_have_no_effect_is_refused(frame, options):
     with pytest.raises(tempoloom.TempoloomError, match=next(iter(options))):
