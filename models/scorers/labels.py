@@ -97,7 +97,8 @@ class Categories(NamedTuple):
     values: tuple[str, ...]
 
     def encode(self, values: pl.Series) -> Floats:
-        return (_positions(_texts(values), self.values)[:, None] == np.arange(len(self.values))) * 1.0
+        # UNKNOWN picks the last row, which is all zeros.
+        return np.eye(len(self.values) + 1, len(self.values))[_positions(_texts(values), self.values)]
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ def _ticks(time: Ints, clock: Clock, wanted: Clock) -> Ints:
     else:
         ratio = Fraction(10**wanted.decimals, 10**clock.decimals)
     limit = np.iinfo(np.int64).max // ratio.numerator
-    return time.clip(-limit, limit) * ratio.numerator // ratio.denominator
+    ticks: Ints = time.clip(-limit, limit) * ratio.numerator // ratio.denominator
+    return ticks
 
 
 def _numbers(network: EdgeLog, real: EdgeLog, *, borrow: bool) -> tuple[Ints, Ints]:

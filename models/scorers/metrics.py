@@ -40,4 +40,5 @@ def _by_score(truth: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]:
     """How many positives and negatives have each distinct score, from the highest."""
     positive = np.asarray(truth, dtype=bool).ravel()
     _, level = np.unique(np.ravel(score), return_inverse=True)
-    return np.bincount(level, positive)[::-1], np.bincount(level, ~positive)[::-1]
+    positives = np.bincount(level, positive)[::-1].astype(np.float64)
+    return positives, np.bincount(level)[::-1] - positives

@@ -73,7 +73,7 @@ class Recurrence(nn.Module):
     def forward(self, updates: Updates) -> Tensor:
         """[width, n]"""
         inputs = (updates.other.T, updates.event.T, self.time(updates.gap))
-        blocks = self.message.weight.split([len(part) for part in inputs], dim=1)
+        blocks = torch.split(self.message.weight, [len(part) for part in inputs], dim=1)
         message = blocks[0] @ inputs[0] + blocks[1] @ inputs[1] + blocks[2] @ inputs[2]
         cell, stored = self.cell, updates.stored.T.contiguous()
         reset, keep, new = torch.addmm(cell.bias_ih[:, None], cell.weight_ih, message).chunk(3)
