@@ -31,14 +31,9 @@ def home(request: Request, owner: Owner) -> Response:
 def dataset(request: Request, owner: Owner, id: str, augment: Method = "weave") -> Response:
     found: schemas.Dataset = catalog.get(owner, "dataset", id)
     lists = {kind: catalog.page(owner, kind, dataset_id=id) for kind in RESULTS}
-    return page(request, "dataset.html", dataset=found, roles=_roles(found), lists=lists, augment=augment)
-
-
-def _roles(dataset: schemas.Dataset) -> dict[str, str]:
-    """The file's own name for the source, target and time columns, which differs where it has no header."""
-    seen = dataset.inspection
-    kept = (name for name in seen.file_columns if name not in seen.dropped)
-    return {column.role: name for name, column in zip(kept, seen.columns, strict=True)}
+    return page(
+        request, "dataset.html", dataset=found, roles=found.inspection.roles, lists=lists, augment=augment
+    )
 
 
 def _add_list(kind: Kind) -> None:

@@ -1,11 +1,13 @@
 """Node numbers and an order of events that depend on what a file says, and not on the order of its rows."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tempoloom.models.files.columns import as_array, blocks, each
 from tempoloom.models.files.table import examples, trimmed
 from tempoloom.models.log import Bools, Ints
 
@@ -15,6 +17,10 @@ Numbers = NDArray[np.int32]
 BLANK = -1
 BLOCK = 1 << 15
 """Rows worked on at a time, so that intermediate arrays stay in the cache."""
+PART = 1 << 20
+"""Rows given to a thread at a time."""
+FIRST_SLOTS = 1 << 20
+"""A hash table of this size stays in the cache too, and has room for the nodes of most logs."""
 NOT_SMALL = r"[^0-9]|^0.|^$"
 FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
@@ -43,95 +49,142 @@ def without_float_point(ids: pl.Series) -> pl.Series:
 
 def _from_small_integers(source: pl.Series, target: pl.Series) -> Ends | None:
     """The usual case, where an id can serve as its own number and nothing needs hashing."""
-    first, second = (_small_integers(column, 2 * len(source) + 1000) for column in (source, target))
+    first, second = each(_small_integers, (source, target))
     if first is None or second is None:
         return None
     return Ends(first, second, pl.int_range(max(first.max(), second.max()) + 1, eager=True))
 
 
-def _small_integers(ids: pl.Series, limit: int) -> Numbers | None:
+def _small_integers(ids: pl.Series) -> Numbers | None:
     if ids.dtype == pl.String and any(part.str.contains(NOT_SMALL).any() for part in (ids.head(100), ids)):
         return None
-    numbers = ids.cast(pl.Int32, strict=False)
-    if numbers.null_count() > ids.null_count() or not numbers.is_between(0, limit).all():
+    numbers = ids.cast(pl.Int64, strict=False)
+    if numbers.null_count() > ids.null_count() or not numbers.is_between(0, 2 * len(ids) + 1000).all():
         return None
-    return numbers.fill_null(BLANK).to_numpy()
+    return as_array(numbers.fill_null(BLANK), np.int32)
 
 
 def _from_text(source: pl.Series, target: pl.Series) -> Ends:
     if source.dtype != target.dtype:
         source, target = trimmed(source), trimmed(target)
-    spellings, codes = _factorise(pl.concat([source, target], rechunk=True))
+    (senders, source_codes), (receivers, target_codes) = each(_factorise, (source, target))
+    spellings, codes = _factorise(pl.concat([senders, receivers]))
     found = trimmed(spellings).to_frame("id").with_row_index("code").drop_nulls()
     found = found.sort(pl.col("id").str.len_bytes(), "id")
     runs = found["id"].rle_id()
     number = np.full(len(spellings), BLANK, np.int32)
     number[found["code"].to_numpy()] = runs.to_numpy()
-    ends = number[codes]
-    return Ends(ends[: len(source)], ends[len(source) :], found["id"].filter(runs.is_first_distinct()))
+    by_sender, by_receiver = np.split(number[codes], [len(senders)])
+    ids = found["id"].filter(runs.is_first_distinct())
+    return _renumbered(Ends(source_codes, target_codes, ids), by_sender, by_receiver)
 
 
-def _factorise(values: pl.Series, seed: int = 0) -> tuple[pl.Series, Numbers]:
+def _renumbered(ends: Ends, sources: Numbers, targets: Numbers) -> Ends:
+    source, target = each(lambda pair: pair[0][pair[1]], [(sources, ends.source), (targets, ends.target)])
+    return Ends(source, target, ends.ids)
+
+
+def _factorise(values: pl.Series, attempt: int = 0) -> tuple[pl.Series, Numbers]:
     """The distinct values, and each row's place among them. A join or a categorical is slower.
 
     Rows go to slots by a hash, and one row stands for each slot. Those that differ from it try again.
     """
-    size = 1 << (len(values) // 2).bit_length()
-    slots = (values.hash(seed) % size).cast(pl.Int32).to_numpy()
-    owners = np.full(size, -1, np.int32)
-    owners[slots] = np.arange(len(values), dtype=np.int32)
-    taken = owners >= 0
-    distinct = values.gather(owners[taken])
-    codes = (taken.cumsum(dtype=np.int32) - 1)[slots]
-    ousted = distinct.gather(codes).ne_missing(values).arg_true()
-    if ousted.is_empty():
+    size = min(1 << len(values).bit_length(), FIRST_SLOTS << 3 * attempt)
+    codes = as_array(values.hash(attempt), np.int32)
+    codes &= size - 1
+    slots = np.full(size, -1, np.int32)
+    slots[codes] = np.arange(len(values), dtype=np.int32)
+    taken = np.flatnonzero(slots >= 0)
+    distinct = values.gather(slots[taken]).rechunk()
+    slots[taken] = np.arange(len(taken))
+    differs = np.empty(len(values), bool)
+    for rows in blocks(len(values), 4 * BLOCK):
+        codes[rows] = slots[codes[rows]]
+        differs[rows] = distinct.gather(codes[rows].view(np.uint32)).ne_missing(values[rows]).to_numpy()
+    ousted = np.flatnonzero(differs)
+    if len(ousted) == 0:
         return distinct, codes
-    others, their_codes = _factorise(values.gather(ousted), seed + 1)
-    codes[ousted.to_numpy()] = their_codes + len(distinct)
+    others, their_codes = _factorise(values.gather(ousted), attempt + 1)
+    codes[ousted] = their_codes + len(distinct)
     return pl.concat([distinct, others]), codes
 
 
 def sides(ends: Ends) -> tuple[Bools, Bools]:
     """Which ids are ever a source, and which a target."""
-    sends, receives = np.zeros((2, len(ends.ids)), bool)
-    sends[ends.source] = receives[ends.target] = True
+
+    def used(end: Numbers) -> Bools:
+        found = np.zeros(len(ends.ids), bool)
+        found[end] = True
+        return found
+
+    sends, receives = each(used, (ends.source, ends.target))
     return sends, receives
 
 
 def compact(ends: Ends, sends: Bools, receives: Bools, *, apart: bool) -> Ends:
     """Keep the ids in use. If the sides are kept `apart`, sources come first and no number serves both."""
     if apart:
-        ids = pl.concat([ends.ids.filter(sends), ends.ids.filter(receives)])
-        source, target = (
-            sends.cumsum(dtype=np.int32) - 1,
-            receives.cumsum(dtype=np.int32) - 1 + int(sends.sum()),
-        )
-        return Ends(source[ends.source], target[ends.target], ids.cast(pl.String).rechunk().alias(""))
-    used = sends | receives
-    ids = ends.ids.filter(used).cast(pl.String).alias("")
-    if used.all():
-        return ends._replace(ids=ids)
-    number = used.cumsum(dtype=np.int32) - 1
-    return Ends(number[ends.source], number[ends.target], ids)
+        ids = pl.concat([ends.ids.filter(sends), ends.ids.filter(receives)], rechunk=True)
+        sources, targets = np.split(np.append(sends, receives).cumsum(dtype=np.int32) - 1, 2)
+    else:
+        ids = ends.ids.filter(sends | receives)
+        sources = targets = (sends | receives).cumsum(dtype=np.int32) - 1
+    unchanged = not apart and len(ids) == len(ends.ids)
+    ends = ends._replace(ids=ids.cast(pl.String).alias(""))
+    return ends if unchanged else _renumbered(ends, sources, targets)
 
 
-def event_order(ends: Ends, time: Ints, attributes: pl.DataFrame | None, leaders: Bools | None) -> Ints:
-    """Rows by time, then by a hash of their ends, so that low ids are not always first, then by attributes.
+class Events(NamedTuple):
+    source: Numbers
+    target: Numbers
+    time: Ints
+    attributes: pl.DataFrame | None
+    leaders: Bools | None
+    """The rows that come before any other of the same time."""
 
-    Sorting plain integers is several times faster than sorting rows. So each row becomes one integer, made
-    of its time, as much of the hash as there is room for, and its own number. Few are left undecided.
+
+def in_order(events: Events) -> tuple[Ints, Ints, Ints, pl.DataFrame | None]:
+    """By time, then by a hash of the ends, so that low ids are not always first, then by attributes."""
+    count = len(events.time)
+    source, target, time = np.empty((3, count), np.int64)
+
+    def arrange(rows: slice) -> pl.DataFrame | None:
+        part = Events._make(None if column is None else column[rows] for column in events)
+        order = _order(part)
+        gathered = [(source, part.source), (target, part.target), (time, part.time)]
+        each(lambda pair: _gather(pair[1], order, pair[0][rows]), gathered)
+        return None if part.attributes is None else part.attributes[order]
+
+    # Most files are sorted by time already, and then each stretch of time is a task of its own.
+    rising = (events.time[1:] >= events.time[:-1]).all()
+    cuts = np.unique(np.searchsorted(events.time, events.time[::PART])) if rising else [0]
+    found = each(arrange, (slice(*bounds) for bounds in pairwise([*cuts, count])))
+    attributes = [part for part in found if part is not None]
+    return source, target, time, pl.concat(attributes, rechunk=True) if attributes else None
+
+
+def _gather(column: Numbers | Ints, order: Ints, out: Ints) -> None:
+    for rows in blocks(len(order), BLOCK):
+        out[rows] = column.take(order[rows])
+
+
+def _order(events: Events) -> Ints:
+    """Sorting plain integers is several times faster than sorting rows.
+
+    So each row becomes one integer, made of its time, as much of the hash as there is room for, and its own
+    number. Few are left undecided.
     """
+    source, target, time, attributes, leaders = events
     row_bits = len(time).bit_length()
     start = int(time.min())
     room = 64 - row_bits - (int(time.max()) - start).bit_length()
 
     def shuffle(rows: Ints | slice) -> NDArray[np.uint64]:
-        mixed = _hash(ends.source[rows], ends.target[rows])
+        mixed = _hash(source[rows], target[rows])
         return mixed if leaders is None else np.where(leaders[rows], np.uint64(0), mixed)
 
     key = np.arange(len(time), dtype=np.uint64)
-    for first in range(0, len(time), BLOCK):
-        block = slice(first, first + BLOCK)
+    for block in blocks(len(time), BLOCK):
         ticks = (time[block] - start).view(np.uint64)
         key[block] |= (
             ticks << room | shuffle(block) >> (64 - room) if room > 0 else ticks >> -room
@@ -143,7 +196,7 @@ def event_order(ends: Ends, time: Ints, attributes: pl.DataFrame | None, leaders
 
     undecided = np.flatnonzero(np.append(same, False) | np.append(False, same))
     rows = order[undecided]
-    by = [pl.Series(column) for column in (time[rows], shuffle(rows), ends.source[rows], ends.target[rows])]
+    by = [pl.Series(column) for column in (time[rows], shuffle(rows), source[rows], target[rows])]
     by += [] if attributes is None else attributes[rows].get_columns()
     ties = pl.DataFrame({str(at): column for at, column in enumerate(by)})
     order[undecided] = ties.with_columns(row=rows).sort(ties.columns)["row"].to_numpy()

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
@@ -22,7 +23,7 @@ WORDS = {
 }
 TIME_OF_DAY = re.compile(
     r"(?:(?<!\d)(?P<hour>\d{1,2}):\d\d(?P<second>:\d\d)?|(?<=\dT)(?P<compact>\d{6}))(?P<fraction>[.,]\d+)?"
-    r"(?P<half> ?[AaPp][Mm])?"
+    r"(?P<half>\s?[AaPp][Mm])?"
     r"(?P<zone> ?(?:(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: UTC)?|Z|z|UTC|GMT))?"
 )
 COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -106,6 +107,27 @@ def parse_dates(text: pl.Series, time_format: str | None) -> Dates:
         return _parse(text, "day-first" if time_format == "day-first" else "month-first")
     if time_format is not None:
         return _parse_as(text, time_format)
+    dates = _in_either_order(text)
+    _refuse_if_year_first(text, dates)
+    return dates
+
+
+def _refuse_if_year_first(text: pl.Series, dates: Dates) -> None:
+    """24-01-31 also reads as a day of 2031, but a month of such dates then spreads over decades."""
+    pattern = re.sub(r"%[dm](.)%[dm](.)%y", r"%y\1%m\2%d", dates.spelling.pattern)
+    if pattern == dates.spelling.pattern:
+        return
+    some = examples(text)
+    ours, theirs = (_strptime(some, each, "us").drop_nulls() for each in (dates.spelling.pattern, pattern))
+    if len(theirs) >= len(ours) > 0 and np.ptp(ours.to_numpy()) > 2 * np.ptp(theirs.to_numpy()):
+        raise BadFile(
+            f"Column {text.name!r} is ambiguous: dates such as {some[0]!r} could start or end with the year. "
+            f"Set time_format to day-first, month-first or {pattern}.",
+            field="time_format",
+        )
+
+
+def _in_either_order(text: pl.Series) -> Dates:
     day_first = _parse(text, "day-first")
     if not re.search(r"%-?d.%-?m.%[Yy]", day_first.spelling.pattern) and not day_first.ticks.has_nulls():
         return day_first
@@ -178,8 +200,8 @@ def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
     # %Y also takes a year of two digits, as one of the first century. Nanoseconds wrap outside 1677 to 2262.
     years = ticks if unit == "us" else _strptime(text, pattern, "us")
     low, high = (-3 * 10**16, 25 * 10**16) if unit == "us" else (-(2**62) // 1000, 2**62 // 1000)
-    wrong = ~years.is_between(low, high).fill_null(False) & ticks.is_not_null()
-    return ticks.set(wrong, None) if wrong.any() else ticks
+    fits = years.is_between(low, high)
+    return ticks if fits.all() else ticks.set(~fits.fill_null(False), None)
 
 
 def _parse_as(text: pl.Series, pattern: str) -> Dates:

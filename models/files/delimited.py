@@ -11,14 +11,18 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
-from tempoloom.models.files.dialect import COMMENT, Dialect, sniff
+from tempoloom.models.files.columns import each
+from tempoloom.models.files.dates import spelling_of
+from tempoloom.models.files.dialect import COMMENT, HEAD_LINES, Dialect, sniff
 from tempoloom.models.files.formulas import unescape
+from tempoloom.models.files.skips import MOST_UNREADABLE
 from tempoloom.models.files.table import Table, distinct_names, trimmed, unnamed
 from tempoloom.models.log import Ints
 from tempoloom.models.options import ReadOptions
 
 HEAD_BYTES = 1 << 16
 MOST_COMMENTS = 250_000
+REST_OF_TIME = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|Z|UTC|GMT")
 PLAIN_INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,17}|1[0-9]{18}")
 
 
@@ -36,7 +40,9 @@ def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
     names = unescape(pl.Series(dialect.names or [], dtype=pl.String)).to_list()
     if len(names) == dialect.width - 1 and _counts_rows(cells.to_series()):
         names.insert(0, "")  # R gives its row names no header
-    names += [""] * (dialect.width - len(names))
+    if dialect.separator == " ":
+        cells = _with_whole_times(cells, len(names))
+    names += [""] * (cells.width - len(names))
     cells.columns = distinct_names(names)
     # A separator at the end of each line makes no column.
     while cells.width > 1 and not names[cells.width - 1] and cells[:, -1].null_count() == cells.height:
@@ -45,6 +51,13 @@ def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
     table = Table(cells, "text", dialect.names is not None, dialect.start + 1, quoted)
     table.separator = dialect.separator
     table.broken["too many fields"] = too_long
+    if dialect.separator == " " and cells.width > 3:
+        table.broken["too few fields"] = _stray_short_rows(cells)
+    if quoted and len(rows := _rows_with_line_breaks(cells)):
+        table.notes.append(
+            f"Rows with a quoted field that runs over several lines: {len(rows):,}, the first on line "
+            f"{table.lines(rows[:1])[0]:,}. If a quote there is a stray one, it hides the rows below it."
+        )
     if dialect.ignored:
         table.notes.append(f"Lines above the table, taken for titles or comments: {dialect.ignored:,}.")
     return table
@@ -54,11 +67,13 @@ def _head(data: bytes, skipped: int) -> str:
     """Whole lines from the start: those that are skipped, any comments, and the first few of the table."""
     stream = io.BytesIO(data)
     lines = [line.decode() for line in islice(stream, skipped)]
-    rows = 0
-    while rows < 5 and len(lines) < skipped + MOST_COMMENTS and (more := stream.readlines(HEAD_BYTES)):
-        text = [line.decode() for line in more]
-        rows += sum(1 for line in text if line.strip() and not COMMENT.match(line))
-        lines += text
+    rows = size = 0
+    for line in islice(stream, MOST_COMMENTS):
+        lines.append(line.decode())
+        if line.strip() and not COMMENT.match(lines[-1]):
+            rows, size = rows + 1, size + len(line)
+        if rows >= 2 * HEAD_LINES or (rows >= 5 and size >= HEAD_BYTES):
+            break
     return "".join(lines)
 
 
@@ -116,7 +131,7 @@ def _regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
         return None
     marks = cells.height * dialect.width - (not data.endswith(b"\n"))
     returns = data.count(b"\r\n", above) if b"\r" in data else 0
-    if cells[:, -1].has_nulls() or above + marks + returns + sum(map(_length, cells)) != len(data):
+    if cells[:, -1].has_nulls() or above + marks + returns + sum(each(_length, cells)) != len(data):
         return None
     # Between spaces, an empty field is really a run of them, and a tab is one more separator.
     uneven = dialect.separator == " " and (b"\t" in data or any(column.has_nulls() for column in cells))
@@ -132,6 +147,39 @@ def _length(column: pl.Series) -> int:
     powers = [10**digits for digits in range(1, len(str(max(-low, high))))]
     longer = sum(column.count() if power <= low else (sizes >= power).sum() for power in powers)
     return int(column.count() + longer + ((column < 0).sum() if low < 0 else 0))
+
+
+def _with_whole_times(cells: pl.DataFrame, named: int) -> pl.DataFrame:
+    """Put together what spaces have parted, as in 1/31/2024 9:30 PM, unless the header names each piece."""
+    columns = cells.get_columns()[:1]
+    for at in range(1, cells.width):
+        first, second = columns[-1], cells[:, at]
+        if len(columns) + cells.width - at > named and _continues(first, second):
+            joined = pl.concat_str(trimmed(first), trimmed(second), separator=" ", ignore_nulls=True)
+            columns[-1] = pl.select(joined).to_series()
+        else:
+            columns.append(second)
+    return pl.DataFrame(columns)
+
+
+def _continues(first: pl.Series, second: pl.Series) -> bool:
+    """Whether the second column holds the hours, the half of the day or the zone of the first."""
+    if second.dtype != pl.String:
+        return False
+    pairs = zip(trimmed(first.head(20)), trimmed(second.head(20)), strict=True)
+    joined = [f"{start} {rest}" for start, rest in pairs if start and rest and REST_OF_TIME.fullmatch(rest)]
+    return 2 * sum(bool(spelling_of(text, "day-first")) for text in joined) > min(len(first), 20)
+
+
+def _stray_short_rows(cells: pl.DataFrame) -> Ints:
+    """Spaces do not show which field a row lacks. If many rows are short, the last column is optional."""
+    short = np.flatnonzero(cells[:, -1].is_null() & cells[:, 2].is_not_null())
+    return short if len(short) <= MOST_UNREADABLE * cells.height else short[:0]
+
+
+def _rows_with_line_breaks(cells: pl.DataFrame) -> Ints:
+    breaks = pl.any_horizontal(False, pl.col(pl.String).str.contains("\n", literal=True))
+    return np.flatnonzero(cells.select(breaks.fill_null(False)).to_series())
 
 
 def _single_spaced(data: bytes) -> bytes:

@@ -69,8 +69,7 @@ def load(source: Source, options: ReadOptions, fields: int) -> Table:
         raise BadFile(
             f"The file has no rows of data. Its columns are {listed(table.names) or 'missing too'}."
         )
-    for lengths in table.cells.select(pl.col(pl.String).str.len_bytes().max()).rows():
-        limits.check("max_field_length", max(filter(None, lengths), default=0))
+    limits.check_text(table.cells)
     if table.encoding != "ascii" or table.format.startswith("JSON"):
         # Text that looks the same is the same, however its accents were typed.
         table.cells = table.cells.with_columns(

@@ -38,7 +38,8 @@ class Inspection(Frozen):
     separator: str | None
     header: bool
     file_columns: list[str] = Field(description="All of the file's columns, by the names that options take.")
-    columns: list[Column]
+    roles: dict[str, str] = Field(description="Which of those are the source, the target and the time.")
+    columns: list[Column] = Field(description="The log's columns, as a download names and orders them.")
     dropped: list[str] = Field(description="The columns left out by the drop option.")
     node_columns: list[Column]
     nodes_without_events: int = Field(description="Rows of the node table that match no node of the log.")
@@ -84,6 +85,7 @@ def understand(
         separator=table.separator,
         header=table.header,
         file_columns=list(table.names),
+        roles={role: name for role, name in reading.roles._asdict().items() if name},
         columns=list(layout.columns),
         dropped=reading.dropped,
         node_columns=list(layout.node_columns),

@@ -33,6 +33,7 @@ def read_json(data: bytes) -> Table:
     if records is None:
         raise BadFile("The file starts like a JSON array, but is not valid JSON.")
     columns: dict[str, list[str | None]] = {}
+    lines = data.count(b"\n")
     broken = []
     row = -1
     for row, record in enumerate(records):
@@ -42,7 +43,7 @@ def read_json(data: bytes) -> Table:
         for key, value in record.items():
             if (column := columns.get(key)) is None:
                 column = columns[key] = []
-                limits.check("max_columns", len(columns))
+                limits.check_shape(lines, len(columns))
             column += [None] * (row - len(column))
             column.append(value if value is None or isinstance(value, str) else json.dumps(value))
     if not columns:

@@ -1,9 +1,11 @@
 """The limits on one file, each refused with the name of the setting that raises it."""
 
+import re
 from itertools import chain
 from typing import IO, Literal
 
 import numpy as np
+import polars as pl
 
 from tempoloom.models.errors import TooLarge
 from tempoloom.models.settings import Settings
@@ -21,6 +23,10 @@ TRUSTED_BYTES = 192 << 20
 """No more than this is held in memory until the whole file is known to be within the limits."""
 SPARE_LINES = 1_000
 """For titles and comments. Rows are counted exactly once they are parsed."""
+BYTES_PER_CELL = 8
+"""What a packed cell counts for against the limit on bytes."""
+FIELDS_PER_LINE = 16
+"""A line may be as long as this many of the longest fields."""
 
 
 def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
@@ -32,11 +38,28 @@ def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
         )
 
 
+def check_shape(rows: int, columns: int) -> None:
+    check("max_rows", rows - SPARE_LINES)
+    check("max_columns", columns)
+    check("max_bytes", rows * columns * BYTES_PER_CELL)
+
+
+def check_text(cells: pl.DataFrame) -> None:
+    """Parquet and xlsx store a repeated value once, so their text may be far longer than the file."""
+    lengths = pl.col(pl.String).str.len_bytes().cast(pl.Int64)
+    found = cells.select(lengths.max().name.prefix("longest "), lengths.sum().name.prefix("total "))
+    if found.width:
+        longest, total = np.split(found.fill_null(0).to_numpy()[0], 2)
+        check("max_field_length", longest.max())
+        check("max_bytes", total.sum())
+
+
 def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
     """All of a stream, which may be unpacking a file that is far larger than it looks."""
     settings = Settings()
     head = stream.read(min(TRUSTED_BYTES, settings.max_bytes + 1))
     blocks = (head[start : start + BLOCK] for start in range(0, len(head), BLOCK))
+    json_array = re.match(rb"\W*\[\s*\{", head[:BLOCK])  # may well be one line
     size = lines = unbroken = 0
     for block in chain(blocks, iter(lambda: stream.read(BLOCK), b"")):
         size += len(block)
@@ -44,8 +67,12 @@ def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
         if text:
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             check("max_rows", lines - SPARE_LINES, settings)
-            unbroken = 0 if any(mark in block for mark in b"\n\r,;\t| ") else unbroken + len(block)
-            check("max_field_length", unbroken, settings)
+            unbroken = 0 if json_array or b"\n" in block or b"\r" in block else unbroken + len(block)
+            if unbroken > (longest := FIELDS_PER_LINE * settings.max_field_length):
+                raise TooLarge(
+                    f"The file has a line of more than {longest:,} bytes. "
+                    "Check its line ends, or raise TEMPOLOOM_MAX_FIELD_LENGTH."
+                )
     if size == len(head):
         return head
     stream.seek(0)

@@ -23,6 +23,7 @@ THINGS = _set(
 )
 TIME = _set("time timestamp ts t datetime date at when epoch unixtime zeit zeitstempel datum fecha")
 PERIOD = _set("step timestep tick day week month year hour round period snapshot frame seconds")
+CALENDAR_PARTS = _set("year month day hour minute")
 BEGINNING = _set("start started begin created creation sent event")
 FILLER = _set("id idx index no number node vertex key name address addr account acct ip email")
 UNITS = _set("s ms us ns utc unix stamp")

@@ -1,5 +1,6 @@
 """The one reader behind every interface: from a file or a frame to an edge log."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import canonical, names, values
+from tempoloom.models.files.columns import as_array, each
 from tempoloom.models.files.formats import Source, load
 from tempoloom.models.files.nodes import id_column, load_beside, node_rows, read_friends
 from tempoloom.models.files.roles import Roles, find_roles
@@ -20,6 +22,7 @@ from tempoloom.models.options import ReadOptions
 __all__ = ["Reading", "Source", "read", "read_friends", "read_in_full"]
 
 DEFAULTS = ReadOptions()
+LIKE_BLANKS = ["NULL", "null", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "None"]
 STANDARD_NAMES = {"source": "source", "target": "target", "time": "timestamp", "time_of_day": "time"}
 
 
@@ -29,6 +32,7 @@ class Reading:
 
     log: EdgeLog
     table: Table
+    roles: Roles
     skips: list[Skip]
     dropped: list[str]
     idle_nodes: int = 0
@@ -81,8 +85,10 @@ def _for_nodes(options: ReadOptions, table: Table, roles: Roles) -> ReadOptions:
 
 
 def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
-    ticks, clock = parse_times(_time_text(table, roles), table, options)
-    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
+    with ThreadPoolExecutor(1) as pool:
+        numbering = pool.submit(canonical.number_ends, table.cells[roles.source], table.cells[roles.target])
+        ticks, clock = parse_times(_time_text(table, roles), table, options)
+    ends = numbering.result()
     no_end = (ends.source == canonical.BLANK) | (ends.target == canonical.BLANK)
     kept, skips = sift(table, roles.time, no_end, ticks.is_null().to_numpy())
     cells = table.cells.drop(name for name in roles if name)
@@ -97,15 +103,13 @@ def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
     for role, name in zip(played, roles, strict=True):
         if name:
             described[name] = Column(name=name if table.header else STANDARD_NAMES[role], role=role)
-    columns = tuple(described[name] for name in table.names if name in described)
+    order = table.names if table.header else [*filter(None, roles), *cells.columns]
+    columns = tuple(described[name] for name in order if name in described)
     layout = Layout(columns=columns, clock=clock, directed=not options.undirected, bipartite=bipartite)
 
-    time = ticks.to_numpy()
-    order = canonical.event_order(ends, time, attributes, _leaders(table, kept))
-    attributes = None if attributes is None else attributes[order]
-    source, target = (end[order].astype(np.int64) for end in (ends.source, ends.target))
-    log = EdgeLog(source, target, time[order], ends.ids, layout, attributes)
-    return Reading(log, table, skips, dropped)
+    events = canonical.Events(*ends[:2], as_array(ticks, np.int64), attributes, _leaders(table, kept))
+    source, target, time, attributes = canonical.in_order(events)
+    return Reading(EdgeLog(source, target, time, ends.ids, layout, attributes), table, roles, skips, dropped)
 
 
 def _time_text(table: Table, roles: Roles) -> pl.Series:
@@ -136,14 +140,21 @@ def _nodes(
                 else "no source is a target"
             )
             table.notes.append(f"The log is taken to be bipartite, as {why} (see bipartite).")
-    return canonical.compact(ends, sends, receives, apart=bipartite and shared), bipartite
+    ends = canonical.compact(ends, sends, receives, apart=bipartite and shared)
+    if len(doubtful := ends.ids.filter(ends.ids.is_in(LIKE_BLANKS)).unique(maintain_order=True)):
+        table.notes.append(
+            f"Read as ids: {', '.join(doubtful)}. If they stand for no node, leave those fields empty."
+        )
+    return ends, bipartite
 
 
 def _attributes(
     cells: pl.DataFrame, table: Table, options: ReadOptions
 ) -> tuple[pl.DataFrame | None, dict[str, Column]]:
     as_text = set(map(table.find, options.as_text))
-    found = [values.as_text(c) if c.name in as_text else values.typed(c, table, options) for c in cells]
+    earlier = len(table.notes)
+    found = each(lambda c: values.as_text(c) if c.name in as_text else values.typed(c, table, options), cells)
+    table.notes[earlier:] = sorted(table.notes[earlier:])  # threads finish in any order
     frame = pl.DataFrame([series.alias(column.name) for series, column in found]) if found else None
     return frame, {column.name: column for _, column in found}
 

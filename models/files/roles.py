@@ -118,6 +118,9 @@ class _Guess:
         time = self.found["time"] = (
             max(best, key=lambda name: len(self.values(name))) if best[1:] else best[0]
         )
+        parts = [name for name in signs if name.casefold() in names.CALENDAR_PARTS]
+        if time in parts and parts[1:]:
+            raise self._unclear("time", f"The time seems to be split over {listed(parts)}: join them in one")
         if others := [name for name in signs if name != time and self.look(name) != "time of day"]:
             self.table.notes.append(f"The time is {time}, and not {listed(others)} (see time).")
 
@@ -197,9 +200,8 @@ class _Guess:
     def _time_of_day(self) -> str | None:
         """The column of hours that goes with a column of bare dates."""
         time = self.found["time"]
-        if self.look(time) != "date" or any(
-            ":" in value and "00:00:00" not in value for value in self.values(time)
-        ):
+        hours = self.table.sample[time].str.replace("00:00:00.*", "").str.contains(":", literal=True)
+        if self.look(time) != "date" or hours.any():
             return None
         following = self.table.names[self.table.names.index(time) + 1 :][:1]
         for name in self._free():

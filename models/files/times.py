@@ -9,6 +9,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files import numbers
+from tempoloom.models.files.canonical import without_float_point
 from tempoloom.models.files.dates import DECIMALS, TIME_OF_DAY, parse_dates, spelling_of
 from tempoloom.models.files.table import Table, examples, spread
 from tempoloom.models.layout import Clock
@@ -28,7 +29,7 @@ MOST_TICKS = 2**62
 
 def look_of(column: pl.Series) -> Look:
     """What most of a column's values are."""
-    values = examples(column, 200)
+    values = without_float_point(examples(column, 200))
     if values.is_empty():
         return "other"
     numeric = numbers.share_of_numbers(values) >= 0.5
@@ -55,7 +56,7 @@ def parse_times(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl
         )
     if given == "number" or given in EPOCHS or (given is None and look_of(text) != "date"):
         return _parse_numbers(text, table, options)
-    dates = parse_dates(text, given)
+    dates = parse_dates(without_float_point(text), given)
     ticks, decimals = _coarsest(dates.ticks, DECIMALS[dates.unit])
     return ticks, Clock(decimals=decimals, ticks_per_second=10**decimals, **dates.spelling._asdict())
 
@@ -84,15 +85,36 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
             "format them as dates and save the file again."
         )
     unit = EPOCHS.get(options.time_format) if options.time_format else _epoch_unit(values)
+    if options.time_format is None:
+        _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
+
+
+def _in_epoch(values: pl.Series, unit: int) -> pl.Series:
+    return values.is_between(EPOCH_SECONDS[0] * unit, EPOCH_SECONDS[1] * unit)
 
 
 def _epoch_unit(values: pl.Series) -> int | None:
     some = spread(values.drop_nulls().to_frame(), 1000).to_series()
-    for unit in EPOCHS.values():
-        if some.is_between(EPOCH_SECONDS[0] * unit, EPOCH_SECONDS[1] * unit).sum() > 0.9 * len(some):
-            return unit
-    return None
+    return next((unit for unit in EPOCHS.values() if _in_epoch(some, unit).sum() > 0.9 * len(some)), None)
+
+
+def _check_epochs(values: pl.Series, unit: int | None, table: Table) -> None:
+    """Exports that were joined may count in two units, and a 0 often stands for a missing time."""
+    if values.count() == 0 or (unit and _in_epoch(values, unit).all()):
+        return
+    found = [rows for each in EPOCHS.values() if len(rows := values.filter(_in_epoch(values, each)))]
+    if len(found) > 1 and sum(map(len, found)) > 0.99 * values.count():
+        raise BadFile(
+            f"Column {values.name!r} mixes units of time since 1970, as in {found[0][0]} and {found[1][0]}. "
+            "Convert them to one, or set time_format to number.",
+            field="time_format",
+        )
+    if unit:
+        strays = values.filter(~_in_epoch(values, unit))
+        table.notes.append(
+            f"Times outside 1980 to 2100, such as {strays.min()!s}, are kept as they are: {len(strays):,}."
+        )
 
 
 def _coarsest(ticks: pl.Series, decimals: int) -> tuple[pl.Series, int]:

@@ -14,9 +14,6 @@ from tempoloom.models.files.delimited import read_delimited
 from tempoloom.models.files.table import Table, distinct_names, listed, unnamed
 from tempoloom.models.options import ReadOptions
 
-BYTES_PER_CELL = 8
-"""What a packed cell counts for against the limit on bytes."""
-
 
 def from_frame(frame: Any, format: str = "frame") -> Table:
     if isinstance(frame, pl.LazyFrame):
@@ -70,7 +67,7 @@ def _as_text(column: pl.Series) -> pl.Series:
 def read_parquet(data: bytes) -> Table:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
-        _check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BadFile(f"The Parquet file is damaged or cut short: {str(error).splitlines()[0]}") from None
@@ -91,10 +88,11 @@ def read_workbook(data: bytes, archive: zipfile.ZipFile, options: ReadOptions, f
         names = book.sheet_names if options.sheet is None else [_sheet_named(options.sheet, book.sheet_names)]
         sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names]
         sheet = max(sheets, key=lambda sheet: (sheet.visible == "visible", sheet.height))
-        _check_shape(sheet.height, sheet.width)
+        limits.check_shape(sheet.height, sheet.width)
         cells = pl.DataFrame(sheet) if sheet.width else pl.DataFrame()
     except fastexcel.FastExcelError as error:
         raise BadFile(f"The workbook cannot be read: {str(error).splitlines()[0]}") from None
+    limits.check_text(cells)
     text = cells.write_csv(include_header=False).encode()
     table = read_delimited(text, options.model_copy(update={"separator": ","}), fields)
     table.format, table.separator = "xlsx", None
@@ -117,10 +115,4 @@ def _check_dimension(xml: bytes) -> None:
     if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml):
         width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(corner[1][::-1]))
         limits.check("max_columns", width)
-        limits.check("max_bytes", int(corner[2]) * width * BYTES_PER_CELL)
-
-
-def _check_shape(rows: int, columns: int) -> None:
-    limits.check("max_rows", rows - limits.SPARE_LINES)
-    limits.check("max_columns", columns)
-    limits.check("max_bytes", rows * columns * BYTES_PER_CELL)
+        limits.check("max_bytes", int(corner[2]) * width * limits.BYTES_PER_CELL)

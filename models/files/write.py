@@ -6,6 +6,7 @@ from typing import IO
 
 import polars as pl
 
+from tempoloom.models.files.columns import blocks
 from tempoloom.models.files.formulas import escape
 from tempoloom.models.files.frames import event_frame, node_frame, to_frame, typed_ids
 from tempoloom.models.files.times import as_text, faithful_clock
@@ -25,7 +26,7 @@ def write_csv(log: EdgeLog, stream: IO[bytes]) -> None:
 def write_nodes(log: EdgeLog, stream: IO[bytes]) -> None:
     """The node table, as CSV."""
     nodes = node_frame(log)
-    chunks = (nodes[rows] for rows in _chunks(nodes.height, CHUNK_ROWS))
+    chunks = (nodes[rows] for rows in blocks(nodes.height, CHUNK_ROWS))
     _write_text((_spelt(chunk, log.layout.node_columns, escaped=True) for chunk in chunks), stream)
 
 
@@ -40,13 +41,9 @@ def spelt_events(log: EdgeLog, size: int, *, escaped: bool) -> Iterator[pl.DataF
     """The events as a CSV shows them, `size` rows at a time."""
     clocks = _clocks(log)
     ids = typed_ids(log)
-    for rows in _chunks(len(log), size):
+    for rows in blocks(len(log), size):
         times = {role: as_text(log.time[rows], clock) for role, clock in clocks.items()}
         yield _spelt(event_frame(log, rows, ids, times), log.layout.columns, escaped=escaped)
-
-
-def _chunks(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, max(count, 1), size))
 
 
 def _clocks(log: EdgeLog) -> dict[str, Clock]:

@@ -39,7 +39,10 @@ def test_a_file_just_at_the_limits_is_read(saved, monkeypatch, form):
     assert len(read(saved(FILES[form]))) == 2000
 
 
-@pytest.mark.parametrize(("filler", "limit"), [(b"x", "FIELD_LENGTH"), (b"\n", "ROWS"), (b"x,", "BYTES")])
+@pytest.mark.parametrize(
+    ("filler", "limit"),
+    [(b"x", "FIELD_LENGTH"), (b"x,", "FIELD_LENGTH"), (b"\n", "ROWS"), (b"x,\n", "BYTES")],
+)
 def test_a_file_that_unpacks_to_gigabytes_is_refused_in_little_memory(saved, monkeypatch, filler, limit):
     monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", str(60 << 20))
     monkeypatch.setattr(limits, "TRUSTED_BYTES", 1 << 20)
@@ -51,6 +54,20 @@ def test_a_file_that_unpacks_to_gigabytes_is_refused_in_little_memory(saved, mon
         assert tracemalloc.get_traced_memory()[1] < 8 << 20
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("form", ["parquet", "xlsx"])
+def test_a_value_that_is_stored_once_counts_each_time(saved, monkeypatch, form):
+    monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", "1000000")
+    frame = FRAME.with_columns(x=pl.lit("long" * 1000))
+    with pytest.raises(TooLarge, match="MAX_BYTES"):
+        read(saved(parquet(frame) if form == "parquet" else workbook(Log=[frame.columns, *frame.rows()])))
+
+
+def test_json_with_ever_new_keys_is_not_spread_into_a_huge_table(saved, monkeypatch):
+    monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", "1000000")
+    with pytest.raises(TooLarge, match="MAX_BYTES"):
+        read(saved("".join(f'{{"k{row % 900}":1}}\n' for row in range(5000))))
 
 
 def test_a_wide_header_over_short_lines_is_not_spread_into_a_huge_table(saved):

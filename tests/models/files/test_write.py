@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tempoloom.models.files import write
 from tempoloom.models.files.frames import node_frame, to_frame
+from tempoloom.models.files.inspection import understand
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
 from tempoloom.models.log import EdgeLog
@@ -32,6 +33,13 @@ def test_a_clean_file_comes_back_byte_for_byte(saved, monkeypatch):
 
 def test_a_file_with_no_header_gets_one(saved):
     assert written(write_csv, read(saved("1 2 5\n2 1 6\n"))) == b"source,target,timestamp\n1,2,5\n2,1,6\n"
+
+
+def test_with_no_header_source_target_and_time_come_first(saved):
+    path = saved("".join(f"{1000 + 20 * row} {row % 5} {(row + 1) % 5} x\n" for row in range(30)))
+    log, seen = understand(path)
+    assert written(write_csv, log).startswith(b"source,target,timestamp,column_4\n0,1,1000,x\n")
+    assert seen.roles == {"source": "column_2", "target": "column_3", "time": "column_1"}
 
 
 @given(
