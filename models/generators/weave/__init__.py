@@ -4,13 +4,14 @@ import numpy as np
 
 from tempoloom.models.generators.method import Events, State
 from tempoloom.models.generators.weave.draw import draw
-from tempoloom.models.generators.weave.learn import learn
 from tempoloom.models.generators.weave.pattern import Pattern
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options import SampleOptions
 
 
 def fit(log: EdgeLog, rng: np.random.Generator) -> State:
+    from tempoloom.models.generators.weave.learn import learn  # sampling needs none of what it imports
+
     return learn(log, rng)._asdict()
 
 

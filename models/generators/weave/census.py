@@ -18,6 +18,8 @@ from tempoloom.models.generators.weave.primitives import (
     count_bits,
     lowest_bit,
     run_starts,
+    signed,
+    unsigned,
 )
 from tempoloom.models.generators.weave.province import Province
 from tempoloom.models.log import Ints
@@ -121,14 +123,14 @@ def count(graph: Graph, census: Census) -> Doubles:
 @hot
 def _count(graph: Graph, census: Census, stride: int, totals: Doubles) -> None:
     for end in graph.end:
-        node, plan = np.int64(graph.node[end]), np.int64(end >> 1)
+        node, plan = signed(graph.node[end]), signed(end >> 1)
         for snapshot in range(census.load.shape[1]):
             if census.plans[plan].snapshots >> snapshot & 1:
-                grow(census, census.load[node, snapshot], snapshot, 1, totals)
-                load(graph, census, node, snapshot, np.int64(1))
-        reseason(census, node, np.int64(-1), np.int64(end), True, totals)
+                grow(census, signed(census.load[node, snapshot]), snapshot, signed(1), totals)
+                load(graph, census, node, snapshot, signed(1))
+        reseason(census, node, signed(-1), signed(end), True, totals)
     for plan in range(len(census.plans)):
-        a, b = np.int64(graph.node[2 * plan]), np.int64(graph.node[2 * plan + 1])
+        a, b = signed(graph.node[2 * plan]), signed(graph.node[2 * plan + 1])
         add_tie(graph, census, plan, a, b, 1.0, totals)
         add_lone(census.plans[plan].snapshots & census.nodes[a].lone & census.nodes[b].lone, 1.0, totals)
         if plan % stride == 0:
@@ -141,7 +143,7 @@ def _events(census: Census, end: int, season: int) -> tuple[float, float]:
     plan = census.plans[end >> 1]
     if end < 0 or not plan.seasons >> season & 1:
         return 0.0, 0.0
-    row = np.uint64(plan.first + count_bits(plan.seasons & ((1 << season) - 1)))
+    row = unsigned(plan.first + count_bits(plan.seasons & ((1 << season) - 1)))
     return np.float64(census.counts[row, end & 1]), np.float64(census.counts[row, ~end & 1])
 
 
@@ -214,14 +216,14 @@ def add_triangles(
     if degree_of(graph, a) > degree_of(graph, b):
         a, b = b, a
     found, shares = 0, 0.0
-    for near in range(np.uint64(graph.seats[a]), np.uint64(graph.seats[a + 1])):
-        third = np.int64(graph.neighbour[near])
+    for near in range(unsigned(graph.seats[a]), unsigned(graph.seats[a + 1])):
+        third = signed(graph.neighbour[near])
         far = find(graph, b, third)
         if far < 0 or third == x or third == y:  # noqa: SIM109 (a tuple is slower)
             continue
         found += 1
         shares += census.nodes[third].share
-        second, last = np.int64(graph.end[near] >> 1), np.int64(graph.end[far] >> 1)
+        second, last = signed(graph.end[near] >> 1), signed(graph.end[far] >> 1)
         snapshots = (
             census.plans[plan].snapshots & census.plans[second].snapshots & census.plans[last].snapshots
         )
@@ -257,7 +259,7 @@ def closure(graph: Graph, census: Census) -> Doubles:
 @hot
 def _closure(graph: Graph, census: Census, change: Doubles, triangles: Doubles, clustering: Doubles) -> None:
     for plan in range(len(census.plans)):
-        a, b = np.int64(graph.node[2 * plan]), np.int64(graph.node[2 * plan + 1])
+        a, b = signed(graph.node[2 * plan]), signed(graph.node[2 * plan + 1])
         change[TRIANGLES] = change[CLUSTERING] = 0.0
         add_triangles(graph, census, plan, a, b, a, b, 1.0, change)
         triangles[plan], clustering[plan] = change[TRIANGLES], change[CLUSTERING]

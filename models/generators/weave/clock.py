@@ -38,7 +38,7 @@ def _shuffle_within(run: Ints, rng: np.random.Generator) -> Ints:
     position = np.arange(len(run))
     first = np.maximum.accumulate(np.where(np.diff(run, prepend=-1) > 0, position, 0))
     keys = np.sort(first << 32 | rng.integers(2**24, size=len(run)) << 8 | position - first)
-    return first + (keys & 0xFF)
+    return np.asarray(first + (keys & 0xFF))
 
 
 def time_scales(source: Ints, target: Ints, time: Ints) -> Ints:

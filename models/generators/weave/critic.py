@@ -10,7 +10,7 @@ import numpy as np
 
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.features import FEATURES
-from tempoloom.models.generators.weave.primitives import Singles, offsets
+from tempoloom.models.generators.weave.primitives import Singles, offsets, unsigned
 from tempoloom.models.log import Ints
 
 HIDDEN = 32
@@ -76,6 +76,6 @@ def score(weights: Singles, features: Singles, row: int) -> float:
     for unit in range(len(weights) // (FEATURES + 2)):
         level = weights[BIAS * HIDDEN + unit]
         for feature in range(FEATURES):
-            level += weights[feature * HIDDEN + unit] * features[np.uint64(row * FEATURES + feature)]
+            level += weights[feature * HIDDEN + unit] * features[unsigned(row * FEATURES + feature)]
         total += weights[OUTPUT * HIDDEN + unit] * max(level, np.float32(0))
     return float(total)

@@ -14,6 +14,7 @@ from tempoloom.models.generators.weave.order import order
 from tempoloom.models.generators.weave.pattern import Pattern
 from tempoloom.models.generators.weave.polish import Goal, polish
 from tempoloom.models.generators.weave.primitives import Index, in_parallel, offsets, run_starts
+from tempoloom.models.generators.weave.rhythm import SHORT
 from tempoloom.models.generators.weave.scale import cross, loose_plans, shrink
 from tempoloom.models.log import Ints
 
@@ -88,7 +89,10 @@ def _arrange(
         return pattern.arcs[:0], pattern.time[:0]
     block, ends = cut_block(pattern.arcs, pattern.time, node, pattern.epochs, start, stop)
     once, events = int(pattern.once), len(pattern.arcs)
-    block = block._replace(arcs=order(block, int(pattern.short), pattern.lags, once, pattern.critic, rng))
+    gaps = pattern.rhythm[k] * (pattern.spans[k, SHORT] == pattern.short)  # else their bins are other ones
+    block = block._replace(
+        arcs=order(block, int(pattern.short), pattern.lags, once, pattern.critic, gaps, rng)
+    )
     period = (start + block.epochs[:-1]) * clock.PERIODS // events
     fences = block.time[block.epochs[run_starts(period)[:-1]]]
     block = rules.separate(block, once)

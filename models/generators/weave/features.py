@@ -6,7 +6,13 @@ import numpy as np
 
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.primitives import Records, run_numbers, run_starts
+from tempoloom.models.generators.weave.primitives import (
+    Record,
+    Records,
+    run_numbers,
+    run_starts,
+)
+from tempoloom.models.generators.weave.rhythm import SHORT_UNITS
 from tempoloom.models.log import Ints
 
 FEATURE = np.dtype(
@@ -23,7 +29,7 @@ FEATURE = np.dtype(
     ]
 )
 """A `wait` is a time and a `lag` a number of slots. `since` counts a node's events after the tie's last."""
-FEATURES = len(FEATURE)
+FEATURES = FEATURE.itemsize // 4
 SENDS, RECEIVES = 0, 1
 _PARTNERS = 4
 
@@ -55,8 +61,8 @@ class History(NamedTuple):
 
 
 def new_history(block: Block, short: int) -> History:
-    time = block.time * (_SHORT / short)
-    never = -4 * time[-1] - _SHORT
+    time = block.time * (SHORT_UNITS / short)
+    never = -4 * time[-1] - SHORT_UNITS
     arcs, nodes = np.zeros(len(block.node), _ARC), np.zeros(block.node_count, _NODE)
     arcs["time"] = nodes["sent"] = nodes["received"] = never
     arcs["slot"] = nodes["slot"] = -4 * len(time)
@@ -65,19 +71,15 @@ def new_history(block: Block, short: int) -> History:
     return History(arcs, nodes, time, run_numbers(stamps), stamps)
 
 
-_SHORT = 256.0
-"""The log's short span, in the unit of `History.time`."""
-
-
 @step
-def describe(block: Block, history: History, arc: int, slot: int, last: int, out: Records) -> None:
+def describe(block: Block, history: History, arc: int, slot: int, last: int, out: Record) -> None:
     """Fill one row of features for an arc at a slot, in an epoch whose last slot is given."""
     now, ahead, back = history.time[slot], history.arcs[arc], history.arcs[arc ^ 1]
     source, target = history.nodes[block.node[arc]], history.nodes[block.node[arc ^ 1]]
     out.arc_wait, out.arc_lag, out.arc_owed = now - ahead.time, slot - ahead.slot, ahead.owed
     out.reverse_wait, out.reverse_lag, out.reverse_owed = now - back.time, slot - back.slot, back.owed
     out.tie_done, out.tie_gap = ahead.done + back.done, ahead.gap
-    out.shared_wait = now - _shared(source, target, -4 * history.time[-1] - _SHORT)
+    out.shared_wait = now - _shared(source, target, -4 * history.time[-1] - SHORT_UNITS)
     out.loop = block.node[arc] == block.node[arc ^ 1]
     out.source_sent, out.source_received = now - source.sent, now - source.received
     out.source_lag, out.source_since = slot - source.slot, source.done - ahead.seen
@@ -95,13 +97,13 @@ def describe(block: Block, history: History, arc: int, slot: int, last: int, out
 
 
 @step
-def _heat(node: Records, now: float) -> float:
+def _heat(node: Record, now: float) -> float:
     """A node's events, each fading with its age."""
-    return float(node.heat / (1 + (now - max(node.sent, node.received)) / (8 * _SHORT)))
+    return float(node.heat / (1 + (now - max(node.sent, node.received)) / (8 * SHORT_UNITS)))
 
 
 @step
-def _shared(a: Records, b: Records, never: float) -> float:
+def _shared(a: Record, b: Record, never: float) -> float:
     """When two nodes had both last met the same third."""
     latest = never
     for i in range(_PARTNERS):
@@ -129,7 +131,7 @@ def remember(block: Block, history: History, arc: int, slot: int) -> None:
 
 
 @step
-def _meet(node: Records, partner: int, now: float, slot: int) -> None:
+def _meet(node: Record, partner: int, now: float, slot: int) -> None:
     node.heat, node.slot = _heat(node, now) + 1, slot
     node.done += 1
     place = 0

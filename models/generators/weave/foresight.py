@@ -1,7 +1,5 @@
 """What a swap of two ends would do to the statistics of a wiring, found without making it."""
 
-import numpy as np
-
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.census import (
     LONE_DEGREE,
@@ -15,7 +13,7 @@ from tempoloom.models.generators.weave.census import (
     reseason,
 )
 from tempoloom.models.generators.weave.graph import Graph, degree_of
-from tempoloom.models.generators.weave.primitives import Doubles, lowest_bit
+from tempoloom.models.generators.weave.primitives import Doubles, lowest_bit, signed
 
 
 @step
@@ -33,8 +31,8 @@ def foresee_triangles(graph: Graph, census: Census, i: int, j: int, change: Doub
     """Add what the swap would do to the other statistics. Give the work that it took."""
     work = 0
     for end, other in ((i, j), (j, i)):
-        stays, leaves = np.int64(graph.node[end ^ 1]), np.int64(graph.node[end])
-        comes, opposite = np.int64(graph.node[other]), np.int64(graph.node[other ^ 1])
+        stays, leaves = signed(graph.node[end ^ 1]), signed(graph.node[end])
+        comes, opposite = signed(graph.node[other]), signed(graph.node[other ^ 1])
         work += add_triangles(graph, census, end >> 1, stays, leaves, comes, comes, -1.0, change)
         work += add_triangles(graph, census, end >> 1, stays, comes, leaves, opposite, 1.0, change)
     return work
@@ -44,7 +42,7 @@ def foresee_triangles(graph: Graph, census: Census, i: int, j: int, change: Doub
 def record(graph: Graph, census: Census, i: int, j: int, spare: Doubles) -> None:
     """Update the tables, just before ends i and j are swapped. `spare` is written to."""
     for end, other in ((i, j), (j, i)):
-        node, old, new = np.int64(graph.node[end]), end >> 1, other >> 1
+        node, old, new = signed(graph.node[end]), end >> 1, other >> 1
         differing = census.plans[old].snapshots ^ census.plans[new].snapshots
         while differing:
             snapshot = lowest_bit(differing)
@@ -65,7 +63,7 @@ def _misranking(census: Census, node: int, events: int) -> int:
 @step
 def _exchange(graph: Graph, census: Census, end: int, other: int, change: Doubles) -> int:
     """The node at `end` gives up that plan for the one at `other`. Give what its `lone` would be."""
-    node, old, new = np.int64(graph.node[end]), end >> 1, other >> 1
+    node, old, new = signed(graph.node[end]), end >> 1, other >> 1
     was = lone = census.nodes[node].lone
     small = degree_of(graph, node) <= LONE_DEGREE
     differing = census.plans[old].snapshots ^ census.plans[new].snapshots
@@ -74,7 +72,7 @@ def _exchange(graph: Graph, census: Census, end: int, other: int, change: Double
         differing &= differing - 1
         gains = census.plans[new].snapshots >> snapshot & 1
         degree = census.load[node, snapshot] + gains - 1
-        grow(census, np.int32(degree), snapshot, 2 * gains - 1, change)
+        grow(census, degree, snapshot, 2 * gains - 1, change)
         lone = lone & ~(1 << snapshot) | (small and degree + gains == 1) << snapshot
     if was | lone:
         add_lone(was & census.plans[old].snapshots & census.nodes[graph.node[end ^ 1]].lone, -1.0, change)
@@ -88,7 +86,7 @@ def _exchange(graph: Graph, census: Census, end: int, other: int, change: Double
     reseason(census, node, end, other, False, change)
     before = census.nodes[node].events
     after = before + census.plans[new].events - census.plans[old].events
-    change[MISRANKING] += _misranking(census, node, after) - _misranking(census, node, np.int64(before))
-    add_tie(graph, census, old, node, np.int64(graph.node[end ^ 1]), -1.0, change)
-    add_tie(graph, census, new, node, np.int64(graph.node[other ^ 1]), 1.0, change)
+    change[MISRANKING] += _misranking(census, node, after) - _misranking(census, node, signed(before))
+    add_tie(graph, census, old, node, signed(graph.node[end ^ 1]), -1.0, change)
+    add_tie(graph, census, new, node, signed(graph.node[other ^ 1]), 1.0, change)
     return int(lone)

@@ -8,7 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import hot, step
-from tempoloom.models.generators.weave.primitives import Dice, Index, below, grouped, offsets
+from tempoloom.models.generators.weave.primitives import (
+    Dice,
+    Index,
+    below,
+    grouped,
+    offsets,
+    signed,
+    unsigned,
+)
 from tempoloom.models.log import Ints
 
 _TRIES = 200
@@ -60,8 +68,8 @@ def find(graph: Graph, node: int, neighbour: int) -> int:
     mask = graph.tables[node + 1] - start - 1
     cell = _hash(neighbour) & mask
     while True:
-        seat = int(graph.table[np.uint64(start + cell)])
-        if seat < 0 or graph.neighbour[np.uint64(seat)] == neighbour:
+        seat = int(graph.table[unsigned(start + cell)])
+        if seat < 0 or graph.neighbour[unsigned(seat)] == neighbour:
             return seat
         cell = (cell + 1) & mask
 
@@ -72,6 +80,8 @@ def _enter(graph: Graph, end: int) -> None:
     mask = graph.tables[graph.node[end] + 1] - start - 1
     cell = _hash(graph.neighbour[graph.seat[end]]) & mask
     while graph.table[start + cell] >= 0:
+        if graph.neighbour[graph.table[start + cell]] == graph.neighbour[graph.seat[end]]:
+            return  # a random wiring ties two hubs thousands of times, which would clog their tables
         cell = (cell + 1) & mask
     graph.table[start + cell] = graph.seat[end]
 
@@ -83,6 +93,8 @@ def _withdraw(graph: Graph, end: int) -> None:
     mask = graph.tables[graph.node[end] + 1] - start - 1
     hole = _hash(graph.neighbour[graph.seat[end]]) & mask
     while graph.table[start + hole] != graph.seat[end]:
+        if graph.table[start + hole] < 0:
+            return
         hole = (hole + 1) & mask
     cell = (hole + 1) & mask
     while graph.table[start + cell] >= 0:
@@ -137,7 +149,7 @@ def untangle(graph: Graph, group: Index, groups: Ints, grouped_ends: Index, dice
             i ^= below(dice, 2)
             j = grouped_ends[groups[group[i]] + below(dice, groups[group[i] + 1] - groups[group[i]])]
             if i >> 1 != j >> 1 and can_join(graph, graph.node[i ^ 1], graph.node[j]):
-                swap(graph, i, np.int64(j))
+                swap(graph, i, signed(j))
                 i = j  # in a dense graph the tangle may only have moved, so follow it
         else:
             remaining += 1

@@ -9,6 +9,7 @@ import numpy as np
 from tempoloom.models import progress
 from tempoloom.models.generators.weave import clock, critic, order, profiles, rhythm, rules, wire
 from tempoloom.models.generators.weave.block import Block, cut_block, without_loops
+from tempoloom.models.generators.weave.candidates import usual_lags
 from tempoloom.models.generators.weave.pattern import Pattern
 from tempoloom.models.generators.weave.plans import (
     Plans,
@@ -87,6 +88,6 @@ def _teach(
 ) -> tuple[Singles, Singles]:
     """Train the critic on a few blocks, spread over the log. Give the lags and its weights."""
     blocks = [real(k) for k in np.unique(np.linspace(0, len(pattern.blocks) - 2, _STUDIED_BLOCKS, dtype=int))]
-    lags = np.mean([order.usual_lags(block) for block in blocks], axis=0)
+    lags = np.mean([usual_lags(block) for block in blocks], axis=0)
     lessons = order.study(blocks, int(pattern.short), lags, int(pattern.once), _LESSONS, rng)
     return lags, critic.train(lessons, rng)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import step
-from tempoloom.models.generators.weave.primitives import Doubles
+from tempoloom.models.generators.weave.primitives import Doubles, unsigned
 
 
 class Ledger(NamedTuple):
@@ -24,7 +24,7 @@ def new_ledger(excess: Doubles) -> Ledger:
 def cost(ledger: Ledger, start: int, stop: int) -> float:
     """What the proposal adds to the energy, through the statistics from start to stop."""
     total = 0.0
-    for k in range(np.uint64(start), np.uint64(stop)):
+    for k in range(unsigned(start), unsigned(stop)):
         total += ledger.weight[k] * ledger.change[k] * (2 * ledger.excess[k] + ledger.change[k])
     return total
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import step
-from tempoloom.models.generators.weave.primitives import Doubles, Index, Records
+from tempoloom.models.generators.weave.primitives import Doubles, Index, Records, signed, unsigned
 from tempoloom.models.generators.weave.strands import SOURCE, TARGET, THREADS, Strands
 from tempoloom.models.log import Ints
 
@@ -77,8 +77,8 @@ def tally(
     """
     beads = strands.beads
     u, v = (
-        np.int64(strands.place[THREADS * event + SOURCE]),
-        np.int64(strands.place[THREADS * event + TARGET]),
+        signed(strands.place[THREADS * event + SOURCE]),
+        signed(strands.place[THREADS * event + TARGET]),
     )
     u_start, u_stop = _window(beads, u, span, ahead)
     v_start, v_stop = _window(beads, v, span, ahead)
@@ -92,7 +92,7 @@ def tally(
             scratch.earlier[f] = scratch.latest[beads[f].link >> 1]
             scratch.latest[beads[f].link >> 1] = f
         for g in range(v_start, v_stop):
-            f = np.int64(scratch.latest[beads[g].link >> 1])
+            f = signed(scratch.latest[beads[g].link >> 1])
             while f:
                 lead = beads[f].time - beads[g].time
                 if abs(lead) <= span:
@@ -101,7 +101,7 @@ def tally(
                         int(f > u), int(g > v), int(f_last), beads[f].link & 1, beads[g].link & 1
                     ]
                     out[TRIANGLES + kind * scratch.directed] += sign
-                f = np.int64(scratch.earlier[f])
+                f = signed(scratch.earlier[f])
                 work += 1
         for f in range(u_start, u_stop):
             scratch.latest[beads[f].link >> 1] = 0
@@ -111,9 +111,9 @@ def tally(
 @step
 def _window(beads: Records, place: int, back: int, ahead: int) -> tuple[int, int]:
     start, stop, time = place, place + 1, beads[place].time
-    while beads[np.uint64(start - 1)].number >= 0 and time - beads[np.uint64(start - 1)].time <= back:
+    while beads[unsigned(start - 1)].number >= 0 and time - beads[unsigned(start - 1)].time <= back:
         start -= 1
-    while beads[np.uint64(stop)].number >= 0 and beads[np.uint64(stop)].time - time <= ahead:
+    while beads[unsigned(stop)].number >= 0 and beads[unsigned(stop)].time - time <= ahead:
         stop += 1
     return start, stop
 
@@ -135,8 +135,8 @@ def _stars(
             sums[g, _G_ODD] -= sums[g, _SAME]
             sums[g, _E_ODD] -= sums[g, _SAME]
             for odd in range(4):
-                out[np.uint32(_STAR[stands, e & 1, g, odd, 0])] += sign * (sums[g, odd] & 0xFFFFFFFF)
-                out[np.uint32(_STAR[stands, e & 1, g, odd, 1])] += sign * (sums[g, odd] >> 32)
+                out[unsigned(_STAR[stands, e & 1, g, odd, 0])] += sign * (sums[g, odd] & 0xFFFFFFFF)
+                out[unsigned(_STAR[stands, e & 1, g, odd, 1])] += sign * (sums[g, odd] >> 32)
                 sums[g, odd] = 0
 
 
@@ -145,22 +145,22 @@ def _match(
     beads: Records, scratch: Scratch, e: int, fs: tuple[int, int], gs: tuple[int, int], span: int
 ) -> None:
     """For each g, sum the f before it and within the span. Every sum includes the _SAME case."""
-    held, sums, one = scratch.held, scratch.sums, np.uint64(1)
-    oldest, newest, total = np.uint64(fs[0]), np.uint64(fs[0]), 0
-    for g in range(np.uint64(gs[0]), np.uint64(gs[1])):
-        while newest < min(g, np.uint64(fs[1])):
+    held, sums, one = scratch.held, scratch.sums, unsigned(1)
+    oldest, newest, total = unsigned(fs[0]), unsigned(fs[0]), 0
+    for g in range(unsigned(gs[0]), unsigned(gs[1])):
+        while newest < min(g, unsigned(fs[1])):
             unit = 1 << 32 * (beads[newest].link & 1)
-            held[np.uint32(beads[newest].link >> 1)] += unit
+            held[unsigned(beads[newest].link >> 1)] += unit
             total, newest = total + unit, newest + one
         while oldest < newest and beads[g].time - beads[oldest].time > span:
             unit = 1 << 32 * (beads[oldest].link & 1)
-            held[np.uint32(beads[oldest].link >> 1)] -= unit
+            held[unsigned(beads[oldest].link >> 1)] -= unit
             total, oldest = total - unit, oldest + one
         role, same = beads[g].link & 1, (beads[g].link ^ e) < 2
-        like_e = held[np.uint32(e >> 1)]
+        like_e = held[unsigned(e >> 1)]
         sums[role, _SAME] += like_e * same
         sums[role, _F_ODD] += total * same
         sums[role, _G_ODD] += like_e
-        sums[role, _E_ODD] += held[np.uint32(beads[g].link >> 1)]
+        sums[role, _E_ODD] += held[unsigned(beads[g].link >> 1)]
     for f in range(oldest, newest):
-        held[np.uint32(beads[f].link >> 1)] = 0
+        held[unsigned(beads[f].link >> 1)] = 0

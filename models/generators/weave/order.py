@@ -1,104 +1,58 @@
-"""Ordering: fill each slot with one of the events that its epoch still owes, as the critic chooses.
-
-Scoring every owed event would be too slow, so a few are proposed: from ties and nodes that acted a
-likely number of events ago, and at random. Each is weighted by the inverse of its chance to be proposed.
-"""
-
-from typing import NamedTuple
+"""Ordering: fill each slot with one of the events that its epoch still owes, as the critic chooses."""
 
 import numpy as np
 
 from tempoloom.models.compiled import hot, step
 from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.candidates import (
+    WIDTH,
+    Proposer,
+    Slate,
+    describe_all,
+    draw_owed,
+    new_proposer,
+    new_slate,
+    open_epoch,
+    propose,
+)
 from tempoloom.models.generators.weave.critic import Lessons, score
 from tempoloom.models.generators.weave.features import (
-    FEATURE,
     FEATURES,
-    RECEIVES,
-    SENDS,
     History,
-    describe,
     new_history,
     remember,
 )
-from tempoloom.models.generators.weave.pattern import Once
 from tempoloom.models.generators.weave.primitives import (
     Dice,
+    Doubles,
     Index,
-    Records,
     Singles,
-    below,
-    grouped,
-    new_dice,
     offsets,
-    quick_log2,
+    signed,
     sort_runs,
     uniform,
 )
+from tempoloom.models.generators.weave.tilt import Tilt, adjust, bias_of, new_tilt, note
 from tempoloom.models.log import Bools, Ints
 
-LAGS = 2048
-_BY_TIE, _BY_NODE = 0, 1
-_TIE_DRAWS, _NODE_DRAWS, _BLIND_DRAWS = 10, 8, 3
-_WIDTH = 1 + 2 * _TIE_DRAWS + _NODE_DRAWS + _BLIND_DRAWS
 _MISS = 2.0
 """Taken from the prior of a real event that was not proposed, so that the critic makes up for such misses."""
 
 
-class Pool(NamedTuple):
-    """Lists of owed events: one per node and role, and a last one of all. A draw drops spent ones."""
-
-    events: Index
-    starts: Ints
-    sizes: Index
-
-
-class Proposer(NamedTuple):
-    pool: Pool
-    chances: Singles
-    """[by tie or node, lag]"""
-    quantiles: Index
-    """The same as lags, at even steps of cumulative chance."""
-    once: int
-    dice: Dice
-
-
-class Slate(NamedTuple):
-    """Rows for candidates. `features` and `flat` are the same memory."""
-
-    arcs: Index
-    priors: Singles
-    features: Records
-    flat: Singles
-
-
-def usual_lags(block: Block) -> Singles:
-    """How many events ago a tie that acts had last acted, and else one of its nodes: two histograms."""
-    by_tie = _lags(block.arcs >> 1, 1)
-    by_node = (
-        _lags(block.node[np.column_stack([block.arcs, block.arcs ^ 1]).ravel()], 2).reshape(-1, 2).min(axis=1)
-    )
-    octave = np.log2(np.arange(1, LAGS)).astype(np.int64)
-    chances = np.zeros((2, LAGS), np.float32)
-    for row, lags in ((_BY_TIE, by_tie), (_BY_NODE, by_node[by_node < by_tie])):
-        counts = np.bincount(octave[lags[(lags > 0) & (lags < LAGS)] - 1], minlength=octave[-1] + 1) + 1
-        chances[row, 1:] = (counts / counts.sum())[octave] / 2**octave
-    return chances
-
-
-def _lags(keys: Index, per_slot: int) -> Ints:
-    order = grouped(keys)
-    lags = np.full(len(keys), LAGS)
-    lags[order[1:]] = np.where(np.diff(keys[order]) == 0, np.diff(order // per_slot), LAGS)
-    return lags
-
-
 def order(
-    block: Block, short: int, lags: Singles, once: int, critic: Singles, rng: np.random.Generator
+    block: Block,
+    short: int,
+    lags: Singles,
+    once: int,
+    critic: Singles,
+    gaps: Doubles,
+    rng: np.random.Generator,
 ) -> Index:
-    """The arc for each slot. In `block`, each epoch's arcs are sorted."""
-    chosen, proposer = np.empty_like(block.arcs), _proposer(block, lags, once, rng)
-    _order(block, new_history(block, short), proposer, _slate(_WIDTH), critic.ravel(), chosen)
+    """The arc for each slot. In `block`, each epoch's arcs are sorted. `gaps` are the block's targets."""
+    chosen, proposer = np.empty_like(block.arcs), new_proposer(block, lags, once, rng)
+    _order(
+        block, new_history(block, short), proposer, new_slate(WIDTH), critic.ravel(), new_tilt(gaps), chosen
+    )
     return chosen
 
 
@@ -110,14 +64,15 @@ def study(
     slots = rng.permutation(np.flatnonzero(np.concatenate([_has_order(block) for block in blocks])))[:count]
     lesson = np.full(starts[-1], -1)
     lesson[slots] = np.arange(len(slots))
-    slate, sizes = _slate(len(slots) * _WIDTH), np.zeros(len(slots), np.int64)
+    slate, sizes = new_slate(len(slots) * WIDTH), np.zeros(len(slots), np.int64)
     for real, start in zip(blocks, starts, strict=False):
         block = real._replace(arcs=sort_runs(real.arcs, real.epochs))
-        proposer = _proposer(block, lags, once, rng)
+        proposer = new_proposer(block, lags, once, rng)
         _replay(block, new_history(block, short), proposer, slate, real.arcs, lesson[start:], sizes)
-    used = (np.arange(_WIDTH) < sizes[:, None]).ravel()
-    arcs, priors = slate.arcs.reshape(-1, _WIDTH), slate.priors.reshape(-1, _WIDTH)
-    again = (arcs == arcs[:, :1]) & used.reshape(-1, _WIDTH)
+    used = (np.arange(WIDTH) < sizes[:, None]).ravel()
+    # The real event stands first. If it was also proposed, its second row is dropped.
+    arcs, priors = slate.arcs.reshape(-1, WIDTH), slate.priors.reshape(-1, WIDTH)
+    again = (arcs == arcs[:, :1]) & used.reshape(-1, WIDTH)
     again[:, 0] = False
     priors[~again.any(axis=1), 0] -= _MISS
     used &= ~again.ravel()
@@ -130,146 +85,11 @@ def _has_order(block: Block) -> Bools:
     return np.repeat(block.time[block.epochs[:-1]] < block.time[block.epochs[1:] - 1], np.diff(block.epochs))
 
 
-def _slate(rows: int) -> Slate:
-    features = np.zeros(rows, FEATURE)
-    return Slate(np.zeros(rows, np.int32), np.zeros(rows, np.float32), features, features.view(np.float32))
-
-
-def _proposer(block: Block, lags: Singles, once: int, rng: np.random.Generator) -> Proposer:
-    owners = np.concatenate([2 * block.node[block.arcs] + SENDS, 2 * block.node[block.arcs ^ 1] + RECEIVES])
-    sizes = np.append(np.bincount(owners, minlength=2 * block.node_count), len(block.arcs))
-    pool = Pool(np.empty(sizes.sum(), np.int32), offsets(sizes), np.zeros(len(sizes), np.int32))
-    steps = (np.arange(4 * LAGS) + 0.5) / (4 * LAGS)
-    quantiles = np.array([np.searchsorted(np.cumsum(row), steps) for row in lags], np.int32)
-    return Proposer(pool, lags, quantiles, once, new_dice(rng))
-
-
 @step
-def _open_epoch(block: Block, history: History, pool: Pool, start: int, stop: int) -> None:
-    for event in range(stop - 1, start - 1, -1):
-        arc = block.arcs[event]
-        source, target = block.node[arc], block.node[arc ^ 1]
-        history.nodes[source].arcs += history.arcs[arc].owed == 0
-        history.arcs[arc].first = event
-        history.arcs[arc].owed += 1
-        history.nodes[source].owed[SENDS] += 1
-        history.nodes[target].owed[RECEIVES] += 1
-        pool.sizes[2 * source + SENDS] = pool.sizes[2 * target + RECEIVES] = pool.sizes[-1] = 0
-    for event in range(start, stop):
-        source, target = block.node[block.arcs[event]], block.node[block.arcs[event] ^ 1]
-        for owner in (2 * source + SENDS, 2 * target + RECEIVES, len(pool.sizes) - 1):
-            pool.events[pool.starts[owner] + pool.sizes[owner]] = event
-            pool.sizes[owner] += 1
-
-
-@step
-def _draw(block: Block, history: History, proposer: Proposer, owner: int) -> int:
-    """The arc of a random owed event from one list of the pool."""
-    pool = proposer.pool
-    while True:
-        place = pool.starts[owner] + below(proposer.dice, pool.sizes[owner])
-        event = pool.events[place]
-        arc = block.arcs[event]
-        if event < history.arcs[arc].first + history.arcs[arc].owed:
-            return int(arc)
-        pool.sizes[owner] -= 1
-        pool.events[place] = pool.events[pool.starts[owner] + pool.sizes[owner]]
-
-
-@step
-def _nominate(history: History, once: int, slate: Slate, first: int, stop: int, arc: int, slot: int) -> int:
-    """Add an arc to the rows from first to stop, if it is owed, allowed and new. Give the new stop."""
-    if history.arcs[arc].owed == 0:
-        return stop
-    if once != Once.NOTHING and history.arcs[arc].time == history.time[slot]:
-        return stop
-    if once == Once.TIE and history.arcs[arc ^ 1].time == history.time[slot]:
-        return stop
-    for row in range(first, stop):
-        if slate.arcs[row] == arc:
-            return stop
-    slate.arcs[stop] = arc
-    return stop + 1
-
-
-@step
-def _propose(
-    block: Block,
-    history: History,
-    proposer: Proposer,
-    slate: Slate,
-    past: Index,
-    slot: int,
-    first: int,
-    stop: int,
-) -> int:
-    """Add candidates to the rows from first to stop. Give the new stop."""
-    quantiles, shift = proposer.quantiles, uniform(proposer.dice)
-    for draw in range(_TIE_DRAWS):
-        then = slot - quantiles[_BY_TIE, int((draw + shift) * (4 * LAGS / _TIE_DRAWS))]
-        if then >= 0 and max(history.arcs[past[then]].slot, history.arcs[past[then] ^ 1].slot) == then:
-            for direction in range(2):
-                stop = _nominate(history, proposer.once, slate, first, stop, past[then] ^ direction, slot)
-    turn = below(proposer.dice, 4)
-    for draw in range(_NODE_DRAWS):
-        then = slot - quantiles[_BY_NODE, int((draw + shift) * (4 * LAGS / _NODE_DRAWS))]
-        if then < 0:
-            break
-        node, role = np.int64(block.node[past[then] ^ (draw + turn) & 1]), (draw + turn) >> 1 & 1
-        if not history.nodes[node].owed[role]:
-            role ^= 1
-        if history.nodes[node].slot == then and history.nodes[node].owed[role]:
-            arc = _draw(block, history, proposer, 2 * node + role)
-            stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
-    for _ in range(_BLIND_DRAWS):
-        arc = _draw(block, history, proposer, 2 * len(history.nodes))
-        stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
-    return stop
-
-
-@step
-def _prior(block: Block, history: History, proposer: Proposer, arc: int, slot: int, last: int) -> float:
-    """The logarithm of an arc's owed events over its chance to be proposed."""
-    owed = history.arcs[arc].owed
-    chance = _BLIND_DRAWS * owed / (last + 1 - slot)
-    for role in (SENDS, RECEIVES):
-        node = history.nodes[block.node[arc ^ role]]
-        if slot - node.slot < LAGS:
-            draws = (
-                _NODE_DRAWS / (4 if node.owed[role ^ 1] else 2) * proposer.chances[_BY_NODE, slot - node.slot]
-            )
-            chance += draws * owed / node.owed[role]
-    chance /= 1 + chance / 2  # repeated draws add nothing
-    lag = slot - max(history.arcs[arc].slot, history.arcs[arc ^ 1].slot)
-    if lag < LAGS:
-        chance += (1 - chance) * min(_TIE_DRAWS * proposer.chances[_BY_TIE, lag], 1.0)
-    return float(0.693 * quick_log2(owed / min(chance, 1.0)))
-
-
-@step
-def _describe_all(
-    block: Block,
-    history: History,
-    proposer: Proposer,
-    slate: Slate,
-    slot: int,
-    last: int,
-    first: int,
-    stop: int,
-) -> None:
-    for row in range(first, stop):
-        describe(block, history, np.int64(slate.arcs[row]), slot, last, slate.features[row])
-        slate.priors[row] = _prior(block, history, proposer, np.int64(slate.arcs[row]), slot, last)
-    for k in range(np.uint64(first * FEATURES), np.uint64(stop * FEATURES)):
-        slate.flat[k] = quick_log2(slate.flat[k] + np.float32(1))
-
-
-@step
-def _choose(slate: Slate, count: int, critic: Singles, dice: Dice) -> int:
-    """Draw from the softmax of the scores."""
+def _choose(slate: Slate, count: int, dice: Dice) -> int:
+    """Draw a row from the softmax of the scores."""
     best, total = -np.inf, 0.0
     for row in range(count):
-        slate.priors[row] += score(critic, slate.flat, row)
         best = max(best, slate.priors[row])
     for row in range(count):
         slate.priors[row] = np.exp(np.float32(slate.priors[row] - best))
@@ -278,28 +98,43 @@ def _choose(slate: Slate, count: int, critic: Singles, dice: Dice) -> int:
     for row in range(count - 1):
         total -= slate.priors[row]
         if total < 0:
-            return int(slate.arcs[row])
-    return int(slate.arcs[count - 1])
+            return row
+    return count - 1
 
 
 @hot
 def _order(
-    block: Block, history: History, proposer: Proposer, slate: Slate, critic: Singles, chosen: Index
+    block: Block,
+    history: History,
+    proposer: Proposer,
+    slate: Slate,
+    critic: Singles,
+    tilt: Tilt,
+    chosen: Index,
 ) -> None:
-    zero = np.int64(0)  # a literal would compile each step a second time
+    never = np.log2(2 * history.time[-1] + 2)  # above the feature of any real wait
+    zero = signed(0)  # a literal would compile each step a second time
     for epoch in range(len(block.epochs) - 1):
         start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
-        _open_epoch(block, history, proposer.pool, start, last + 1)
+        open_epoch(block, history, proposer.pool, start, last + 1)
         for slot in range(start, last + 1):
             count = zero
             if block.time[start] < block.time[last]:
-                count = _propose(block, history, proposer, slate, chosen, slot, zero, zero)
+                count = propose(block, history, proposer, slate, chosen, slot, zero, zero)
             if count:
-                _describe_all(block, history, proposer, slate, slot, last, zero, count)
-                chosen[slot] = _choose(slate, count, critic, proposer.dice)
+                describe_all(block, history, proposer, slate, slot, last, zero, count)
+                for row in range(count):
+                    slate.priors[row] += score(critic, slate.flat, row) + bias_of(
+                        tilt, slate.features[row], never
+                    )
+                row = _choose(slate, count, proposer.dice)
+                chosen[slot] = slate.arcs[row]
+                note(tilt, slate.features[row], never)
+                if slot % 64 == 0:
+                    adjust(tilt)
             else:
-                chosen[slot] = _draw(block, history, proposer, 2 * len(history.nodes))
-            remember(block, history, np.int64(chosen[slot]), slot)
+                chosen[slot] = draw_owed(block, history, proposer, 2 * len(history.nodes))
+            remember(block, history, signed(chosen[slot]), slot)
 
 
 @hot
@@ -308,12 +143,12 @@ def _replay(
 ) -> None:
     for epoch in range(len(block.epochs) - 1):
         start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
-        _open_epoch(block, history, proposer.pool, start, last + 1)
+        open_epoch(block, history, proposer.pool, start, last + 1)
         for slot in range(start, last + 1):
             if lesson[slot] >= 0:
-                first = lesson[slot] * _WIDTH
-                stop = _propose(block, history, proposer, slate, real, slot, first + 1, first + 1)
+                first = lesson[slot] * WIDTH
+                stop = propose(block, history, proposer, slate, real, slot, first + 1, first + 1)
                 slate.arcs[first] = real[slot]
-                _describe_all(block, history, proposer, slate, slot, last, first, stop)
+                describe_all(block, history, proposer, slate, slot, last, first, stop)
                 sizes[lesson[slot]] = stop - first
-            remember(block, history, np.int64(real[slot]), slot)
+            remember(block, history, signed(real[slot]), slot)

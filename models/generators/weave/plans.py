@@ -15,8 +15,7 @@ from tempoloom.models.generators.weave.primitives import (
     run_starts,
     shuffle_groups,
 )
-from tempoloom.models.generators.weave.rules import second_side
-from tempoloom.models.log import EdgeLog, Ints
+from tempoloom.models.log import Bools, EdgeLog, Ints
 
 _TIME, _WEIGHT, _WAY = 4.0, 1.4, 3.0
 """The scales of traits, against the logarithm of a count. Time is in lives of a node."""
@@ -52,6 +51,18 @@ def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     return Plans(arcs, node, side, _realms(low, high, log.node_count)[node])
 
 
+def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
+    """Which nodes are on the second side, if all the ties run between two sides."""
+    receives = np.bincount(target, minlength=node_count) > 0
+    if not receives[source].any():
+        return receives
+    # In the double cover a node meets its own twin if, and only if, an odd cycle is in reach.
+    rows, columns = np.concatenate([source, target]), np.concatenate([target, source]) + node_count
+    cover = sparse.coo_array((np.ones(len(rows), np.bool_), (rows, columns)), shape=(2 * node_count,) * 2)
+    own, twin = connected_components(cover, directed=False)[1].reshape(2, -1)
+    return None if (own == twin).any() else own > twin
+
+
 def _realms(low: Ints, high: Ints, node_count: int) -> Ints:
     """Per node. Larger components get higher numbers."""
     graph = sparse.coo_array((np.ones(len(low), np.bool_), (low, high)), shape=(node_count, node_count))
@@ -60,7 +71,7 @@ def _realms(low: Ints, high: Ints, node_count: int) -> Ints:
     small = sizes < _REALM_NODES
     if sizes[small & (sizes > 1)].sum() < _REALM_NODES and (small & (sizes > 1)).any():
         small[np.argmax(sizes)] = True
-    return np.where(small, 0, 1 + np.argsort(grouped(sizes)))[component].astype(np.int64)
+    return np.asarray(np.where(small, 0, 1 + np.argsort(grouped(sizes)))[component], np.int64)
 
 
 def renumber(plans: Plans, epochs: Ints, rng: np.random.Generator) -> Plans:
@@ -76,7 +87,7 @@ def renumber(plans: Plans, epochs: Ints, rng: np.random.Generator) -> Plans:
 
 
 def group_realms(plans: Plans) -> Ints:
-    """Cut renumbered ends into provinces: whole realms, with enough ties for their statistics to be smooth."""
+    """Cut renumbered ends into provinces: whole realms, with enough ties for smooth statistics."""
     cuts, starts = [0], run_starts(plans.realm[plans.side != Side.LOOP]).tolist()
     for start in starts[1:]:
         if start - cuts[-1] >= _PROVINCE_ENDS or start == starts[-1]:

@@ -11,7 +11,14 @@ from tempoloom.models.generators.weave.ledger import Ledger, clear, commit, cost
 from tempoloom.models.generators.weave.motifs import tally
 from tempoloom.models.generators.weave.moves import Coach, new_coach, propose, related, review
 from tempoloom.models.generators.weave.pattern import Once
-from tempoloom.models.generators.weave.primitives import Dice, Doubles, Index, below, new_dice
+from tempoloom.models.generators.weave.primitives import (
+    Dice,
+    Doubles,
+    Index,
+    below,
+    new_dice,
+    signed,
+)
 from tempoloom.models.generators.weave.rhythm import (
     COUNT_WORK,
     LONG_MOTIFS,
@@ -73,10 +80,11 @@ def _weights(target: Doubles, excess: Doubles) -> tuple[Doubles, float]:
     weight, errors = np.zeros(STATISTICS), []
     for family in rhythm.FAMILIES:
         total = max(target[family].sum(), _NOISE)
-        weight[family] = 1 / (total * (target[family] + total / max(np.count_nonzero(target[family]), 1)))
+        weight[family] = 1 / (
+            total * (target[family] + total / max(int(np.count_nonzero(target[family])), 1))
+        )
         errors.append(np.sqrt(weight[family] @ excess[family] ** 2))
         weight[family] /= errors[-1] + 0.02
-    weight[: rhythm.SHORT_TURNS] /= 2  # the bins of a duration err in both directions, and partly cancel
     return weight, float(np.mean(errors))
 
 
@@ -115,7 +123,7 @@ def _exchange(
 
     The attempt ends as soon as it stops paying, unless `hopeful` that the long motifs will make up for it.
     """
-    e, g, work = np.int64(strands.event[a]), np.int64(strands.event[b]), 0
+    e, g, work = signed(strands.event[a]), signed(strands.event[b]), 0
     there, back = ((e, strands.time[b]), (g, strands.time[a])), ((g, strands.time[b]), (e, strands.time[a]))
     short, long = ledger.change[SHORT_MOTIFS:], ledger.change[LONG_MOTIFS:]
     clear(ledger)
@@ -162,7 +170,7 @@ def _sweep(
     while work > 0:
         tactic = coach.tactics[coach.draws[below(dice, len(coach.draws))]]
         if tactic.focused:
-            start = related(strands, np.int64(coach.lately[below(dice, len(coach.lately))]), dice)
+            start = related(strands, signed(coach.lately[below(dice, len(coach.lately))]), dice)
         else:
             start = cursor = (cursor + 1 + below(dice, 16)) % len(period)
         a, b = propose(strands, start, tactic.way, dice) if start >= 0 else (-1, -1)

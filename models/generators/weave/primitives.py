@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import current_thread
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -19,6 +19,14 @@ Doubles = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Records = NDArray[Any]
 """A structured array. Its fields share a cache line and are read by name."""
+Record = Any
+"""One item of a structured array. In compiled code its fields are attributes."""
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Gives an argument one width, so that a step is compiled once."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""Spares an index the check for being negative."""
+
 Result = TypeVar("Result")
 _THREADS = 8
 _WORKER = "weave"
@@ -28,7 +36,7 @@ def new_dice(rng: np.random.Generator) -> Dice:
     return rng.integers(2**63, size=1).astype(np.uint64)
 
 
-def offsets(sizes: NDArray[np.integer[Any]]) -> Ints:
+def offsets(sizes: NDArray[Any]) -> Ints:
     """Where each of several runs starts when they lie end to end, and where the last one stops."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
@@ -45,7 +53,7 @@ def run_starts(values: NDArray[Any]) -> Ints:
     return np.flatnonzero(edges)
 
 
-def grouped(keys: NDArray[np.integer[Any]]) -> Ints:
+def grouped(keys: NDArray[Any]) -> Ints:
     """A stable argsort of keys below 2**31. Sorting packed integers is several times faster."""
     return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
 
@@ -53,7 +61,7 @@ def grouped(keys: NDArray[np.integer[Any]]) -> Ints:
 def sort_runs(values: Index, starts: Ints) -> Index:
     """Sort the values inside each run."""
     high = run_numbers(starts) << 32
-    return (np.sort(high + values) - high).astype(np.int32)
+    return np.asarray(np.sort(high + values) - high, np.int32)
 
 
 def shuffle_groups(keys: NDArray[np.integer[Any]], rng: np.random.Generator) -> Ints:

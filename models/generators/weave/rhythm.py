@@ -9,20 +9,22 @@ from tempoloom.models.compiled import hot, step
 from tempoloom.models.generators.weave import motifs
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.motifs import MOTIFS, Scratch, tally
-from tempoloom.models.generators.weave.primitives import Doubles, quick_log2
+from tempoloom.models.generators.weave.primitives import Doubles, quick_log2, signed, unsigned
 from tempoloom.models.generators.weave.strands import SENDER, THREADS, TIE, Strands, new_strands, slide
 from tempoloom.models.log import Ints
 
 SHORT, LONG = 0, 1
 COUNT_WORK = 1000
 """Beads looked at per event. Spans are shortened until the real motifs can be counted with this much."""
-_BINS = 56
-"""Of a histogram of durations. Each spans half an octave, from 2**-11 of the short span."""
+SHORT_UNITS = 2048.0
+"""Durations are put in units of which the short span has so many."""
+BINS = 56
+"""Of a histogram of durations. Each spans half an octave."""
 _TURNS = 8
 """A node's two consecutive events: its role in each, and whether its partner changes."""
 
 # Where each statistic starts.
-NODE_GAPS, TIE_GAPS, SENDER_GAPS, REPLY_GAPS, NODE_LIVES, TIE_LIVES, SHORT_TURNS = range(0, 7 * _BINS, _BINS)
+NODE_GAPS, TIE_GAPS, SENDER_GAPS, REPLY_GAPS, NODE_LIVES, TIE_LIVES, SHORT_TURNS = range(0, 7 * BINS, BINS)
 LONG_TURNS = SHORT_TURNS + _TURNS
 SHORT_MOTIFS = LONG_TURNS + _TURNS
 LONG_MOTIFS = SHORT_MOTIFS + MOTIFS
@@ -33,7 +35,7 @@ _MOTIF_STARTS = [
 ]
 FAMILIES = [
     slice(*edges)
-    for edges in pairwise([*range(0, SHORT_TURNS + 1, _BINS), LONG_TURNS, *_MOTIF_STARTS, STATISTICS])
+    for edges in pairwise([*range(0, SHORT_TURNS + 1, BINS), LONG_TURNS, *_MOTIF_STARTS, STATISTICS])
 ]
 """Statistics that are compared as one histogram."""
 
@@ -56,7 +58,7 @@ def new_meter(strands: Strands, spans: Ints, directed: bool, closed: bool) -> Me
         directed=directed,
         closed=closed,
     )
-    return Meter(int(spans[SHORT]), int(spans[LONG]), 2048 / max(int(spans[SHORT]), 1), scratch)
+    return Meter(int(spans[SHORT]), int(spans[LONG]), SHORT_UNITS / max(int(spans[SHORT]), 1), scratch)
 
 
 def measure(
@@ -80,10 +82,10 @@ def count(strands: Strands, meter: Meter, work: int, totals: Doubles) -> bool:
     for strand in range(len(strands.starts) - 1):
         first, last = strands.beads[strands.starts[strand] + 1], strands.beads[strands.starts[strand + 1] - 1]
         if first.number >= 0:
-            _life(meter, np.int64(first.number), last.time - first.time, 1.0, totals)
+            _life(meter, signed(first.number), last.time - first.time, 1.0, totals)
     for event in strands.event:
         for span, start in ((meter.short, SHORT_MOTIFS), (meter.long, LONG_MOTIFS)):
-            work -= tally(strands, meter.scratch, np.int64(event), span, np.int64(-1), 1.0, totals[start:])
+            work -= tally(strands, meter.scratch, signed(event), span, signed(-1), 1.0, totals[start:])
         if work < 0:
             return False
     return True
@@ -91,14 +93,14 @@ def count(strands: Strands, meter: Meter, work: int, totals: Doubles) -> bool:
 
 @step
 def _bin(meter: Meter, duration: int) -> int:
-    return min(int(2 * quick_log2(1 + duration * meter.grain) + 0.99), _BINS - 1)
+    return min(int(2 * quick_log2(1 + duration * meter.grain) + 0.99), BINS - 1)
 
 
 @step
 def _neighbours(
     strands: Strands, meter: Meter, before: int, after: int, sign: float, change: Doubles
 ) -> None:
-    a, b = strands.beads[np.uint64(before)], strands.beads[np.uint64(after)]
+    a, b = strands.beads[unsigned(before)], strands.beads[unsigned(after)]
     if a.number < 0 or b.number < 0:
         return
     gap, thread = b.time - a.time, a.number & (THREADS - 1)
@@ -130,7 +132,7 @@ def move(strands: Strands, meter: Meter, event: int, time: int, change: Doubles)
     """
     beads, passed = strands.beads, 0
     for number in range(THREADS * event, THREADS * (event + 1)):
-        place = start = np.int64(strands.place[number])
+        place = start = signed(strands.place[number])
         was, outermost = beads[place].time, False
         for sign in (-1.0, 1.0):
             if sign > 0:

@@ -1,25 +1,11 @@
 """The hard rules: what is always true of the real log, found once and enforced on every network."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.pattern import Once, Pattern, Side, Sides
 from tempoloom.models.generators.weave.primitives import Index, grouped, run_numbers, run_starts, sort_runs
-from tempoloom.models.log import Bools, Ints
-
-
-def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
-    """Which nodes are on the second side, if all the ties run between two sides."""
-    receives = np.bincount(target, minlength=node_count) > 0
-    if not receives[source].any():
-        return receives
-    # In the double cover a node meets its own twin if, and only if, an odd cycle is in reach.
-    rows, columns = np.concatenate([source, target]), np.concatenate([target, source]) + node_count
-    cover = sparse.coo_array((np.ones(len(rows), np.bool_), (rows, columns)), shape=(2 * node_count,) * 2)
-    own, twin = connected_components(cover, directed=False)[1].reshape(2, -1)
-    return None if (own == twin).any() else own > twin
+from tempoloom.models.log import Ints
 
 
 def find_once(arcs: Index, time: Ints) -> Once:
@@ -34,7 +20,7 @@ def find_once(arcs: Index, time: Ints) -> Once:
 def pair_keys(node: Index) -> Ints:
     """Per plan, a number for its two nodes."""
     a, b = node[::2].astype(np.int64), node[1::2].astype(np.int64)
-    return np.minimum(a, b) << 32 | np.maximum(a, b)
+    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
 
 
 def _tangles(node: Index, side: Sides) -> Ints:

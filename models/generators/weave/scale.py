@@ -82,7 +82,7 @@ def _some_members(pattern: Pattern, smaller: Pattern, share: float, rng: np.rand
         if kind != Side.LOOP or not kept[nodes].any():
             count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and pattern.closed else 1)
             kept[_spaced(nodes[shuffle_groups(degree, rng)], count, rng.uniform(0.25, 0.75))] = True
-        members[wanted] = _spaced(seats[kept[seats]], np.count_nonzero(wanted), 0.5)
+        members[wanted] = _spaced(seats[kept[seats]], int(wanted.sum()), 0.5)
     return members
 
 

@@ -6,7 +6,13 @@ import numpy as np
 
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.primitives import Index, Records, grouped, offsets
+from tempoloom.models.generators.weave.primitives import (
+    Index,
+    Records,
+    grouped,
+    offsets,
+    signed,
+)
 from tempoloom.models.generators.weave.rules import pair_keys
 from tempoloom.models.log import Ints
 
@@ -84,7 +90,7 @@ def tie_strand(strands: Strands, a: int, b: int) -> int:
 @step
 def slide(strands: Strands, number: int, time: int) -> int:
     """Give a bead a new time, and move it to its place. Give that place."""
-    beads, place = strands.beads, np.int64(strands.place[number])
+    beads, place = strands.beads, signed(strands.place[number])
     link = beads[place].link
     way = 1 if time > beads[place].time else -1
     while True:

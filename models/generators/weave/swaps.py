@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.census import Census
 from tempoloom.models.generators.weave.graph import Graph, can_join, degree_of
-from tempoloom.models.generators.weave.primitives import Dice, Index, below, count_bits
+from tempoloom.models.generators.weave.primitives import (
+    Dice,
+    Index,
+    below,
+    count_bits,
+    signed,
+)
 from tempoloom.models.log import Ints
 
 _PICKS = 4
@@ -26,7 +30,7 @@ class Crowds(NamedTuple):
 @step
 def partner(graph: Graph, census: Census, crowds: Crowds, i: int, dice: Dice) -> int:
     """An end that may be swapped with i, or -1. It tends to close a triangle or to stay in a community."""
-    picks, stays = 1 + below(dice, _PICKS), np.int64(graph.node[i ^ 1])
+    picks, stays = 1 + below(dice, _PICKS), signed(graph.node[i ^ 1])
     way, j = below(dice, 8), -1
     if way < 2:
         j = _sibling(graph, crowds, i, dice)
@@ -38,7 +42,7 @@ def partner(graph: Graph, census: Census, crowds: Crowds, i: int, dice: Dice) ->
             j = crowds.ends[start + below(dice, stop - start)]
             if census.nodes[graph.node[j]].community == census.nodes[stays].community:
                 break
-    leaves, comes, opposite = np.int64(graph.node[i]), np.int64(graph.node[j]), np.int64(graph.node[j ^ 1])
+    leaves, comes, opposite = signed(graph.node[i]), signed(graph.node[j]), signed(graph.node[j ^ 1])
     if stays == opposite:  # two ties of one node exchange their plans, which even a complete graph allows
         return j if leaves != comes and stays != leaves and stays != comes else -1
     return j if can_join(graph, stays, comes) and can_join(graph, opposite, leaves) else -1
@@ -59,7 +63,7 @@ def _sibling(graph: Graph, crowds: Crowds, i: int, dice: Dice) -> int:
 @step
 def _friend_of_friend(graph: Graph, census: Census, crowds: Crowds, i: int, picks: int, dice: Dice) -> int:
     """An end in the crowd of i whose node is two steps from the far end of i, or -1."""
-    start, crowd, seasons = np.int64(graph.node[i ^ 1]), crowds.of_end[i], census.plans[i >> 1].seasons
+    start, crowd, seasons = signed(graph.node[i ^ 1]), crowds.of_end[i], census.plans[i >> 1].seasons
     friend = _friend(graph, census, start, seasons, picks, dice)
     for _ in range(4):
         node = _friend(graph, census, friend, seasons, picks, dice)

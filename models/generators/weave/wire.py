@@ -22,6 +22,7 @@ from tempoloom.models.generators.weave.primitives import (
     new_dice,
     offsets,
     shuffle_groups,
+    signed,
     uniform,
 )
 from tempoloom.models.generators.weave.province import Province, cut_provinces
@@ -38,6 +39,8 @@ _SLACK = 6.0
 
 # Work is counted in looks into a node's hash table, and not in seconds, so that results are repeatable.
 _PROPOSAL_WORK = 60
+_MOST_WORK_PER_PROPOSAL = 5000
+"""On average. Only a tie between two huge hubs comes near it."""
 _WORK = 1.5e8
 """What a network gets however few its ties, up to the limit per tie."""
 _MOST_WORK_PER_TIE = 100_000
@@ -130,7 +133,7 @@ def _anneal(
 def _weights(target: Doubles, excess: Doubles, moments: Doubles) -> Doubles:
     """Weights under which a typical swap costs as much as the relative error of what it changes."""
     stride = (moments[1] + 1) / (moments[0] + 1)
-    weight = _IMPORTANCE / ((target + 3 * stride) * stride)
+    weight: Doubles = _IMPORTANCE / ((target + 3 * stride) * stride)
     weight[stat.MISRANKING] *= excess[stat.MISRANKING] > 0  # its target is a ceiling
     return weight
 
@@ -145,7 +148,7 @@ def _try(
     """
     work, gauging = 0, len(moments) > 0
     for end in ends:
-        i = np.int64(end)
+        i = signed(end)
         j = partner(graph, census, crowds, i, dice)
         if j < 0:
             continue
@@ -155,6 +158,8 @@ def _try(
         if allowance < -_SLACK and not gauging:
             continue
         work += foresee_triangles(graph, census, i, j, ledger.change)
+        if work > _MOST_WORK_PER_PROPOSAL * len(ends):
+            break
         if gauging:
             for k in range(stat.STATISTICS):
                 moments[0, k] += abs(ledger.change[k])

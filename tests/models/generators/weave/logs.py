@@ -1,0 +1,43 @@
+"""Small logs with known habits, and a way to weave them."""
+
+import numpy as np
+
+from tempoloom.models.generators import weave
+from tempoloom.models.layout import Layout
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options import SampleOptions
+
+
+def log_of(source, target, time, directed=True):
+    """A log in which every node has an event, as a method expects."""
+    number = np.unique(np.concatenate([source, target]), return_inverse=True)[1]
+    return EdgeLog.of(number[: len(time)], number[len(time) :], time, Layout(directed=directed))
+
+
+def chats(nodes=120, talks=500, seed=0, directed=True):
+    """Short conversations, mostly inside groups of 20, with replies and a long night after each day."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for _ in range(talks):
+        a = int(nodes * rng.random() ** 1.5)
+        b = a // 20 * 20 + rng.integers(20) if rng.random() < 0.85 else rng.integers(nodes)
+        time = 100_000 * rng.integers(10) + rng.integers(30_000)
+        for _ in range(rng.geometric(0.3) if a != b else 0):
+            rows.append((a, b, time))
+            a, b, time = b, a, time + 1 + int(rng.lognormal(4, 1.5)) % 2000
+    return log_of(*np.array(rows).T, directed)
+
+
+def woven(log, scale=1.0, seed=0):
+    state = weave.fit(log, np.random.default_rng(seed))
+    events = weave.sample(state, SampleOptions(scale=scale), np.random.default_rng(seed))
+    assert (np.diff(events.time) >= 0).all()
+    return EdgeLog.of(*events, log.layout)
+
+
+def pairs(log):
+    return [frozenset(pair) for pair in zip(log.source.tolist(), log.target.tolist(), strict=True)]
+
+
+def degrees(log):
+    return np.bincount([node for pair in set(pairs(log)) if len(pair) == 2 for node in pair])

@@ -1,0 +1,106 @@
+"""The statistics of an order, against enumeration, and polishing's account of them."""
+
+from collections import Counter
+from itertools import combinations, pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tempoloom.models.generators.weave import motifs, polish, rhythm
+from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.ledger import new_ledger
+from tempoloom.models.generators.weave.moves import new_coach
+from tempoloom.models.generators.weave.pattern import Once
+from tempoloom.models.generators.weave.primitives import new_dice
+from tempoloom.models.generators.weave.strands import new_strands
+
+SPANS = np.array([4, 15])
+
+
+def random_block(rng, nodes, events):
+    node = np.array(list(combinations(range(nodes), 2)), np.int32).ravel()
+    arcs = rng.integers(len(node), size=events).astype(np.int32)
+    return Block(arcs, np.sort(rng.integers(events, size=events)), node, np.array([0, events]))
+
+
+def count(strands, directed=True):
+    totals = np.zeros(rhythm.STATISTICS)
+    assert rhythm.count(strands, rhythm.new_meter(strands, SPANS, directed, True), 10**9, totals)
+    return totals
+
+
+def events_of(block, strands):
+    arcs = strands.arcs[strands.event]
+    return list(
+        zip(block.node[arcs].tolist(), block.node[arcs ^ 1].tolist(), block.time.tolist(), strict=True)
+    )
+
+
+def enumerate_motifs(events, span):
+    """Per family, the counts of its patterns, with nodes named by first appearance."""
+    found = {"star": Counter(), "pair": Counter(), "triangle": Counter()}
+    for three in combinations(events, 3):
+        names = {}
+        pattern = tuple(names.setdefault(node, len(names)) for event in three for node in event[:2])
+        ties = len({frozenset(event[:2]) for event in three})
+        if three[2][2] - three[0][2] <= span and len(names) <= 3:
+            found[("pair", "star", "triangle")[ties - 1]][pattern] += 1
+    return {family: sorted(counts.values()) for family, counts in found.items()}
+
+
+@given(st.integers(0, 1000), st.integers(2, 5))
+def test_motifs_match_enumeration(seed, nodes):
+    rng = np.random.default_rng(seed)
+    block = random_block(rng, nodes, 40)
+    strands = new_strands(block, True, rng)
+    totals = count(strands)
+    for span, start in zip(SPANS, (rhythm.SHORT_MOTIFS, rhythm.LONG_MOTIFS), strict=True):
+        stars, twice, triangles = np.split(totals[start:][: motifs.MOTIFS], [motifs.PAIRS, motifs.TRIANGLES])
+        ours = {"star": stars, "pair": twice / 2, "triangle": triangles}
+        expected = enumerate_motifs(events_of(block, strands), span)
+        assert {family: sorted(counts[counts > 0]) for family, counts in ours.items()} == expected
+
+
+def test_turns_and_gaps_match_a_walk_along_each_node():
+    rng = np.random.default_rng(0)
+    block = random_block(rng, 6, 200)
+    strands = new_strands(block, True, rng)
+    turns, simultaneous = np.zeros(8), 0
+    for node in range(6):
+        own = [(b == node, a + b - node, time) for a, b, time in events_of(block, strands) if node in (a, b)]
+        for (role, partner, time), (next_role, next_partner, later) in pairwise(own):
+            turns[4 * (partner != next_partner) + 2 * role + next_role] += later - time <= SPANS[0]
+            simultaneous += later == time
+    totals = count(strands)
+    assert totals[rhythm.SHORT_TURNS : rhythm.LONG_TURNS].tolist() == turns.tolist()
+    assert totals[rhythm.NODE_GAPS] == simultaneous
+
+
+@given(st.integers(0, 1000), st.integers(3, 12), st.booleans())
+def test_the_ledger_of_polishing_matches_a_fresh_count(seed, nodes, directed):
+    rng = np.random.default_rng(seed)
+    target = count(new_strands(random_block(rng, nodes, 120), directed, rng), directed)
+    block = random_block(rng, nodes, 120)
+    strands = new_strands(block, directed, rng)
+    ledger = new_ledger(count(strands, directed) - target)
+    ledger.weight[:], before = 1, np.sum(ledger.excess**2)
+    meter, period = rhythm.new_meter(strands, SPANS, directed, True), np.arange(120) // 60
+    early = set(strands.event[:60])
+    polish._sweep(
+        strands, meter, ledger, period, int(Once.NOTHING), new_coach(120, rng), 200_000, new_dice(rng)
+    )
+    assert ledger.excess.tolist() == (count(strands, directed) - target).tolist()
+    assert np.sum(ledger.excess**2) < before
+    assert set(strands.event[:60]) == early
+
+
+def test_a_hub_in_one_timestamp_is_measured_without_motifs():
+    events = 5000
+    node = np.column_stack([np.zeros(events), 1 + np.arange(events)]).astype(np.int32).ravel()
+    block = Block(
+        2 * np.arange(events, dtype=np.int32), np.zeros(events, np.int64), node, np.array([0, events])
+    )
+    spans, totals = rhythm.measure(block, SPANS, True, False, np.random.default_rng(0))
+    assert spans.tolist() == [-1, -1]
+    assert totals[rhythm.NODE_GAPS] == events - 1
