@@ -59,12 +59,17 @@ def mix(*columns: Ints | Hashes) -> Hashes:
     state = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
         state += column.view(np.uint64)
-        state += np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            state ^= state >> np.uint64(shift)
-            state *= np.uint64(factor)
-        state ^= state >> np.uint64(31)
+        _scramble(state)
     return state
+
+
+@kernel
+def _scramble(state: Hashes) -> None:
+    for row in range(len(state)):
+        bits = state[row] + np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        state[row] = bits ^ bits >> np.uint64(31)
 
 
 def hash_sums(keys: Ints, hashes: Hashes, count: int) -> Hashes:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.crowd import CROWD, Holders, activity
-from tempoloom.models.attributes.screen import OTHER, ColumnNote, masked, screen
+from tempoloom.models.attributes.screen import OTHER, ColumnNote, Screen
 from tempoloom.models.log import EdgeLog, Floats, Ints
 
 MISSING = "(missing)"
@@ -56,7 +56,8 @@ Binning = Withheld | Categories | Amounts
 
 
 def binnings(real: EdgeLog) -> list[Binning]:
-    return [_binning(real, note) for note in screen(real)]
+    screens = Screen(real, "events"), Screen(real, "nodes")
+    return [_binning(screen, note) for screen in screens for note in screen.notes()]
 
 
 def column_of(log: EdgeLog, note: ColumnNote) -> pl.Series | None:
@@ -69,10 +70,10 @@ def numbers(column: pl.Series) -> Floats:
     return column.cast(pl.Float64, strict=False).fill_nan(None).fill_null(-np.inf).to_numpy()
 
 
-def _binning(real: EdgeLog, note: ColumnNote) -> Binning:
+def _binning(screen: Screen, note: ColumnNote) -> Binning:
     if note.action != "kept":
         return Withheld(note, f"Its real values are withheld ({note.reason}).")
-    column = masked(real, note.table, note.name)
+    real, column = screen.log, screen.masked(note.name)
     numeric = column.dtype.is_numeric()
     column = column.cast(pl.Float64 if numeric else pl.String).alias("value")
     holders = Holders.of(

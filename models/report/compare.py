@@ -82,11 +82,12 @@ def _compare(
     with progress.span(0.65, 1):
         other = ours.shuffle()  # in the network's place, so that its indexes are freed
         shuffle_survey = _survey(other, ours, "measuring a shuffle")
-        same = np.arange(ours.node_count)
-        by_chance = original.overlap(other, same, None if pairing.namesake is None else same)
+        by_chance = original.overlap(other, np.arange(ours.node_count), None)
 
     sections = {name: _section(name, real_survey, survey, shuffle_survey, scale) for name in SECTIONS}
-    evidence = Evidence(found, by_chance, original.forced_ties(), identical, pairing)
+    evidence = Evidence(
+        found, by_chance, original.forced_events(other), original.forced_ties(), identical, pairing
+    )
     return Report(
         options=options,
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,

@@ -32,7 +32,7 @@ SIGNS = {
         "Events copied",
         "Synthetic events that are real: the same two nodes at the same time.",
         needs_ids=True,
-        partial=0.15,
+        partial=0.1,
         copy=0.5,
         evidence="{} of the synthetic events are real",
     ),
@@ -95,12 +95,15 @@ PROOFS = SIGNS | {
 class Evidence(NamedTuple):
     found: dict[str, Found]
     shuffle: dict[str, Found]
+    forced_events: float
     forced_ties: float
     identical: bool
     """Whether the logs differ only in node names, row order and a shift of time."""
     pairing: Pairing
 
     def chance(self, name: str) -> float:
+        if name in ("events_copied", "verbatim"):
+            return self.forced_events
         shuffle = self.shuffle[name].share if name in self.shuffle else 0.0
         return max(shuffle, self.forced_ties) if name.startswith("ties") else shuffle
 
@@ -151,8 +154,8 @@ def _verdict(evidence: Evidence) -> tuple[Verdict, str]:
         return "copy", claim(proof[0])
     if proof := [name for name in excess if excess[name] >= PROOFS[name].partial]:
         return "partial", claim(proof[0])
-    if "ties_copied" in excess:
-        return "new", f"{claim('events_copied')} {claim('ties_copied')}"
+    if "events_copied" in excess:
+        return "new", " ".join(claim(name) for name in ("events_copied", "ties_copied") if name in excess)
     if "ties_matched" in excess:
         return "new", f"{claim('ties_matched')} Copying by id is not measurable."
     return "new", "A log has no ties, so there is little to measure."

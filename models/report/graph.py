@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +22,15 @@ class Graph:
     low: Ints
     high: Ints
     node_count: int
+
+    @classmethod
+    def among_tied(cls, low: Ints, high: Ints, node_count: int) -> Self:
+        """The graph of some ties, without the nodes that they leave idle."""
+        tied, number = np.zeros(node_count, np.bool_), np.empty(node_count, np.int64)
+        tied[low] = tied[high] = True
+        nodes = np.flatnonzero(tied)
+        number[nodes] = np.arange(len(nodes))
+        return cls(number[low], number[high], len(nodes))
 
     def __len__(self) -> int:
         return len(self.low)

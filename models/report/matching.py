@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from tempoloom.models.compiled import kernel
 from tempoloom.models.log import Bools, Floats, Ints
-from tempoloom.models.report.arrays import Runs, gather, mix, run_starts
+from tempoloom.models.report.arrays import gather, mix, run_starts
 from tempoloom.models.report.view import View
 
 PERIODS = 10
@@ -14,28 +15,34 @@ DEGREE_WEIGHT = 10
 
 def by_activity(log: View) -> "Behaviour":
     """A node's events, its partners, and the quartiles of its events' times. It forgives small changes."""
-    return Behaviour(log, 1, _quartiles(log.by_node, _ranks(log)))
+    return Behaviour(log, 1, _quartiles(*log.by_node, _ranks(log)))
 
 
 def by_growth(log: View) -> "Behaviour":
     """A node's events, its partners, and the quartiles of when it met them. It exploits exact degrees."""
     births = np.sort(log.by_tie.order[log.by_tie.offsets[:-1]])
     ends = np.column_stack([log.events.source[births], log.events.target[births]]).ravel()
-    return Behaviour(log, DEGREE_WEIGHT, _quartiles(gather(ends, log.node_count), _ranks(log)[births]))
+    return Behaviour(log, DEGREE_WEIGHT, _quartiles(*gather(ends, log.node_count), _ranks(log)[births]))
 
 
 def _ranks(log: View) -> Floats:
     """Times count by rank, so that neither their origin nor their unit matters."""
-    time = log.events.time
-    return (np.searchsorted(time, time) + np.searchsorted(time, time, "right")) / (2 * len(time))
+    count = len(log.events.time)
+    starts = run_starts(log.events.time)
+    sizes = np.diff(starts, append=count)
+    return np.repeat((2 * starts + sizes) / (2 * count), sizes)
 
 
-def _quartiles(ends: Runs, rank: Floats) -> Floats:
-    """[tied nodes, 5], from the least to the greatest. Ends 2e and 2e + 1 both have rank[e]."""
-    tied = ends.sizes > 0
-    places = ends.offsets[:-1][tied, None] + (ends.sizes[tied, None] - 1) * np.linspace(0, 1, 5)
-    before, after = (rank[ends.order[end(places).astype(np.int64)] >> 1] for end in (np.floor, np.ceil))
-    quartiles: Floats = before + (after - before) * (places % 1)
+@kernel
+def _quartiles(ends: Ints, offsets: Ints, rank: Floats) -> Floats:
+    """[nodes, 5], from the least to the greatest. Ends 2e and 2e + 1 both have rank[e]."""
+    quartiles = np.zeros((len(offsets) - 1, 5))
+    for node in np.flatnonzero(np.diff(offsets)):
+        first, last = offsets[node], offsets[node + 1] - 1
+        for quarter in range(5):
+            steps, rest = divmod((last - first) * quarter, 4)
+            before, after = rank[ends[first + steps] >> 1], rank[ends[min(first + steps + 1, last)] >> 1]
+            quartiles[node, quarter] = before + (after - before) * rest / 4
     return quartiles
 
 
@@ -44,20 +51,21 @@ class Behaviour:
 
     def __init__(self, log: View, degree_weight: float, quartiles: Floats) -> None:
         self.tied = np.flatnonzero(log.graph.degree)
-        events, partners = np.log(log.by_node.sizes[self.tied]), np.log(log.graph.degree[self.tied])
-        self.points: Floats = np.zeros((log.node_count, 7))
-        self.points[self.tied] = np.column_stack([events, degree_weight * partners, PERIODS * quartiles])
+        events, partners = (np.log(np.maximum(count, 1)) for count in (log.by_node.sizes, log.graph.degree))
+        self.points: Floats = np.column_stack([events, degree_weight * partners, PERIODS * quartiles])
 
         # Equal points enter the tree once: searching among many of them would take quadratic time.
-        keys = mix(*self.points[self.tied].view(np.int64).T)
-        self._order = self.tied[np.argsort(keys, kind="stable")]
-        self._starts = run_starts(np.sort(keys))
-        self._tree = KDTree(self.points[self._order[self._starts]], balanced_tree=False)
+        keys = mix(*self.points.view(np.int64).T)[self.tied]
+        order = np.argsort(keys)
+        self._order, self._starts = self.tied[order], run_starts(keys[order])
+        self._first = np.minimum.reduceat(self._order, self._starts)
+        distinct = self.points[self._first]
+        self._tree = KDTree(distinct, leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def nearest(self, points: Floats) -> tuple[Ints, Floats]:
         """The node nearest to each point, and how far it is."""
         distance, place = self._tree.query(points)
-        return self._order[self._starts[place]], distance
+        return self._first[place], distance
 
     def elbow_room(self, nodes: Ints) -> Floats:
         """How far each node is from the nearest other one."""

@@ -9,7 +9,7 @@ from tempoloom.models.log import Ints
 from tempoloom.models.report import moments, traces
 from tempoloom.models.report.arrays import share_found, spaced
 from tempoloom.models.report.matching import Behaviour, by_activity, by_growth
-from tempoloom.models.report.view import Events, View
+from tempoloom.models.report.view import Events, View, windows
 
 QUERIES = 6_000
 """The most nodes that one figure matches by behaviour."""
@@ -75,6 +75,16 @@ class Original:
 
     def _ties(self, a: Ints, b: Ints) -> Found:
         return Found(share_found(traces.ties(a, b), self.ties), len(a))
+
+    def forced_events(self, shuffle: View) -> float:
+        """The share of events that are real in a log that knows only who is active in each stretch of time.
+
+        A shuffle overstates it, since each of its events keeps one real node at the real time.
+        """
+        source, target, time = shuffle.whole
+        rng = np.random.default_rng(self.view.signature + 1)
+        time = np.concatenate([rng.permutation(time[window]) for window in windows(np.arange(len(time)))])
+        return self._events(Events(source, target, time), np.arange(shuffle.node_count)).share
 
     def forced_ties(self) -> float:
         """The share of the real ties that a graph with the same degrees would have by chance.

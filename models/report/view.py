@@ -71,15 +71,19 @@ class View:
         return cls(log, setting, Events(source[rows], target[rows], time), rows, nodes, int(hashes.sum()))
 
     def shuffle(self) -> Self:
-        """The baseline: targets are permuted within windows of equally many events."""
-        source, target, time = self.whole
-        rng = np.random.default_rng(self.signature)
-        movable = np.flatnonzero(source != target)
-        windows = min(max(len(movable) // SMALLEST_WINDOW, 1), SHUFFLE_WINDOWS)
-        target = target.copy()
-        for window in np.array_split(movable, windows):
-            target[window] = rng.permutation(target[window])
-        return replace(self, whole=Events(source, target, time), signature=0, is_shuffle=True)
+        """The baseline: targets are permuted within windows of equally many events.
+
+        So that it is no copy, self-loops trade nodes, and where most targets are one node, sources move.
+        """
+        source, target = self.whole.source.copy(), self.whole.target.copy()
+        rng, loop = np.random.default_rng(self.signature), source == target
+        for window in windows(np.flatnonzero(~loop)):
+            ours, theirs = (_commonest_share(end[window]) for end in (source, target))
+            end = source if theirs > max(ours, 0.5) else target
+            end[window] = rng.permutation(end[window])
+        for window in windows(np.flatnonzero(loop)):
+            source[window] = target[window] = rng.permutation(source[window])
+        return replace(self, whole=Events(source, target, self.whole.time), signature=0, is_shuffle=True)
 
     @property
     def node_count(self) -> int:
@@ -130,6 +134,15 @@ class View:
     @cached_property
     def binnings(self) -> list[Binning]:
         return binnings(self.log)
+
+
+def windows(rows: Ints) -> list[Ints]:
+    """The stretches of some events within which a shuffle moves things."""
+    return np.array_split(rows, min(max(len(rows) // SMALLEST_WINDOW, 1), SHUFFLE_WINDOWS))
+
+
+def _commonest_share(nodes: Ints) -> float:
+    return int(np.unique(nodes, return_counts=True)[1].max(initial=0)) / max(len(nodes), 1)
 
 
 def _marks(log: EdgeLog, elapsed: Ints, directed: bool, active: int) -> Hashes:

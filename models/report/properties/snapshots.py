@@ -45,6 +45,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     stops = [*np.searchsorted(log.events.time, cuts(real.whole.time)[:-1], "right"), len(log.events.time)]
     tie = np.empty(len(log.events.time), np.int64)
     tie[log.by_tie.order] = log.by_tie.keys()
+    low, high = log.graph.low, log.graph.high
     so_far = np.zeros(len(log.graph), np.bool_)
     growing: list[dict[str, float]] = []
     windows: list[dict[str, float]] = []
@@ -52,9 +53,8 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
         active = np.zeros_like(so_far)
         active[tie[start:stop]] = True
         so_far |= active
-        for rows, ties, keep_idle in ((growing, so_far, True), (windows, active, False)):
-            graph = Graph(log.graph.low[ties], log.graph.high[ties], log.node_count)
-            rows.append(statistics(graph, keep_idle=keep_idle))
+        growing.append(statistics(Graph(low[so_far], high[so_far], log.node_count)))
+        windows.append(statistics(Graph.among_tied(low[active], high[active], log.node_count)))
 
     for kind, suffix, rows in (("growing", "growing", growing), ("window", "per window", windows)):
         for name, (title, reading, sizing, floor, vacant) in STATISTICS.items():
@@ -75,12 +75,10 @@ def cuts(time: Ints) -> Ints:
     return np.unique(time[np.arange(1, SNAPSHOTS + 1) * (len(time) - 1) // SNAPSHOTS])
 
 
-def statistics(graph: Graph, *, keep_idle: bool) -> dict[str, float]:
-    """Nodes without a tie count, as nodes and as components, only with `keep_idle`."""
-    nodes = np.bincount(graph.degree)  # per degree
+def statistics(graph: Graph) -> dict[str, float]:
+    """Nodes without a tie count as nodes and as components."""
+    nodes = np.bincount(graph.degree, minlength=1)  # per degree
     sizes = graph.component_sizes()
-    if not keep_idle:
-        nodes[0], sizes = 0, sizes[sizes > 1]
     degree = np.arange(len(nodes), dtype=np.float64)
     least = max(int((nodes > 0).argmax()), 1)
     spread = (nodes[least:] * np.log(degree[least:] / least)).sum()

@@ -1,3 +1,4 @@
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
@@ -182,6 +183,47 @@ def test_overlap_that_chance_explains_is_not_a_copy(shape, same_ids):
     report = report_on(draw(1), draw(2), same_ids=same_ids)
     assert report.copying.figures["ties_matched"].value > 0.85
     assert report.copying.verdict == "new"
+
+
+def mostly_loops(rng):
+    source = rng.integers(300, size=3000)
+    return source, np.where(rng.random(3000) < 0.9, source, rng.integers(300, size=3000))
+
+
+UNSHUFFLED = {
+    "self-loops": mostly_loops,
+    "into a hub": lambda rng: (1 + rng.integers(300, size=3000), np.zeros(3000, int)),
+    "out of a hub": lambda rng: (np.zeros(3000, int), 1 + rng.integers(300, size=3000)),
+}
+
+
+@pytest.mark.parametrize("shape", UNSHUFFLED)
+def test_events_that_permuting_targets_would_leave_are_not_put_down_to_chance(shape):
+    real, fresh = (
+        EdgeLog.of(*UNSHUFFLED[shape](np.random.default_rng(seed)), 60 * np.arange(3000)) for seed in (0, 1)
+    )
+    copied = np.arange(3000) % 10 < 3
+    blend = EdgeLog.of(
+        np.where(copied, real.source, fresh.source), np.where(copied, real.target, fresh.target), real.time
+    )
+    copying = report_on(real, as_generated(blend, real)).copying
+    assert copying.verdict == "partial"
+    assert re.match(r"30% of the synthetic events are real, where chance gives [12]\.?\d?%", copying.summary)
+    assert copying.figures["events_copied"].shuffle < 0.04
+    assert report_on(real, as_generated(fresh, real)).copying.verdict == "new"
+
+
+def test_one_real_event_in_seven_is_partly_copied():
+    other, real_rows = rewired(REAL.take(REAL.source != REAL.target)), rows_of(REAL)[::7]
+    rows = [(u, v, t + 1) for u, v, t in rows_of(other)[len(real_rows) :]] + real_rows
+    blend = EdgeLog.of(*zip(*rows, strict=True), REAL.layout)
+    summary = report_on(REAL, as_generated(blend, REAL)).headlines()[1]
+    assert summary.startswith("Partly copied. 15% of the synthetic events")
+
+
+def test_a_renamed_part_of_a_mailbox_is_called_a_copy():
+    real = EdgeLog.of(*UNSHUFFLED["into a hub"](np.random.default_rng(0)), 60 * np.arange(3000))
+    assert report_on(real, disguised(real.take(slice(0, 2500)))).copying.verdict == "copy"
 
 
 def test_ids_count_only_with_same_ids_or_the_right_provenance():

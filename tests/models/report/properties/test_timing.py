@@ -80,6 +80,13 @@ def test_hours_and_weekdays_agree_with_the_calendar(log):
     assert got["weekday"].tolist() == [days[day] for day in range(7)]
 
 
+def test_hours_and_weekdays_are_those_of_the_logs_own_zone():
+    layout = DATED.model_copy(update={"clock": DATED.clock.model_copy(update={"offset": 9 * 3600})})
+    times = [datetime.fromisoformat(f"2024-01-{day}T08:{day}+09:00").timestamp() for day in ("01", "08")]
+    got = measured(activity, view_of(EdgeLog.of([0] * 3, [1] * 3, [*times, times[0] + 60], layout)))
+    assert got["hour"][8] == got["weekday"][0] == 3
+
+
 def test_activity_agrees_with_a_histogram(log):
     view = view_of(log)
     found = next(activity.measure(view, view))
