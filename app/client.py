@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from tempoloom.app.api.schemas import Dataset, Generator, Job, Network, Page
 from tempoloom.app.connection import Connection
 from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork
-from tempoloom.app.terminal import showing_progress, warn_of
+from tempoloom.app.terminal import showing_progress, warn_of, warn_of_columns
 from tempoloom.models.files.companion import options_for
 from tempoloom.models.files.inspection import Inspection
 from tempoloom.models.files.read import Source
@@ -67,7 +67,7 @@ class Client:
         return dataset.inspection
 
     def fit(self, log: Log, /, **options: Any) -> RemoteGenerator:
-        job = self._run("/v1/generators", {"file": log, **options})
+        job = self._run("/v1/generators", {"file": log, **options}, fits=True)
         return RemoteGenerator(self, self._get(Generator, job.links["generator"]))
 
     def load(self, path: str | Path, /) -> RemoteGenerator:
@@ -81,7 +81,7 @@ class Client:
         return RemoteNetwork(self, self._get(Network, job.links["network"]))
 
     def generate(self, log: Log, /, **options: Any) -> tuple[RemoteNetwork, Report | None]:
-        job = self._run("/v1/generate", {"file": log, **options})
+        job = self._run("/v1/generate", {"file": log, **options}, fits=True)
         network = RemoteNetwork(self, self._get(Network, job.links["network"]))
         return network, network.report()
 
@@ -125,13 +125,16 @@ class Client:
     def _get(self, answer: type[Answer], path: str, **query: Any) -> Answer:
         return answer.model_validate_json(self.connection.call("GET", path, **query).content)
 
-    def _run(self, path: str, fields: dict[str, Any]) -> Job:
+    def _run(self, path: str, fields: dict[str, Any], *, fits: bool = False) -> Job:
         """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
         log = next((fields[name] for name in ("file", "real") if name in fields), None)
         job = Job.model_validate_json(self._create(path, fields))
         try:
-            if "dataset" in job.links and not isinstance(log, Remote):
-                warn_of(self._get(Dataset, job.links["dataset"]).inspection.skips)
+            uploaded = not isinstance(log, Remote)
+            if "dataset" in job.links and (uploaded or fits):
+                inspection = self._get(Dataset, job.links["dataset"]).inspection
+                warn_of(inspection.skips if uploaded else [])
+                warn_of_columns(inspection.attributes if fits else [])
             return self.wait(job)
         except KeyboardInterrupt:
             self.cancel(job.id)

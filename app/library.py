@@ -6,7 +6,7 @@ Wherever a verb takes a log, it takes a path or a frame as well, with the option
 from pathlib import Path
 from typing import Any
 
-from tempoloom.app.terminal import warn_of
+from tempoloom.app.terminal import warn_of, warn_of_columns
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import inspection
@@ -49,7 +49,7 @@ def inspect(file: Source, /, *, nodes: Source | None = None, **options: Any) -> 
 def fit(log: EdgeLog | Source, /, **options: Any) -> Generator:
     """Fit a generator. `method` is "weave" (the default) or "taggen"."""
     fitting = FitOptions.among(options)
-    return generators.fit(_log(log, options, FitOptions), fitting)
+    return _fit(_log(log, options, FitOptions), fitting)
 
 
 def load(path: str | Path, /) -> Generator:
@@ -71,7 +71,7 @@ def generate(
     real = _log(log, options, FitOptions, SampleOptions)
     generators.check_sample(fitting.method, len(real), sampling)
     with progress.span(0.02, 0.3):
-        generator = generators.fit(real, fitting)
+        generator = _fit(real, fitting)
     with progress.span(0.3, 0.8):
         network = generator.sample(**dict(sampling))
     with progress.span(0.8, 1):
@@ -111,6 +111,12 @@ def evaluate(
         None if synthetic is None else _companion(synthetic, real),
         None if friends is None else read_friends(friends, real),
     )
+
+
+def _fit(log: EdgeLog, options: FitOptions) -> Generator:
+    generator = generators.fit(log, options)
+    warn_of_columns(generator.description.attributes.notes)
+    return generator
 
 
 def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -> EdgeLog:

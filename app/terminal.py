@@ -2,13 +2,14 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from tempoloom.models import progress
 
 if TYPE_CHECKING:
+    from tempoloom.models.attributes.screen import ColumnNote
     from tempoloom.models.files.skips import Skip
 
 
@@ -34,6 +35,15 @@ def skipped(skip: "Skip") -> str:
 def warn_of(skips: list["Skip"]) -> None:
     for skip in skips:
         logging.getLogger("tempoloom").warning(skipped(skip))
+
+
+def warn_of_columns(notes: Iterable["ColumnNote"]) -> None:
+    """Name each column that will not come out as it went in."""
+    for note in notes:
+        if note.action != "kept":
+            column = "Column" if note.table == "events" else "Node column"
+            message = f"{column} {note.name!r} is {note.action}: {note.reason}."
+            logging.getLogger("tempoloom").warning(message)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from scipy.stats import ks_2samp
 
 from benchmarks.common import LOGS, table
 from tempoloom.models.attributes.model import AttributeModel
-from tempoloom.models.attributes.screen import masked
+from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.read import read
 from tempoloom.models.generators.generator import fit
 from tempoloom.models.log import EdgeLog
@@ -84,7 +84,7 @@ def group_sizes(real: EdgeLog, log: EdgeLog) -> float:
     """Total variation between the groups' shares of nodes, with rare groups pooled as in a network."""
     assert log.nodes is not None
     name = log.nodes.columns[0]
-    ours, theirs = (masked(each, "nodes", name) for each in (log, real))
+    ours, theirs = (Screen(each, "nodes").masked(name) for each in (log, real))
     return (
         sum(abs((ours == v).sum() / len(ours) - (theirs == v).sum() / len(theirs)) for v in {*ours, *theirs})
         / 2

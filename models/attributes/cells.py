@@ -15,6 +15,8 @@ SHORTLIST = 6
 MOST_SPLITS = 4
 MOST_CELLS = 256
 """No further split starts from, or leads to, more. The first is free to give every category its cell."""
+CELL_BUDGET, FEWEST_CELLS = 2**13, 32
+"""The features of a wide table share this many, which bounds its model's size. Trends carry the rest."""
 LARGEST_TABLE = 2**22
 WEAKEST = 0.01
 """The least dependence worth a split, as a share of what the simpler of the two could tell."""
@@ -48,6 +50,7 @@ def grow(outcome: View, table: Rows, rows: Ints, *, structural: bool = True) -> 
     splits: list[Split] = []
     cell, cells = np.zeros(len(rows), np.int64), 1
     wanted = Classes(outcome.classes(rows), outcome.feature.classes.size)
+    most = np.clip(CELL_BUDGET // len(table.known), FEWEST_CELLS, MOST_CELLS)
     for name in _shortlist(outcome, table, rows, structural):
         view = table.known[name]
         size = view.feature.classes.size
@@ -61,7 +64,7 @@ def grow(outcome: View, table: Rows, rows: Ints, *, structural: bool = True) -> 
         sizes = counts.sum(axis=2)
         moving = _may_stand_alone(view, table, rows, cell * size + classes, sizes) & telling[:, None]
         moving[np.arange(cells), np.argmax(sizes * moving, axis=1)] = False  # the largest keeps the old cell
-        if moving.any() and (not splits or cells + moving.sum() <= MOST_CELLS):
+        if moving.any() and (not splits or cells + moving.sum() <= most):
             splits.append(Split(feature=name, moves=tuple((c, k) for c, k in np.argwhere(moving).tolist())))
             cell = splits[-1].apply(cell, cells, classes, size)
             cells += int(moving.sum())

@@ -66,7 +66,9 @@ class Codebook(Frozen):
             column = column.cast(pl.Enum(self.labels)).to_physical()
         elif self.kind == "decimal":  # nan and infinity become blanks
             column = (column.cast(pl.Float64) * 10.0**self.decimals).round()
-        units = column.cast(pl.Int128, strict=False)
+        units = column.cast(pl.Int64, strict=False)
+        if units.null_count() > column.null_count():  # wide numbers are many times slower
+            units = column.cast(pl.Int128, strict=False)
         filled, units = units.is_not_null().to_numpy(), units.fill_null(0)
         low, high = units.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
         if dtype_for(max(-low, high)) is object:

@@ -13,23 +13,36 @@ KEYS = _words("id ids uid uuid guid key hash txid txhash rowid ref reference ser
 COUNTERS = _words("no nr num number index idx row seq")
 CONTACTS = _words(
     "email mail phone telephone tel mobile msisdn fax address addr street ip mac url account acct iban "
-    "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password"
+    "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password host hostname "
+    "dob birth birthdate birthday adresse direccion indirizzo telefon telefono 地址 电话"
 )
 PEOPLE = _words(
     "name names surname firstname lastname fullname username nickname login handle user person customer "
     "client patient employee manager supervisor approver reviewer author owner holder assignee agent "
-    "operator clerk cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by"
+    "operator clerk cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by "
+    "rep handler salesperson creator officer analyst nurse physician teacher buyer seller caller callee "
+    "requester reporter signer nom prenom nombre apellido nome cognome naam vorname nachname 姓名"
 )
 PROSE = _words("body comment comments content description memo message note notes remark subject text")
 THINGS = _words(
-    "action activity browser category channel city class country currency day department dept event genre "
-    "group item method month plan product protocol region role service state status team type"
+    "action activity bank brand browser category channel city class country currency day department dept "
+    "event genre group item method month plan product protocol region role service state status team type"
 )
 """Whose names identify nobody: `department_name` is a category."""
 QUANTITIES = _words(
     "amount amt balance bytes cost count duration fee price quantity revenue salary size sum total value "
     "volume"
 )
+_RECORDS = _words(
+    "cust device invoice member merchant order session shop store terminal transaction txn vendor"
+)
+_RUN_TOGETHER = re.compile(
+    "({})({})".format(
+        "|".join(sorted(CONTACTS | PEOPLE | THINGS | _RECORDS)) + r"|\w{3,}ed(?=by)",
+        "address|by|code|date|hash|id|key|name|no|nr|num|number|ref",
+    )
+)
+"""Databases fold `CustomerId` to `customerid`. Both halves must be known, or `paid` would be an id."""
 
 GIVEN_NAMES = _words(
     """
@@ -57,15 +70,20 @@ _BAND = r"^\d*00 ?- ?\d*(00|99)$"
 _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|square|terrace"
 _GIVEN = "|".join(sorted(GIVEN_NAMES))
 _SHAPES = {
-    "e-mail or web addresses": r"(?i)\S@\S|://|\bwww\.|\b\d{1,3}(\.\d{1,3}){3}\b|([0-9a-f]{0,4}:){5}",
+    "e-mail or web addresses": (
+        r"(?i)\S@\S|^@\w|://|\bwww\.|\w\.(com|org|net|edu|gov|io|co\.\w\w)\b|\b\d{1,3}(\.\d{1,3}){3}\b"
+        r"|([0-9a-f]{0,4}:){5}|^[0-9a-f]{4}:[0-9a-f:]*:[0-9a-f]*$|([0-9a-f]{2}-){5}|[/\\](home|users)[/\\]"
+    ),
     "hashes or keys": (
         r"(?i)\b0x[0-9a-f]{8}|^[0-9a-f]*[a-f][0-9a-f]{7,}$|[0-9a-f]{16}|\b[0-9a-f]{8}-[0-9a-f]{4}-"
-        r"|\d[a-z]+\d+[a-z]+\d[a-z\d]{3}|[a-z\d]{18}\d|\d[a-z\d]{18}"
+        r"|\d[a-z]+\d+[a-z]+\d[a-z\d]{3}|[a-z\d]{18}\d|\d[a-z\d]{18}|[a-z\d+/]{16}==?$"
+        r"|(?-i:([A-Z][a-z]?[A-Z][a-z]\S*){3})"  # letters that change case too often to be words
     ),
     "phone or account numbers": r"\d{6}|(\d[ ()./-]{0,2}){7}|[*xX•]{4}[ -]?\d{4}",
     "street addresses": (
         rf"(?i)\d\w?,? (\S+ ){{1,4}}({_STREETS})\b|\d,? (rue|avenue|via|calle) "
         r"|\b(rue|via|calle|rua) \D+\d|(stra(ss|ß)e|str\.|weg|platz|gatan|straat) \d|\bp\.?o\.? box"
+        r"|(?-i:\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b)"  # a British postcode, which is one street's
     ),
     "names of people": (
         rf"(?i:^({_GIVEN})([ ._]\p{{L}}|\d*$)|, ({_GIVEN})$)|\b(?i:{_GIVEN}) \p{{Lu}}"
@@ -74,7 +92,7 @@ _SHAPES = {
     "free text": r"(\S+\s+){6}\S|(\S+\s+){2}\S+[.!?]$|\n",
 }
 _LONGEST_CATEGORY = 80
-FULL_NAME = r"^\p{Lu}[\p{Ll}'’]+,?( \p{Lu}\.?)? \p{Lu}[\p{L}'’-]+$"
+FULL_NAME = r"^\p{Lu}[\p{Ll}'’]+,?( \p{Lu}\.?)? \p{Lu}[\p{L}'’-]+$|^[\p{Lu}'’-]{2,}, \p{Lu}\p{L}+$"
 """Fits "Human Resources" too, so it tells only when a whole column has this shape."""
 
 
@@ -89,7 +107,11 @@ def resemblance(texts: pl.Series) -> pl.Series:
 
 def words_of(name: str) -> list[str]:
     """The words of a column's name: `senderEmail_2` has "sender" and "email"."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words: list[str] = []
+    for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
+        halves = _RUN_TOGETHER.fullmatch(word)
+        words += halves.groups() if halves and word not in CONTACTS else [word]
+    return words
 
 
 def named_as(name: str, nouns: frozenset[str]) -> bool:
@@ -100,12 +122,14 @@ def named_as(name: str, nouns: frozenset[str]) -> bool:
 def named_as_key(name: str) -> bool:
     """Whether the name is that of an id or a row counter. Spreadsheets leave an index without one."""
     words = words_of(name)
-    return not words or words[-1] in KEYS | COUNTERS or words[0] in ("id", "unnamed")
+    if not words:
+        return not any(map(str.isdigit, name))  # a year, or a feature's number
+    return words[-1] in KEYS | COUNTERS or words[0] in ("id", "unnamed")
 
 
 def named_as_personal(name: str) -> bool:
     """Whether the name promises people or their details, as `phone_no` and `address_line_1` do."""
-    words = [word for word in words_of(name) if word not in COUNTERS and word not in ("code", "line")]
+    words = [word for word in words_of(name) if word not in COUNTERS and word not in ("code", "id", "line")]
     if not words or (words[-1] == "name" and THINGS.intersection(words[-2:])):
         return False
     return words[-1] in CONTACTS | PEOPLE

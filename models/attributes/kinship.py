@@ -1,19 +1,16 @@
 """How alike the values of related events are, and random fields with the same likeness.
 
-Only five correlations are learned. Each node's and tie's own leaning is drawn afresh.
+Only five correlations and an echo are learned. Each node's and tie's own leaning is drawn afresh.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.attributes.rows import Ties
+from tempoloom.models.attributes.echo import Echo, Measure, Neighbours, Pairs
+from tempoloom.models.attributes.rows import MOST_ROWS, Ties, at_most, by_key
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Floats, Ints
-
-Pairs = tuple[Ints, Ints]
-MOST_PAIRS = 2**21
 
 
 class Likeness(NamedTuple):
@@ -34,7 +31,7 @@ class Relatives:
 
     def __init__(self, ties: Ties, rng: np.random.Generator) -> None:
         log = ties.log
-        rounds = int(np.clip(2**19 // len(log), 1, 16))  # rare labels in small logs need several
+        rounds = int(np.clip(MOST_ROWS // len(log), 1, 16))  # rare labels in small logs need several
         source, target = log.source, log.target
         self.directed = log.layout.directed or log.layout.bipartite
 
@@ -51,13 +48,18 @@ class Relatives:
             "repeat": arcs.partners(ties.arc, rounds, rng),
             "reply": arcs.partners(ties.arc ^ 1, rounds, rng),
         }
+        self.neighbours = Neighbours(ties, self.pairs["repeat"], self.pairs["reply"])
 
-    def likeness(self, measure: Callable[[Ints, Ints], float]) -> Likeness:
+    def likeness(self, measure: Measure, room: float, *, whole: bool) -> tuple[Likeness, Echo | None]:
+        """The likeness that lasts, and that which fades. `Neighbours.separate` explains the arguments."""
         found = Likeness(**{name: measure(*pairs) for name, pairs in self.pairs.items()})
+        observed = np.array([found.repeat, found.reply])
+        echo, (repeat, reply) = self.neighbours.separate(measure, observed, room, whole=whole)
+        found = found._replace(repeat=float(repeat), reply=float(reply))
         if self.directed:
-            return found
+            return found, echo
         either = (found.source + found.target + 2 * found.relay) / 4
-        return found._replace(source=either, target=either, relay=either)
+        return found._replace(source=either, target=either, relay=either), echo
 
 
 class Effects(Frozen):
@@ -71,9 +73,10 @@ class Effects(Frozen):
     """The correlation between a node's leaning as a source and as a target."""
     both_ways: float = 0
     """The correlation between the two directions of a tie."""
+    echo: Echo | None = None
 
     @classmethod
-    def to_blend(cls, likeness: Likeness, room: float) -> Self:
+    def to_blend(cls, likeness: Likeness, echo: Echo | None, room: float) -> Self:
         """Variances that add up to `room`. If not all fit, ties keep their likeness before nodes do."""
         for shrink in np.linspace(1, 0, 21):
             source, target = shrink * max(likeness.source, 0), shrink * max(likeness.target, 0)
@@ -90,10 +93,11 @@ class Effects(Frozen):
             event=max(room - source - target - tie, 0),
             both_roles=_ratio(relay, bound),
             both_ways=_ratio(reply, tie),
+            echo=echo,
         )
 
     @classmethod
-    def to_pick(cls, likeness: Likeness) -> Self:
+    def to_pick(cls, likeness: Likeness, echo: Echo | None) -> Self:
         """Chances that add up to 1. Two events agree when both pick the same part, hence the roots."""
         source, target, _, repeat, reply = np.sqrt(np.clip(likeness, 0, 1))
         source, target = np.array([source, target]) / max(source + target, 1)
@@ -102,7 +106,13 @@ class Effects(Frozen):
         both_roles = max(_ratio(likeness.relay, source * target), 0)
         both_ways = max(_ratio(likeness.reply, loyal**2), 0)
         return cls(
-            source=source, target=target, tie=tie, event=1 - loyal, both_roles=both_roles, both_ways=both_ways
+            source=source,
+            target=target,
+            tie=tie,
+            event=1 - loyal,
+            both_roles=both_roles,
+            both_ways=both_ways,
+            echo=echo,
         )
 
     def blend(self, ties: Ties, rng: np.random.Generator) -> Floats:
@@ -110,7 +120,11 @@ class Effects(Frozen):
         log = ties.log
         as_source, as_target = _correlated(log.node_count, self.both_roles, rng).T
         of_arc = _correlated(ties.count, self.both_ways, rng).ravel()
-        latent: Floats = np.sqrt(self.event) * rng.standard_normal(len(log))
+        chance = rng.standard_normal(len(log))
+        if self.echo:
+            of_run = rng.standard_normal(len(log))[self.echo.leaders(ties, rng)]
+            chance = np.sqrt(1 - self.echo.strength) * chance + np.sqrt(self.echo.strength) * of_run
+        latent: Floats = np.sqrt(self.event) * chance
         latent += (np.sqrt(self.source) * as_source)[log.source]
         latent += (np.sqrt(self.target) * as_target)[log.target]
         latent += (np.sqrt(self.tie) * of_arc)[ties.arc]
@@ -127,20 +141,22 @@ class Effects(Frozen):
             [as_source[log.source], as_target[log.target]],
             own,
         )
-        return np.where(rng.random(len(log)) < self.event, rng.random(len(log)), favourite)
+        latent = np.where(rng.random(len(log)) < self.event, rng.random(len(log)), favourite)
+        return latent[self.echo.leaders(ties, rng)] if self.echo else latent
 
 
 class _Groups:
     """Events by a key."""
 
     def __init__(self, key: Ints, keys: int) -> None:
-        self.members = np.argsort(key)
+        self.members = by_key(key)
         self.sizes = np.bincount(key, minlength=keys)
         self.starts = np.cumsum(self.sizes) - self.sizes
 
     def partners(self, wanted: Ints, rounds: int, rng: np.random.Generator) -> Pairs:
         """Pair each event, `rounds` times, with another that has the key it wants."""
-        first = np.tile(np.flatnonzero(self.sizes[wanted]), rounds)[:: len(wanted) // MOST_PAIRS + 1]
+        first = at_most(np.arange(len(wanted)))
+        first = np.tile(first[self.sizes[wanted[first]] > 0], rounds)
         key = wanted[first]
         second = self.members[self.starts[key] + (rng.random(len(key)) * self.sizes[key]).astype(np.int64)]
         return first[first != second], second[first != second]

@@ -92,7 +92,8 @@ class Latent(Frozen):
             latent = np.interp(correlation, of_scores, of_latents)
             return float(max(latent - np.mean(explained[first] * explained[second]), min(latent, 0)))
 
-        return cls(slopes=slopes, effects=Effects.to_blend(relatives.likeness(unexplained), room))
+        likeness, echo = relatives.likeness(unexplained, room, whole=False)
+        return cls(slopes=slopes, effects=Effects.to_blend(likeness, echo, room))
 
     @classmethod
     def for_categories(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
@@ -111,13 +112,14 @@ class Latent(Frozen):
             expected = np.sum(share[a] + share[b] - chance[levels.cell[a]])
             return float((np.sum(a == b) - expected) / max(len(a) - expected, FEWEST_PAIRS))
 
-        likeness = Likeness(*(value * (value > 0.005) for value in relatives.likeness(kappa)))
-        return cls(ordered=False, effects=Effects.to_pick(likeness))
+        likeness, echo = relatives.likeness(kappa, 1, whole=True)
+        likeness = Likeness(*(value * (value > 0.005) for value in likeness))
+        return cls(ordered=False, effects=Effects.to_pick(likeness, echo))
 
     def tightened(self, amount: float, for_source: float) -> Self:
         """At 1, nodes alone decide, with the share `for_source` going to sources. At 0, nothing changes.
 
-        At -1, chance has the shares of nodes and ties.
+        At -1, chance has the shares of nodes and ties, and there are no runs.
         """
         effects, kept = self.effects, 1 - abs(amount)
         shares = {part: kept * getattr(effects, part) for part in ("source", "target", "tie", "event")}
@@ -128,7 +130,9 @@ class Latent(Frozen):
             shares["target"] += amount * (1 - for_source)
         else:
             shares["event"] -= amount * (effects.source + effects.target + effects.tie + effects.event)
-        return self.model_copy(update={"slopes": slopes, "effects": effects.model_copy(update=shares)})
+        echo = effects.echo and effects.echo._replace(strength=effects.echo.strength * min(1 + amount, 1))
+        effects = effects.model_copy(update={**shares, "echo": echo})
+        return self.model_copy(update={"slopes": slopes, "effects": effects})
 
     def draw(self, table: Rows, rows: Ints, cell: Ints, rng: np.random.Generator) -> Floats:
         if table.ties is None:

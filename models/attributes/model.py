@@ -68,13 +68,16 @@ class AttributeModel(Frozen):
     timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
     row_numbers: tuple[RowNumbers, ...] = ()
+    notes: tuple[ColumnNote, ...] = ()
+    """What became of each column of the log."""
 
     @classmethod
     def fit(cls, log: EdgeLog, rng: np.random.Generator) -> Self:
         screens = {"events": Screen(log, "events"), "nodes": Screen(log, "nodes")}
-        notes = [note for each in screens.values() for note in each.notes() if note.action != "left out"]
+        verdicts = tuple(note for each in screens.values() for note in each.notes())
+        notes = [note for note in verdicts if note.action != "left out"]
         if not (notes and len(log)):
-            return cls()
+            return cls(notes=verdicts)
         events = event_rows(log)
         assert events.ties is not None
         columns = {name: screens["events"].masked(name) for name in _kept(notes, "events")}
@@ -94,6 +97,7 @@ class AttributeModel(Frozen):
             row_numbers=tuple(
                 RowNumbers.of(note, screens[note.table].frame) for note in notes if note.action == "replaced"
             ),
+            notes=verdicts,
         )
 
     def draw(self, network: EdgeLog, rng: np.random.Generator) -> EdgeLog:

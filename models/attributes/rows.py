@@ -9,13 +9,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tempoloom.models.attributes.crowd import Holders, activity
+from tempoloom.models.attributes.crowd import CROWD, Holders, activity
 from tempoloom.models.log import Bools, EdgeLog, Floats, Ints
 
 HOUR = 3600
 DAY = 24 * HOUR
 PERIODS = 12
 """Stretches of equal event count, over which a column may drift."""
+PAUSES = 6
+"""Classes of equal size, from the shortest pauses between two events of a tie to the longest."""
+MOST_ROWS = 2**19
+"""Coefficients are estimated from no more rows or pairs of rows, which puts them within about 0.003."""
 HUB_SHARE = 0.01
 """The most that one node's events weigh in judging how values depend on activity and time."""
 
@@ -88,6 +92,17 @@ class Ties:
         self.arc: Ints = 2 * self.tie + ((log.source > log.target) & log.layout.directed)
         """One direction of a tie. `arc ^ 1` is the other."""
 
+    @cached_property
+    def succession(self) -> tuple[Ints, Ints]:
+        """The events by tie and time, and the class of the pause before each. A tie's first has `PAUSES`."""
+        order = by_key(self.tie)
+        later = np.flatnonzero(np.diff(self.tie[order]) == 0) + 1
+        pause = np.full(len(order), PAUSES)
+        if len(later):
+            time = self.log.time[order]
+            pause[later] = _bands(time[later] - time[later - 1], PAUSES).of_row
+        return order, pause
+
 
 @dataclass
 class Rows:
@@ -110,7 +125,7 @@ class Rows:
 
     @cached_property
     def has_crowd(self) -> bool:
-        return bool(self.holders.seen(np.zeros(len(self), np.int64), 1)[0])
+        return bool(np.count_nonzero(np.bincount(np.concatenate(self.holders.sides))) >= CROWD)
 
     def add(self, name: str, feature: Feature) -> None:
         self.known[name] = View(feature)
@@ -158,6 +173,11 @@ def roles(log: EdgeLog) -> Ints:
     return role
 
 
+def by_key(key: Ints) -> Ints:
+    """A stable argsort of keys below 2**31. Sorting values is several times faster than sorting places."""
+    return np.sort(key << 32 | np.arange(len(key))) & 2**32 - 1
+
+
 def first_in_group(group: Ints) -> Ints:
     """For each row, the first row of its group."""
     first = np.full(group.max(initial=0) + 1, len(group))
@@ -171,9 +191,14 @@ def _is_first(group: Ints) -> Bools:
 
 def affordable(rows: Ints, candidates: int) -> Ints:
     """Thin the rows so that trying every candidate on them costs a few passes, however wide the table."""
-    budget = max(8 * len(rows), 2**19)
+    budget = int(np.clip(8 * len(rows), MOST_ROWS, 8 * MOST_ROWS))
     stride = min(len(rows) * candidates // budget, len(rows) // 1000) + 1
     return rows[::stride]
+
+
+def at_most(rows: Ints, count: int = MOST_ROWS) -> Ints:
+    """Evenly spaced rows."""
+    return rows[:: len(rows) // count + 1]
 
 
 def _local_seconds(log: EdgeLog) -> Ints:

@@ -12,8 +12,6 @@ from tempoloom.models.attributes.crowd import CROWD, Holders, activity
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog, Ints
 
-__all__ = ["CROWD", "OTHER", "ColumnNote", "Screen", "Table", "mask", "masked", "screen"]
-
 Table = Literal["events", "nodes"]
 Action = Literal["kept", "replaced", "left out"]
 
@@ -38,11 +36,6 @@ class ColumnNote(Frozen):
 def screen(log: EdgeLog) -> list[ColumnNote]:
     """A note for each extra column: those of the events, then those of the node table."""
     return Screen(log, "events").notes() + Screen(log, "nodes").notes()
-
-
-def masked(log: EdgeLog, table: Table, name: str) -> pl.Series:
-    """A kept column, with `OTHER` for each category that may not pass. Numbers come back as they are."""
-    return Screen(log, table).masked(name)
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tempoloom.models.attributes.rows import Rows, affordable
+from tempoloom.models.attributes.rows import Rows, affordable, at_most
 from tempoloom.models.log import Bools, Floats, Ints
 
 Trends = dict[str, float]
@@ -18,6 +18,9 @@ PROBIT_STEPS = 12
 
 def learn(scores: Floats, table: Rows, rows: Ints, cell: Ints, *, binary: bool) -> Trends:
     """Slopes for a latent of variance 1, from the normal scores that the rows show."""
+    if not binary:  # a rare label has no rows to spare
+        some = at_most(np.arange(len(rows)))
+        scores, rows, cell = scores[some], rows[some], cell[some]
     names = _select(scores, table, rows)
     if not names:
         return {}

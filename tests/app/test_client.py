@@ -39,6 +39,18 @@ def command(*words):
     return subprocess.check_output([sys.executable, "-m", "tempoloom", *map(str, words)])
 
 
+def test_fitting_names_each_column_that_does_not_come_out(client, log, caplog):
+    frame = pandas.read_csv(log).iloc[:, :3]
+    frame = frame.assign(row_id=range(len(frame)), contact="ann@example.org", size=3)
+    for verbs in (tempoloom, client):
+        caplog.clear()
+        verbs.fit(verbs.read(frame))
+        assert [message for message in caplog.messages if "olumn" in message] == [
+            "Column 'row_id' is replaced: row ids give way to row numbers.",
+            "Column 'contact' is left out: it looks like e-mail or web addresses.",
+        ]
+
+
 @pytest.mark.parametrize("method", ["weave", "taggen"])
 def test_every_interface_gives_the_same_bytes(service, client, log, method):
     expected = csv(tempoloom.fit(log, method=method).sample(seed=7))

@@ -48,6 +48,34 @@ def test_a_reply_is_rated_like_its_message(rng, sign):
     assert correlation(redraw(real)) == pytest.approx(correlation(real), abs=0.06)
 
 
+def conversations(seed):
+    """Ties with several exchanges of a few quick events. Also gives each event's exchange."""
+    rng = np.random.default_rng(seed)
+    exchange = np.sort(rng.integers(N // 3, size=N))
+    opening = rng.integers(600, size=N)[exchange]
+    source, target = rng.permuted([LOG.source[opening], LOG.target[opening]], axis=0)
+    return EdgeLog.of(source, target, 10**5 * exchange + np.arange(N)), exchange
+
+
+@pytest.mark.parametrize("kind", ["category", "amount", "flag"])
+@pytest.mark.parametrize("lasting", [0, 1], ids=["runs alone", "and typical values"])
+def test_like_values_come_in_runs_within_a_tie(rng, kind, lasting):
+    def likeness(log):
+        """Of a tie's consecutive events, after a short pause and after a long one."""
+        rows = frame(log).with_columns(time=log.time).sort("tie", "time")
+        x, same_tie, soon = pl.col("x"), pl.col("tie").diff() == 0, pl.col("time").diff() < 10**4
+        rows = rows.select(x, last=x.shift(), soon=soon, same_tie=same_tie).filter("same_tie")
+        alike = pl.corr("x", "last", method="spearman") if kind == "amount" else (x == pl.col("last")).mean()
+        return [rows.filter(soon=soon).select(alike).item() for soon in (True, False)]
+
+    log, exchange = conversations(0)
+    parts = rng.normal(size=N)[exchange], lasting * rng.normal(size=400**2)[log.tie], rng.normal(0, 0.3, N)
+    hidden = sum(parts)
+    x = {"category": np.array(list("bdac"))[np.digitize(hidden, [-1, 0, 1])], "amount": np.exp(hidden)}
+    real = with_columns(log, x=x.get(kind, hidden > 0))
+    assert likeness(redraw(real, conversations(1)[0])) == pytest.approx(likeness(real), abs=0.06)
+
+
 def test_a_senders_favourite_category(rng):
     def loyalty(log):
         counts = frame(log).group_by("source", "x").len()

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tempoloom.models.attributes.screen import OTHER, masked, screen
+from tempoloom.models.attributes.screen import OTHER, Screen, screen
 from tempoloom.models.log import EdgeLog
 from tests.models.attributes.logs import graph, with_columns
 
@@ -27,6 +27,15 @@ def note(values, name="x", log=LOG):
         (["ann@example.org", "bo@example.org"], "e-mail"),
         (["https://example.org/a", "www.example.org"], "web"),
         (["10.0.0.1", "192.168.1.20"], "addresses"),
+        (["db1.corp.example.com", "example.co.uk"], "web"),
+        (["fe80::1a2b", "2001:db8::7"], "addresses"),
+        (["a4-5e-60-c1-2b-9f"], "addresses"),
+        (["@qx", "@zt"], "addresses"),
+        (["/home/qx/a.txt", "C:\\Users\\zt"], "addresses"),
+        (["SW1A 1AA", "M1 4BT"], "street"),
+        (["QmXoypizjWknFiJnKLwHCnLvedxjQkDDP"], "keys"),
+        (["dGhpcyBpcyBhIHNlY3JldA=="], "keys"),
+        (["EK, TOVE", "EZE, NGOZI", "PARATA, ANAHERA", "TRAN, BAO"], "names"),
         (["0x" + "ab12" * 10, "0x" + "9f" * 20], "hashes"),
         (["123e4567-e89b-12d3-a456-426614174000"], "hashes"),
         (["+44 20 7946 0958", "(555) 010-4477"], "phone"),
@@ -55,6 +64,14 @@ def test_identifying_values_are_left_out_even_when_frequent(values, reason):
         ("phone_no", [5550, 7231]),
         ("merchant_id", [1041, 77, 90210]),
         ("device_id", ["d-104", "d-377"]),
+        ("customerid", [10234, 55121]),
+        ("ACCOUNTNUMBER", [10234, 55121]),
+        ("deviceid", ["d-104", "d-377"]),
+        ("userid", ["xq", "zt"]),
+        ("createdby", ["xq", "zt"]),
+        ("sales_rep", ["Okonkwo", "Lindqvist"]),
+        ("Nachname", ["Okonkwo", "Lindqvist"]),
+        ("date_of_birth", ["1981-03-04", "1975-11-23"]),
         ("memo", ["rent", "money for mum"]),
     ],
 )
@@ -79,6 +96,10 @@ def test_a_name_can_give_a_column_away(name, values):
         ("limit", [100_000, 250_000]),
         ("status", [200, 404, 500]),
         ("rating", [1, 2, 3]),
+        ("paid", list(range(100, 900))),
+        ("2023", list(range(100, 900))),
+        ("productname", ["tea", "coffee"]),
+        ("call", ["XMLHttpRequest", "order.created", "std::vector", "12:30:00"]),
         ("金额", list(range(100, 900))),
     ],
 )
@@ -116,7 +137,7 @@ def test_single_values_are_masked_in_a_column_that_is_kept():
     kinds[LOG.source < 4] = "few senders"
     kinds[(LOG.source == 9) | (LOG.target == 9)] = "one owner"
     real = with_columns(log, x=kinds.tolist())
-    assert set(masked(real, "events", "x")) == {*"abcdef", None, OTHER}
+    assert set(Screen(real, "events").masked("x")) == {*"abcdef", None, OTHER}
     assert "4 of its 10 categories" in screen(real)[0].reason
 
 
@@ -132,4 +153,4 @@ def test_no_category_of_a_log_with_four_nodes_passes():
 def test_nodes_without_events_make_no_crowd():
     log = replace(LOG, ids=pl.Series([str(i) for i in range(60)]))
     real = with_columns(log, nodes={"team": ["a"] * 48 + ["b"] * 12})
-    assert set(masked(real, "nodes", "team")) == {"a", OTHER}
+    assert set(Screen(real, "nodes").masked("team")) == {"a", OTHER}
