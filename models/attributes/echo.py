@@ -14,7 +14,7 @@ Measure = Callable[[Ints, Ints], float]
 
 SIGMAS = 4
 WEAKEST = 0.05
-ROUNDS = 6
+ROUNDS = 8
 
 
 class Echo(NamedTuple):
@@ -56,26 +56,27 @@ class Neighbours:
         order, pause = ties.succession
         places = (at_most(np.flatnonzero(pause == kind), 2**16) for kind in range(PAUSES))
         self.pairs = [(order[later - 1], order[later]) for later in places]
-        self.turns = np.array([np.sum(ties.arc[a] != ties.arc[b]) / max(len(a), 1) for a, b in self.pairs])
-        """The share of them that change direction."""
+        turns = np.array([np.sum(ties.arc[a] != ties.arc[b]) / max(len(a), 1) for a, b in self.pairs])
+        self.mix = np.column_stack([1 - turns, turns])
+        """[class, 2]: the shares of repeats and of replies."""
 
     def separate(
-        self, measure: Measure, observed: Floats, room: float, *, whole: bool
+        self, measure: Measure, observed: Floats, gain: Callable[[Floats], Floats], *, whole: bool
     ) -> tuple[Echo | None, Floats]:
         """Split the `observed` likeness of repeats and of replies into an echo and what lasts.
 
-        `room` is the likeness of equal values. With `whole`, a run has one value, as categories must.
+        Given what lasts, `gain` tells what a run at full strength adds to the two. With `whole`, a run has
+        one value, as a run of categories must.
         """
         near = np.array([measure(*pairs) for pairs in self.pairs])
-        noise = SIGMAS / np.sqrt([max(len(first), 1) for first, _ in self.pairs])
+        noise = np.maximum(SIGMAS / np.sqrt([max(len(first), 1) for first, _ in self.pairs]), WEAKEST)
         echo, lasting = None, observed
         for _ in range(ROUNDS):  # each estimate of one sharpens that of the other
-            usual = (1 - self.turns) * lasting[0] + self.turns * lasting[1]
-            telling = (near - usual > np.maximum(noise, WEAKEST)) & (usual < room)
-            if not telling.any():
+            excess, most = near - self.mix @ lasting, gain(lasting)
+            if (excess <= noise).all():
                 break
-            shares = np.where(telling, np.minimum((near - usual) / np.maximum(room - usual, 1e-9), 1), 0)
-            echo = Echo.of(shares, whole=whole)
-            common = np.minimum(echo.in_common(self.ties, self.within_ties), 0.99)
-            lasting = np.maximum((observed - common * room) / (1 - common), np.minimum(observed, 0))
+            shares = np.where(excess > noise, excess / np.maximum(self.mix @ most, noise), 0)
+            echo = Echo.of(np.minimum(shares, 1), whole=whole)
+            fading = most * echo.in_common(self.ties, self.within_ties)
+            lasting = np.maximum(observed - fading, np.minimum(observed, 0))
         return echo, lasting

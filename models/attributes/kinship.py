@@ -12,6 +12,9 @@ from tempoloom.models.attributes.rows import MOST_ROWS, Ties, at_most, by_key
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Floats, Ints
 
+FAINTEST = 0.005
+"""Less agreement than this is noise, which a square root would magnify."""
+
 
 class Likeness(NamedTuple):
     """A correlation for each way in which two events can be related."""
@@ -24,6 +27,14 @@ class Likeness(NamedTuple):
     repeat: float
     """The same tie, in the same direction."""
     reply: float
+
+    @property
+    def of_ties(self) -> Floats:
+        return np.array([self.repeat, self.reply])
+
+    def within_ties(self, values: Floats) -> Self:
+        """With other values for `of_ties`."""
+        return self._replace(repeat=float(values[0]), reply=float(values[1]))
 
 
 class Relatives:
@@ -50,16 +61,28 @@ class Relatives:
         }
         self.neighbours = Neighbours(ties, self.pairs["repeat"], self.pairs["reply"])
 
-    def likeness(self, measure: Measure, room: float, *, whole: bool) -> tuple[Likeness, Echo | None]:
-        """The likeness that lasts, and that which fades. `Neighbours.separate` explains the arguments."""
+    def for_numbers(self, measure: Measure, room: float) -> "Effects":
+        """From correlations of latents, of whose variance trends leave `room`."""
+        found = self._likeness(measure)
+
+        def gain(lasting: Floats) -> Floats:
+            return np.full(2, Effects.to_blend(found.within_ties(lasting), room).event)
+
+        echo, lasting = self.neighbours.separate(measure, found.of_ties, gain, whole=False)
+        return Effects.to_blend(found.within_ties(lasting), room).model_copy(update={"echo": echo})
+
+    def for_categories(self, measure: Measure) -> "Effects":
+        """From agreement beyond chance."""
+        found = self._likeness(measure)
+        echo, lasting = self.neighbours.separate(measure, found.of_ties, lambda part: 1 - part, whole=True)
+        return Effects.to_pick(found.within_ties(lasting)).model_copy(update={"echo": echo})
+
+    def _likeness(self, measure: Measure) -> Likeness:
         found = Likeness(**{name: measure(*pairs) for name, pairs in self.pairs.items()})
-        observed = np.array([found.repeat, found.reply])
-        echo, (repeat, reply) = self.neighbours.separate(measure, observed, room, whole=whole)
-        found = found._replace(repeat=float(repeat), reply=float(reply))
         if self.directed:
-            return found, echo
+            return found
         either = (found.source + found.target + 2 * found.relay) / 4
-        return found._replace(source=either, target=either, relay=either), echo
+        return found._replace(source=either, target=either, relay=either)
 
 
 class Effects(Frozen):
@@ -76,7 +99,7 @@ class Effects(Frozen):
     echo: Echo | None = None
 
     @classmethod
-    def to_blend(cls, likeness: Likeness, echo: Echo | None, room: float) -> Self:
+    def to_blend(cls, likeness: Likeness, room: float) -> Self:
         """Variances that add up to `room`. If not all fit, ties keep their likeness before nodes do."""
         for shrink in np.linspace(1, 0, 21):
             source, target = shrink * max(likeness.source, 0), shrink * max(likeness.target, 0)
@@ -93,12 +116,12 @@ class Effects(Frozen):
             event=max(room - source - target - tie, 0),
             both_roles=_ratio(relay, bound),
             both_ways=_ratio(reply, tie),
-            echo=echo,
         )
 
     @classmethod
-    def to_pick(cls, likeness: Likeness, echo: Echo | None) -> Self:
+    def to_pick(cls, likeness: Likeness) -> Self:
         """Chances that add up to 1. Two events agree when both pick the same part, hence the roots."""
+        likeness = Likeness(*(value * (value > FAINTEST) for value in likeness))
         source, target, _, repeat, reply = np.sqrt(np.clip(likeness, 0, 1))
         source, target = np.array([source, target]) / max(source + target, 1)
         loyal = max(source + target, repeat, reply)
@@ -106,13 +129,7 @@ class Effects(Frozen):
         both_roles = max(_ratio(likeness.relay, source * target), 0)
         both_ways = max(_ratio(likeness.reply, loyal**2), 0)
         return cls(
-            source=source,
-            target=target,
-            tie=tie,
-            event=1 - loyal,
-            both_roles=both_roles,
-            both_ways=both_ways,
-            echo=echo,
+            source=source, target=target, tie=tie, event=1 - loyal, both_roles=both_roles, both_ways=both_ways
         )
 
     def blend(self, ties: Ties, rng: np.random.Generator) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from tempoloom.models.attributes import trends
-from tempoloom.models.attributes.kinship import Effects, Likeness, Relatives
+from tempoloom.models.attributes.kinship import Effects, Relatives
 from tempoloom.models.attributes.rows import Rows
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Floats, Ints
@@ -92,8 +92,7 @@ class Latent(Frozen):
             latent = np.interp(correlation, of_scores, of_latents)
             return float(max(latent - np.mean(explained[first] * explained[second]), min(latent, 0)))
 
-        likeness, echo = relatives.likeness(unexplained, room, whole=False)
-        return cls(slopes=slopes, effects=Effects.to_blend(likeness, echo, room))
+        return cls(slopes=slopes, effects=relatives.for_numbers(unexplained, room))
 
     @classmethod
     def for_categories(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
@@ -112,9 +111,7 @@ class Latent(Frozen):
             expected = np.sum(share[a] + share[b] - chance[levels.cell[a]])
             return float((np.sum(a == b) - expected) / max(len(a) - expected, FEWEST_PAIRS))
 
-        likeness, echo = relatives.likeness(kappa, 1, whole=True)
-        likeness = Likeness(*(value * (value > 0.005) for value in likeness))
-        return cls(ordered=False, effects=Effects.to_pick(likeness, echo))
+        return cls(ordered=False, effects=relatives.for_categories(kappa))
 
     def tightened(self, amount: float, for_source: float) -> Self:
         """At 1, nodes alone decide, with the share `for_source` going to sources. At 0, nothing changes.

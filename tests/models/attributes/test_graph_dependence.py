@@ -76,6 +76,20 @@ def test_like_values_come_in_runs_within_a_tie(rng, kind, lasting):
     assert likeness(redraw(real, conversations(1)[0])) == pytest.approx(likeness(real), abs=0.06)
 
 
+def test_prompt_replies_being_more_alike_takes_nothing_from_replies_overall(rng):
+    asker, asked = rng.integers([[200], [200]], size=(2, 3000)) + np.array([[0], [200]])
+    prompt, time = rng.random(3000) < 0.7, 10**4 * np.arange(3000)
+    later = time + np.where(prompt, 1, rng.integers(2, 9999, 3000))
+    log = EdgeLog.of(np.append(asker, asked), np.append(asked, asker), np.append(time, later))
+    noise = rng.normal(size=6000) * np.where(prompt, 0.05, 0.8).repeat(2)
+    x = 0.6 * rng.normal(size=400)[log.source] + rng.normal(size=3000).repeat(2) + noise
+    expected, found = (
+        np.corrcoef(each.attributes["x"].to_numpy().reshape(-1, 2).T)[0, 1]
+        for each in (with_columns(log, x=x), redraw(with_columns(log, x=x), log))
+    )
+    assert found == pytest.approx(expected, abs=0.04)
+
+
 def test_a_senders_favourite_category(rng):
     def loyalty(log):
         counts = frame(log).group_by("source", "x").len()
