@@ -145,27 +145,28 @@ class Events(NamedTuple):
 
 def in_order(events: Events) -> tuple[Ints, Ints, Ints, pl.DataFrame | None]:
     """By time, then by a hash of the ends, so that low ids are not always first, then by attributes."""
-    count = len(events.time)
-    source, target, time = np.empty((3, count), np.int64)
+    # Most files are sorted by time already. Then times stay put, and each stretch is a task of its own.
+    rising = (events.time[1:] >= events.time[:-1]).all()
+    cuts = np.unique(np.searchsorted(events.time, events.time[::PART])) if rising else [0]
+    source, target = np.empty_like(events.time), np.empty_like(events.time)
+    time = events.time if rising else np.empty_like(events.time)
 
     def arrange(rows: slice) -> pl.DataFrame | None:
         part = Events._make(None if column is None else column[rows] for column in events)
         order = _order(part)
-        gathered = [(source, part.source), (target, part.target), (time, part.time)]
-        each(lambda pair: _gather(pair[1], order, pair[0][rows]), gathered)
+
+        def gather(block: slice) -> None:
+            source[rows][block] = part.source.take(order[block])
+            target[rows][block] = part.target.take(order[block])
+            if not rising:
+                time[rows][block] = part.time.take(order[block])
+
+        each(gather, blocks(len(order), 4 * BLOCK))
         return None if part.attributes is None else part.attributes[order]
 
-    # Most files are sorted by time already, and then each stretch of time is a task of its own.
-    rising = (events.time[1:] >= events.time[:-1]).all()
-    cuts = np.unique(np.searchsorted(events.time, events.time[::PART])) if rising else [0]
-    found = each(arrange, (slice(*bounds) for bounds in pairwise([*cuts, count])))
+    found = each(arrange, (slice(*bounds) for bounds in pairwise([*cuts, len(time)])))
     attributes = [part for part in found if part is not None]
     return source, target, time, pl.concat(attributes, rechunk=True) if attributes else None
-
-
-def _gather(column: Numbers | Ints, order: Ints, out: Ints) -> None:
-    for rows in blocks(len(order), BLOCK):
-        out[rows] = column.take(order[rows])
 
 
 def _order(events: Events) -> Ints:

@@ -15,8 +15,8 @@ ENTRY = rb"[^\s,]+ [0-9.]+"
 LINE = re.compile(rb"(?:[^\s,]+ )?%s(?:, ?%s)*,?" % (ENTRY, ENTRY))
 
 
-def looks_like_cascades(data: bytes) -> bool:
-    lines = [line.strip() for line in data[: 1 << 16].splitlines()[:50] if line.strip()]
+def looks_like_cascades(head: bytes) -> bool:
+    lines = [line.strip() for line in head.splitlines()[:50] if line.strip()]
     fitting = [line for line in lines if LINE.fullmatch(line)]
     return 2 * len(fitting) >= len(lines) and any(b"," in line.rstrip(b",") for line in fitting)
 

@@ -4,7 +4,8 @@ import io
 import re
 from collections.abc import Mapping
 from itertools import islice
-from typing import cast
+from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from tempoloom.models.files.columns import each
 from tempoloom.models.files.dates import spelling_of
 from tempoloom.models.files.dialect import COMMENT, HEAD_LINES, Dialect, sniff
 from tempoloom.models.files.formulas import unescape
-from tempoloom.models.files.skips import MOST_UNREADABLE
+from tempoloom.models.files.skips import MOST_UNREADABLE, TOO_FEW
 from tempoloom.models.files.table import Table, distinct_names, trimmed, unnamed
 from tempoloom.models.log import Ints
 from tempoloom.models.options import ReadOptions
@@ -26,15 +27,16 @@ REST_OF_TIME = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|Z|UTC|GMT")
 PLAIN_INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,17}|1[0-9]{18}")
 
 
-def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
-    """Split UTF-8 text into a table."""
-    dialect = sniff(_head(data, options.skip_lines or 0), options, fields)
+def read_delimited(text: bytes | Path, options: ReadOptions, fields: int) -> Table:
+    """Split UTF-8 text into a table. A file given by its path has no quote, apostrophe or carriage return."""
+    with _opened(text) as stream:
+        dialect = sniff(_head(stream, options.skip_lines or 0), options, fields)
     limits.check("max_columns", dialect.width)
     if dialect.width == 0:
         raise BadFile("The file has no rows.")
-    quoted = b'"' in data
-    cells, too_long = _cells(data, dialect, quoted)
-    if b"'" in data:
+    quoted = isinstance(text, bytes) and b'"' in text
+    cells, too_long = _cells(text, dialect, quoted)
+    if isinstance(text, bytes) and b"'" in text:
         cells = pl.DataFrame([unescape(column) if column.dtype == pl.String else column for column in cells])
 
     names = unescape(pl.Series(dialect.names or [], dtype=pl.String)).to_list()
@@ -52,7 +54,7 @@ def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
     table.separator = dialect.separator
     table.broken["too many fields"] = too_long
     if dialect.separator == " " and cells.width > 3:
-        table.broken["too few fields"] = _stray_short_rows(cells)
+        table.broken[TOO_FEW] = _stray_short_rows(cells)
     if quoted and len(rows := _rows_with_line_breaks(cells)):
         table.notes.append(
             f"Rows with a quoted field that runs over several lines: {len(rows):,}, the first on line "
@@ -63,9 +65,12 @@ def read_delimited(data: bytes, options: ReadOptions, fields: int) -> Table:
     return table
 
 
-def _head(data: bytes, skipped: int) -> str:
+def _opened(text: bytes | Path) -> IO[bytes]:
+    return io.BytesIO(text) if isinstance(text, bytes) else text.open("rb")
+
+
+def _head(stream: IO[bytes], skipped: int) -> str:
     """Whole lines from the start: those that are skipped, any comments, and the first few of the table."""
-    stream = io.BytesIO(data)
     lines = [line.decode() for line in islice(stream, skipped)]
     rows = size = 0
     for line in islice(stream, MOST_COMMENTS):
@@ -77,12 +82,15 @@ def _head(data: bytes, skipped: int) -> str:
     return "".join(lines)
 
 
-def _cells(data: bytes, dialect: Dialect, quoted: bool) -> tuple[pl.DataFrame, Ints]:
+def _cells(text: bytes | Path, dialect: Dialect, quoted: bool) -> tuple[pl.DataFrame, Ints]:
     """The rows below the header, and which of them have too many fields."""
-    if dialect.width > 16 and data.count(b"\n") * dialect.width > 8 * len(data) + 1_000_000:
-        raise BadFile(f"The table has {dialect.width:,} columns, but most of its lines have far fewer.")
-    if not quoted and (cells := _regular(data, dialect)) is not None:
+    if dialect.width > 16:
+        text = _whole(text)
+        if text.count(b"\n") * dialect.width > 8 * len(text) + 1_000_000:
+            raise BadFile(f"The table has {dialect.width:,} columns, but most of its lines have far fewer.")
+    if not quoted and (cells := _regular(text, dialect)) is not None:
         return cells, np.empty(0, np.int64)
+    data = _whole(text)
     if dialect.separator == " ":
         data = _single_spaced(data)
     spare = unnamed(dialect.width)
@@ -95,9 +103,14 @@ def _cells(data: bytes, dialect: Dialect, quoted: bool) -> tuple[pl.DataFrame, I
     return cells.drop(spare), np.flatnonzero(trimmed(cells[spare]).is_not_null())
 
 
-def _parse(data: bytes, dialect: Dialect, schema: Mapping[str, type[pl.DataType]]) -> pl.DataFrame:
+def _whole(text: bytes | Path) -> bytes:
+    return text if isinstance(text, bytes) else text.read_bytes()
+
+
+def _parse(text: bytes | Path, dialect: Dialect, schema: Mapping[str, type[pl.DataType]]) -> pl.DataFrame:
     return pl.read_csv(
-        data,
+        text,
+        glob=False,
         has_header=False,
         separator=dialect.separator,
         skip_lines=dialect.start,
@@ -109,15 +122,17 @@ def _parse(data: bytes, dialect: Dialect, schema: Mapping[str, type[pl.DataType]
     )
 
 
-def _regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
+def _regular(text: bytes | Path, dialect: Dialect) -> pl.DataFrame | None:
     """Parse whole numbers as such, which halves the time, if that provably loses nothing.
 
     The proof is a count of bytes. If each row reaches its last field, then whatever parsing dropped (the
     zeros of 007, padding, a field too many) makes the file longer than the plain spelling of its cells.
     """
-    stream = io.BytesIO(data)
-    above = sum(len(stream.readline()) for _ in range(dialect.start))
-    rows = [line.rstrip(b"\r\n").split(dialect.separator.encode()) for line in islice(stream, 50)]
+    with _opened(text) as stream:
+        above = sum(len(stream.readline()) for _ in range(dialect.start))
+        rows = [line.rstrip(b"\r\n").split(dialect.separator.encode()) for line in islice(stream, 50)]
+        size = stream.seek(-1, io.SEEK_END) + 1
+        unended = stream.read() != b"\n"
     if not rows or any(len(row) != dialect.width or not row[-1] for row in rows):
         return None
     whole = [all(map(PLAIN_INTEGER.fullmatch, column)) for column in zip(*rows, strict=True)]
@@ -125,16 +140,19 @@ def _regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
         return None
     try:
         cells = _parse(
-            data, dialect, {unnamed(at): pl.Int64 if yes else pl.String for at, yes in enumerate(whole)}
+            text, dialect, {unnamed(at): pl.Int64 if yes else pl.String for at, yes in enumerate(whole)}
         )
     except pl.exceptions.ComputeError:
         return None
-    marks = cells.height * dialect.width - (not data.endswith(b"\n"))
-    returns = data.count(b"\r\n", above) if b"\r" in data else 0
-    if cells[:, -1].has_nulls() or above + marks + returns + sum(each(_length, cells)) != len(data):
+    marks = cells.height * dialect.width - unended
+    returns = text.count(b"\r\n", above) if isinstance(text, bytes) and b"\r" in text else 0
+    if cells[:, -1].has_nulls() or above + marks + returns + sum(each(_length, cells)) != size:
         return None
     # Between spaces, an empty field is really a run of them, and a tab is one more separator.
-    uneven = dialect.separator == " " and (b"\t" in data or any(column.has_nulls() for column in cells))
+    uneven = dialect.separator == " " and any(
+        column.has_nulls() or (column.dtype == pl.String and column.str.contains("\t").any())
+        for column in cells
+    )
     return None if uneven else cells
 
 

@@ -10,6 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Protocol
 
@@ -106,7 +107,10 @@ def _from_stream(stream: IO[bytes], options: ReadOptions, fields: int, layers: i
     for magic, what in FOREIGN.items():
         if re.match(magic, start):
             raise BadFile(f"The file is {what}. {ADVICE}")
-    data = limits.read_within_limits(stream, text=not start.startswith((ZIP, PARQUET)))
+    text = not start.startswith((ZIP, PARQUET))
+    if text and isinstance(stream, io.BufferedReader) and _is_plain(stream, options, fields):
+        return replace(read_delimited(Path(stream.name), options, fields), encoding="ascii")
+    data = limits.read_within_limits(stream, text=text)
     if data.startswith(PARQUET):
         return read_parquet(data)
     if not data.startswith(ZIP):
@@ -117,6 +121,19 @@ def _from_stream(stream: IO[bytes], options: ReadOptions, fields: int, layers: i
     table = _from_stream(_only_member(archive), options, fields, layers - 1)
     table.format += ", zip"
     return table
+
+
+def _is_plain(stream: IO[bytes], options: ReadOptions, fields: int) -> bool:
+    """Whether a file is a table with nothing to decode or unquote, which polars can parse where it lies."""
+    head = stream.read(HEAD)
+    if options.encoding or looks_like_json(head) or _holds_cascades(head, options, fields):
+        return False
+    blocks = limits.checked_blocks(stream, text=True)
+    return all(block.isascii() and not any(mark in block for mark in b"\"'\r\0\x1a") for block in blocks)
+
+
+def _holds_cascades(head: bytes, options: ReadOptions, fields: int) -> bool:
+    return fields > 2 and looks_like_cascades(head) if options.cascades is None else options.cascades
 
 
 def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
@@ -150,7 +167,7 @@ def _from_text(data: bytes, options: ReadOptions, fields: int) -> Table:
         limits.check("max_rows", data.count(b"\n") - limits.SPARE_LINES)
     if looks_like_json(data[:HEAD]):
         table = read_json(data)
-    elif options.cascades or (options.cascades is None and fields > 2 and looks_like_cascades(data)):
+    elif _holds_cascades(data[:HEAD], options, fields):
         table = read_cascades(data)
     else:
         table = read_delimited(data, options, fields)

@@ -1,7 +1,8 @@
 """The limits on one file, each refused with the name of the setting that raises it."""
 
+import io
 import re
-from itertools import chain
+from collections.abc import Iterator
 from typing import IO, Literal
 
 import numpy as np
@@ -50,18 +51,31 @@ def check_text(cells: pl.DataFrame) -> None:
     found = cells.select(lengths.max().name.prefix("longest "), lengths.sum().name.prefix("total "))
     if found.width:
         longest, total = np.split(found.fill_null(0).to_numpy()[0], 2)
-        check("max_field_length", longest.max())
-        check("max_bytes", total.sum())
+        check("max_field_length", int(longest.max()))
+        check("max_bytes", int(total.sum()))
 
 
 def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
     """All of a stream, which may be unpacking a file that is far larger than it looks."""
+    kept = io.BytesIO()
+    for block in checked_blocks(stream, text=text):
+        if kept.tell() < TRUSTED_BYTES:
+            kept.write(block)
+    if kept.tell() == stream.tell():
+        return kept.getvalue()
+    kept.close()
+    stream.seek(0)
+    return stream.read()
+
+
+def checked_blocks(stream: IO[bytes], *, text: bool) -> Iterator[bytes]:
+    """A stream from its start, until it passes a limit."""
     settings = Settings()
-    head = stream.read(min(TRUSTED_BYTES, settings.max_bytes + 1))
-    blocks = (head[start : start + BLOCK] for start in range(0, len(head), BLOCK))
-    json_array = re.match(rb"\W*\[\s*\{", head[:BLOCK])  # may well be one line
+    stream.seek(0)
     size = lines = unbroken = 0
-    for block in chain(blocks, iter(lambda: stream.read(BLOCK), b"")):
+    while block := stream.read(BLOCK):
+        if size == 0:
+            json_array = re.match(rb"\W*\[\s*\{", block)  # may well be one line
         size += len(block)
         check("max_bytes", size, settings)
         if text:
@@ -73,7 +87,4 @@ def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
                     f"The file has a line of more than {longest:,} bytes. "
                     "Check its line ends, or raise TEMPOLOOM_MAX_FIELD_LENGTH."
                 )
-    if size == len(head):
-        return head
-    stream.seek(0)
-    return stream.read()
+        yield block

@@ -9,6 +9,7 @@ from tempoloom.models.layout import Frozen
 from tempoloom.models.log import Bools, Ints
 
 BLANK_END = "blank source or target"
+TOO_FEW = "too few fields"
 MOST_UNREADABLE = 0.05
 LINES_SHOWN = 5
 
@@ -53,7 +54,7 @@ def _tests(table: Table, rows: Ints, time: str, no_end: Bools, no_time: Bools) -
         "comment": marked & ((filled < 3) | (table.separator == " ")),
         "repeated header": (cells[time] == time).to_numpy(),
         **broken,
-        "too few fields": (filled == 1) & no_time,
+        TOO_FEW: broken.get(TOO_FEW, False) | ((filled == 1) & no_time),
         BLANK_END: no_end,
         "blank time": (cells[time] == "").to_numpy(),
         "unreadable time": no_time,

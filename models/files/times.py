@@ -23,6 +23,7 @@ EPOCH_SECONDS = (315_532_800, 4_102_444_800)
 """1980 to 2100. Numbers that fall here, in one of the four units, are taken to count from 1970."""
 DAY_NUMBERS = (29_221, 73_051)
 """The same years, as a spreadsheet counts them."""
+YEAR = 31_557_600
 MOST_TICKS = 2**62
 """Below this, the difference of any two times fits 64 bits."""
 
@@ -103,10 +104,12 @@ def _check_epochs(values: pl.Series, unit: int | None, table: Table) -> None:
     """Exports that were joined may count in two units, and a 0 often stands for a missing time."""
     if values.count() == 0 or (unit and _in_epoch(values, unit).all()):
         return
-    found = [rows for each in EPOCHS.values() if len(rows := values.filter(_in_epoch(values, each)))]
-    if len(found) > 1 and sum(map(len, found)) > 0.99 * values.count():
+    found = {each: rows for each in EPOCHS.values() if len(rows := values.filter(_in_epoch(values, each)))}
+    seconds = [rows[0] / each for each, rows in found.items()]
+    if seconds[1:] and np.ptp(seconds) < 20 * YEAR and sum(map(len, found.values())) > 0.99 * values.count():
+        first, second, *_ = (rows[0] for rows in found.values())
         raise BadFile(
-            f"Column {values.name!r} mixes units of time since 1970, as in {found[0][0]} and {found[1][0]}. "
+            f"Column {values.name!r} mixes units of time since 1970, as in {first} and {second}. "
             "Convert them to one, or set time_format to number.",
             field="time_format",
         )
