@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tempoloom.models.files.columns import as_array, blocks, each
+from tempoloom.models.files.numbers import all_whole
 from tempoloom.models.files.table import examples, trimmed
 from tempoloom.models.log import Bools, Ints
 
@@ -43,8 +44,7 @@ def without_float_point(ids: pl.Series) -> pl.Series:
     if not (examples(ids, 20).str.contains(FLOAT).all() and trimmed(ids).str.contains(FLOAT).all()):
         return ids
     values = trimmed(ids).cast(pl.Float64)
-    exact = ((values == values.round()) & (values.abs() < 2**53)).all()
-    return values.cast(pl.Int64).cast(pl.String) if exact else ids
+    return values.cast(pl.Int64).cast(pl.String) if all_whole(values) else ids
 
 
 def _from_small_integers(source: pl.Series, target: pl.Series) -> Ends | None:
@@ -162,11 +162,11 @@ def in_order(events: Events) -> tuple[Ints, Ints, Ints, pl.DataFrame | None]:
                 time[rows][block] = part.time.take(order[block])
 
         each(gather, blocks(len(order), 4 * BLOCK))
-        return None if part.attributes is None else part.attributes[order]
+        return None if part.attributes is None else part.attributes.rechunk()[order]
 
     found = each(arrange, (slice(*bounds) for bounds in pairwise([*cuts, len(time)])))
     attributes = [part for part in found if part is not None]
-    return source, target, time, pl.concat(attributes, rechunk=True) if attributes else None
+    return source, target, time, pl.concat(attributes) if attributes else None
 
 
 def _order(events: Events) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import TooLarge
+from tempoloom.models.files.columns import as_array, each
 from tempoloom.models.settings import Settings
 
 Limit = Literal["max_bytes", "max_rows", "max_columns", "max_field_length"]
@@ -47,12 +48,14 @@ def check_shape(rows: int, columns: int) -> None:
 
 def check_text(cells: pl.DataFrame) -> None:
     """Parquet and xlsx store a repeated value once, so their text may be far longer than the file."""
-    lengths = pl.col(pl.String).str.len_bytes().cast(pl.Int64)
-    found = cells.select(lengths.max().name.prefix("longest "), lengths.sum().name.prefix("total "))
-    if found.width:
-        longest, total = np.split(found.fill_null(0).to_numpy()[0], 2)
-        check("max_field_length", int(longest.max()))
-        check("max_bytes", int(total.sum()))
+
+    def measure(column: pl.Series) -> tuple[int, int]:
+        lengths = as_array(column.str.len_bytes().fill_null(0), np.uint32)
+        return int(lengths.max(initial=0)), int(lengths.sum())
+
+    found = each(measure, (column for column in cells if column.dtype == pl.String))
+    check("max_field_length", max((longest for longest, _ in found), default=0))
+    check("max_bytes", sum(total for _, total in found))
 
 
 def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:

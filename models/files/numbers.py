@@ -82,6 +82,11 @@ def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]
     return column, values
 
 
+def all_whole(values: pl.Series) -> bool:
+    """Whether floats stand for integers, and exactly so. The first few mostly settle it."""
+    return all(((part == part.round()) & (part.abs() < 2**53)).all() for part in (values.head(100), values))
+
+
 def most_decimals(numbers: pl.Series) -> int:
     """The most digits after the point among plainly spelt numbers: 2 for 1.50, and 3 for 1e-3."""
     number = pl.first()

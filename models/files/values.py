@@ -72,11 +72,10 @@ def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl
             f"Column {text.name!r} holds numbers, and values that are not, such as "
             f"{shorten(strays.sort()[0])!r}, are read as blank: {len(strays):,} of them (see as_text)."
         )
-    if spelt.str.contains(".", literal=True).any() or spelt.str.contains("[eE]").any():
+    if any(part.str.contains("[.eE]").any() for part in (spelt.head(100), spelt)):
         decimals = numbers.most_decimals(spelt)
         # pandas writes whole numbers as 12.0 once one is missing. Money keeps its 12.00.
-        exact = ((values == values.round()) & (values.abs() < 2**53)).all()
-        if exact and (decimals <= 1 or spelt.str.contains("[eE]").all()):
+        if numbers.all_whole(values) and (decimals <= 1 or spelt.str.contains("[eE]").all()):
             return values.cast(pl.Int64), Column(name=text.name, kind="integer")
         return values, Column(name=text.name, kind="decimal", decimals=decimals)
     if (spelt.str.strip_chars_start("+-").str.len_bytes() > MOST_DIGITS).any():
