@@ -32,9 +32,11 @@ def repeated(events: int) -> pl.DataFrame:
     """CollegeMsg again and again in time, with new ids."""
     once = college().to_numpy()
     once[:, 2] -= once[0, 2]
-    step = np.array([once[:, :2].max() + 1] * 2 + [once[-1, 2] + 1])
-    rows = np.concatenate([once + k * step for k in range(-(-events // len(once)))])[:events]
-    return pl.DataFrame(rows, weave_peers.COLUMNS)
+    copies = -(-events // len(once))
+    # MTM's times have 32 bits, so in a very long log each copy overlaps the quiet end of the one before.
+    step = np.array([once[:, :2].max() + 1] * 2 + [min(once[-1, 2] + 1, 2_000_000_000 // copies)])
+    rows = np.concatenate([once + k * step for k in range(copies)])[:events]
+    return pl.DataFrame(rows, weave_peers.COLUMNS).sort("timestamp", maintain_order=True)
 
 
 def speed(sizes: list[float], mtm: Path | None, folder: Path) -> Iterator[list[object]]:
