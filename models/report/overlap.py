@@ -7,7 +7,7 @@ import numpy as np
 
 from tempoloom.models.log import Ints
 from tempoloom.models.report import moments, traces
-from tempoloom.models.report.arrays import share_found, spaced
+from tempoloom.models.report.arrays import Hashes, share_found, spaced
 from tempoloom.models.report.matching import Behaviour, by_activity, by_growth
 from tempoloom.models.report.view import Events, View, windows
 
@@ -43,7 +43,8 @@ class Original:
         graph = other.graph
         if origin is not None:
             yield "events_copied", self._events(other.whole, origin)
-            yield "ties_copied", self._ties(origin[graph.low], origin[graph.high])
+            ties = traces.ties(origin[graph.low], origin[graph.high])
+            yield "ties_copied", Found(share_found(ties, self.ties), len(ties))
         if namesake is not None:
             yield "verbatim", self._events(other.whole, namesake)
         theirs = np.sort(traces.timelines(other, self.tick))
@@ -53,14 +54,14 @@ class Original:
             return
 
         events, twin = moments.match(self.view, other)
-        sampled = len(events.time) < len(other.events.time)
-        yield "events_matched", self._events(events, twin)._replace(estimate=sampled)
+        guesses = traces.ties(twin[events.source], twin[events.target], events.time)
+        yield "events_matched", _matched(guesses, self.events, len(other.events.time))
 
         (activity, growth), their_activity = self.behaviours, by_activity(other)
         rows = spaced(len(graph), len(graph) if other.node_count <= QUERIES else QUERIES // 2)
         low, high = graph.low[rows], graph.high[rows]
         twin = activity.twins(their_activity, np.concatenate([low, high]))
-        yield "ties_matched", self._ties(twin[low], twin[high])._replace(estimate=len(rows) < len(graph))
+        yield "ties_matched", _matched(traces.ties(twin[low], twin[high]), self.ties, len(graph))
 
         first, second = (
             _recognise(activity, their_activity, origin),
@@ -72,9 +73,6 @@ class Original:
     def _events(self, events: Events, origin: Ints) -> Found:
         source, target, time = events
         return Found(share_found(traces.ties(origin[source], origin[target], time), self.events), len(time))
-
-    def _ties(self, a: Ints, b: Ints) -> Found:
-        return Found(share_found(traces.ties(a, b), self.ties), len(a))
 
     def forced_events(self, shuffle: View) -> float:
         """The share of events that are real in a log that knows only who is active in each stretch of time.
@@ -104,6 +102,11 @@ class Original:
         tied = tied + tied.T
         pairs = np.outer(members, members) - np.diag(members)
         return float((tied / np.maximum(pairs, 1) * tied).sum() / tied.sum())
+
+
+def _matched(guesses: Hashes, real: Hashes, total: int) -> Found:
+    """Many nodes may be taken for one real node, and a guess that repeats is no further evidence."""
+    return Found(share_found(guesses, real), len(np.unique(guesses)), len(guesses) < total)
 
 
 def _recognise(real: Behaviour, other: Behaviour, origin: Ints | None) -> dict[str, Found]:

@@ -226,6 +226,15 @@ def test_a_renamed_part_of_a_mailbox_is_called_a_copy():
     assert report_on(real, disguised(real.take(slice(0, 2500)))).copying.verdict == "copy"
 
 
+def test_a_star_is_no_copy_although_all_its_ties_match_one_real_tie():
+    pairs = np.arange(0, 2000, 2)
+    real = EdgeLog.of([*pairs, *[2000] * 5], [*pairs + 1, *range(2001, 2006)], np.zeros(1005))
+    real = real.take(np.repeat(np.arange(1005), np.where(real.source == 2000, 3, 1)))
+    star = EdgeLog.of(np.zeros(900), np.arange(1, 301).repeat(3), np.zeros(900))
+    copying = report_on(real, disguised(star)).copying
+    assert (copying.figures["ties_matched"].value, copying.verdict) == (1, "new")
+
+
 def test_ids_count_only_with_same_ids_or_the_right_provenance():
     stranger = as_generated(REAL, chatter(seed=5))
     for synthetic in (REAL, stranger):
