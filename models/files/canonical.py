@@ -99,7 +99,7 @@ def _factorise(values: pl.Series, attempt: int = 0) -> tuple[pl.Series, Numbers]
     slots[taken] = np.arange(len(taken))
     differs = np.empty(len(values), bool)
     for rows in blocks(len(values), 4 * BLOCK):
-        codes[rows] = slots[codes[rows]]
+        codes[rows] = slots.take(codes[rows])
         differs[rows] = distinct.gather(codes[rows].view(np.uint32)).ne_missing(values[rows]).to_numpy()
     ousted = np.flatnonzero(differs)
     if len(ousted) == 0:
@@ -114,7 +114,8 @@ def sides(ends: Ends) -> tuple[Bools, Bools]:
 
     def used(end: Numbers) -> Bools:
         found = np.zeros(len(ends.ids), bool)
-        found[end] = True
+        for rows in blocks(len(end), BLOCK):
+            found[end[rows].astype(np.intp)] = True  # twice as fast as indexing with 32 bits
         return found
 
     sends, receives = each(used, (ends.source, ends.target))
