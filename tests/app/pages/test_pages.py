@@ -111,7 +111,8 @@ def test_columns_are_corrected_and_a_bad_option_is_shown_beside_its_field(page, 
     look(page, "correct")
     press(page, "Read it again")
     expect(page.locator(".facts")).to_contain_text("Undirected")
-    assert page.locator("th .role").all_text_contents() == ["target", "source", "time"]
+    assert page.locator("th .role").all_text_contents() == ["source", "target", "time"]
+    assert page.get_by_label("Source").input_value() == "column_2"
     page.get_by_label("Scale").fill("5000")
     press(page, "Generate")
     expect(page.locator(".field:has(#generate-scale) .error")).to_contain_text("1000")
