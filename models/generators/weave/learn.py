@@ -33,7 +33,7 @@ def learn(log: EdgeLog, rng: np.random.Generator) -> Pattern:
     years = clock.count_years(len(log), life)
     # The plan of a tie that recurs, in epochs as short as a node's usual wait, would be its real timeline.
     recurs = np.bincount(plans.arcs >> 1).max() >= 4
-    epochs = clock.cut_epochs(log.time, years, 4 * int(spans[rhythm.SHORT]) if recurs else 0)
+    epochs = clock.cut_epochs(log.time, years, 5 * int(spans[rhythm.SHORT]) if recurs else 0)
     plans = renumber(plans, epochs, rng)
 
     progress.report("forming crowds", 0.2)
