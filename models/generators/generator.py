@@ -45,7 +45,7 @@ class Generator:
     description: Description
     state: State
     active: Ints
-    """The fitted log's number for each node that the method saw."""
+    """The fitted log's number for each node that the method saw. It is saved only with the ids."""
 
     def __repr__(self) -> str:
         return f"<Generator: {self.description.options.method}, fitted on {self.description.events:,} events>"
@@ -86,12 +86,12 @@ class Generator:
 
     def dumps(self, *, with_ids: bool = False) -> bytes:
         """The generator as a safetensors file. One that holds the log anyway always has the ids."""
-        about = self.description
+        about, active = self.description, self.active
         if not (with_ids or about.holds_log):
-            about = about.model_copy(update={"ids": None})
+            about, active = about.model_copy(update={"ids": None, "fingerprint": ""}), np.arange(len(active))
         arrays = {f"state.{name}": np.array(array, order="C") for name, array in self.state.items()}
         description = np.frombuffer(about.model_dump_json().encode(), np.uint8)
-        arrays |= {"active": self.active, "description": description}
+        arrays |= {"active": active, "description": description}
         return safetensors.numpy.save(arrays | {"checksum": _checksum(arrays)})
 
     @classmethod
@@ -125,15 +125,13 @@ class Generator:
 def fit(log: EdgeLog, options: FitOptions) -> Generator:
     if len(log) == 0:
         raise Unsuitable("The log has no events to learn from.")
-    active = np.flatnonzero(
-        np.bincount(log.source, minlength=log.node_count) + np.bincount(log.target, minlength=log.node_count)
-    )
+    # Seeded by the log, so that a fit is repeatable, yet by a digest that no generator stores.
+    for_method, for_attributes, for_order = np.random.default_rng(log.digest("fit")).spawn(3)
+    # Ids are often given out in order of arrival, so that nodes with neighbouring ones tend to be tied.
+    active = for_order.permutation(np.flatnonzero(np.bincount(np.concatenate([log.source, log.target]))))
     number = np.zeros(log.node_count, np.int64)
     number[active] = np.arange(len(active))
     bare = EdgeLog(number[log.source], number[log.target], log.time, log.ids.gather(active), log.layout)
-
-    # Seeded by the log, so that a fit is repeatable, yet by a digest that no generator stores.
-    for_method, for_attributes = np.random.default_rng(log.digest("fit")).spawn(2)
     with progress.span(0, 0.95):
         state = implementation(options.method).fit(bare, for_method)
     progress.report("learning attributes", 0.95)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import networkx
+import numpy as np
 import pandas
 import polars as pl
 import pytest
@@ -67,6 +68,15 @@ def test_a_generator_from_a_later_version_is_refused(generator):
     arrays["description"].data[:] = arrays["description"].tobytes().replace(now, later)
     with pytest.raises(tempoloom.TempoloomError, match="Upgrade"):
         tempoloom.Generator.loads(safetensors.numpy.save(arrays))
+
+
+def test_a_generator_saved_without_ids_does_not_keep_their_order():
+    """Node k has k partners, so its degree tells where it stands in the stored order."""
+    rows = [(k, 100 + other, k * other) for k in range(1, 40) for other in range(k)]
+    fitted = tempoloom.fit(pl.DataFrame(rows, ["source", "target", "time"], orient="row"))
+    network = tempoloom.Generator.loads(fitted.dumps()).sample(seed=1)
+    senders, partners = np.unique(network.provenance.origin[network.source], return_counts=True)
+    assert abs(np.corrcoef(senders, partners)[0, 1]) < 0.5
 
 
 def test_a_damaged_generator_is_refused(generator):

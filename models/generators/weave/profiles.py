@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from tempoloom.models.communities import louvain
 from tempoloom.models.generators.weave.crowds import gather
 from tempoloom.models.generators.weave.pattern import Side
 from tempoloom.models.generators.weave.plans import Plans
 from tempoloom.models.generators.weave.primitives import Index, Singles, grouped, run_starts, shuffle_groups
 from tempoloom.models.log import Ints
-from tempoloom.models.report.graph import Graph
 
 _EXPOSURE = 0.008
 """How much likelier than by chance two ends of a crowd may be to face one node.
@@ -61,7 +61,7 @@ def find_communities(plans: Plans, rng: np.random.Generator) -> Index:
     count = int(plans.node.max()) + 1
     low, high = np.sort(plans.node.reshape(-1, 2)).astype(np.int64).T
     labels = rng.permutation(count).astype(np.int32)
-    return labels[Graph(low[low < high], high[low < high], count).communities]
+    return labels[louvain(low, high, count)]
 
 
 def shuffle_communities(plans: Plans, traits: Singles, real: Index, rng: np.random.Generator) -> Index:
