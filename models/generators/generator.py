@@ -1,6 +1,8 @@
 """A fitted generator: one method's state, the attribute model, and the form of the log."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,6 +11,7 @@ import numpy as np
 import polars as pl
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
+from threadpoolctl import threadpool_limits
 
 from tempoloom.models import VERSION, progress
 from tempoloom.models.attributes.model import AttributeModel
@@ -21,6 +24,13 @@ from tempoloom.models.outputs import atomic
 from tempoloom.models.settings import Settings
 
 FORMAT = 1
+
+
+@contextmanager
+def _repeatable() -> Iterator[None]:
+    """On several threads BLAS rounds its sums differently, so a seed would give another network."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 class Format(BaseModel):
@@ -50,6 +60,7 @@ class Generator:
     def __repr__(self) -> str:
         return f"<Generator: {self.description.options.method}, fitted on {self.description.events:,} events>"
 
+    @_repeatable()
     def sample(
         self,
         *,
@@ -122,6 +133,7 @@ class Generator:
         return cls.loads(Path(path).read_bytes())
 
 
+@_repeatable()
 def fit(log: EdgeLog, options: FitOptions) -> Generator:
     if len(log) == 0:
         raise Unsuitable("The log has no events to learn from.")

@@ -25,7 +25,7 @@ def test_of_many_deliveries_one_gets_the_job():
     job_id = add_job()
     with ThreadPoolExecutor(8) as pool:
         claims = list(pool.map(claim, [job_id] * 8))
-    assert [each for each in claims if each] == [(job_id, 1)]
+    assert [(each.job_id, each.attempt) for each in claims if each] == [(job_id, 1)]
 
 
 def test_an_attempt_past_its_lease_can_write_nothing():

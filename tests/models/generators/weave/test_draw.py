@@ -7,8 +7,11 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.stats import ks_2samp, spearmanr
+from threadpoolctl import threadpool_limits
 
+from tempoloom.models.generators import generator
 from tempoloom.models.generators.weave import clock, plans, polish, primitives, wire
+from tempoloom.models.options import FitOptions
 from tests.models.generators.weave.logs import chats, degrees, log_of, pairs, woven
 
 
@@ -107,6 +110,14 @@ def test_the_seed_alone_decides_the_network(hasty, monkeypatch, scale):
 
     monkeypatch.setattr(clock, "_BLOCK_EVENTS", 500)
     assert rows(1, 1) == rows(2, 1) != rows(2, 2)
+
+
+def test_the_threads_of_blas_do_not_change_a_generator(hasty):
+    def fitted(threads):
+        with threadpool_limits(threads, "blas"):
+            return generator.fit(chats(), FitOptions()).dumps()
+
+    assert len({fitted(1), fitted(2)}) == 1
 
 
 def test_weave_does_not_import_torch():
