@@ -61,7 +61,8 @@ def find_communities(plans: Plans, rng: np.random.Generator) -> Index:
     count = int(plans.node.max()) + 1
     low, high = np.sort(plans.node.reshape(-1, 2)).astype(np.int64).T
     labels = rng.permutation(count).astype(np.int32)
-    return labels[louvain(low, high, count)]
+    # Passing contacts cross groups freely, so a tie counts for more the more it is used.
+    return labels[louvain(low, high, count, np.sqrt(np.bincount(plans.arcs >> 1)))]
 
 
 def shuffle_communities(plans: Plans, traits: Singles, real: Index, rng: np.random.Generator) -> Index:

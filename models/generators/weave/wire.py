@@ -51,7 +51,9 @@ _IMPORTANCE = np.ones(stat.STATISTICS)
 _IMPORTANCE[stat.NODES : stat.WEDGES] = 3
 _IMPORTANCE[stat.DEGREE_PRODUCTS : stat.ACTIVE_TRIANGLES] = 4
 _IMPORTANCE[stat.DEGREE_PRODUCTS] = 10
-_IMPORTANCE[[stat.TIES_INSIDE, stat.EVENTS_INSIDE, stat.MISRANKING]] = 20
+_IMPORTANCE[[stat.TIES_INSIDE, stat.MISRANKING]] = 20
+_IMPORTANCE[stat.EVENTS_INSIDE] = 200
+_TRIANGLE_COUNTS = np.r_[stat.TRIANGLES, stat.ACTIVE_TRIANGLES : stat.TRIANGLE_MASS]
 
 
 def measure(pattern: Pattern, node: Index) -> Doubles:
@@ -133,6 +135,8 @@ def _anneal(
 def _weights(target: Doubles, excess: Doubles, moments: Doubles) -> Doubles:
     """Weights under which a typical swap costs as much as the relative error of what it changes."""
     stride = (moments[1] + 1) / (moments[0] + 1)
+    # One tie between two hubs makes hundreds of triangles, and would let single ones count for nothing.
+    stride[_TRIANGLE_COUNTS] = np.minimum(stride, 1 + target / 100)[_TRIANGLE_COUNTS]
     weight: Doubles = _IMPORTANCE / ((target + 3 * stride) * stride)
     weight[stat.MISRANKING] *= excess[stat.MISRANKING] > 0  # its target is a ceiling
     return weight

@@ -1,4 +1,4 @@
-"""Columns of real files, drawn on the real graph."""
+"""Columns of real files."""
 
 import re
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
+import tempoloom
 from tempoloom.models.files.read import read
 from tests.models.attributes.logs import redraw, stored
 
@@ -32,6 +33,18 @@ def test_nothing_hexadecimal_of_ethereum_is_stored_or_drawn(load):
     assert not set(drawn["value"]) & set(
         real.attributes["value"].filter(real.attributes["value"].is_unique())
     )
+
+
+def test_a_woven_workplace_keeps_its_share_of_events_inside_departments(shared):
+    def inside(log):
+        department = log.nodes.to_series().to_numpy()
+        return np.mean(department[log.source] == department[log.target])
+
+    contacts, people = (
+        shared / f"data/logs/workplace_InVS15_{end}" for end in ("tij.dat.gz", "metadata.txt")
+    )
+    real = tempoloom.read(contacts, nodes=people, undirected=True)
+    assert inside(tempoloom.fit(real).sample(seed=0)) == pytest.approx(inside(real), abs=0.04)
 
 
 def test_baboon_behaviours_stay_inside_their_categories(load):

@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import ks_2samp, spearmanr
 from threadpoolctl import threadpool_limits
 
+from tempoloom.models.files.read import read
 from tempoloom.models.generators import generator
 from tempoloom.models.generators.weave import clock, plans, polish, primitives, wire
 from tempoloom.models.options import FitOptions
@@ -64,6 +65,15 @@ def test_heavy_ties_fall_inside_communities():
 
     log = chats(talks=1000)
     assert share_inside(woven(log)) == pytest.approx(share_inside(log), abs=0.05)
+
+
+def test_ties_between_hubs_do_not_flood_a_graph_with_triangles(shared):
+    def triangles(log):
+        return sum(nx.triangles(graph_of(log)).values())
+
+    real = read(shared / "data/logs/ethereum-transactions.csv.gz")
+    log = log_of(real.source, real.target, real.time)
+    assert triangles(woven(log)) < 3 * triangles(log)  # a random wiring has about 60 times as many
 
 
 @pytest.mark.parametrize("province", [100, 10**6])
