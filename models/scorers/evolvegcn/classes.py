@@ -103,7 +103,10 @@ class Edges(Classifier):
                 own.append(timeline.ties.history(source * log.node_count + target, step))
                 own += [np.log1p(record[nodes]).reshape(len(rows), -1) for nodes in (source, target)]
             ends = (self.ints(timeline.snapshots[step].rows(nodes)) for nodes in (source, target))
-            yield self.head(self.encoder(window, table), *ends, self.floats(np.hstack(own))), label[rows]
+            embedding = self.encoder(window, table)
+            # As the weights evolve, all embeddings drift together, and would leave the threshold behind.
+            centred = embedding - embedding[:-1].mean(0)
+            yield self.head(centred, *ends, self.floats(np.hstack(own))), label[rows]
 
 
 class Nodes(Classifier):

@@ -64,6 +64,13 @@ def test_altering_the_test_changes_no_trained_weight(task, scorer, where, monkey
     assert all(weight.device.type == where for weight in first.values())
 
 
+def test_a_drift_of_all_embeddings_moves_no_event_across_the_threshold():
+    model = train(trial_of(communities(), "edge", "evolvegcn-h"), QUICK)
+    before = np.concatenate(predictions(model, "edge"))
+    model.encoder.register_forward_hook(lambda _, __, embedding: embedding + 3)
+    np.testing.assert_allclose(np.concatenate(predictions(model, "edge")), before, atol=1e-4)
+
+
 @every_scorer
 @every_task
 def test_altering_later_events_changes_no_earlier_prediction(task, scorer):
