@@ -16,6 +16,7 @@ from tempoloom.models.files.columns import each
 from tempoloom.models.files.dates import spelling_of
 from tempoloom.models.files.dialect import COMMENT, HEAD_LINES, Dialect, sniff
 from tempoloom.models.files.formulas import unescape
+from tempoloom.models.files.quotes import well_quoted, without_backslashes
 from tempoloom.models.files.skips import MOST_UNREADABLE, TOO_FEW
 from tempoloom.models.files.table import Table, distinct_names, trimmed, unnamed
 from tempoloom.models.log import Ints
@@ -29,8 +30,10 @@ PLAIN_INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,17}|1[0-9]{18}")
 
 def read_delimited(text: bytes | Path, options: ReadOptions, fields: int) -> Table:
     """Split UTF-8 text into a table. A file given by its path has no quote, apostrophe or carriage return."""
-    with _opened(text) as stream:
-        dialect = sniff(_head(stream, options.skip_lines or 0), options, fields)
+    dialect = _dialect(text, options, fields)
+    mended = without_backslashes(text, dialect.separator) if isinstance(text, bytes) else None
+    if mended:
+        text, dialect = mended, _dialect(mended, options, fields)
     limits.check("max_columns", dialect.width)
     if dialect.width == 0:
         raise BadFile("The file has no rows.")
@@ -60,9 +63,16 @@ def read_delimited(text: bytes | Path, options: ReadOptions, fields: int) -> Tab
             f"Rows with a quoted field that runs over several lines: {len(rows):,}, the first on line "
             f"{table.lines(rows[:1])[0]:,}. If a quote there is a stray one, it hides the rows below it."
         )
+    if mended:
+        table.notes.append('In quoted fields, \\" is read as a quote and \\\\ as one backslash.')
     if dialect.ignored:
         table.notes.append(f"Lines above the table, taken for titles or comments: {dialect.ignored:,}.")
     return table
+
+
+def _dialect(text: bytes | Path, options: ReadOptions, fields: int) -> Dialect:
+    with _opened(text) as stream:
+        return sniff(_head(stream, options.skip_lines or 0), options, fields)
 
 
 def _opened(text: bytes | Path) -> IO[bytes]:
@@ -97,9 +107,9 @@ def _cells(text: bytes | Path, dialect: Dialect, quoted: bool) -> tuple[pl.DataF
     schema = dict.fromkeys(map(unnamed, range(dialect.width + 1)), pl.String)
     padded = quoted and f'{dialect.separator} "'.encode() in data[:HEAD_BYTES]
     try:
-        cells = _parse(_well_quoted(data, dialect.separator) if padded else data, dialect, schema)
+        cells = _parse(well_quoted(data, dialect.separator) if padded else data, dialect, schema)
     except pl.exceptions.ComputeError:
-        cells = _parse(_well_quoted(data, dialect.separator), dialect, schema)
+        cells = _parse(well_quoted(data, dialect.separator), dialect, schema)
     return cells.drop(spare), np.flatnonzero(trimmed(cells[spare]).is_not_null())
 
 
@@ -205,16 +215,6 @@ def _single_spaced(data: bytes) -> bytes:
     while b"  " in data:
         data = data.replace(b"  ", b" ")
     return data.replace(b"\n ", b"\n").removeprefix(b" ")
-
-
-def _well_quoted(data: bytes, separator: str) -> bytes:
-    """Take the padding off quoted fields, and make every other quote (as in 5" disk) part of its text."""
-    mark = re.escape(separator)
-    pad = "" if separator == " " else " *+"
-    field = (
-        rf'(?<![^{mark}\n])(?:{pad}("(?:[^"]++|"")*+"){pad}(?![^{mark}\r\n])|[^{mark}\n"]*+"[^{mark}\r\n]*+)'
-    )
-    return re.sub(field.encode(), lambda found: found[1] or b'"%s"' % found[0].replace(b'"', b'""'), data)
 
 
 def _counts_rows(column: pl.Series) -> bool:

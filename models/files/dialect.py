@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import limits
 from tempoloom.models.files.names import names_a_role
+from tempoloom.models.files.quotes import DOUBLED, ESCAPED
 from tempoloom.models.options import ReadOptions
 from tempoloom.models.settings import Settings
 
@@ -18,7 +19,7 @@ COMMENT = re.compile(r"\s*(?:[#%]+|//)(?: |\s*$)")
 """The space tells a comment from an id such as #python."""
 VALUE = re.compile(r"[-+$€£]?[.,]?\d[\d\s.,:/+\-TZeE]*|.*\d:\d\d.*|.*\b[A-Za-z]{3,9}[ ,/-]+\d\d.*")
 """A number or a date, roughly."""
-QUOTED = re.compile(rf'(?<![^{SEPARATORS}\n])"(?:[^"]++|"")*+"(?![^{SEPARATORS}\r\n])')
+QUOTED = re.compile(rf"(?<![^{SEPARATORS}\n])(?:{DOUBLED}|{ESCAPED})(?![^{SEPARATORS}\r\n])")
 BREAK = "\0"
 HEAD_LINES = 300
 TITLE_LINES = 30
@@ -80,10 +81,10 @@ def _records(text: str) -> Iterator[tuple[int, str]]:
 def split(line: str, separator: str) -> list[str]:
     line = line.replace(BREAK, "\n")
     if separator == " ":
-        cells = re.findall(r'"(?:[^"]++|"")*+"|\S+', line)
+        cells = re.findall(rf"{DOUBLED}|\S+", line)
     else:
         mark = re.escape(separator)
-        cells = re.findall(f'( *"(?:[^"]++|"")*+" *|[^{mark}]*){mark}', line + separator)
+        cells = re.findall(f"( *{DOUBLED} *|[^{mark}]*){mark}", line + separator)
     cells = [cell.strip() for cell in cells]
     return [cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell for cell in cells]
 
