@@ -7,6 +7,7 @@ from typing import IO, Literal
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from tempoloom.models.errors import TooLarge
 from tempoloom.models.files.columns import as_array, each
@@ -29,6 +30,9 @@ BYTES_PER_CELL = 8
 """What a packed cell counts for against the limit on bytes."""
 FIELDS_PER_LINE = 16
 """A line may be as long as this many of the longest fields."""
+FIRST_SLICE, LONGEST_SLICE = 16, 1 << 16
+"""Rows of Parquet unpacked at a time while it is measured."""
+SLICE_BYTES = 32 << 20
 
 
 def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
@@ -56,6 +60,26 @@ def check_text(cells: pl.DataFrame) -> None:
     found = each(measure, (column for column in cells if column.dtype == pl.String))
     check("max_field_length", max((longest for longest, _ in found), default=0))
     check("max_bytes", sum(total for _, total in found))
+
+
+def check_scan(scan: pl.LazyFrame) -> None:
+    """Measure Parquet in slices, each sized by the last. The streaming engine unpacks whole row groups."""
+    settings = Settings()
+    rows = scan.select(pl.len()).collect().item()
+    check_shape(rows, len(scan.collect_schema()))
+    varying = scan.select(~(cs.numeric() | cs.temporal() | cs.boolean()))
+    start, count, size = 0, FIRST_SLICE, 0
+    while start < rows and varying.collect_schema():
+        added = sum(map(_unpacked_size, varying.slice(start, count).collect()))
+        start, size = start + count, size + added
+        check("max_bytes", size, settings)
+        count = min(4 * count, LONGEST_SLICE, 1 + count * SLICE_BYTES // (added + 1))
+
+
+def _unpacked_size(column: pl.Series) -> int:
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    return int(column.estimated_size())
 
 
 def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:

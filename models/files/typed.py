@@ -67,7 +67,7 @@ def _as_text(column: pl.Series) -> pl.Series:
 def read_parquet(data: bytes) -> Table:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
-        limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        limits.check_scan(scan)
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BadFile(f"The Parquet file is damaged or cut short: {str(error).splitlines()[0]}") from None

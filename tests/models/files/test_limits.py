@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 import tracemalloc
 
 import polars as pl
@@ -62,6 +64,39 @@ def test_a_value_that_is_stored_once_counts_each_time(saved, monkeypatch, form):
     frame = FRAME.with_columns(x=pl.lit("long" * 1000))
     with pytest.raises(TooLarge, match="MAX_BYTES"):
         read(saved(parquet(frame) if form == "parquet" else workbook(Log=[frame.columns, *frame.rows()])))
+
+
+PEAK_GROWTH = """
+import sys
+from tempoloom.models.errors import TooLarge
+from tempoloom.models.files.read import read
+
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) << 10
+
+before = peak()
+try:
+    read(sys.argv[1])
+except TooLarge:
+    print(peak() - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+@pytest.mark.parametrize("kind", ["text", "bytes", "lists", "categories"])
+def test_parquet_that_unpacks_to_far_more_is_refused_in_little_memory(saved, monkeypatch, kind):
+    """Each file stands for 200 MB. polars allocates where tracemalloc does not look, hence the process."""
+    monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", "5000000")
+    text = pl.int_range(pl.len()).cast(pl.String) + "x" * 100_000
+    column = {
+        "text": text,
+        "bytes": text.cast(pl.Binary),
+        "lists": pl.concat_list(text),
+        "categories": pl.lit("x" * 100_000, pl.Categorical),
+    }[kind]
+    path = saved(parquet(FRAME.with_columns(x=column)))
+    growth = subprocess.check_output([sys.executable, "-c", PEAK_GROWTH, path])
+    assert int(growth) < 100 << 20
 
 
 def test_json_with_ever_new_keys_is_not_spread_into_a_huge_table(saved, monkeypatch):
