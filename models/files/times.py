@@ -85,10 +85,21 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
             f"Column {text.name!r} is read as plain numbers. If they are a spreadsheet's day numbers, "
             "format them as dates and save the file again."
         )
+    if options.time_format is None and decimals == 0 and _could_be_months(ticks):
+        table.notes.append(
+            f"Column {text.name!r} is read as plain numbers, so 202312 and 202401 would be 89 apart. "
+            "If they are years and months, set time_format to %Y%m."
+        )
     unit = EPOCHS.get(options.time_format) if options.time_format else _epoch_unit(values)
     if options.time_format is None:
         _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
+
+
+def _could_be_months(ticks: pl.Series) -> bool:
+    """Only a note can follow from this: steps, weeks, quarters and YYMMDD may all look like YYYYMM."""
+    some = spread(ticks.to_frame(), 1000).to_series().drop_nulls()
+    return (some.is_between(190_001, 210_012) & (some % 100).is_between(1, 12)).sum() > 0.9 * len(some)
 
 
 def _in_epoch(values: pl.Series, unit: int) -> pl.Series:

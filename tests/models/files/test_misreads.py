@@ -3,13 +3,15 @@
 import gzip
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
+from tempoloom.models.files.write import write_csv
 from tempoloom.models.options import ReadOptions
-from tests.models.files.support import with_times
+from tests.models.files.support import events, with_times, written
 
 EVENING = int(datetime(2024, 1, 31, 21, 30, tzinfo=UTC).timestamp())
 
@@ -30,6 +32,21 @@ def test_a_narrow_space_may_stand_before_pm(saved):
 
 def test_compact_dates_that_pandas_made_floats_are_dates(saved):
     assert inspect(saved(with_times("20240131.0", "20240201.0"))).span == 86_400
+
+
+@pytest.mark.parametrize("suffix", ["", ".0"])
+def test_years_and_months_are_pointed_out_and_settled_by_a_pattern(saved, suffix):
+    path = saved(with_times(*(f"{month}{suffix}" for month in (202311, 202312, 202401))))
+    assert "set time_format to %Y%m" in " ".join(inspect(path).notes)
+    options = ReadOptions(time_format="%Y%m")
+    log = read(path, options)
+    assert np.diff(log.time).tolist() == [30 * 86_400, 31 * 86_400]
+    assert events(read(saved(written(write_csv, log)))) == events(log)
+    assert "%Y%m" not in " ".join(inspect(path, options).notes)
+
+
+def test_steps_that_run_past_twelve_are_no_months(saved):
+    assert "%Y%m" not in " ".join(inspect(saved(with_times(*range(202301, 202340)))).notes)
 
 
 def test_a_short_year_in_front_is_not_taken_for_the_day(saved):
