@@ -70,7 +70,7 @@ def _from_text(source: pl.Series, target: pl.Series) -> Ends:
     (senders, source_codes), (receivers, target_codes) = each(_factorise, (source, target))
     spellings, codes = _factorise(pl.concat([senders, receivers]))
     found = trimmed(spellings).to_frame("id").with_row_index("code").drop_nulls()
-    found = found.sort(pl.col("id").str.len_bytes(), "id")
+    found = found.sort(pl.struct(pl.col("id").str.len_bytes().alias("length"), "id"))
     runs = found["id"].rle_id()
     number = np.full(len(spellings), BLANK, np.int32)
     number[found["code"].to_numpy()] = runs.to_numpy()
@@ -93,7 +93,8 @@ def _factorise(values: pl.Series, attempt: int = 0) -> tuple[pl.Series, Numbers]
     codes = as_array(values.hash(attempt), np.int32)
     codes &= size - 1
     slots = np.full(size, -1, np.int32)
-    slots[codes] = np.arange(len(values), dtype=np.int32)
+    for rows in blocks(len(values), BLOCK):
+        slots[codes[rows].astype(np.intp)] = np.arange(*rows.indices(len(values)), dtype=np.int32)
     taken = np.flatnonzero(slots >= 0)
     distinct = values.gather(slots[taken]).rechunk()
     slots[taken] = np.arange(len(taken))

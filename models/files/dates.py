@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files.columns import in_parts
 from tempoloom.models.files.table import examples
 
 Order = Literal["day-first", "month-first"]
@@ -196,7 +197,10 @@ def _family(spelling: Spelling) -> tuple[str, int]:
 
 
 def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
-    ticks = text.str.to_datetime(pattern, time_unit=unit, strict=False, cache=False).to_physical()
+    ticks = in_parts(
+        lambda part: part.str.to_datetime(pattern, time_unit=unit, strict=False, cache=False).to_physical(),
+        text,
+    )
     # %Y also takes a year of two digits, as one of the first century. Nanoseconds wrap outside 1677 to 2262.
     years = ticks if unit == "us" else _strptime(text, pattern, "us")
     low, high = (-3 * 10**16, 25 * 10**16) if unit == "us" else (-(2**62) // 1000, 2**62 // 1000)

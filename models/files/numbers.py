@@ -3,6 +3,7 @@
 import polars as pl
 
 from tempoloom.models.errors import BadFile
+from tempoloom.models.files.columns import in_parts
 from tempoloom.models.files.table import Table, examples
 from tempoloom.models.options import ReadOptions
 
@@ -69,7 +70,7 @@ def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]
     """Each number spelt as a program would, and its value. Both are null where there is no number."""
     if decimal_comma:
         column = column.str.replace_many([".", ","], [",", "."])
-    values = column.cast(pl.Float64, strict=False)
+    values = in_parts(lambda part: part.cast(pl.Float64, strict=False), column)
     if values.null_count() > column.null_count():
         rows = (values.is_null() & column.is_not_null()).arg_true()
         bare = _bare(column.gather(rows))
@@ -89,10 +90,14 @@ def all_whole(values: pl.Series) -> bool:
 
 def most_decimals(numbers: pl.Series) -> int:
     """The most digits after the point among plainly spelt numbers: 2 for 1.50, and 3 for 1e-3."""
+    return max([0, *in_parts(_most_decimals, numbers).drop_nulls()])
+
+
+def _most_decimals(numbers: pl.Series) -> pl.Series:
     number = pl.first()
-    if numbers.str.contains("[eE]").any():
+    if numbers.str.join("").str.contains("[eE]").any():  # one long search is quicker than many short ones
         exponent = number.str.extract(r"[eE](.+)").cast(pl.Int64, strict=False).fill_null(0)
         digits = number.str.extract(r"\.([0-9]*)").str.len_bytes().fill_null(0) - exponent
     else:
         digits = number.str.len_bytes() - number.str.find(".", literal=True) - 1
-    return max(numbers.to_frame().select(digits.max()).item() or 0, 0)
+    return numbers.to_frame().select(digits.max().cast(pl.Int64)).to_series()

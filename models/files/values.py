@@ -33,7 +33,15 @@ def typed(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Serie
 
 
 def as_text(text: pl.Series) -> tuple[pl.Series, Column]:
-    return trimmed(text), Column(name=text.name)
+    return text if _are_tidy_categories(text) else trimmed(text), Column(name=text.name)
+
+
+def _are_tidy_categories(text: pl.Series) -> bool:
+    """Listing a few different values is quicker than trimming each row, and copies nothing."""
+    if text.dtype != pl.String or text.head(1000).n_unique() > 100:
+        return False
+    forms = text.unique()
+    return trimmed(forms).equals(forms)
 
 
 def _is_blank(text: pl.Series) -> pl.Series:
