@@ -76,11 +76,7 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
     if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
-    if (
-        options.time_format is None
-        and "date" in text.name.casefold()
-        and values.is_between(*DAY_NUMBERS).all()
-    ):
+    if options.time_format is None and _could_be_day_numbers(text.name, values, decimals):
         table.notes.append(
             f"Column {text.name!r} is read as plain numbers. If they are a spreadsheet's day numbers, "
             "format them as dates and save the file again."
@@ -94,6 +90,12 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
     if options.time_format is None:
         _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
+
+
+def _could_be_day_numbers(name: str, values: pl.Series, decimals: int) -> bool:
+    """A spreadsheet gives the time of day as a fraction."""
+    likely = decimals > 0 or re.search("date|time", name.casefold()) is not None
+    return likely and all(part.is_between(*DAY_NUMBERS).all() for part in (values.head(100), values))
 
 
 def _could_be_months(ticks: pl.Series) -> bool:

@@ -147,7 +147,8 @@ def test_dates_and_hours_in_two_columns(saved):
     assert times(saved("1 2 1970-01-01 00:00:07\n2 1 1970-01-01 00:00:09\n")) == [7, 9]
 
 
-def test_day_numbers_of_a_spreadsheet_are_pointed_out(saved):
-    seen = inspect(saved("source,target,date\na,b,45322\nb,a,45330\n"))
+@pytest.mark.parametrize(("name", "hours"), [("date", ""), ("time", ""), ("ts", ".375")])
+def test_day_numbers_of_a_spreadsheet_are_pointed_out(saved, name, hours):
+    seen = inspect(saved(f"source,target,{name}\na,b,45322{hours}\nb,a,45330{hours}\n"))
     assert seen.span == 8
     assert "day numbers" in seen.notes[0]
