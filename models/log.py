@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from tempoloom.models.layout import Layout
-from tempoloom.models.options import Method, SampleOptions
+from tempoloom.models.options import Method, ReadOptions, SampleOptions
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
@@ -51,6 +51,8 @@ class EdgeLog:
     nodes: pl.DataFrame | None = None
     """Labels and features: a row per node, without the id."""
     provenance: Provenance | None = None
+    read_with: ReadOptions = field(default_factory=ReadOptions)
+    """A file that is set beside this log may need the same options."""
 
     def __post_init__(self) -> None:
         if not len(self.source) == len(self.target) == len(self.time):
@@ -80,6 +82,10 @@ class EdgeLog:
     def seed(self) -> int | None:
         """Of a network: the seed that gives it again."""
         return None if self.provenance is None else self.provenance.options.seed
+
+    @property
+    def has_node_table(self) -> bool:
+        return self.nodes is not None
 
     @cached_property
     def tie(self) -> Ints:

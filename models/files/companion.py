@@ -1,9 +1,14 @@
 """Reading one file in the light of a log that is already known, so that fewer things are guessed."""
 
-from tempoloom.models.errors import BadOption
-from tempoloom.models.files.read import Source, read
+from itertools import product
+
+from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files.read import Source, read_in_full
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options import ReadOptions
+
+ROLES = {"source", "target", "time"}
+FORM = {"time_format", "header", "skip_lines", "separator", "decimal_comma", "encoding", "sheet"}
 
 
 def options_for(log: EdgeLog) -> ReadOptions:
@@ -22,9 +27,27 @@ def options_for(log: EdgeLog) -> ReadOptions:
 
 
 def read_companion(source: Source, real: EdgeLog) -> EdgeLog:
-    """Read a synthetic log that is to be set beside `real`: by the same column names, if it has them."""
-    named = options_for(real).model_copy(update={"label": None, "as_text": []})
-    try:
-        return read(source, named)
-    except BadOption:
-        return read(source, ReadOptions(undirected=named.undirected, bipartite=named.bipartite))
+    """Read a synthetic log that is to be set beside `real`.
+
+    It may be in the form of the real file, or in that of a download, so the first reading that fits is taken.
+    """
+    given = real.read_with
+    plain = ReadOptions(undirected=not real.layout.directed, bipartite=real.layout.bipartite)
+    named, placed = (options.model_dump(include=ROLES) for options in (options_for(real), given))
+    forms = [given.model_dump(include=fields) for fields in ({"time_format"}, set(), FORM)]
+    attempts: list[tuple[ReadOptions, bool]] = []
+    for columns, form in product([named, placed, {}], forms):
+        by_position = columns is placed and any(placed.values())
+        if (attempt := (plain.model_copy(update=columns | form), by_position)) not in attempts:
+            attempts.append(attempt)
+    faults = []
+    for options, by_position in attempts:
+        try:
+            reading = read_in_full(source, options, None)
+        except (BadFile, BadOption) as fault:
+            faults.append(fault)
+            continue
+        if not (by_position and reading.table.header):  # with a header, its columns may be in another order
+            return reading.log
+    cause = next((fault for fault in faults if isinstance(fault, BadFile)), faults[0])
+    raise type(cause)(f"In the synthetic log: {cause}", field=cause.field, line=cause.line)

@@ -8,6 +8,7 @@ from tempoloom.models.files import names
 from tempoloom.models.files.canonical import without_float_point
 from tempoloom.models.files.formats import Source, load
 from tempoloom.models.files.frames import described_side
+from tempoloom.models.files.headers import load_checked
 from tempoloom.models.files.table import Table, listed, shorten, trimmed
 from tempoloom.models.log import EdgeLog, Ints
 from tempoloom.models.options import ReadOptions
@@ -18,7 +19,7 @@ UNKNOWN = -1
 def load_beside(source: Source, log: EdgeLog, field: str, header: bool | None = None) -> Table:
     """Load a table of nodes. A first row that starts with one of the log's ids is no header."""
     try:
-        table = load(source, ReadOptions(header=header), fields=2)
+        table = load_checked(source, ReadOptions(header=header), 2, "node_header")
         first = table.names[0]
         if header is None and table.header and table.separator and first in log.ids:
             return load(source, ReadOptions(header=False), fields=2)

@@ -9,7 +9,8 @@ import polars as pl
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import canonical, names, values
 from tempoloom.models.files.columns import as_array, each
-from tempoloom.models.files.formats import Source, load
+from tempoloom.models.files.formats import Source
+from tempoloom.models.files.headers import LIKE_BLANKS, load_checked
 from tempoloom.models.files.nodes import id_column, load_beside, node_rows, read_friends
 from tempoloom.models.files.roles import Roles, find_roles
 from tempoloom.models.files.skips import Skip, sift
@@ -22,7 +23,6 @@ from tempoloom.models.options import ReadOptions
 __all__ = ["Reading", "Source", "read", "read_friends", "read_in_full"]
 
 DEFAULTS = ReadOptions()
-LIKE_BLANKS = ["NULL", "null", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "None"]
 STANDARD_NAMES = {"source": "source", "target": "target", "time": "timestamp", "time_of_day": "time"}
 
 
@@ -44,7 +44,7 @@ def read(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None =
 
 
 def read_in_full(source: Source, options: ReadOptions, nodes: Source | None) -> Reading:
-    table = load(source, options, fields=3)
+    table = load_checked(source, options, fields=3)
     roles = find_roles(table, options)
     reading = _events(table, roles, options)
     tables = [(table, set(roles[:3]))]
@@ -109,7 +109,8 @@ def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
 
     events = canonical.Events(*ends[:2], as_array(ticks, np.int64), attributes, _leaders(table, kept))
     source, target, time, attributes = canonical.in_order(events)
-    return Reading(EdgeLog(source, target, time, ends.ids, layout, attributes), table, roles, skips, dropped)
+    log = EdgeLog(source, target, time, ends.ids, layout, attributes, read_with=options)
+    return Reading(log, table, roles, skips, dropped)
 
 
 def _time_text(table: Table, roles: Roles) -> pl.Series:

@@ -1,0 +1,32 @@
+"""A second log is read like the first, whether it has the first one's form or that of a download."""
+
+import pytest
+
+from tempoloom.models.errors import BadFile
+from tempoloom.models.files.companion import read_companion
+from tempoloom.models.files.read import read
+from tempoloom.models.options import ReadOptions
+from tests.models.files.support import events
+
+FORMS = {
+    "ambiguous dates": ("src,dst,time\na,b,01/02/2024\nb,c,03/02/2024\n", {"time_format": "month-first"}),
+    "positions": ("5,a,b\n6,b,c\n9,a,c\n", {"source": "3", "target": "2", "time": "1"}),
+    "decimal commas": ("src\tdst\ttime\tsum\na\tb\t1\t1,234\nb\tc\t2\t2,500\n", {"decimal_comma": True}),
+    "months": ("src,dst,time\na,b,202312\nb,c,202401\n", {"time_format": "%Y%m"}),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_and_its_download_both_read_as_the_log(tmp_path, form):
+    text, options = FORMS[form]
+    (path := tmp_path / "real.csv").write_text(text)
+    real = read(path, ReadOptions(**options))
+    real.save(download := tmp_path / "download.csv")
+    assert events(read_companion(path, real)) == events(read_companion(download, real)) == events(real)
+
+
+def test_a_fault_says_which_file_has_it(tmp_path):
+    (real := tmp_path / "real.csv").write_text("src,dst,time\na,b,2024-02-01\n")
+    (other := tmp_path / "other.csv").write_text(FORMS["ambiguous dates"][0])
+    with pytest.raises(BadFile, match=r"synthetic log.*ambiguous"):
+        read_companion(other, read(real))
