@@ -21,18 +21,26 @@ PEOPLE = _words(
     "client patient employee manager supervisor approver reviewer author owner holder assignee agent "
     "operator clerk cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by "
     "rep handler salesperson creator officer analyst nurse physician teacher buyer seller caller callee "
-    "requester reporter signer nom prenom nombre apellido nome cognome naam vorname nachname 姓名"
+    "counterparty requester reporter signer nom prenom nombre apellido nome cognome naam vorname "
+    "nachname 姓名"
 )
 PROSE = _words("body comment comments content description memo message note notes remark subject text")
 THINGS = _words(
     "action activity bank brand browser category channel city class country currency day department dept "
-    "event genre group item method month plan product protocol region role service state status team type"
+    "event genre group item kind method mode month plan product protocol reason region role service state "
+    "status team type"
 )
 """Whose names identify nobody: `department_name` is a category."""
 QUANTITIES = _words(
     "amount amt balance bytes cost count duration fee price quantity revenue salary size sum total value "
     "volume"
 )
+_QUALIFIERS = COUNTERS | _words(
+    "code id line first last middle given family full short home work from to src dst source target orig "
+    "dest old new primary secondary hashed masked raw en de fr es a b x y"
+)
+"""They say which one is meant, and not what it is."""
+_TELLING_ANYWHERE = _words("name surname email phone address iban ssn passport login username dob")
 _RECORDS = _words(
     "cust device invoice member merchant order session shop store terminal transaction txn vendor"
 )
@@ -92,7 +100,7 @@ _SHAPES = {
     "free text": r"(\S+\s+){6}\S|(\S+\s+){2}\S+[.!?]$|\n",
 }
 _LONGEST_CATEGORY = 80
-FULL_NAME = r"^\p{Lu}[\p{Ll}'’]+,?( \p{Lu}\.?)? \p{Lu}[\p{L}'’-]+$|^[\p{Lu}'’-]{2,}, \p{Lu}\p{L}+$"
+FULL_NAME = r"^\p{Lu}[\p{L}'’-]+,?( \p{Lu}[\p{L}'’-]*\.?)? \p{Lu}[\p{L}'’-]+$"
 """Fits "Human Resources" too, so it tells only when a whole column has this shape."""
 
 
@@ -128,8 +136,8 @@ def named_as_key(name: str) -> bool:
 
 
 def named_as_personal(name: str) -> bool:
-    """Whether the name promises people or their details, as `phone_no` and `address_line_1` do."""
-    words = [word for word in words_of(name) if word not in COUNTERS and word not in ("code", "id", "line")]
-    if not words or (words[-1] == "name" and THINGS.intersection(words[-2:])):
+    """Whether the name promises people or their details, as `phone_no` and `name_first` do."""
+    words = [word for word in words_of(name) if word not in _QUALIFIERS]
+    if not words or words[-1] in THINGS | QUANTITIES or (words[-1] == "name" and THINGS & set(words[-2:])):
         return False
-    return words[-1] in CONTACTS | PEOPLE
+    return words[-1] in CONTACTS | PEOPLE or not _TELLING_ANYWHERE.isdisjoint(words)

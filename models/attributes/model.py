@@ -14,6 +14,7 @@ from pydantic import Field
 from tempoloom.models.attributes.codebook import Codebook, Coded
 from tempoloom.models.attributes.column import ColumnModel
 from tempoloom.models.attributes.kinship import Relatives
+from tempoloom.models.attributes.lags import Lag, find_lags, with_lags
 from tempoloom.models.attributes.law import Lesson
 from tempoloom.models.attributes.nodes import End, NodeModel, Trait, nodes_at
 from tempoloom.models.attributes.owners import Owner, Owners, Tie, per_node, same_trait
@@ -67,12 +68,14 @@ class AttributeModel(Frozen):
     nodes: NodeModel = NodeModel()
     timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
+    lags: dict[str, Lag] = Field(default_factory=dict)
     row_numbers: tuple[RowNumbers, ...] = ()
     notes: tuple[ColumnNote, ...] = ()
     """What became of each column of the log."""
 
     @classmethod
     def fit(cls, log: EdgeLog, rng: np.random.Generator) -> Self:
+        log = with_lags(log, lags := find_lags(log))
         screens = {"events": Screen(log, "events"), "nodes": Screen(log, "nodes")}
         verdicts = tuple(note for each in screens.values() for note in each.notes())
         notes = [note for note in verdicts if note.action != "left out"]
@@ -94,6 +97,7 @@ class AttributeModel(Frozen):
             nodes=nodes,
             timetables=timetables,
             events=_event_columns(rest, log, events, rng),
+            lags={name: lag for name, lag in lags.items() if name in columns},
             row_numbers=tuple(
                 RowNumbers.of(note, screens[note.table].frame) for note in notes if note.action == "replaced"
             ),
@@ -123,6 +127,8 @@ class AttributeModel(Frozen):
             events.add(f"event:{name}", timetable.feature(network.time))
         for column in self.events:
             drawn["events"][column.name] = column.draw(events, rng)
+        for name, lag in self.lags.items():
+            drawn["events"][name] = lag.write(drawn["events"][name], network)
         for numbers in self.row_numbers:
             rows = len(network) if numbers.table == "events" else network.node_count
             drawn[numbers.table][numbers.name] = numbers.draw(rows)

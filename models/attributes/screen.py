@@ -9,6 +9,7 @@ import polars as pl
 
 from tempoloom.models.attributes import identifiers
 from tempoloom.models.attributes.crowd import CROWD, Holders, activity
+from tempoloom.models.attributes.lags import find_lags, with_lags
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog, Ints
 
@@ -35,7 +36,7 @@ class ColumnNote(Frozen):
 
 def screen(log: EdgeLog) -> list[ColumnNote]:
     """A note for each extra column: those of the events, then those of the node table."""
-    return Screen(log, "events").notes() + Screen(log, "nodes").notes()
+    return Screen(with_lags(log, find_lags(log)), "events").notes() + Screen(log, "nodes").notes()
 
 
 @dataclass

@@ -57,7 +57,11 @@ def parse_times(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl
         )
     if given == "number" or given in EPOCHS or (given is None and look_of(text) != "date"):
         return _parse_numbers(text, table, options)
-    dates = parse_dates(without_float_point(text), given)
+    return parse_date_ticks(without_float_point(text), given)
+
+
+def parse_date_ticks(text: pl.Series, time_format: str | None) -> tuple[pl.Series, Clock]:
+    dates = parse_dates(text, time_format)
     ticks, decimals = _coarsest(dates.ticks, DECIMALS[dates.unit])
     return ticks, Clock(decimals=decimals, ticks_per_second=10**decimals, **dates.spelling._asdict())
 

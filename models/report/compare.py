@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.attributes.lags import find_lags, with_lags
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options import CompareOptions
@@ -66,6 +67,8 @@ def _compare(
     audit: dict[str, Share] | None,
 ) -> Report:
     progress.report("measuring the real log", 0)
+    lags = find_lags(real)
+    real, synthetic = with_lags(real, lags), with_lags(synthetic, lags)
     times = align_times(real, synthetic)
     ours = View.of(real, times.real, times.setting)
     with progress.span(0.05, 0.3):
@@ -99,7 +102,8 @@ def _compare(
         copying=assess(evidence, audit),
         sections=sections,
         drawings={"real": real_survey.drawing, "synthetic": survey.drawing},
-        notes=_notes(scale, times, pairing),
+        notes=_notes(scale, times, pairing)
+        + [f"{name} is shown as the {lag.unit} since its event." for name, lag in lags.items()],
     )
 
 
