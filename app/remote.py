@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 import polars as pl
 
 from tempoloom.app.api.schemas import Dataset, Generator, Network, Resource
-from tempoloom.models.outputs import atomic, node_table_beside, packed
+from tempoloom.models.outputs import atomic, is_parquet, node_table_beside, packed
 from tempoloom.models.report.report import Report
 
 if TYPE_CHECKING:
@@ -64,12 +64,16 @@ class RemoteNetwork(Remote[Network]):
     def seed(self) -> int | None:
         return self.about.options.seed
 
+    @property
+    def has_node_table(self) -> bool:
+        return "nodes" in self.links
+
     def save(self, path: str | Path) -> list[Path]:
         """Download the files that `EdgeLog.save` would write."""
         path = Path(path)
         with packed(path) as stream:
-            self.write(stream, "parquet" if path.suffix.lower() == ".parquet" else "edges")
-            if "nodes" not in self.links:
+            self.write(stream, "parquet" if is_parquet(path) else "edges")
+            if not self.has_node_table:
                 return [path]
             with atomic(node_table_beside(path)) as beside:
                 self.write(beside, "nodes")

@@ -56,7 +56,9 @@ class ReadOptions(Options):
         "month-first or a strftime pattern.",
     )
     header: bool | None = Field(default=None, description="The first row names the columns.")
-    skip_lines: int | None = Field(default=None, ge=0, description="How many lines stand above the table.")
+    skip_lines: int | None = Field(
+        default=None, ge=0, le=10**6, description="How many lines stand above the table."
+    )
     separator: str | None = Field(
         default=None, description="What parts the fields: one character, tab or space."
     )

@@ -4,12 +4,10 @@ import os
 from pathlib import Path
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.outputs import node_table_beside
+from tempoloom.models.outputs import is_parquet, node_table_beside
 
 STDOUT = Path("-")
 REPORT = (".html", ".htm", ".json")
-NOT_WRITTEN = (".xlsx", ".xls", ".json", ".jsonl", ".zip", ".html", ".tsv")
-"""Names that promise a format which a network is not written in."""
 
 
 class Destinations:
@@ -39,8 +37,7 @@ class Destinations:
     def network(self, path: Path, *, with_nodes: bool) -> None:
         if path == STDOUT:
             return
-        if path.suffix.lower() in NOT_WRITTEN:
-            raise BadOption(f"A network is written as .csv, .csv.gz or .parquet, not as {path.suffix}.")
+        is_parquet(path)  # refuses other formats
         self.claim(path)
         if with_nodes and (path.is_file() or not path.exists()):
             self.claim(node_table_beside(path))

@@ -149,6 +149,8 @@ def evaluate(
 def deliver(network: "EdgeLog | RemoteNetwork", output: Path) -> None:
     if output == STDOUT:
         network.write(sys.stdout.buffer)
+        if network.has_node_table:
+            say("The node table is not written, as stdout holds one table. Name a file with -o to get it.")
     written = ["the network"] if output == STDOUT else network.save(output)
     say(f"Wrote {' and '.join(map(str, written))}: {len(network):,} events, seed {network.seed}.")
 

@@ -9,14 +9,14 @@ import polars as pl
 from tempoloom.models.files.frames import to_frame
 from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.outputs import atomic, node_table_beside, packed
+from tempoloom.models.outputs import atomic, is_parquet, node_table_beside, packed
 
 
 def save(log: EdgeLog, path: str | Path) -> list[Path]:
     """Write the events and, beside them, the node table if there is one. Returns the files written."""
     path = Path(path)
     with packed(path) as stream:
-        (write_parquet if path.suffix.lower() == ".parquet" else write_csv)(log, stream)
+        (write_parquet if is_parquet(path) else write_csv)(log, stream)
         if log.nodes is None:
             return [path]
         with atomic(node_table_beside(path)) as beside:

@@ -10,7 +10,8 @@ from tempoloom.models.log import EdgeLog
 
 def to_frame(log: EdgeLog) -> pl.DataFrame:
     """A row for each event. Dates are datetimes, and ids are integers if all of them read back as such."""
-    return event_frame(log, slice(None), typed_ids(log), {"time": as_values(log.time, log.layout.clock)})
+    frame = event_frame(log, slice(None), typed_ids(log), {"time": as_values(log.time, log.layout.clock)})
+    return frame.cast({pl.Int128: pl.Decimal(38, 0)})  # neither Arrow nor Parquet has 128-bit integers
 
 
 def event_frame(log: EdgeLog, rows: slice, ids: pl.Series, times: dict[str, pl.Series]) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: with decimal commas, grouped thousands or a currency sign."""
+"""Numbers as people write them: with decimal commas, grouped thousands or a unit."""
 
 import polars as pl
 
@@ -8,6 +8,7 @@ from tempoloom.models.files.table import Table, examples
 from tempoloom.models.options import ReadOptions
 
 SPACERS = " '’"
+UNITS = r"[$€£¥]|%\s*$|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
 
 
 def _spelling(point: str, groupers: str) -> str:
@@ -20,8 +21,8 @@ WITH_COMMA = _spelling(",", "." + SPACERS)
 
 
 def _bare(text: pl.Series) -> pl.Series:
-    """Without currency signs, wide digits and special spaces, and with any minus in front."""
-    text = text.str.normalize("NFKC").str.replace_all("[$€£¥]", "").str.strip_chars()
+    """Without units, wide digits and special spaces, and with any minus in front."""
+    text = text.str.normalize("NFKC").str.replace_all(UNITS, "").str.strip_chars()
     return text.str.replace(r"^(?:\((.+)\)|(.+)-|[−–](.+))$", "-${1}${2}${3}")
 
 

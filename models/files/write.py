@@ -32,9 +32,7 @@ def write_nodes(log: EdgeLog, stream: IO[bytes]) -> None:
 
 def write_parquet(log: EdgeLog, stream: IO[bytes]) -> None:
     """The events, typed and unescaped."""
-    # Parquet has no 128-bit integer that other programs read.
-    frame = to_frame(log).cast({pl.Int128: pl.Decimal(38, 0)})
-    frame.write_parquet(stream, row_group_size=CHUNK_ROWS)
+    to_frame(log).write_parquet(stream, row_group_size=CHUNK_ROWS)
 
 
 def spelt_events(log: EdgeLog, size: int, *, escaped: bool) -> Iterator[pl.DataFrame]:

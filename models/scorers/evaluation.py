@@ -89,6 +89,11 @@ class Evaluation(BaseModel):
     """Columns that predict the label by themselves. No scorer saw them."""
     warnings: list[str]
 
+    def __repr__(self) -> str:
+        return "\n".join(self.headlines())
+
+    __str__ = __repr__
+
     @property
     def title(self) -> str:
         return f"{SCORERS[self.options.scorer].title}, {TASKS[task_of(self.options)]}"

@@ -46,6 +46,11 @@ def test_generate_keeps_stdout_for_data_and_ends_with_a_summary(run, folder):
     assert json.loads((folder / "r.json").read_text())["generator"]["options"]["seed"] == 3
 
 
+def test_stdout_says_that_it_has_no_room_for_the_node_table(run, folder):
+    (folder / "nodes.csv").write_text("id,team\n" + "".join(f"user{n},red\n" for n in range(30)))
+    assert "node table is not written" in run("generate log.csv --nodes nodes.csv -o - --no-summary")[2]
+
+
 def test_the_two_halves_give_what_generate_gives_in_every_format(run, folder):
     run("generate log.csv -o whole.csv --seed 3 --no-summary")
     run("fit log.csv -o fitted")
@@ -78,6 +83,9 @@ def test_a_node_table_comes_back_beside_the_network(run, folder):
         ("fit log.csv -o log.csv", "is an input"),
         ("generate log.csv -o nowhere/out.csv", "does not exist"),
         ("generate log.csv -o out.xlsx", ".parquet"),
+        ("generate log.csv -o out.parquet.gz", ".csv.gz"),
+        ("generate log.csv -o out.csv.zst", ".csv.gz"),
+        (f"inspect log.csv --skip-lines {10**20}", "--skip-lines"),
         ("generate log.csv -o out.csv --report r.pdf", ".html"),
         ("generate absent.csv -o out.csv", "absent.csv"),
         ("generate log.csv", "--output"),

@@ -103,3 +103,17 @@ def test_a_plain_file_reads_the_same_in_place_and_in_memory(tmp_path, saved, tex
     assert inspect(path).model_dump() == inspect(saved(gzip.compress(text.encode()))).model_dump() | {
         "format": "text"
     }
+
+
+@pytest.mark.parametrize("spelling", ["{}%", "{} %", "USD {}", "{} EUR"])
+def test_a_number_with_a_unit_is_a_number(tmp_path, spelling):
+    (path := tmp_path / "log.csv").write_text(
+        "src,dst,time,x\n" + "".join(f"a,b,{n},{spelling.format(n + 0.5)}\n" for n in range(3))
+    )
+    assert read(path).attributes["x"].to_list() == [0.5, 1.5, 2.5]
+
+
+def test_an_amount_past_64_bits_reaches_pandas_whole(tmp_path):
+    (path := tmp_path / "log.csv").write_text(f"src,dst,time,wei\na,b,1,{10**25 + 1}\nb,c,2,7\n")
+    frame = read(path).to_frame()
+    assert frame.to_pandas()["wei"].tolist() == read(frame).attributes["wei"].to_list() == [10**25 + 1, 7]

@@ -44,7 +44,7 @@ def test_the_json_has_the_promised_shape_and_reads_back(tmp_path):
 
 
 def test_headlines_give_the_arms_the_baseline_the_verdict_and_the_flag():
-    lines = evaluation().headlines()
+    lines = str(evaluation()).splitlines()
     assert lines[1] == "Real: AUC 0.710 ± 0.010"
     assert lines[5] == "Baseline (majority class): AUC 0.500"
     assert lines[6].startswith("Verdict: helped. Adding synthetic data changed AUC by +0.100 ± 0.023.")
