@@ -8,52 +8,64 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.identifiers import named_as_personal
-from tempoloom.models.attributes.rows import DAY
+from tempoloom.models.attributes.rows import DAY, HOUR
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import times
 from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.log import EdgeLog, Ints
 
-READABLE = 0.95
 LONGEST_DELAY = 100 * DAY
 """Dates that come at most so long after their events follow them, however short the log is."""
+FARTHEST = 30 * 365 * DAY
+"""A date further than this from its event, like 9999-12-31, is a mark that stands for none."""
+UNITS: dict[float, str] = {DAY: "days", HOUR: "hours", 60: "minutes", 1: "seconds"}
 
 
 class Lag(Frozen):
     """How one column of dates is written, and so what its lags count."""
 
     clock: Clock
+    step: int = 1
+    """In ticks: the coarsest unit that all the dates are whole in."""
+    marks: str | None = None
+    """The name of a further column for the values that are no date, if there are any."""
 
     @classmethod
     def find(cls, text: pl.Series, log: EdgeLog) -> Self | None:
         if text.dtype != pl.String or named_as_personal(text.name) or times.look_of(text) != "date":
             return None
-        ticks, clock = _parse(text, log.layout.clock)
-        if ticks.count() < max(READABLE * text.count(), 2):
+        lag = cls(clock=_parse(text, log.layout.clock)[1])
+        ticks = lag._ticks(text, log)
+        dates, second = ticks.drop_nulls().to_numpy(), 10**lag.clock.decimals
+        if len(dates) < 2 or _names_months(dates, lag.clock) or _has_an_owner(ticks, log):
             return None
-        lag = cls(clock=clock)
-        steps = lag.measure(text, log).drop_nulls().to_numpy()
-        delayed = steps.min() >= 0 and steps.max() * lag.step <= LONGEST_DELAY * 10**clock.decimals
-        return lag if delayed or steps.std() * lag.step < ticks.drop_nulls().to_numpy().std() / 3 else None
-
-    @property
-    def step(self) -> int:
-        """In ticks: a day, a minute, or one, as far as the dates are spelt out."""
-        pattern = self.clock.pattern or ""
-        return 1 if "%S" in pattern else 60 if "%M" in pattern else DAY
+        local = dates + lag.clock.offset * second
+        step = next((step for unit in UNITS if not (local % (step := int(unit) * second)).any()), 1)
+        marks = f"{text.name} (where no date)" if len(dates) < text.count() else None
+        lag = cls(clock=lag.clock, step=step, marks=marks)
+        lags = lag.measure(text, log)[0].drop_nulls().to_numpy() * step
+        delayed = lags.min() >= 0 and lags.max() <= LONGEST_DELAY * second
+        return lag if delayed or lags.std() < dates.std() / 3 else None
 
     @property
     def unit(self) -> str:
-        finest = f"steps of {10.0**-self.clock.decimals:g} s" if self.clock.decimals else "seconds"
-        return {DAY: "days", 60: "minutes"}.get(self.step, finest)
+        seconds = self.step / 10**self.clock.decimals
+        return UNITS.get(seconds) or f"steps of {seconds:g} s"
 
-    def measure(self, text: pl.Series, log: EdgeLog) -> pl.Series:
-        ticks = self._rescaled(*_parse(text, self.clock))
-        return ((ticks - self._start(log)) // self.step).alias(text.name)
+    def measure(self, text: pl.Series, log: EdgeLog) -> list[pl.Series]:
+        """The lags, and the marks if the column has them."""
+        steps = ((self._ticks(text, log) - self._start(log)) // self.step).alias(text.name)
+        return [steps, text.set(steps.is_not_null(), None).alias(self.marks)] if self.marks else [steps]
 
-    def write(self, steps: pl.Series, log: EdgeLog) -> pl.Series:
+    def write(self, steps: pl.Series, marks: pl.Series | None, log: EdgeLog) -> pl.Series:
         ticks = self._start(log) + steps.fill_null(0).to_numpy() * self.step
-        return times.as_text(ticks, self.clock).set(steps.is_null(), None).alias(steps.name)
+        dates = times.as_text(ticks, self.clock).set(steps.is_null(), None)
+        return dates if marks is None else marks.fill_null(dates)
+
+    def _ticks(self, text: pl.Series, log: EdgeLog) -> pl.Series:
+        ticks = self._rescaled(*_parse(text, self.clock))
+        far = (ticks - self._start(log)).abs() > FARTHEST * 10**self.clock.decimals
+        return ticks.set(far.fill_null(False), None)
 
     def _rescaled(self, ticks: pl.Series, clock: Clock) -> pl.Series:
         finer = self.clock.decimals - len(str(clock.ticks_per_second)) + 1
@@ -61,10 +73,10 @@ class Lag(Frozen):
 
     def _start(self, log: EdgeLog) -> Ints:
         """Each event's time in the column's ticks, rounded down to a step. No zone means the log's."""
-        clock = log.layout.clock
+        clock, second = log.layout.clock, 10**self.clock.decimals
         ticks = self._rescaled(pl.Series(log.time), clock).to_numpy()
-        local = ticks + (0 if self.clock.zone else clock.offset * 10**self.clock.decimals)
-        return np.asarray(local // self.step * self.step)
+        local = ticks + (self.clock if self.clock.zone else clock).offset * second
+        return np.asarray(local // self.step * self.step - self.clock.offset * second)
 
 
 def find_lags(log: EdgeLog) -> dict[str, Lag]:
@@ -74,11 +86,12 @@ def find_lags(log: EdgeLog) -> dict[str, Lag]:
 
 
 def with_lags(log: EdgeLog, lags: Mapping[str, Lag]) -> EdgeLog:
-    """The log with whole numbers in place of those of these columns that it has as text."""
+    """The log with lags in place of those of these columns that it has as text."""
     if log.attributes is None or not log.layout.clock.ticks_per_second:
         return log
     dates = (column for column in log.attributes if column.name in lags and column.dtype == pl.String)
-    return replace(log, attributes=log.attributes.with_columns(lags[c.name].measure(c, log) for c in dates))
+    measured = [part for column in dates for part in lags[column.name].measure(column, log)]
+    return replace(log, attributes=log.attributes.with_columns(measured))
 
 
 def _parse(text: pl.Series, like: Clock) -> tuple[pl.Series, Clock]:
@@ -86,7 +99,21 @@ def _parse(text: pl.Series, like: Clock) -> tuple[pl.Series, Clock]:
     try:
         return times.parse_date_ticks(text, None)
     except BadFile:
-        pattern = (like.pattern or "").replace("%-", "%")
-        if not pattern.startswith(("%d", "%m")):
-            return text.clear(len(text)).cast(pl.Int64), like
-        return times.parse_date_ticks(text, "day-first" if pattern.startswith("%d") else "month-first")
+        order = times.order_of(like)
+        return times.parse_date_ticks(text, order) if order else (text.clear(len(text)).cast(pl.Int64), like)
+
+
+def _names_months(dates: Ints, clock: Clock) -> bool:
+    """Whether all dates are a month's first day, or all its last. A lag in days would miss them."""
+    days = ((dates // 10**clock.decimals + clock.offset) // DAY).astype("datetime64[D]")
+    return any((day == day.astype("datetime64[M]")).all() for day in (days, days + 1))
+
+
+def _has_an_owner(ticks: pl.Series, log: EdgeLog) -> bool:
+    """Whether each source, target or tie keeps one date, such as the day that an account was opened."""
+    rows = pl.DataFrame({"date": ticks, "source": log.source, "target": log.target, "tie": log.tie})
+    rows = rows.drop_nulls()
+    return any(
+        rows[owner].n_unique() == rows.n_unique([owner, "date"]) < 0.8 * rows.height
+        for owner in ("source", "target", "tie")
+    )

@@ -92,8 +92,9 @@ class AttributeModel(Frozen):
         traits = [Trait(_codebook(column, log.layout.node_columns), column, {}) for column in node_columns]
         nodes = NodeModel.fit(traits + _traits_of_ends(owner, screens["events"]), log, events, rng)
         rest = [(columns[name], of) for name, of in owner.items() if of not in ("source", "target")]
+        shown = [note for note in notes if note.name not in {lag.marks for lag in lags.values()}]
         return cls(
-            order={note.table: tuple(n.name for n in notes if n.table == note.table) for note in notes},
+            order={note.table: tuple(n.name for n in shown if n.table == note.table) for note in shown},
             nodes=nodes,
             timetables=timetables,
             events=_event_columns(rest, log, events, rng),
@@ -128,7 +129,9 @@ class AttributeModel(Frozen):
         for column in self.events:
             drawn["events"][column.name] = column.draw(events, rng)
         for name, lag in self.lags.items():
-            drawn["events"][name] = lag.write(drawn["events"][name], network)
+            drawn["events"][name] = lag.write(
+                drawn["events"][name], drawn["events"].get(lag.marks or ""), network
+            )
         for numbers in self.row_numbers:
             rows = len(network) if numbers.table == "events" else network.node_count
             drawn[numbers.table][numbers.name] = numbers.draw(rows)

@@ -4,6 +4,7 @@ from itertools import product
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.read import Source, read_in_full
+from tempoloom.models.files.times import order_of
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options import ReadOptions
 
@@ -35,6 +36,7 @@ def read_companion(source: Source, real: EdgeLog) -> EdgeLog:
     plain = ReadOptions(undirected=not real.layout.directed, bipartite=real.layout.bipartite)
     named, placed = (options.model_dump(include=ROLES) for options in (options_for(real), given))
     forms = [given.model_dump(include=fields) for fields in ({"time_format"}, set(), FORM)]
+    forms.append({"time_format": order_of(real.layout.clock)})
     attempts: list[tuple[ReadOptions, bool]] = []
     for columns, form in product([named, placed, {}], forms):
         by_position = columns is placed and any(placed.values())

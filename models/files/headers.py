@@ -12,6 +12,8 @@ from tempoloom.models.files.table import Table, listed
 from tempoloom.models.options import ReadOptions
 
 LIKE_BLANKS = ["NULL", "null", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "None"]
+A_MOMENT = re.compile(r"\d{9,}(\.\d+)?|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?")
+"""No column of such values is named for one of them, whatever the other names are."""
 
 
 def load_checked(source: Source, options: ReadOptions, fields: int, option: str = "header") -> Table:
@@ -30,6 +32,8 @@ def load_checked(source: Source, options: ReadOptions, fields: int, option: str 
 
 
 def _is_data(table: Table) -> bool:
+    if any(A_MOMENT.fullmatch(name) and _like_its_values(name, table) for name in table.names):
+        return True
     if any(names_a_role(name) and not _like_its_values(name, table) for name in table.names):
         return False
     return any(_like_its_values(name, table) for name in table.names)

@@ -3,13 +3,15 @@
 import numpy as np
 import polars as pl
 
+from tempoloom.models.attributes import identifiers
 from tempoloom.models.errors import BadFile, TempoloomError
 from tempoloom.models.files import names
 from tempoloom.models.files.canonical import without_float_point
 from tempoloom.models.files.formats import Source, load
 from tempoloom.models.files.frames import described_side
 from tempoloom.models.files.headers import load_checked
-from tempoloom.models.files.table import Table, listed, shorten, trimmed
+from tempoloom.models.files.numbers import share_of_numbers
+from tempoloom.models.files.table import Table, examples, listed, shorten, trimmed
 from tempoloom.models.log import EdgeLog, Ints
 from tempoloom.models.options import ReadOptions
 
@@ -17,12 +19,13 @@ UNKNOWN = -1
 
 
 def load_beside(source: Source, log: EdgeLog, field: str, header: bool | None = None) -> Table:
-    """Load a table of nodes. A first row that starts with one of the log's ids is no header."""
+    """Load a table of nodes. A first row that starts with a node is data, and one with "id" a header."""
     try:
         table = load_checked(source, ReadOptions(header=header), 2, "node_header")
-        first = table.names[0]
-        if header is None and table.header and table.separator and first in log.ids:
-            return load(source, ReadOptions(header=False), fields=2)
+        first = table.names[0] if table.header else str(table.cells[0, 0]).strip()
+        mistaken = first in log.ids if table.header else _names_the_id(first) and first not in log.ids
+        if header is None and table.separator and mistaken:
+            return load(source, ReadOptions(header=not table.header), fields=2)
     except TempoloomError as error:
         raise type(error)(f"{field}: {error}", field=field, line=error.line) from None
     return table
@@ -37,7 +40,7 @@ def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
     def merit(name: str) -> tuple[bool, bool, int]:
         ids = _ids(table.sample[name]).drop_nulls().unique()
         known = int(ids.is_in(log.ids.implode()).sum())
-        named = name.casefold() in ends or bool({"id", "node"} & set(names.words(name)))
+        named = name.casefold() in ends or _names_the_id(name)
         return known > 0, named and 2 * len(ids) > table.sample.height, known
 
     best = max(table.names, key=merit)
@@ -47,7 +50,27 @@ def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
             f"The columns are {listed(table.names)}.",
             field="nodes",
         )
+    if options.node_header is None and _may_be_data(table, best, ends):
+        raise BadFile(
+            f"nodes: the first row, {listed(table.names)}, could name the columns or be a node without "
+            "events. Set node_header to true or false.",
+            field="node_header",
+        )
     return best
+
+
+def _names_the_id(name: str) -> bool:
+    words = names.words(name)
+    return bool({"id", "node"} & set(words)) and all(map(str.isalpha, words))
+
+
+def _may_be_data(table: Table, key: str, ends: set[str]) -> bool:
+    """In a table of text alone, only the id column's name shows that there is a header."""
+    if not table.header or key.casefold() in ends or names.names_a_role(key):
+        return False
+    if identifiers.named_as_personal(key) or identifiers.named_as_key(key):
+        return False
+    return all(share_of_numbers(examples(column)) < 0.6 for column in table.sample)
 
 
 def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:

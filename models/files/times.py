@@ -10,7 +10,7 @@ import polars as pl
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files import numbers
 from tempoloom.models.files.canonical import without_float_point
-from tempoloom.models.files.dates import DECIMALS, TIME_OF_DAY, parse_dates, spelling_of
+from tempoloom.models.files.dates import DECIMALS, TIME_OF_DAY, Order, parse_dates, spelling_of
 from tempoloom.models.files.table import Table, examples, spread
 from tempoloom.models.layout import Clock
 from tempoloom.models.log import Ints
@@ -143,6 +143,12 @@ def _coarsest(ticks: pl.Series, decimals: int) -> tuple[pl.Series, int]:
         if all((part % 10**spare == 0).all() for part in (ticks.head(1000), ticks)):
             return ticks // 10**spare, decimals - spare
     return ticks, decimals
+
+
+def order_of(clock: Clock) -> Order | None:
+    """Which of day and month comes first, if its dates start with one of them."""
+    orders: dict[str, Order] = {"%d": "day-first", "%m": "month-first"}
+    return orders.get((clock.pattern or "").replace("%-", "%")[:2])
 
 
 def describe(clock: Clock) -> str:

@@ -30,3 +30,10 @@ def test_a_fault_says_which_file_has_it(tmp_path):
     (other := tmp_path / "other.csv").write_text(FORMS["ambiguous dates"][0])
     with pytest.raises(BadFile, match=r"synthetic log.*ambiguous"):
         read_companion(other, read(real))
+
+
+def test_ambiguous_dates_have_the_order_that_was_found_in_the_log(tmp_path):
+    text = FORMS["ambiguous dates"][0]
+    (real := tmp_path / "real.csv").write_text(text + "a,c,25/02/2024\n")
+    (other := tmp_path / "other.csv").write_text(text)
+    assert events(read_companion(other, read(real))) == events(read(real))[:2]

@@ -59,3 +59,22 @@ def test_unusual_names_are_still_a_header_even_when_repeated(tmp_path, header):
     lines = [header, *rows("user{}".format)]
     found = inspect(saved(tmp_path / "log.csv", lines * 2))
     assert (found.file_columns, found.events) == (header.split(","), 120)
+
+
+def test_a_time_among_the_names_outweighs_a_payee_called_target(tmp_path):
+    path = saved(tmp_path / "log.csv", ["user0,Target,2024-03-25 13:00:00", *rows("user{}".format)])
+    with pytest.raises(BadFile, match="header=None"):
+        read(pd.read_csv(path))
+
+
+def test_a_node_table_of_text_with_an_unfamiliar_first_row_is_refused(tmp_path):
+    log = saved(tmp_path / "log.csv", rows(word))
+    nodes = saved(tmp_path / "nodes.csv", ["Zed,CEO", *(f"{word(n)},clerk" for n in range(12))])
+    with pytest.raises(BadFile, match="node_header"):
+        read(log, nodes=nodes)
+    assert read(log, ReadOptions(node_header=False), nodes).nodes.columns == ["column_2"]
+
+
+def test_the_columns_of_a_node_table_may_be_named_for_years(tmp_path):
+    nodes = saved(tmp_path / "nodes.csv", ["id,dept,2023", *(f"{word(n)},sales,{n}" for n in range(12))])
+    assert read(saved(tmp_path / "log.csv", rows(word)), nodes=nodes).nodes.columns == ["dept", "2023"]
