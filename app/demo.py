@@ -3,8 +3,8 @@
 import json
 import subprocess
 import sys
-import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,13 +37,17 @@ def run(folder: Path, port: int) -> None:
 def _service(port: int) -> Iterator[tuple[str, "subprocess.Popen[str]"]]:
     """A running `tempoloom serve` and its address. Of its log, only what went wrong is passed on."""
     command = [sys.executable, "-m", "tempoloom", "serve", "--port", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # The relay ends first: it must have read the service's last words before the pipe is closed.
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process,
+        ThreadPoolExecutor(1) as relay,
+    ):
         try:
             assert process.stderr is not None
             url = next((entry["url"] for entry in _entries(process.stderr) if "url" in entry), None)
             if url is None:
                 raise TempoloomError("The service did not start. For another port: make run PORT=8001")
-            threading.Thread(target=all, args=[_entries(process.stderr)], daemon=True).start()
+            relay.submit(all, _entries(process.stderr))
             yield url, process
         finally:
             process.terminate()

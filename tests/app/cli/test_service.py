@@ -30,7 +30,8 @@ def test_keys_are_made_listed_and_revoked(tmp_path):
 
 def test_the_demo_serves_a_result_of_each_generator_and_leaves_no_process(tmp_path):
     env = os.environ | {"TEMPOLOOM_HOME": str(tmp_path / "home")}
-    with psutil.Popen([*COMMAND, "demo", tmp_path, "--port", "0"], env=env, stdout=subprocess.PIPE) as demo:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
+    with psutil.Popen([*COMMAND, "demo", tmp_path, "--port", "0"], env=env, **pipes) as demo:
         try:
             shown = ""
             while "Ctrl-C" not in shown and (line := demo.stdout.readline()):
@@ -39,7 +40,8 @@ def test_the_demo_serves_a_result_of_each_generator_and_leaves_no_process(tmp_pa
             reports = [httpx.get(url, trust_env=False).text for url in re.findall(r"report +(http.*)", shown)]
             started = demo.children(recursive=True)
         finally:
-            demo.send_signal(signal.SIGTERM)
+            os.killpg(demo.pid, signal.SIGTERM)  # the whole group, as a terminal does
+        assert b"Traceback" not in demo.stderr.read()
     assert [each.count(b"\n") for each in networks] == [example.example().count(b"\n")] * 2
     assert ["<svg" in each for each in reports] == [True, True]
     until(lambda: not any(map(alive, started)), "the service to stop")
