@@ -29,9 +29,8 @@ OUTSIDE = {
     "highschool": "highschool_2011.txt.zip",
     "malawi": "tnet_malawi_pilot.csv.gz",
     "movielens": "movielens-ratings.csv.gz",
-    "conference": "tij_pres_SFHH.txt.zip",
 }
-UNDIRECTED_OUTSIDE = {"conference", "contact", "highschool", "malawi"}
+UNDIRECTED_OUTSIDE = {"contact", "highschool", "malawi"}
 GROUPS = ["structure", "evolution", "timing", "motifs"]
 COPYING = [
     *("events_copied", "ties_copied", "tie_advantage", "tie_noise"),
