@@ -34,8 +34,9 @@ class Lag(Frozen):
     def find(cls, text: pl.Series, log: EdgeLog) -> Self | None:
         if text.dtype != pl.String or named_as_personal(text.name) or times.look_of(text) != "date":
             return None
-        lag = cls(clock=_parse(text, log.layout.clock)[1])
-        ticks = lag._ticks(text, log)
+        ticks, clock = _parse(text, log.layout.clock)
+        lag = cls(clock=clock)
+        ticks = lag._near(ticks, clock, log)
         dates, second = ticks.drop_nulls().to_numpy(), 10**lag.clock.decimals
         if len(dates) < 2 or _names_months(dates, lag.clock) or _has_an_owner(ticks, log):
             return None
@@ -43,7 +44,7 @@ class Lag(Frozen):
         step = next((step for unit in UNITS if not (local % (step := int(unit) * second)).any()), 1)
         marks = f"{text.name} (where no date)" if len(dates) < text.count() else None
         lag = cls(clock=lag.clock, step=step, marks=marks)
-        lags = lag.measure(text, log)[0].drop_nulls().to_numpy() * step
+        lags = lag._steps(ticks, log).drop_nulls().to_numpy() * step
         delayed = lags.min() >= 0 and lags.max() <= LONGEST_DELAY * second
         return lag if delayed or lags.std() < dates.std() / 3 else None
 
@@ -54,7 +55,7 @@ class Lag(Frozen):
 
     def measure(self, text: pl.Series, log: EdgeLog) -> list[pl.Series]:
         """The lags, and the marks if the column has them."""
-        steps = ((self._ticks(text, log) - self._start(log)) // self.step).alias(text.name)
+        steps = self._steps(self._near(*_parse(text, self.clock), log), log).alias(text.name)
         return [steps, text.set(steps.is_not_null(), None).alias(self.marks)] if self.marks else [steps]
 
     def write(self, steps: pl.Series, marks: pl.Series | None, log: EdgeLog) -> pl.Series:
@@ -62,8 +63,12 @@ class Lag(Frozen):
         dates = times.as_text(ticks, self.clock).set(steps.is_null(), None)
         return dates if marks is None else marks.fill_null(dates)
 
-    def _ticks(self, text: pl.Series, log: EdgeLog) -> pl.Series:
-        ticks = self._rescaled(*_parse(text, self.clock))
+    def _steps(self, ticks: pl.Series, log: EdgeLog) -> pl.Series:
+        return (ticks - self._start(log)) // self.step
+
+    def _near(self, ticks: pl.Series, clock: Clock, log: EdgeLog) -> pl.Series:
+        """In the column's own ticks, and blank where too far from the event to be a date."""
+        ticks = self._rescaled(ticks, clock)
         far = (ticks - self._start(log)).abs() > FARTHEST * 10**self.clock.decimals
         return ticks.set(far.fill_null(False), None)
 
