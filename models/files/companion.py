@@ -23,6 +23,7 @@ def options_for(log: EdgeLog) -> ReadOptions:
         undirected=not layout.directed,
         bipartite=layout.bipartite,
         label=layout.label,
+        node_header=True if layout.node_columns else None,
         as_text=[column.name for column in columns if column.role == "attribute" and column.kind == "text"],
     )
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.companion import read_companion
+from tempoloom.models.files.companion import options_for, read_companion
 from tempoloom.models.files.read import read
 from tempoloom.models.options import ReadOptions
 from tests.models.files.support import events
@@ -37,3 +37,11 @@ def test_ambiguous_dates_have_the_order_that_was_found_in_the_log(tmp_path):
     (real := tmp_path / "real.csv").write_text(text + "a,c,25/02/2024\n")
     (other := tmp_path / "other.csv").write_text(text)
     assert events(read_companion(other, read(real))) == events(read(real))[:2]
+
+
+def test_a_saved_node_table_reads_back_whatever_its_id_column_is_called(tmp_path):
+    (path := tmp_path / "real.csv").write_text("src,dst,time\na,b,1\nb,c,2\n")
+    (nodes := tmp_path / "staff.csv").write_text("who,wing\na,east\nb,west\nc,east\n")
+    real = read(path, ReadOptions(node_header=True), nodes)
+    edges, beside = real.save(tmp_path / "saved.csv")
+    assert read(edges, options_for(real), beside).nodes.equals(real.nodes)
