@@ -14,11 +14,11 @@ from tempoloom.app.api.schemas import Dataset, Generator, Job, Network, Page
 from tempoloom.app.connection import Connection
 from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork
 from tempoloom.app.terminal import showing_progress, warn_of, warn_of_columns
-from tempoloom.models.files.companion import options_for
+from tempoloom.models.files.export import ExportableLog as EdgeLog
+from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.inspection import Inspection
 from tempoloom.models.files.read import Source
-from tempoloom.models.files.typed import from_frame
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.files.synthetic import options_for
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
 

@@ -10,26 +10,24 @@ from tempoloom.app.terminal import warn_of, warn_of_columns
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import inspection
-from tempoloom.models.files.companion import read_companion
+from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.inspection import Inspection
 from tempoloom.models.files.read import Source, read_friends, read_in_full
+from tempoloom.models.files.synthetic import read_companion
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import (
-    CompareOptions,
-    EvaluateOptions,
-    FitOptions,
-    Options,
-    ReadOptions,
-    SampleOptions,
-)
+from tempoloom.models.options.base import Options
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers import study
 from tempoloom.models.scorers.evaluation import Evaluation
 
 
-def read(file: Source, /, *, nodes: Source | None = None, **options: Any) -> EdgeLog:
+def read(file: Source, /, *, nodes: Source | None = None, **options: Any) -> ExportableLog:
     """Read a log from a path or a pandas or polars frame, and with `nodes` its node table.
 
     Columns and formats are worked out from the contents. Options such as `source`, `target`, `time`,
@@ -57,7 +55,7 @@ def load(path: str | Path, /) -> Generator:
     return Generator.load(path)
 
 
-def sample(generator: Generator | str | Path, /, **options: Any) -> EdgeLog:
+def sample(generator: Generator | str | Path, /, **options: Any) -> ExportableLog:
     """Sample a network, with the options `seed`, `scale`, `keep_ids` and `novelty`."""
     sampling = SampleOptions.parse(**options)
     return (generator if isinstance(generator, Generator) else load(generator)).sample(**dict(sampling))
@@ -65,7 +63,7 @@ def sample(generator: Generator | str | Path, /, **options: Any) -> EdgeLog:
 
 def generate(
     log: EdgeLog | Source, /, *, report: bool = True, audit: bool = False, **options: Any
-) -> tuple[EdgeLog, Report | None]:
+) -> tuple[ExportableLog, Report | None]:
     """Fit, sample and compare in one call. It takes the options of `fit` and `sample`."""
     fitting, sampling = FitOptions.among(options), SampleOptions.among(options)
     real = _log(log, options, FitOptions, SampleOptions)

@@ -21,7 +21,8 @@ from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.read import read
 from tempoloom.models.generators.generator import fit
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import FitOptions, ReadOptions
+from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.reading import ReadOptions
 
 SEEDS = range(5)
 Measure = Callable[[EdgeLog, EdgeLog], float]

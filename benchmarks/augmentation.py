@@ -13,7 +13,8 @@ from typing import get_args
 from benchmarks.common import CASCADES, LOGS, table
 from tempoloom.models.files.nodes import read_friends
 from tempoloom.models.files.read import read
-from tempoloom.models.options import EvaluateOptions, Method, Scorer
+from tempoloom.models.options.evaluating import EvaluateOptions, Scorer
+from tempoloom.models.options.generating import Method
 from tempoloom.models.scorers.evaluation import ARMS, metric_title
 from tempoloom.models.scorers.study import Part, Study, parts, synthesize
 

@@ -10,7 +10,8 @@ from benchmarks.common import LOGS, table
 from tempoloom.models.device import seeded
 from tempoloom.models.files.read import read
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import EvaluateOptions, ReadOptions, Scorer, Task
+from tempoloom.models.options.evaluating import EvaluateOptions, Scorer, Task
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.scorers.evaluation import Spread
 from tempoloom.models.scorers.evolvegcn.links import Links
 from tempoloom.models.scorers.evolvegcn.model import Recipe

@@ -11,8 +11,9 @@ from benchmarks.evolvegcn import Rows, fastest
 from tempoloom.models.device import seeded
 from tempoloom.models.files.nodes import read_friends
 from tempoloom.models.files.read import read
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.evaluation import Spread
 from tempoloom.models.scorers.mshgat.score import Model, Recipe, measure, rank, real_timeline, score, wanted
 from tempoloom.models.scorers.study import Part, Study, evaluate

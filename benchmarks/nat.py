@@ -10,7 +10,7 @@ import torch
 from benchmarks.common import LOGS, TEMPOLOOM, run, table
 from tempoloom.models.device import device, seeded
 from tempoloom.models.files.read import read
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.evaluation import metric_title
 from tempoloom.models.scorers.nat.problems import pose
 from tempoloom.models.scorers.nat.score import Learner, predict

@@ -17,7 +17,7 @@ import polars as pl
 from benchmarks.common import LOGS, run, table
 from tempoloom.models.files.read import read
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import CompareOptions
+from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.report.alignment import align_times
 from tempoloom.models.report.compare import compare
 from tempoloom.models.report.properties import motifs

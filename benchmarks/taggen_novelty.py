@@ -23,7 +23,8 @@ from tempoloom.models.files.write import write_csv
 from tempoloom.models.generators.generator import fit
 from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.pipeline import NOVELTY, weights_of
-from tempoloom.models.options import FitOptions, ReadOptions
+from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.reading import ReadOptions
 
 SUITE = REFEREE / "suite"
 SMALLER_LOGS = ["dblp", "sms", "bitcoin-alpha", "collegemsg", "workplace", "wikipedia"]

@@ -1,18 +1,27 @@
 """The one way to compile a loop: cached on disk, free of the GIL, and announced on first use."""
 
+import ast
 import logging
+import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from tempoloom.models import progress
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Gives an argument one width, so that a step is compiled once."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""Spares an index the check for being negative."""
 
 
 def kernel(function: Function) -> Function:
@@ -41,18 +50,43 @@ def step(function: Function) -> Function:
 
 
 def _stamped(function: Function) -> Function:
-    """Name a kernel after all the code in its folder.
+    """Name a kernel after the source of its module and of all that the module imports from its package.
 
     Numba finds cached code by name, and notices changes only in a kernel's own file. After an upgrade, it
-    would go on running the old form of whatever the kernel calls in other files.
+    would go on running the old form of whatever the kernel calls, or the constants it reads, in other files.
     """
-    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
+    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
     return function
 
 
 @cache
-def _checksum(folder: Path) -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+def _checksum(module: str) -> int:
+    reached, pending = {module}, [module]
+    while pending:
+        found = _imports(pending.pop()) - reached
+        reached |= found
+        pending += found
+    return zlib.crc32("".join(map(_source, sorted(reached))).encode())
+
+
+@cache
+def _source(module: str) -> str:
+    return Path(str(sys.modules[module].__file__)).read_text("utf-8")
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    """The modules of its own top-level package that a module imports at its top."""
+    names = set()
+    for node in ast.parse(_source(module)).body:
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), sys.modules[module].__package__)
+            names |= {
+                full if (full := f"{base}.{alias.name}") in sys.modules else base for alias in node.names
+            }
+    return {name for name in names if name.partition(".")[0] == module.partition(".")[0]}
 
 
 @cache

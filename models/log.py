@@ -3,19 +3,16 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import IO, Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Layout
-from tempoloom.models.options import Method, ReadOptions, SampleOptions
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.floating[Any]]
-Bools = NDArray[np.bool_]
+from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -117,41 +114,3 @@ class EdgeLog:
             time=self.time[chosen],
             attributes=attributes,
         )
-
-    # The ways out. Each imports on use, as the modules that do the work import this one.
-
-    def save(self, path: str | Path) -> list[Path]:
-        """Write CSV, or what the name ends in (.parquet, .gz). A node table goes to NAME.nodes.csv."""
-        from tempoloom.models.files import export
-
-        return export.save(self, path)
-
-    def write(self, stream: IO[bytes]) -> None:
-        """Write the events as CSV."""
-        from tempoloom.models.files import write
-
-        write.write_csv(self, stream)
-
-    def to_frame(self) -> pl.DataFrame:
-        """A row per event, with the input's columns. For pandas, call `.to_pandas()` on the result."""
-        from tempoloom.models.files import frames
-
-        return frames.to_frame(self)
-
-    def node_frame(self) -> pl.DataFrame:
-        """A row per node: its id, labels and features."""
-        from tempoloom.models.files import frames
-
-        return frames.node_frame(self)
-
-    def to_networkx(self) -> Any:
-        """A multigraph with an edge per event. Where two sides share ids, a node is (column, id)."""
-        from tempoloom.models.files import export
-
-        return export.to_networkx(self)
-
-    def to_temporal_data(self) -> Any:
-        """PyTorch Geometric's TemporalData: `t` in ticks, `msg` the numeric columns, `y` the label."""
-        from tempoloom.models.files import export
-
-        return export.to_temporal_data(self)

@@ -32,8 +32,8 @@ __all__ = [
 if TYPE_CHECKING:
     from tempoloom.app.client import Client
     from tempoloom.app.library import compare, evaluate, fit, generate, inspect, load, read, sample
+    from tempoloom.models.files.export import ExportableLog as EdgeLog
     from tempoloom.models.generators.generator import Generator
-    from tempoloom.models.log import EdgeLog
     from tempoloom.models.report.report import Report
     from tempoloom.models.scorers.evaluation import Evaluation
 else:
@@ -42,7 +42,8 @@ else:
         """Import on first use, so that the command line starts at once."""
         if name not in __all__:
             raise AttributeError(f"module 'tempoloom' has no attribute {name!r}")
-        return getattr(import_module(f"tempoloom.app.{'client' if name == 'Client' else 'library'}"), name)
+        module = import_module(f"tempoloom.app.{'client' if name == 'Client' else 'library'}")
+        return getattr(module, "ExportableLog" if name == "EdgeLog" else name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from tempoloom.models.files.inspection import understand
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.study import Study, parts
 from tempoloom.workers import files, stored
 from tempoloom.workers.errors import Document, blaming

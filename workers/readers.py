@@ -10,7 +10,8 @@ from typing import BinaryIO
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import SQLAlchemyError
 
-from tempoloom.models.options import EvaluateOptions, ReadOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files
 from tempoloom.workers.child import Child, Died
 from tempoloom.workers.errors import Document, OutOfMemory, Unavailable

@@ -9,12 +9,14 @@ from typing import BinaryIO
 import polars as pl
 from pydantic import BaseModel
 
-from tempoloom.models.files.companion import read_companion
 from tempoloom.models.files.read import read, read_friends
+from tempoloom.models.files.synthetic import read_companion
 from tempoloom.models.generators.generator import Generator
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Layout
-from tempoloom.models.log import EdgeLog, Ints, Provenance
-from tempoloom.models.options import Method, ReadOptions, SampleOptions
+from tempoloom.models.log import EdgeLog, Provenance
+from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files
 from tempoloom.workers.errors import Deleted, blaming
 from tempoloom.workers.files import path_of

@@ -15,7 +15,9 @@ from tempoloom.models import progress
 from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import CompareOptions, EvaluateOptions, FitOptions
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers import study as studies
 from tempoloom.models.scorers.evaluation import Evaluation

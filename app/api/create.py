@@ -9,15 +9,11 @@ from tempoloom.app.api.order import Order, as_job, at_once
 from tempoloom.models.errors import BadOption
 from tempoloom.models.generators.generator import check_sample
 from tempoloom.models.generators.method import METHODS
-from tempoloom.models.options import (
-    CompareOptions,
-    EvaluateOptions,
-    FitOptions,
-    Method,
-    ReadOptions,
-    SampleOptions,
-    draw_seed,
-)
+from tempoloom.models.options.base import draw_seed
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers.errors import Document, NotReady, blaming
 from tempoloom.workers.readers import Intake
 from tempoloom.workers.tables import Kind, Resource

@@ -12,14 +12,11 @@ from starlette.formparsers import FormParser, MultiPartException, MultiPartParse
 from starlette.requests import Request
 
 from tempoloom.models.errors import BadOption, TooLarge
-from tempoloom.models.options import (
-    CompareOptions,
-    EvaluateOptions,
-    FitOptions,
-    Options,
-    ReadOptions,
-    SampleOptions,
-)
+from tempoloom.models.options.base import Options
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers.settings import settings
 
 FIELD_BYTES = 1 << 16

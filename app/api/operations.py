@@ -14,7 +14,7 @@ from tempoloom.app.api import access, forms, schemas
 from tempoloom.app.api.access import Owner
 from tempoloom.app.api.problems import documented
 from tempoloom.models import VERSION
-from tempoloom.models.options import Options
+from tempoloom.models.options.base import Options
 from tempoloom.workers import broker, database, jobs
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import Job, Worker

@@ -14,7 +14,7 @@ from starlette.datastructures import UploadFile
 from tempoloom.app.api import catalog, schemas
 from tempoloom.app.api.forms import Form
 from tempoloom.models.errors import BadOption
-from tempoloom.models.options import Options
+from tempoloom.models.options.base import Options
 from tempoloom.workers import broker, database, files, jobs, logs
 from tempoloom.workers.errors import Busy, Document
 from tempoloom.workers.readers import Findings, Intake, taken_in

@@ -6,13 +6,10 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from tempoloom.models.files.inspection import Inspection
-from tempoloom.models.options import (
-    CompareOptions,
-    EvaluateOptions,
-    FitOptions,
-    ReadOptions,
-    SampleOptions,
-)
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Links = dict[str, str]

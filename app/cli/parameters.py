@@ -11,7 +11,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from tempoloom.models.errors import TempoloomError
-from tempoloom.models.options import Options
+from tempoloom.models.options.base import Options
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tempoloom.app.terminal import skipped
-from tempoloom.models.options import Method
+from tempoloom.models.options.generating import Method
 
 if TYPE_CHECKING:
     from tempoloom.models.files.inspection import Inspection

@@ -20,11 +20,14 @@ from tempoloom.app.cli.parameters import (
     takes,
 )
 from tempoloom.app.terminal import say, show, showing_progress
-from tempoloom.models.options import CompareOptions, EvaluateOptions, FitOptions, ReadOptions, SampleOptions
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from tempoloom.app.remote import RemoteNetwork
-    from tempoloom.models.log import EdgeLog
+    from tempoloom.models.files.export import ExportableLog
     from tempoloom.models.report.report import Report
     from tempoloom.models.scorers.evaluation import Evaluation
 
@@ -146,7 +149,7 @@ def evaluate(
     _present(scores, output, json)
 
 
-def deliver(network: "EdgeLog | RemoteNetwork", output: Path) -> None:
+def deliver(network: "ExportableLog | RemoteNetwork", output: Path) -> None:
     if output == STDOUT:
         network.write(sys.stdout.buffer)
         if network.has_node_table:

@@ -10,8 +10,8 @@ from tempoloom.app.api import catalog, schemas
 from tempoloom.app.api.access import Owner
 from tempoloom.app.api.routing import After
 from tempoloom.app.pages.rendering import PageRoute, page
-from tempoloom.models.options import Method
-from tempoloom.models.report.page import stylesheet
+from tempoloom.models.options.generating import Method
+from tempoloom.models.report.render.page import stylesheet
 from tempoloom.workers.tables import Kind
 
 RESULTS: tuple[Kind, ...] = ("network", "evaluation", "comparison")

@@ -5,24 +5,26 @@ what the time decides, then the rest from the fewest distinct values to the most
 """
 
 from dataclasses import replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
 from pydantic import Field
 
-from tempoloom.models.attributes.codebook import Codebook, Coded
-from tempoloom.models.attributes.column import ColumnModel
-from tempoloom.models.attributes.kinship import Relatives
-from tempoloom.models.attributes.lags import Lag, find_lags, with_lags
-from tempoloom.models.attributes.law import Lesson
-from tempoloom.models.attributes.nodes import End, NodeModel, Trait, nodes_at
-from tempoloom.models.attributes.owners import Owner, Owners, Tie, per_node, same_trait
+from tempoloom.models.attributes.columns.codebook import Codebook, Coded
+from tempoloom.models.attributes.columns.column import ColumnModel
+from tempoloom.models.attributes.columns.conditional import Lesson
+from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
+from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
+from tempoloom.models.attributes.dependence.random_effects import Relatives
+from tempoloom.models.attributes.nodes.model import End, NodeModel, Trait, nodes_at
+from tempoloom.models.attributes.nodes.owners import Owner, Owners, Tie, per_node, same_trait
 from tempoloom.models.attributes.rows import Rows, event_rows, first_in_group
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
-from tempoloom.models.attributes.timetable import Cycle, Timetable
 from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import EdgeLog
+
+Log = TypeVar("Log", bound=EdgeLog)
 
 
 class EventColumn(Frozen):
@@ -105,7 +107,7 @@ class AttributeModel(Frozen):
             notes=verdicts,
         )
 
-    def draw(self, network: EdgeLog, rng: np.random.Generator) -> EdgeLog:
+    def draw(self, network: Log, rng: np.random.Generator) -> Log:
         """The network with attributes, a node table, and a layout of just the columns that come out."""
         drawn = self._draw_columns(network, rng) if self.order else {}
         frames = {

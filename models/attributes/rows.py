@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tempoloom.models.attributes.crowd import CROWD, Holders, activity
-from tempoloom.models.log import Bools, EdgeLog, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy.anonymity import CROWD, Holders, activity
 
 HOUR = 3600
 DAY = 24 * HOUR

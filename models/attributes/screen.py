@@ -7,11 +7,12 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes import identifiers
-from tempoloom.models.attributes.crowd import CROWD, Holders, activity
-from tempoloom.models.attributes.lags import find_lags, with_lags
+from tempoloom.models.attributes.columns.lags import find_lags, with_lags
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import EdgeLog, Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy import identifiers
+from tempoloom.models.privacy.anonymity import CROWD, Holders, activity
 
 Table = Literal["events", "nodes"]
 Action = Literal["kept", "replaced", "left out"]

@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tempoloom.models.files.columns import as_array, blocks, each
-from tempoloom.models.files.numbers import all_whole
+from tempoloom.models.files.infer.numbers import all_whole
 from tempoloom.models.files.table import examples, trimmed
-from tempoloom.models.log import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Ints
 
 Numbers = NDArray[np.int32]
 """Half the size of a log's own, which makes every pass over them faster."""

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tempoloom.models.files.times import as_values
+from tempoloom.models.files.infer.times import as_values
 from tempoloom.models.layout import Column
 from tempoloom.models.log import EdgeLog
 

@@ -4,14 +4,14 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.screen import ColumnNote, screen
+from tempoloom.models.files.infer.times import as_text, describe
 from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
 from tempoloom.models.files.skips import Skip
 from tempoloom.models.files.table import shorten
-from tempoloom.models.files.times import as_text, describe
 from tempoloom.models.files.write import spelt_events
 from tempoloom.models.layout import Column, Frozen
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 
 PREVIEW_ROWS = 5
 

@@ -3,17 +3,18 @@
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes import identifiers
 from tempoloom.models.errors import BadFile, TempoloomError
-from tempoloom.models.files import names
 from tempoloom.models.files.canonical import without_float_point
-from tempoloom.models.files.formats import Source, load
+from tempoloom.models.files.formats.registry import Source, load
 from tempoloom.models.files.frames import described_side
-from tempoloom.models.files.headers import load_checked
-from tempoloom.models.files.numbers import share_of_numbers
+from tempoloom.models.files.infer import names
+from tempoloom.models.files.infer.headers import load_checked
+from tempoloom.models.files.infer.numbers import share_of_numbers
 from tempoloom.models.files.table import Table, examples, listed, shorten, trimmed
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.privacy import identifiers
 
 UNKNOWN = -1
 

@@ -7,18 +7,20 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.files import canonical, names, values
+from tempoloom.models.files import canonical
 from tempoloom.models.files.columns import as_array, each
-from tempoloom.models.files.formats import Source
-from tempoloom.models.files.headers import LIKE_BLANKS, load_checked
+from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.files.formats.registry import Source
+from tempoloom.models.files.infer import names, values
+from tempoloom.models.files.infer.headers import LIKE_BLANKS, load_checked
+from tempoloom.models.files.infer.roles import Roles, find_roles
+from tempoloom.models.files.infer.times import parse_times
 from tempoloom.models.files.nodes import id_column, load_beside, node_rows, read_friends
-from tempoloom.models.files.roles import Roles, find_roles
 from tempoloom.models.files.skips import Skip, sift
 from tempoloom.models.files.table import Table, no_such_column, trimmed
-from tempoloom.models.files.times import parse_times
+from tempoloom.models.graph.arrays import Bools
 from tempoloom.models.layout import Column, Layout, Role
-from tempoloom.models.log import Bools, EdgeLog
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 
 __all__ = ["Reading", "Source", "read", "read_friends", "read_in_full"]
 
@@ -30,7 +32,7 @@ STANDARD_NAMES = {"source": "source", "target": "target", "time": "timestamp", "
 class Reading:
     """A log, and what was seen on the way to it."""
 
-    log: EdgeLog
+    log: ExportableLog
     table: Table
     roles: Roles
     skips: list[Skip]
@@ -38,7 +40,7 @@ class Reading:
     idle_nodes: int = 0
 
 
-def read(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None) -> EdgeLog:
+def read(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None) -> ExportableLog:
     """Read a log, and with `nodes` a table of its nodes' labels and features."""
     return read_in_full(source, options, nodes).log
 
@@ -109,7 +111,7 @@ def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
 
     events = canonical.Events(*ends[:2], as_array(ticks, np.int64), attributes, _leaders(table, kept))
     source, target, time, attributes = canonical.in_order(events)
-    log = EdgeLog(source, target, time, ends.ids, layout, attributes, read_with=options)
+    log = ExportableLog(source, target, time, ends.ids, layout, attributes, read_with=options)
     return Reading(log, table, roles, skips, dropped)
 
 

@@ -5,8 +5,8 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.table import Table, listed, shorten
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import Bools, Ints
 
 BLANK_END = "blank source or target"
 TOO_FEW = "too few fields"

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 
 SAMPLE_ROWS = 20_000
 NAMES_SHOWN = 40

@@ -7,9 +7,9 @@ from typing import IO
 import polars as pl
 
 from tempoloom.models.files.columns import blocks
-from tempoloom.models.files.formulas import escape
+from tempoloom.models.files.formats.formulas import escape
 from tempoloom.models.files.frames import event_frame, node_frame, to_frame, typed_ids
-from tempoloom.models.files.times import as_text, faithful_clock
+from tempoloom.models.files.infer.times import as_text, faithful_clock
 from tempoloom.models.layout import Clock, Column
 from tempoloom.models.log import EdgeLog
 

@@ -16,10 +16,13 @@ from threadpoolctl import threadpool_limits
 from tempoloom.models import VERSION, progress
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.errors import BadFile, BadOption, TooLarge, Unsuitable
+from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.method import METHODS, State, implementation
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Layout
-from tempoloom.models.log import EdgeLog, Ints, Provenance
-from tempoloom.models.options import FitOptions, Method, SampleOptions, draw_seed
+from tempoloom.models.log import EdgeLog, Provenance
+from tempoloom.models.options.base import draw_seed
+from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.settings import Settings
 
@@ -68,7 +71,7 @@ class Generator:
         scale: float = 1.0,
         keep_ids: bool = False,
         novelty: float | None = None,
-    ) -> EdgeLog:
+    ) -> ExportableLog:
         """Make a network. `SampleOptions` describes the arguments."""
         about = self.description
         seed = next(choice for choice in (seed, about.options.seed, draw_seed()) if choice is not None)
@@ -91,7 +94,7 @@ class Generator:
         else:
             ids = pl.int_range(len(origin), eager=True).cast(pl.String)
         provenance = Provenance(about.options.method, options, about.fingerprint, origin)
-        network = EdgeLog(source, target, events.time, ids, about.layout, provenance=provenance)
+        network = ExportableLog(source, target, events.time, ids, about.layout, provenance=provenance)
         progress.report("drawing attributes", 0.95)
         return about.attributes.draw(network, for_attributes)
 
@@ -145,7 +148,7 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
     number[active] = np.arange(len(active))
     bare = EdgeLog(number[log.source], number[log.target], log.time, log.ids.gather(active), log.layout)
     with progress.span(0, 0.95):
-        state = implementation(options.method).fit(bare, for_method)
+        state = implementation(options.method).fit(bare, options, for_method)
     progress.report("learning attributes", 0.95)
     description = Description(
         options=options,

@@ -6,25 +6,22 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import Method, SampleOptions
+from tempoloom.models.graph.events import Events
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 
 State = dict[str, NDArray[Any]]
 """All that a method learned, as named arrays, so that it can be stored without pickling."""
 
 
-class Events(NamedTuple):
-    """A sampled network, in time order. With n real nodes, node k stands for real node k % n."""
-
-    source: Ints
-    target: Ints
-    time: Ints
-
-
 class Implementation(Protocol):
-    """A module with two functions. The log that `fit` sees has no node without an event."""
+    """A module with two functions.
 
-    def fit(self, log: EdgeLog, rng: np.random.Generator) -> State: ...
+    The log that `fit` sees has no node without an event. If it has n nodes, a sampled node k stands for
+    its node k % n.
+    """
+
+    def fit(self, log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State: ...
 
     def sample(self, state: State, options: SampleOptions, rng: np.random.Generator) -> Events: ...
 

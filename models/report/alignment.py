@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tempoloom.models.log import EdgeLog, Ints, Provenance
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.report.view import Setting, View
 
 LONGEST_SPAN = 2**61

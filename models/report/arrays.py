@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tempoloom.models.compiled import kernel
-from tempoloom.models.log import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Ints
 
 Hashes = NDArray[np.uint64]
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.crowd import CROWD, Holders, activity
 from tempoloom.models.attributes.screen import OTHER, ColumnNote, Screen
-from tempoloom.models.log import EdgeLog, Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy.anonymity import CROWD, Holders, activity
 
 MISSING = "(missing)"
 TOO_RARE = f"Its real values are withheld (none is usual for {CROWD} or more nodes)."

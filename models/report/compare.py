@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.attributes.lags import find_lags, with_lags
+from tempoloom.models.attributes.columns.lags import find_lags, with_lags
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.options import CompareOptions
+from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.report.alignment import Pairing, Times, align_times, pair_nodes, scale_of
-from tempoloom.models.report.copying import Evidence, assess
+from tempoloom.models.report.copying.overlap import Original
+from tempoloom.models.report.copying.verdict import Evidence, assess
 from tempoloom.models.report.drawing import draw
 from tempoloom.models.report.metrics import Measurement, judge
-from tempoloom.models.report.overlap import Original
 from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
 from tempoloom.models.report.report import Drawing, Figure, Origin, Report, Section, Share, Size
 from tempoloom.models.report.view import View
@@ -54,7 +54,7 @@ def _audit(real: EdgeLog, provenance: Provenance | None) -> dict[str, Share]:
             "log. Ask for it when generating.",
             field="audit",
         )
-    from tempoloom.models.report.audit import audit  # it loads the generators
+    from tempoloom.models.report.copying.audit import audit
 
     return audit(real, provenance)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.report.arrays import run_starts
 from tempoloom.models.report.metrics import Measurement, Metric, against, listed
 from tempoloom.models.report.report import Chart

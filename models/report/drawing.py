@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tempoloom.models.attributes.crowd import CROWD
+from tempoloom.models.privacy.anonymity import CROWD
 from tempoloom.models.report.graph import Graph
 from tempoloom.models.report.report import Drawing, Group
 from tempoloom.models.report.wording import rounded

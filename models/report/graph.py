@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.communities import louvain
 from tempoloom.models.compiled import kernel
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.communities import louvain
 from tempoloom.models.report.arrays import gather
 
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
-from tempoloom.models.options import CompareOptions, Method, SampleOptions
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.generating import Method, SampleOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.report.wording import Unit
 
@@ -171,7 +172,7 @@ class Report(BaseModel):
 
     def html(self) -> str:
         """One page that needs no other file."""
-        from tempoloom.models.report.page import render
+        from tempoloom.models.report.render.page import render
 
         return render(self)
 
@@ -185,6 +186,6 @@ class Report(BaseModel):
             stream.write(text.encode())
 
     def _repr_html_(self) -> str:
-        from tempoloom.models.report.page import framed
+        from tempoloom.models.report.render.page import framed
 
         return framed(self.html())

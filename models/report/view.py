@@ -6,7 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.log import EdgeLog, Ints
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.events import Events, time_scales
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.report.arrays import Hashes, Runs, gather, hash_sums, mix, run_starts
 from tempoloom.models.report.binning import Binning, binnings
 from tempoloom.models.report.graph import Graph
@@ -15,12 +17,6 @@ from tempoloom.models.report.wording import Unit
 SHUFFLE_WINDOWS = 60
 SMALLEST_WINDOW = 30
 REFINEMENTS = 3
-
-
-class Events(NamedTuple):
-    source: Ints
-    target: Ints
-    time: Ints
 
 
 class Setting(NamedTuple):
@@ -125,11 +121,7 @@ class View:
     @cached_property
     def time_scales(self) -> tuple[int, int] | None:
         """A short and a long scale: the median and the 90th percentile of the waits that are not 0."""
-        waits = self.node_gaps[self.node_gaps > 0]
-        if len(waits) == 0:
-            return None
-        short, long = np.quantile(waits, [0.5, 0.9], method="lower")
-        return int(short), int(long)
+        return time_scales(self.node_gaps)
 
     @cached_property
     def binnings(self) -> list[Binning]:

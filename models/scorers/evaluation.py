@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.scorers.tasks import SCORERS, TASKS, task_of
 from tempoloom.models.scorers.trial import Outcome
@@ -126,7 +126,7 @@ class Evaluation(BaseModel):
         return render(self)
 
     def _repr_html_(self) -> str:
-        from tempoloom.models.report.page import framed
+        from tempoloom.models.report.render.page import framed
 
         return framed(self.html())
 

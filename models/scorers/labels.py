@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.log import EdgeLog, Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.log import EdgeLog
 
 Level = Literal["events", "nodes"]
 

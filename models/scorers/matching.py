@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import Unsuitable
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Clock
-from tempoloom.models.log import Bools, EdgeLog, Ints
+from tempoloom.models.log import EdgeLog
 
 ABSENT = -1
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tempoloom.models.log import Floats
+from tempoloom.models.graph.arrays import Floats
 
 
 def average_precision(truth: ArrayLike, score: ArrayLike) -> float:

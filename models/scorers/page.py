@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tempoloom.models.report.page import stylesheet
+from tempoloom.models.report.render.page import stylesheet
 from tempoloom.models.report.wording import round_step
 from tempoloom.models.scorers.evaluation import ARMS, Evaluation, metric_title
 

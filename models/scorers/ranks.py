@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from tempoloom.models.log import Floats
+from tempoloom.models.graph.arrays import Floats
 
 
 class Ranks(NamedTuple):

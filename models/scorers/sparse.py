@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 
 
 class Rows(NamedTuple):

@@ -9,9 +9,11 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import EvaluateOptions, FitOptions
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.scorers import tasks
 from tempoloom.models.scorers.evaluation import Arm, Evaluation, SplitSizes, Spread
 from tempoloom.models.scorers.labels import Level, giveaways, label_column

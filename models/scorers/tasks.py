@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import NamedTuple, cast
 
 from tempoloom.models.errors import BadOption, Unsuitable
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import EvaluateOptions, Scorer, Task
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import EvaluateOptions, Scorer, Task
 from tempoloom.models.scorers.trial import Implementation, Split
 
 MIN_TRAINING_EVENTS = 10

@@ -5,8 +5,9 @@ from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel
 
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import Scorer, Task
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import Scorer, Task
 
 
 class Split(NamedTuple):

@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from tempoloom.models.communities import louvain
+from tempoloom.models.graph.communities import louvain
 
 
 def parts(community):

@@ -7,7 +7,7 @@ import numpy as np
 from tempoloom.models.compiled import kernel
 from tempoloom.models.generators.taggen.occurrences import EPOCHS, NONE, Bursts, Graph, number_ties, sent_by
 from tempoloom.models.generators.taggen.walks import new_edges
-from tempoloom.models.log import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 
 SWEEPS = 6
 REPAIRS = 50

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from tempoloom.models.generators.taggen.embeddings import DIMENSIONS, node_vectors
 from tempoloom.models.generators.taggen.occurrences import NONE, Bursts, Graph, sent_by
 from tempoloom.models.generators.taggen.walks import WIDTH
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 
 FEATURES = 32
 HEADS = 4

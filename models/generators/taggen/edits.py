@@ -9,7 +9,7 @@ from tempoloom.models import progress
 from tempoloom.models.generators.taggen.discriminator import Discriminator, Inputs, Question
 from tempoloom.models.generators.taggen.occurrences import NONE, Bursts, Graph, number_ties
 from tempoloom.models.generators.taggen.walks import WIDTH, candidates, new_edges
-from tempoloom.models.log import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 
 ROUNDS = 20
 INSERT_SHARE = 0.45 / (0.45 + 0.35)

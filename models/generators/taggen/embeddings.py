@@ -5,7 +5,7 @@ import numpy as np
 from tempoloom.models import progress
 from tempoloom.models.compiled import kernel
 from tempoloom.models.generators.taggen.occurrences import Graph
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 
 DIMENSIONS = 32
 PASSES = 5

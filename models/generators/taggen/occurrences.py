@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import kernel
-from tempoloom.models.generators.method import Events
-from tempoloom.models.log import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.events import Events
 
 EPOCHS = 12
 EVENTS_PER_EPOCH = 40

@@ -8,7 +8,7 @@ import torch
 from tempoloom.models import progress
 from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.generators.method import Events, State
+from tempoloom.models.generators.method import State
 from tempoloom.models.generators.taggen import scaling
 from tempoloom.models.generators.taggen.assembly import Proposals, assemble, proposals_of
 from tempoloom.models.generators.taggen.discriminator import Discriminator, inputs_of
@@ -25,8 +25,10 @@ from tempoloom.models.generators.taggen.occurrences import (
 )
 from tempoloom.models.generators.taggen.training import train
 from tempoloom.models.generators.taggen.walks import context_importance, cover
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import SampleOptions
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.events import Events
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 
 NOVELTY = 0.85
 """Unless the options give another."""
@@ -57,7 +59,7 @@ class Real(NamedTuple):
         return cls(bursts, loops, graph_of(bursts, roles), roles)
 
 
-def fit(log: EdgeLog, rng: np.random.Generator) -> State:
+def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     ties = log.tie[log.source != log.target]
     if (ties == ties[:1]).all():
         raise Unsuitable(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tempoloom.models.generators.method import Events
 from tempoloom.models.generators.taggen.occurrences import number_ties
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.events import Events
 
 CROSSING = 0.05
 """The share of a part's ties that lead into another part."""

@@ -10,7 +10,7 @@ from tempoloom.models import progress
 from tempoloom.models.generators.taggen.discriminator import Discriminator, Inputs, Question
 from tempoloom.models.generators.taggen.occurrences import NONE, Graph
 from tempoloom.models.generators.taggen.walks import candidates
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 
 BATCH = 128
 NEGATIVES = 7

@@ -18,7 +18,7 @@ from tempoloom.models.generators.taggen.occurrences import (
     is_real,
     joins,
 )
-from tempoloom.models.log import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 
 HOPS = 4
 WIDTH = 2 * HOPS + 1

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from tempoloom.models.generators.method import Events, State
-from tempoloom.models.generators.weave.draw import draw
-from tempoloom.models.generators.weave.pattern import Pattern
+from tempoloom.models.generators.method import State
+from tempoloom.models.generators.weave.sampling import draw
+from tempoloom.models.generators.weave.state import Pattern
+from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 
 
-def fit(log: EdgeLog, rng: np.random.Generator) -> State:
-    from tempoloom.models.generators.weave.learn import learn  # sampling needs none of what it imports
+def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
+    from tempoloom.models.generators.weave.fitting import learn
 
     return learn(log, rng)._asdict()
 

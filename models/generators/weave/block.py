@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.generators.weave.primitives import Index
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Index, Ints
 
 
 class Block(NamedTuple):

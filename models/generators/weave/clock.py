@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tempoloom.models.generators.weave.primitives import grouped, run_starts
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints, run_starts
 
 SEASONS = 60
 """A *year* has so many seasons, of equal event count. Most logs last one year."""
@@ -39,15 +38,6 @@ def _shuffle_within(run: Ints, rng: np.random.Generator) -> Ints:
     first = np.maximum.accumulate(np.where(np.diff(run, prepend=-1) > 0, position, 0))
     keys = np.sort(first << 32 | rng.integers(2**24, size=len(run)) << 8 | position - first)
     return np.asarray(first + (keys & 0xFF))
-
-
-def time_scales(source: Ints, target: Ints, time: Ints) -> Ints:
-    """A short and a long span: the median and the 90th percentile of a node's waits between events."""
-    ends = np.column_stack([source, target])[source != target].ravel()
-    order = grouped(ends)
-    waits = np.diff(time[source != target][order >> 1])[np.diff(ends[order]) == 0]
-    waits = waits[waits > 0]
-    return np.quantile(waits, [0.5, 0.9], method="lower") if len(waits) else np.ones(2, np.int64)
 
 
 def count_years(events: int, life: float) -> int:

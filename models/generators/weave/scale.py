@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from tempoloom.models.generators.weave.pattern import Pattern, Side
-from tempoloom.models.generators.weave.primitives import (
+from tempoloom.models.generators.weave.constraints import pair_keys
+from tempoloom.models.generators.weave.state import Pattern, Side
+from tempoloom.models.graph.arrays import (
+    Bools,
     Doubles,
     Index,
+    Ints,
     grouped,
     offsets,
     run_numbers,
     shuffle_groups,
 )
-from tempoloom.models.generators.weave.rules import pair_keys
-from tempoloom.models.log import Bools, Ints
 
 _LOOSE_TIES, _LOOSE_EVENTS, _LOOSE_TRIANGLES = 0.3, 0.1, 0.05
 """The largest shares of a district's ties, events and triangles that joining may touch."""

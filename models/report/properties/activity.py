@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.report.metrics import Histogram, Measurement
 from tempoloom.models.report.view import View
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.screen import ColumnNote
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.arrays import gather, spaced
 from tempoloom.models.report.binning import Amounts, Binning, Categories, Withheld, column_of, numbers
 from tempoloom.models.report.distribution import Distribution

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tempoloom.models.compiled import kernel
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.arrays import gather
 from tempoloom.models.report.distribution import Distribution
 from tempoloom.models.report.graph import Adjacency, Graph

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.arrays import Runs
 from tempoloom.models.report.distribution import Distribution
 from tempoloom.models.report.metrics import Measurement, Number

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import kernel
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.report.arrays import spaced
 from tempoloom.models.report.metrics import Measurement, Metric, against, listed, mismatch
 from tempoloom.models.report.report import Chart

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tempoloom.models.compiled import kernel
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.arrays import Hashes, spaced
 from tempoloom.models.report.metrics import Measurement, Number
 from tempoloom.models.report.view import View

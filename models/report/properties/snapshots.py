@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.arrays import run_starts
 from tempoloom.models.report.graph import Graph
 from tempoloom.models.report.metrics import Measurement, Series, Sizing

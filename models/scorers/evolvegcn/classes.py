@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from tempoloom.models.log import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.scorers import metrics
 from tempoloom.models.scorers.evolvegcn.model import Model, Recipe
 from tempoloom.models.scorers.evolvegcn.network import PairHead, Window

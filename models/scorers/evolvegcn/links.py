@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.scorers.evolvegcn.model import Model, Recipe
 from tempoloom.models.scorers.evolvegcn.network import PairHead, Window
 from tempoloom.models.scorers.evolvegcn.ranking import (

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from tempoloom.models.device import device
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.log import Ints
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.evolvegcn.network import Encoder, GruCell, LstmCell, Window
 from tempoloom.models.scorers.evolvegcn.split import MIN_SNAPSHOTS, Grid, training_nodes

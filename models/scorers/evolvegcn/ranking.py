@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.log import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.scorers.ranks import Ranks
 
 PANEL = 512

@@ -3,7 +3,7 @@
 import torch
 
 from tempoloom.models.device import seeded
-from tempoloom.models.options import Task
+from tempoloom.models.options.evaluating import Task
 from tempoloom.models.scorers.evolvegcn.classes import Edges, Nodes, majority
 from tempoloom.models.scorers.evolvegcn.links import Links, recency
 from tempoloom.models.scorers.evolvegcn.model import Model, Recipe

@@ -10,7 +10,7 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.log import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.mshgat.network import STATE_WIDTH, Memory, Network
 from tempoloom.models.scorers.mshgat.timeline import MAX_TOKENS, SPANS, Batch, Timeline, equal_cuts

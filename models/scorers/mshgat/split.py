@@ -3,8 +3,9 @@
 import numpy as np
 
 from tempoloom.models.errors import TooLarge, Unsuitable
-from tempoloom.models.log import EdgeLog, Ints
-from tempoloom.models.options import Task
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import Task
 from tempoloom.models.scorers.trial import Split
 
 MAX_NODES = 100_000

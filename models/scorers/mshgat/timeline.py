@@ -9,7 +9,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from tempoloom.models.log import Bools, EdgeLog, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.mshgat.split import joins
 
 INTERVALS = 8

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tempoloom.models.compiled import inline, kernel
-from tempoloom.models.log import Ints
-from tempoloom.models.scorers.nat.timeline import Events, Questions
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.events import Events
+from tempoloom.models.scorers.nat.timeline import Questions
 
 Records = NDArray[Any]
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tempoloom.models.log import Bools, EdgeLog, Ints
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.nat.timeline import Questions, Timeline
 
 REDRAWS = 8

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.log import Bools, EdgeLog, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import UNKNOWN
 from tempoloom.models.scorers.metrics import auc, average_precision
 from tempoloom.models.scorers.nat import negatives, split

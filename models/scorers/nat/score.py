@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from tempoloom.models import progress
 from tempoloom.models.device import device, seeded
-from tempoloom.models.log import Floats
+from tempoloom.models.graph.arrays import Floats
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.nat.model import NAT
 from tempoloom.models.scorers.nat.problems import BATCH, EXAM_SEED, Exam, Lesson, Problem, pose

@@ -5,8 +5,9 @@ from zlib import crc32
 import numpy as np
 
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.log import Bools, EdgeLog, Ints
-from tempoloom.models.options import Task
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import Task
 from tempoloom.models.scorers.labels import UNKNOWN, Labels, label_column
 from tempoloom.models.scorers.trial import Split
 

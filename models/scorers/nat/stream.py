@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tempoloom.models.log import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.scorers.nat import caches
 from tempoloom.models.scorers.nat.caches import NONE, Batch, Records
 from tempoloom.models.scorers.nat.model import NAT, SELF_WIDTH, VALUE_WIDTH, Joint, Updates

@@ -5,17 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.log import EdgeLog, Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.events import Events
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import Features
 
 LARGE = 250_000
 """With more nodes than this in training, there is one small hop, as in the paper's largest graphs."""
-
-
-class Events(NamedTuple):
-    source: Ints
-    target: Ints
-    time: Ints
 
 
 class Timeline(NamedTuple):

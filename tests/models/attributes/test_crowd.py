@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tempoloom.models.attributes.crowd import Holders
+from tempoloom.models.privacy.anonymity import Holders
 
 
 def by_sets(source, target, group, groups):

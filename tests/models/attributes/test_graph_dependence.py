@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from scipy.stats import spearmanr
 
-from tempoloom.models.attributes.crowd import activity
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy.anonymity import activity
 from tests.models.attributes.logs import graph, redraw, with_columns
 
 LOG = graph(8000, 400)

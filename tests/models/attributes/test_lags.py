@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from tempoloom.models.attributes.screen import screen
-from tempoloom.models.options import CompareOptions
+from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.report.compare import compare
 from tests.models.attributes.logs import DAY, graph, redraw, with_columns
 

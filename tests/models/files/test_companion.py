@@ -3,9 +3,9 @@
 import pytest
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.companion import options_for, read_companion
 from tempoloom.models.files.read import read
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.files.synthetic import options_for, read_companion
+from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events
 
 FORMS = {

@@ -14,10 +14,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.delimited import read_delimited
+from tempoloom.models.files.formats.delimited import read_delimited
 from tempoloom.models.files.inspection import inspect, understand
 from tempoloom.models.files.read import read
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, parquet, workbook, zipped
 
 NAMES = ["source", "target", "time", "amount"]

@@ -6,7 +6,7 @@ import pytest
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 
 
 def rows(spell, extra=""):

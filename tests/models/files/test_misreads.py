@@ -10,7 +10,7 @@ from tempoloom.models.errors import BadFile
 from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, with_times, written
 
 EVENING = int(datetime(2024, 1, 31, 21, 30, tzinfo=UTC).timestamp())

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.inspection import inspect, understand
 from tempoloom.models.files.read import read, read_friends
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events
 
 GOOD = "source,target,time\n" + "a,b,1\nb,a,2\n" * 50

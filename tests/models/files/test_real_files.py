@@ -7,7 +7,7 @@ import pytest
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.inspection import understand
 from tempoloom.models.files.read import read, read_friends
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 
 READINGS = {
     "CollegeMsg.txt.gz": (59_835, 1_899, 16_736_181, 0),

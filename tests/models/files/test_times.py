@@ -9,7 +9,7 @@ from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, with_times, written
 
 MOMENTS = [datetime(2023, 12, 25, 18, 30, 15, 250_000), datetime(2024, 2, 3, 9, 5, 1, 125_000)]

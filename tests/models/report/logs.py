@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.options import CompareOptions, SampleOptions
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.generating import SampleOptions
 from tempoloom.models.report.alignment import align_times
 from tempoloom.models.report.compare import compare
 from tempoloom.models.report.view import View

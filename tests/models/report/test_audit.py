@@ -6,9 +6,9 @@ import pytest
 
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.generators import generator
-from tempoloom.models.generators.method import Events
-from tempoloom.models.options import FitOptions
-from tempoloom.models.report.audit import advantages, split
+from tempoloom.models.graph.events import Events
+from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.report.copying.audit import advantages, split
 from tests.models.report.logs import as_generated, chatter, graph_of, report_on
 
 REAL = chatter(nodes=300, ties=2000, events=12_000)

@@ -7,7 +7,7 @@ import polars as pl
 
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.study import Part, Study
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.evaluation import Evaluation, metric_title
 from tempoloom.models.scorers.page import LEFT, RIGHT, Axis
 from tempoloom.models.scorers.study import Study, parts

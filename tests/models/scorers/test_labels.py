@@ -6,7 +6,7 @@ import pytest
 
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.files.read import read
-from tempoloom.models.options import ReadOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.scorers.labels import UNKNOWN, Features, Labels, giveaways
 from tests.models.scorers.logs import noise, with_columns
 

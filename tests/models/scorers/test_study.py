@@ -10,7 +10,7 @@ from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
-from tempoloom.models.options import EvaluateOptions
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.nat import score
 from tempoloom.models.scorers.study import Part, Study, evaluate, parts, synthesize
 from tests.models.scorers.logs import noise, partners, rows_of, scrambled, with_columns

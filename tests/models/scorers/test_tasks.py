@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import EvaluateOptions, Scorer, Task
+from tempoloom.models.options.evaluating import EvaluateOptions, Scorer, Task
 from tempoloom.models.scorers import tasks
 from tests.models.scorers.logs import noise, with_columns
 

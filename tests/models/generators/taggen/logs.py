@@ -9,7 +9,7 @@ from tempoloom.models.generators import taggen
 from tempoloom.models.generators.taggen.pipeline import Real
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 
 GROUP = 15
 NODES = 10 * GROUP
@@ -49,7 +49,7 @@ def real_of(log):
 
 
 def fit(log):
-    return taggen.fit(log, np.random.default_rng(0))
+    return taggen.fit(log, FitOptions(), np.random.default_rng(0))
 
 
 def sample(state, seed=0, **options):

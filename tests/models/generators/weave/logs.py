@@ -5,7 +5,7 @@ import numpy as np
 from tempoloom.models.generators import weave
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options import SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 
 
 def log_of(source, target, time, directed=True):
@@ -29,7 +29,7 @@ def chats(nodes=120, talks=500, seed=0, directed=True):
 
 
 def woven(log, scale=1.0, seed=0):
-    state = weave.fit(log, np.random.default_rng(seed))
+    state = weave.fit(log, FitOptions(), np.random.default_rng(seed))
     events = weave.sample(state, SampleOptions(scale=scale), np.random.default_rng(seed))
     assert (np.diff(events.time) >= 0).all()
     return EdgeLog.of(*events, log.layout)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from tempoloom.models.generators.weave import critic, polish
-from tempoloom.models.generators.weave.features import FEATURES
+from tempoloom.models.generators.weave.ordering import choice_model
+from tempoloom.models.generators.weave.ordering.features import FEATURES
+from tempoloom.models.generators.weave.refinement import descent
 from tests.models.generators.weave.logs import chats, woven
 
 
@@ -11,14 +12,16 @@ def test_the_gradient_matches_autograd():
     rng = np.random.default_rng(0)
     sizes = rng.integers(1, 6, size=30)
     features = rng.standard_normal((sizes.sum(), FEATURES), np.float32)
-    batch = critic.Lessons(features, rng.standard_normal(sizes.sum(), np.float32), sizes)
+    batch = choice_model.Lessons(features, rng.standard_normal(sizes.sum(), np.float32), sizes)
     weights = torch.tensor(
-        rng.standard_normal((FEATURES + 2, critic.HIDDEN), np.float32) / 5, requires_grad=True
+        rng.standard_normal((FEATURES + 2, choice_model.HIDDEN), np.float32) / 5, requires_grad=True
     )
-    hidden = torch.relu(torch.tensor(features) @ weights[:FEATURES] + weights[critic.BIAS])
-    scores = hidden @ weights[critic.OUTPUT] + torch.tensor(batch.priors)
+    hidden = torch.relu(torch.tensor(features) @ weights[:FEATURES] + weights[choice_model.BIAS])
+    scores = hidden @ weights[choice_model.OUTPUT] + torch.tensor(batch.priors)
     torch.stack([-choice.log_softmax(0)[0] for choice in scores.split(sizes.tolist())]).mean().backward()
-    assert critic.gradient(weights.detach().numpy(), batch) == pytest.approx(weights.grad.numpy(), abs=1e-5)
+    assert choice_model.gradient(weights.detach().numpy(), batch) == pytest.approx(
+        weights.grad.numpy(), abs=1e-5
+    )
 
 
 def test_the_critic_alone_learns_that_messages_are_answered_soon(hasty, monkeypatch):
@@ -27,8 +30,8 @@ def test_the_critic_alone_learns_that_messages_are_answered_soon(hasty, monkeypa
         turned = (np.diff(log.tie[order]) == 0) & (np.diff(log.source[order]) != 0)
         return np.mean(turned & (np.diff(log.time[order]) < 300))
 
-    monkeypatch.setattr(polish, "_ROUNDS", 1)
-    monkeypatch.setattr(polish, "_FINE", np.inf)
+    monkeypatch.setattr(descent, "_ROUNDS", 1)
+    monkeypatch.setattr(descent, "_FINE", np.inf)
     log = chats(talks=1500)
     assert answered(log) > 0.5
     assert answered(woven(log)) == pytest.approx(answered(log), abs=0.08)

@@ -9,10 +9,14 @@ import pytest
 from scipy.stats import ks_2samp, spearmanr
 from threadpoolctl import threadpool_limits
 
+from tempoloom.models import parallel
 from tempoloom.models.files.read import read
 from tempoloom.models.generators import generator
-from tempoloom.models.generators.weave import clock, plans, polish, primitives, wire
-from tempoloom.models.options import FitOptions
+from tempoloom.models.generators.weave import clock
+from tempoloom.models.generators.weave.refinement import descent
+from tempoloom.models.generators.weave.summary import ties
+from tempoloom.models.generators.weave.wiring import annealing
+from tempoloom.models.options.generating import FitOptions
 from tests.models.generators.weave.logs import chats, degrees, log_of, pairs, woven
 
 
@@ -78,7 +82,7 @@ def test_ties_between_hubs_do_not_flood_a_graph_with_triangles(shared):
 
 @pytest.mark.parametrize("province", [100, 10**6])
 def test_large_components_stay_apart(hasty, monkeypatch, province):
-    monkeypatch.setattr(plans, "_PROVINCE_ENDS", province)
+    monkeypatch.setattr(ties, "_PROVINCE_ENDS", province)
     one = chats()
     log = log_of(
         *(np.concatenate([ends, ends + 1000]) for ends in (one.source, one.target)), np.tile(one.time, 2)
@@ -89,8 +93,8 @@ def test_large_components_stay_apart(hasty, monkeypatch, province):
 
 @pytest.mark.parametrize("scale", [2.5, 6])
 def test_a_larger_network_is_one_network_of_the_same_kind(scale, monkeypatch):
-    monkeypatch.setattr(wire, "_WORK", 5e7)
-    monkeypatch.setattr(polish, "_WORK", 5e7)
+    monkeypatch.setattr(annealing, "_WORK", 5e7)
+    monkeypatch.setattr(descent, "_WORK", 5e7)
     log = chats(nodes=300, talks=1500)
     network = woven(log, scale)
     graph = graph_of(network)
@@ -114,7 +118,7 @@ def test_a_tenth_has_a_tenth_of_the_nodes_and_events(college, hasty):
 @pytest.mark.parametrize("scale", [1, 3])
 def test_the_seed_alone_decides_the_network(hasty, monkeypatch, scale):
     def rows(threads, seed):
-        monkeypatch.setattr(primitives, "_THREADS", threads)
+        monkeypatch.setattr(parallel, "_THREADS", threads)
         network = woven(chats(), scale, seed)
         return np.array([network.source, network.target, network.time]).tolist()
 

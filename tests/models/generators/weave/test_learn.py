@@ -3,8 +3,8 @@
 import numpy as np
 
 from tempoloom.models.generators.weave import clock
-from tempoloom.models.generators.weave.crowds import gather
-from tempoloom.models.generators.weave.learn import learn
+from tempoloom.models.generators.weave.fitting import learn
+from tempoloom.models.generators.weave.summary.partition import gather
 from tests.models.generators.weave.logs import chats, log_of, pairs
 
 

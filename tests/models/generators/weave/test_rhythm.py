@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tempoloom.models.generators.weave import motifs, polish, rhythm
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.ledger import new_ledger
-from tempoloom.models.generators.weave.moves import new_coach
-from tempoloom.models.generators.weave.pattern import Once
-from tempoloom.models.generators.weave.primitives import new_dice
-from tempoloom.models.generators.weave.strands import new_strands
+from tempoloom.models.generators.weave.refinement import descent, motifs, statistics
+from tempoloom.models.generators.weave.refinement.event_index import new_strands
+from tempoloom.models.generators.weave.refinement.proposals import new_coach
+from tempoloom.models.generators.weave.residuals import new_ledger
+from tempoloom.models.generators.weave.state import Once
+from tempoloom.models.graph.random import new_dice
 
 SPANS = np.array([4, 15])
 
@@ -25,8 +25,8 @@ def random_block(rng, nodes, events):
 
 
 def count(strands, directed=True):
-    totals = np.zeros(rhythm.STATISTICS)
-    assert rhythm.count(strands, rhythm.new_meter(strands, SPANS, directed, True), 10**9, totals)
+    totals = np.zeros(statistics.STATISTICS)
+    assert statistics.count(strands, statistics.new_meter(strands, SPANS, directed, True), 10**9, totals)
     return totals
 
 
@@ -55,7 +55,7 @@ def test_motifs_match_enumeration(seed, nodes):
     block = random_block(rng, nodes, 40)
     strands = new_strands(block, True, rng)
     totals = count(strands)
-    for span, start in zip(SPANS, (rhythm.SHORT_MOTIFS, rhythm.LONG_MOTIFS), strict=True):
+    for span, start in zip(SPANS, (statistics.SHORT_MOTIFS, statistics.LONG_MOTIFS), strict=True):
         stars, twice, triangles = np.split(totals[start:][: motifs.MOTIFS], [motifs.PAIRS, motifs.TRIANGLES])
         ours = {"star": stars, "pair": twice / 2, "triangle": triangles}
         expected = enumerate_motifs(events_of(block, strands), span)
@@ -73,8 +73,8 @@ def test_turns_and_gaps_match_a_walk_along_each_node():
             turns[4 * (partner != next_partner) + 2 * role + next_role] += later - time <= SPANS[0]
             simultaneous += later == time
     totals = count(strands)
-    assert totals[rhythm.SHORT_TURNS : rhythm.LONG_TURNS].tolist() == turns.tolist()
-    assert totals[rhythm.NODE_GAPS] == simultaneous
+    assert totals[statistics.SHORT_TURNS : statistics.LONG_TURNS].tolist() == turns.tolist()
+    assert totals[statistics.NODE_GAPS] == simultaneous
 
 
 @given(st.integers(0, 1000), st.integers(3, 12), st.booleans())
@@ -85,9 +85,9 @@ def test_the_ledger_of_polishing_matches_a_fresh_count(seed, nodes, directed):
     strands = new_strands(block, directed, rng)
     ledger = new_ledger(count(strands, directed) - target)
     ledger.weight[:], before = 1, np.sum(ledger.excess**2)
-    meter, period = rhythm.new_meter(strands, SPANS, directed, True), np.arange(120) // 60
+    meter, period = statistics.new_meter(strands, SPANS, directed, True), np.arange(120) // 60
     early = set(strands.event[:60])
-    polish._sweep(
+    descent._sweep(
         strands, meter, ledger, period, int(Once.NOTHING), new_coach(120, rng), 200_000, new_dice(rng)
     )
     assert ledger.excess.tolist() == (count(strands, directed) - target).tolist()
@@ -101,6 +101,6 @@ def test_a_hub_in_one_timestamp_is_measured_without_motifs():
     block = Block(
         2 * np.arange(events, dtype=np.int32), np.zeros(events, np.int64), node, np.array([0, events])
     )
-    spans, totals = rhythm.measure(block, SPANS, True, False, np.random.default_rng(0))
+    spans, totals = statistics.measure(block, SPANS, True, False, np.random.default_rng(0))
     assert spans.tolist() == [-1, -1]
-    assert totals[rhythm.NODE_GAPS] == events - 1
+    assert totals[statistics.NODE_GAPS] == events - 1

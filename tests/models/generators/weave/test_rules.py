@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.pattern import Once
-from tempoloom.models.generators.weave.plans import second_side
-from tempoloom.models.generators.weave.rules import separate
+from tempoloom.models.generators.weave.constraints import separate
+from tempoloom.models.generators.weave.state import Once
+from tempoloom.models.generators.weave.summary.ties import second_side
 from tests.models.generators.weave.logs import chats, log_of, pairs, woven
 
 pytestmark = pytest.mark.usefixtures("hasty")

@@ -7,9 +7,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tempoloom.models.graph.events import Events
 from tempoloom.models.scorers.nat import caches
 from tempoloom.models.scorers.nat.caches import EVICTION, NONE, PRIME
-from tempoloom.models.scorers.nat.timeline import Events, Questions, batches
+from tempoloom.models.scorers.nat.timeline import Questions, batches
 
 
 class Dictionaries:

@@ -1,0 +1,133 @@
+"""The model of one column, given the graph and the columns before it."""
+
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes.columns.codebook import Codebook, Coded
+from tempoloom.models.attributes.columns.conditional import Law, Lesson
+from tempoloom.models.attributes.columns.spans import Numbers, Units, between, dtype_for
+from tempoloom.models.attributes.rows import Classes, Feature, Rows
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.layout import Frozen
+from tempoloom.models.privacy.anonymity import CROWD
+
+DOMINANT = 0.8
+"""A value with this share, like "no alert", is decided first, so that the rare rest can cluster."""
+BANDS = 8
+"""Classes that a continuous column is cut into, for other columns to depend on."""
+FEW_VALUES = 32
+
+
+class Gate(Frozen):
+    """Decides which rows take one special value. The others pass on."""
+
+    units: int | None
+    """None for a blank."""
+    passes: Law
+
+
+class ColumnModel(Frozen):
+    codebook: Codebook
+    gates: tuple[Gate, ...] = ()
+    law: Law | None = None
+    """For the rows that pass every gate. None if the column is all blank."""
+    cuts: tuple[int, ...] = ()
+    """Of a number: where its classes begin."""
+    smooth: bool = False
+
+    @classmethod
+    def fit(cls, codebook: Codebook, coded: Coded, rows: Ints, lesson: Lesson) -> Self:
+        """Learn a column from some of the table's rows."""
+        model = cls(codebook=codebook)
+        if not coded.filled[rows].any():
+            return model
+        gates = []
+        if not coded.filled[rows].all():
+            gates.append(_gate(None, coded.filled, rows, lesson))
+            rows = rows[coded.filled[rows]]
+
+        numbers, value = None, coded.units[rows]
+        if codebook.is_number:
+            numbers, value = _survey(value, rows, lesson.table)
+        counts = np.bincount(value)
+        mode = int(counts.argmax())
+        if np.count_nonzero(counts) > 2 and counts[mode] > DOMINANT * len(rows) and _usual(numbers, mode):
+            units = mode if numbers is None else int(numbers.values[mode])
+            gates.append(_gate(units, coded.units != units, rows, lesson))
+            rows, value = rows[value != mode], value[value != mode]
+        if numbers is not None:
+            exact, cuts = _class_cuts(numbers, counts, np.bincount(value), lesson.rng)
+            model = cls(codebook=codebook, cuts=cuts, smooth=not exact and not gates)
+        law = Law.fit(value, model.feature(coded), rows, lesson, numbers)
+        return model.model_copy(update={"gates": tuple(gates), "law": law})
+
+    def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Coded:
+        """Values for some of the table's rows. The others are blank."""
+        parts: list[tuple[Ints, Units]] = []
+        for gate in self.gates:
+            passes = gate.passes.draw(table, rows, weights, rng).astype(bool)
+            if gate.units is not None:
+                parts.append((rows[~passes], np.array([gate.units], dtype_for(abs(gate.units)))))
+            rows = rows[passes]
+        if self.law is not None:
+            parts.append((rows, self.law.draw(table, rows, weights, rng)))
+        dtype = np.result_type(np.int64, *(units for _, units in parts))
+        coded = Coded(np.zeros(len(table), dtype), np.zeros(len(table), bool))
+        for where, units in parts:
+            coded.units[where], coded.filled[where] = units, True
+        return coded
+
+    def feature(self, coded: Coded) -> Feature:
+        """The column as later ones see it. Class 0 is the blank."""
+
+        def classify() -> Classes:
+            if not self.codebook.is_number:
+                return Classes((coded.units + 1) * coded.filled, max(len(self.codebook.labels), 2) + 1)
+            band = np.searchsorted(np.array(self.cuts), coded.units, side="right")
+            return Classes((band + 1) * coded.filled, len(self.cuts) + 2)
+
+        return Feature(classify, coded.series if self.codebook.is_ordered else None, self.smooth)
+
+
+def _gate(units: int | None, passes: Bools, rows: Ints, lesson: Lesson) -> Gate:
+    outcome = Feature(lambda: Classes(passes.view(np.uint8), 2), lambda: passes)
+    return Gate(units=units, passes=Law.fit(passes[rows].astype(np.int64), outcome, rows, lesson))
+
+
+def _usual(numbers: Numbers | None, value: int) -> bool:
+    return numbers is None or bool(numbers.usual[value])
+
+
+def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
+    """The distinct numbers, and each row's index among them."""
+    values, value = np.unique(units, return_inverse=True)
+    holders = table.holders.take(rows)
+    counts = np.bincount(value)
+    usual = holders.shared(value, len(values)) & ~holders.owned(value, len(values))
+    # A round number tells little, even as one node's habit.
+    is_round = np.zeros(len(values), bool)
+    doubtful = np.flatnonzero(~usual & (counts > 2))
+    digits = pl.Series(values[doubtful].tolist(), dtype=pl.Int128).cast(pl.String).str.strip_chars("-0")
+    is_round[doubtful] = digits.str.len_bytes().to_numpy() <= 2
+    usual |= holders.take(is_round[value]).seen(value[is_round[value]], len(values))
+    usual |= (values == 0) | (values == 1)  # a label's no and yes
+    if len(table) < 10 * CROWD or not table.has_crowd:  # too small for any value to prove itself so
+        usual |= (abs(values) < 10) | ((counts >= CROWD) & (not table.has_crowd))
+    holder = np.empty(len(values), np.int64)
+    holder[value] = rows if table.ties is None else table.ties.tie[rows]
+    return Numbers.of(values, usual, holder), value
+
+
+def _class_cuts(
+    numbers: Numbers, counts: Ints, ungated: Ints, rng: np.random.Generator
+) -> tuple[bool, tuple[int, ...]]:
+    """A class for each frequent value, and bands of equal size for the rest. Also: is any value frequent?"""
+    frequent = numbers.usual & ((counts > counts.sum() / FEW_VALUES) | (len(counts) <= FEW_VALUES))
+    cuts = {int(value) + side for value in numbers.values[frequent] for side in (0, 1)}
+    bands = min(BANDS, len(counts) // 10)
+    for index in np.searchsorted(np.cumsum(ungated), np.arange(1, bands) / max(bands, 1) * ungated.sum()):
+        index = np.clip(index, 5, len(counts) - 5)
+        cuts.add(between(int(numbers.values[index - 1]), int(numbers.values[index]), rng))
+    return bool(frequent.any()), tuple(sorted(cuts))

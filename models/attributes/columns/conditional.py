@@ -1,0 +1,139 @@
+"""A law draws whole numbers: rows are ranked by a latent within their cell, and take its quantiles in turn.
+
+So a distribution comes out right however the network differs from the log.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tempoloom.models.attributes.columns import cells
+from tempoloom.models.attributes.columns.spans import (
+    Numbers,
+    Span,
+    Units,
+    exact_spans,
+    number_spans,
+    quantiles,
+)
+from tempoloom.models.attributes.dependence.copula import Latent, Levels
+from tempoloom.models.attributes.dependence.random_effects import Relatives
+from tempoloom.models.attributes.rows import Feature, Rows, View
+from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.layout import Frozen
+
+RARE = 0.2
+"""The rarer of two values is a rare label below this share."""
+SPREAD_TOLERANCE = 0.07
+BISECTIONS = 7
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a column is learned with, besides its values."""
+
+    table: Rows
+    rng: np.random.Generator
+    relatives: Relatives | None = None
+    weights: Floats | None = None
+    """What each row counts for in the distribution, if not 1."""
+    structural: bool = True
+    """Whether cells may follow the graph and the time."""
+
+
+class Reach(NamedTuple):
+    """How the rarer of two values lies on the nodes."""
+
+    spread: float
+    """Per event that has it, its nodes: the geometric mean of all of them and of the smaller side."""
+    overlap: float
+    """The share of the smaller side that is on the other side too."""
+    on_sources: float
+    """Near 1 if it has far fewer sources than targets, and near 0 the other way round."""
+
+    @classmethod
+    def of(cls, value: Units, table: Rows, rows: Ints) -> Self:
+        like_first = value == value[:1]
+        labelled = rows[like_first if 2 * like_first.sum() < len(rows) else ~like_first]
+        sources, targets = (np.unique(side[labelled]) for side in table.holders.sides)
+        if not len(labelled):
+            return cls(0, 0, 0.5)
+        fewer, both = min(len(sources), len(targets)), len(np.intersect1d(sources, targets))
+        spread = np.sqrt(fewer * (len(sources) + len(targets) - both)) / len(labelled)
+        on_sources = 1 / (1 + (len(sources) / len(targets)) ** 3)
+        return cls(*(float(f"{figure:.2g}") for figure in (spread, both / fewer, on_sources)))
+
+
+class Law(Frozen):
+    splits: tuple[cells.Split, ...]
+    spans: tuple[tuple[Span, ...], ...]
+    """Per cell."""
+    latent: Latent
+    reach: Reach | None = None
+    """Of a rare label on events."""
+
+    @classmethod
+    def fit(
+        cls, value: Ints, outcome: Feature, rows: Ints, lesson: Lesson, numbers: Numbers | None = None
+    ) -> Self:
+        """Learn the `value` of each of `rows`: itself, or an index into `numbers`."""
+        table = lesson.table
+        varies = value.min() < value.max()
+        splits = cells.grow(View(outcome), table, rows, structural=lesson.structural) if varies else ()
+        levels = Levels.of(cells.assign(splits, table, rows), value)
+        weights = np.bincount(levels.of_row, None if lesson.weights is None else lesson.weights[rows]) * 1.0
+        spans = []
+        for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
+            present, weight = levels.value[start:stop], weights[start:stop]
+            if numbers is None:
+                spans.append(exact_spans(present.tolist(), weight))
+            else:
+                detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
+                spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
+        learn = Latent.for_numbers if outcome.measure else Latent.for_categories
+        latent = learn(levels, table, rows, lesson.relatives)
+        reach = None
+        is_rare_label = levels.is_binary and len(levels.rows) > len(spans) and _share_of_rarer(value) < RARE
+        if table.ties and outcome.measure and is_rare_label:
+            reach = Reach.of(value, table, rows)
+            # Too few pairs of events share a rare label to tell whether its senders also receive it.
+            effects = latent.effects.model_copy(update={"both_roles": reach.overlap**0.25})
+            latent = latent.model_copy(update={"effects": effects})
+        return cls(splits=splits, spans=tuple(spans), latent=latent, reach=reach)
+
+    def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
+        """A number for each of `rows`. A rare label is redrawn, tighter or looser, until its spread fits."""
+        cell = cells.assign(self.splits, table, rows)
+        weights = None if weights is None else weights[rows]
+        if self.reach is None:
+            return self._deal(self.latent.draw(table, rows, cell, rng), cell, weights, rng)
+        seed = rng.integers(2**63)  # the same for each attempt, so that only the tightness differs
+        loosest, tightest = -1.0, 1.0
+        for _ in range(BISECTIONS):
+            tightness, attempt = (loosest + tightest) / 2, np.random.default_rng(seed)
+            latent = self.latent.tightened(tightness, self.reach.on_sources)
+            units = self._deal(latent.draw(table, rows, cell, attempt), cell, weights, attempt)
+            excess = Reach.of(units, table, rows).spread / self.reach.spread - 1
+            if abs(excess) < SPREAD_TOLERANCE:
+                break
+            loosest, tightest = (tightness, tightest) if excess > 0 else (loosest, tightness)
+        return units
+
+    def _deal(self, latent: Floats, cell: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
+        # The noise breaks ties, which a sort would settle by time.
+        order = np.argsort(4 * cell + np.arctan(latent) + 1e-9 * rng.random(len(cell)))
+        cell = cell[order]
+        weight = np.ones(len(cell)) if weights is None else weights[order]
+        totals = np.bincount(cell, weight)
+        below = np.cumsum(weight) - weight * rng.random(len(cell)) - (np.cumsum(totals) - totals)[cell]
+        ranked = quantiles(self.spans, cell, below / totals[cell])
+        units = np.empty_like(ranked)
+        units[order] = ranked
+        return units
+
+
+def _share_of_rarer(value: Ints) -> float:
+    share = float(np.mean(value == value[0]))
+    return min(share, 1 - share)

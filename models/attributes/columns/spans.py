@@ -1,0 +1,184 @@
+"""Distributions of whole numbers that give away no unusual one."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import gcd, log
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.privacy.anonymity import CROWD
+
+Units = NDArray[Any]
+"""Whole numbers: int64, or Python's own where they do not fit."""
+
+MOST_EXACT = 256
+"""Usual values that one distribution lists singly. The rest are pooled with the unusual ones."""
+MOST_RANGES = 64
+MOST_POINTS = 2**40
+"""Per span. A float picks among this many without gaps."""
+PACKED = 4096
+"""A number with this many others in its range is not unusual."""
+
+
+class Span(NamedTuple):
+    """A share of the rows, spread evenly over first, first + stride, and so on."""
+
+    share: float
+    first: int
+    stride: int = 0
+    points: int = 1
+
+
+class Numbers(NamedTuple):
+    """The distinct values of a column, in order. They are never stored."""
+
+    values: Units
+    usual: Bools
+    """Which may be reproduced exactly."""
+    holder: Ints
+    """For each, a tie or node that has it."""
+    grid: int
+    """They are all multiples of this, and are too many for that to be chance."""
+
+    @classmethod
+    def of(cls, values: Units, usual: Bools, holder: Ints) -> Self:
+        return cls(values, usual, holder, int(np.gcd.reduce(values)) if len(values) >= 2 * CROWD else 1)
+
+
+def exact_spans(values: Sequence[int], weights: Floats) -> tuple[Span, ...]:
+    return _with_shares([Span(weight, value) for value, weight in zip(values, weights, strict=True)])
+
+
+def number_spans(
+    numbers: Numbers, present: Ints, weights: Floats, detail: float, rng: np.random.Generator
+) -> tuple[Span, ...]:
+    """Describe some of a column's values: the usual ones exactly, and the others by ranges.
+
+    `present` indexes `numbers`, in order. `detail`, up to 1, scales the number of spans.
+    """
+    usual = np.flatnonzero(numbers.usual[present])
+    listed = np.zeros(len(present), bool)
+    listed[usual[np.argsort(-weights[usual], kind="stable")[: max(32, round(MOST_EXACT * detail))]]] = True
+    exact, pool = numbers.values[present[listed]], present[~listed]
+    exact_weights, ranges = weights[listed], []
+    if len(pool) >= CROWD:
+        ranges = _ranges(numbers, pool, weights[~listed], max(8, round(MOST_RANGES * detail)), rng)
+    elif len(exact):  # too few to hide among each other, so each joins the nearest usual value
+        for value, weight in zip(numbers.values[pool], weights[~listed], strict=True):
+            exact_weights[np.argmin(abs(exact - value))] += weight
+    else:
+        ranges = [_magnitude(numbers, int(numbers.values[pool[(len(pool) - 1) // 2]]), rng)]
+    spans = [Span(weight, int(value)) for value, weight in zip(exact, exact_weights, strict=True)] + ranges
+    return _with_shares(sorted(spans, key=lambda span: 2 * span.first + span.stride * (span.points - 1)))
+
+
+def quantiles(cells: Sequence[Sequence[Span]], cell: Ints, level: Floats) -> Units:
+    """For each row, the number at `level` (0 to 1) of its cell's distribution."""
+    spans = [span for each in cells for span in each]
+    sizes = np.array([len(each) for each in cells])
+    totals = [np.cumsum([span.share for span in each]) for each in cells]
+    ends = np.concatenate([number + total / total[-1] for number, total in enumerate(totals)])
+    starts = np.append(0, ends[:-1])
+    position = cell + level
+    chosen = np.minimum(np.searchsorted(ends, position, side="right"), (np.cumsum(sizes) - 1)[cell])
+    points = np.array([span.points for span in spans])[chosen]
+    within = (position - starts[chosen]) / (ends - starts)[chosen]
+    step = np.minimum((within * points).astype(np.int64), points - 1)
+    dtype = dtype_for(max(abs(span.first) + span.stride * span.points for span in spans))
+    first: Units = np.array([span.first for span in spans], dtype)
+    stride: Units = np.array([span.stride for span in spans], dtype)
+    return first[chosen] + stride[chosen] * step  # type: ignore[no-any-return]
+
+
+def dtype_for(largest: int) -> type:
+    return np.int64 if largest < 2**62 else object
+
+
+def between(low: int, high: int, rng: np.random.Generator) -> int:
+    """A boundary above `low` and up to `high` that tells neither, given room."""
+    return min(high, low + 1 + int(rng.random() * (high - low - 1)))
+
+
+def _with_shares(spans: list[Span]) -> tuple[Span, ...]:
+    """Weights become shares, too coarse for anyone to work out which nodes' counts they add up."""
+    total = sum(span.share for span in spans)
+    return tuple(Span(float(f"{span.share / total:.3g}"), *span[1:]) for span in spans)
+
+
+def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.random.Generator) -> list[Span]:
+    """Cut the pooled values into ranges. Extremes count toward the outer ones, but do not stretch them."""
+    values = numbers.values[pool]
+    start = _extremes(numbers.holder[pool])
+    stop = len(pool) - _extremes(numbers.holder[pool[::-1]])
+    total = np.append(0, np.cumsum(weights))
+    even = np.searchsorted(total, np.linspace(0, total[-1], most + 1))
+    tail = CROWD * 2 ** np.arange(max(0, len(pool) // (CROWD * most)).bit_length())  # tails need finer cuts
+    cuts = [start]
+    for cut in np.unique(np.concatenate([even, start + tail, stop - tail])):
+        if cuts[-1] + CROWD <= cut <= stop - CROWD:
+            cuts.append(int(cut))
+    cuts.append(stop)
+
+    # A large pool may have a grid of its own, as one currency among several does.
+    grid = int(np.gcd.reduce(values)) if len(pool) >= 10 * CROWD else numbers.grid
+    edges = [between(int(values[cut - 1]) // grid, int(values[cut]) // grid, rng) for cut in cuts]
+    masses = np.diff(total[[0, *cuts[1:-1], len(pool)]])
+    return [
+        _dodge(numbers, Span(mass, low * grid, grid, high - low), int(distinct), rng)
+        for mass, (low, high), distinct in zip(masses, pairwise(edges), np.diff(cuts), strict=True)
+    ]
+
+
+def _extremes(holder: Ints) -> int:
+    """How many values to pass over at one end: those of four holders, or fewer where there are few."""
+    depth = int(np.clip(len(holder) // 10, 2, CROWD - 1))
+    most = max(depth, len(holder) // 50)
+    first_seen = np.sort(np.unique(holder[: most + 1], return_index=True)[1])
+    return int(first_seen[depth]) if len(first_seen) > depth else most
+
+
+def _magnitude(numbers: Numbers, value: int, rng: np.random.Generator) -> Span:
+    """For values too few to describe: those with as many digits as the middle one, in the column's range."""
+    size = 10 ** (len(str(abs(value))) - 1)
+    low, high = (size, 10 * size) if value > 0 else (1 - 10 * size, 1 - size)
+    if len(numbers.values) > 2:
+        ends = (map(int, pair) for pair in (numbers.values[:2], numbers.values[-2:]))
+        lowest, highest = (between(one, other, rng) for one, other in ends)
+        if min(high, highest) - max(low, lowest) > size:
+            low, high = max(low, lowest), min(high, highest)
+    first = -(-low // numbers.grid)
+    points = max(-(-high // numbers.grid) - first, 1)
+    return _dodge(numbers, Span(1, first * numbers.grid, numbers.grid, points), 1, rng)
+
+
+def _dodge(numbers: Numbers, span: Span, needed: int, rng: np.random.Generator) -> Span:
+    """Thin a span to every m-th point, so that it misses all unusual values and needs no list of them.
+
+    Where that would leave fewer than `needed` points, values lie so densely that none stands out.
+    """
+    last = span.first + span.stride * (span.points - 1)
+    inside = slice(
+        np.searchsorted(numbers.values, span.first), np.searchsorted(numbers.values, last, "right")
+    )
+    taken = np.zeros(0, np.int64)
+    if inside.stop - inside.start <= PACKED:
+        offsets = numbers.values[inside][~numbers.usual[inside]] - span.first
+        taken = offsets[offsets % span.stride == 0] // span.stride
+    m = max(
+        span.points // MOST_POINTS + 1, int(len(taken) / log(len(taken) + 2))
+    )  # k / log k is about enough
+    while m * needed <= span.points:
+        if gcd(m, 10) == 1:  # so that last digits stay varied
+            tried = min(m, 2 * PACKED)
+            hits = np.bincount(np.minimum(taken % m, tried).astype(np.int64), minlength=tried)[:tried]
+            free = np.flatnonzero(hits == 0)
+            if len(free):
+                skip = int(free[rng.integers(len(free))])
+                points = (span.points - skip - 1) // m + 1
+                return Span(span.share, span.first + skip * span.stride, span.stride * m, points)
+            m += m // 4
+        m += 1
+    return span

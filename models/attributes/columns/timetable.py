@@ -1,0 +1,103 @@
+"""Columns that the time alone decides, such as a day number, a date or the hour."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes.columns.codebook import Codebook, Coded
+from tempoloom.models.attributes.rows import DAY, HOUR, Classes, Feature
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.layout import Frozen
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy.anonymity import Holders
+
+COVERED = 0.9
+"""The share of events, and of those without the commonest value, that must lie in the stored runs."""
+COVERED_IF_RISING = 0.5
+"""A column that only ever rises, like a block number, is a clock on less evidence."""
+MOST_CLASSES = 400
+
+
+class Cycle:
+    """A log's events in the order of their time within a period, or of their time itself."""
+
+    def __init__(self, log: EdgeLog, period: int | None) -> None:
+        self.log, self.period = log, period
+        self.phase = log.time % period if period else log.time
+
+    @classmethod
+    def all_of(cls, log: EdgeLog) -> list[Self]:
+        """The day and the week, where the log has several, and then plain time."""
+        day = DAY * (log.layout.clock.ticks_per_second or 0)
+        span = int(log.time[-1]) - int(log.time[0])
+        return [*(cls(log, period) for period in (day, 7 * day) if 0 < period < span), cls(log, None)]
+
+    @cached_property
+    def order(self) -> Ints:
+        return np.argsort(self.phase, kind="stable")
+
+
+class Timetable(Frozen):
+    codebook: Codebook
+    period: int | None
+    starts: tuple[int, ...]
+    """The tick at which each run after the first begins."""
+    units: tuple[int | None, ...]
+
+    @classmethod
+    def find(cls, codebook: Codebook, coded: Coded, cycle: Cycle, holders: Holders) -> Self | None:
+        """The column's timetable, if it keeps one value through runs of events that each involve a crowd."""
+        units, filled = coded.units[cycle.order], coded.filled[cycle.order]
+        changes = np.flatnonzero((units[1:] != units[:-1]) | (filled[1:] != filled[:-1])) + 1
+        if not 0 < len(changes) < len(units) / 4:
+            return None
+        phase = cycle.phase[cycle.order]
+        if (phase[changes] == phase[changes - 1]).any():
+            return None
+        first, sizes = np.append(0, changes), np.diff(changes, prepend=0, append=len(units))
+        kept = holders.take(cycle.order).shared(np.repeat(np.arange(len(first)), sizes), len(first))
+        values = Coded(units[first], filled[first]).series()
+        totals = pl.DataFrame({"value": values, "size": sizes}).select(pl.col("size").sum().over("value"))
+        uncommon = ~values.eq_missing(values.gather(totals.to_series().arg_max() or 0)).to_numpy()
+        needed = COVERED_IF_RISING if (np.diff(units[first]) > 0).all() else COVERED
+        if any(sizes[runs & kept].sum() < needed * sizes[runs].sum() for runs in (uncommon, sizes > 0)):
+            return None
+        later = first[kept][1:]
+        starts = _round_ticks(phase[later - 1], phase[later], cycle.log)
+        return cls(
+            codebook=codebook,
+            period=cycle.period,
+            starts=tuple(starts.tolist()),
+            units=tuple(values.filter(kept)),
+        )
+
+    def read(self, time: Ints) -> Coded:
+        table, run = self._table(), self._runs(time)
+        return Coded(table.units[run], table.filled[run])
+
+    def feature(self, time: Ints) -> Feature:
+        """The column as later ones see it."""
+        distinct, of_run = np.unique(self._table().units, return_inverse=True)
+        if len(distinct) > MOST_CLASSES:
+            return Feature()
+        return Feature(lambda: Classes(of_run[self._runs(time)], len(distinct)), structural=True)
+
+    def _table(self) -> Coded:
+        return Codebook(kind="integer").encode(pl.Series(self.units, dtype=pl.Int128))
+
+    def _runs(self, time: Ints) -> Ints:
+        return np.searchsorted(self.starts, time % self.period if self.period else time, side="right")
+
+
+def _round_ticks(before: Ints, after: Ints, log: EdgeLog) -> Ints:
+    """The roundest tick in each gap: a day is likelier to turn at midnight than at its first event."""
+    clock = log.layout.clock
+    second = clock.ticks_per_second or 10**clock.decimals
+    ticks: Ints = before + (after - before + 1) // 2
+    for unit in (second, 60 * second, HOUR * second, DAY * second):
+        if unit < 2**63:
+            rounded = after - (after + clock.offset * second) % unit
+            ticks = np.where(rounded > before, rounded, ticks)
+    return ticks

@@ -1,0 +1,1 @@
+"""How a column depends on others, on the graph and on time."""

@@ -1,0 +1,195 @@
+"""How alike the values of related events are, and random fields with the same likeness.
+
+Only five correlations and an echo are learned. Each node's and tie's own leaning is drawn afresh.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tempoloom.models.attributes.dependence.autocorrelation import Echo, Measure, Neighbours, Pairs
+from tempoloom.models.attributes.rows import MOST_ROWS, Ties, at_most, by_key
+from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.layout import Frozen
+
+FAINTEST = 0.005
+"""Less agreement than this is noise, which a square root would magnify."""
+
+
+class Likeness(NamedTuple):
+    """A correlation for each way in which two events can be related."""
+
+    source: float
+    """One node sends both, to different nodes."""
+    target: float
+    relay: float
+    """One node sends the first and receives the second, on different ties."""
+    repeat: float
+    """The same tie, in the same direction."""
+    reply: float
+
+    @property
+    def of_ties(self) -> Floats:
+        return np.array([self.repeat, self.reply])
+
+    def within_ties(self, values: Floats) -> Self:
+        """With other values for `of_ties`."""
+        return self._replace(repeat=float(values[0]), reply=float(values[1]))
+
+
+class Relatives:
+    """Random pairs of events, for each field of `Likeness`. Every column is measured on the same ones."""
+
+    def __init__(self, ties: Ties, rng: np.random.Generator) -> None:
+        log = ties.log
+        rounds = int(np.clip(MOST_ROWS // len(log), 1, 16))  # rare labels in small logs need several
+        source, target = log.source, log.target
+        self.directed = log.layout.directed or log.layout.bipartite
+
+        def across_ties(pairs: Pairs) -> Pairs:
+            apart = ties.tie[pairs[0]] != ties.tie[pairs[1]]
+            return pairs[0][apart], pairs[1][apart]
+
+        sent, received = _Groups(source, log.node_count), _Groups(target, log.node_count)
+        arcs = _Groups(ties.arc, 2 * ties.count)
+        self.pairs = {
+            "source": across_ties(sent.partners(source, rounds, rng)),
+            "target": across_ties(received.partners(target, rounds, rng)),
+            "relay": across_ties(received.partners(source, rounds, rng)),
+            "repeat": arcs.partners(ties.arc, rounds, rng),
+            "reply": arcs.partners(ties.arc ^ 1, rounds, rng),
+        }
+        self.neighbours = Neighbours(ties, self.pairs["repeat"], self.pairs["reply"])
+
+    def for_numbers(self, measure: Measure, room: float) -> "Effects":
+        """From correlations of latents, of whose variance trends leave `room`."""
+        found = self._likeness(measure)
+
+        def gain(lasting: Floats) -> Floats:
+            return np.full(2, Effects.to_blend(found.within_ties(lasting), room).event)
+
+        echo, lasting = self.neighbours.separate(measure, found.of_ties, gain, whole=False)
+        return Effects.to_blend(found.within_ties(lasting), room).model_copy(update={"echo": echo})
+
+    def for_categories(self, measure: Measure) -> "Effects":
+        """From agreement beyond chance."""
+        found = self._likeness(measure)
+        echo, lasting = self.neighbours.separate(measure, found.of_ties, lambda part: 1 - part, whole=True)
+        return Effects.to_pick(found.within_ties(lasting)).model_copy(update={"echo": echo})
+
+    def _likeness(self, measure: Measure) -> Likeness:
+        found = Likeness(**{name: measure(*pairs) for name, pairs in self.pairs.items()})
+        if self.directed:
+            return found
+        either = (found.source + found.target + 2 * found.relay) / 4
+        return found._replace(source=either, target=either, relay=either)
+
+
+class Effects(Frozen):
+    """The parts of an event's latent value that come from its source, target and tie, and from chance."""
+
+    source: float = 0
+    target: float = 0
+    tie: float = 0
+    event: float = 1
+    both_roles: float = 0
+    """The correlation between a node's leaning as a source and as a target."""
+    both_ways: float = 0
+    """The correlation between the two directions of a tie."""
+    echo: Echo | None = None
+
+    @classmethod
+    def to_blend(cls, likeness: Likeness, room: float) -> Self:
+        """Variances that add up to `room`. If not all fit, ties keep their likeness before nodes do."""
+        for shrink in np.linspace(1, 0, 21):
+            source, target = shrink * max(likeness.source, 0), shrink * max(likeness.target, 0)
+            bound = np.sqrt(source * target)
+            relay = np.clip(shrink * likeness.relay, -bound, bound)
+            reply = likeness.reply - 2 * relay if likeness.reply else 0
+            if source + target + abs(reply) <= room:
+                break
+        tie = min(max(likeness.repeat - source - target, abs(reply)), room - source - target)
+        return cls(
+            source=source,
+            target=target,
+            tie=tie,
+            event=max(room - source - target - tie, 0),
+            both_roles=_ratio(relay, bound),
+            both_ways=_ratio(reply, tie),
+        )
+
+    @classmethod
+    def to_pick(cls, likeness: Likeness) -> Self:
+        """Chances that add up to 1. Two events agree when both pick the same part, hence the roots."""
+        likeness = Likeness(*(value * (value > FAINTEST) for value in likeness))
+        source, target, _, repeat, reply = np.sqrt(np.clip(likeness, 0, 1))
+        source, target = np.array([source, target]) / max(source + target, 1)
+        loyal = max(source + target, repeat, reply)
+        tie = loyal - source - target
+        both_roles = max(_ratio(likeness.relay, source * target), 0)
+        both_ways = max(_ratio(likeness.reply, loyal**2), 0)
+        return cls(
+            source=source, target=target, tie=tie, event=1 - loyal, both_roles=both_roles, both_ways=both_ways
+        )
+
+    def blend(self, ties: Ties, rng: np.random.Generator) -> Floats:
+        """For ordered values: per event, a sum of normal effects."""
+        log = ties.log
+        as_source, as_target = _correlated(log.node_count, self.both_roles, rng).T
+        of_arc = _correlated(ties.count, self.both_ways, rng).ravel()
+        chance = rng.standard_normal(len(log))
+        if self.echo:
+            of_run = rng.standard_normal(len(log))[self.echo.leaders(ties, rng)]
+            chance = np.sqrt(1 - self.echo.strength) * chance + np.sqrt(self.echo.strength) * of_run
+        latent: Floats = np.sqrt(self.event) * chance
+        latent += (np.sqrt(self.source) * as_source)[log.source]
+        latent += (np.sqrt(self.target) * as_target)[log.target]
+        latent += (np.sqrt(self.tie) * of_arc)[ties.arc]
+        return latent
+
+    def pick(self, ties: Ties, rng: np.random.Generator) -> Floats:
+        """For categories: an arc takes its source's favourite, its target's or its own. Events may stray."""
+        log = ties.log
+        as_source, as_target = _sometimes_equal(log.node_count, self.both_roles, rng).T
+        own = _sometimes_equal(ties.count, self.both_ways, rng).ravel()[ties.arc]
+        choice = (1 - self.event) * rng.random(2 * ties.count)[ties.arc]
+        favourite = np.select(
+            [choice < self.source, choice < self.source + self.target],
+            [as_source[log.source], as_target[log.target]],
+            own,
+        )
+        latent = np.where(rng.random(len(log)) < self.event, rng.random(len(log)), favourite)
+        return latent[self.echo.leaders(ties, rng)] if self.echo else latent
+
+
+class _Groups:
+    """Events by a key."""
+
+    def __init__(self, key: Ints, keys: int) -> None:
+        self.members = by_key(key)
+        self.sizes = np.bincount(key, minlength=keys)
+        self.starts = np.cumsum(self.sizes) - self.sizes
+
+    def partners(self, wanted: Ints, rounds: int, rng: np.random.Generator) -> Pairs:
+        """Pair each event, `rounds` times, with another that has the key it wants."""
+        first = at_most(np.arange(len(wanted)))
+        first = np.tile(first[self.sizes[wanted[first]] > 0], rounds)
+        key = wanted[first]
+        second = self.members[self.starts[key] + (rng.random(len(key)) * self.sizes[key]).astype(np.int64)]
+        return first[first != second], second[first != second]
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(np.clip(part / whole, -1, 1)) if whole > 0 else 0.0
+
+
+def _correlated(count: int, correlation: float, rng: np.random.Generator) -> Floats:
+    pair = rng.standard_normal((count, 2))
+    pair[:, 1] = correlation * pair[:, 0] + np.sqrt(1 - correlation**2) * pair[:, 1]
+    return pair
+
+
+def _sometimes_equal(count: int, chance: float, rng: np.random.Generator) -> Floats:
+    pair = rng.random((count, 2))
+    pair[:, 1] = np.where(rng.random(count) < chance, pair[:, 0], pair[:, 1])
+    return pair

@@ -1,0 +1,104 @@
+"""Numbers as people write them: with decimal commas, grouped thousands or a unit."""
+
+import polars as pl
+
+from tempoloom.models.errors import BadFile
+from tempoloom.models.files.columns import in_parts
+from tempoloom.models.files.table import Table, examples
+from tempoloom.models.options.reading import ReadOptions
+
+SPACERS = " '’"
+UNITS = r"[$€£¥]|%\s*$|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
+
+
+def _spelling(point: str, groupers: str) -> str:
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{groupers}][0-9]{{3}})+)"
+    return rf"^[-+]?({whole}([{point}][0-9]*)?|[{point}][0-9]+)([eE][-+]?[0-9]{{1,3}})?$"
+
+
+WITH_POINT = _spelling(".", "," + SPACERS)
+WITH_COMMA = _spelling(",", "." + SPACERS)
+
+
+def _bare(text: pl.Series) -> pl.Series:
+    """Without units, wide digits and special spaces, and with any minus in front."""
+    text = text.str.normalize("NFKC").str.replace_all(UNITS, "").str.strip_chars()
+    return text.str.replace(r"^(?:\((.+)\)|(.+)-|[−–](.+))$", "-${1}${2}${3}")
+
+
+def share_of_numbers(values: pl.Series) -> float:
+    bare = _bare(values)
+    return int(bare.str.contains(f"{WITH_POINT}|{WITH_COMMA}").sum()) / max(len(values), 1)
+
+
+def _votes(values: pl.Series) -> tuple[int, int]:
+    """How many values make sense only with a decimal point, and how many only with a decimal comma."""
+    bare = _bare(values)
+    point, comma = bare.str.contains(WITH_POINT), bare.str.contains(WITH_COMMA)
+    return int((point & ~comma).sum()), int((comma & ~point).sum())
+
+
+def uses_decimal_comma(column: pl.Series, table: Table, options: ReadOptions) -> bool:
+    """Settle what 1,234 means: by the column's other values, by the other columns, or by the separator."""
+    if options.decimal_comma is not None:
+        return options.decimal_comma
+    point, comma = _votes(examples(column))
+    if point != comma:
+        return comma > point
+    marked = column.filter(column.str.contains_any([".", ","]))
+    marked = marked.filter(_bare(marked).str.contains(f"{WITH_POINT}|{WITH_COMMA}"))
+    if marked.is_empty():
+        return False
+    others = (values for values in map(examples, table.sample[:, :50]) if share_of_numbers(values) > 0.9)
+    point, comma = _votes(marked)
+    if point == comma:
+        point, comma = _votes(pl.concat([marked.clear(), *others]))
+    if point != comma:
+        return comma > point
+    has_comma = marked.str.contains(",", literal=True).any()
+    if has_comma and table.separator in (",", ";"):
+        return table.separator == ";"
+    if not has_comma and (table.separator != ";" or len(marked) == column.count()):
+        return False
+    raise BadFile(
+        f"In column {column.name!r}, the mark in {marked[0]!r} could stand for decimals or thousands. "
+        "Set decimal_comma to true or false.",
+        field="decimal_comma",
+    )
+
+
+def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]:
+    """Each number spelt as a program would, and its value. Both are null where there is no number."""
+    if decimal_comma:
+        column = column.str.replace_many([".", ","], [",", "."])
+    values = in_parts(lambda part: part.cast(pl.Float64, strict=False), column)
+    if values.null_count() > column.null_count():
+        rows = (values.is_null() & column.is_not_null()).arg_true()
+        bare = _bare(column.gather(rows))
+        mended = bare.str.replace_all(f"[,{SPACERS}]", "").set(~bare.str.contains(WITH_POINT), None)
+        column = column.clone().scatter(rows, mended)
+        values = column.cast(pl.Float64, strict=False)
+    if not values.is_finite().all():
+        unreal = ~values.is_finite().fill_null(False)
+        column, values = column.set(unreal, None), values.set(unreal, None)
+    return column, values
+
+
+def all_whole(values: pl.Series) -> bool:
+    """Whether floats stand for integers, and exactly so. The first few mostly settle it."""
+    return all(((part == part.round()) & (part.abs() < 2**53)).all() for part in (values.head(100), values))
+
+
+def most_decimals(numbers: pl.Series) -> int:
+    """The most digits after the point among plainly spelt numbers: 2 for 1.50, and 3 for 1e-3."""
+    return max([0, *in_parts(_most_decimals, numbers).drop_nulls()])
+
+
+def _most_decimals(numbers: pl.Series) -> pl.Series:
+    number = pl.first()
+    if numbers.str.join("").str.contains("[eE]").any():  # one long search is quicker than many short ones
+        exponent = number.str.extract(r"[eE](.+)").cast(pl.Int64, strict=False).fill_null(0)
+        digits = number.str.extract(r"\.([0-9]*)").str.len_bytes().fill_null(0) - exponent
+    else:
+        digits = number.str.len_bytes() - number.str.find(".", literal=True) - 1
+    return numbers.to_frame().select(digits.max().cast(pl.Int64)).to_series()

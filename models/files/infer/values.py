@@ -1,0 +1,98 @@
+"""The type of an attribute column, worked out from its text."""
+
+import polars as pl
+
+from tempoloom.models.files.infer import numbers
+from tempoloom.models.files.table import Table, examples, shorten, trimmed
+from tempoloom.models.layout import Column
+from tempoloom.models.options.reading import ReadOptions
+
+BLANKS = ["na", "n/a", "#n/a", "nan", "null", "none", "nil", "\\n", "-", "?", "<na>"]
+"""What stands for a missing value among numbers or booleans. Among text it is text."""
+BOOLEANS = [("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("falsch", "wahr"), ("faux", "vrai")]
+MOST_DIGITS = 38
+MOST_STRAYS = 0.05
+FEWEST_AMOUNTS = 20
+"""With fewer different numbers than this, a column that also has words is one of categories."""
+
+
+def typed(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column]:
+    """The values of one column of `table`, and their description."""
+    if text.dtype.is_integer():
+        return text, Column(name=text.name, kind="integer")
+    seen = examples(text)
+    telling = seen.filter(~_is_blank(seen))
+    if telling.is_empty():
+        telling = examples(text.filter(~_is_blank(text)))
+    found = None
+    if len(telling) and numbers.share_of_numbers(telling) > 0.9:
+        found = _as_numbers(text, table, options)
+    elif len(telling) and telling.n_unique() <= 6:
+        found = _as_booleans(text, set(telling.str.to_lowercase()))
+    return found or as_text(text)
+
+
+def as_text(text: pl.Series) -> tuple[pl.Series, Column]:
+    return text if _are_tidy_categories(text) else trimmed(text), Column(name=text.name)
+
+
+def _are_tidy_categories(text: pl.Series) -> bool:
+    """Listing a few different values is quicker than trimming each row, and copies nothing."""
+    if text.dtype != pl.String or text.head(1000).n_unique() > 100:
+        return False
+    forms = text.unique()
+    return trimmed(forms).equals(forms)
+
+
+def _is_blank(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.to_lowercase().is_in(["", *BLANKS]).fill_null(True)
+
+
+def _as_booleans(text: pl.Series, seen: set[str]) -> tuple[pl.Series, Column] | None:
+    pair = next((pair for pair in BOOLEANS if seen <= set(pair)), None)
+    if pair is None:
+        return None
+    forms = text.unique().drop_nulls().sort()
+    forms = forms.filter(~_is_blank(forms))
+    meanings = forms.str.strip_chars().str.to_lowercase()
+    if not meanings.is_in(pair).all() or (len(pair[0]) == 1 and meanings.n_unique() < 2):
+        return None
+    case = next((case for case in (str.upper, str.title) if case(forms[0]) == forms[0]), str.lower)
+    values = text.is_in(forms.filter(meanings == pair[1]).to_list()).set(~text.is_in(forms.to_list()), None)
+    return values, Column(name=text.name, kind="boolean", spelling=(case(pair[0]), case(pair[1])))
+
+
+def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column] | None:
+    if _has_leading_zeros(text):
+        return None  # a code, such as 007
+    if text.head(100).cast(pl.Int64, strict=False).null_count() == text.head(100).null_count():
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.null_count() == text.null_count():
+            return whole, Column(name=text.name, kind="integer")
+
+    spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, options))
+    strays = text.filter(values.is_null())
+    strays = strays.filter(~_is_blank(strays))
+    if len(strays):
+        if len(strays) > MOST_STRAYS * values.count() or values.n_unique() < FEWEST_AMOUNTS:
+            return None
+        table.notes.append(
+            f"Column {text.name!r} holds numbers, and values that are not, such as "
+            f"{shorten(strays.sort()[0])!r}, are read as blank: {len(strays):,} of them (see as_text)."
+        )
+    if any(part.str.contains("[.eE]").any() for part in (spelt.head(100), spelt)):
+        decimals = numbers.most_decimals(spelt)
+        # pandas writes whole numbers as 12.0 once one is missing. Money keeps its 12.00.
+        if numbers.all_whole(values) and (decimals <= 1 or spelt.str.contains("[eE]").all()):
+            return values.cast(pl.Int64), Column(name=text.name, kind="integer")
+        return values, Column(name=text.name, kind="decimal", decimals=decimals)
+    if (spelt.str.strip_chars_start("+-").str.len_bytes() > MOST_DIGITS).any():
+        return None
+    whole = spelt.cast(pl.Int64, strict=False)
+    if whole.null_count() > spelt.null_count():
+        whole = spelt.cast(pl.Int128)
+    return whole, Column(name=text.name, kind="integer")
+
+
+def _has_leading_zeros(text: pl.Series) -> bool:
+    return text.filter(text.str.starts_with("0") & (text.str.len_bytes() > 1)).str.contains("^0[0-9]").any()

@@ -1,0 +1,56 @@
+"""Reading one file in the light of a log that is already known, so that fewer things are guessed."""
+
+from itertools import product
+
+from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files.infer.times import order_of
+from tempoloom.models.files.read import Source, read_in_full
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.reading import ReadOptions
+
+ROLES = {"source", "target", "time"}
+FORM = {"time_format", "header", "skip_lines", "separator", "decimal_comma", "encoding", "sheet"}
+
+
+def options_for(log: EdgeLog) -> ReadOptions:
+    """The options under which a file that was written from `log` reads as `log`."""
+    layout = log.layout
+    columns = layout.columns + layout.node_columns
+    return ReadOptions(
+        source=layout.name_of("source"),
+        target=layout.name_of("target"),
+        time=layout.name_of("time"),
+        undirected=not layout.directed,
+        bipartite=layout.bipartite,
+        label=layout.label,
+        node_header=True if layout.node_columns else None,
+        as_text=[column.name for column in columns if column.role == "attribute" and column.kind == "text"],
+    )
+
+
+def read_companion(source: Source, real: EdgeLog) -> EdgeLog:
+    """Read a synthetic log that is to be set beside `real`.
+
+    It may be in the form of the real file, or in that of a download, so the first reading that fits is taken.
+    """
+    given = real.read_with
+    plain = ReadOptions(undirected=not real.layout.directed, bipartite=real.layout.bipartite)
+    named, placed = (options.model_dump(include=ROLES) for options in (options_for(real), given))
+    forms = [given.model_dump(include=fields) for fields in ({"time_format"}, set(), FORM)]
+    forms.append({"time_format": order_of(real.layout.clock)})
+    attempts: list[tuple[ReadOptions, bool]] = []
+    for columns, form in product([named, placed, {}], forms):
+        by_position = columns is placed and any(placed.values())
+        if (attempt := (plain.model_copy(update=columns | form), by_position)) not in attempts:
+            attempts.append(attempt)
+    faults = []
+    for options, by_position in attempts:
+        try:
+            reading = read_in_full(source, options, None)
+        except (BadFile, BadOption) as fault:
+            faults.append(fault)
+            continue
+        if not (by_position and reading.table.header):  # with a header, its columns may be in another order
+            return reading.log
+    cause = next((fault for fault in faults if isinstance(fault, BadFile)), faults[0])
+    raise type(cause)(f"In the synthetic log: {cause}", field=cause.field, line=cause.line)

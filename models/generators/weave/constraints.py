@@ -1,0 +1,85 @@
+"""The hard rules: what is always true of the real log, found once and enforced on every network."""
+
+import numpy as np
+
+from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.state import Once, Pattern, Side, Sides
+from tempoloom.models.graph.arrays import Index, Ints, grouped, run_numbers, run_starts, sort_runs
+
+
+def find_once(arcs: Index, time: Ints) -> Once:
+    """What the events never do twice in one timestamp."""
+    stamp = run_numbers(run_starts(time))
+    keys = np.sort(stamp << 32 | arcs)
+    if not np.diff(keys).all():
+        return Once.NOTHING
+    return Once.TIE if np.diff(keys >> 1).all() else Once.ARC
+
+
+def pair_keys(node: Index) -> Ints:
+    """Per plan, a number for its two nodes."""
+    a, b = node[::2].astype(np.int64), node[1::2].astype(np.int64)
+    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
+
+
+def _tangles(node: Index, side: Sides) -> Ints:
+    """The plans that repeat an earlier plan's pair, or are loops by mistake."""
+    keys = pair_keys(node)
+    wrong = (node[::2] == node[1::2]) & (side[::2] != Side.LOOP)
+    if wrong.any() or not np.diff(np.sort(keys)).all():
+        proper = np.flatnonzero(~wrong)
+        wrong[:] = True
+        wrong[proper[np.unique(keys[proper], return_index=True)[1]]] = False
+    return np.flatnonzero(wrong)
+
+
+def settle(pattern: Pattern, node: Index, rng: np.random.Generator) -> tuple[Index, Index]:
+    """Resolve the loops and double ties that no swap could undo. Give the nodes and each event's arc.
+
+    Such a plan moves to other nodes of the same sides. If no pair is free, it joins the plan that has its
+    pair, or, in a log that never repeats an arc, its events get the arc -1.
+    """
+    side, node = pattern.side, node.copy()
+    tangles = _tangles(node, side)
+    if not len(tangles):
+        return node, pattern.arcs
+    choices = {kind: np.unique(node[side == kind]) for kind in Side}
+    for _ in range(40):
+        ends = 2 * tangles + rng.integers(2, size=len(tangles))
+        for kind, nodes in choices.items():
+            moving = ends[side[ends] == kind]
+            node[moving] = rng.choice(nodes, len(moving))
+            if kind == Side.LOOP:
+                node[moving ^ 1] = node[moving]
+        tangles = _tangles(node, side)
+        if not len(tangles):
+            return node, pattern.arcs
+    loops = 2 * tangles[(node[2 * tangles] == node[2 * tangles + 1]) & (side[2 * tangles] != Side.LOOP)]
+    nodes = choices[Side.FIRST]
+    node[loops] = nodes[(np.searchsorted(nodes, node[loops]) + 1) % len(nodes)]
+    _, first, same = np.unique(pair_keys(node), return_index=True, return_inverse=True)
+    host = 2 * first[same].repeat(2)
+    merged = host + (node != node[host]) * bool(pattern.directed)
+    if np.bincount(pattern.arcs).max() == 1:
+        merged[host >> 1 != np.arange(len(node)) >> 1] = -1
+    return node, sort_runs(merged[pattern.arcs], pattern.epochs)
+
+
+def separate(block: Block, once: int) -> Block:
+    """Move events that break the `once` rule to their tie's nearest free timestamps, or drop them."""
+    if once == Once.NOTHING:
+        return block
+    starts = run_starts(block.time)
+    key = block.arcs >> int(once == Once.TIE)
+    order = grouped(key)
+    key, stamp = key[order].astype(np.int64), run_numbers(starts)[order]
+    if np.diff(key << 32 | stamp).all():
+        return block
+    runs = run_starts(key)
+    rank, size = np.arange(len(key)) - runs[run_numbers(runs)], np.diff(runs)[run_numbers(runs)]
+    # A run's stamps rise strictly when stamp - rank never falls. The key in the high bits parts the runs.
+    floor = np.maximum.accumulate((key << 32) + stamp - rank) - (key << 32)
+    stamp = np.minimum(floor, len(starts) - 1 - size) + rank
+    kept = np.flatnonzero(stamp >= 0)
+    kept = kept[grouped(stamp[kept])]
+    return block._replace(arcs=block.arcs[order[kept]], time=block.time[starts[stamp[kept]]])

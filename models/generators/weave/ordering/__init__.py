@@ -1,0 +1,1 @@
+"""Ordering: which event takes each timestamp."""

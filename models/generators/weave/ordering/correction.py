@@ -1,0 +1,82 @@
+"""Feedback while ordering: favour the kinds of gap that have come too seldom so far.
+
+The critic learned from the real past but runs on its own, so by itself it drifts toward long gaps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.compiled import step
+from tempoloom.models.generators.weave.refinement.statistics import (
+    BINS,
+    NODE_GAPS,
+    REPLY_GAPS,
+    SENDER_GAPS,
+    TIE_GAPS,
+)
+from tempoloom.models.graph.arrays import Doubles, Record
+
+_GAIN = 30.0
+"""The bias of a bin, per relative shortfall."""
+_MOST = 1.5
+
+
+class Tilt(NamedTuple):
+    """Each array is laid out as the histograms before REPLY_GAPS in rhythm.py."""
+
+    share: Doubles
+    """Of each bin in its real histogram."""
+    seen: Doubles
+    bias: Doubles
+    total: Doubles
+    """Of each real histogram."""
+
+
+def new_tilt(target: Doubles) -> Tilt:
+    counts = target[:REPLY_GAPS].reshape(-1, BINS)
+    total = counts.sum(axis=1)
+    return Tilt(
+        (counts / np.maximum(total, 1)[:, None]).ravel(), np.zeros(REPLY_GAPS), np.zeros(REPLY_GAPS), total
+    )
+
+
+@step
+def _bins(row: Record, never: float) -> tuple[int, int, int, int]:
+    """The bins that a candidate adds to, from its features. A first event has no gap, and gets -1."""
+    return (
+        _bin(NODE_GAPS, min(row.source_sent, row.source_received), never),
+        _bin(NODE_GAPS, min(row.target_sent, row.target_received), never),
+        _bin(TIE_GAPS, min(row.arc_wait, row.reverse_wait), never),
+        _bin(SENDER_GAPS, row.source_sent, never),
+    )
+
+
+@step
+def _bin(start: int, feature: float, never: float) -> int:
+    return start + min(int(2 * feature + 0.99), BINS - 1) if feature < never else -1
+
+
+@step
+def bias_of(tilt: Tilt, row: Record, never: float) -> float:
+    total = 0.0
+    for k in _bins(row, never):
+        total += tilt.bias[k] * (k >= 0)
+    return 0.0 if row.loop else total
+
+
+@step
+def note(tilt: Tilt, row: Record, never: float) -> None:
+    for k in _bins(row, never):
+        tilt.seen[k] += k >= 0 and row.loop == 0
+
+
+@step
+def adjust(tilt: Tilt) -> None:
+    for histogram in range(len(tilt.total)):
+        bins, seen = range(histogram * BINS, (histogram + 1) * BINS), 0.0
+        for k in bins:
+            seen += tilt.seen[k]
+        for k in bins:
+            shortfall = (tilt.share[k] * seen - tilt.seen[k]) / (tilt.share[k] * tilt.total[histogram] + 100)
+            tilt.bias[k] = max(-_MOST, min(_GAIN * shortfall, _MOST))

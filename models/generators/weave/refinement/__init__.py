@@ -1,0 +1,1 @@
+"""Refinement: exchanges of events that match the log's gaps and motifs."""

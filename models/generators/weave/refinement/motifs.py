@@ -1,0 +1,165 @@
+"""The 36 three-event motifs of Paranjape et al. (2017) that one event takes part in."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.compiled import signed, step, unsigned
+from tempoloom.models.generators.weave.refinement.event_index import SOURCE, TARGET, THREADS, Strands
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records
+
+STARS, PAIRS, TRIANGLES, MOTIFS = 0, 24, 28, 36
+"""Where each family starts. A pair motif is seen from both of its nodes, and so counts twice."""
+
+# Below, e is the event in question, and f and g are two others. On one strand, f comes before g.
+_LAST, _MIDDLE, _FIRST = range(3)  # where e stands
+_SAME, _F_ODD, _G_ODD, _E_ODD = range(4)  # which of the three has another partner
+
+
+def _star_table() -> Index:
+    """[where e stands, role of e, role of g, odd one, role of f]: the motif."""
+    table = np.zeros((3, 2, 2, 4, 2), np.int32)
+    for stands, e, g, odd, f in np.ndindex(table.shape):
+        order = ("fge", "feg", "efg")[stands]
+        a, b, c = ({"e": e, "f": f, "g": g}[name] for name in order)
+        star = STARS + 8 * order.index(" fge"[odd or 1]) + 4 * a + 2 * b + c
+        table[stands, e, g, odd, f] = PAIRS + 2 * (a ^ b) + (a ^ c) if odd == _SAME else star
+    return table
+
+
+def _triangle_table() -> Index:
+    """[f after e, g after e, f after g, role of f, role of g]: the motif.
+
+    Here e runs from u to v, f is between u and w, and g between v and w.
+    """
+    table = np.zeros((2,) * 5, np.int32)
+    for f_late, g_late, f_last, f, g in product(range(2), repeat=5):
+        events = [
+            (0, "uv"),
+            (4 * f_late - 3 + 2 * f_last, ("uw", "wu")[f]),
+            (4 * g_late - 2, ("vw", "wv")[g]),
+        ]
+        first, second, third = (nodes for _, nodes in sorted(events))
+        kind = 4 * (first[0] in second) + 2 * (second[0] in first) + (third[0] in first)
+        table[f_late, g_late, f_last, f, g] = kind
+    return table
+
+
+_STAR = _star_table()
+_TRIANGLE = _triangle_table()
+
+
+class Scratch(NamedTuple):
+    """Working memory. All but `earlier` is zero between calls."""
+
+    held: Ints
+    """Per partner, the beads in a window: those sent in the low 32 bits, and those received in the high."""
+    sums: Ints
+    """[role of g, odd one], split by the role of f like `held`."""
+    latest: Index
+    """Per partner, its last bead in a window."""
+    earlier: Index
+    """Per place, the bead before it with the same partner."""
+    directed: bool
+    closed: bool
+    """Whether the graph can have triangles."""
+
+
+@step
+def tally(
+    strands: Strands, scratch: Scratch, event: int, span: int, ahead: int, sign: float, out: Doubles
+) -> int:
+    """Add the motifs within `span` that hold the event and end at most `ahead` after it. Give the work.
+
+    With `ahead` at -1, the event is their last, so a sum over all events counts each motif once.
+    """
+    beads = strands.beads
+    u, v = (
+        signed(strands.place[THREADS * event + SOURCE]),
+        signed(strands.place[THREADS * event + TARGET]),
+    )
+    u_start, u_stop = _window(beads, u, span, ahead)
+    v_start, v_stop = _window(beads, v, span, ahead)
+    work = 0
+    for start, place, stop in ((u_start, u, u_stop), (v_start, v, v_stop)):
+        if stop - start > 2:
+            _stars(beads, scratch, start, place, stop, span, sign, out)
+            work += stop - start
+    if scratch.closed and u_stop - u_start > 1 and v_stop - v_start > 1:
+        for f in range(u_start, u_stop):
+            scratch.earlier[f] = scratch.latest[beads[f].link >> 1]
+            scratch.latest[beads[f].link >> 1] = f
+        for g in range(v_start, v_stop):
+            f = signed(scratch.latest[beads[g].link >> 1])
+            while f:
+                lead = beads[f].time - beads[g].time
+                if abs(lead) <= span:
+                    f_last = lead > 0 if lead else beads[f].number > beads[g].number
+                    kind = _TRIANGLE[
+                        int(f > u), int(g > v), int(f_last), beads[f].link & 1, beads[g].link & 1
+                    ]
+                    out[TRIANGLES + kind * scratch.directed] += sign
+                f = signed(scratch.earlier[f])
+                work += 1
+        for f in range(u_start, u_stop):
+            scratch.latest[beads[f].link >> 1] = 0
+    return work
+
+
+@step
+def _window(beads: Records, place: int, back: int, ahead: int) -> tuple[int, int]:
+    start, stop, time = place, place + 1, beads[place].time
+    while beads[unsigned(start - 1)].number >= 0 and time - beads[unsigned(start - 1)].time <= back:
+        start -= 1
+    while beads[unsigned(stop)].number >= 0 and beads[unsigned(stop)].time - time <= ahead:
+        stop += 1
+    return start, stop
+
+
+@step
+def _stars(
+    beads: Records, scratch: Scratch, start: int, place: int, stop: int, span: int, sign: float, out: Doubles
+) -> None:
+    """Count the stars and pairs of the bead at `place` with two others in its window."""
+    e, sums = beads[place].link, scratch.sums
+    for stands in range(3):
+        fs = (place + 1, stop) if stands == _FIRST else (start, place)
+        gs = (start + 1, place) if stands == _LAST else (place + 1 + (stands == _FIRST), stop)
+        if fs[0] >= fs[1] or gs[0] >= gs[1]:
+            continue
+        _match(beads, scratch, e, fs, gs, span)
+        for g in range(2):
+            sums[g, _F_ODD] -= sums[g, _SAME]
+            sums[g, _G_ODD] -= sums[g, _SAME]
+            sums[g, _E_ODD] -= sums[g, _SAME]
+            for odd in range(4):
+                out[unsigned(_STAR[stands, e & 1, g, odd, 0])] += sign * (sums[g, odd] & 0xFFFFFFFF)
+                out[unsigned(_STAR[stands, e & 1, g, odd, 1])] += sign * (sums[g, odd] >> 32)
+                sums[g, odd] = 0
+
+
+@step
+def _match(
+    beads: Records, scratch: Scratch, e: int, fs: tuple[int, int], gs: tuple[int, int], span: int
+) -> None:
+    """For each g, sum the f before it and within the span. Every sum includes the _SAME case."""
+    held, sums, one = scratch.held, scratch.sums, unsigned(1)
+    oldest, newest, total = unsigned(fs[0]), unsigned(fs[0]), 0
+    for g in range(unsigned(gs[0]), unsigned(gs[1])):
+        while newest < min(g, unsigned(fs[1])):
+            unit = 1 << 32 * (beads[newest].link & 1)
+            held[unsigned(beads[newest].link >> 1)] += unit
+            total, newest = total + unit, newest + one
+        while oldest < newest and beads[g].time - beads[oldest].time > span:
+            unit = 1 << 32 * (beads[oldest].link & 1)
+            held[unsigned(beads[oldest].link >> 1)] -= unit
+            total, oldest = total - unit, oldest + one
+        role, same = beads[g].link & 1, (beads[g].link ^ e) < 2
+        like_e = held[unsigned(e >> 1)]
+        sums[role, _SAME] += like_e * same
+        sums[role, _F_ODD] += total * same
+        sums[role, _G_ODD] += like_e
+        sums[role, _E_ODD] += held[unsigned(beads[g].link >> 1)]
+    for f in range(oldest, newest):
+        held[unsigned(beads[f].link >> 1)] = 0

@@ -1,0 +1,161 @@
+"""The statistics of an order of events, and what moving one event does to them."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.compiled import hot, signed, step, unsigned
+from tempoloom.models.generators.weave.bits import quick_log2
+from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.refinement import motifs
+from tempoloom.models.generators.weave.refinement.event_index import (
+    SENDER,
+    THREADS,
+    TIE,
+    Strands,
+    new_strands,
+    slide,
+)
+from tempoloom.models.generators.weave.refinement.motifs import MOTIFS, Scratch, tally
+from tempoloom.models.graph.arrays import Doubles, Ints
+
+SHORT, LONG = 0, 1
+COUNT_WORK = 1000
+"""Beads looked at per event. Spans are shortened until the real motifs can be counted with this much."""
+SHORT_UNITS = 2048.0
+"""Durations are put in units of which the short span has so many."""
+BINS = 56
+"""Of a histogram of durations. Each spans half an octave."""
+_TURNS = 8
+"""A node's two consecutive events: its role in each, and whether its partner changes."""
+
+# Where each statistic starts.
+NODE_GAPS, TIE_GAPS, SENDER_GAPS, REPLY_GAPS, NODE_LIVES, TIE_LIVES, SHORT_TURNS = range(0, 7 * BINS, BINS)
+LONG_TURNS = SHORT_TURNS + _TURNS
+SHORT_MOTIFS = LONG_TURNS + _TURNS
+LONG_MOTIFS = SHORT_MOTIFS + MOTIFS
+STATISTICS = LONG_MOTIFS + MOTIFS
+
+_MOTIF_STARTS = [
+    at + part for at in (SHORT_MOTIFS, LONG_MOTIFS) for part in (motifs.STARS, motifs.PAIRS, motifs.TRIANGLES)
+]
+FAMILIES = [
+    slice(*edges)
+    for edges in pairwise([*range(0, SHORT_TURNS + 1, BINS), LONG_TURNS, *_MOTIF_STARTS, STATISTICS])
+]
+"""Statistics that are compared as one histogram."""
+
+
+class Meter(NamedTuple):
+    short: int
+    long: int
+    grain: float
+    """Histogram units per tick."""
+    scratch: Scratch
+
+
+def new_meter(strands: Strands, spans: Ints, directed: bool, closed: bool) -> Meter:
+    nodes = int(strands.strand.reshape(-1, THREADS)[:, :TIE].max()) + 1
+    scratch = Scratch(
+        held=np.zeros(nodes, np.int64),
+        sums=np.zeros((2, 4), np.int64),
+        latest=np.zeros(nodes, np.int32),
+        earlier=np.zeros(len(strands.beads), np.int32),
+        directed=directed,
+        closed=closed,
+    )
+    return Meter(int(spans[SHORT]), int(spans[LONG]), SHORT_UNITS / max(int(spans[SHORT]), 1), scratch)
+
+
+def measure(
+    block: Block, spans: Ints, directed: bool, closed: bool, rng: np.random.Generator
+) -> tuple[Ints, Doubles]:
+    """The spans at which a real block can be measured, and its statistics. At -1 there are no motifs."""
+    strands, gaps = new_strands(block, directed, rng), np.diff(block.time)
+    while True:
+        totals = np.zeros(STATISTICS)
+        if count(strands, new_meter(strands, spans, directed, closed), COUNT_WORK * len(block.arcs), totals):
+            return spans, totals
+        # Once the span is shorter than any gap, only simultaneous events are left to blame.
+        spans = np.minimum(spans, spans.max() // 4 if (gaps[gaps > 0] <= spans.max()).any() else -1)
+
+
+@hot
+def count(strands: Strands, meter: Meter, work: int, totals: Doubles) -> bool:
+    """Measure the strands, unless the motifs take more than so much work."""
+    for place in range(1, len(strands.beads) - 1):
+        _neighbours(strands, meter, place, place + 1, 1.0, totals)
+    for strand in range(len(strands.starts) - 1):
+        first, last = strands.beads[strands.starts[strand] + 1], strands.beads[strands.starts[strand + 1] - 1]
+        if first.number >= 0:
+            _life(meter, signed(first.number), last.time - first.time, 1.0, totals)
+    for event in strands.event:
+        for span, start in ((meter.short, SHORT_MOTIFS), (meter.long, LONG_MOTIFS)):
+            work -= tally(strands, meter.scratch, signed(event), span, signed(-1), 1.0, totals[start:])
+        if work < 0:
+            return False
+    return True
+
+
+@step
+def _bin(meter: Meter, duration: int) -> int:
+    return min(int(2 * quick_log2(1 + duration * meter.grain) + 0.99), BINS - 1)
+
+
+@step
+def _neighbours(
+    strands: Strands, meter: Meter, before: int, after: int, sign: float, change: Doubles
+) -> None:
+    a, b = strands.beads[unsigned(before)], strands.beads[unsigned(after)]
+    if a.number < 0 or b.number < 0:
+        return
+    gap, thread = b.time - a.time, a.number & (THREADS - 1)
+    slot = _bin(meter, gap)
+    if thread == SENDER:
+        change[SENDER_GAPS + slot] += sign
+    elif thread == TIE:
+        change[TIE_GAPS + slot] += sign
+        change[REPLY_GAPS + slot] += sign * (a.link != b.link)
+    else:
+        turn = 4 * ((a.link ^ b.link) > 1) + 2 * (a.link & 1) + (b.link & 1)
+        change[NODE_GAPS + slot] += sign
+        change[SHORT_TURNS + turn] += sign * (gap <= meter.short)
+        change[LONG_TURNS + turn] += sign * (gap <= meter.long)
+
+
+@step
+def _life(meter: Meter, number: int, duration: int, sign: float, change: Doubles) -> None:
+    thread = number & (THREADS - 1)
+    if thread != SENDER:
+        change[(TIE_LIVES if thread == TIE else NODE_LIVES) + _bin(meter, duration)] += sign
+
+
+@step
+def move(strands: Strands, meter: Meter, event: int, time: int, change: Doubles) -> int:
+    """Give an event a new time, and add what that does to the statistics before SHORT_MOTIFS.
+
+    Give the number of beads that it passed.
+    """
+    beads, passed = strands.beads, 0
+    for number in range(THREADS * event, THREADS * (event + 1)):
+        place = start = signed(strands.place[number])
+        was, outermost = beads[place].time, False
+        for sign in (-1.0, 1.0):
+            if sign > 0:
+                place = slide(strands, number, time)
+            _neighbours(strands, meter, place - 1, place, sign, change)
+            _neighbours(strands, meter, place, place + 1, sign, change)
+            _neighbours(strands, meter, place - 1, place + 1, -sign, change)
+            outermost |= beads[place - 1].number < 0 or beads[place + 1].number < 0
+        passed += abs(place - start)
+        if outermost:
+            first, last = (
+                strands.starts[strands.strand[number]] + 1,
+                strands.starts[strands.strand[number] + 1] - 1,
+            )
+            if first < last:
+                early, late = beads[first + (first == place)].time, beads[last - (last == place)].time
+                _life(meter, number, max(late, was) - min(early, was), -1.0, change)
+                _life(meter, number, max(late, time) - min(early, time), 1.0, change)
+    return passed

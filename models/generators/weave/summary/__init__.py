@@ -1,0 +1,1 @@
+"""What fitting keeps of a log's ties, nodes and clock."""

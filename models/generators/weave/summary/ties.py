@@ -1,0 +1,119 @@
+"""Plans: the ties of a log, numbered in a way that says nothing of their nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from tempoloom.models.generators.weave.state import Side, Sides
+from tempoloom.models.graph.arrays import (
+    Bools,
+    Index,
+    Ints,
+    Singles,
+    grouped,
+    run_numbers,
+    run_starts,
+    shuffle_groups,
+)
+from tempoloom.models.log import EdgeLog
+
+_TIME, _WEIGHT, _WAY = 4.0, 1.4, 3.0
+"""The scales of traits, against the logarithm of a count. Time is in lives of a node."""
+_REALM_NODES = 80
+_PROVINCE_ENDS = 20_000
+
+
+class Plans(NamedTuple):
+    """The real log in terms of plans. None of it but `side` may be stored."""
+
+    arcs: Index
+    """Per slot."""
+    node: Index
+    """Per end."""
+    side: Sides
+    """Per end."""
+    realm: Ints
+    """Per end: its component, if that is large enough to hide in. The other components share realm 0."""
+
+
+def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
+    ties, tie = np.unique(log.tie, return_inverse=True)
+    low, high = np.divmod(ties, log.node_count)
+    tied = log.source != log.target
+    second = second_side(log.source[tied], log.target[tied], log.node_count)
+    flip = rng.random(len(ties)) < 0.5 if second is None else second[low]
+    node = np.column_stack([np.where(flip, high, low), np.where(flip, low, high)]).ravel().astype(np.int32)
+    side = np.tile(np.array([Side.FIRST, Side.FIRST if second is None else Side.SECOND], np.int8), len(ties))
+    side[(low == high).repeat(2)] = Side.LOOP
+    arcs = (2 * tie + (node[2 * tie] != log.source) * log.layout.directed).astype(np.int32)
+    # The order of simultaneous events is an accident of the file, and must not be learned.
+    arcs = arcs[shuffle_groups(run_numbers(run_starts(log.time)), rng)]
+    return Plans(arcs, node, side, _realms(low, high, log.node_count)[node])
+
+
+def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
+    """Which nodes are on the second side, if all the ties run between two sides."""
+    receives = np.bincount(target, minlength=node_count) > 0
+    if not receives[source].any():
+        return receives
+    # In the double cover a node meets its own twin if, and only if, an odd cycle is in reach.
+    rows, columns = np.concatenate([source, target]), np.concatenate([target, source]) + node_count
+    cover = sparse.coo_array((np.ones(len(rows), np.bool_), (rows, columns)), shape=(2 * node_count,) * 2)
+    own, twin = connected_components(cover, directed=False)[1].reshape(2, -1)
+    return None if (own == twin).any() else own > twin
+
+
+def _realms(low: Ints, high: Ints, node_count: int) -> Ints:
+    """Per node. Larger components get higher numbers."""
+    graph = sparse.coo_array((np.ones(len(low), np.bool_), (low, high)), shape=(node_count, node_count))
+    component = connected_components(graph, directed=False)[1]
+    sizes = np.bincount(component)
+    small = sizes < _REALM_NODES
+    if sizes[small & (sizes > 1)].sum() < _REALM_NODES and (small & (sizes > 1)).any():
+        small[np.argmax(sizes)] = True
+    return np.asarray(np.where(small, 0, 1 + np.argsort(grouped(sizes)))[component], np.int64)
+
+
+def renumber(plans: Plans, epochs: Ints, rng: np.random.Generator) -> Plans:
+    """Number the plans by realm, with loops last, then by first epoch, and then at random."""
+    born = np.full(len(plans.node) // 2, len(epochs))
+    np.minimum.at(born, plans.arcs >> 1, run_numbers(epochs))
+    order = shuffle_groups(born, rng)
+    order = order[grouped(np.where(plans.side == Side.LOOP, plans.realm.max() + 1, plans.realm)[2 * order])]
+    old = (2 * order[:, None] + np.arange(2)).ravel()
+    new = np.empty(len(old), np.int32)
+    new[old] = np.arange(len(old))
+    return Plans(new[plans.arcs], plans.node[old], plans.side[old], plans.realm[old])
+
+
+def group_realms(plans: Plans) -> Ints:
+    """Cut renumbered ends into provinces: whole realms, with enough ties for smooth statistics."""
+    cuts, starts = [0], run_starts(plans.realm[plans.side != Side.LOOP]).tolist()
+    for start in starts[1:]:
+        if start - cuts[-1] >= _PROVINCE_ENDS or start == starts[-1]:
+            cuts.append(start)
+    return np.array(cuts)
+
+
+def usual_life(plans: Plans) -> float:
+    """The slots from a node's first event to its last, on average over the ends of ties."""
+    slots, count = np.arange(len(plans.arcs)), plans.node.max() + 1
+    born, gone = np.full(count, len(slots)), np.zeros(count, np.int64)
+    for nodes in (plans.node[plans.arcs], plans.node[plans.arcs ^ 1]):
+        np.minimum.at(born, nodes, slots)
+        np.maximum.at(gone, nodes, slots)
+    return float(np.mean((gone - born)[plans.node])) + 1
+
+
+def traits(plans: Plans, epochs: Ints, life: float, directed: bool) -> Singles:
+    """[trait, end]: when a plan begins and stops, how heavy it is, and which ways it runs."""
+    ends, when = len(plans.node), ((epochs[1:] + epochs[:-1]) / 2 / life)[run_numbers(epochs)]
+    first, last = np.full(ends // 2, np.inf), np.zeros(ends // 2)
+    np.minimum.at(first, plans.arcs >> 1, when)
+    np.maximum.at(last, plans.arcs >> 1, when)
+    sent = np.bincount(plans.arcs, minlength=ends)
+    flows = np.array([sent, sent[np.arange(ends) ^ 1]], np.float32)
+    sizes = [*np.log1p(flows), *(_WAY * (flows > 0))] if directed else [_WEIGHT * np.log(flows.sum(axis=0))]
+    return np.array([_TIME * first.repeat(2), _TIME * last.repeat(2), *sizes], np.float32)

@@ -1,0 +1,1 @@
+"""Wiring: which two nodes each tie joins."""

@@ -1,0 +1,51 @@
+"""Names for array types, and runs: groups of items that lie end to end in one array."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Index = NDArray[np.int32]
+Floats = NDArray[np.floating[Any]]
+Doubles = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]
+"""A structured array. Its fields share a cache line and are read by name."""
+Record = Any
+"""One item of a structured array. In compiled code its fields are attributes."""
+
+
+def offsets(sizes: NDArray[Any]) -> Ints:
+    """Where each of several runs starts when they lie end to end, and where the last one stops."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def run_numbers(starts: Ints) -> Ints:
+    """For each item of the runs that `offsets` describes, the number of its run."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """The `offsets` of the runs of equal values."""
+    edges = np.ones(len(values) + 1, np.bool_)
+    edges[1:-1] = values[1:] != values[:-1]
+    return np.flatnonzero(edges)
+
+
+def grouped(keys: NDArray[Any]) -> Ints:
+    """A stable argsort of keys below 2**31. Sorting packed integers is several times faster."""
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
+def sort_runs(values: Index, starts: Ints) -> Index:
+    """Sort the values inside each run."""
+    high = run_numbers(starts) << 32
+    return np.asarray(np.sort(high + values) - high, np.int32)
+
+
+def shuffle_groups(keys: NDArray[np.integer[Any]], rng: np.random.Generator) -> Ints:
+    """An argsort in which equal keys come in random order."""
+    shuffled = rng.permutation(len(keys))
+    return shuffled[grouped(keys[shuffled])]

@@ -1,0 +1,1 @@
+"""Every option, declared once. The library, the command line, the API and the pages all use these."""

@@ -1,0 +1,48 @@
+"""The options of reading a log."""
+
+from pydantic import Field
+
+from tempoloom.models.options.base import Options
+
+
+class ReadOptions(Options):
+    """How to read a log. What is left out is worked out from the file."""
+
+    source: str | None = Field(default=None, description="The source column: a name or a 1-based number.")
+    target: str | None = Field(default=None, description="The target column: a name or a 1-based number.")
+    time: str | None = Field(default=None, description="The time column: a name or a 1-based number.")
+    undirected: bool = Field(default=False, description="Events have no direction.")
+    bipartite: bool | None = Field(
+        default=None, description="Sources and targets are different kinds of node."
+    )
+    label: str | None = Field(
+        default=None, description="The column, of the log or the node table, to predict."
+    )
+    drop: list[str] = Field(default=[], description="A column to leave out.")
+    time_format: str | None = Field(
+        default=None,
+        description="How times are written: number, epoch-s, epoch-ms, epoch-us, epoch-ns, day-first, "
+        "month-first or a strftime pattern.",
+    )
+    header: bool | None = Field(default=None, description="The first row names the columns.")
+    skip_lines: int | None = Field(
+        default=None, ge=0, le=10**6, description="How many lines stand above the table."
+    )
+    separator: str | None = Field(
+        default=None, description="What parts the fields: one character, tab or space."
+    )
+    decimal_comma: bool | None = Field(default=None, description="1,5 means one and a half.")
+    encoding: str | None = Field(default=None, description="The text encoding, such as cp1252.")
+    sheet: str | None = Field(
+        default=None, description="The sheet of a workbook: a name or a 1-based number."
+    )
+    cascades: bool | None = Field(default=None, description="Each line is a cascade: user time,user time,...")
+    as_text: list[str] = Field(
+        default=[], description="A column whose values are labels, even if they are numbers."
+    )
+    node_id: str | None = Field(
+        default=None, description="The node table's id column: a name or a 1-based number."
+    )
+    node_header: bool | None = Field(
+        default=None, description="The node table's first row names its columns."
+    )

@@ -1,0 +1,1 @@
+"""What may leave a log: identifying columns, and the threshold of k-anonymity."""

@@ -1,0 +1,1 @@
+"""How much of a log a network gives away."""
