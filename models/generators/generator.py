@@ -122,9 +122,8 @@ class Generator:
             del arrays["description"]
         except (safetensors.SafetensorError, KeyError, ValidationError):
             raise BadFile("This is not a Tempoloom generator. Make one with `tempoloom fit`.") from None
-        return cls(
-            description, {name.removeprefix("state."): array for name, array in arrays.items()}, active
-        )
+        state = {name.removeprefix("state."): array for name, array in arrays.items()}
+        return cls(description, state, active)
 
     def save(self, path: str | Path, *, with_ids: bool = False) -> None:
         """Write the generator to a file. Sampling it with `keep_ids` later needs `with_ids`."""
@@ -181,7 +180,7 @@ def _checksum(arrays: State) -> Ints:
 
 
 def _by_first_appearance(source: Ints, target: Ints) -> tuple[Ints, Ints, Ints]:
-    """Renumber the nodes, so that numbers give nothing away. Returns the ends and each old number."""
+    """The ends, renumbered so that numbers give nothing away, and each node's old number."""
     ends = np.column_stack([source, target]).ravel()
     old = pl.Series(ends).unique(maintain_order=True).to_numpy()
     new = np.zeros(old.max(initial=0) + 1, np.int64)

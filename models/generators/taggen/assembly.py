@@ -12,15 +12,15 @@ from tempoloom.models.graph.arrays import Bools, Floats, Ints
 SWEEPS = 6
 REPAIRS = 50
 """At most. Each moves just the bursts on overloaded ties."""
-SEATS = 2
+CAPACITY = 2
 """The most bursts that one tie may get in one epoch."""
-BARE_OCCURRENCE = 2.0
-BARE_NODE = 4.0
+ISOLATED_OCCURRENCE = 2.0
+ISOLATED_NODE = 4.0
 """Log odds in favour of an edge that is the only one of an occurrence, or of a node."""
 OVERLOAD = 20.0
 """Log odds against an edge that makes a tie or a node busier than any real one."""
-PRICE_STEP = 10.0
-"""How fast the price of a further tie follows the log of the surplus of ties."""
+PENALTY_STEP = 10.0
+"""How fast the penalty of a further tie follows the log of the surplus of ties."""
 
 
 class Proposals(NamedTuple):
@@ -35,22 +35,22 @@ class Proposals(NamedTuple):
     real_burst: Ints  # [slots] or NONE
 
 
-class Tally(NamedTuple):
-    """What the chosen edges add up to."""
+class Counts(NamedTuple):
+    """Counts over the chosen edges."""
 
     occurrence: Ints  # [occurrences] bursts
     node: Ints  # [nodes] events
     tie: Ints  # [ties, 2] events, as in `Proposals.sent`
-    seats: Ints  # [slots, SEATS] which bursts
+    members: Ints  # [slots, CAPACITY] which bursts
 
 
-class Rules(NamedTuple):
+class Limits(NamedTuple):
     """The most events that a real tie or node has, and the terms of a sweep."""
 
     one_way: int  # 1 where a user rates a film just once
     both_ways: int
     node: int
-    price: float = 0.0  # of a further tie, in log odds
+    penalty: float = 0.0  # of a further tie, in log odds
     strict: bool = False  # whether a burst keeps its real nodes rather than overload a tie
 
 
@@ -83,36 +83,33 @@ def proposals_of(graph: Graph, bursts: Bursts, walks: Ints, due: Bools) -> Propo
 def assemble(graph: Graph, bursts: Bursts, proposals: Proposals, rng: np.random.Generator) -> Ints:
     """[bursts, 2] nodes. A burst keeps its real ones only if none of its new edges has room for it."""
     real = proposals.offsets[:-1]
-    chosen, tally = real.copy(), _real_tally(graph, proposals)
-    real_ties = tally.tie.any(1).sum()
-    rules = Rules(one_way=tally.tie.max(), both_ways=tally.tie.sum(1).max(), node=tally.node.max())
-    edited = np.flatnonzero(np.diff(proposals.offsets) > 1)
-    for _ in range(SWEEPS):
-        _sweep(graph, bursts, proposals, tally, rules, chosen, rng.permutation(edited), rng)
-        rules = rules._replace(price=rules.price + PRICE_STEP * np.log(tally.tie.any(1).sum() / real_ties))
-
-    # The limits on ties bind only now: from the start, they would let nothing move where all ties are full.
-    rules = rules._replace(strict=True)
-    for _ in range(REPAIRS):
-        load = tally.tie[proposals.tie[chosen]]
-        over = (load.max(1) > rules.one_way) | (load.sum(1) > rules.both_ways)
-        if not over.any():
-            break
-        _sweep(graph, bursts, proposals, tally, rules, chosen, np.flatnonzero(over & (chosen != real)), rng)
-    return graph.node[proposals.visits[chosen]]
-
-
-def _real_tally(graph: Graph, proposals: Proposals) -> Tally:
-    real = proposals.offsets[:-1]
-    tally = Tally(
+    chosen = real.copy()
+    counts = Counts(
         occurrence=np.bincount(graph.occurrence),
         node=np.bincount(graph.node, np.repeat(proposals.sent[real].sum(1), 2)).astype(np.int64),
         tie=np.zeros((proposals.tie.max() + 1, 2), np.int64),
-        seats=np.full((len(proposals.real_burst), SEATS), NONE),
+        members=np.full((len(proposals.real_burst), CAPACITY), NONE),
     )
-    np.add.at(tally.tie, proposals.tie[real], proposals.sent[real])
-    tally.seats[:, 0] = proposals.real_burst
-    return tally
+    np.add.at(counts.tie, proposals.tie[real], proposals.sent[real])
+    counts.members[:, 0] = proposals.real_burst
+    real_ties = counts.tie.any(1).sum()
+    limits = Limits(one_way=counts.tie.max(), both_ways=counts.tie.sum(1).max(), node=counts.node.max())
+    edited = np.flatnonzero(np.diff(proposals.offsets) > 1)
+    for _ in range(SWEEPS):
+        _sweep(graph, bursts, proposals, counts, limits, chosen, rng.permutation(edited), rng)
+        limits = limits._replace(
+            penalty=limits.penalty + PENALTY_STEP * np.log(counts.tie.any(1).sum() / real_ties)
+        )
+
+    # The limits on ties bind only now: from the start, they would let nothing move where all ties are full.
+    limits = limits._replace(strict=True)
+    for _ in range(REPAIRS):
+        load = counts.tie[proposals.tie[chosen]]
+        over = (load.max(1) > limits.one_way) | (load.sum(1) > limits.both_ways)
+        if not over.any():
+            break
+        _sweep(graph, bursts, proposals, counts, limits, chosen, np.flatnonzero(over & (chosen != real)), rng)
+    return graph.node[proposals.visits[chosen]]
 
 
 @kernel
@@ -120,59 +117,59 @@ def _sweep(
     graph: Graph,
     bursts: Bursts,
     proposals: Proposals,
-    tally: Tally,
-    rules: Rules,
+    counts: Counts,
+    limits: Limits,
     chosen: Ints,
     order: Ints,
     rng: np.random.Generator,
 ) -> None:
     """Draw each burst's edge again, given all the others."""
     for burst in order:
-        _count(graph, proposals, tally, burst, chosen[burst], -1)
+        _count(graph, proposals, counts, burst, chosen[burst], -1)
         best, chosen[burst] = -np.inf, proposals.offsets[burst]
         for edge in range(proposals.offsets[burst] + 1, proposals.offsets[burst + 1]):
-            odds = _odds(graph, proposals, tally, rules, edge) - np.log(-np.log(rng.random()))  # Gumbel-max
+            odds = _odds(graph, proposals, counts, limits, edge) - np.log(-np.log(rng.random()))  # Gumbel-max
             slot = proposals.slot[edge]
-            if odds > best and _has_room(bursts, burst, tally.seats[slot], proposals.real_burst[slot]):
+            if odds > best and _has_room(bursts, burst, counts.members[slot], proposals.real_burst[slot]):
                 best, chosen[burst] = odds, edge
-        _count(graph, proposals, tally, burst, chosen[burst], 1)
+        _count(graph, proposals, counts, burst, chosen[burst], 1)
 
 
 @kernel
-def _odds(graph: Graph, proposals: Proposals, tally: Tally, rules: Rules, edge: int) -> float:
+def _odds(graph: Graph, proposals: Proposals, counts: Counts, limits: Limits, edge: int) -> float:
     """The log of an edge's weight in the draw."""
     tie = proposals.tie[edge]
     size = proposals.sent[edge, 0] + proposals.sent[edge, 1]
-    up, down = tally.tie[tie, 0] + proposals.sent[edge, 0], tally.tie[tie, 1] + proposals.sent[edge, 1]
-    odds: float = proposals.log_count[edge] - rules.price * (up + down == size)
-    if max(up, down) > rules.one_way or up + down > rules.both_ways:
-        odds -= np.inf if rules.strict else OVERLOAD
+    up, down = counts.tie[tie, 0] + proposals.sent[edge, 0], counts.tie[tie, 1] + proposals.sent[edge, 1]
+    odds: float = proposals.log_count[edge] - limits.penalty * (up + down == size)
+    if max(up, down) > limits.one_way or up + down > limits.both_ways:
+        odds -= np.inf if limits.strict else OVERLOAD
     for end in range(2):
         visit = proposals.visits[edge, end]
-        had = tally.node[graph.node[visit]]
-        odds += BARE_OCCURRENCE * (tally.occurrence[graph.occurrence[visit]] == 0)
-        odds += BARE_NODE * (had == 0) - OVERLOAD * (had + size > rules.node)
+        had = counts.node[graph.node[visit]]
+        odds += ISOLATED_OCCURRENCE * (counts.occurrence[graph.occurrence[visit]] == 0)
+        odds += ISOLATED_NODE * (had == 0) - OVERLOAD * (had + size > limits.node)
     return odds
 
 
 @kernel
-def _count(graph: Graph, proposals: Proposals, tally: Tally, burst: int, edge: int, change: int) -> None:
+def _count(graph: Graph, proposals: Proposals, counts: Counts, burst: int, edge: int, change: int) -> None:
     for end, visit in enumerate(proposals.visits[edge]):
-        tally.tie[proposals.tie[edge], end] += change * proposals.sent[edge, end]
-        tally.occurrence[graph.occurrence[visit]] += change
-        tally.node[graph.node[visit]] += change * proposals.sent[edge].sum()
+        counts.tie[proposals.tie[edge], end] += change * proposals.sent[edge, end]
+        counts.occurrence[graph.occurrence[visit]] += change
+        counts.node[graph.node[visit]] += change * proposals.sent[edge].sum()
     leaves, enters = (NONE, burst) if change > 0 else (burst, NONE)
-    for seat in range(SEATS):
-        if tally.seats[proposals.slot[edge], seat] == leaves:
-            tally.seats[proposals.slot[edge], seat] = enters
+    for member in range(CAPACITY):
+        if counts.members[proposals.slot[edge], member] == leaves:
+            counts.members[proposals.slot[edge], member] = enters
             break
 
 
 @kernel
-def _has_room(bursts: Bursts, burst: int, seats: Ints, real_burst: int) -> bool:
-    """Whether a seat is free, and the move would neither double an event nor make a real one again."""
+def _has_room(bursts: Bursts, burst: int, members: Ints, real_burst: int) -> bool:
+    """Whether the slot has room, and the move would neither double an event nor make a real one again."""
     free = False
-    for other in seats:
+    for other in members:
         free |= other == NONE
         if _coincide(bursts, burst, other):
             return False

@@ -18,8 +18,8 @@ from tempoloom.models.graph.arrays import Floats, Ints
 FEATURES = 32
 HEADS = 4
 HIDDEN = 64
-TRAITS = 3
-"""Of a burst, an occurrence or a node: see `_traits`."""
+STATISTICS = 3
+"""Of a burst, an occurrence or a node: see `_statistics`."""
 RELATIONS = 3
 """Of two visits: see `Discriminator._attend`."""
 OCCURRENCE_SHARE = 0.5
@@ -32,9 +32,9 @@ class Inputs(NamedTuple):
     occurrence: Tensor  # [visits]
     node: Tensor  # [visits]
     moment: Tensor  # [visits] how many bursts began earlier
-    bursts: Tensor  # [visits, TRAITS]
-    occurrences: Tensor  # [occurrences, DIMENSIONS + TRAITS]
-    nodes: Tensor  # [nodes, DIMENSIONS + TRAITS]
+    bursts: Tensor  # [visits, STATISTICS]
+    occurrences: Tensor  # [occurrences, DIMENSIONS + STATISTICS]
+    nodes: Tensor  # [nodes, DIMENSIONS + STATISTICS]
 
 
 def inputs_of(graph: Graph, bursts: Bursts, embedding: Floats, device: torch.device) -> Inputs:
@@ -44,24 +44,23 @@ def inputs_of(graph: Graph, bursts: Bursts, embedding: Floats, device: torch.dev
     lasted = np.searchsorted(began, ended) - moment
 
     def totals(owner: Ints) -> Floats:
-        return _traits(np.bincount(owner, events), np.bincount(owner, sent), np.bincount(owner))
+        return _statistics(np.bincount(owner, events), np.bincount(owner, sent), np.bincount(owner))
 
     arrays = (
         graph.occurrence,
         graph.node,
         np.repeat(moment, 2),
-        _traits(events, sent, np.repeat(lasted, 2)),
+        _statistics(events, sent, np.repeat(lasted, 2)),
         np.hstack([embedding, totals(graph.occurrence)]),
         np.hstack([node_vectors(graph, embedding, graph.node.max() + 1), totals(graph.node)]),
     )
     return Inputs(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
-def _traits(events: Ints, sent: Ints, extent: Ints) -> Floats:
+def _statistics(events: Ints, sent: Ints, extent: Ints) -> Floats:
     """Size, lean towards sending, and extent (a burst's duration, or a count of bursts), standardised."""
-    traits = np.column_stack([np.log1p(events), (2 * sent - events) / (events + 1), np.log1p(extent)])
-    standard: Floats = (traits - traits.mean(0)) / (traits.std(0) + 0.1)
-    return standard.astype(np.float32)
+    columns = np.column_stack([np.log1p(events), (2 * sent - events) / (events + 1), np.log1p(extent)])
+    return np.asarray((columns - columns.mean(0)) / (columns.std(0) + 0.1), np.float32)
 
 
 class Level(NamedTuple):
@@ -75,7 +74,7 @@ class Level(NamedTuple):
 class Discriminator(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.read = nn.Linear(DIMENSIONS + 2 * TRAITS, FEATURES)
+        self.read = nn.Linear(DIMENSIONS + 2 * STATISTICS, FEATURES)
         self.norm = nn.LayerNorm(FEATURES)
         self.query = nn.Linear(FEATURES, FEATURES, bias=False)
         self.key_value = nn.Linear(FEATURES, 2 * FEATURES, bias=False)
@@ -136,7 +135,7 @@ class Discriminator(nn.Module):
         return attended.transpose(1, 2), torch.cat(relations, 1).transpose(1, 2)
 
 
-class Question(NamedTuple):
+class Batch(NamedTuple):
     """Candidates for one position in each of some walks: the arguments of `Discriminator.forward`."""
 
     walks: Ints
@@ -144,15 +143,13 @@ class Question(NamedTuple):
     candidates: Ints
 
     @classmethod
-    def between(cls, walks: Ints, left: Ints, right: Ints, candidates: Ints) -> "Question":
+    def between(cls, walks: Ints, left: Ints, right: Ints, candidates: Ints) -> "Batch":
         """Put the candidates between two positions. Where `left` is NONE, they start the walk."""
         walks = walks[:, : (walks != NONE).sum(1).max()]
         column, left, right = np.arange(walks.shape[1]), left[:, None], right[:, None]
         offsets = np.minimum(column - left - 1, 0) + np.maximum(column - right + 1, 0)
         return cls(walks, offsets * (walks != NONE), candidates)
 
-    def ask(self, discriminator: Discriminator, inputs: Inputs) -> Tensor:
-        odds: Tensor = discriminator(
-            inputs, *(torch.from_numpy(part).to(inputs.node.device) for part in self)
-        )
-        return odds
+    def log_odds(self, discriminator: Discriminator, inputs: Inputs) -> Tensor:
+        tensors = (torch.from_numpy(part).to(inputs.node.device) for part in self)
+        return torch.as_tensor(discriminator(inputs, *tensors))

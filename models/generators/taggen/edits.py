@@ -1,15 +1,16 @@
 """Insert and delete. Chance proposes the edits, and the discriminator chooses among them."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from tempoloom.models import progress
-from tempoloom.models.generators.taggen.discriminator import Discriminator, Inputs, Question
+from tempoloom.models.generators.taggen.discriminator import Batch, Discriminator, Inputs
 from tempoloom.models.generators.taggen.occurrences import NONE, Bursts, Graph, number_ties
 from tempoloom.models.generators.taggen.walks import WIDTH, candidates, new_edges
-from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints, run_starts
 
 ROUNDS = 20
 INSERT_SHARE = 0.45 / (0.45 + 0.35)
@@ -18,11 +19,11 @@ CANDIDATES = 16
 REFUSED = 0.25
 """The threshold ξ is this quantile of the scores of a batch's best insertions."""
 BATCH = 1024
-LEAST_NEED = 0.02
-"""An occurrence that is owed nothing can still be chosen, if it fits far better than the others."""
+PRIOR_FLOOR = 0.02
+"""An occurrence with no deficit can still be chosen, if it fits far better than the others."""
 
 
-def due_bursts(bursts: Bursts, novelty: float, rng: np.random.Generator) -> Bools:
+def bursts_to_edit(bursts: Bursts, novelty: float, rng: np.random.Generator) -> Bools:
     """The bursts to edit: those of a share `novelty` of the ties, spread evenly from light to heavy."""
     tie = number_ties(*bursts.ends.T)
     weight = np.bincount(tie, np.diff(bursts.offsets))
@@ -32,14 +33,14 @@ def due_bursts(bursts: Bursts, novelty: float, rng: np.random.Generator) -> Bool
     return due[tie]
 
 
-def trade_loops(loops: Bursts, novelty: float, rng: np.random.Generator) -> Ints:
+def permute_loops(loops: Bursts, novelty: float, rng: np.random.Generator) -> Ints:
     """[loops, 2] nodes. Each due burst of self-loops passes to the owner of one of like size in its epoch."""
-    due = np.flatnonzero(due_bursts(loops, novelty, rng))
+    due = np.flatnonzero(bursts_to_edit(loops, novelty, rng))
     due = due[np.lexsort((rng.random(len(due)), np.diff(loops.offsets)[due], loops.epoch[due]))]
     ends = loops.ends.copy()
-    for traders in np.split(due, np.flatnonzero(np.diff(loops.epoch[due])) + 1):
+    for group in np.split(due, run_starts(loops.epoch[due])[1:-1]):
         # Up the even places and down the odd ones: a cycle in which the largest never meets the smallest.
-        cycle = np.concatenate([traders[::2], traders[1::2][::-1]])
+        cycle = np.concatenate([group[::2], group[1::2][::-1]])
         ends[cycle] = loops.ends[np.roll(cycle, 1)]
     return ends
 
@@ -57,26 +58,25 @@ class Edits(NamedTuple):
         return Edits._make(column[self.score >= threshold] for column in self)
 
 
+@dataclass
 class Editor:
     """Edits walks in place, until no burst that is `due` is crossed between its two real nodes."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        discriminator: Discriminator,
-        inputs: Inputs,
-        walks: Ints,
-        due: Bools,
-        rng: np.random.Generator,
-    ) -> None:
-        self.graph, self.walks, self.rng = graph, walks, rng
-        self.discriminator, self.inputs = discriminator, inputs
+    graph: Graph
+    discriminator: Discriminator
+    inputs: Inputs
+    walks: Ints
+    due: Bools
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        graph, walks = self.graph, self.walks
         # Per position, whether the hop into it is still to be edited.
-        self.pending = (walks != NONE) & due[walks // 2]
+        self.pending = (walks != NONE) & self.due[walks // 2]
         self.pending[:, 0] = False
         self.degree = np.diff(graph.offsets)
-        # Each edit takes a burst from one occurrence and gives it to another. This is what each is owed.
-        self.owed = np.bincount(graph.occurrence[walks[self.pending] ^ 1], minlength=len(self.degree))
+        # Each edit takes a burst from one occurrence and gives it to another. This is what each lacks.
+        self.deficit = np.bincount(graph.occurrence[walks[self.pending] ^ 1], minlength=len(self.degree))
 
     def run(self) -> None:
         total = self.pending.sum()
@@ -121,7 +121,7 @@ class Editor:
         partner = self.walks[row, position - 2]
         scores = self._score(row, position - 3, position, partner[:, None])[:, 0]
         order = np.lexsort((-scores, row))
-        best = order[np.diff(row[order], prepend=-1) != 0]
+        best = order[run_starts(row[order])[:-1]]
         return Edits(row[best], position[best], partner[best], scores[best])
 
     def insert(self, edits: Edits) -> None:
@@ -138,7 +138,7 @@ class Editor:
 
     def _settle(self, edits: Edits) -> None:
         self.pending[edits.row, edits.position] = False
-        np.subtract.at(self.owed, self.graph.occurrence[edits.partner], 1)
+        np.subtract.at(self.deficit, self.graph.occurrence[edits.partner], 1)
 
     def _rearrange(self, rows: Ints, columns: Ints) -> None:
         for table in (self.walks, self.pending):
@@ -149,11 +149,10 @@ class Editor:
         if len(rows) == 0:
             return np.zeros(tried.shape)
         with torch.inference_mode():
-            odds = Question.between(self.walks[rows], left, right, tried).ask(self.discriminator, self.inputs)
-        return np.where(tried == NONE, -np.inf, odds.cpu().numpy() + self._need(tried))
-
-    def _need(self, visits: Ints) -> Floats:
-        """The log of an action's own probability. Without it, hubs would gain what all other nodes lose."""
-        occurrence = self.graph.occurrence[visits]
-        need: Floats = np.log(np.maximum(self.owed[occurrence], 0) / self.degree[occurrence] + LEAST_NEED)
-        return need
+            odds = Batch.between(self.walks[rows], left, right, tried).log_odds(
+                self.discriminator, self.inputs
+            )
+        # The log of p(action). Without it, hubs would gain what all other nodes lose.
+        occurrence = self.graph.occurrence[tried]
+        prior = np.log(np.maximum(self.deficit[occurrence], 0) / self.degree[occurrence] + PRIOR_FLOOR)
+        return np.where(tried == NONE, -np.inf, odds.cpu().numpy() + prior)

@@ -5,12 +5,11 @@ tie in one epoch form a burst, which joins two occurrences and keeps its raw tim
 one end of a burst: visits 2b and 2b + 1 are the ends of burst b, so `visit ^ 1` is the far end.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.compiled import kernel
-from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Ints, run_numbers, run_starts
 from tempoloom.models.graph.events import Events
 
 EPOCHS = 12
@@ -61,10 +60,10 @@ def bursts_of(source: Ints, target: Ints, time: Ints, epoch: Ints) -> Bursts:
     key = number_ties(low, high) * EPOCHS + epoch
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     order = np.argsort(first[group], kind="stable")
-    starts = np.flatnonzero(np.diff(first[group][order], prepend=-1))
-    heads = order[starts]
+    offsets = run_starts(first[group][order])
+    heads = order[offsets[:-1]]
     ends = np.column_stack([low[heads], high[heads]])
-    return Bursts(np.append(starts, len(time)), time[order], (source == low)[order], ends, epoch[heads])
+    return Bursts(offsets, time[order], (source == low)[order], ends, epoch[heads])
 
 
 def events_of(bursts: Bursts, ends: Ints) -> Events:
@@ -93,41 +92,35 @@ def sent_by(bursts: Bursts) -> Ints:
 def graph_of(bursts: Bursts, roles: Ints) -> Graph:
     node, epoch = bursts.ends.ravel(), np.repeat(bursts.epoch, 2)
     timeline = np.argsort(node, kind="stable")
-    place = np.empty_like(timeline)
-    place[timeline] = np.arange(len(node))
-    opens = np.diff((node * EPOCHS + epoch)[timeline], prepend=-1) != 0
+    place = np.argsort(timeline)
+    offsets = run_starts((node * EPOCHS + epoch)[timeline])
     sends = sent_by(bursts) > 0
     return Graph(
         node=node,
-        occurrence=(np.cumsum(opens) - 1)[place],
+        occurrence=run_numbers(offsets)[place],
         epoch=epoch,
         plays=SENDS * sends + RECEIVES * sends[np.arange(len(node)) ^ 1],
         can_play=roles[node],
         timeline=timeline,
         place=place,
-        offsets=np.append(np.flatnonzero(opens), len(node)),
+        offsets=offsets,
     )
 
 
-@kernel
-def joins(graph: Graph, before: int, after: int) -> bool:
-    """Whether a hop is an edge: the node of `before` could be the far end of the burst of `after`."""
-    wait = graph.epoch[after] - graph.epoch[before]
-    lacks = graph.plays[after ^ 1] & ~graph.can_play[before]
-    return bool((graph.node[before] != graph.node[after]) & (wait >= 0) & (wait <= WINDOW) & (lacks == 0))
+class Real(NamedTuple):
+    """The log as TagGen sees it. Self-loops lead nowhere, so they are kept apart from the graph."""
 
+    bursts: Bursts
+    loops: Bursts
+    graph: Graph
+    roles: Ints
 
-@kernel
-def is_real(graph: Graph, before: int, after: int) -> bool:
-    """Whether a hop gives the burst of `after` the two nodes that it really has."""
-    return bool(graph.node[before] == graph.node[after ^ 1])
-
-
-@kernel
-def along(graph: Graph, visit: int, steps: int) -> int:
-    """The same node's visit that many steps later, if it is within the window."""
-    place = graph.place[visit] + steps
-    other = graph.timeline[min(max(place, 0), len(graph.timeline) - 1)]
-    near = abs(graph.epoch[other] - graph.epoch[visit]) <= WINDOW
-    found = (graph.place[other] == place) & (graph.node[other] == graph.node[visit]) & near
-    return int(other) if found else NONE
+    @classmethod
+    def of(cls, events: Events, directed: bool) -> Self:
+        source, target, time = events
+        epoch, roles = epochs_of(time), roles_of(source, target, directed)
+        bursts, loops = (
+            bursts_of(source[rows], target[rows], time[rows], epoch[rows])
+            for rows in (source != target, source == target)
+        )
+        return cls(bursts, loops, graph_of(bursts, roles), roles)

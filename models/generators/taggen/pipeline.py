@@ -1,7 +1,5 @@
 """TagGen's steps in order. docs/taggen.md explains them, and where they depart from the paper."""
 
-from typing import NamedTuple, Self
-
 import numpy as np
 import torch
 
@@ -12,17 +10,9 @@ from tempoloom.models.generators.method import State
 from tempoloom.models.generators.taggen import scaling
 from tempoloom.models.generators.taggen.assembly import Proposals, assemble, proposals_of
 from tempoloom.models.generators.taggen.discriminator import Discriminator, inputs_of
-from tempoloom.models.generators.taggen.edits import Editor, due_bursts, trade_loops
+from tempoloom.models.generators.taggen.edits import Editor, bursts_to_edit, permute_loops
 from tempoloom.models.generators.taggen.embeddings import embed, node_vectors
-from tempoloom.models.generators.taggen.occurrences import (
-    Bursts,
-    Graph,
-    bursts_of,
-    epochs_of,
-    events_of,
-    graph_of,
-    roles_of,
-)
+from tempoloom.models.generators.taggen.occurrences import Real, events_of
 from tempoloom.models.generators.taggen.training import train
 from tempoloom.models.generators.taggen.walks import context_importance, cover
 from tempoloom.models.graph.arrays import Ints
@@ -36,27 +26,8 @@ COVERS = (3, 12)
 HOPS_WANTED = 25_000
 """Each burst is crossed by 3 to 12 walks. A small log can afford more, and has fewer free ties to find."""
 POOLS = 4
-"""The most sets of walks to edit. The parts of a large network are assembled from them in turn."""
+"""The most sets of edited walks, which the parts of a network use in turn: more vary them, at more cost."""
 WEIGHTS = "discriminator."
-
-
-class Real(NamedTuple):
-    """The log as TagGen sees it. Self-loops lead nowhere, so they are kept apart from the graph."""
-
-    bursts: Bursts
-    loops: Bursts
-    graph: Graph
-    roles: Ints
-
-    @classmethod
-    def of(cls, state: State) -> Self:
-        source, target, time = state["source"], state["target"], state["time"]
-        epoch, roles = epochs_of(time), roles_of(source, target, bool(state["directed"]))
-        bursts, loops = (
-            bursts_of(source[rows], target[rows], time[rows], epoch[rows])
-            for rows in (source != target, source == target)
-        )
-        return cls(bursts, loops, graph_of(bursts, roles), roles)
 
 
 def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
@@ -65,13 +36,9 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
         raise Unsuitable(
             "TagGen needs at least two ties between different nodes: with fewer, it could only copy the log."
         )
-    state: State = {
-        "source": log.source,
-        "target": log.target,
-        "time": log.time,
-        "directed": np.array(log.layout.directed),
-    }
-    bursts, _, graph, _ = Real.of(state)
+    events = Events(log.source, log.target, log.time)
+    state: State = events._asdict() | {"directed": np.array(log.layout.directed)}
+    bursts, _, graph, _ = Real.of(events, log.layout.directed)
     with progress.span(0, 0.5):
         state["embedding"] = embed(graph, rng)
     walks = cover(graph, context_importance(bursts), rng)
@@ -87,14 +54,13 @@ def weights_of(discriminator: Discriminator) -> State:
 
 def discriminator_of(state: State) -> Discriminator:
     discriminator = Discriminator()
-    discriminator.load_state_dict(
-        {name: torch.tensor(state[WEIGHTS + name]) for name in discriminator.state_dict()}
-    )
+    weights = {name: torch.tensor(state[WEIGHTS + name]) for name in discriminator.state_dict()}
+    discriminator.load_state_dict(weights)
     return discriminator.to(device())
 
 
 def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Events:
-    real = Real.of(state)
+    real = Real.of(Events(state["source"], state["target"], state["time"]), bool(state["directed"]))
     novelty = NOVELTY if options.novelty is None else options.novelty
     events, nodes = len(state["time"]), len(real.roles)
     total = round(events * options.scale)
@@ -110,10 +76,10 @@ def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Ev
         ends = assemble(real.graph, real.bursts, pools[number % POOLS], rng)
         if number == 0 and novelty >= 0.5 and (ends == real.bursts.ends).all():
             raise Unsuitable("TagGen finds no edit that fits this log, so it could only copy it.")
-        owners = trade_loops(real.loops, novelty, rng)
+        owners = permute_loops(real.loops, novelty, rng)
         part = _in_time_order(np.hstack([events_of(real.bursts, ends), events_of(real.loops, owners)]))
         if number > 0:
-            part = part._replace(time=scaling.stagger(part.time, rng))
+            part = part._replace(time=scaling.jitter(part.time, rng))
         if total - start < events:
             vectors = node_vectors(real.graph, state["embedding"], nodes)
             part = scaling.shrink(part, total - start, real.roles, vectors, rng)
@@ -126,7 +92,7 @@ def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Ev
 def _propose(
     state: State, real: Real, novelty: float, count: int, rng: np.random.Generator
 ) -> list[Proposals]:
-    """Draw walks and edit them, `count` times over."""
+    """`count` sets of proposed edges, each from its own edited walks."""
     graph, importance = real.graph, context_importance(real.bursts)
     covers = np.clip(HOPS_WANTED // len(real.bursts.ends), *COVERS)
     pools = []
@@ -135,7 +101,7 @@ def _propose(
         inputs = inputs_of(graph, real.bursts, state["embedding"], device())
         for number in range(count):
             walks = np.concatenate([cover(graph, importance, rng) for _ in range(covers)])
-            due = due_bursts(real.bursts, novelty, rng)
+            due = bursts_to_edit(real.bursts, novelty, rng)
             with progress.span(number / count, (number + 1) / count):
                 Editor(graph, discriminator, inputs, walks, due, rng).run()
             pools.append(proposals_of(graph, real.bursts, walks, due))

@@ -7,7 +7,7 @@ from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.graph.events import Events
 
 CROSSING = 0.05
-"""The share of a part's ties that lead into another part."""
+"""The share of a part's ties that lead to another: more join the parts, but break triangles."""
 
 
 def shrink(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.random.Generator) -> Events:
@@ -16,11 +16,11 @@ def shrink(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.rando
     Ties among the nodes that stay come first, so that one region's triangles survive. The rest of the count
     is made up by ties in which a node that stays stands in for one that does not.
     """
-    stand_in = _stand_ins(part, count, roles, vectors, rng)
-    source, target = stand_in[part.source], stand_in[part.target]
-    strangers = (source != part.source).astype(np.int64) + (target != part.target)
+    substitute = _substitutes(part, count, roles, vectors, rng)
+    source, target = substitute[part.source], substitute[part.target]
+    replaced = (source != part.source).astype(np.int64) + (target != part.target)
     tie = number_ties(part.source, part.target)
-    rank = strangers + rng.random(tie.max() + 1)[tie]
+    rank = replaced + rng.random(tie.max() + 1)[tie]
 
     # A tie that would become a self-loop, or fall on another tie, keeps its own nodes and comes last.
     folded = number_ties(source, target)
@@ -36,7 +36,7 @@ def shrink(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.rando
     return Events(source[kept], target[kept], part.time[kept])
 
 
-def _stand_ins(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.random.Generator) -> Ints:
+def _substitutes(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.random.Generator) -> Ints:
     """Group nodes by role and activity. The one nearest to a random centre stands in for each group."""
     nodes = len(roles)
     activity = np.bincount(np.concatenate([part.source, part.target]), minlength=nodes)
@@ -45,9 +45,9 @@ def _stand_ins(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.r
     opens = (np.diff(rank * count // len(part.time), prepend=-1) != 0) | (rank == 0)
     group = np.cumsum(opens) - 1
     nearness = vectors[ranked] @ vectors[rng.integers(nodes)]
-    stand_in = np.empty(nodes, np.int64)
-    stand_in[ranked] = ranked[np.lexsort((-nearness, group))[opens]][group]
-    return stand_in
+    substitute = np.empty(nodes, np.int64)
+    substitute[ranked] = ranked[np.lexsort((-nearness, group))[opens]][group]
+    return substitute
 
 
 def place(part: Events, number: int, whole_parts: int, nodes: int, rng: np.random.Generator) -> Events:
@@ -67,7 +67,7 @@ def place(part: Events, number: int, whole_parts: int, nodes: int, rng: np.rando
     )
 
 
-def stagger(time: Ints, rng: np.random.Generator) -> Ints:
+def jitter(time: Ints, rng: np.random.Generator) -> Ints:
     """Delay each timestamp by less than the gaps beside it, so that parts do not all act at the same moments.
 
     Order, simultaneity, silences, the span and the grid stay as they are.
@@ -77,5 +77,4 @@ def stagger(time: Ints, rng: np.random.Generator) -> Ints:
     if len(gaps) == 0:
         return time
     room = np.minimum(np.append(gaps, gaps.min()), np.append(gaps[0], gaps)) // gaps.min()
-    staggered: Ints = stamps + gaps.min() * rng.integers(room)
-    return staggered[index]
+    return np.asarray(stamps + gaps.min() * rng.integers(room))[index]

@@ -1,4 +1,4 @@
-"""Teach the discriminator to tell a walk's real visits from the ones that an edit might put there."""
+"""Train the discriminator to tell a walk's real visits from the ones that an edit might put there."""
 
 import numpy as np
 import torch
@@ -7,7 +7,7 @@ from torch.nn.functional import softplus
 from torch.optim.adam import adam
 
 from tempoloom.models import progress
-from tempoloom.models.generators.taggen.discriminator import Discriminator, Inputs, Question
+from tempoloom.models.generators.taggen.discriminator import Batch, Discriminator, Inputs
 from tempoloom.models.generators.taggen.occurrences import NONE, Graph
 from tempoloom.models.generators.taggen.walks import candidates
 from tempoloom.models.graph.arrays import Ints
@@ -25,7 +25,7 @@ CUT_SHARE = 0.25
 
 
 class Adam:
-    """Torch's Adam without its Optimizer class, whose imports take longer than training on a small log."""
+    """Torch's Adam without its Optimizer class, whose imports add 1.3 CPU seconds to each fit."""
 
     def __init__(self, weights: list[Tensor]) -> None:
         self.weights = weights
@@ -47,7 +47,7 @@ def train(
 ) -> None:
     """Leave the discriminator with the weights that did best on held-out walks."""
     held, seen = np.split(rng.permutation(walks), [int(np.ceil(HELD_OUT * len(walks)))])
-    exam = examples(graph, held[: 8 * BATCH], rng)
+    validation = examples(graph, held[: 8 * BATCH], rng)
     steps = CHECK_EVERY * int(np.ceil(min(STEPS, PASSES * len(seen) / BATCH) / CHECK_EVERY))
     optimiser = Adam(list(discriminator.parameters()))
     best, best_loss = discriminator.state_dict(), np.inf
@@ -57,26 +57,26 @@ def train(
         optimiser.descend(loss(discriminator, inputs, batch), RATE * min(1, 2 * (1 - step / steps)))
         if (step + 1) % CHECK_EVERY == 0:
             with torch.no_grad():
-                held_loss = loss(discriminator, inputs, exam).item()
+                held_loss = loss(discriminator, inputs, validation).item()
             if held_loss < best_loss:
                 best = {name: weight.clone() for name, weight in discriminator.state_dict().items()}
                 best_loss = held_loss
     discriminator.load_state_dict(best)
 
 
-def examples(graph: Graph, walks: Ints, rng: np.random.Generator) -> Question:
+def examples(graph: Graph, walks: Ints, rng: np.random.Generator) -> Batch:
     """One position of each walk. Its first candidate is the real visit, and the rest would overwrite it."""
     rows = np.arange(len(walks))
     position = rng.integers((walks != NONE).sum(1) - 1)
     left = np.where(rng.random(len(walks)) < CUT_SHARE, NONE, position - 1)
     before = np.where(left == NONE, NONE, walks[rows, left])
     fakes = candidates(graph, before, walks[rows, position + 1], NEGATIVES, rng)
-    return Question.between(walks, left, position + 1, np.column_stack([walks[rows, position], fakes]))
+    return Batch.between(walks, left, position + 1, np.column_stack([walks[rows, position], fakes]))
 
 
-def loss(discriminator: Discriminator, inputs: Inputs, question: Question) -> Tensor:
+def loss(discriminator: Discriminator, inputs: Inputs, batch: Batch) -> Tensor:
     """Cross-entropy, with the real and the fake weighing the same."""
-    odds = question.ask(discriminator, inputs)
-    present = torch.from_numpy(question.candidates[:, 1:] != NONE).to(odds.device)
+    odds = batch.log_odds(discriminator, inputs)
+    present = torch.from_numpy(batch.candidates[:, 1:] != NONE).to(odds.device)
     on_fakes = (softplus(odds[:, 1:]) * present).sum() / present.sum().clamp(min=1)
     return (softplus(-odds[:, 0]).mean() + on_fakes) / 2

@@ -8,16 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from tempoloom.models.compiled import kernel
-from tempoloom.models.generators.taggen.occurrences import (
-    EPOCHS,
-    NONE,
-    WINDOW,
-    Bursts,
-    Graph,
-    along,
-    is_real,
-    joins,
-)
+from tempoloom.models.generators.taggen.occurrences import EPOCHS, NONE, WINDOW, Bursts, Graph
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 
 HOPS = 4
@@ -31,7 +22,7 @@ NEARBY = 256
 DRAWS = 3
 """Per candidate wanted, before the search gives up."""
 LOCAL = 0.6
-"""The share of draws that are made in the neighbourhood."""
+"""The share of draws made in the neighbourhood: more keep communities, fewer find more unused ties."""
 
 
 def context_importance(bursts: Bursts) -> Floats:
@@ -49,6 +40,30 @@ def cover(graph: Graph, importance: Floats, rng: np.random.Generator) -> Ints:
     starts = np.argsort(rng.exponential(size=len(importance)) / importance)
     walks = np.full((len(starts) // 2, WIDTH), NONE)
     return walks[: _walk(graph, starts, walks, rng)].copy()
+
+
+@kernel
+def joins(graph: Graph, before: int, after: int) -> bool:
+    """Whether a hop is an edge: the node of `before` could be the far end of the burst of `after`."""
+    wait = graph.epoch[after] - graph.epoch[before]
+    lacks = graph.plays[after ^ 1] & ~graph.can_play[before]
+    return bool((graph.node[before] != graph.node[after]) & (wait >= 0) & (wait <= WINDOW) & (lacks == 0))
+
+
+@kernel
+def is_real(graph: Graph, before: int, after: int) -> bool:
+    """Whether a hop gives the burst of `after` the two nodes that it really has."""
+    return bool(graph.node[before] == graph.node[after ^ 1])
+
+
+@kernel
+def along(graph: Graph, visit: int, steps: int) -> int:
+    """The same node's visit that many steps later, if it is within the window."""
+    place = graph.place[visit] + steps
+    other = graph.timeline[min(max(place, 0), len(graph.timeline) - 1)]
+    near = abs(graph.epoch[other] - graph.epoch[visit]) <= WINDOW
+    found = (graph.place[other] == place) & (graph.node[other] == graph.node[visit]) & near
+    return int(other) if found else NONE
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tempoloom.models.generators import taggen
-from tempoloom.models.generators.taggen.pipeline import Real
+from tempoloom.models.generators.taggen.occurrences import Real
+from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, SampleOptions
@@ -27,7 +28,7 @@ def log_of(events, directed=True):
 
 
 @cache
-def villages():
+def communities():
     """Bursts of talk inside groups of GROUP nodes, on a grid of 20 ticks."""
     rng = np.random.default_rng(0)
     events = []
@@ -38,14 +39,12 @@ def villages():
 
 
 @cache
-def fitted_villages():
-    return fit(villages())
+def fitted_communities():
+    return fit(communities())
 
 
 def real_of(log):
-    return Real.of(
-        {"source": log.source, "target": log.target, "time": log.time, "directed": log.layout.directed}
-    )
+    return Real.of(Events(log.source, log.target, log.time), log.layout.directed)
 
 
 def fit(log):
@@ -60,5 +59,5 @@ def triples(log):
     return list(zip(log.source.tolist(), log.target.tolist(), log.time.tolist(), strict=True))
 
 
-def share_in_village(network):
+def share_in_community(network):
     return np.mean(network.source // GROUP == network.target // GROUP)

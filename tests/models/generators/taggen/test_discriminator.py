@@ -4,34 +4,34 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from tempoloom.models.device import device
-from tempoloom.models.generators.taggen.discriminator import Question, inputs_of
+from tempoloom.models.generators.taggen.discriminator import Batch, inputs_of
 from tempoloom.models.generators.taggen.occurrences import NONE
 from tempoloom.models.generators.taggen.pipeline import discriminator_of
 from tempoloom.models.generators.taggen.training import examples
 from tempoloom.models.generators.taggen.walks import context_importance, cover
-from tests.models.generators.taggen.logs import fitted_villages, real_of, villages
+from tests.models.generators.taggen.logs import communities, fitted_communities, real_of
 
 
 @pytest.fixture(scope="module")
 def ask():
-    bursts, _, graph, _ = real_of(villages())
-    discriminator = discriminator_of(fitted_villages()).requires_grad_(False)
-    inputs = inputs_of(graph, bursts, fitted_villages()["embedding"], device())
-    return lambda question: question.ask(discriminator, inputs).cpu()
+    bursts, _, graph, _ = real_of(communities())
+    discriminator = discriminator_of(fitted_communities()).requires_grad_(False)
+    inputs = inputs_of(graph, bursts, fitted_communities()["embedding"], device())
+    return lambda batch: batch.log_odds(discriminator, inputs).cpu()
 
 
 def gap(walks, candidates, left=1, right=2):
     sides = (np.full(len(walks), side) for side in (left, right))
-    return Question.between(np.array(walks), *sides, np.array(candidates))
+    return Batch.between(np.array(walks), *sides, np.array(candidates))
 
 
 def test_it_tells_real_visits_from_fakes_on_fresh_walks(ask):
-    bursts, _, graph, _ = real_of(villages())
+    bursts, _, graph, _ = real_of(communities())
     rng = np.random.default_rng(1)
-    question = examples(graph, cover(graph, context_importance(bursts), rng), rng)
-    is_real = np.indices(question.candidates.shape)[1] == 0
-    present = question.candidates != NONE
-    assert roc_auc_score(is_real[present], ask(question).numpy()[present]) > 0.8
+    batch = examples(graph, cover(graph, context_importance(bursts), rng), rng)
+    is_real = np.indices(batch.candidates.shape)[1] == 0
+    present = batch.candidates != NONE
+    assert roc_auc_score(is_real[present], ask(batch).numpy()[present]) > 0.8
 
 
 def test_positions_count_from_the_candidate():

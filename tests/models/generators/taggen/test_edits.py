@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from tempoloom.models.generators.taggen.edits import Editor, Edits, due_bursts, trade_loops
+from tempoloom.models.generators.taggen.edits import Editor, Edits, bursts_to_edit, permute_loops
 from tempoloom.models.generators.taggen.occurrences import NONE
 from tempoloom.models.generators.taggen.walks import WIDTH, context_importance, cover, new_edges
-from tests.models.generators.taggen.logs import log_of, real_of, villages
+from tests.models.generators.taggen.logs import communities, log_of, real_of
 
 PATH = log_of([(i, i + 1, 0) for i in range(4)], directed=False)
 ALONG_PATH = [0, 1, 3, 5, 7]
@@ -35,7 +35,9 @@ def nodes(editor):
 
 @pytest.mark.parametrize("parity", [0, 1])
 def test_insertion_takes_the_candidate_judged_most_real(parity):
-    editor = editor_of(villages(), [100.0 * (node % 2 == parity) for node in range(villages().node_count)])
+    editor = editor_of(
+        communities(), [100.0 * (node % 2 == parity) for node in range(communities().node_count)]
+    )
     best = editor.best_insertions(np.arange(len(editor.walks)))
     assert np.mean(editor.graph.node[best.partner] % 2 == parity) > 0.98
 
@@ -55,7 +57,7 @@ def test_insertion_edits_one_hop_and_leaves_the_others_pending():
 
 
 def test_a_full_run_leaves_next_to_no_real_hop_and_keeps_the_starts():
-    editor = editor_of(villages(), [0.0] * villages().node_count)
+    editor = editor_of(communities(), [0.0] * communities().node_count)
     starts, real = editor.walks[:, 0].copy(), set(editor.walks[:, 1:].ravel())
     editor.run()
     hops = editor.walks[:, 1:] != NONE
@@ -66,8 +68,8 @@ def test_a_full_run_leaves_next_to_no_real_hop_and_keeps_the_starts():
 
 @pytest.mark.parametrize("novelty", [0, 0.3, 1])
 def test_novelty_is_the_share_of_events_due(novelty):
-    bursts = real_of(villages()).bursts
-    due = due_bursts(bursts, novelty, np.random.default_rng(0))
+    bursts = real_of(communities()).bursts
+    due = bursts_to_edit(bursts, novelty, np.random.default_rng(0))
     assert np.average(due, weights=np.diff(bursts.offsets)) == pytest.approx(novelty, abs=0.01)
 
 
@@ -75,6 +77,6 @@ def test_self_loops_pass_to_another_node_of_like_activity():
     loops = real_of(
         log_of([(0, 1, 0)] + [(size, size, 0) for size in range(1, 20) for _ in range(size)])
     ).loops
-    moved = trade_loops(loops, 1, np.random.default_rng(0))
+    moved = permute_loops(loops, 1, np.random.default_rng(0))
     assert sorted(moved[:, 0]) == list(range(1, 20))
     assert set(np.abs(moved - loops.ends).ravel()) == {1, 2}

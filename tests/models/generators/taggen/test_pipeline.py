@@ -13,14 +13,14 @@ from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.pipeline import weights_of
 from tempoloom.models.options.generating import FitOptions
 from tests.models.generators.taggen.logs import (
+    communities,
     fit,
-    fitted_villages,
+    fitted_communities,
     log_of,
     rows,
     sample,
-    share_in_village,
+    share_in_community,
     triples,
-    villages,
 )
 
 
@@ -30,25 +30,29 @@ def copied(log, network):
 
 
 def test_without_novelty_the_log_comes_back():
-    assert sorted(triples(sample(fitted_villages(), novelty=0))) == sorted(triples(villages()))
+    assert sorted(triples(sample(fitted_communities(), novelty=0))) == sorted(triples(communities()))
 
 
 @pytest.mark.parametrize(("novelty", "share"), [(0.5, 0.5), (None, 0.15), (1, 0)])
 def test_novelty_is_the_share_of_events_that_are_not_real(novelty, share):
-    assert copied(villages(), sample(fitted_villages(), novelty=novelty)) == pytest.approx(share, abs=0.03)
+    assert copied(communities(), sample(fitted_communities(), novelty=novelty)) == pytest.approx(
+        share, abs=0.03
+    )
 
 
-def test_the_trained_discriminator_keeps_the_villages_that_an_untrained_one_mixes():
+def test_the_trained_discriminator_keeps_the_communities_that_an_untrained_one_mixes():
     torch.manual_seed(0)
-    untrained = fitted_villages() | weights_of(Discriminator())
-    ours, theirs = (share_in_village(sample(state, novelty=1)) for state in (fitted_villages(), untrained))
+    untrained = fitted_communities() | weights_of(Discriminator())
+    ours, theirs = (
+        share_in_community(sample(state, novelty=1)) for state in (fitted_communities(), untrained)
+    )
     assert 1 - ours < (1 - theirs) / 3
 
 
 def test_the_number_of_ties_is_kept():
-    network = sample(fitted_villages())
+    network = sample(fitted_communities())
     assert len({frozenset(event[:2]) for event in triples(network)}) == pytest.approx(
-        len(set(villages().tie)), rel=0.03
+        len(set(communities().tie)), rel=0.03
     )
 
 
@@ -138,7 +142,7 @@ def test_a_scale_that_leaves_no_event_is_refused():
 
 
 def test_progress_only_rises():
-    state, heard = fitted_villages(), []
+    state, heard = fitted_communities(), []
     with progress.watch(lambda step, done: heard.append((step, done))):
         sample(state, scale=2)
     assert {step for step, _ in heard} == {"editing walks", "assembling"}
@@ -148,7 +152,7 @@ def test_progress_only_rises():
 @pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_the_same_seed_gives_the_same_bytes(where, monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", where)
-    log = villages().take(slice(600))
+    log = communities().take(slice(600))
     first, second = (generator.fit(log, FitOptions(method="taggen")) for _ in range(2))
     assert first.dumps() == second.dumps()
     loaded = generator.Generator.loads(second.dumps())
@@ -159,8 +163,8 @@ def test_the_same_seed_gives_the_same_bytes(where, monkeypatch):
 def test_a_generator_trained_on_a_gpu_samples_as_well_without_one(monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", "cuda")
     torch.cuda.reset_peak_memory_stats()
-    state = fit(villages())
+    state = fit(communities())
     assert torch.cuda.max_memory_allocated() > torch.cuda.memory_allocated()
-    assert share_in_village(sample(state, novelty=1)) > 0.97
+    assert share_in_community(sample(state, novelty=1)) > 0.97
     monkeypatch.setenv("TEMPOLOOM_DEVICE", "cpu")
-    assert share_in_village(sample(state, novelty=1)) > 0.97
+    assert share_in_community(sample(state, novelty=1)) > 0.97

@@ -2,13 +2,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from tempoloom.models.generators.taggen.scaling import stagger
-from tests.models.generators.taggen.logs import NODES, fit, fitted_villages, log_of, sample, villages
+from tempoloom.models.generators.taggen.scaling import jitter
+from tests.models.generators.taggen.logs import NODES, communities, fit, fitted_communities, log_of, sample
 
 
 @pytest.mark.parametrize("scale", [0.1, 0.5, 2.5])
 def test_scale_multiplies_events_and_nodes_on_the_same_grid(scale):
-    log, network = villages(), sample(fitted_villages(), scale=scale)
+    log, network = communities(), sample(fitted_communities(), scale=scale)
     assert len(network.time) == round(len(log) * scale)
     assert len(np.union1d(network.source, network.target)) == pytest.approx(NODES * scale, rel=0.25)
     assert (network.source != network.target).all()
@@ -26,9 +26,9 @@ def test_a_thousand_parts_make_one_network():
     assert max(map(len, nx.connected_components(graph))) > 0.99 * 12_000
 
 
-def test_staggering_moves_times_but_keeps_order_simultaneity_and_silences():
+def test_jitter_moves_times_but_keeps_order_simultaneity_and_silences():
     time = np.array([0, 1, 50, 50, 100, 150, 100_000, 100_050, 100_100])
-    staggered = stagger(time, np.random.default_rng(0))
-    assert (staggered != time).any()
-    assert (np.sign(np.diff(staggered)) == np.sign(np.diff(time))).all()
-    assert ((time <= staggered) & (staggered < time + 50)).all()
+    jittered = jitter(time, np.random.default_rng(0))
+    assert (jittered != time).any()
+    assert (np.sign(np.diff(jittered)) == np.sign(np.diff(time))).all()
+    assert ((time <= jittered) & (jittered < time + 50)).all()

@@ -6,7 +6,7 @@ from hypothesis import given
 
 from tempoloom.models.generators.taggen.occurrences import EPOCHS, NONE, WINDOW
 from tempoloom.models.generators.taggen.walks import candidates, context_importance, cover
-from tests.models.generators.taggen.logs import log_of, real_of, rows, villages
+from tests.models.generators.taggen.logs import communities, log_of, real_of, rows
 
 
 @given(rows)
@@ -39,7 +39,7 @@ def test_walks_start_at_the_important_end():
 
 
 def test_a_candidate_is_a_new_partner_from_the_same_time():
-    graph = real_of(villages()).graph
+    graph = real_of(communities()).graph
     after = np.arange(len(graph.node))
     found = candidates(graph, np.full(len(after), NONE), after, 4, np.random.default_rng(0))
     assert np.mean(found != NONE) > 0.8
