@@ -13,10 +13,10 @@ from pydantic import Field
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.column import ColumnModel
-from tempoloom.models.attributes.columns.conditional import Lesson
+from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
 from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
-from tempoloom.models.attributes.dependence.random_effects import Relatives
+from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.nodes.model import End, NodeModel, Trait, nodes_at
 from tempoloom.models.attributes.nodes.owners import Owner, Owners, Tie, per_node, same_trait
 from tempoloom.models.attributes.rows import Rows, event_rows, first_in_group
@@ -53,17 +53,13 @@ class RowNumbers(Frozen):
     table: Table
     as_text: bool
 
-    @classmethod
-    def of(cls, note: ColumnNote, frame: pl.DataFrame) -> Self:
-        return cls(name=note.name, table=note.table, as_text=frame[note.name].dtype == pl.String)
-
     def draw(self, rows: int) -> pl.Series:
         numbers = pl.int_range(1, rows + 1, eager=True)
         return "row-" + numbers.cast(pl.String) if self.as_text else numbers
 
 
 class AttributeModel(Frozen):
-    """It holds distributions over crowds of nodes and a few coefficients: no id, row or rare value."""
+    """It holds k-anonymous distributions and a few coefficients: no id, row or rare value."""
 
     order: dict[Table, tuple[str, ...]] = Field(default_factory=dict)
     """The columns that come out."""
@@ -94,6 +90,7 @@ class AttributeModel(Frozen):
         traits = [Trait(_codebook(column, log.layout.node_columns), column, {}) for column in node_columns]
         nodes = NodeModel.fit(traits + _traits_of_ends(owner, screens["events"]), log, events, rng)
         rest = [(columns[name], of) for name, of in owner.items() if of not in ("source", "target")]
+        keys = [(n.table, screens[n.table].frame[n.name]) for n in notes if n.action == "replaced"]
         shown = [note for note in notes if note.name not in {lag.marks for lag in lags.values()}]
         return cls(
             order={note.table: tuple(n.name for n in shown if n.table == note.table) for note in shown},
@@ -102,7 +99,7 @@ class AttributeModel(Frozen):
             events=_event_columns(rest, log, events, rng),
             lags={name: lag for name, lag in lags.items() if name in columns},
             row_numbers=tuple(
-                RowNumbers.of(note, screens[note.table].frame) for note in notes if note.action == "replaced"
+                RowNumbers(name=c.name, table=t, as_text=c.dtype == pl.String) for t, c in keys
             ),
             notes=verdicts,
         )
@@ -131,9 +128,8 @@ class AttributeModel(Frozen):
         for column in self.events:
             drawn["events"][column.name] = column.draw(events, rng)
         for name, lag in self.lags.items():
-            drawn["events"][name] = lag.write(
-                drawn["events"][name], drawn["events"].get(lag.marks or ""), network
-            )
+            steps, marks = drawn["events"][name], drawn["events"].get(lag.marks or "")
+            drawn["events"][name] = lag.write(steps, marks, network)
         for numbers in self.row_numbers:
             rows = len(network) if numbers.table == "events" else network.node_count
             drawn[numbers.table][numbers.name] = numbers.draw(rows)
@@ -145,13 +141,10 @@ class AttributeModel(Frozen):
         def remaining(columns: tuple[Column, ...], names: tuple[str, ...]) -> tuple[Column, ...]:
             return tuple(column for column in columns if column.role != "attribute" or column.name in names)
 
-        return layout.model_copy(
-            update={
-                "columns": remaining(layout.columns, events),
-                "node_columns": remaining(layout.node_columns, nodes) if nodes else (),
-                "label": layout.label if layout.label in events + nodes else None,
-            }
-        )
+        columns = remaining(layout.columns, events)
+        node_columns = remaining(layout.node_columns, nodes) if nodes else ()
+        label = layout.label if layout.label in events + nodes else None
+        return layout.model_copy(update={"columns": columns, "node_columns": node_columns, "label": label})
 
 
 def _kept(notes: list[ColumnNote], table: Table) -> list[str]:
@@ -201,7 +194,7 @@ def _event_columns(
     columns: list[tuple[pl.Series, Tie | None]], log: EdgeLog, events: Rows, rng: np.random.Generator
 ) -> tuple[EventColumn, ...]:
     assert events.ties is not None
-    relatives = Relatives(events.ties, rng) if columns else None
+    related = RelatedPairs(events.ties, rng) if columns else None
     models = []
     for values, owner in sorted(columns, key=lambda each: (each[1] is None, each[0].n_unique())):
         codebook = _codebook(values, log.layout.columns)
@@ -209,8 +202,8 @@ def _event_columns(
         after_time = codebook.kind == "integer" and owner is None and _follows_time(coded, log)
         if after_time:
             coded = coded._replace(units=coded.units - log.time)
-        lesson = Lesson(events, rng, relatives, structural=owner is None)
-        column = ColumnModel.fit(codebook, coded, np.arange(len(log)), lesson)
+        training = TrainingSet(events, rng, related, structural=owner is None)
+        column = ColumnModel.fit(codebook, coded, np.arange(len(log)), training)
         events.add(f"event:{values.name}", column.feature(coded))
         models.append(EventColumn(name=values.name, column=column, constant_on=owner, after_time=after_time))
     return tuple(models)

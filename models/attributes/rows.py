@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints, grouped
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy.anonymity import CROWD, Holders, activity
+from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -42,7 +42,7 @@ class Feature:
     """The classes merely cut up the quantity."""
     structural: bool = False
     """It comes from the graph, so it ties a value to a node's stand-in, and must not single one out."""
-    witnesses: int | None = None
+    sample_size: int | None = None
     """How many independent cases stand behind it, if fewer than the rows."""
 
     @cached_property
@@ -96,7 +96,7 @@ class Ties:
     @cached_property
     def succession(self) -> tuple[Ints, Ints]:
         """The events by tie and time, and the class of the pause before each. A tie's first has `PAUSES`."""
-        order = by_key(self.tie)
+        order = grouped(self.tie)
         later = np.flatnonzero(np.diff(self.tie[order]) == 0) + 1
         pause = np.full(len(order), PAUSES)
         if len(later):
@@ -125,8 +125,8 @@ class Rows:
         return weights
 
     @cached_property
-    def has_crowd(self) -> bool:
-        return bool(np.count_nonzero(np.bincount(np.concatenate(self.holders.sides))) >= CROWD)
+    def has_enough_nodes(self) -> bool:
+        return bool(np.count_nonzero(np.bincount(np.concatenate(self.holders.sides))) >= MIN_NODES)
 
     def add(self, name: str, feature: Feature) -> None:
         self.known[name] = View(feature)
@@ -145,13 +145,13 @@ def event_rows(log: EdgeLog) -> Rows:
         "first of tie": (lambda: _is_first(ties.tie), len(log)),
         "last of source": (lambda: _is_first(log.source[::-1])[::-1], len(log)),
     }
-    for name, (measure, witnesses) in trends.items():
-        rows.add(name, Feature(measure=measure, structural=True, witnesses=witnesses))
+    for name, (measure, sample_size) in trends.items():
+        rows.add(name, Feature(measure=measure, structural=True, sample_size=sample_size))
     rows.add("loop", Feature(lambda: Classes((log.source == log.target).view(np.uint8), 2), structural=True))
-    rows.add(
-        "time",
-        Feature(lambda: _bands(log.time, PERIODS), lambda: pl.Series(log.time), smooth=True, structural=True),
+    time = Feature(
+        lambda: _bands(log.time, PERIODS), lambda: pl.Series(log.time), smooth=True, structural=True
     )
+    rows.add("time", time)
     if log.layout.clock.ticks_per_second:
         rows.add("hour", Feature(lambda: Classes(_local_seconds(log) // HOUR % 24, 24), structural=True))
         rows.add("weekday", Feature(lambda: Classes(_local_seconds(log) // DAY % 7, 7), structural=True))
@@ -172,11 +172,6 @@ def roles(log: EdgeLog) -> Ints:
     role[log.source] = 1
     role[log.target] |= 2
     return role
-
-
-def by_key(key: Ints) -> Ints:
-    """A stable argsort of keys below 2**31. Sorting values is several times faster than sorting places."""
-    return np.sort(key << 32 | np.arange(len(key))) & 2**32 - 1
 
 
 def first_in_group(group: Ints) -> Ints:

@@ -12,7 +12,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy import identifiers
-from tempoloom.models.privacy.anonymity import CROWD, Holders, activity
+from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
 
 Table = Literal["events", "nodes"]
 Action = Literal["kept", "replaced", "left out"]
@@ -42,7 +42,7 @@ def screen(log: EdgeLog) -> list[ColumnNote]:
 
 @dataclass
 class Screen:
-    """Judges the columns of one table. Nodes without an event count toward no crowd."""
+    """Judges the columns of one table. Nodes without an event do not count toward k-anonymity."""
 
     log: EdgeLog
     table: Table
@@ -54,10 +54,9 @@ class Screen:
         return pl.DataFrame() if frame is None else frame
 
     def notes(self) -> list[ColumnNote]:
-        verdicts = {column.name: self._judge(column) for column in self.frame}
+        verdicts = ((column.name, *self._judge(column)) for column in self.frame)
         return [
-            ColumnNote(name=name, table=self.table, action=action, reason=reason)
-            for name, (action, reason) in verdicts.items()
+            ColumnNote(name=n, table=self.table, action=action, reason=why) for n, action, why in verdicts
         ]
 
     def masked(self, name: str) -> pl.Series:
@@ -72,13 +71,13 @@ class Screen:
 
     def _find_categories(self, name: str) -> pl.Series:
         column = self.frame[name].gather(self._rows).alias("value")
-        counts = column.drop_nulls().value_counts().filter(pl.col("count") >= CROWD)
+        counts = column.drop_nulls().value_counts().filter(pl.col("count") >= MIN_NODES)
         values = counts.sort("count", "value", descending=True)["value"]
         found = column.cast(pl.Enum(values), strict=False).to_physical()
         holders = self._holders.take(found.is_not_null().to_numpy())
         group = found.drop_nulls().cast(pl.Int64).to_numpy()
-        crowded = holders.shared(group, len(values)) & ~holders.owned(group, len(values))
-        values = values.filter(crowded).head(MOST_CATEGORIES)
+        anonymous = holders.shared(group, len(values)) & ~holders.owned(group, len(values))
+        values = values.filter(anonymous).head(MOST_CATEGORIES)
         return values.filter(identifiers.resemblance(values).is_null() & ~self._mention_nodes(values))
 
     @cached_property
@@ -107,11 +106,8 @@ class Screen:
             return "kept", ""
         if self._repeats_own_id(column):
             return "left out", "it repeats node ids"
-        return (
-            self._judge_text(filled)
-            if column.dtype == pl.String
-            else self._judge_integers(filled.drop_nulls())
-        )
+        judge = self._judge_text if column.dtype == pl.String else self._judge_integers
+        return judge(filled.drop_nulls())
 
     def _judge_text(self, filled: pl.Series) -> tuple[Action, str]:
         distinct = _sample(filled).unique(maintain_order=True)
@@ -218,7 +214,9 @@ def _mostly_distinct(filled: pl.Series) -> bool:
 def _counts_rows(filled: pl.Series) -> bool:
     """Whether the numbers are all different and all but consecutive."""
     low, high = filled.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
-    return len(filled) >= 2 * CROWD and high - low < 1.1 * len(filled) and filled.n_unique() == len(filled)
+    return (
+        len(filled) >= 2 * MIN_NODES and high - low < 1.1 * len(filled) and filled.n_unique() == len(filled)
+    )
 
 
 def _all_full_names(distinct: pl.Series) -> bool:
@@ -241,4 +239,4 @@ def _like_account_numbers(large: pl.Series) -> bool:
         return False
     if usual >= 9:
         return bool(np.mean((lengths == usual) | (lengths == usual - 1)) > 0.95)
-    return usual >= 6 and bool((lengths == usual).all()) and large.n_unique() < len(large) / CROWD
+    return usual >= 6 and bool((lengths == usual).all()) and large.n_unique() < len(large) / MIN_NODES

@@ -1,4 +1,4 @@
-"""The rule behind every guard here: a fact may be kept only if a crowd of nodes shares it."""
+"""k-anonymity: a fact about a log may be kept only if it holds for at least `MIN_NODES` nodes."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,8 +8,9 @@ import numpy as np
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.log import EdgeLog
 
-CROWD = 5
-"""The fewest nodes that make a crowd."""
+MIN_NODES = 5
+"""The k of k-anonymity. A higher one hides each node better, and loses more of the rare values."""
+CROWD = MIN_NODES
 
 
 @dataclass(frozen=True)
@@ -19,28 +20,26 @@ class Holders:
     sides: tuple[Ints, ...]
     """Each event's source and target, or each node itself."""
     needs: tuple[int, ...]
-    """Per side, a crowd, or half of its nodes where the log has few: six shops, say."""
+    """Per side, the threshold, or half of its nodes where the log has few: six shops, say."""
 
     @classmethod
     def of(cls, *sides: Ints) -> Self:
         sizes = [int(np.count_nonzero(np.bincount(side))) for side in sides]
-        return cls(sides, tuple(min(CROWD, (size + 1) // 2) for size in sizes))
+        return cls(sides, tuple(min(MIN_NODES, (size + 1) // 2) for size in sizes))
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, sides=tuple(side[rows] for side in self.sides))
 
     def seen(self, group: Ints, groups: int) -> Bools:
-        """Which groups touch a crowd of nodes."""
+        """Which groups touch `MIN_NODES` nodes."""
         counts = _nodes_in(np.tile(group, len(self.sides)), groups, np.concatenate(self.sides))
-        return counts >= CROWD
+        return counts >= MIN_NODES
 
     def shared(self, group: Ints, groups: int) -> Bools:
-        """Which groups have a crowd on each side. One sender's habit does not, however many receive it."""
-        counts = [_nodes_in(group, groups, side) for side in self.sides]
-        enough: Bools = np.all(
-            [count >= need for count, need in zip(counts, self.needs, strict=True)], axis=0
-        )
-        return enough if CROWD in self.needs else enough & self.seen(group, groups)
+        """Which groups meet the threshold on each side, as one sender's habit never does."""
+        counts = np.column_stack([_nodes_in(group, groups, side) for side in self.sides])
+        enough: Bools = np.all(counts >= self.needs, axis=1)
+        return enough if MIN_NODES in self.needs else enough & self.seen(group, groups)
 
     def owned(self, group: Ints, groups: int) -> Bools:
         """Which groups have one node at either end of every event, unless the whole log has one too."""
@@ -61,19 +60,17 @@ class Holders:
 
 def activity(log: EdgeLog) -> Ints:
     """Per node, the events that it sends plus those that it receives."""
-    return np.bincount(log.source, minlength=log.node_count) + np.bincount(
-        log.target, minlength=log.node_count
-    )
+    return np.bincount(np.concatenate([log.source, log.target]), minlength=log.node_count)
 
 
 def _nodes_in(group: Ints, groups: int, node: Ints) -> Ints:
-    """Count each group's distinct nodes as far as a crowd, by striking out one node a round."""
+    """Count each group's distinct nodes up to the threshold, by striking out one node a round."""
     counts = np.zeros(groups, np.int64)
     if len(group) > 2**16:  # a sample settles the large groups, which hold most rows
-        counts[_nodes_in(group[::17], groups, node[::17]) == CROWD] = CROWD
+        counts[_nodes_in(group[::17], groups, node[::17]) == MIN_NODES] = MIN_NODES
         unsettled = counts[group] == 0
         group, node = group[unsettled], node[unsettled]
-    for _ in range(CROWD):
+    for _ in range(MIN_NODES):
         struck = np.full(groups, -1)
         struck[group] = node
         counts += struck >= 0

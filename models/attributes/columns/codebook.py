@@ -9,12 +9,6 @@ from tempoloom.models.attributes.columns.spans import Units, dtype_for
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Frozen, Kind
 
-DTYPES: dict[Kind, type[pl.DataType]] = {
-    "text": pl.String,
-    "boolean": pl.Boolean,
-    "integer": pl.Int64,
-    "decimal": pl.Float64,
-}
 FLOAT_DIGITS = 15
 INT128_DIGITS = 37
 
@@ -83,7 +77,7 @@ class Codebook(Frozen):
         units = coded.series()
         if self.kind == "text":
             return pl.Series(self.labels or [None], dtype=pl.String).gather(units)
-        narrow = units.cast(DTYPES[self.kind], strict=False)
+        narrow = units.cast(pl.Boolean if self.kind == "boolean" else pl.Int64, strict=False)
         return narrow if narrow.null_count() == units.null_count() else units
 
 

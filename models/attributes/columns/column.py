@@ -4,14 +4,15 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import AliasChoices, Field
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
-from tempoloom.models.attributes.columns.conditional import Law, Lesson
+from tempoloom.models.attributes.columns.conditional import Conditional, TrainingSet
 from tempoloom.models.attributes.columns.spans import Numbers, Units, between, dtype_for
 from tempoloom.models.attributes.rows import Classes, Feature, Rows
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.layout import Frozen
-from tempoloom.models.privacy.anonymity import CROWD
+from tempoloom.models.privacy.anonymity import MIN_NODES
 
 DOMINANT = 0.8
 """A value with this share, like "no alert", is decided first, so that the rare rest can cluster."""
@@ -25,43 +26,44 @@ class Gate(Frozen):
 
     units: int | None
     """None for a blank."""
-    passes: Law
+    passes: Conditional
 
 
 class ColumnModel(Frozen):
     codebook: Codebook
     gates: tuple[Gate, ...] = ()
-    law: Law | None = None
+    values: Conditional | None = Field(default=None, validation_alias=AliasChoices("values", "law"))
     """For the rows that pass every gate. None if the column is all blank."""
     cuts: tuple[int, ...] = ()
     """Of a number: where its classes begin."""
     smooth: bool = False
 
     @classmethod
-    def fit(cls, codebook: Codebook, coded: Coded, rows: Ints, lesson: Lesson) -> Self:
+    def fit(cls, codebook: Codebook, coded: Coded, rows: Ints, training: TrainingSet) -> Self:
         """Learn a column from some of the table's rows."""
         model = cls(codebook=codebook)
         if not coded.filled[rows].any():
             return model
         gates = []
         if not coded.filled[rows].all():
-            gates.append(_gate(None, coded.filled, rows, lesson))
+            gates.append(_gate(None, coded.filled, rows, training))
             rows = rows[coded.filled[rows]]
 
         numbers, value = None, coded.units[rows]
         if codebook.is_number:
-            numbers, value = _survey(value, rows, lesson.table)
+            numbers, value = _survey(value, rows, training.table)
         counts = np.bincount(value)
         mode = int(counts.argmax())
-        if np.count_nonzero(counts) > 2 and counts[mode] > DOMINANT * len(rows) and _usual(numbers, mode):
+        usual = numbers is None or numbers.usual[mode]
+        if usual and np.count_nonzero(counts) > 2 and counts[mode] > DOMINANT * len(rows):
             units = mode if numbers is None else int(numbers.values[mode])
-            gates.append(_gate(units, coded.units != units, rows, lesson))
+            gates.append(_gate(units, coded.units != units, rows, training))
             rows, value = rows[value != mode], value[value != mode]
         if numbers is not None:
-            exact, cuts = _class_cuts(numbers, counts, np.bincount(value), lesson.rng)
+            exact, cuts = _class_cuts(numbers, counts, np.bincount(value), training.rng)
             model = cls(codebook=codebook, cuts=cuts, smooth=not exact and not gates)
-        law = Law.fit(value, model.feature(coded), rows, lesson, numbers)
-        return model.model_copy(update={"gates": tuple(gates), "law": law})
+        values = Conditional.fit(value, model.feature(coded), rows, training, numbers)
+        return model.model_copy(update={"gates": tuple(gates), "values": values})
 
     def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Coded:
         """Values for some of the table's rows. The others are blank."""
@@ -71,8 +73,8 @@ class ColumnModel(Frozen):
             if gate.units is not None:
                 parts.append((rows[~passes], np.array([gate.units], dtype_for(abs(gate.units)))))
             rows = rows[passes]
-        if self.law is not None:
-            parts.append((rows, self.law.draw(table, rows, weights, rng)))
+        if self.values is not None:
+            parts.append((rows, self.values.draw(table, rows, weights, rng)))
         dtype = np.result_type(np.int64, *(units for _, units in parts))
         coded = Coded(np.zeros(len(table), dtype), np.zeros(len(table), bool))
         for where, units in parts:
@@ -91,13 +93,9 @@ class ColumnModel(Frozen):
         return Feature(classify, coded.series if self.codebook.is_ordered else None, self.smooth)
 
 
-def _gate(units: int | None, passes: Bools, rows: Ints, lesson: Lesson) -> Gate:
+def _gate(units: int | None, passes: Bools, rows: Ints, training: TrainingSet) -> Gate:
     outcome = Feature(lambda: Classes(passes.view(np.uint8), 2), lambda: passes)
-    return Gate(units=units, passes=Law.fit(passes[rows].astype(np.int64), outcome, rows, lesson))
-
-
-def _usual(numbers: Numbers | None, value: int) -> bool:
-    return numbers is None or bool(numbers.usual[value])
+    return Gate(units=units, passes=Conditional.fit(passes[rows].astype(np.int64), outcome, rows, training))
 
 
 def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
@@ -113,11 +111,14 @@ def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
     is_round[doubtful] = digits.str.len_bytes().to_numpy() <= 2
     usual |= holders.take(is_round[value]).seen(value[is_round[value]], len(values))
     usual |= (values == 0) | (values == 1)  # a label's no and yes
-    if len(table) < 10 * CROWD or not table.has_crowd:  # too small for any value to prove itself so
-        usual |= (abs(values) < 10) | ((counts >= CROWD) & (not table.has_crowd))
+    if (
+        len(table) < 10 * MIN_NODES or not table.has_enough_nodes
+    ):  # too small for any value to prove itself so
+        usual |= (abs(values) < 10) | ((counts >= MIN_NODES) & (not table.has_enough_nodes))
     holder = np.empty(len(values), np.int64)
     holder[value] = rows if table.ties is None else table.ties.tie[rows]
-    return Numbers.of(values, usual, holder), value
+    grid = int(np.gcd.reduce(values)) if len(values) >= 2 * MIN_NODES else 1
+    return Numbers(values, usual, holder, grid), value
 
 
 def _class_cuts(

@@ -1,6 +1,7 @@
-"""A law draws whole numbers: rows are ranked by a latent within their cell, and take its quantiles in turn.
+"""The conditional distribution of whole numbers, given the graph and earlier columns.
 
-So a distribution comes out right however the network differs from the log.
+Within a cell, rows are ranked by a latent and take its quantiles in turn, so the distribution comes out
+right however the network differs from the log.
 """
 
 from dataclasses import dataclass
@@ -10,33 +11,26 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tempoloom.models.attributes.columns import cells
-from tempoloom.models.attributes.columns.spans import (
-    Numbers,
-    Span,
-    Units,
-    exact_spans,
-    number_spans,
-    quantiles,
-)
+from tempoloom.models.attributes.columns.spans import Numbers, Span, Units, number_spans, quantiles, rounded
 from tempoloom.models.attributes.dependence.copula import Latent, Levels
-from tempoloom.models.attributes.dependence.random_effects import Relatives
+from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.rows import Feature, Rows, View
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.layout import Frozen
 
 RARE = 0.2
 """The rarer of two values is a rare label below this share."""
-SPREAD_TOLERANCE = 0.07
-BISECTIONS = 7
+SPREAD_TOLERANCE, BISECTIONS = 0.07, 7
+"""A closer fit of a rare label's spread over nodes costs more redraws."""
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What a column is learned with, besides its values."""
+class TrainingSet:
+    """The rows that a column is fitted on, with everything but its values."""
 
     table: Rows
     rng: np.random.Generator
-    relatives: Relatives | None = None
+    related: RelatedPairs | None = None
     weights: Floats | None = None
     """What each row counts for in the distribution, if not 1."""
     structural: bool = True
@@ -66,7 +60,7 @@ class Reach(NamedTuple):
         return cls(*(float(f"{figure:.2g}") for figure in (spread, both / fewer, on_sources)))
 
 
-class Law(Frozen):
+class Conditional(Frozen):
     splits: tuple[cells.Split, ...]
     spans: tuple[tuple[Span, ...], ...]
     """Per cell."""
@@ -76,26 +70,29 @@ class Law(Frozen):
 
     @classmethod
     def fit(
-        cls, value: Ints, outcome: Feature, rows: Ints, lesson: Lesson, numbers: Numbers | None = None
+        cls, value: Ints, outcome: Feature, rows: Ints, training: TrainingSet, numbers: Numbers | None = None
     ) -> Self:
         """Learn the `value` of each of `rows`: itself, or an index into `numbers`."""
-        table = lesson.table
+        table = training.table
         varies = value.min() < value.max()
-        splits = cells.grow(View(outcome), table, rows, structural=lesson.structural) if varies else ()
+        splits = cells.grow(View(outcome), table, rows, structural=training.structural) if varies else ()
         levels = Levels.of(cells.assign(splits, table, rows), value)
-        weights = np.bincount(levels.of_row, None if lesson.weights is None else lesson.weights[rows]) * 1.0
+        weights = (
+            np.bincount(levels.of_row, None if training.weights is None else training.weights[rows]) * 1.0
+        )
         spans = []
         for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
             present, weight = levels.value[start:stop], weights[start:stop]
             if numbers is None:
-                spans.append(exact_spans(present.tolist(), weight))
+                spans.append(rounded(list(map(Span, weight, present.tolist()))))
             else:
                 detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
-                spans.append(number_spans(numbers, present, weight, detail, lesson.rng))
+                spans.append(number_spans(numbers, present, weight, detail, training.rng))
         learn = Latent.for_numbers if outcome.measure else Latent.for_categories
-        latent = learn(levels, table, rows, lesson.relatives)
+        latent = learn(levels, table, rows, training.related)
         reach = None
-        is_rare_label = levels.is_binary and len(levels.rows) > len(spans) and _share_of_rarer(value) < RARE
+        share = np.mean(value == value[0])
+        is_rare_label = levels.is_binary and len(levels.rows) > len(spans) and min(share, 1 - share) < RARE
         if table.ties and outcome.measure and is_rare_label:
             reach = Reach.of(value, table, rows)
             # Too few pairs of events share a rare label to tell whether its senders also receive it.
@@ -132,8 +129,3 @@ class Law(Frozen):
         units = np.empty_like(ranked)
         units[order] = ranked
         return units
-
-
-def _share_of_rarer(value: Ints) -> float:
-    share = float(np.mean(value == value[0]))
-    return min(share, 1 - share)

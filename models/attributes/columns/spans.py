@@ -1,15 +1,16 @@
 """Distributions of whole numbers that give away no unusual one."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 from math import gcd, log
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
-from tempoloom.models.privacy.anonymity import CROWD
+from tempoloom.models.privacy.anonymity import MIN_NODES
 
 Units = NDArray[Any]
 """Whole numbers: int64, or Python's own where they do not fit."""
@@ -43,14 +44,6 @@ class Numbers(NamedTuple):
     grid: int
     """They are all multiples of this, and are too many for that to be chance."""
 
-    @classmethod
-    def of(cls, values: Units, usual: Bools, holder: Ints) -> Self:
-        return cls(values, usual, holder, int(np.gcd.reduce(values)) if len(values) >= 2 * CROWD else 1)
-
-
-def exact_spans(values: Sequence[int], weights: Floats) -> tuple[Span, ...]:
-    return _with_shares([Span(weight, value) for value, weight in zip(values, weights, strict=True)])
-
 
 def number_spans(
     numbers: Numbers, present: Ints, weights: Floats, detail: float, rng: np.random.Generator
@@ -64,7 +57,7 @@ def number_spans(
     listed[usual[np.argsort(-weights[usual], kind="stable")[: max(32, round(MOST_EXACT * detail))]]] = True
     exact, pool = numbers.values[present[listed]], present[~listed]
     exact_weights, ranges = weights[listed], []
-    if len(pool) >= CROWD:
+    if len(pool) >= MIN_NODES:
         ranges = _ranges(numbers, pool, weights[~listed], max(8, round(MOST_RANGES * detail)), rng)
     elif len(exact):  # too few to hide among each other, so each joins the nearest usual value
         for value, weight in zip(numbers.values[pool], weights[~listed], strict=True):
@@ -72,7 +65,7 @@ def number_spans(
     else:
         ranges = [_magnitude(numbers, int(numbers.values[pool[(len(pool) - 1) // 2]]), rng)]
     spans = [Span(weight, int(value)) for value, weight in zip(exact, exact_weights, strict=True)] + ranges
-    return _with_shares(sorted(spans, key=lambda span: 2 * span.first + span.stride * (span.points - 1)))
+    return rounded(sorted(spans, key=lambda span: 2 * span.first + span.stride * (span.points - 1)))
 
 
 def quantiles(cells: Sequence[Sequence[Span]], cell: Ints, level: Floats) -> Units:
@@ -102,7 +95,7 @@ def between(low: int, high: int, rng: np.random.Generator) -> int:
     return min(high, low + 1 + int(rng.random() * (high - low - 1)))
 
 
-def _with_shares(spans: list[Span]) -> tuple[Span, ...]:
+def rounded(spans: list[Span]) -> tuple[Span, ...]:
     """Weights become shares, too coarse for anyone to work out which nodes' counts they add up."""
     total = sum(span.share for span in spans)
     return tuple(Span(float(f"{span.share / total:.3g}"), *span[1:]) for span in spans)
@@ -115,15 +108,17 @@ def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.ra
     stop = len(pool) - _extremes(numbers.holder[pool[::-1]])
     total = np.append(0, np.cumsum(weights))
     even = np.searchsorted(total, np.linspace(0, total[-1], most + 1))
-    tail = CROWD * 2 ** np.arange(max(0, len(pool) // (CROWD * most)).bit_length())  # tails need finer cuts
+    tail = MIN_NODES * 2 ** np.arange(
+        max(0, len(pool) // (MIN_NODES * most)).bit_length()
+    )  # tails need finer cuts
     cuts = [start]
     for cut in np.unique(np.concatenate([even, start + tail, stop - tail])):
-        if cuts[-1] + CROWD <= cut <= stop - CROWD:
+        if cuts[-1] + MIN_NODES <= cut <= stop - MIN_NODES:
             cuts.append(int(cut))
     cuts.append(stop)
 
     # A large pool may have a grid of its own, as one currency among several does.
-    grid = int(np.gcd.reduce(values)) if len(pool) >= 10 * CROWD else numbers.grid
+    grid = int(np.gcd.reduce(values)) if len(pool) >= 10 * MIN_NODES else numbers.grid
     edges = [between(int(values[cut - 1]) // grid, int(values[cut]) // grid, rng) for cut in cuts]
     masses = np.diff(total[[0, *cuts[1:-1], len(pool)]])
     return [
@@ -134,7 +129,7 @@ def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.ra
 
 def _extremes(holder: Ints) -> int:
     """How many values to pass over at one end: those of four holders, or fewer where there are few."""
-    depth = int(np.clip(len(holder) // 10, 2, CROWD - 1))
+    depth = int(np.clip(len(holder) // 10, 2, MIN_NODES - 1))
     most = max(depth, len(holder) // 50)
     first_seen = np.sort(np.unique(holder[: most + 1], return_index=True)[1])
     return int(first_seen[depth]) if len(first_seen) > depth else most
@@ -160,16 +155,13 @@ def _dodge(numbers: Numbers, span: Span, needed: int, rng: np.random.Generator) 
     Where that would leave fewer than `needed` points, values lie so densely that none stands out.
     """
     last = span.first + span.stride * (span.points - 1)
-    inside = slice(
-        np.searchsorted(numbers.values, span.first), np.searchsorted(numbers.values, last, "right")
-    )
+    inside = slice(bisect_left(numbers.values, span.first), bisect_left(numbers.values, last + 1))
     taken = np.zeros(0, np.int64)
     if inside.stop - inside.start <= PACKED:
         offsets = numbers.values[inside][~numbers.usual[inside]] - span.first
         taken = offsets[offsets % span.stride == 0] // span.stride
-    m = max(
-        span.points // MOST_POINTS + 1, int(len(taken) / log(len(taken) + 2))
-    )  # k / log k is about enough
+    # To miss k values, a stride of k / log k is about enough.
+    m = max(span.points // MOST_POINTS + 1, int(len(taken) / log(len(taken) + 2)))
     while m * needed <= span.points:
         if gcd(m, 10) == 1:  # so that last digits stay varied
             tried = min(m, 2 * PACKED)

@@ -48,7 +48,7 @@ class Timetable(Frozen):
 
     @classmethod
     def find(cls, codebook: Codebook, coded: Coded, cycle: Cycle, holders: Holders) -> Self | None:
-        """The column's timetable, if it keeps one value through runs of events that each involve a crowd."""
+        """The column's timetable, if it keeps one value through runs of events that are each k-anonymous."""
         units, filled = coded.units[cycle.order], coded.filled[cycle.order]
         changes = np.flatnonzero((units[1:] != units[:-1]) | (filled[1:] != filled[:-1])) + 1
         if not 0 < len(changes) < len(units) / 4:
@@ -65,13 +65,8 @@ class Timetable(Frozen):
         if any(sizes[runs & kept].sum() < needed * sizes[runs].sum() for runs in (uncommon, sizes > 0)):
             return None
         later = first[kept][1:]
-        starts = _round_ticks(phase[later - 1], phase[later], cycle.log)
-        return cls(
-            codebook=codebook,
-            period=cycle.period,
-            starts=tuple(starts.tolist()),
-            units=tuple(values.filter(kept)),
-        )
+        starts = tuple(_round_ticks(phase[later - 1], phase[later], cycle.log).tolist())
+        return cls(codebook=codebook, period=cycle.period, starts=starts, units=tuple(values.filter(kept)))
 
     def read(self, time: Ints) -> Coded:
         table, run = self._table(), self._runs(time)

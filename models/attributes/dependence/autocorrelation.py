@@ -12,12 +12,12 @@ Pairs = tuple[Ints, Ints]
 Measure = Callable[[Ints, Ints], float]
 """How alike the values of some pairs of events are."""
 
-SIGMAS = 4
-WEAKEST = 0.05
+SIGMAS, WEAKEST = 4, 0.05
+"""What counts as autocorrelation. Lower values find fainter runs, and take more noise for them."""
 ROUNDS = 8
 
 
-class Echo(NamedTuple):
+class Autocorrelation(NamedTuple):
     """An event may continue the run of the one before it on its tie. Events of one run are alike."""
 
     chances: tuple[float, ...]
@@ -48,7 +48,7 @@ class Echo(NamedTuple):
         return self.strength * np.fromiter(same_run, np.float64)
 
 
-class Neighbours:
+class ConsecutivePairs:
     """Consecutive events of a tie, by the class of the pause between them."""
 
     def __init__(self, ties: Ties, repeats: Pairs, replies: Pairs) -> None:
@@ -62,21 +62,21 @@ class Neighbours:
 
     def separate(
         self, measure: Measure, observed: Floats, gain: Callable[[Floats], Floats], *, whole: bool
-    ) -> tuple[Echo | None, Floats]:
-        """Split the `observed` likeness of repeats and of replies into an echo and what lasts.
+    ) -> tuple[Autocorrelation | None, Floats]:
+        """Split the `observed` likeness of repeats and of replies into autocorrelation and what lasts.
 
         Given what lasts, `gain` tells what a run at full strength adds to the two. With `whole`, a run has
         one value, as a run of categories must.
         """
         near = np.array([measure(*pairs) for pairs in self.pairs])
         noise = np.maximum(SIGMAS / np.sqrt([max(len(first), 1) for first, _ in self.pairs]), WEAKEST)
-        echo, lasting = None, observed
+        found, lasting = None, observed
         for _ in range(ROUNDS):  # each estimate of one sharpens that of the other
             excess, most = near - self.mix @ lasting, gain(lasting)
             if (excess <= noise).all():
                 break
             shares = np.where(excess > noise, excess / np.maximum(self.mix @ most, noise), 0)
-            echo = Echo.of(np.minimum(shares, 1), whole=whole)
-            fading = most * echo.in_common(self.ties, self.within_ties)
+            found = Autocorrelation.of(np.minimum(shares, 1), whole=whole)
+            fading = most * found.in_common(self.ties, self.within_ties)
             lasting = np.maximum(observed - fading, np.minimum(observed, 0))
-        return echo, lasting
+        return found, lasting

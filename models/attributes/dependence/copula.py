@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from tempoloom.models.attributes.dependence import trends
-from tempoloom.models.attributes.dependence.random_effects import Effects, Relatives
+from tempoloom.models.attributes.dependence.random_effects import Effects, RelatedPairs
 from tempoloom.models.attributes.rows import Rows
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.layout import Frozen
@@ -64,7 +64,7 @@ class Latent(Frozen):
     effects: Effects = Effects()
 
     @classmethod
-    def for_numbers(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
+    def for_numbers(cls, levels: Levels, table: Rows, rows: Ints, related: RelatedPairs | None) -> Self:
         cell = levels.cell[levels.of_row]
         varies = (levels.share < 1)[levels.of_row]
         if not varies.any():
@@ -73,7 +73,7 @@ class Latent(Frozen):
         slopes = trends.learn(scores, table, rows, cell, binary=levels.is_binary)
         trend = trends.apply(slopes, table, rows, cell)
         room = max(1 - float(trend.var()), 0)
-        if relatives is None:
+        if related is None:
             return cls(slopes=slopes, effects=Effects(event=room))
 
         observed, explained = np.full((2, len(table)), np.nan, np.float32)
@@ -86,17 +86,15 @@ class Latent(Frozen):
             if both.sum() < FEWEST_PAIRS:
                 return 0
             first, second = first[both], second[both]
-            correlation = (
-                2 * products[both].sum() / (observed[first] ** 2 + observed[second] ** 2 + 1e-12).sum()
-            )
-            latent = np.interp(correlation, of_scores, of_latents)
+            variance = (observed[first] ** 2 + observed[second] ** 2 + 1e-12).sum() / 2
+            latent = np.interp(products[both].sum() / variance, of_scores, of_latents)
             return float(max(latent - np.mean(explained[first] * explained[second]), min(latent, 0)))
 
-        return cls(slopes=slopes, effects=relatives.for_numbers(unexplained, room))
+        return cls(slopes=slopes, effects=related.for_numbers(unexplained, room))
 
     @classmethod
-    def for_categories(cls, levels: Levels, table: Rows, rows: Ints, relatives: Relatives | None) -> Self:
-        if relatives is None:
+    def for_categories(cls, levels: Levels, table: Rows, rows: Ints, related: RelatedPairs | None) -> Self:
+        if related is None:
             return cls()
         level = np.full(len(table), -1)
         level[rows] = levels.of_row
@@ -111,7 +109,7 @@ class Latent(Frozen):
             expected = np.sum(share[a] + share[b] - chance[levels.cell[a]])
             return float((np.sum(a == b) - expected) / max(len(a) - expected, FEWEST_PAIRS))
 
-        return cls(ordered=False, effects=relatives.for_categories(kappa))
+        return cls(ordered=False, effects=related.for_categories(kappa))
 
     def tightened(self, amount: float, for_source: float) -> Self:
         """At 1, nodes alone decide, with the share `for_source` going to sources. At 0, nothing changes.
@@ -127,8 +125,8 @@ class Latent(Frozen):
             shares["target"] += amount * (1 - for_source)
         else:
             shares["event"] -= amount * (effects.source + effects.target + effects.tie + effects.event)
-        echo = effects.echo and effects.echo._replace(strength=effects.echo.strength * min(1 + amount, 1))
-        effects = effects.model_copy(update={**shares, "echo": echo})
+        runs = effects.runs and effects.runs._replace(strength=effects.runs.strength * min(1 + amount, 1))
+        effects = effects.model_copy(update={**shares, "runs": runs})
         return self.model_copy(update={"slopes": slopes, "effects": effects})
 
     def draw(self, table: Rows, rows: Ints, cell: Ints, rng: np.random.Generator) -> Floats:
@@ -136,9 +134,7 @@ class Latent(Frozen):
             noise = np.sqrt(self.effects.event) * rng.standard_normal(len(rows))
         else:
             noise = (self.effects.blend if self.ordered else self.effects.pick)(table.ties, rng)[rows]
-        latent = trends.apply(self.slopes, table, rows, cell)
-        latent += noise
-        return latent
+        return trends.apply(self.slopes, table, rows, cell) + noise
 
 
 def _attenuation(levels: Levels) -> tuple[Floats, Floats]:

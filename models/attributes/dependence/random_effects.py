@@ -1,22 +1,28 @@
-"""How alike the values of related events are, and random fields with the same likeness.
+"""How alike the values of related events are, and random fields with the same correlations.
 
-Only five correlations and an echo are learned. Each node's and tie's own leaning is drawn afresh.
+Only five correlations and the autocorrelation are learned. Each node's and tie's own effect is drawn afresh.
 """
 
 from typing import NamedTuple, Self
 
 import numpy as np
+from pydantic import AliasChoices, Field
 
-from tempoloom.models.attributes.dependence.autocorrelation import Echo, Measure, Neighbours, Pairs
-from tempoloom.models.attributes.rows import MOST_ROWS, Ties, at_most, by_key
-from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.attributes.dependence.autocorrelation import (
+    Autocorrelation,
+    ConsecutivePairs,
+    Measure,
+    Pairs,
+)
+from tempoloom.models.attributes.rows import MOST_ROWS, Ties, at_most
+from tempoloom.models.graph.arrays import Floats, Ints, grouped
 from tempoloom.models.layout import Frozen
 
 FAINTEST = 0.005
 """Less agreement than this is noise, which a square root would magnify."""
 
 
-class Likeness(NamedTuple):
+class Correlations(NamedTuple):
     """A correlation for each way in which two events can be related."""
 
     source: float
@@ -37,8 +43,8 @@ class Likeness(NamedTuple):
         return self._replace(repeat=float(values[0]), reply=float(values[1]))
 
 
-class Relatives:
-    """Random pairs of events, for each field of `Likeness`. Every column is measured on the same ones."""
+class RelatedPairs:
+    """Random pairs of events, for each field of `Correlations`. Every column is measured on the same ones."""
 
     def __init__(self, ties: Ties, rng: np.random.Generator) -> None:
         log = ties.log
@@ -59,26 +65,26 @@ class Relatives:
             "repeat": arcs.partners(ties.arc, rounds, rng),
             "reply": arcs.partners(ties.arc ^ 1, rounds, rng),
         }
-        self.neighbours = Neighbours(ties, self.pairs["repeat"], self.pairs["reply"])
+        self.consecutive = ConsecutivePairs(ties, self.pairs["repeat"], self.pairs["reply"])
 
     def for_numbers(self, measure: Measure, room: float) -> "Effects":
         """From correlations of latents, of whose variance trends leave `room`."""
-        found = self._likeness(measure)
+        found = self._correlations(measure)
 
         def gain(lasting: Floats) -> Floats:
             return np.full(2, Effects.to_blend(found.within_ties(lasting), room).event)
 
-        echo, lasting = self.neighbours.separate(measure, found.of_ties, gain, whole=False)
-        return Effects.to_blend(found.within_ties(lasting), room).model_copy(update={"echo": echo})
+        runs, lasting = self.consecutive.separate(measure, found.of_ties, gain, whole=False)
+        return Effects.to_blend(found.within_ties(lasting), room).model_copy(update={"runs": runs})
 
     def for_categories(self, measure: Measure) -> "Effects":
         """From agreement beyond chance."""
-        found = self._likeness(measure)
-        echo, lasting = self.neighbours.separate(measure, found.of_ties, lambda part: 1 - part, whole=True)
-        return Effects.to_pick(found.within_ties(lasting)).model_copy(update={"echo": echo})
+        found = self._correlations(measure)
+        runs, lasting = self.consecutive.separate(measure, found.of_ties, lambda part: 1 - part, whole=True)
+        return Effects.to_pick(found.within_ties(lasting)).model_copy(update={"runs": runs})
 
-    def _likeness(self, measure: Measure) -> Likeness:
-        found = Likeness(**{name: measure(*pairs) for name, pairs in self.pairs.items()})
+    def _correlations(self, measure: Measure) -> Correlations:
+        found = Correlations(**{name: measure(*pairs) for name, pairs in self.pairs.items()})
         if self.directed:
             return found
         either = (found.source + found.target + 2 * found.relay) / 4
@@ -93,22 +99,22 @@ class Effects(Frozen):
     tie: float = 0
     event: float = 1
     both_roles: float = 0
-    """The correlation between a node's leaning as a source and as a target."""
+    """The correlation between a node's effect as a source and as a target."""
     both_ways: float = 0
     """The correlation between the two directions of a tie."""
-    echo: Echo | None = None
+    runs: Autocorrelation | None = Field(default=None, validation_alias=AliasChoices("runs", "echo"))
 
     @classmethod
-    def to_blend(cls, likeness: Likeness, room: float) -> Self:
+    def to_blend(cls, found: Correlations, room: float) -> Self:
         """Variances that add up to `room`. If not all fit, ties keep their likeness before nodes do."""
         for shrink in np.linspace(1, 0, 21):
-            source, target = shrink * max(likeness.source, 0), shrink * max(likeness.target, 0)
+            source, target = shrink * max(found.source, 0), shrink * max(found.target, 0)
             bound = np.sqrt(source * target)
-            relay = np.clip(shrink * likeness.relay, -bound, bound)
-            reply = likeness.reply - 2 * relay if likeness.reply else 0
+            relay = np.clip(shrink * found.relay, -bound, bound)
+            reply = found.reply - 2 * relay if found.reply else 0
             if source + target + abs(reply) <= room:
                 break
-        tie = min(max(likeness.repeat - source - target, abs(reply)), room - source - target)
+        tie = min(max(found.repeat - source - target, abs(reply)), room - source - target)
         return cls(
             source=source,
             target=target,
@@ -119,15 +125,15 @@ class Effects(Frozen):
         )
 
     @classmethod
-    def to_pick(cls, likeness: Likeness) -> Self:
+    def to_pick(cls, found: Correlations) -> Self:
         """Chances that add up to 1. Two events agree when both pick the same part, hence the roots."""
-        likeness = Likeness(*(value * (value > FAINTEST) for value in likeness))
-        source, target, _, repeat, reply = np.sqrt(np.clip(likeness, 0, 1))
+        found = Correlations(*(value * (value > FAINTEST) for value in found))
+        source, target, _, repeat, reply = np.sqrt(np.clip(found, 0, 1))
         source, target = np.array([source, target]) / max(source + target, 1)
         loyal = max(source + target, repeat, reply)
         tie = loyal - source - target
-        both_roles = max(_ratio(likeness.relay, source * target), 0)
-        both_ways = max(_ratio(likeness.reply, loyal**2), 0)
+        both_roles = max(_ratio(found.relay, source * target), 0)
+        both_ways = max(_ratio(found.reply, loyal**2), 0)
         return cls(
             source=source, target=target, tie=tie, event=1 - loyal, both_roles=both_roles, both_ways=both_ways
         )
@@ -138,9 +144,9 @@ class Effects(Frozen):
         as_source, as_target = _correlated(log.node_count, self.both_roles, rng).T
         of_arc = _correlated(ties.count, self.both_ways, rng).ravel()
         chance = rng.standard_normal(len(log))
-        if self.echo:
-            of_run = rng.standard_normal(len(log))[self.echo.leaders(ties, rng)]
-            chance = np.sqrt(1 - self.echo.strength) * chance + np.sqrt(self.echo.strength) * of_run
+        if self.runs:
+            of_run = rng.standard_normal(len(log))[self.runs.leaders(ties, rng)]
+            chance = np.sqrt(1 - self.runs.strength) * chance + np.sqrt(self.runs.strength) * of_run
         latent: Floats = np.sqrt(self.event) * chance
         latent += (np.sqrt(self.source) * as_source)[log.source]
         latent += (np.sqrt(self.target) * as_target)[log.target]
@@ -159,14 +165,14 @@ class Effects(Frozen):
             own,
         )
         latent = np.where(rng.random(len(log)) < self.event, rng.random(len(log)), favourite)
-        return latent[self.echo.leaders(ties, rng)] if self.echo else latent
+        return latent[self.runs.leaders(ties, rng)] if self.runs else latent
 
 
 class _Groups:
     """Events by a key."""
 
     def __init__(self, key: Ints, keys: int) -> None:
-        self.members = by_key(key)
+        self.members = grouped(key)
         self.sizes = np.bincount(key, minlength=keys)
         self.starts = np.cumsum(self.sizes) - self.sizes
 

@@ -32,10 +32,8 @@ def learn(scores: Floats, table: Rows, rows: Ints, cell: Ints, *, binary: bool) 
 
 
 def apply(trends: Trends, table: Rows, rows: Ints, cell: Ints) -> Floats:
-    total = np.zeros(len(rows))
-    for name, slope in trends.items():
-        total += slope * _standardised(table.known[name].scores(rows), cell)
-    return total
+    terms = (slope * _standardised(table.known[name].scores(rows), cell) for name, slope in trends.items())
+    return sum(terms, np.zeros(len(rows)))
 
 
 def _select(scores: Floats, table: Rows, rows: Ints) -> list[str]:
@@ -43,7 +41,7 @@ def _select(scores: Floats, table: Rows, rows: Ints) -> list[str]:
     views = {name: view for name, view in table.known.items() if view.feature.measure}
     some = affordable(np.arange(len(rows)), len(views))
     rows = rows[some]
-    evidence = np.array([min(view.feature.witnesses or len(rows), len(rows)) for view in views.values()])
+    evidence = np.array([min(view.feature.sample_size or len(rows), len(rows)) for view in views.values()])
     weights = (table.influence[rows] / table.influence[rows].sum()).astype(np.float32)
     vectors = np.array([scores[some], *(view.scores(rows) for view in views.values())], np.float32)
     vectors -= (vectors @ weights)[:, None]

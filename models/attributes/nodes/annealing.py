@@ -158,11 +158,7 @@ def _resize(state: State, leaving: int, coming: int) -> float:
         surplus, drawn = state.surplus[goal], state.drawn[goal]
         surplus[state.classes[leaving, goal]] -= 1
         surplus[state.classes[coming, goal]] += 1
-        chi_square, classes = 0.0, 0
-        for each in range(len(drawn)):
-            chi_square += surplus[each] ** 2 / max(drawn[each], 1)
-            classes += drawn[each] > 0
-        worst = max(worst, chi_square / classes)
+        worst = max(worst, (surplus**2 / np.maximum(drawn, 1)).sum() / np.count_nonzero(drawn))
     return worst
 
 
@@ -174,22 +170,20 @@ def _rise(errors: Floats, change: Floats) -> float:
     return rise
 
 
-@inline
-def _largest(errors: Floats) -> float:
-    largest = 0.0
-    for error in errors:
-        largest = max(largest, abs(error))
-    return largest
-
-
 @kernel
 def _sweep(
-    graph: Graph, peers: Peers, state: State, temperature: float, slack: float, tolerance: float, dice: Floats
+    graph: Graph,
+    peers: Peers,
+    state: State,
+    temperature: float,
+    slack: float,
+    tolerance: float,
+    uniforms: Floats,
 ) -> None:
     """Offer every node one exchange, and accept it by Metropolis's rule on the sum of absolute errors."""
-    nodes, change = len(dice), np.zeros(len(state.errors))
+    nodes, change = len(uniforms), np.zeros(len(state.errors))
     for node in range(nodes):
-        for_peer, for_bench, for_acceptance = dice[node]
+        for_peer, for_bench, for_acceptance = uniforms[node]
         ours = state.row[node] % nodes
         peer = peers.ranked[peers.low[ours] + int(for_peer * (peers.high[ours] - peers.low[ours]))]
         benched = slack > 0 and for_bench < BENCH_CHANCE
@@ -208,5 +202,5 @@ def _sweep(
             _resize(state, other, node)
             continue
         _exchange(state, node, other, change)
-        if _largest(state.errors) <= tolerance:
+        if np.abs(state.errors).max() <= tolerance:
             return

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from tempoloom.models.attributes.rows import Feature, Ties
 from tempoloom.models.graph.arrays import Floats, Ints
@@ -50,15 +51,13 @@ class Similarity(NamedTuple):
         else:
             scores = np.eye(len(share)) - share[:, None] - share + share @ share
         scores[0] = scores[:, 0] = 0
-        return cls(
-            feature.classes.of_row.astype(np.int64), scores / max(float(share @ np.diag(scores)), 1e-9)
-        )
+        scores /= max(float(share @ np.diag(scores)), 1e-9)
+        return cls(feature.classes.of_row.astype(np.int64), scores)
 
     @classmethod
     def equality(cls, feature: Feature) -> Self:
-        return cls(
-            feature.classes.of_row.astype(np.int64), np.diag(np.arange(feature.classes.size) > 0) * 1.0
-        )
+        of_row, size = feature.classes
+        return cls(of_row.astype(np.int64), np.diag(np.arange(size) > 0) * 1.0)
 
     def per_event(self, log: EdgeLog) -> Floats:
         """Loops are left aside: they pair like with like whatever the values."""
@@ -78,11 +77,11 @@ def measure(features: dict[str, Feature], ties: Ties) -> dict[str, Mixing]:
     weights = np.bincount(ties.tie[log.source != log.target]).astype(np.float64)
     if not weights.any():
         return {}
-    witnesses = weights.sum() ** 2 / (weights @ weights)  # the events of one tie are one piece of evidence
+    sample_size = weights.sum() ** 2 / (weights @ weights)  # the events of one tie are one piece of evidence
     found = {}
     for name, feature in features.items():
         scores = Similarity.beyond_chance(feature, log).per_event(log)
-        if abs(scores.mean()) > max(WEAKEST, SIGMAS * scores.std() / np.sqrt(witnesses)):
+        if abs(scores.mean()) > max(WEAKEST, SIGMAS * scores.std() / np.sqrt(sample_size)):
             share = _class_shares(feature, log)
             balanced = not _is_quantity(feature) and share @ share < BALANCED
             inside = round(Similarity.equality(feature).per_event(log).mean(), 3) if balanced else None
@@ -92,15 +91,11 @@ def measure(features: dict[str, Feature], ties: Ties) -> dict[str, Mixing]:
 
 
 def arrange(
-    wanted: list[tuple[Feature, Mixing]],
-    group: Ints,
-    reach: float,
-    network: EdgeLog,
-    rng: np.random.Generator,
+    wanted: list[tuple[Feature, Mixing]], group: Ints, reach: float, network: EdgeLog, rng: Generator
 ) -> Ints:
     """For each node, the row of drawn values that it should take. `Annealer` explains rows, group and reach.
 
-    Groups form under the assortativity, which gains nothing by crowding busy nodes into one class. Only
+    Groups form under the assortativity, which gains nothing by packing busy nodes into one class. Only
     what the share inside then lacks is made up by that, and at last by bringing in spare rows.
     """
     from tempoloom.models.attributes.nodes.annealing import Annealer

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.column import ColumnModel
-from tempoloom.models.attributes.columns.conditional import Lesson
+from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.nodes import mixing
 from tempoloom.models.attributes.rows import Classes, Feature, Rows, View, node_rows, roles
 from tempoloom.models.graph.arrays import Floats, Ints
@@ -44,8 +44,8 @@ class TraitModel(Frozen):
         return f"{'end' if self.shown_as else 'node'}:{self.name}"
 
     def follows(self, feature: str) -> bool:
-        laws = [*(gate.passes for gate in self.column.gates), *filter(None, [self.column.law])]
-        return any(feature in (*law.latent.slopes, *(split.feature for split in law.splits)) for law in laws)
+        steps = [*(gate.passes for gate in self.column.gates), *filter(None, [self.column.values])]
+        return any(feature in (*step.latent.slopes, *(s.feature for s in step.splits)) for step in steps)
 
 
 class NodeModel(Frozen):
@@ -62,7 +62,7 @@ class NodeModel(Frozen):
         for trait in sorted(traits, key=lambda trait: trait.values.n_unique()):
             rows, weights = _bearers(trait.shown_as, log)
             coded = trait.codebook.encode(trait.values)
-            column = ColumnModel.fit(trait.codebook, coded, rows, Lesson(table, rng, weights=weights))
+            column = ColumnModel.fit(trait.codebook, coded, rows, TrainingSet(table, rng, weights=weights))
             model = TraitModel(name=trait.values.name, shown_as=trait.shown_as, column=column)
             features[model.key] = column.feature(coded)
             table.add(model.key, features[model.key])
@@ -108,7 +108,7 @@ class NodeModel(Frozen):
     def _show(self, features: dict[str, Feature], log: EdgeLog, events: Rows) -> None:
         """Let event columns depend on the traits of their ends, and on whether the two are alike."""
         for key, feature in features.items():
-            feature.witnesses = log.node_count
+            feature.sample_size = log.node_count
             events.known[f"source {key}"] = View(feature, log.source)
             events.known[f"target {key}"] = View(feature, log.target)
             if not feature.smooth:

@@ -1,6 +1,5 @@
 """Finds event columns that are really a property of the source, the target or the tie."""
 
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,7 +9,7 @@ from tempoloom.models.attributes.nodes.model import End, nodes_at
 from tempoloom.models.attributes.rows import Ties, first_in_group
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy.anonymity import CROWD
+from tempoloom.models.privacy.anonymity import MIN_NODES
 
 Tie = Literal["tie", "arc"]
 """A pair of nodes, or one direction between them."""
@@ -19,19 +18,10 @@ Owner = End | Tie
 
 class Owners:
     def __init__(self, ties: Ties) -> None:
-        self.ties = ties
-
-    @cached_property
-    def first(self) -> dict[Owner, Ints]:
+        ends: dict[Owner, Ints] = {"source": ties.log.source, "target": ties.log.target}
+        groups: dict[Owner, Ints] = {**ends, "tie": ties.tie, "arc": ties.arc}
+        self.first = {owner: first_in_group(group) for owner, group in groups.items()}
         """For each event, the first one with the same source, target, tie or direction of a tie."""
-        ties = self.ties
-        groups: dict[Owner, Ints] = {
-            "source": ties.log.source,
-            "target": ties.log.target,
-            "tie": ties.tie,
-            "arc": ties.arc,
-        }
-        return {owner: first_in_group(group) for owner, group in groups.items()}
 
     def of(self, column: pl.Series) -> Owner | None:
         """What the column never varies within, although it had the chance to."""
@@ -42,7 +32,7 @@ class Owners:
                 # The commonest value proves nothing: a rare label is "no" for most nodes throughout.
                 uncommon = np.flatnonzero(column.ne_missing(column.mode().sort().head(1)).to_numpy())
                 count = np.count_nonzero(first[uncommon] != uncommon)
-                if count >= max(2 * CROWD, len(uncommon) / 4):
+                if count >= max(2 * MIN_NODES, len(uncommon) / 4):
                     repeats[owner] = count
         return max(repeats, key=lambda owner: repeats[owner], default=None)
 
@@ -59,4 +49,4 @@ def same_trait(of_sources: pl.Series, of_targets: pl.Series) -> bool:
     if of_sources.dtype != of_targets.dtype:
         return False
     agree = (of_sources == of_targets).drop_nulls()
-    return len(agree) >= CROWD and agree.all()
+    return len(agree) >= MIN_NODES and agree.all()

@@ -161,7 +161,7 @@ def test_no_category_of_a_log_with_four_nodes_passes():
     assert note(frequent("a", "b"), log=graph(N, 4)).action == "left out"
 
 
-def test_nodes_without_events_make_no_crowd():
+def test_nodes_without_events_do_not_count_toward_anonymity():
     log = replace(LOG, ids=pl.Series([str(i) for i in range(60)]))
     real = with_columns(log, nodes={"team": ["a"] * 48 + ["b"] * 12})
     assert set(Screen(real, "nodes").masked("team")) == {"a", OTHER}
