@@ -18,10 +18,10 @@ from benchmarks.common import LOGS, run, table
 from tempoloom.models.files.read import read
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
-from tempoloom.models.report.alignment import align_times
 from tempoloom.models.report.compare import compare
 from tempoloom.models.report.properties import motifs
-from tempoloom.models.report.view import View
+from tempoloom.models.report.views.alignment import align_times
+from tempoloom.models.report.views.view import View
 
 MILLION = 10**6
 LARGE = "CollegeMsg, repeated"

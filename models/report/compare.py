@@ -10,14 +10,14 @@ from tempoloom.models.attributes.columns.lags import find_lags, with_lags
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.comparing import CompareOptions
-from tempoloom.models.report.alignment import Pairing, Times, align_times, pair_nodes, scale_of
 from tempoloom.models.report.copying.overlap import Original
 from tempoloom.models.report.copying.verdict import Evidence, assess
-from tempoloom.models.report.drawing import draw
-from tempoloom.models.report.metrics import Measurement, judge
+from tempoloom.models.report.metrics.kinds import Measurement, judge
+from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
 from tempoloom.models.report.report import Drawing, Figure, Origin, Report, Section, Share, Size
-from tempoloom.models.report.view import View
+from tempoloom.models.report.views.alignment import Pairing, Times, align_times, pair_nodes, scale_of
+from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
 
 AUDIT_WORK = 0.8
@@ -123,13 +123,8 @@ def _section(section: str, real: Survey, synthetic: Survey, shuffle: Survey, sca
     }
     errors = [figure.error for figure in figures.values() if figure.error is not None]
     baseline = [figure.shuffle_error for figure in figures.values() if figure.shuffle_error is not None]
-    return Section(
-        title=SECTIONS[section].title,
-        about=SECTIONS[section].about,
-        error=fmean(errors) if errors else None,
-        shuffle_error=fmean(baseline) if baseline else None,
-        figures=figures,
-    )
+    error, shuffle_error = (fmean(values) if values else None for values in (errors, baseline))
+    return Section(**SECTIONS[section]._asdict(), error=error, shuffle_error=shuffle_error, figures=figures)
 
 
 def _notes(scale: float, times: Times, pairing: Pairing) -> list[str]:

@@ -8,12 +8,12 @@ from tempoloom.models.generators.generator import fit
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.report.alignment import align_times, renumber
-from tempoloom.models.report.arrays import share_found, spaced
 from tempoloom.models.report.copying import traces
 from tempoloom.models.report.copying.matching import by_activity
 from tempoloom.models.report.report import Share
-from tempoloom.models.report.view import View
+from tempoloom.models.report.views.alignment import align_times, renumber
+from tempoloom.models.report.views.arrays import share_found, spaced
+from tempoloom.models.report.views.view import View
 
 HELD_SHARE = 0.1
 FEWEST_TIES = 20

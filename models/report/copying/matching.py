@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from tempoloom.models.compiled import kernel
-from tempoloom.models.graph.arrays import Bools, Floats, Ints
-from tempoloom.models.report.arrays import gather, mix, run_starts
-from tempoloom.models.report.view import View
+from tempoloom.models.graph.arrays import Bools, Floats, Ints, run_starts
+from tempoloom.models.report.views.arrays import Runs, gather, mix
+from tempoloom.models.report.views.view import View
 
 PERIODS = 10
 """The whole log is as long as this many factors of e in a node's events."""
@@ -15,35 +14,28 @@ DEGREE_WEIGHT = 10
 
 def by_activity(log: View) -> "Behaviour":
     """A node's events, its partners, and the quartiles of its events' times. It forgives small changes."""
-    return Behaviour(log, 1, _quartiles(*log.by_node, _ranks(log)))
+    return Behaviour(log, 1, _quartiles(log.by_node, _ranks(log)))
 
 
 def by_growth(log: View) -> "Behaviour":
     """A node's events, its partners, and the quartiles of when it met them. It exploits exact degrees."""
     births = np.sort(log.by_tie.order[log.by_tie.offsets[:-1]])
     ends = np.column_stack([log.events.source[births], log.events.target[births]]).ravel()
-    return Behaviour(log, DEGREE_WEIGHT, _quartiles(*gather(ends, log.node_count), _ranks(log)[births]))
+    return Behaviour(log, DEGREE_WEIGHT, _quartiles(gather(ends, log.node_count), _ranks(log)[births]))
 
 
 def _ranks(log: View) -> Floats:
     """Times count by rank, so that neither their origin nor their unit matters."""
-    count = len(log.events.time)
     starts = run_starts(log.events.time)
-    sizes = np.diff(starts, append=count)
-    return np.repeat((2 * starts + sizes) / (2 * count), sizes)
+    return np.repeat((starts[:-1] + starts[1:]) / (2 * starts[-1]), np.diff(starts))
 
 
-@kernel
-def _quartiles(ends: Ints, offsets: Ints, rank: Floats) -> Floats:
+def _quartiles(ends: Runs, rank: Floats) -> Floats:
     """[nodes, 5], from the least to the greatest. Ends 2e and 2e + 1 both have rank[e]."""
-    quartiles = np.zeros((len(offsets) - 1, 5))
-    for node in np.flatnonzero(np.diff(offsets)):
-        first, last = offsets[node], offsets[node + 1] - 1
-        for quarter in range(5):
-            steps, rest = divmod((last - first) * quarter, 4)
-            before, after = rank[ends[first + steps] >> 1], rank[ends[min(first + steps + 1, last)] >> 1]
-            quartiles[node, quarter] = before + (after - before) * rest / 4
-    return quartiles
+    steps, rest = np.divmod(np.outer((ends.sizes - 1).clip(0), np.arange(5)), 4)
+    places = ends.offsets[:-1, None] + steps
+    before, after = (rank[ends.order.take(at, mode="clip") >> 1] for at in (places, places + 1))
+    return np.asarray(before + (after - before) * rest / 4)
 
 
 class Behaviour:
@@ -56,28 +48,25 @@ class Behaviour:
 
         # Equal points enter the tree once: searching among many of them would take quadratic time.
         keys = mix(*self.points.view(np.int64).T)[self.tied]
-        order = np.argsort(keys)
-        self._order, self._starts = self.tied[order], run_starts(keys[order])
-        self._first = np.minimum.reduceat(self._order, self._starts)
-        distinct = self.points[self._first]
-        self._tree = KDTree(distinct, leafsize=32, balanced_tree=False, compact_nodes=False)
+        _, first, self._kind = np.unique(keys, return_index=True, return_inverse=True)
+        self._first = self.tied[first]
+        self._tree = KDTree(self.points[self._first], leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def nearest(self, points: Floats) -> tuple[Ints, Floats]:
         """The node nearest to each point, and how far it is."""
         distance, place = self._tree.query(points)
         return self._first[place], distance
 
-    def elbow_room(self, nodes: Ints) -> Floats:
+    def isolation(self, nodes: Ints) -> Floats:
         """How far each node is from the nearest other one."""
         alone = self.unmistakable(np.arange(len(self.points)))[nodes]
         return np.where(alone, self._tree.query(self.points[nodes], k=[2])[0][:, 0], 0)
 
     def unmistakable(self, label: Ints) -> Bools:
         """Per node, whether all nodes that behave exactly like it have its label."""
-        labels = label[self._order]
-        agree = np.minimum.reduceat(labels, self._starts) == np.maximum.reduceat(labels, self._starts)
+        others = np.bincount(self._kind, label[self.tied] != label[self._first][self._kind])
         result = np.zeros(len(self.points), np.bool_)
-        result[self._order] = np.repeat(agree, np.diff(self._starts, append=len(labels)))
+        result[self.tied] = others[self._kind] == 0
         return result
 
     def twins(self, others: "Behaviour", nodes: Ints) -> Ints:

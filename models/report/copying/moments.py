@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Ints, run_starts
 from tempoloom.models.graph.events import Events
-from tempoloom.models.report.arrays import Hashes, mix, run_starts
-from tempoloom.models.report.view import View
+from tempoloom.models.report.views.arrays import Hashes, mix
+from tempoloom.models.report.views.view import View
 
 MOST_EVENTS, STRETCH = 200_000, 20_000
 """A longer log is sampled in stretches, which keep a node's bursts whole."""
@@ -67,6 +67,6 @@ def _elect(twin: Ints, voters: Ints, clues: Hashes, candidates: Ints, marks: Has
     votes = (asks @ holds).tocoo()
     if votes.nnz:
         score = votes.data / np.sqrt(holds.sum(0)[votes.col])
-        starts = run_starts(votes.row)
+        starts = run_starts(votes.row)[:-1]
         best = score == np.repeat(np.maximum.reduceat(score, starts), np.diff(starts, append=votes.nnz))
         twin[votes.row[starts]] = np.maximum.reduceat(np.where(best, votes.col, -1), starts)

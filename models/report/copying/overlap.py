@@ -7,10 +7,10 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
-from tempoloom.models.report.arrays import Hashes, share_found, spaced
 from tempoloom.models.report.copying import moments, traces
 from tempoloom.models.report.copying.matching import Behaviour, by_activity, by_growth
-from tempoloom.models.report.view import View, windows
+from tempoloom.models.report.views.arrays import Hashes, share_found, spaced
+from tempoloom.models.report.views.view import View, windows
 
 QUERIES = 6_000
 """The most nodes that one figure matches by behaviour."""
@@ -64,12 +64,9 @@ class Original:
         twin = activity.twins(their_activity, np.concatenate([low, high]))
         yield "ties_matched", _matched(traces.ties(twin[low], twin[high]), self.ties, len(graph))
 
-        first, second = (
-            _recognise(activity, their_activity, origin),
-            _recognise(growth, by_growth(other), origin),
-        )
-        for name in first:
-            yield name, max(first[name], second[name])
+        by_times = _recognise(activity, their_activity, origin)
+        for name, found in _recognise(growth, by_growth(other), origin).items():
+            yield name, max(found, by_times[name])
 
     def _events(self, events: Events, origin: Ints) -> Found:
         source, target, time = events
@@ -113,7 +110,7 @@ def _matched(guesses: Hashes, real: Hashes, total: int) -> Found:
 def _recognise(real: Behaviour, other: Behaviour, origin: Ints | None) -> dict[str, Found]:
     nodes = real.tied[spaced(len(real.tied), QUERIES)]
     nearest, distance = other.nearest(real.points[nodes])
-    hits = {"nodes_mirrored": 2 * distance < real.elbow_room(nodes)}
+    hits = {"nodes_mirrored": 2 * distance < real.isolation(nodes)}
     if origin is not None:
         hits["nodes_singled_out"] = (origin[nearest] == nodes) & other.unmistakable(origin)[nearest]
     sampled = len(nodes) < len(real.tied)

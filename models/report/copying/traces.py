@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import Hashes, hash_sums, mix, run_starts
-from tempoloom.models.report.graph import Graph
-from tempoloom.models.report.view import View
+from tempoloom.models.graph.arrays import Ints, run_starts
+from tempoloom.models.report.views.arrays import Hashes, hash_sums, mix
+from tempoloom.models.report.views.graph import Graph
+from tempoloom.models.report.views.view import View
 
 MOMENTS = 4
 FEWEST_PARTNERS = 3
@@ -23,7 +23,7 @@ def timelines(log: View, tick: int) -> Hashes:
     fresh[1:] = (np.diff(tie) != 0) | (np.diff(moment) != 0)
     tie, moment = tie[fresh], moment[fresh]
     starts = run_starts(tie)
-    starts = starts[np.diff(starts, append=len(tie)) >= MOMENTS]
+    starts = starts[:-1][np.diff(starts) >= MOMENTS]
     return mix(*(moment[starts + step] for step in range(MOMENTS)))
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from tempoloom.models.report.alignment import Pairing
 from tempoloom.models.report.copying.overlap import Found
 from tempoloom.models.report.report import Copying, Share, Verdict
+from tempoloom.models.report.views.alignment import Pairing
 from tempoloom.models.report.wording import show
 
 FEWEST = 10

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tempoloom.models.graph.arrays import Floats, Ints
-from tempoloom.models.report.metrics import Histogram, Measurement
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Histogram, Measurement
+from tempoloom.models.report.views.view import View
 
 BINS = 60
 HOUR, DAY = 3_600, 86_400

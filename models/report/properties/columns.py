@@ -10,11 +10,11 @@ import polars as pl
 
 from tempoloom.models.attributes.screen import ColumnNote
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import gather, spaced
-from tempoloom.models.report.binning import Amounts, Binning, Categories, Withheld, column_of, numbers
-from tempoloom.models.report.distribution import Distribution
-from tempoloom.models.report.metrics import Histogram, Measurement, Strengths
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.distribution import Distribution
+from tempoloom.models.report.metrics.kinds import Histogram, Measurement, Strengths
+from tempoloom.models.report.views.arrays import gather, spaced
+from tempoloom.models.report.views.binning import Amounts, Binning, Categories, Withheld, column_of, numbers
+from tempoloom.models.report.views.view import View
 
 PAIRED_COLUMNS = 20
 """Dependence is measured among the first so many columns of each table."""
@@ -94,11 +94,8 @@ def _codes(log: View, binning: Categories | Amounts) -> Ints:
     if column is None:
         return np.zeros(len(log.rows if binning.note.table == "events" else log.nodes), np.int64)
     codes = binning.codes(column).clip(max=LEVELS - 1)
-    return (
-        np.random.default_rng(list(binning.note.name.encode())).permutation(codes)
-        if log.is_shuffle
-        else codes
-    )
+    rng = np.random.default_rng(list(binning.note.name.encode()))
+    return rng.permutation(codes) if log.is_shuffle else codes
 
 
 def _event_pairs(log: View, codes: dict[str, Ints]) -> Pairs:

@@ -6,11 +6,11 @@ import numpy as np
 
 from tempoloom.models.compiled import kernel
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import gather
-from tempoloom.models.report.distribution import Distribution
-from tempoloom.models.report.graph import Adjacency, Graph
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.distribution import Distribution
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.arrays import gather
+from tempoloom.models.report.views.graph import Adjacency, Graph
+from tempoloom.models.report.views.view import View
 
 DEEPEST = Number(
     "max_core", "Deepest core", "The largest k for which some nodes each have k partners among them."

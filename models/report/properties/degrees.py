@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tempoloom.models.report.distribution import Distribution
-from tempoloom.models.report.metrics import Measurement
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.distribution import Distribution
+from tempoloom.models.report.metrics.kinds import Measurement
+from tempoloom.models.report.views.view import View
 
 DEGREE = Distribution(
     "degree",

@@ -6,10 +6,10 @@ import numpy as np
 
 from tempoloom.models.compiled import kernel
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import spaced
-from tempoloom.models.report.graph import Adjacency
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.arrays import spaced
+from tempoloom.models.report.views.graph import Adjacency
+from tempoloom.models.report.views.view import View
 
 STEPS = 3 * 10**7
 FEWEST_STARTS = 32

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import Runs
-from tempoloom.models.report.distribution import Distribution
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.distribution import Distribution
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.arrays import Runs
+from tempoloom.models.report.views.view import View
 
 FEWEST_GAPS = 5
 

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tempoloom.models.report.graph import Graph
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.graph import Graph
+from tempoloom.models.report.views.view import View
 
 MODULARITY = Number(
-    "modularity",
-    "Modularity",
-    "How sharply the graph divides into communities, from 0 to 1.",
-    floor=0.2,
+    "modularity", "Modularity", "How sharply the graph divides into communities, from 0 to 1.", floor=0.2
 )
 ASSORTATIVITY = Number(
     "assortativity",

@@ -12,10 +12,9 @@ import numpy as np
 
 from tempoloom.models.compiled import kernel
 from tempoloom.models.graph.arrays import Floats, Ints
-from tempoloom.models.report.arrays import spaced
-from tempoloom.models.report.metrics import Measurement, Metric, against, listed, mismatch
-from tempoloom.models.report.report import Chart
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Measurement, Metric, against, chart, mismatch
+from tempoloom.models.report.views.arrays import spaced
+from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
 
 KINDS = ("a→b", "b→a", "a→c", "c→a", "b→c", "c→b")
@@ -50,18 +49,11 @@ class Motifs(Metric[Floats]):
         summary = f"{family} number {against(theirs, ours, 'number')}"
         if abs(ours - theirs) < errors[family] * max(ours, theirs) / 2:
             summary += " They differ mostly in kind."
-        counts = [
-            listed(grid if self.directed or grid is None else _by_shape(grid))
-            for grid in (real, synthetic, shuffle)
-        ]
-        chart = Chart(
-            kind="grid" if self.directed else "bars",
-            labels=list(KINDS if self.directed else SHAPES),
-            real=counts[0],
-            synthetic=counts[1],
-            shuffle=counts[2],
-        )
-        return {"summary": summary, "chart": chart}
+        grids = real, synthetic, shuffle
+        if self.directed:
+            return {"summary": summary, "chart": chart(*grids, kind="grid", labels=KINDS)}
+        counts = (None if grid is None else _by_shape(grid) for grid in grids)
+        return {"summary": summary, "chart": chart(*counts, kind="bars", labels=SHAPES)}
 
     def _errors(self, real: Floats, other: Floats) -> dict[str, float]:
         if not self.directed:

@@ -6,9 +6,9 @@ import numpy as np
 
 from tempoloom.models.compiled import kernel
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import Hashes, spaced
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.arrays import Hashes, spaced
+from tempoloom.models.report.views.view import View
 
 STARTS = 1024
 

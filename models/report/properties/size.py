@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.view import View
 
 EVENTS = Number("events", "Events", "Rows of the log.", sizing="bound")
 NODES = Number("nodes", "Nodes", "Nodes with at least one event.", sizing="count")

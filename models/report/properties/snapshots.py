@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import run_starts
-from tempoloom.models.report.graph import Graph
-from tempoloom.models.report.metrics import Measurement, Series, Sizing
-from tempoloom.models.report.view import View
+from tempoloom.models.graph.arrays import Ints, run_starts
+from tempoloom.models.report.metrics.kinds import Measurement, Series, Sizing
+from tempoloom.models.report.views.graph import Graph
+from tempoloom.models.report.views.view import View
 
 SNAPSHOTS = 20
 MOST_STEPS = 40
@@ -69,7 +68,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
 
 def cuts(time: Ints) -> Ints:
     """The last time of each snapshot. Between them lie about equally many real events."""
-    moments = time[run_starts(time)]
+    moments = time[run_starts(time)[:-1]]
     if len(moments) <= MOST_STEPS:
         return moments
     return np.unique(time[np.arange(1, SNAPSHOTS + 1) * (len(time) - 1) // SNAPSHOTS])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tempoloom.models.report.metrics import Measurement
+from tempoloom.models.report.metrics.kinds import Measurement
 from tempoloom.models.report.properties import (
     activity,
     columns,
@@ -18,7 +18,7 @@ from tempoloom.models.report.properties import (
     snapshots,
     triangles,
 )
-from tempoloom.models.report.view import View
+from tempoloom.models.report.views.view import View
 
 Property = Callable[[View, View], Iterator[Measurement]]
 """Measures one log. The second is the real one, which fixes bins, snapshots and time scales for all."""

@@ -6,10 +6,10 @@ import numpy as np
 
 from tempoloom.models.compiled import kernel
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.report.arrays import gather
-from tempoloom.models.report.graph import Adjacency, Graph
-from tempoloom.models.report.metrics import Measurement, Number
-from tempoloom.models.report.view import View
+from tempoloom.models.report.metrics.kinds import Measurement, Number
+from tempoloom.models.report.views.arrays import gather
+from tempoloom.models.report.views.graph import Adjacency, Graph
+from tempoloom.models.report.views.view import View
 
 STEPS = 10**9
 """Past this much work, triangles are counted from a sample of the ties."""

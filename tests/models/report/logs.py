@@ -11,9 +11,9 @@ from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import SampleOptions
-from tempoloom.models.report.alignment import align_times
 from tempoloom.models.report.compare import compare
-from tempoloom.models.report.view import View
+from tempoloom.models.report.views.alignment import align_times
+from tempoloom.models.report.views.view import View
 
 DATED = Layout(clock=Clock(ticks_per_second=1))
 UNDIRECTED = Layout(directed=False)

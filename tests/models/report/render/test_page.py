@@ -11,7 +11,7 @@ from hypothesis import given
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.report.drawing import draw
+from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.render import charts
 from tempoloom.models.report.report import Chart, Report
 from tempoloom.models.report.wording import show

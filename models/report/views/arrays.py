@@ -1,14 +1,16 @@
 """Grouping, hashing and sampling of large arrays."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tempoloom.models.compiled import kernel
-from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.compiled import inline, kernel
+from tempoloom.models.graph.arrays import Bools, Ints, grouped, offsets, run_numbers
+from tempoloom.models.graph.splitmix import INCREMENT, scramble
 
 Hashes = NDArray[np.uint64]
+_scramble = inline(scramble)
 
 
 class Runs(NamedTuple):
@@ -23,7 +25,7 @@ class Runs(NamedTuple):
 
     def keys(self) -> Ints:
         """The key at each place in `order`."""
-        return np.repeat(np.arange(len(self.offsets) - 1), self.sizes)
+        return run_numbers(self.offsets)
 
     def continues(self) -> Bools:
         """For each place in `order` but the last, whether the next place has the same key."""
@@ -33,42 +35,22 @@ class Runs(NamedTuple):
 
 
 def gather(keys: Ints, count: int) -> Runs:
-    """A counting sort of keys below `count`."""
-    offsets = np.concatenate([[0], np.bincount(keys, minlength=count).cumsum()])
-    order = np.empty(len(keys), np.int64)
-    _place(np.ascontiguousarray(keys), offsets.copy(), order)
-    return Runs(order, offsets)
-
-
-@kernel
-def _place(keys: Ints, free: Ints, order: Ints) -> None:
-    for row in range(len(keys)):
-        order[free[keys[row]]] = row
-        free[keys[row]] += 1
-
-
-def run_starts(values: NDArray[Any]) -> Ints:
-    """Where each run of equal values begins."""
-    changes = np.ones(len(values), np.bool_)
-    changes[1:] = values[1:] != values[:-1]
-    return np.flatnonzero(changes)
+    """The rows of each key below `count`."""
+    return Runs(grouped(keys), offsets(np.bincount(keys, minlength=count)))
 
 
 def mix(*columns: Ints | Hashes) -> Hashes:
-    """A 64-bit hash of each row, by the SplitMix64 finaliser."""
+    """A 64-bit hash of each row."""
     state = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        state += column.view(np.uint64)
-        _scramble(state)
+        _absorb(state, column.view(np.uint64))
     return state
 
 
 @kernel
-def _scramble(state: Hashes) -> None:
+def _absorb(state: Hashes, column: Hashes) -> None:
     for row in range(len(state)):
-        bits = state[row] + np.uint64(0x9E3779B97F4A7C15)
-        bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        bits = _scramble(state[row] + column[row] + INCREMENT)
         state[row] = bits ^ bits >> np.uint64(31)
 
 

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from tempoloom.models.compiled import kernel
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.communities import louvain
-from tempoloom.models.report.arrays import gather
+from tempoloom.models.report.views.arrays import gather
 
 
 class Adjacency(NamedTuple):
@@ -47,27 +48,9 @@ class Graph:
 
     def component_sizes(self) -> Ints:
         """A node without a tie is a component of its own."""
-        size = np.ones(self.node_count, np.int64)
-        _unite(self.low, self.high, np.arange(self.node_count), size)
-        return size[size > 0]
+        ties = coo_array((np.ones(len(self)), (self.low, self.high)), (self.node_count, self.node_count))
+        return np.bincount(connected_components(ties, directed=False)[1])
 
     @cached_property
     def communities(self) -> Ints:
         return louvain(self.low, self.high, self.node_count)
-
-
-@kernel
-def _unite(low: Ints, high: Ints, parent: Ints, size: Ints) -> None:
-    """Union-find. A root ends with its component's size, and every other node with 0."""
-    for tie in range(len(low)):
-        a, b = low[tie], high[tie]
-        while parent[a] != a:
-            a = parent[a]
-        while parent[b] != b:
-            b = parent[b]
-        if a != b:
-            if size[a] < size[b]:
-                a, b = b, a
-            parent[b] = a
-            size[a] += size[b]
-            size[b] = 0

@@ -72,9 +72,13 @@ def judge(real: Measurement, synthetic: Measurement, shuffle: Measurement, scale
     return figure.model_copy(update=scores | metric.details(real.value, value, shuffle.value))
 
 
-def listed(values: Floats | None) -> list[float | None]:
-    """For JSON, which has no NaN."""
-    return [] if values is None else [None if math.isnan(x) else round(x, 9) for x in values.tolist()]
+def chart(real: Floats | None, synthetic: Floats | None, shuffle: Floats | None, **fields: Any) -> Chart:
+    """A chart of three series, with None for NaN, which JSON lacks."""
+    for name, values in (("real", real), ("synthetic", synthetic), ("shuffle", shuffle)):
+        fields[name] = (
+            [] if values is None else [None if math.isnan(x) else round(x, 9) for x in values.tolist()]
+        )
+    return Chart(**fields)
 
 
 def against(synthetic: float, real: float, unit: Unit) -> str:
@@ -121,19 +125,12 @@ class Series(Metric[Floats]):
         shown = np.flatnonzero(np.maximum(real, synthetic) > 0)
         gaps = np.abs(real - synthetic)[shown] / np.maximum(real, synthetic)[shown].clip(self.floor)
         typical = shown[np.argsort(gaps, kind="stable")[len(shown) // 2]]
-        chart = Chart(
-            kind="curves",
-            x=list(range(1, len(real) + 1)),
-            x_title="snapshot",
-            real=listed(real),
-            synthetic=listed(synthetic),
-            shuffle=listed(shuffle),
-        )
+        x = list(range(1, len(real) + 1))
         return {
             "summary": f"In a typical snapshot, {against(synthetic[typical], real[typical], self.unit)}",
             "mean_error": float(errors.mean()) if len(errors) else None,
             "median_error": float(np.median(errors)) if len(errors) else None,
-            "chart": chart,
+            "chart": chart(real, synthetic, shuffle, kind="curves", x=x, x_title="snapshot"),
         }
 
 
@@ -162,18 +159,12 @@ class Histogram(Metric[Floats]):
             shown, rest = (used, used[:0]) if len(used) <= MOST_BARS else np.split(used, [MOST_BARS - 1])
             labels = [labels[i] for i in shown] + ["(all the rest)"] * (len(rest) > 0)
             shares = np.column_stack([shares[:, shown], shares[:, rest].sum(1)])[:, : len(labels)]
-        chart = Chart(
-            kind="bars" if labels else "curves",
-            labels=labels,
-            x=list(self.x),
-            x_title=self.x_title,
-            x_unit=self.unit,
-            y_unit="share",
-            real=listed(shares[0]),
-            synthetic=listed(shares[1]),
-            shuffle=listed(None if shuffle is None else shares[2]),
-        )
-        return {"summary": summary, "chart": chart}
+        axes = {"x": self.x, "x_title": self.x_title, "x_unit": self.unit, "y_unit": "share"}
+        series = shares[0], shares[1], None if shuffle is None else shares[2]
+        return {
+            "summary": summary,
+            "chart": chart(*series, kind="bars" if labels else "curves", labels=labels, **axes),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,15 +179,10 @@ class Strengths(Metric[Floats]):
     def details(self, real: Floats, synthetic: Floats, shuffle: Floats | None) -> dict[str, Any]:
         worst = int(np.abs(real - synthetic).argmax())
         shown = np.argsort(-np.maximum(real, synthetic), kind="stable")[: MOST_BARS // 2]
-        chart = Chart(
-            kind="bars",
-            labels=[self.labels[i] for i in shown],
-            real=listed(real[shown].round(3)),
-            synthetic=listed(synthetic[shown].round(3)),
-            shuffle=listed(None if shuffle is None else shuffle[shown].round(3)),
-        )
+        series = (None if values is None else values[shown].round(3) for values in (real, synthetic, shuffle))
+        bars = chart(*series, kind="bars", labels=[self.labels[i] for i in shown])
         values = against(rounded(synthetic[worst], 2), rounded(real[worst], 2), "number")
-        return {"summary": f"For {self.labels[worst]}, {values}", "chart": chart}
+        return {"summary": f"For {self.labels[worst]}, {values}", "chart": bars}
 
 
 def mismatch(real: Floats, other: Floats, floor: float) -> float:

@@ -36,9 +36,8 @@ class Categories:
     def codes(self, column: pl.Series) -> Ints:
         """Each row's place in `labels`."""
         count = len(self.values)
-        known = pl.DataFrame({"value": self.values, "code": np.arange(count)})
-        rows = column.cast(self.values.dtype, strict=False).to_frame("value")
-        codes = rows.join(known, on="value", how="left", maintain_order="left")["code"].fill_null(count)
+        values = column.cast(self.values.dtype, strict=False)
+        codes = values.replace_strict(self.values, range(count), default=count, return_dtype=pl.Int64)
         return np.where(column.is_null().to_numpy(), count + 1, codes.to_numpy())
 
 
@@ -77,13 +76,11 @@ def _binning(screen: Screen, note: ColumnNote) -> Binning:
     real, column = screen.log, screen.masked(note.name)
     numeric = column.dtype.is_numeric()
     column = column.cast(pl.Float64 if numeric else pl.String).alias("value")
-    holders = Holders.of(
-        *((real.source, real.target) if note.table == "events" else (np.arange(len(column)),))
-    )
+    sides = (real.source, real.target) if note.table == "events" else (np.arange(len(column)),)
     filled = (column.is_finite() if numeric else column != OTHER).fill_null(False).to_numpy()
     if note.table == "nodes":
         filled = filled & (activity(real) > 0)
-    column, holders = column.filter(filled), holders.take(filled)
+    column, holders = column.filter(filled), Holders.of(*sides).take(filled)
 
     if not numeric:
         common = column.value_counts().sort("count", "value", descending=[True, False])["value"]

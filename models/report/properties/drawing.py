@@ -3,8 +3,8 @@
 import numpy as np
 
 from tempoloom.models.privacy.anonymity import CROWD
-from tempoloom.models.report.graph import Graph
 from tempoloom.models.report.report import Drawing, Group
+from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.wording import rounded
 
 GROUPS = 12

@@ -6,17 +6,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Ints, run_starts
 from tempoloom.models.graph.events import Events, time_scales
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.report.arrays import Hashes, Runs, gather, hash_sums, mix, run_starts
-from tempoloom.models.report.binning import Binning, binnings
-from tempoloom.models.report.graph import Graph
+from tempoloom.models.report.views.arrays import Hashes, Runs, gather, hash_sums, mix
+from tempoloom.models.report.views.binning import Binning, binnings
+from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.wording import Unit
 
-SHUFFLE_WINDOWS = 60
-SMALLEST_WINDOW = 30
+SHUFFLE_WINDOWS, SMALLEST_WINDOW = 60, 30
+"""More windows keep more of who is active when, and bring back more real events by chance."""
 REFINEMENTS = 3
+"""Each round of hashing tells more nodes apart, and costs a pass over the events."""
 
 
 class Setting(NamedTuple):
@@ -103,7 +104,7 @@ class View:
         low, high = np.minimum(source, target), np.maximum(source, target)
         order = gather(high, self.node_count).order
         order = order[gather(low[order], self.node_count).order]
-        return Runs(order, np.append(run_starts((low * self.node_count + high)[order]), len(order)))
+        return Runs(order, run_starts((low * self.node_count + high)[order]))
 
     @cached_property
     def graph(self) -> Graph:
@@ -146,7 +147,7 @@ def _marks(log: EdgeLog, elapsed: Ints, directed: bool, active: int) -> Hashes:
     for _ in range(1 + REFINEMENTS):
         sent = hash_sums(log.source, mix(sending + marks[log.target]), log.node_count)
         marks = mix(sent + hash_sums(log.target, mix(receiving + marks[log.source]), log.node_count))
-        before, distinct = distinct, len(run_starts(np.sort(marks)))
+        before, distinct = distinct, len(run_starts(np.sort(marks))) - 1
         if distinct == before or distinct == active + (active < log.node_count):  # idle nodes share a mark
             break
     return marks

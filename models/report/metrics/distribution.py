@@ -6,11 +6,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Floats, Ints
-from tempoloom.models.report.arrays import run_starts
-from tempoloom.models.report.metrics import Measurement, Metric, against, listed
-from tempoloom.models.report.report import Chart
-from tempoloom.models.report.view import Setting
+from tempoloom.models.graph.arrays import Floats, Ints, run_starts
+from tempoloom.models.report.metrics.kinds import Measurement, Metric, against, chart
+from tempoloom.models.report.views.view import Setting
 from tempoloom.models.report.wording import round_step, rounded, show
 
 FEWEST = 10
@@ -28,7 +26,7 @@ class Tally(NamedTuple):
     def of(cls, sample: Ints | Floats, divisor: float = 1) -> Self:
         ordered = np.sort(sample)
         starts = run_starts(ordered)
-        return cls(ordered[starts].astype(np.float64) / divisor, np.append(starts, len(ordered)))
+        return cls(ordered[starts[:-1]].astype(np.float64) / divisor, starts)
 
     @property
     def size(self) -> int:
@@ -76,19 +74,9 @@ class Distribution(Metric[Tally]):
             bound = f"{'at least' if self.tail else 'at most'} {show(x[worst], self.unit)}"
             bound = f"{bound} {self.x_title.removesuffix('s') if x[worst] == 1 else self.x_title}".rstrip()
             summary = f"The share with {bound} is {against(theirs[worst], ours[worst], 'share')}"
-        chart = Chart(
-            kind="curves",
-            x=x.tolist(),
-            x_title=self.x_title,
-            x_unit=self.unit,
-            y_unit="share",
-            log_x=log_x,
-            log_y=self.tail,
-            real=listed(ours),
-            synthetic=listed(theirs),
-            shuffle=listed(baseline),
-        )
-        return {"summary": summary, "chart": chart}
+        axes = {"x_title": self.x_title, "x_unit": self.unit, "y_unit": "share", "log_x": log_x}
+        curves = chart(ours, theirs, baseline, kind="curves", x=x.tolist(), log_y=self.tail, **axes)
+        return {"summary": summary, "chart": curves}
 
     def _curve(self, tally: Tally | None, x: Floats) -> Floats | None:
         if tally is None or tally.size == 0:

@@ -43,7 +43,7 @@ def test_a_stranger_has_no_advantage():
 
 def test_a_generator_that_replays_its_input_is_exposed(monkeypatch):
     replay = SimpleNamespace(
-        fit=lambda log, rng: {"source": log.source, "target": log.target, "time": log.time},
+        fit=lambda log, options, rng: {"source": log.source, "target": log.target, "time": log.time},
         sample=lambda state, options, rng: Events(**state),
     )
     monkeypatch.setattr(generator, "implementation", lambda method: replay)

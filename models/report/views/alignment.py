@@ -9,7 +9,7 @@ import polars as pl
 
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.report.view import Setting, View
+from tempoloom.models.report.views.view import Setting, View
 
 LONGEST_SPAN = 2**61
 

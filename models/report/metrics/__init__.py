@@ -1,0 +1,1 @@
+"""The kinds of figure, each with its error, its summary and its chart."""
