@@ -1,0 +1,73 @@
+"""A service that starts on the released database migrates it, and everything in it still works."""
+
+import hashlib
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+
+import tempoloom
+from tests import released
+from tests.service import Service
+
+KINDS = ("dataset", "generator", "network", "comparison", "evaluation")
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def upgraded(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    urls = request.getfixturevalue("servers").fresh() if request.param == "postgres" else {}
+    with closing(sqlite3.connect(released.restore(folder / "home", urls.get("database_url")))) as db:
+        ids = {(kind, name): id for kind, name, id in db.execute("SELECT kind, name, id FROM resources")}
+        digests = {digest for (digest,) in db.execute("SELECT sha256 FROM files")}
+    with Service(folder, **urls) as service:
+        service.ids, service.digests = ids, digests
+        service.named = lambda kind, name: service.get(f"/v1/{kind}s/{ids[kind, name]}")
+        yield service
+
+
+def test_every_resource_is_listed_and_has_its_page(upgraded):
+    listed = {(kind, item["name"]) for kind in KINDS for item in upgraded.get(f"/v1/{kind}s")["items"]}
+    assert listed >= set(upgraded.ids)
+    for (kind, name), id in upgraded.ids.items():
+        if kind != "generator":
+            assert name in upgraded.http.get(f"/{kind}s/{id}").raise_for_status().text
+
+
+def test_stored_files_come_back_unchanged_and_reports_open(upgraded):
+    results = [("network", "audited"), ("network", "from the correction"), ("comparison", "compared")]
+    for kind, name in [*results, ("evaluation", "evaluated"), ("dataset", "corrected")]:
+        links = upgraded.named(kind, name)["links"]
+        for link in {"file", "edges", "parquet", "report", "report_html"} & set(links):
+            content = upgraded.http.get(links[link]).raise_for_status().content
+            assert hashlib.sha256(content).hexdigest() in upgraded.digests
+    with tempoloom.Client(upgraded.url, progress=False) as client:
+        report = client.network(upgraded.ids["network", "audited"]).report()
+    assert (report.real.events, "<h1" in report.html(), bool(report.headlines())) == (600, True, True)
+    stored = upgraded.download(upgraded.named("evaluation", "evaluated"), "report")
+    evaluation = tempoloom.Evaluation.model_validate_json(stored)
+    assert set(evaluation.arms) == {"real", "synthetic", "augmented", "resampled"}
+    assert "EvolveGCN-O" in evaluation.html()
+
+
+def test_the_job_that_was_queued_is_done(upgraded):
+    job = upgraded.finish(upgraded.get(upgraded.named("network", "queued")["links"]["job"]))
+    assert pl.read_csv(upgraded.download(job, "edges")).shape == (600, 5)
+
+
+def test_a_stored_generator_samples_and_a_stored_network_is_compared(upgraded):
+    generator = upgraded.ids["generator", "from the correction"]
+    job = upgraded.finish(upgraded.create("/v1/networks", generator_id=generator, seed=1))
+    assert upgraded.download(job, "edges").startswith(b"timestamp,sender,receiver,amount\n")
+    assert upgraded.download(job, "nodes").startswith(b"id,circle\n")
+    network = upgraded.named("network", "audited")
+    job = upgraded.create("/v1/comparisons", dataset_id=network["dataset_id"], network_id=network["id"])
+    again = upgraded.get(upgraded.finish(job)["links"]["report"])
+    assert again["synthetic"] == upgraded.get(network["links"]["report"])["synthetic"]
+    assert again["generator"]["method"] == "weave"
+
+
+def test_an_idempotency_key_still_finds_what_it_made(upgraded):
+    again = upgraded.post("/v1/datasets", {"Idempotency-Key": "first"}, file=released.LOG, name="original")
+    assert again.json()["id"] == upgraded.ids["dataset", "original"]
