@@ -14,16 +14,19 @@ from tempoloom.models.options.evaluating import EvaluateOptions, Scorer, Task
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.scorers.evaluation import Spread
 from tempoloom.models.scorers.evolvegcn.links import Links
-from tempoloom.models.scorers.evolvegcn.model import Recipe
+from tempoloom.models.scorers.evolvegcn.model import Hyperparameters
 from tempoloom.models.scorers.evolvegcn.score import score
 from tempoloom.models.scorers.study import Part, Study, evaluate
 from tempoloom.models.scorers.trial import Trial
 
 SCORERS: tuple[Scorer, ...] = ("evolvegcn-o", "evolvegcn-h")
-VARIANTS = {"no history in the head": Recipe(history=False), "windows restart": Recipe(carried=False)}
+VARIANTS = {
+    "no history in the head": Hyperparameters(history=False),
+    "windows restart": Hyperparameters(carried=False),
+}
 SIZES = {
-    "default": Recipe(),
-    "the authors' sizes": Recipe(width=100, window=10, positives=sys.maxsize, negatives=50),
+    "default": Hyperparameters(),
+    "the authors' sizes": Hyperparameters(width=100, window=10, positives=sys.maxsize, negatives=50),
 }
 AUTHORS_EPOCH, AUTHORS_SNAPSHOT = 14, 12
 """Seconds on CollegeMsg, with one thread."""
@@ -55,27 +58,27 @@ def scores() -> Rows:
 
 def variants() -> Rows:
     log = read(LOGS / "CollegeMsg.txt.gz")
-    for name, recipe in VARIANTS.items():
+    for name, settings in VARIANTS.items():
         for scorer in SCORERS:
-            runs = [score(trial, recipe).metrics for trial in trials(log, scorer, "link")]
+            runs = [score(trial, settings).metrics for trial in trials(log, scorer, "link")]
             yield [name, scorer, *(Spread.of([run[metric] for run in runs]) for metric in runs[0])]
 
 
 def speed() -> Rows:
     torch.set_num_threads(1)
     log = read(LOGS / "CollegeMsg.txt.gz")
-    for name, recipe in SIZES.items():
+    for name, settings in SIZES.items():
         for scorer in SCORERS:
-            epoch, snapshot = timings(trials(log, scorer, "link")[0], recipe)
+            epoch, snapshot = timings(trials(log, scorer, "link")[0], settings)
             gains = f"{AUTHORS_EPOCH / epoch:.0f}×", f"{AUTHORS_SNAPSHOT / snapshot:.0f}×"
             yield [name, scorer, epoch, gains[0], snapshot, gains[1]]
 
 
-def timings(trial: Trial, recipe: Recipe) -> tuple[float, float]:
+def timings(trial: Trial, settings: Hyperparameters) -> tuple[float, float]:
     """Seconds for an epoch, and to score and rank all pairs of one test snapshot."""
     with seeded(0):
-        model = Links(trial, recipe)
-        optimiser = torch.optim.Adam(model.to(model.device).parameters(), recipe.rate, fused=True)
+        model = Links(trial, settings)
+        optimiser = torch.optim.Adam(model.to(model.device).parameters(), settings.rate, fused=True)
         epoch = fastest(lambda: model.epoch(optimiser))
         with torch.no_grad():
             return epoch, fastest(model.test) / len(model.real.steps_of(trial.split.test))

@@ -15,7 +15,15 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.evaluation import Spread
-from tempoloom.models.scorers.mshgat.score import Model, Recipe, measure, rank, real_timeline, score, wanted
+from tempoloom.models.scorers.mshgat.score import (
+    Hyperparameters,
+    Model,
+    measure,
+    rank,
+    real_timeline,
+    score,
+    wanted,
+)
 from tempoloom.models.scorers.study import Part, Study, evaluate
 from tempoloom.models.scorers.trial import Split, Trial
 
@@ -51,8 +59,8 @@ def training_popularity(trial: Trial) -> list[float]:
     return list(measure(rank(real, [(targets, scores)])).values())
 
 
-def over_seeds(trial: Trial, recipe: Recipe) -> list[Spread]:
-    runs = [score(replace(trial, seed=seed), recipe).metrics for seed in range(OPTIONS.runs)]
+def over_seeds(trial: Trial, settings: Hyperparameters) -> list[Spread]:
+    runs = [score(replace(trial, seed=seed), settings).metrics for seed in range(OPTIONS.runs)]
     return [Spread.of([run[metric] for run in runs]) for metric in runs[0]]
 
 
@@ -67,16 +75,16 @@ def scores() -> Rows:
 
 def network_alone() -> Rows:
     """The paper's task: no recent activity, which needs the time of the join that is to be predicted."""
-    strict, recipe = first_trial("christianity"), Recipe(recent_activity=False, patience=6)
+    strict, settings = first_trial("christianity"), Hyperparameters(recent_activity=False, patience=6)
     for name, trial in (("the authors'", by_cascade(strict)), ("strict", strict)):
-        yield [name, "MS-HGAT", *over_seeds(trial, recipe)]
+        yield [name, "MS-HGAT", *over_seeds(trial, settings)]
         yield [name, "training popularity", *training_popularity(trial)]
 
 
 def speed() -> Rows:
     torch.set_num_threads(1)
     with seeded(0):
-        model = Model(by_cascade(first_trial("christianity")), Recipe())
+        model = Model(by_cascade(first_trial("christianity")), Hyperparameters())
         schedule = model.schedule()
         epoch = fastest(lambda: model.epoch(schedule))
     yield ["christianity", epoch, f"{AUTHORS_EPOCH / epoch:.0f}×"]

@@ -12,8 +12,8 @@ from tempoloom.models.device import device, seeded
 from tempoloom.models.files.read import read
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.evaluation import metric_title
-from tempoloom.models.scorers.nat.problems import pose
-from tempoloom.models.scorers.nat.score import Learner, predict
+from tempoloom.models.scorers.nat.score import Trainer, predict
+from tempoloom.models.scorers.nat.tasks import problem_of
 from tempoloom.models.scorers.study import Part, Study, evaluate
 
 COLLEGEMSG, WIKIPEDIA = LOGS / "CollegeMsg.txt.gz", LOGS / "wikipedia.csv"
@@ -38,14 +38,14 @@ def speed() -> Rows:
     """The second epoch on CollegeMsg, with one thread: the first may compile."""
     torch.set_num_threads(1)
     trial = Study(read(COLLEGEMSG), EvaluateOptions(seed=0)).trial(Part(arm="real", run=0))
-    problem = pose(trial)
-    exam = problem.exam(trial.split.validation)
+    problem = problem_of(trial)
+    test_set = problem.test_set(trial.split.validation)
     with seeded(0):
-        learner = Learner(problem)
-        learner.epoch()
+        trainer = Trainer(problem)
+        trainer.epoch()
         start, cpu_start = time.perf_counter(), time.process_time()
-        learner.epoch()
-        predict(learner.result, problem.encoding, exam)
+        trainer.epoch()
+        predict(trainer.result, problem.encoding, test_set)
     seconds = time.perf_counter() - start
     yield [device(), seconds, time.process_time() - cpu_start, f"{AUTHORS_EPOCH / seconds:.0f}"]
 

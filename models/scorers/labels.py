@@ -54,18 +54,11 @@ class Labels:
         if column is None:
             raise _no_label(log, level)
         labels = cls._of(log, level, column)
-        if len(labels.classes) < 2:
-            found = f"only the class {labels.classes[0]!r}" if labels.classes else "no value"
-            raise Unsuitable(
-                f"The label {column!r} has {found} in the training data. Two classes are needed.",
-                field="label",
-            )
-        if len(labels.classes) > MAX_CLASSES:
-            raise Unsuitable(
-                f"The label {column!r} has {len(labels.classes):,} different values, and the limit is "
-                f"{MAX_CLASSES}. Name a column of classes.",
-                field="label",
-            )
+        count = len(labels.classes)
+        if not 2 <= count <= MAX_CLASSES:
+            found = f"only the class {labels.classes[0]!r}" if count == 1 else f"{count:,} different values"
+            advice = f"Name a column of 2 to {MAX_CLASSES} classes."
+            raise Unsuitable(f"The label {column!r} has {found} in training. {advice}", field="label")
         return labels
 
     @classmethod
@@ -164,26 +157,20 @@ def _encoder(values: pl.Series) -> Scale | Categories | None:
         if len(numbers) == 0 or numbers.min() == numbers.max():
             return None
         knots, which = np.unique(np.quantile(numbers, np.linspace(0, 1, QUANTILES)), return_inverse=True)
-        return Scale(
-            values.name, knots, np.bincount(which, np.linspace(-1, 1, QUANTILES)) / np.bincount(which)
-        )
+        ranks = np.bincount(which, np.linspace(-1, 1, QUANTILES)) / np.bincount(which)
+        return Scale(values.name, knots, ranks)
     texts = _texts(values)
     common = _by_frequency(texts.filter(texts.is_duplicated()))[:MAX_CATEGORIES]
     return Categories(values.name, common) if common and texts.n_unique() > 1 else None
 
 
 def _no_label(log: EdgeLog, level: Level) -> Unsuitable:
-    columns = _table(log, level).columns
-    if columns:
-        choices = ", ".join(columns[:10])
-        return Unsuitable(
-            f"This task needs labelled {level}. Name the label: one of {choices}.", field="label"
-        )
+    need = f"This task needs labelled {level}"
+    if columns := _table(log, level).columns:
+        return Unsuitable(f"{need}. Name the label: one of {', '.join(columns[:10])}.", field="label")
     if level == "nodes":
-        return Unsuitable("This task needs labelled nodes. Add a node table with a label.", field="nodes")
-    return Unsuitable(
-        "This task needs labelled events, and the log has no column for a label.", field="label"
-    )
+        return Unsuitable(f"{need}. Add a node table with a label.", field="nodes")
+    return Unsuitable(f"{need}, and the log has no column for a label.", field="label")
 
 
 def _table(log: EdgeLog, level: Level) -> pl.DataFrame:

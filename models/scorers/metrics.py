@@ -1,44 +1,43 @@
-"""Scores of predictions. Tied scores share their credit, so a constant scorer gets chance."""
+"""Metrics that scikit-learn lacks. Tied scores share their credit, so a constant scorer gets chance."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.special import digamma
+from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve, roc_auc_score
 
-from tempoloom.models.graph.arrays import Floats
-
-
-def average_precision(truth: ArrayLike, score: ArrayLike) -> float:
-    """Σ (recall_k − recall_k−1) · precision_k over falling distinct scores. 0 with no positive."""
-    positives, negatives = _by_score(truth, score)
-    if not positives.any():
-        return 0.0
-    precision = positives.cumsum() / (positives + negatives).cumsum()
-    return float(positives @ precision / positives.sum())
+from tempoloom.models.graph.arrays import Floats, Ints
 
 
-def auc(truth: ArrayLike, score: ArrayLike) -> float:
-    """The chance that a positive outscores a negative, ties counting half. 0.5 if either is absent."""
-    positives, negatives = _by_score(truth, score)
-    if not (positives.any() and negatives.any()):
-        return 0.5
-    above = positives.cumsum() - positives / 2
-    return float(negatives @ above / (positives.sum() * negatives.sum()))
+class Ranks(NamedTuple):
+    """Where each right answer stands among its candidates. A score is the mean over ways to break ties."""
+
+    above: Floats
+    """Candidates with a higher score."""
+    tied: Floats
+    """Candidates with the same score, itself included."""
+
+    def hits(self, cutoff: int) -> Floats:
+        """1 if the rank is at most `cutoff`."""
+        return np.clip((cutoff - self.above) / self.tied, 0, 1)
+
+    def reciprocal(self, cutoff: float = np.inf) -> Floats:
+        """1 / rank if the rank is at most `cutoff`."""
+        first, last = np.minimum(self.above, cutoff), np.minimum(self.above + self.tied, cutoff)
+        return np.asarray((digamma(last + 1) - digamma(first + 1)) / self.tied)  # Σ 1/r over first < r ≤ last
 
 
-def f1(truth: ArrayLike, predicted: ArrayLike) -> float:
-    """Of one class, from two boolean arrays. 0 if the class is neither present nor predicted."""
-    actual, called = np.asarray(truth, dtype=bool), np.asarray(predicted, dtype=bool)
-    return float(2 * (actual & called).sum() / max(actual.sum() + called.sum(), 1))
+def classification(logits: Floats, truth: Ints, threshold: float) -> dict[str, float]:
+    """Of two classes, the rarer one's F1, AP and AUC. Of more, the mean F1 of those that occur."""
+    if logits.shape[1] > 2:
+        return {"f1": f1_score(truth, logits.argmax(axis=1), labels=np.unique(truth), average="macro")}
+    margin = logits[:, 1] - logits[:, 0]
+    f1 = f1_score(truth, margin >= threshold)
+    return {"f1": f1, "ap": average_precision_score(truth, margin), "auc": roc_auc_score(truth, margin)}
 
 
-def macro_f1(truth: ArrayLike, predicted: ArrayLike) -> float:
-    """The mean F1 of the classes in `truth`, from two arrays of class numbers."""
-    actual, called = np.asarray(truth), np.asarray(predicted)
-    return float(np.mean([f1(actual == label, called == label) for label in np.unique(actual)]))
-
-
-def _by_score(truth: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]:
-    """How many positives and negatives have each distinct score, from the highest."""
-    positive = np.asarray(truth, dtype=bool).ravel()
-    _, level = np.unique(np.ravel(score), return_inverse=True)
-    positives = np.bincount(level, positive)[::-1].astype(np.float64)
-    return positives, np.bincount(level)[::-1] - positives
+def best_threshold(logits: Floats, truth: Ints) -> float:
+    """Of two classes: the highest margin that, as the threshold for the rarer class, gives the best F1."""
+    precision, recall, margins = precision_recall_curve(truth == 1, logits[:, 1] - logits[:, 0])
+    f1 = precision * recall / np.maximum(precision + recall, 1e-12)
+    return float(margins[::-1][f1[-2::-1].argmax()])

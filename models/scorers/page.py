@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
+from tempoloom.models.report.render.page import TEMPLATES as REPORT_TEMPLATES
 from tempoloom.models.report.render.page import stylesheet
 from tempoloom.models.report.wording import round_step
 from tempoloom.models.scorers.evaluation import ARMS, Evaluation, metric_title
@@ -15,13 +16,7 @@ TICKS = 4
 NARROWEST = 0.01
 """No axis covers less, so that a trifling difference does not look large."""
 
-TEMPLATES = Environment(
-    loader=PackageLoader("tempoloom.models.scorers"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+TEMPLATES = REPORT_TEMPLATES.overlay(loader=PackageLoader("tempoloom.models.scorers"))
 
 
 class Axis(NamedTuple):

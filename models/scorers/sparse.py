@@ -1,4 +1,4 @@
-"""A graph's normalised adjacency as a linear map, repeatable on every device and quick to differentiate."""
+"""Sparse products and sums over segments, repeatable on every device and quick to differentiate."""
 
 from typing import Any, NamedTuple, Self, cast
 
@@ -65,3 +65,14 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
         return None, context.transposed.times(gradient)
+
+
+def segment_softmax(score: Tensor, segment: Tensor, count: int) -> Tensor:
+    """A softmax within each segment, such as the members of one hyperedge."""
+    top = score.new_zeros(count).scatter_reduce(0, segment, score.detach(), "amax", include_self=False)
+    weight = (score - top.index_select(0, segment)).exp()
+    return weight / segment_sum(weight, segment, count).index_select(0, segment)
+
+
+def segment_sum(rows: Tensor, segment: Tensor, count: int) -> Tensor:
+    return rows.new_zeros(count, *rows.shape[1:]).index_add(0, segment, rows)

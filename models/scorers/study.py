@@ -19,7 +19,6 @@ from tempoloom.models.scorers.evaluation import Arm, Evaluation, SplitSizes, Spr
 from tempoloom.models.scorers.labels import Level, giveaways, label_column
 from tempoloom.models.scorers.matching import match
 from tempoloom.models.scorers.trial import Outcome, Trial
-from tempoloom.models.scorers.verdict import judge
 
 SYNTHESIS_SHARE = 0.1
 """Of the progress of a study that makes its own network."""
@@ -82,6 +81,8 @@ class Study:
 
     def summarise(self, outcomes: list[tuple[Part, Outcome]]) -> Evaluation:
         """Gather the outcomes, in any order, and set them beside the baseline."""
+        from tempoloom.models.scorers.verdict import judge  # scipy.stats is slow to import
+
         progress.report("scoring the baseline", 0)
         baseline = tasks.implementation(self.options.scorer).baseline(self.trial(Part(arm="real", run=0)))
         ordered = sorted(outcomes, key=lambda pair: pair[0].run)

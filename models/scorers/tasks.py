@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import NamedTuple, cast
 
 from tempoloom.models.errors import BadOption, Unsuitable
-from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions, Scorer, Task
+from tempoloom.models.scorers.targets import require_two_classes
 from tempoloom.models.scorers.trial import Implementation, Split
 
 MIN_TRAINING_EVENTS = 10
@@ -49,18 +49,15 @@ def task_of(options: EvaluateOptions) -> Task:
     return task
 
 
-def check(log: EdgeLog, options: EvaluateOptions) -> None:
-    """Refuse an evaluation that cannot run, with the reason."""
-    split(log, options)
-
-
 def split(log: EdgeLog, options: EvaluateOptions) -> Split:
-    """The scorer's split of the log, with training cut down to `train_share`."""
+    """The scorer's split, with training cut down to `train_share`. What cannot run is refused."""
     task = task_of(options)
     whole: Split = import_module(f"{SCORERS[options.scorer].package}.split").split(log, task)
+    require_two_classes(log, whole, task)
     if options.train_share == 1:
         return whole
-    train = _latest(log, whole.train, options.train_share)
+    time = log.time[whole.train]  # no timestamp is cut
+    train = whole.train[time >= time[-max(round(options.train_share * len(time)), 1)]]
     if len(train) < MIN_TRAINING_EVENTS:
         raise Unsuitable(
             f"A train_share of {options.train_share:g} leaves {len(train)} events to train on. Raise it.",
@@ -68,10 +65,3 @@ def split(log: EdgeLog, options: EvaluateOptions) -> Split:
         )
     note = f"Training keeps the latest {options.train_share * 100:g}% of its events."
     return whole._replace(train=train, description=f"{whole.description} {note}")
-
-
-def _latest(log: EdgeLog, rows: Ints, share: float) -> Ints:
-    """The last share of the rows, extended back to the start of a timestamp."""
-    time = log.time[rows]
-    latest: Ints = rows[time >= time[-max(round(share * len(rows)), 1)]]
-    return latest

@@ -1,6 +1,8 @@
 """Whether synthetic data helped: a claim is made only if it stands clear of the spread over seeds."""
 
-from math import sqrt
+import warnings
+
+from scipy import stats
 
 from tempoloom.models.scorers.evaluation import Answer, Arm, Difference, Spread, Verdict, metric_title
 
@@ -32,16 +34,12 @@ def judge(arms: dict[Arm, Spread], metric: str) -> Verdict | None:
 
 def difference(first: Spread, second: Spread) -> Difference:
     """The difference of two means, with Welch's confidence interval."""
-    from scipy.special import stdtrit
-
     mean = first.mean - second.mean
-    if first.std is None or second.std is None:
-        return Difference(mean=mean, margin=None)
-    a, b = first.std**2 / len(first.runs), second.std**2 / len(second.runs)
-    if a + b == 0:
-        return Difference(mean=mean, margin=0)
-    freedom = (a + b) ** 2 / (a**2 / (len(first.runs) - 1) + b**2 / (len(second.runs) - 1))
-    return Difference(mean=mean, margin=stdtrit(freedom, (1 + CONFIDENCE) / 2) * sqrt(a + b))
+    if not (first.std or second.std):
+        return Difference(mean=mean, margin=None if first.std is None else 0)
+    with warnings.catch_warnings(action="ignore"):  # that one arm's runs are all alike
+        interval = stats.ttest_ind(first.runs, second.runs, equal_var=False).confidence_interval(CONFIDENCE)
+    return Difference(mean=mean, margin=interval.high - mean)
 
 
 def _sign(change: Difference) -> int:

@@ -9,24 +9,17 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
-from tempoloom.models.scorers import metrics
-from tempoloom.models.scorers.evolvegcn.model import Model, Recipe
+from tempoloom.models.scorers.evolvegcn.model import Hyperparameters, Model
 from tempoloom.models.scorers.evolvegcn.network import PairHead, Window
-from tempoloom.models.scorers.evolvegcn.split import (
-    TEST,
-    TRAIN,
-    VALIDATION,
-    Grid,
-    event_labels,
-    node_folds,
-    node_labels,
-)
+from tempoloom.models.scorers.evolvegcn.split import Grid
 from tempoloom.models.scorers.evolvegcn.timeline import HALF_LIVES, Timeline
 from tempoloom.models.scorers.labels import UNKNOWN, Features, Labels
+from tempoloom.models.scorers.metrics import best_threshold, classification
+from tempoloom.models.scorers.targets import TEST, TRAIN, VALIDATION, event_labels, node_folds, node_labels
 from tempoloom.models.scorers.trial import Outcome, Trial
 
 HIDDEN_SHARE = 1 / 3
-"""Of the training nodes, in each step: their labels are predicted from those of the others."""
+"""Of the training labels, in each step. More gives more to predict, and less to predict it from."""
 
 
 class Classifier(Model):
@@ -53,10 +46,10 @@ class Classifier(Model):
 
     def validate(self) -> float:
         logits, truth = self.predict(VALIDATION)
-        return measure(logits, truth, _threshold(logits, truth))["f1"]
+        return classification(logits, truth, best_threshold(logits, truth))["f1"]
 
     def test(self) -> Outcome:
-        found = measure(*self.predict(TEST), _threshold(*self.predict(VALIDATION)))
+        found = classification(*self.predict(TEST), best_threshold(*self.predict(VALIDATION)))
         return Outcome(metrics=found, protocol=_protocol(self.labels))
 
 
@@ -66,8 +59,8 @@ class Edges(Classifier):
     The only labels that the head sees are those of earlier snapshots.
     """
 
-    def __init__(self, trial: Trial, recipe: Recipe) -> None:
-        super().__init__(trial, recipe)
+    def __init__(self, trial: Trial, settings: Hyperparameters) -> None:
+        super().__init__(trial, settings)
         self.labels = event_labels(trial.real, trial.split)
         features = Features.fit(trial.real.take(trial.split.train), "events")
         self.examples = {
@@ -75,8 +68,8 @@ class Edges(Classifier):
             for timeline in (self.real, *self.timelines)
         }
         classes = len(self.labels.classes)
-        history = len(HALF_LIVES) + 4 * classes if recipe.history else 0
-        self.head = PairHead(recipe.width, features.width + history, classes)
+        history = len(HALF_LIVES) + 4 * classes if settings.history else 0
+        self.head = PairHead(settings.width, features.width + history, classes)
 
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
         weights = self.class_weights(self.examples[timeline][1])
@@ -99,7 +92,7 @@ class Edges(Classifier):
                 continue
             source, target = log.source[rows], log.target[rows]
             own = [attributes[rows]]
-            if self.recipe.history:
+            if self.settings.history:
                 own.append(timeline.ties.history(source * log.node_count + target, step))
                 own += [np.log1p(record[nodes]).reshape(len(rows), -1) for nodes in (source, target)]
             ends = (self.ints(timeline.snapshots[step].rows(nodes)) for nodes in (source, target))
@@ -112,11 +105,11 @@ class Edges(Classifier):
 class Nodes(Classifier):
     """A node keeps its label over time, so nodes are held out too. The known labels of others are inputs."""
 
-    def __init__(self, trial: Trial, recipe: Recipe) -> None:
+    def __init__(self, trial: Trial, settings: Hyperparameters) -> None:
         labels = node_labels(trial.real)
-        super().__init__(trial, recipe, extra_inputs=len(labels.classes))
+        super().__init__(trial, settings, extra_inputs=len(labels.classes))
         self.labels, self.folds = labels, node_folds(trial.real)
-        width = recipe.width
+        width = settings.width
         self.head = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, len(labels.classes)))
 
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
@@ -147,18 +140,6 @@ class Nodes(Classifier):
         return self.head(self.encoder(window, table).index_select(0, self.ints(rows))), label[active[rows]]
 
 
-def measure(logits: Floats, truth: Ints, threshold: float) -> dict[str, float]:
-    """Of two classes, the rarer one's F1, AP and AUC. Of more, the mean F1."""
-    if logits.shape[1] > 2:
-        return {"f1": metrics.macro_f1(truth, logits.argmax(axis=1))}
-    margin = logits[:, 1] - logits[:, 0]
-    return {
-        "f1": metrics.f1(truth, margin >= threshold),
-        "ap": metrics.average_precision(truth, margin),
-        "auc": metrics.auc(truth, margin),
-    }
-
-
 def majority(trial: Trial) -> Outcome:
     """The baseline: always the class that is commonest in training."""
     log, test = trial.real, trial.split.test
@@ -171,19 +152,12 @@ def majority(trial: Trial) -> Outcome:
         nodes = np.union1d(step + log.source[test], step + log.target[test]) % log.node_count
         truth = labels.encode(log)[nodes[node_folds(log)[nodes] == TEST]]
     truth = truth[truth != UNKNOWN]
-    found = measure(np.zeros((len(truth), len(labels.classes))), truth, np.inf)
+    found = classification(np.zeros((len(truth), len(labels.classes))), truth, np.inf)
     return Outcome(metrics=found, protocol={"baseline": "majority class", **_protocol(labels)})
 
 
 def _labelled(label: Ints, start: int, stop: int) -> Ints:
     return start + np.flatnonzero(label[start:stop] != UNKNOWN)
-
-
-def _threshold(logits: Floats, truth: Ints) -> float:
-    """Of two classes: the margin from which on to call the rarer, for the best F1 on these examples."""
-    margins, level = np.unique(logits[:, 1] - logits[:, 0], return_inverse=True)
-    found, called = (np.bincount(level, weights)[::-1].cumsum() for weights in (truth == 1, None))
-    return float(margins[::-1][np.argmax(found / (called + found[-1]))])
 
 
 def _protocol(labels: Labels) -> dict[str, str]:

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from tempoloom.models.graph.arrays import Floats, Ints
-from tempoloom.models.scorers.evolvegcn.model import Model, Recipe
+from tempoloom.models.scorers.evolvegcn.model import Hyperparameters, Model
 from tempoloom.models.scorers.evolvegcn.network import PairHead, Window
 from tempoloom.models.scorers.evolvegcn.ranking import (
     PANEL,
@@ -33,15 +33,15 @@ PROTOCOL = {
 
 
 class Links(Model):
-    def __init__(self, trial: Trial, recipe: Recipe) -> None:
-        super().__init__(trial, recipe)
-        self.head = PairHead(recipe.width, len(HALF_LIVES) if recipe.history else 0, 1)
+    def __init__(self, trial: Trial, settings: Hyperparameters) -> None:
+        super().__init__(trial, settings)
+        self.head = PairHead(settings.width, len(HALF_LIVES) if settings.history else 0, 1)
 
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
-        table, odds = self.table(timeline), self.recipe.odds
+        table, odds = self.table(timeline), self.settings.odds
         for step, window in self.windows(timeline, table, range(len(timeline.events) - 1)):
-            true = self.rng.permutation(timeline.ties.at(step + 1))[: self.recipe.positives]
-            false, weight = negatives(timeline, step, window, len(true) * self.recipe.negatives, self.rng)
+            true = self.rng.permutation(timeline.ties.at(step + 1))[: self.settings.positives]
+            false, weight = negatives(timeline, step, window, len(true) * self.settings.negatives, self.rng)
             embedding = self.encoder(window, table)
             logit = self._logits(timeline, step, embedding, np.concatenate([true, false])) - np.log(odds)
             missed, mistaken = softplus(-logit[: len(true)]), softplus(logit[len(true) :])
@@ -70,7 +70,7 @@ class Links(Model):
     def _logits(self, timeline: Timeline, step: int, embedding: Tensor, keys: Ints) -> Tensor:
         ends = np.divmod(keys, timeline.log.node_count)
         source, target = (self.ints(timeline.snapshots[step].rows(nodes)) for nodes in ends)
-        history = timeline.ties.history(keys, step) if self.recipe.history else np.empty((len(keys), 0))
+        history = timeline.ties.history(keys, step) if self.settings.history else np.empty((len(keys), 0))
         return torch.squeeze(self.head(embedding, source, target, self.floats(history)), 1)
 
     def _grid(self, embedding: Tensor, sources: Ints, targets: Ints) -> Floats:

@@ -14,14 +14,15 @@ from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.evolvegcn.network import Encoder, GruCell, LstmCell, Window
-from tempoloom.models.scorers.evolvegcn.split import MIN_SNAPSHOTS, Grid, training_nodes
+from tempoloom.models.scorers.evolvegcn.split import MIN_SNAPSHOTS, Grid
 from tempoloom.models.scorers.evolvegcn.timeline import Timeline
 from tempoloom.models.scorers.labels import Features
+from tempoloom.models.scorers.targets import training_nodes
 from tempoloom.models.scorers.trial import Outcome, Trial
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     """Evaluations use the defaults. The benchmark varies them, to compare with the paper."""
 
     width: int = 64
@@ -43,9 +44,9 @@ class Recipe:
 class Model(nn.Module, ABC):
     """The encoder and the data of one trial. A task adds its head, its loss and its metrics."""
 
-    def __init__(self, trial: Trial, recipe: Recipe, extra_inputs: int = 0) -> None:
+    def __init__(self, trial: Trial, settings: Hyperparameters, extra_inputs: int = 0) -> None:
         super().__init__()
-        self.recipe, self.split, self.device = recipe, trial.split, device()
+        self.settings, self.split, self.device = settings, trial.split, device()
         self.rng = np.random.default_rng(trial.seed)
         grid = Grid.of(trial.real)
         self.real = Timeline(trial.real, grid, self.device)
@@ -56,7 +57,7 @@ class Model(nn.Module, ABC):
         self.node_features = Features.fit(training_nodes(trial.real), "nodes")
         features = self.node_features.width + trial.real.layout.bipartite + extra_inputs
         cell = GruCell if trial.scorer == "evolvegcn-h" else LstmCell
-        self.encoder = Encoder(cell, features, recipe.width, recipe.window, recipe.carried)
+        self.encoder = Encoder(cell, features, settings.width, settings.window, settings.carried)
 
     @abstractmethod
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
@@ -70,9 +71,9 @@ class Model(nn.Module, ABC):
 
     def fit(self) -> None:
         self.to(self.device)
-        optimiser = torch.optim.Adam(self.parameters(), self.recipe.rate, fused=True)
+        optimiser = torch.optim.Adam(self.parameters(), self.settings.rate, fused=True)
         train_to_best(
-            self, lambda: self.epoch(optimiser), self.validate, self.recipe.epochs, self.recipe.patience
+            self, lambda: self.epoch(optimiser), self.validate, self.settings.epochs, self.settings.patience
         )
 
     def epoch(self, optimiser: torch.optim.Optimizer) -> None:

@@ -135,9 +135,8 @@ class PairHead(nn.Module):
 
     def forward(self, embedding: Tensor, source: Tensor, target: Tensor, features: Tensor) -> Tensor:
         """[pairs, outputs] for pairs of rows of `embedding`."""
-        terms = self.source(embedding).index_select(0, source) + self.target(embedding).index_select(
-            0, target
-        )
+        terms = self.source(embedding).index_select(0, source)
+        terms = terms + self.target(embedding).index_select(0, target)
         if self.pair is not None:
             terms = terms.addmm_(features, self.pair.T)
         return cast(Tensor, self.output(terms.relu_()))

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
+from sklearn.metrics import average_precision_score
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
-from tempoloom.models.scorers.ranks import Ranks
+from tempoloom.models.scorers.metrics import Ranks
 
 PANEL = 512
-"""With more kinds than this, a weighted sample of them stands for all."""
+"""With more kinds than this, a weighted sample stands for all. Time grows with its square."""
 OUTSIDE = -1
 
 
@@ -63,10 +64,8 @@ def average_precision(forecast: Forecast, sources: Ints, targets: Ints) -> float
     score = np.concatenate([forecast.score, forecast.grid(rows.kinds, columns.kinds).ravel()])
     unlisted = _unlisted(forecast, rows, columns) * rows.scale[:, None]
     weight = np.concatenate([np.ones(len(forecast.score)), unlisted.ravel()])
-    levels, found = np.unique(forecast.score[forecast.true], return_counts=True)
-    reached = np.bincount(np.searchsorted(levels, score, side="right"), weight)[1:]
-    precision = found[::-1].cumsum() / reached[::-1].cumsum()
-    return float(np.average(precision, weights=found[::-1]))
+    true = np.pad(forecast.true, (0, unlisted.size))
+    return float(average_precision_score(true, score, sample_weight=weight))
 
 
 def mean_reciprocal_rank(forecast: Forecast, targets: Ints) -> float:

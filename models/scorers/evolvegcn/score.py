@@ -6,22 +6,22 @@ from tempoloom.models.device import seeded
 from tempoloom.models.options.evaluating import Task
 from tempoloom.models.scorers.evolvegcn.classes import Edges, Nodes, majority
 from tempoloom.models.scorers.evolvegcn.links import Links, recency
-from tempoloom.models.scorers.evolvegcn.model import Model, Recipe
+from tempoloom.models.scorers.evolvegcn.model import Hyperparameters, Model
 from tempoloom.models.scorers.trial import Outcome, Trial
 
 MODELS: dict[Task, type[Links | Edges | Nodes]] = {"link": Links, "edge": Edges, "node": Nodes}
-DEFAULT = Recipe()
+DEFAULT = Hyperparameters()
 
 
-def train(trial: Trial, recipe: Recipe = DEFAULT) -> Model:
+def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
     with seeded(trial.seed):
-        model = MODELS[trial.task](trial, recipe)
+        model = MODELS[trial.task](trial, settings)
         model.fit()
     return model
 
 
-def score(trial: Trial, recipe: Recipe = DEFAULT) -> Outcome:
-    model = train(trial, recipe)
+def score(trial: Trial, settings: Hyperparameters = DEFAULT) -> Outcome:
+    model = train(trial, settings)
     with torch.no_grad():
         return model.test()
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, scaled_dot_product_attention
 
 from tempoloom.models.scorers.mshgat.timeline import MAX_LENGTH, Batch, Hypergraph
-from tempoloom.models.scorers.sparse import Adjacency
+from tempoloom.models.scorers.sparse import Adjacency, segment_softmax, segment_sum
 
 WIDTH = 64
 POSITION_WIDTH = 8
@@ -64,11 +64,11 @@ class HypergraphAttention(nn.Module):
         members = embedding(graph.member, self.gather(embedding(graph.users, users)))
         roots = embedding(graph.edge, self.gather(embedding(graph.roots, users)))
         attention = segment_softmax(-(members - roots).norm(dim=1), graph.edge, len(graph.roots))[:, None]
-        edges = self.dropout(_sums(attention * members, graph.edge, len(graph.roots)).relu())
-        heard = _sums(embedding(graph.edge, self.spread(edges)), graph.member, len(graph.users))
+        edges = self.dropout(segment_sum(attention * members, graph.edge, len(graph.roots)).relu())
+        heard = segment_sum(embedding(graph.edge, self.spread(edges)), graph.member, len(graph.users))
         active = self.dropout((heard / graph.degree).relu())
         members = embedding(graph.member, self.regather(active))
-        edges = self.dropout(_sums(attention * members, graph.edge, len(graph.roots)).relu())
+        edges = self.dropout(segment_sum(attention * members, graph.edge, len(graph.roots)).relu())
         return self.user_norm(active), self.cascade_norm(edges)
 
 
@@ -125,7 +125,7 @@ class Network(nn.Module):
         cascades = [users[0].new_zeros(1, WIDTH)]
         for graph in hypergraphs:
             active, edges = self.attention(users[-1], graph)
-            users.append(self.across_intervals(users[-1], _sums(active, graph.users, len(users[-1]))))
+            users.append(self.across_intervals(users[-1], segment_sum(active, graph.users, len(users[-1]))))
             cascades.append(edges)
         return Memory(torch.stack(users), torch.cat(cascades))
 
@@ -144,14 +144,3 @@ class Network(nn.Module):
 
     def logits(self, state: Tensor, candidates: Tensor) -> Tensor:
         return torch.addmm(self.bias[candidates], state, embedding(candidates, self.output).T)
-
-
-def segment_softmax(score: Tensor, segment: Tensor, count: int) -> Tensor:
-    """A softmax within each segment: over a hyperedge's members, and nobody else."""
-    top = score.new_zeros(count).scatter_reduce(0, segment, score.detach(), "amax", include_self=False)
-    weight = (score - top[segment]).exp()
-    return weight / _sums(weight, segment, count).index_select(0, segment)
-
-
-def _sums(rows: Tensor, segment: Tensor, count: int) -> Tensor:
-    return rows.new_zeros(count, *rows.shape[1:]).index_add(0, segment, rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,9 +13,9 @@ from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.scorers.epochs import train_to_best
+from tempoloom.models.scorers.metrics import Ranks
 from tempoloom.models.scorers.mshgat.network import STATE_WIDTH, Memory, Network
 from tempoloom.models.scorers.mshgat.timeline import MAX_TOKENS, SPANS, Batch, Timeline, equal_cuts
-from tempoloom.models.scorers.ranks import Ranks
 from tempoloom.models.scorers.sparse import Adjacency
 from tempoloom.models.scorers.trial import Outcome, Trial
 
@@ -22,7 +23,7 @@ CUTOFF = 10
 MAX_STEPS = 64
 """Per timeline and epoch. Each step rebuilds the memory, so steps must not grow with the log."""
 MAX_TARGETS = 20_000
-"""Of validation, and of the test."""
+"""Of validation, and of the test. More narrow the sampling error, and each ranks every user."""
 PROTOCOL = {
     "negatives": "All users who are not yet in the cascade.",
     "history": "Each join is predicted from its cascade so far, and from all events at earlier times.",
@@ -30,7 +31,7 @@ PROTOCOL = {
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     """Evaluations use the defaults. The benchmark varies them, to compare with the paper."""
 
     recent_activity: bool = True
@@ -45,43 +46,39 @@ class Recipe:
 class Model(nn.Module):
     """The network and the data of one trial."""
 
-    def __init__(self, trial: Trial, recipe: Recipe) -> None:
+    def __init__(self, trial: Trial, settings: Hyperparameters) -> None:
         super().__init__()
-        self.recipe, self.device, self.rng = recipe, device(), np.random.default_rng(trial.seed)
+        self.settings, self.device, self.rng = settings, device(), np.random.default_rng(trial.seed)
         self.real = real_timeline(trial, self.device)
         self.validation = self.real.batches(wanted(self.real, trial.split.validation))
         self.timelines = [
             Timeline(log, equal_cuts(log.time), np.unique(log.source), self.device) for log in trial.training
         ]
-        self.lessons = [each.batches(np.ones(len(each.user), dtype=bool)) for each in self.timelines]
-        if not any(self.lessons):
+        self.training_sets = [each.batches(np.ones(len(each.user), dtype=bool)) for each in self.timelines]
+        if not any(self.training_sets):
             raise Unsuitable("The training data has no cascade with a second user, so nothing to learn from.")
-        pairs = (
-            np.empty((0, 2), dtype=np.int64) if trial.friends is None else np.unique(trial.friends, axis=0)
-        )
+        pairs = np.empty((0, 2), np.int64) if trial.friends is None else np.unique(trial.friends, axis=0)
         receiver, sender = pairs[pairs[:, 0] != pairs[:, 1]].T
         self.friends = Adjacency.of(receiver, sender, trial.real.node_count, self.device)
         joiners = np.concatenate([timeline.user for timeline in self.timelines])
         self.network = Network(torch.as_tensor(np.bincount(joiners, minlength=trial.real.node_count)))
-        self.mixture = nn.Linear(STATE_WIDTH, 1 + len(SPANS)) if recipe.recent_activity else None
+        self.mixture = nn.Linear(STATE_WIDTH, 1 + len(SPANS)) if settings.recent_activity else None
         self.to(self.device)
-
-    def fit(self) -> None:
-        recipe, schedule = self.recipe, self.schedule()
-        train_to_best(self, lambda: self.epoch(schedule), self.validate, recipe.epochs, recipe.patience)
 
     def schedule(self) -> LambdaLR:
         """Adam, at a rate that rises linearly and then falls as 1 / √step."""
-        recipe = self.recipe
-        optimiser = torch.optim.Adam(self.parameters(), recipe.rate, betas=(0.9, 0.98), eps=1e-9, fused=True)
+        settings = self.settings
+        optimiser = torch.optim.Adam(
+            self.parameters(), settings.rate, betas=(0.9, 0.98), eps=1e-9, fused=True
+        )
         return LambdaLR(
-            optimiser, lambda step: min((step + 1) / recipe.warm_up, (recipe.warm_up / (step + 1)) ** 0.5)
+            optimiser, lambda step: min((step + 1) / settings.warm_up, (settings.warm_up / (step + 1)) ** 0.5)
         )
 
     def epoch(self, schedule: LambdaLR) -> None:
         steps = [
             (timeline, batches[index])
-            for timeline, batches in zip(self.timelines, self.lessons, strict=True)
+            for timeline, batches in zip(self.timelines, self.training_sets, strict=True)
             for index in self.rng.permutation(len(batches))[:MAX_STEPS]
         ]
         for index in self.rng.permutation(len(steps)):
@@ -156,18 +153,19 @@ def measure(ranks: Ranks) -> dict[str, float]:
     return {"hits@10": float(ranks.hits(CUTOFF).mean()), "map@10": float(ranks.reciprocal(CUTOFF).mean())}
 
 
-DEFAULT = Recipe()
+DEFAULT = Hyperparameters()
 
 
-def train(trial: Trial, recipe: Recipe = DEFAULT) -> Model:
+def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
     with seeded(trial.seed):
-        model = Model(trial, recipe)
-        model.fit()
+        model = Model(trial, settings)
+        epoch = partial(model.epoch, model.schedule())
+        train_to_best(model, epoch, model.validate, settings.epochs, settings.patience)
     return model
 
 
-def score(trial: Trial, recipe: Recipe = DEFAULT) -> Outcome:
-    model = train(trial, recipe)
+def score(trial: Trial, settings: Hyperparameters = DEFAULT) -> Outcome:
+    model = train(trial, settings)
     with seeded(trial.seed), torch.no_grad():
         ranks = rank(model.real, model.predict(model.real.batches(wanted(model.real, trial.split.test))))
     return Outcome(metrics=measure(ranks), protocol={**PROTOCOL, "targets": f"{len(ranks.above):,} joins."})
@@ -178,7 +176,5 @@ def baseline(trial: Trial) -> Outcome:
     real = real_timeline(trial, torch.device("cpu"))
     targets = np.flatnonzero(wanted(real, trial.split.test))
     chunks = np.split(targets, range(MAX_TOKENS, len(targets), MAX_TOKENS))
-    ranks = rank(
-        real, ((chunk, real.activity(chunk, torch.ones(len(chunk), len(SPANS)))) for chunk in chunks)
-    )
+    ranks = rank(real, ((each, real.activity(each, torch.ones(len(each), len(SPANS)))) for each in chunks))
     return Outcome(metrics=measure(ranks), protocol={"baseline": "recent popularity", **PROTOCOL})

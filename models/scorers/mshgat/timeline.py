@@ -84,7 +84,7 @@ class Timeline:
         bounds = np.searchsorted(self.interval, np.arange(self.interval[-1] + 1))
         # Nothing follows the last interval, so nothing would read its memory.
         self.hypergraphs = [self._hypergraph(slice(*ends)) for ends in pairwise(bounds)]
-        self._seniority = csr_array(
+        self._join_age = csr_array(
             (len(time) - np.arange(len(time)), (self.cascade, self.choice)),
             shape=(log.node_count, len(candidates)),
             dtype=np.int32,
@@ -103,8 +103,8 @@ class Timeline:
     def taken(self, targets: Ints) -> Tensor:
         """[targets, candidates] who is in the cascade already."""
         cascades, which = np.unique(self.cascade[targets], return_inverse=True)
-        seniority = self._tensor(self._seniority[cascades].toarray()).index_select(0, self._tensor(which))
-        return seniority > self._tensor(len(self.user) - targets).int()[:, None]
+        join_age = self._tensor(self._join_age[cascades].toarray()).index_select(0, self._tensor(which))
+        return join_age > self._tensor(len(self.user) - targets).int()[:, None]
 
     def shares(self, targets: Ints) -> Floats:
         """[targets, spans] the share of the latest joins, of any cascade, that each target's user made."""

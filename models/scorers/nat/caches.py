@@ -5,17 +5,14 @@ arrays. The pass writes each timestamp's events before it reads for the next, so
 every earlier event and on no simultaneous one.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tempoloom.models.compiled import inline, kernel
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Ints, Record, Records
 from tempoloom.models.graph.events import Events
-from tempoloom.models.scorers.nat.timeline import Questions
-
-Records = NDArray[Any]
+from tempoloom.models.scorers.nat.timeline import Queries
 
 NONE = -1
 HOPS = 3
@@ -63,10 +60,10 @@ def empty(nodes: int, slots_per_hop: tuple[int, int]) -> Caches:
 
 
 def advance(
-    caches: Caches, events: Events, start: int, stop: int, questions: Questions, rng: np.random.Generator
+    caches: Caches, events: Events, start: int, stop: int, queries: Queries, rng: np.random.Generator
 ) -> Batch:
     """Write the events from `start` to `stop`, and join each pair at its own time."""
-    pairs, written, both = len(questions.event), stop - start, 2 * int(caches.starts[-1])
+    pairs, written, both = len(queries.event), stop - start, 2 * int(caches.starts[-1])
     batch = Batch(
         entries=np.empty(min(both * (pairs + written), len(caches.slots)) + 4 * written, ENTRY),
         writes=np.empty(min(both * written, len(caches.slots)), WRITE),
@@ -75,7 +72,7 @@ def advance(
         ends=np.empty((pairs, 2), MEMBER),
         counts=np.zeros(1, COUNTS),
     )
-    _advance(caches, events, start, stop, questions, batch, rng)
+    _advance(caches, events, start, stop, queries, batch, rng)
     used = batch.counts[0]
     return batch._replace(**{name: getattr(batch, name)[: used[name]] for name in COUNTS.names or ()})
 
@@ -86,17 +83,17 @@ def _advance(
     events: Events,
     start: int,
     stop: int,
-    questions: Questions,
+    queries: Queries,
     batch: Batch,
     rng: np.random.Generator,
 ) -> None:
     pair = 0
     for event in range(start, stop + 1):
-        while pair < len(questions.event):
-            now = events.time[questions.event[pair]]
+        while pair < len(queries.event):
+            now = events.time[queries.event[pair]]
             if event < stop and now > events.time[event]:
                 break
-            _join(caches, events, batch, pair, questions.source[pair], questions.target[pair], now)
+            _join(caches, events, batch, pair, queries.source[pair], queries.target[pair], now)
             pair += 1
         if event < stop:
             _record(caches, batch, event, events.source[event], events.target[event], rng)
@@ -191,13 +188,13 @@ def _hash(starts: Ints, node: int, hop: int, key: int) -> int:
 
 
 @inline
-def _admits(slot: Any, key: int, rng: np.random.Generator) -> bool:
+def _admits(slot: Record, key: int, rng: np.random.Generator) -> bool:
     taken = slot.key != NONE and slot.key != key
     return not taken or rng.random() < EVICTION
 
 
 @inline
-def _entry(entries: Records, used: Any, slot: Any, origin: int, hop: int) -> int:
+def _entry(entries: Records, used: Record, slot: Record, origin: int, hop: int) -> int:
     """The slot's entry. Each is listed once, however many pairs read it."""
     if slot.entry == NONE:
         slot.entry = used.entries
@@ -209,7 +206,7 @@ def _entry(entries: Records, used: Any, slot: Any, origin: int, hop: int) -> int
 
 
 @inline
-def _store(writes: Records, used: Any, slot: Any, index: int, entry: int) -> None:
+def _store(writes: Records, used: Record, slot: Record, index: int, entry: int) -> None:
     """Note what the slot will store. The latest write wins."""
     if slot.write == NONE:
         slot.write = used.writes

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from tempoloom.models.scorers.sparse import segment_softmax, segment_sum
+
 SELF_WIDTH = 32
 VALUE_WIDTH = 4
 TIME_WIDTH = 8
@@ -125,8 +127,5 @@ class NAT(nn.Module):
 
     def pool(self, keys: Tensor, pair: Tensor, pairs: int) -> Tensor:
         """[pairs, KEY_WIDTH]: g = Σ_a softmax_a(wᵀm_a) m_a, over the keys of each pair."""
-        score: Tensor = self.attention(keys).squeeze(1)
-        top = score.new_zeros(pairs).scatter_reduce(0, pair, score.detach(), "amax", include_self=False)
-        weight = (score - top.index_select(0, pair)).exp()
-        total = weight.new_zeros(pairs).index_add(0, pair, weight)
-        return keys.new_zeros(pairs, KEY_WIDTH).index_add(0, pair, keys * weight[:, None]) / total[:, None]
+        weight = segment_softmax(self.attention(keys).squeeze(1), pair, pairs)
+        return segment_sum(keys * weight[:, None], pair, pairs)

@@ -6,50 +6,50 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.scorers.nat.timeline import Questions, Timeline
+from tempoloom.models.scorers.nat.timeline import Queries, Timeline
 
 REDRAWS = 8
 INJECTED_ONE_IN = 10
 
 
-def true_pairs(timeline: Timeline, rows: Ints) -> Questions:
-    return Questions(rows, timeline.events.source[rows], timeline.events.target[rows], np.ones(len(rows)))
+def true_pairs(timeline: Timeline, rows: Ints) -> Queries:
+    return Queries(rows, timeline.events.source[rows], timeline.events.target[rows], np.ones(len(rows)))
 
 
-def random_pairs(timeline: Timeline, rows: Ints, rng: np.random.Generator) -> Questions:
+def random_pairs(timeline: Timeline, rows: Ints, rng: np.random.Generator) -> Queries:
     """Each event's source with one of the timeline's distinct targets. Accidental positives stay."""
     targets = rng.choice(np.flatnonzero(np.bincount(timeline.events.target)), len(rows))
-    return Questions(rows, timeline.events.source[rows], targets, np.zeros(len(rows)))
+    return Queries(rows, timeline.events.source[rows], targets, np.zeros(len(rows)))
 
 
-def historical_pairs(timeline: Timeline, rows: Ints, bounds: Ints, rng: np.random.Generator) -> Questions:
+def historical_pairs(timeline: Timeline, rows: Ints, bounds: Ints, rng: np.random.Generator) -> Queries:
     """Pairs seen before each event's batch and absent from it, or random ones where none is found."""
     events = timeline.events
     keys = _pair_keys(timeline, events.source, events.target)
     _, first, pair = np.unique(keys, return_index=True, return_inverse=True)
     debuts = np.sort(first)  # a pair is known by its first event
     batch = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    present = np.sort(batch * len(keys) + first[pair])
+    present = batch * len(keys) + first[pair]
     earlier = np.searchsorted(debuts, bounds[batch[rows]])
 
     pairs = random_pairs(timeline, rows, rng)
     todo = np.flatnonzero(earlier)
     for _ in range(REDRAWS):
         drawn = debuts[rng.integers(earlier[todo])]
-        absent = ~_among(batch[rows[todo]] * len(keys) + drawn, present)
+        absent = ~np.isin(batch[rows[todo]] * len(keys) + drawn, present)
         pairs.source[todo[absent]] = events.source[drawn[absent]]
         pairs.target[todo[absent]] = events.target[drawn[absent]]
         todo = todo[~absent]
     return pairs
 
 
-def seen_before(timeline: Timeline, questions: Questions) -> Bools:
+def seen_before(timeline: Timeline, queries: Queries) -> Bools:
     """EdgeBank's score: whether the pair has an event at an earlier time."""
     events = timeline.events
     keys, first = np.unique(_pair_keys(timeline, events.source, events.target), return_index=True)
-    asked = _pair_keys(timeline, questions.source, questions.target)
+    asked = _pair_keys(timeline, queries.source, queries.target)
     place = np.searchsorted(keys, asked).clip(max=len(keys) - 1)
-    seen: Bools = (keys[place] == asked) & (events.time[first[place]] < events.time[questions.event])
+    seen: Bools = (keys[place] == asked) & (events.time[first[place]] < events.time[queries.event])
     return seen
 
 
@@ -68,7 +68,3 @@ def _pair_keys(timeline: Timeline, source: Ints, target: Ints) -> Ints:
     if not timeline.directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     return source * timeline.node_count + target
-
-
-def _among(values: Ints, ordered: Ints) -> Bools:
-    return np.searchsorted(ordered, values) < np.searchsorted(ordered, values, side="right")

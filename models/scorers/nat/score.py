@@ -13,8 +13,8 @@ from tempoloom.models.device import device, seeded
 from tempoloom.models.graph.arrays import Floats
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.nat.model import NAT
-from tempoloom.models.scorers.nat.problems import BATCH, EXAM_SEED, Exam, Lesson, Problem, pose
 from tempoloom.models.scorers.nat.stream import Stream
+from tempoloom.models.scorers.nat.tasks import BATCH, TEST_SEED, Examples, Problem, problem_of
 from tempoloom.models.scorers.nat.timeline import Encoding
 from tempoloom.models.scorers.trial import Outcome, Trial
 
@@ -23,7 +23,7 @@ PATIENCE = 3
 MIN_GAIN = 0.001
 LEARNING_RATE = 6e-3
 AVERAGING = 0.97
-"""What is validated and tested is a moving average of the weights, with this decay per step."""
+"""The decay per step of the moving average of weights that is tested. Higher is steadier, and lags more."""
 MIN_BATCH = 32
 MIN_STEPS = 50
 """Batches shrink, down to MIN_BATCH, so that an epoch on a small log has this many."""
@@ -35,43 +35,43 @@ BATCHES = (
 
 
 def score(trial: Trial) -> Outcome:
-    problem = pose(trial)
+    problem = problem_of(trial)
     with seeded(trial.seed):
         with progress.span(0, 0.95):
             model = train(problem)
         progress.report("testing", 0.95)
-        exam = problem.exam(trial.split.test)
-        metrics = exam.mark(predict(model, problem.encoding, exam))
+        test_set = problem.test_set(trial.split.test)
+        metrics = test_set.measure(predict(model, problem.encoding, test_set))
     return Outcome(metrics=metrics, protocol=problem.protocol | {"batches": BATCHES})
 
 
 def baseline(trial: Trial) -> Outcome:
-    problem = pose(trial)
-    exam = problem.exam(trial.split.test)
-    name, scores = problem.baseline(exam)
-    return Outcome(metrics=exam.mark(scores), protocol={"baseline": name})
+    problem = problem_of(trial)
+    test_set = problem.test_set(trial.split.test)
+    name, scores = problem.baseline(test_set)
+    return Outcome(metrics=test_set.measure(scores), protocol={"baseline": name})
 
 
 def train(problem: Problem) -> NAT:
     """The model at its best epoch, by the first metric on the validation events."""
-    learner = Learner(problem)
-    exam = problem.exam(problem.trial.split.validation)
+    trainer = Trainer(problem)
+    test_set = problem.test_set(problem.trial.split.validation)
 
     def validate() -> float:
-        return next(iter(exam.mark(predict(learner.result, problem.encoding, exam)).values()))
+        return next(iter(test_set.measure(predict(trainer.result, problem.encoding, test_set)).values()))
 
-    train_to_best(learner.result, learner.epoch, validate, MAX_EPOCHS, PATIENCE, MIN_GAIN)
-    return learner.result
+    train_to_best(trainer.result, trainer.epoch, validate, MAX_EPOCHS, PATIENCE, MIN_GAIN)
+    return trainer.result
 
 
 @torch.no_grad()
-def predict(model: NAT, encoding: Encoding, exam: Exam) -> Floats:
-    """A logit per question, with the exam's whole timeline replayed from an empty state."""
-    stream = Stream(model.eval(), encoding, exam.timeline, np.random.default_rng(EXAM_SEED))
-    return torch.cat([logits for logits, _ in stream.answers(exam.questions, BATCH)]).cpu().numpy()
+def predict(model: NAT, encoding: Encoding, test_set: Examples) -> Floats:
+    """A logit per query, with the whole timeline replayed from an empty state."""
+    stream = Stream(model.eval(), encoding, test_set.timeline, np.random.default_rng(TEST_SEED))
+    return torch.cat([logits for logits, _ in stream.answers(test_set.queries, BATCH)]).cpu().numpy()
 
 
-class Learner:
+class Trainer:
     """A model in training, and the average of its weights that is the `result`."""
 
     def __init__(self, problem: Problem) -> None:
@@ -85,24 +85,24 @@ class Learner:
 
     def epoch(self) -> None:
         """One pass over every timeline. They advance side by side, so that none has the last word."""
-        lessons = self.problem.lessons(self.rng)
-        positives = sum(int(lesson.questions.truth.sum()) for lesson in lessons)
-        negatives = sum(len(lesson.questions.truth) for lesson in lessons) - positives
+        training_sets = self.problem.training_sets(self.rng)
+        positives = sum(int(examples.queries.truth.sum()) for examples in training_sets)
+        negatives = sum(len(examples.queries.truth) for examples in training_sets) - positives
         balance = torch.tensor((negatives + 1) / (positives + 1), device=device())
-        for logits, truth in self._answers(lessons):
+        for logits, truth in self._answers(training_sets):
             self.optimizer.zero_grad()
             torch.autograd.backward(binary_cross_entropy_with_logits(logits, truth, pos_weight=balance))
             self.optimizer.step()
             for average, weight in zip(self.result.parameters(), self.model.parameters(), strict=True):
                 average.detach().lerp_(weight.detach(), 1 - AVERAGING)
 
-    def _answers(self, lessons: list[Lesson]) -> Iterator[tuple[Tensor, Tensor]]:
+    def _answers(self, training_sets: list[Examples]) -> Iterator[tuple[Tensor, Tensor]]:
         """Always the next batch of the timeline that is furthest behind."""
         streams = [
-            Stream(self.model, self.problem.encoding, timeline, self.rng).answers(questions, self.size)
-            for timeline, questions in lessons
+            Stream(self.model, self.problem.encoding, timeline, self.rng).answers(queries, self.size)
+            for timeline, queries, _ in training_sets
         ]
-        total = np.array([len(lesson.questions.truth) for lesson in lessons])
+        total = np.array([len(examples.queries.truth) for examples in training_sets])
         left = total.copy()
         while left.any():
             behind = np.argmax(left / np.maximum(total, 1))

@@ -5,10 +5,9 @@ from zlib import crc32
 import numpy as np
 
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.arrays import Bools
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import Task
-from tempoloom.models.scorers.labels import UNKNOWN, Labels, label_column
 from tempoloom.models.scorers.trial import Split
 
 MIN_EVENTS = 100
@@ -16,13 +15,11 @@ HELD_OUT_ONE_IN = 10
 
 
 def split(log: EdgeLog, task: Task) -> Split:
-    first, second = _cuts(log)
+    first, second = cuts(log)
     rows = np.arange(len(log))
     description = "By time, at 70% and 85% of the events, and never inside a timestamp."
     if task == "anomaly":
-        result = Split(rows[:first], rows[first:second], rows[second:], description)
-        _require_anomalies(log, result)
-        return result
+        return Split(rows[:first], rows[first:second], rows[second:], description)
     held = held_out(log, first)
     kept = ~touches(log, held)
     if held.any():
@@ -46,25 +43,7 @@ def touches(log: EdgeLog, nodes: Bools) -> Bools:
     return nodes[log.source] | nodes[log.target]
 
 
-def training_stop(log: EdgeLog) -> int:
-    """The first row after the training period."""
-    return _cuts(log)[0]
-
-
-def anomaly_labels(training: EdgeLog) -> Labels | None:
-    """The events' labels, or the nodes' if the label that was named is theirs, or None: inject anomalies."""
-    if label_column(training, "events") is not None:
-        return Labels.fit(training, "events")
-    return None if training.layout.label is None else Labels.fit(training, "nodes")
-
-
-def anomalies(log: EdgeLog, labels: Labels) -> Ints:
-    """Per event: 0 for the commonest class, 1 for any other, or UNKNOWN. Node labels are the source's."""
-    classes = labels.encode(log)
-    return np.minimum(classes if labels.level == "events" else classes[log.source], 1)
-
-
-def _cuts(log: EdgeLog) -> tuple[int, int]:
+def cuts(log: EdgeLog) -> tuple[int, int]:
     """Where validation and test begin: the changes of timestamp nearest to 70% and 85% of the events."""
     if len(log) < MIN_EVENTS:
         raise Unsuitable(f"NAT needs at least {MIN_EVENTS} events, and the log has {len(log)}.")
@@ -78,17 +57,3 @@ def _cuts(log: EdgeLog) -> tuple[int, int]:
     first = np.abs(changes[:-1] - 0.70 * len(log)).argmin()
     later = changes[first + 1 :]
     return int(changes[first]), int(later[np.abs(later - 0.85 * len(log)).argmin()])
-
-
-def _require_anomalies(log: EdgeLog, split: Split) -> None:
-    labels = anomaly_labels(log.take(split.train))
-    if labels is None:
-        return
-    truth = anomalies(log, labels)
-    for period, rows in (("training", split.train), ("validation", split.validation), ("test", split.test)):
-        if len(np.setdiff1d(truth[rows], [UNKNOWN])) < 2:
-            raise Unsuitable(
-                f"The label {labels.column!r} has fewer than two classes in the {period} period. Drop the "
-                "column to detect injected anomalies instead.",
-                field="label",
-            )

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints, Records
 from tempoloom.models.scorers.nat import caches
-from tempoloom.models.scorers.nat.caches import NONE, Batch, Records
+from tempoloom.models.scorers.nat.caches import NONE, Batch
 from tempoloom.models.scorers.nat.model import NAT, SELF_WIDTH, VALUE_WIDTH, Joint, Updates
-from tempoloom.models.scorers.nat.timeline import Encoding, Questions, Timeline, batches
+from tempoloom.models.scorers.nat.timeline import Encoding, Queries, Timeline, batches
 
 NEVER = 1.25
 """The scaled time since something that has not happened: beyond the training period, which is 1."""
@@ -30,9 +30,9 @@ class Stream:
         # A row per slot, and a last one that stays zero, for the origin NONE.
         self.values = torch.zeros(len(self.caches.slots) + 1, VALUE_WIDTH, device=self.device)
 
-    def answers(self, questions: Questions, size: int) -> Iterator[tuple[Tensor, Tensor]]:
+    def answers(self, queries: Queries, size: int) -> Iterator[tuple[Tensor, Tensor]]:
         """Pass along the timeline in batches of `size` events, and give logits and truths on the way."""
-        for start, stop, asked in _steps(self.timeline.events.time, questions, size):
+        for start, stop, asked in _steps(self.timeline.events.time, queries, size):
             batch = caches.advance(self.caches, self.timeline.events, start, stop, asked, self.rng)
             is_own = batch.entries["hop"] == 0
             self_number = is_own.cumsum() - 1  # a hop-0 entry has a self vector besides its value
@@ -98,16 +98,16 @@ class Stream:
         return torch.from_numpy(array.copy()).to(self.device)
 
 
-def _steps(time: Ints, questions: Questions, size: int) -> Iterator[tuple[int, int, Questions]]:
-    """The range of events to write and the questions to ask, batch by batch."""
+def _steps(time: Ints, queries: Queries, size: int) -> Iterator[tuple[int, int, Queries]]:
+    """The range of events to write and the queries to ask, batch by batch."""
     bounds = batches(time, size).tolist()
-    asked = np.searchsorted(questions.event, bounds).tolist()
+    asked = np.searchsorted(queries.event, bounds).tolist()
     for (start, stop), (first, last) in zip(pairwise(bounds), pairwise(asked), strict=True):
         if stop - start <= size:
-            yield start, stop, questions.take(slice(first, last))
+            yield start, stop, queries.take(slice(first, last))
             continue
-        # To bound memory, a crowded timestamp goes in slices: all its questions, and only then its events.
+        # To bound memory, a crowded timestamp goes in slices: all its queries, and only then its events.
         for low, high in pairwise([*range(first, last, 2 * size), last]):
-            yield start, start, questions.take(slice(low, high))
+            yield start, start, queries.take(slice(low, high))
         for low, high in pairwise([*range(start, stop, size), stop]):
-            yield low, high, questions.take(slice(0))
+            yield low, high, queries.take(slice(0))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import Features
@@ -27,7 +27,7 @@ class Timeline(NamedTuple):
         return len(self.node_features)
 
 
-class Questions(NamedTuple):
+class Queries(NamedTuple):
     """Pairs to score, in time order. Each is asked at the time of one event, before that event is known."""
 
     event: Ints
@@ -35,8 +35,8 @@ class Questions(NamedTuple):
     target: Ints
     truth: Floats
 
-    def take(self, rows: Ints | slice) -> "Questions":
-        return Questions(self.event[rows], self.source[rows], self.target[rows], self.truth[rows])
+    def take(self, rows: Bools | slice) -> "Queries":
+        return Queries(self.event[rows], self.source[rows], self.target[rows], self.truth[rows])
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,26 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
-from sklearn import metrics as oracle
 
-from tempoloom.models.scorers.metrics import auc, average_precision, f1, macro_f1
-
-
-@given(st.lists(st.tuples(st.booleans(), st.integers(0, 4)), min_size=2, max_size=40))
-def test_ranking_metrics_match_scikit_learn_under_ties(rows):
-    truth, score = zip(*rows, strict=True)
-    assume(any(truth) and not all(truth))
-    assert average_precision(truth, score) == pytest.approx(oracle.average_precision_score(truth, score))
-    assert auc(truth, score) == pytest.approx(oracle.roc_auc_score(truth, score))
+from tempoloom.models.scorers.metrics import Ranks, best_threshold, classification
 
 
-@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), min_size=1, max_size=40))
-def test_f1_matches_scikit_learn(rows):
-    truth, called = np.transpose(rows)
-    assert f1(truth == 1, called == 1) == pytest.approx(
-        oracle.f1_score(truth == 1, called == 1, zero_division=0)
-    )
-    expected = oracle.f1_score(truth, called, labels=np.unique(truth), average="macro", zero_division=0)
-    assert macro_f1(truth, called) == pytest.approx(expected)
+@given(st.integers(0, 15), st.integers(1, 15))
+def test_scores_are_means_over_the_ranks_that_a_tie_spans(above, tied):
+    ranks, possible = Ranks(np.array([above]), np.array([tied])), above + 1 + np.arange(tied)
+    assert ranks.hits(10)[0] == pytest.approx(np.mean(possible <= 10))
+    assert ranks.reciprocal(10)[0] == pytest.approx(np.mean((possible <= 10) / possible))
+    assert ranks.reciprocal()[0] == pytest.approx(np.mean(1 / possible))
 
 
-@pytest.mark.parametrize("truth", [[1, 0, 0, 0], [0, 0, 0, 1]])
-def test_a_constant_score_gets_chance_wherever_the_positives_stand(truth):
-    assert average_precision(truth, np.zeros(4)) == 0.25
-    assert auc(truth, np.zeros(4)) == 0.5
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 6)), max_size=20))
+def test_the_threshold_gives_the_best_f1(rows):
+    truth, margin = np.transpose([*rows, (0, 3), (1, 3)])
+    logits = np.column_stack([0 * margin, margin])
+    best = max(2 * truth[margin >= cut].sum() / (truth.sum() + (margin >= cut).sum()) for cut in margin)
+    assert classification(logits, truth, best_threshold(logits, truth))["f1"] == pytest.approx(best)
 
 
-def test_one_class_gives_a_number():
-    assert (average_precision([0, 0], [1, 2]), auc([0, 0], [1, 2]), auc([1, 1], [1, 2])) == (0, 0.5, 0.5)
+def test_the_f1_of_many_classes_is_the_mean_over_those_that_occur():
+    assert classification(np.eye(4)[[0, 1, 3]], np.array([0, 1, 2]), 0) == pytest.approx({"f1": 2 / 3})

@@ -22,7 +22,7 @@ def test_the_tables_cover_the_options():
 
 def test_a_task_of_another_scorer_names_that_scorer():
     with pytest.raises(BadOption, match="Use the scorer ms-hgat"):
-        tasks.check(noise(), EvaluateOptions(scorer="nat", task="cascade"))
+        tasks.split(noise(), EvaluateOptions(scorer="nat", task="cascade"))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_task_of_another_scorer_names_that_scorer():
 )
 def test_what_cannot_run_is_refused_with_the_reason(log, options, reason):
     with pytest.raises(Unsuitable, match=reason):
-        tasks.check(log, EvaluateOptions(**options))
+        tasks.split(log, EvaluateOptions(**options))
 
 
 @given(st.floats(0.05, 0.99), st.integers(1, 20))

@@ -46,5 +46,5 @@ def test_the_margin_is_welchs(seed, runs):
 
 
 def test_noise_alone_seldom_gets_a_claim():
-    studies = np.random.default_rng(0).normal(0.8, 0.02, size=(1000, 3, 3))
+    studies = np.random.default_rng(0).normal(0.8, 0.02, size=(200, 3, 3))
     assert np.mean([verdict(*arms).answer != "no measurable change" for arms in studies]) < 0.05

@@ -9,13 +9,13 @@ from tempoloom.models.errors import Unsuitable
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.evolvegcn.links import negatives
-from tempoloom.models.scorers.evolvegcn.model import Recipe
+from tempoloom.models.scorers.evolvegcn.model import Hyperparameters
 from tempoloom.models.scorers.evolvegcn.score import MODELS, baseline, score, train
-from tempoloom.models.scorers.evolvegcn.split import TEST, node_folds
+from tempoloom.models.scorers.targets import TEST, node_folds
 from tests.models.scorers.evolvegcn.logs import NODES, communities, rising_stars, trial_of
 
-QUICK = Recipe(width=8, window=3, epochs=2)
-PATIENT = Recipe(width=16, window=2, rate=0.02, epochs=12, patience=12)
+QUICK = Hyperparameters(width=8, window=3, epochs=2)
+PATIENT = Hyperparameters(width=16, window=2, rate=0.02, epochs=12, patience=12)
 every_scorer = pytest.mark.parametrize("scorer", ["evolvegcn-h", "evolvegcn-o"])
 every_task = pytest.mark.parametrize("task", ["link", "edge", "node"])
 every_device = pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +8,8 @@ from hypothesis import strategies as st
 
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.scorers import tasks
 from tempoloom.models.scorers.evolvegcn.split import Grid, split
 from tests.models.scorers.evolvegcn.logs import communities
 
@@ -55,10 +55,4 @@ def test_too_few_times_are_refused():
 )
 def test_a_task_without_two_classes_is_refused(task, change, reason):
     with pytest.raises(Unsuitable, match=reason):
-        split(replace(communities(), **change), task)
-
-
-def test_splitting_loads_no_torch():
-    modules = "tempoloom.models.scorers.evolvegcn.split, tempoloom.models.scorers.mshgat.split"
-    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+        tasks.split(replace(communities(), **change), EvaluateOptions(scorer="evolvegcn-o", task=task))

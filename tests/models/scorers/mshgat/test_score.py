@@ -5,10 +5,19 @@ import pytest
 import torch
 
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.scorers.mshgat.score import Model, Recipe, baseline, measure, rank, score, train, wanted
+from tempoloom.models.scorers.mshgat.score import (
+    Hyperparameters,
+    Model,
+    baseline,
+    measure,
+    rank,
+    score,
+    train,
+    wanted,
+)
 from tests.models.scorers.mshgat.logs import USERS, cascades, random_log, relays, trial_of
 
-QUICK = Recipe(epochs=2)
+QUICK = Hyperparameters(epochs=2)
 every_device = pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 
 
@@ -88,7 +97,7 @@ def test_the_loss_is_the_surprise_of_the_mixture_plus_that_of_the_network_alone(
 
 def test_every_parameter_gets_a_gradient():
     model = Model(trial_of(random_log()), QUICK)
-    model.loss(model.timelines[0], model.lessons[0][0]).backward()
+    model.loss(model.timelines[0], model.training_sets[0][0]).backward()
     assert [name for name, parameter in model.named_parameters() if parameter.grad.abs().max() < 1e-4] == []
 
 
@@ -109,7 +118,7 @@ def test_a_constant_scorer_gets_chance():
 def test_it_learns_who_hands_on_to_whom(where, monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", where)
     trial = trial_of(relays())
-    assert score(trial, Recipe(rate=0.01, warm_up=5, epochs=8)).metrics["map@10"] > 0.8
+    assert score(trial, Hyperparameters(rate=0.01, warm_up=5, epochs=8)).metrics["map@10"] > 0.8
     assert baseline(trial).metrics["map@10"] < 0.2
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tempoloom.models.graph.events import Events
 from tempoloom.models.scorers.nat import caches
 from tempoloom.models.scorers.nat.caches import EVICTION, NONE, PRIME
-from tempoloom.models.scorers.nat.timeline import Questions, batches
+from tempoloom.models.scorers.nat.timeline import Queries, batches
 
 
 class Dictionaries:
@@ -61,8 +61,8 @@ def joined(batch, pair):
 
 def advance(state, events, start, stop, rng):
     rows = np.arange(start, stop)
-    questions = Questions(rows, events.source[rows], events.target[rows], np.ones(len(rows)))
-    return caches.advance(state, events, start, stop, questions, rng)
+    queries = Queries(rows, events.source[rows], events.target[rows], np.ones(len(rows)))
+    return caches.advance(state, events, start, stop, queries, rng)
 
 
 @given(

@@ -12,7 +12,7 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.nat import score as nat
 from tempoloom.models.scorers.nat import timeline
 from tempoloom.models.scorers.nat.negatives import true_pairs
-from tempoloom.models.scorers.nat.problems import Exam, pose
+from tempoloom.models.scorers.nat.tasks import Examples, problem_of
 from tests.models.scorers.logs import named, noise, partners, rows_of, scrambled, trial_of, with_columns
 
 RNG = np.random.default_rng(0)
@@ -36,7 +36,7 @@ def epochs(monkeypatch):
 
 def trained(log, task):
     with seeded(0):
-        return nat.train(pose(trial_of(log, task=task)))
+        return nat.train(problem_of(trial_of(log, task=task)))
 
 
 def same_weights(first, second):
@@ -45,7 +45,7 @@ def same_weights(first, second):
 
 def predictions(model, encoding, log):
     line = encoding.timeline(log)
-    return nat.predict(model, encoding, Exam(line, true_pairs(line, np.arange(len(log))), {}))
+    return nat.predict(model, encoding, Examples(line, true_pairs(line, np.arange(len(log))), {}))
 
 
 @CASES
@@ -67,9 +67,9 @@ def test_how_the_reader_numbers_nodes_changes_nothing():
 @pytest.mark.parametrize("task", ["link", "anomaly"])
 def test_altering_later_or_simultaneous_events_changes_no_prediction(task, per_timestamp):
     log = with_columns(noise(1000, per_timestamp=per_timestamp), amount=np.random.default_rng(0).random(1000))
-    problem = pose(trial_of(log, task=task))
+    problem = problem_of(trial_of(log, task=task))
     with seeded(0):
-        model = nat.Learner(problem).model
+        model = nat.Trainer(problem).model
     start = np.flatnonzero(np.diff(log.time)[:430] == 0)[-1] + 1  # inside a timestamp
     before = predictions(model, problem.encoding, log)
     assert predictions(model, problem.encoding, scrambled(log, start))[:start] == pytest.approx(
@@ -86,9 +86,9 @@ def test_altering_later_or_simultaneous_events_changes_no_prediction(task, per_t
 
 
 def test_a_link_is_predicted_without_its_own_attributes():
-    problem = pose(trial_of(PLAIN))
+    problem = problem_of(trial_of(PLAIN))
     with seeded(0):
-        model = nat.Learner(problem).model
+        model = nat.Trainer(problem).model
     altered = replace(PLAIN, attributes=PLAIN.attributes.clone())
     altered.attributes[500, "amount"] = 9.0
     changed = predictions(model, problem.encoding, altered) != predictions(model, problem.encoding, PLAIN)
@@ -99,10 +99,10 @@ def test_a_link_is_predicted_without_its_own_attributes():
 @CASES
 def test_a_constant_scorer_gets_chance(log, task):
     trial = trial_of(log, task=task)
-    exam = pose(trial).exam(trial.split.test)
-    marks = exam.mark(np.zeros(len(exam.questions.event)))
+    test_set = problem_of(trial).test_set(trial.split.test)
+    marks = test_set.measure(np.zeros(len(test_set.queries.event)))
     if task == "anomaly":
-        assert marks.pop("ap") == pytest.approx(exam.questions.truth.mean())
+        assert marks.pop("ap") == pytest.approx(test_set.queries.truth.mean())
     assert set(marks.values()) == {0.5}
 
 
@@ -114,10 +114,10 @@ def test_noise_is_not_predicted():
 def test_every_parameter_gets_a_gradient(task):
     log = replace(PLAIN, nodes=pl.DataFrame({"age": np.linspace(0, 1, PLAIN.node_count)}))
     with seeded(0):
-        learner = nat.Learner(pose(trial_of(log, task=task)))
-        learner.epoch()
-    assert [name for name, weight in learner.model.named_parameters() if not weight.grad.any()] == []
-    for layer in (learner.model.selves.message, learner.model.values.message, learner.model.key):
+        trainer = nat.Trainer(problem_of(trial_of(log, task=task)))
+        trainer.epoch()
+    assert [name for name, weight in trainer.model.named_parameters() if not weight.grad.any()] == []
+    for layer in (trainer.model.selves.message, trainer.model.values.message, trainer.model.key):
         assert layer.weight.grad.any(dim=0).all()  # every input counts, edge and node features among them
 
 
@@ -178,7 +178,7 @@ def test_a_network_with_no_anomaly_trains_finite_weights():
     trial = trial_of(LABELLED, task="anomaly")
     calm = LABELLED.take(~LABELLED.attributes["label"].to_numpy())
     with seeded(0):
-        model = nat.train(pose(replace(trial, training=(calm,))))
+        model = nat.train(problem_of(replace(trial, training=(calm,))))
     assert all(weight.isfinite().all() for weight in model.parameters())
 
 
@@ -186,7 +186,7 @@ def test_a_very_large_graph_gets_one_small_hop(monkeypatch, epochs):
     epochs(4)
     monkeypatch.setattr(timeline, "LARGE", 10)
     trial = trial_of(partners())
-    assert pose(trial).encoding.slots == (16, 0)
+    assert problem_of(trial).encoding.slots == (16, 0)
     assert nat.score(trial).metrics["auc"] > 0.95
 
 
@@ -202,7 +202,7 @@ def test_one_epoch_on_collegemsg_passes_the_published_scores(shared, epochs):
 @CASES
 def test_the_gpu_repeats_itself_and_agrees_with_the_cpu(log, task, monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", "cuda")
-    model, encoding = trained(log, task), pose(trial_of(log, task=task)).encoding
+    model, encoding = trained(log, task), problem_of(trial_of(log, task=task)).encoding
     assert model.codes.is_cuda
     assert same_weights(trained(log, task), model)
     on_gpu = predictions(model, encoding, log)

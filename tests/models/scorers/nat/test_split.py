@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import Labels
-from tempoloom.models.scorers.nat.problems import pose
-from tempoloom.models.scorers.nat.split import anomalies, anomaly_labels, held_out, split, touches
+from tempoloom.models.scorers.nat.split import held_out, split, touches
+from tempoloom.models.scorers.nat.tasks import problem_of
 from tempoloom.models.scorers.nat.timeline import batches
+from tempoloom.models.scorers.targets import anomalies, anomaly_labels
 from tests.models.scorers.logs import noise, trial_of
 
 CROWDS = st.lists(st.integers(1, 120), min_size=3, max_size=30).filter(lambda sizes: sum(sizes) >= 100)
@@ -50,10 +51,10 @@ def test_held_out_nodes_are_tested_but_never_trained_on_even_in_a_network():
     touched = touches(log, held)
     assert 0.07 < held.mean() < 0.13
     assert not touched[np.concatenate([trial.split.train, trial.split.validation])].any()
-    problem = pose(replace(trial, training=(log.take(slice(2000)),)))
+    problem = problem_of(replace(trial, training=(log.take(slice(2000)),)))
     assert len(problem.timelines[0].events.time) == (~touched[:2000]).sum()
-    exam = problem.exam(trial.split.test)
-    inductive = exam.questions.event[exam.metrics["ap_inductive"][1]]
+    test_set = problem.test_set(trial.split.test)
+    inductive = test_set.queries.event[test_set.metrics["ap_inductive"][1]]
     assert set(inductive) == {row for row in trial.split.test if touched[row]}
 
 

@@ -1,36 +1,34 @@
-"""The two tasks: what each trains on, what it is asked in validation and test, and how answers are scored."""
+"""NAT's two tasks: their training examples, their validation and test examples, and their metrics."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import UNKNOWN
-from tempoloom.models.scorers.metrics import auc, average_precision
 from tempoloom.models.scorers.nat import negatives, split
-from tempoloom.models.scorers.nat.timeline import Encoding, Questions, Timeline, batches
+from tempoloom.models.scorers.nat.timeline import Encoding, Queries, Timeline, batches
+from tempoloom.models.scorers.targets import anomalies, anomaly_labels
 from tempoloom.models.scorers.trial import Trial
 
 BATCH = 200
-EXAM_SEED = 0
+TEST_SEED = 0
 """Every arm, every run and the baseline face the same negatives."""
 
 
-class Lesson(NamedTuple):
+class Examples(NamedTuple):
     timeline: Timeline
-    questions: Questions
+    queries: Queries
+    metrics: Mapping[str, tuple[Callable[[Floats, Floats], float], Bools]] = {}
+    """For validation and test: each metric, and the queries that it is taken over."""
 
-
-class Exam(NamedTuple):
-    timeline: Timeline
-    questions: Questions
-    metrics: Mapping[str, tuple[Callable[[Floats, Floats], float], Bools]]
-    """Each metric, and the questions that it is taken over."""
-
-    def mark(self, scores: Floats) -> dict[str, float]:
-        truth = self.questions.truth
+    def measure(self, scores: Floats) -> dict[str, float]:
+        truth = self.queries.truth
+        if not truth.any():  # a period too short for an injected anomaly
+            return {"auc": 0.5, "ap": 0.0}
         return {name: metric(truth[among], scores[among]) for name, (metric, among) in self.metrics.items()}
 
 
@@ -42,7 +40,7 @@ class Links:
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self.encoding = Encoding.fit(trial.real.take(trial.split.train))
-        stop = split.training_stop(trial.real)
+        stop = split.cuts(trial.real)[0]
         held = split.held_out(trial.real, stop)
         # Another tool's network may contain the held-out nodes.
         logs = (log.take(~split.touches(log, held)) for log in trial.training)
@@ -57,36 +55,36 @@ class Links:
             "which was held out or first appears after training.",
         }
 
-    def lessons(self, rng: np.random.Generator) -> list[Lesson]:
+    def training_sets(self, rng: np.random.Generator) -> list[Examples]:
         """With new negatives for each epoch."""
-        lessons = []
+        training_sets = []
         for timeline in self.timelines:
             rows = np.arange(len(timeline.events.time))
             kinds = negatives.true_pairs(timeline, rows), negatives.random_pairs(timeline, rows, rng)
-            lessons.append(Lesson(timeline, _interleave(*kinds)))
-        return lessons
+            training_sets.append(Examples(timeline, _interleave(*kinds)))
+        return training_sets
 
-    def exam(self, rows: Ints) -> Exam:
+    def test_set(self, rows: Ints) -> Examples:
         timeline = self.encoding.timeline(self.trial.real.take(slice(rows[-1] + 1)))
-        rng = np.random.default_rng(EXAM_SEED)
-        questions = _interleave(
+        rng = np.random.default_rng(TEST_SEED)
+        queries = _interleave(
             negatives.true_pairs(timeline, rows),
             negatives.random_pairs(timeline, rows, rng),
             negatives.historical_pairs(timeline, rows, batches(timeline.events.time, BATCH), rng),
         )
         historical = np.tile([False, False, True], len(rows))
-        random, inductive = ~historical, ~historical & self.inductive[questions.event]
+        random, inductive = ~historical, ~historical & self.inductive[queries.event]
         metrics = {
-            "ap": (average_precision, random),
-            "auc": (auc, random),
-            "ap_historical": (average_precision, historical | (questions.truth == 1)),
+            "ap": (average_precision_score, random),
+            "auc": (roc_auc_score, random),
+            "ap_historical": (average_precision_score, historical | (queries.truth == 1)),
         }
         if inductive.any():
-            metrics |= {"ap_inductive": (average_precision, inductive), "auc_inductive": (auc, inductive)}
-        return Exam(timeline, questions, metrics)
+            metrics |= {f"{name}_inductive": (metrics[name][0], inductive) for name in ("ap", "auc")}
+        return Examples(timeline, queries, metrics)
 
-    def baseline(self, exam: Exam) -> tuple[str, Floats]:
-        return "EdgeBank", negatives.seen_before(exam.timeline, exam.questions) * 1.0
+    def baseline(self, test_set: Examples) -> tuple[str, Floats]:
+        return "EdgeBank", negatives.seen_before(test_set.timeline, test_set.queries) * 1.0
 
 
 class Anomalies:
@@ -98,7 +96,7 @@ class Anomalies:
         self.trial = trial
         training = trial.real.take(trial.split.train)
         self.encoding = Encoding.fit(training)
-        self.labels = split.anomaly_labels(training)
+        self.labels = anomaly_labels(training)
         if self.labels is None:
             about = "Injected: a tenth of the events are copied to a random target. Copies enter the history."
         else:
@@ -106,39 +104,41 @@ class Anomalies:
             about = f"{whose} whose {self.labels.column!r} is not {self.labels.classes[0]!r}."
         self.protocol = {"anomalies": about}
 
-    def lessons(self, rng: np.random.Generator) -> list[Lesson]:
-        return [self._lesson(log, rng) for log in self.trial.training]
+    def training_sets(self, rng: np.random.Generator) -> list[Examples]:
+        return [self._examples(log, rng) for log in self.trial.training]
 
-    def exam(self, rows: Ints) -> Exam:
+    def test_set(self, rows: Ints) -> Examples:
         real = self.trial.real
-        timeline, questions = self._lesson(real.take(slice(rows[-1] + 1)), np.random.default_rng(EXAM_SEED))
-        questions = questions.take(
-            np.flatnonzero(timeline.events.time[questions.event] >= real.time[rows[0]])
+        timeline, queries, _ = self._examples(
+            real.take(slice(rows[-1] + 1)), np.random.default_rng(TEST_SEED)
         )
-        every = np.ones(len(questions.event), bool)
-        return Exam(timeline, questions, {"auc": (auc, every), "ap": (average_precision, every)})
+        queries = queries.take(timeline.events.time[queries.event] >= real.time[rows[0]])
+        every = np.ones(len(queries.event), bool)
+        return Examples(
+            timeline, queries, {"auc": (roc_auc_score, every), "ap": (average_precision_score, every)}
+        )
 
-    def baseline(self, exam: Exam) -> tuple[str, Floats]:
+    def baseline(self, test_set: Examples) -> tuple[str, Floats]:
         if self.labels is None:
-            return "EdgeBank", 1.0 - negatives.seen_before(exam.timeline, exam.questions)
-        return "majority class", np.zeros(len(exam.questions.event))
+            return "EdgeBank", 1.0 - negatives.seen_before(test_set.timeline, test_set.queries)
+        return "majority class", np.zeros(len(test_set.queries.event))
 
-    def _lesson(self, log: EdgeLog, rng: np.random.Generator) -> Lesson:
+    def _examples(self, log: EdgeLog, rng: np.random.Generator) -> Examples:
         if self.labels is None:
             log, truth = negatives.inject(log, rng)
         else:
-            truth = split.anomalies(log, self.labels)
+            truth = anomalies(log, self.labels)
         timeline, rows = self.encoding.timeline(log), np.flatnonzero(truth != UNKNOWN)
-        return Lesson(timeline, negatives.true_pairs(timeline, rows)._replace(truth=truth[rows] * 1.0))
+        return Examples(timeline, negatives.true_pairs(timeline, rows)._replace(truth=truth[rows] * 1.0))
 
 
 Problem = Links | Anomalies
 
 
-def pose(trial: Trial) -> Problem:
+def problem_of(trial: Trial) -> Problem:
     return Links(trial) if trial.task == "link" else Anomalies(trial)
 
 
-def _interleave(*kinds: Questions) -> Questions:
-    """Several kinds of question about the same events, event by event."""
-    return Questions(*(np.column_stack(columns).ravel() for columns in zip(*kinds, strict=True)))
+def _interleave(*kinds: Queries) -> Queries:
+    """Several kinds of query about the same events, event by event."""
+    return Queries(*(np.column_stack(columns).ravel() for columns in zip(*kinds, strict=True)))
