@@ -12,7 +12,7 @@ from tempoloom.models.scorers.study import Study, parts
 from tempoloom.workers import files, stored
 from tempoloom.workers.errors import Document, blaming
 from tempoloom.workers.files import path_of
-from tempoloom.workers.readers import Findings, Intake
+from tempoloom.workers.findings import Findings, Intake
 
 Streams = dict[str, BinaryIO]
 

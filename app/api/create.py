@@ -15,7 +15,7 @@ from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers.errors import Document, NotReady, blaming
-from tempoloom.workers.readers import Intake
+from tempoloom.workers.findings import Intake
 from tempoloom.workers.tables import Kind, Resource
 
 

@@ -17,7 +17,8 @@ from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import Options
 from tempoloom.workers import broker, database, files, jobs, logs
 from tempoloom.workers.errors import Busy, Document
-from tempoloom.workers.readers import Findings, Intake, taken_in
+from tempoloom.workers.findings import Findings, Intake
+from tempoloom.workers.readers import taken_in
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import UNFINISHED, Job, Kind, Resource, new_id
 
