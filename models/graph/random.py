@@ -6,30 +6,30 @@ from numpy.typing import NDArray
 from tempoloom.models.compiled import step
 from tempoloom.models.graph.splitmix import INCREMENT, scramble
 
-Dice = NDArray[np.uint64]
+RandomState = NDArray[np.uint64]
 """The state of a SplitMix64 generator."""
 
 _scramble = step(scramble)
 
 
-def new_dice(rng: np.random.Generator) -> Dice:
+def new_random_state(rng: np.random.Generator) -> RandomState:
     return rng.integers(2**63, size=1).astype(np.uint64)
 
 
 @step
-def _bits(dice: Dice) -> int:
+def _bits(random: RandomState) -> int:
     """32 random bits."""
-    dice[0] += INCREMENT
-    return int(np.int64(_scramble(dice[0]) >> np.uint64(32)))
+    random[0] += INCREMENT
+    return int(np.int64(_scramble(random[0]) >> np.uint64(32)))
 
 
 @step
-def below(dice: Dice, stop: int) -> int:
+def below(random: RandomState, stop: int) -> int:
     """A whole number from 0 to stop - 1."""
-    return (_bits(dice) * stop) >> 32
+    return (_bits(random) * stop) >> 32
 
 
 @step
-def uniform(dice: Dice) -> float:
+def uniform(random: RandomState) -> float:
     """A number strictly between 0 and 1."""
-    return (_bits(dice) + 0.5) / 2.0**32
+    return (_bits(random) + 0.5) / 2.0**32

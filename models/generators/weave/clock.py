@@ -4,11 +4,11 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Ints, run_starts
 
-SEASONS = 60
-"""A *year* has so many seasons, of equal event count. Most logs last one year."""
-PERIODS = 20
+PHASES = 60
+"""A *year* has so many phases, of equal event count. Most logs last one year."""
+WINDOWS = 20
 """The graph is watched in so many parts of the log, also of equal event count."""
-_FEWEST_SEASON_EVENTS = 500
+_FEWEST_PHASE_EVENTS = 500
 _MOST_EPOCH_EVENTS = 50_000
 _FEWEST_EPOCH_EVENTS = 8
 _BLOCK_EVENTS = 200_000
@@ -40,18 +40,18 @@ def _shuffle_within(run: Ints, rng: np.random.Generator) -> Ints:
     return np.asarray(first + (keys & 0xFF))
 
 
-def count_years(events: int, life: float) -> int:
-    """How many times the seasons come round: once per usual life of a node, which is given in slots."""
-    return max(1, min(int(events / life), events // (SEASONS * _FEWEST_SEASON_EVENTS)))
+def count_lifetimes(events: int, life: float) -> int:
+    """How many times the phases come round: once per usual life of a node, which is given in slots."""
+    return max(1, min(int(events / life), events // (PHASES * _FEWEST_PHASE_EVENTS)))
 
 
-def cut_epochs(time: Ints, years: int, shortest: int) -> Ints:
+def cut_epochs(time: Ints, lifetimes: int, shortest: int) -> Ints:
     """Cut the slots into epochs of about equal size that last at least `shortest`.
 
-    An epoch is a season where it can be. Shorter ones would only hinder the critic, as wiring does not
-    see which plans of a season coincide.
+    An epoch is a phase where it can be. Shorter ones would only hinder the choice model, as wiring does not
+    see which plans of a phase coincide.
     """
-    count = SEASONS * years * -(-len(time) // (SEASONS * years * _MOST_EPOCH_EVENTS))
+    count = PHASES * lifetimes * -(-len(time) // (PHASES * lifetimes * _MOST_EPOCH_EVENTS))
     lasts = -(-np.arange(1, count) * len(time) // count) - 1
     cuts = [0]
     for cut in np.searchsorted(time, time[lasts], side="right").tolist():

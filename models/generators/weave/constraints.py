@@ -3,7 +3,7 @@
 import numpy as np
 
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.state import Once, Pattern, Side, Sides
+from tempoloom.models.generators.weave.state import Once, Side, Sides, Summary
 from tempoloom.models.graph.arrays import Index, Ints, grouped, run_numbers, run_starts, sort_runs
 
 
@@ -33,16 +33,16 @@ def _tangles(node: Index, side: Sides) -> Ints:
     return np.flatnonzero(wrong)
 
 
-def settle(pattern: Pattern, node: Index, rng: np.random.Generator) -> tuple[Index, Index]:
-    """Resolve the loops and double ties that no swap could undo. Give the nodes and each event's arc.
+def settle(summary: Summary, node: Index, rng: np.random.Generator) -> tuple[Index, Index]:
+    """Resolve the loops and double ties that no swap could undo. Return the nodes and each event's arc.
 
     Such a plan moves to other nodes of the same sides. If no pair is free, it joins the plan that has its
     pair, or, in a log that never repeats an arc, its events get the arc -1.
     """
-    side, node = pattern.side, node.copy()
+    side, node = summary.side, node.copy()
     tangles = _tangles(node, side)
     if not len(tangles):
-        return node, pattern.arcs
+        return node, summary.arcs
     choices = {kind: np.unique(node[side == kind]) for kind in Side}
     for _ in range(40):
         ends = 2 * tangles + rng.integers(2, size=len(tangles))
@@ -53,16 +53,16 @@ def settle(pattern: Pattern, node: Index, rng: np.random.Generator) -> tuple[Ind
                 node[moving ^ 1] = node[moving]
         tangles = _tangles(node, side)
         if not len(tangles):
-            return node, pattern.arcs
+            return node, summary.arcs
     loops = 2 * tangles[(node[2 * tangles] == node[2 * tangles + 1]) & (side[2 * tangles] != Side.LOOP)]
     nodes = choices[Side.FIRST]
     node[loops] = nodes[(np.searchsorted(nodes, node[loops]) + 1) % len(nodes)]
     _, first, same = np.unique(pair_keys(node), return_index=True, return_inverse=True)
     host = 2 * first[same].repeat(2)
-    merged = host + (node != node[host]) * bool(pattern.directed)
-    if np.bincount(pattern.arcs).max() == 1:
+    merged = host + (node != node[host]) * bool(summary.directed)
+    if np.bincount(summary.arcs).max() == 1:
         merged[host >> 1 != np.arange(len(node)) >> 1] = -1
-    return node, sort_runs(merged[pattern.arcs], pattern.epochs)
+    return node, sort_runs(merged[summary.arcs], summary.epochs)
 
 
 def separate(block: Block, once: int) -> Block:

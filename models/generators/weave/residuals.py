@@ -1,4 +1,4 @@
-"""The account that wiring and polishing keep: how far each statistic is from its target."""
+"""The account that wiring and refinement keep: how far each statistic is from its target."""
 
 from typing import NamedTuple
 
@@ -8,34 +8,34 @@ from tempoloom.models.compiled import step, unsigned
 from tempoloom.models.graph.arrays import Doubles
 
 
-class Ledger(NamedTuple):
-    """The energy is Σ weight · excess². A proposal writes what it would do into `change`."""
+class Residuals(NamedTuple):
+    """The energy is Σ weight · residual². A proposal writes what it would do into `change`."""
 
-    excess: Doubles
+    residual: Doubles
     weight: Doubles
     change: Doubles
 
 
-def new_ledger(excess: Doubles) -> Ledger:
-    return Ledger(excess, np.zeros(len(excess)), np.zeros(len(excess)))
+def new_residuals(residual: Doubles) -> Residuals:
+    return Residuals(residual, np.zeros(len(residual)), np.zeros(len(residual)))
 
 
 @step
-def cost(ledger: Ledger, start: int, stop: int) -> float:
+def cost(residuals: Residuals, start: int, stop: int) -> float:
     """What the proposal adds to the energy, through the statistics from start to stop."""
     total = 0.0
     for k in range(unsigned(start), unsigned(stop)):
-        total += ledger.weight[k] * ledger.change[k] * (2 * ledger.excess[k] + ledger.change[k])
+        total += residuals.weight[k] * residuals.change[k] * (2 * residuals.residual[k] + residuals.change[k])
     return total
 
 
 @step
-def commit(ledger: Ledger) -> None:
-    for k in range(len(ledger.change)):
-        ledger.excess[k] += ledger.change[k]
+def commit(residuals: Residuals) -> None:
+    for k in range(len(residuals.change)):
+        residuals.residual[k] += residuals.change[k]
 
 
 @step
-def clear(ledger: Ledger) -> None:
-    for k in range(len(ledger.change)):
-        ledger.change[k] = 0.0
+def clear(residuals: Residuals) -> None:
+    for k in range(len(residuals.change)):
+        residuals.change[k] = 0.0

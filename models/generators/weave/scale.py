@@ -1,9 +1,9 @@
-"""Other sizes: shrinking a pattern, and joining several woven districts into one network."""
+"""Other sizes: shrinking a summary, and joining several woven replicas into one network."""
 
 import numpy as np
 
 from tempoloom.models.generators.weave.constraints import pair_keys
-from tempoloom.models.generators.weave.state import Pattern, Side
+from tempoloom.models.generators.weave.state import Side, Summary
 from tempoloom.models.graph.arrays import (
     Bools,
     Doubles,
@@ -16,34 +16,34 @@ from tempoloom.models.graph.arrays import (
 )
 
 _LOOSE_TIES, _LOOSE_EVENTS, _LOOSE_TRIANGLES = 0.3, 0.1, 0.05
-"""The largest shares of a district's ties, events and triangles that joining may touch."""
+"""The largest shares of a replica's ties, events and triangles that joining may touch."""
 
 
-def shrink(pattern: Pattern, share: float, rng: np.random.Generator) -> Pattern:
-    """The pattern of a share of the plans, events and nodes, over the same period."""
+def shrink(summary: Summary, share: float, rng: np.random.Generator) -> Summary:
+    """The summary of a share of the plans, events and nodes, over the same window."""
     if share == 1:
-        return pattern
-    kept = _some_events(pattern, share, rng)
-    plans, plan = np.unique(pattern.arcs[kept] >> 1, return_inverse=True)
+        return summary
+    kept = _some_events(summary, share, rng)
+    plans, plan = np.unique(summary.arcs[kept] >> 1, return_inverse=True)
     ends = (2 * plans[:, None] + np.arange(2)).ravel()
-    epoch, before = run_numbers(pattern.epochs), offsets(kept)
+    epoch, before = run_numbers(summary.epochs), offsets(kept)
     # Each epoch keeps as many of its slots as of its events.
     slots = np.sort(shuffle_groups(epoch, rng)[kept])
-    filled = np.diff(before[pattern.blocks]) > 0
-    provinces = np.searchsorted(ends, pattern.provinces)
-    smaller = pattern._replace(
-        time=pattern.time[slots],
-        epochs=np.unique(before[pattern.epochs]),
-        blocks=np.unique(before[pattern.blocks]),
-        arcs=(2 * plan + (pattern.arcs[kept] & 1)).astype(np.int32),
-        side=pattern.side[ends],
-        crowd=pattern.crowd[ends],
-        provinces=np.unique(provinces),
-        shape=pattern.shape[np.diff(provinces) > 0] * share,
-        spans=pattern.spans[filled],
-        rhythm=pattern.rhythm[filled] * share,
+    filled = np.diff(before[summary.blocks]) > 0
+    shards = np.searchsorted(ends, summary.shards)
+    smaller = summary._replace(
+        time=summary.time[slots],
+        epochs=np.unique(before[summary.epochs]),
+        blocks=np.unique(before[summary.blocks]),
+        arcs=(2 * plan + (summary.arcs[kept] & 1)).astype(np.int32),
+        side=summary.side[ends],
+        group=summary.group[ends],
+        shards=np.unique(shards),
+        structure=summary.structure[np.diff(shards) > 0] * share,
+        spans=summary.spans[filled],
+        timing=summary.timing[filled] * share,
     )
-    return smaller._replace(members=_some_members(pattern, smaller, share, rng))
+    return smaller._replace(members=_some_members(summary, smaller, share, rng))
 
 
 def _spaced(order: Ints, count: int, shift: float) -> Ints:
@@ -51,11 +51,11 @@ def _spaced(order: Ints, count: int, shift: float) -> Ints:
     return order[((np.arange(count) + shift) * len(order) / count).astype(np.int64)]
 
 
-def _some_events(pattern: Pattern, share: float, rng: np.random.Generator) -> Bools:
-    weight = np.bincount(pattern.arcs >> 1)
-    kept = np.zeros(len(pattern.arcs), np.bool_)
+def _some_events(summary: Summary, share: float, rng: np.random.Generator) -> Bools:
+    weight = np.bincount(summary.arcs >> 1)
+    kept = np.zeros(len(summary.arcs), np.bool_)
     for loops in (False, True):
-        plans = np.flatnonzero((pattern.side[::2] == Side.LOOP) == loops)
+        plans = np.flatnonzero((summary.side[::2] == Side.LOOP) == loops)
         wanted = max(round(share * weight[plans].sum()), not kept.any() and len(plans) > 0)
         if not wanted:
             continue
@@ -65,30 +65,30 @@ def _some_events(pattern: Pattern, share: float, rng: np.random.Generator) -> Bo
         # Heavy plans make the total uneven: take the lightest draw that is enough, and thin it.
         enough = [draw for draw in [*draws, by_weight[-count:]] if weight[draw].sum() >= wanted]
         chosen = min(enough or [plans], key=lambda draw: weight[draw].sum())
-        events = rng.permutation(np.flatnonzero(np.isin(pattern.arcs >> 1, chosen)))
+        events = rng.permutation(np.flatnonzero(np.isin(summary.arcs >> 1, chosen)))
         spare = np.ones(len(events), np.bool_)
-        spare[np.unique(pattern.arcs[events] >> 1, return_index=True)[1]] = False
+        spare[np.unique(summary.arcs[events] >> 1, return_index=True)[1]] = False
         kept[events[grouped(spare)][:wanted]] = True
     return kept
 
 
-def _some_members(pattern: Pattern, smaller: Pattern, share: float, rng: np.random.Generator) -> Index:
+def _some_members(summary: Summary, smaller: Summary, share: float, rng: np.random.Generator) -> Index:
     """Keep a share of each side's nodes, and stretch their seats over the ends that are left."""
-    side = pattern.side[grouped(pattern.crowd + 1)][-len(pattern.members) :]
-    ends = grouped(smaller.crowd + 1)[np.count_nonzero(smaller.crowd < 0) :]
-    kept, members = np.zeros(len(pattern.community), np.bool_), np.empty(len(ends), np.int32)
+    side = summary.side[grouped(summary.group + 1)][-len(summary.members) :]
+    ends = grouped(smaller.group + 1)[np.count_nonzero(smaller.group < 0) :]
+    kept, members = np.zeros(len(summary.community), np.bool_), np.empty(len(ends), np.int32)
     for kind in np.unique(smaller.side):
-        seats, wanted = pattern.members[side == kind], smaller.side[ends] == kind
+        seats, wanted = summary.members[side == kind], smaller.side[ends] == kind
         nodes, degree = np.unique(seats, return_counts=True)
         if kind != Side.LOOP or not kept[nodes].any():
-            count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and pattern.closed else 1)
+            count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and summary.closed else 1)
             kept[_spaced(nodes[shuffle_groups(degree, rng)], count, rng.uniform(0.25, 0.75))] = True
         members[wanted] = _spaced(seats[kept[seats]], int(wanted.sum()), 0.5)
     return members
 
 
-def loose_plans(pattern: Pattern, arcs: Index, closure: Doubles, rng: np.random.Generator) -> Ints:
-    """The plans that a district can best spare: light ones in few triangles.
+def loose_plans(summary: Summary, arcs: Index, closure: Doubles, rng: np.random.Generator) -> Ints:
+    """The plans that a replica can best spare: light ones in few triangles.
 
     `closure` is, per plan that is not a loop, the share of triangles and clustering that rests on it.
     """
@@ -100,14 +100,14 @@ def loose_plans(pattern: Pattern, arcs: Index, closure: Doubles, rng: np.random.
     return plans[order[: max(min(affordable, round(_LOOSE_TIES * len(plans))), 2)]]
 
 
-def cross(node: Index, district: Ints, likeness: list[Ints], rng: np.random.Generator) -> Index:
-    """Let like plans of different districts exchange their second ends. Give the new node of each end.
+def cross(node: Index, replica: Ints, likeness: list[Ints], rng: np.random.Generator) -> Index:
+    """Let like plans of different replicas exchange their second ends. Return the new node of each end.
 
     `likeness` holds the keys to sort the plans by, the weightiest last.
     """
-    order = np.lexsort([rng.random(len(district)), *likeness])
+    order = np.lexsort([rng.random(len(replica)), *likeness])
     p, q = order[: len(order) // 2 * 2].reshape(-1, 2).T
-    apart = district[p] != district[q]
+    apart = replica[p] != replica[q]
     p, q = p[apart], q[apart]
     crossed = node.copy()
     crossed[2 * p + 1], crossed[2 * q + 1] = node[2 * q + 1], node[2 * p + 1]

@@ -32,7 +32,7 @@ class Once(IntEnum):
     TIE = 2
 
 
-class Pattern(NamedTuple):
+class Summary(NamedTuple):
     directed: Bools
     once: Ints
     """A `Once`."""
@@ -41,21 +41,21 @@ class Pattern(NamedTuple):
     """Per event, a blurred time. These are the *slots* that events are put in."""
     epochs: Ints
     """The slot at which each epoch starts, and the number of slots."""
-    years: Ints
-    """See `clock.count_years`."""
+    lifetimes: Ints
+    """See `clock.count_lifetimes`."""
     blocks: Ints
     """Likewise for blocks: runs of epochs that are put in order independently."""
     arcs: Index
     """The events of each epoch, sorted by arc."""
 
-    provinces: Ints
-    """The end at which each province starts. The ends of loops follow the last."""
+    shards: Ints
+    """The end at which each shard starts. The ends of loops follow the last."""
     side: Sides
     """Per end."""
-    crowd: Index
+    group: Index
     """Per end: a group of ends with similar plans. A loop's second end is in none, and has -1."""
     members: Index
-    """The nodes that hold each crowd's ends, sorted by crowd and then by node."""
+    """The nodes that hold each group's ends, sorted by group and then by node."""
     community: Index
     """Per node, shuffled among similar nodes."""
     rank: Index
@@ -66,16 +66,16 @@ class Pattern(NamedTuple):
     """The median wait between two events of a node."""
 
     # These are measured with the help of the fields above, and so are filled in last.
-    shape: Doubles = np.zeros(0)
-    """[province, statistic]: the targets of wiring, laid out as in census.py."""
+    structure: Doubles = np.zeros(0)
+    """[shard, statistic]: the targets of wiring, laid out as in wiring/statistics.py."""
     spans: Ints = np.zeros(0, np.int64)
     """[block, 2]: a short and a long span of time."""
-    rhythm: Doubles = np.zeros(0)
-    """[block, statistic]: the targets of polishing, laid out as in rhythm.py."""
+    timing: Doubles = np.zeros(0)
+    """[block, statistic]: the targets of refinement, laid out as in refinement/statistics.py."""
     lags: Singles = np.zeros(0, np.float32)
     """[2, lag]: how often a tie, and a node, acts again after so many events."""
-    critic: Singles = np.zeros(0, np.float32)
-    """The weights of the critic, laid out as in critic.py."""
+    choice_model: Singles = np.zeros(0, np.float32)
+    """The weights of the choice model, laid out as in ordering/choice_model.py."""
 
     def part(self, count: int) -> Ints:
         """Per event, which of `count` equal parts of the log its epoch starts in."""

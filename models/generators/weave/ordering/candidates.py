@@ -21,7 +21,7 @@ from tempoloom.models.generators.weave.ordering.features import (
 )
 from tempoloom.models.generators.weave.state import Once
 from tempoloom.models.graph.arrays import Index, Ints, Records, Singles, grouped, offsets
-from tempoloom.models.graph.random import Dice, below, new_dice, uniform
+from tempoloom.models.graph.random import RandomState, below, new_random_state, uniform
 
 LAGS = 2048
 _BY_TIE, _BY_NODE = 0, 1
@@ -44,10 +44,10 @@ class Proposer(NamedTuple):
     quantiles: Index
     """The same as lags, at even steps of cumulative chance."""
     once: int
-    dice: Dice
+    random: RandomState
 
 
-class Slate(NamedTuple):
+class Candidates(NamedTuple):
     """Rows for candidates. `features` and `flat` are the same memory."""
 
     arcs: Index
@@ -77,9 +77,11 @@ def _lags(keys: Index, per_slot: int) -> Ints:
     return lags
 
 
-def new_slate(rows: int) -> Slate:
+def new_candidates(rows: int) -> Candidates:
     features = np.zeros(rows, FEATURE)
-    return Slate(np.zeros(rows, np.int32), np.zeros(rows, np.float32), features, features.view(np.float32))
+    return Candidates(
+        np.zeros(rows, np.int32), np.zeros(rows, np.float32), features, features.view(np.float32)
+    )
 
 
 def new_proposer(block: Block, lags: Singles, once: int, rng: np.random.Generator) -> Proposer:
@@ -88,7 +90,7 @@ def new_proposer(block: Block, lags: Singles, once: int, rng: np.random.Generato
     pool = Pool(np.empty(sizes.sum(), np.int32), offsets(sizes), np.zeros(len(sizes), np.int32))
     steps = (np.arange(4 * LAGS) + 0.5) / (4 * LAGS)
     quantiles = np.array([np.searchsorted(np.cumsum(row), steps) for row in lags], np.int32)
-    return Proposer(pool, lags, quantiles, once, new_dice(rng))
+    return Proposer(pool, lags, quantiles, once, new_random_state(rng))
 
 
 @step
@@ -114,7 +116,7 @@ def draw_owed(block: Block, history: History, proposer: Proposer, owner: int) ->
     """The arc of a random owed event from one list of the pool."""
     pool = proposer.pool
     while True:
-        place = pool.starts[owner] + below(proposer.dice, pool.sizes[owner])
+        place = pool.starts[owner] + below(proposer.random, pool.sizes[owner])
         event = pool.events[place]
         arc = block.arcs[event]
         if event < history.arcs[arc].first + history.arcs[arc].owed:
@@ -124,8 +126,10 @@ def draw_owed(block: Block, history: History, proposer: Proposer, owner: int) ->
 
 
 @step
-def _nominate(history: History, once: int, slate: Slate, first: int, stop: int, arc: int, slot: int) -> int:
-    """Add an arc to the rows from first to stop, if it is owed, allowed and new. Give the new stop."""
+def _nominate(
+    history: History, once: int, candidates: Candidates, first: int, stop: int, arc: int, slot: int
+) -> int:
+    """Add an arc to the rows from first to stop, if it is owed, allowed and new. Return the new stop."""
     if history.arcs[arc].owed == 0:
         return stop
     if once != Once.NOTHING and history.arcs[arc].time == history.time[slot]:
@@ -133,9 +137,9 @@ def _nominate(history: History, once: int, slate: Slate, first: int, stop: int, 
     if once == Once.TIE and history.arcs[arc ^ 1].time == history.time[slot]:
         return stop
     for row in range(first, stop):
-        if slate.arcs[row] == arc:
+        if candidates.arcs[row] == arc:
             return stop
-    slate.arcs[stop] = arc
+    candidates.arcs[stop] = arc
     return stop + 1
 
 
@@ -144,20 +148,22 @@ def propose(
     block: Block,
     history: History,
     proposer: Proposer,
-    slate: Slate,
+    candidates: Candidates,
     past: Index,
     slot: int,
     first: int,
     stop: int,
 ) -> int:
-    """Add candidates to the rows from first to stop. Give the new stop."""
-    quantiles, shift = proposer.quantiles, uniform(proposer.dice)
+    """Add candidates to the rows from first to stop. Return the new stop."""
+    quantiles, shift = proposer.quantiles, uniform(proposer.random)
     for draw in range(_TIE_DRAWS):
         then = slot - quantiles[_BY_TIE, int((draw + shift) * (4 * LAGS / _TIE_DRAWS))]
         if then >= 0 and max(history.arcs[past[then]].slot, history.arcs[past[then] ^ 1].slot) == then:
             for direction in range(2):
-                stop = _nominate(history, proposer.once, slate, first, stop, past[then] ^ direction, slot)
-    turn = below(proposer.dice, 4)
+                stop = _nominate(
+                    history, proposer.once, candidates, first, stop, past[then] ^ direction, slot
+                )
+    turn = below(proposer.random, 4)
     for draw in range(_NODE_DRAWS):
         then = slot - quantiles[_BY_NODE, int((draw + shift) * (4 * LAGS / _NODE_DRAWS))]
         if then < 0:
@@ -167,10 +173,10 @@ def propose(
             role ^= 1
         if history.nodes[node].slot == then and history.nodes[node].owed[role]:
             arc = draw_owed(block, history, proposer, 2 * node + role)
-            stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
+            stop = _nominate(history, proposer.once, candidates, first, stop, arc, slot)
     for _ in range(_BLIND_DRAWS):
         arc = draw_owed(block, history, proposer, 2 * len(history.nodes))
-        stop = _nominate(history, proposer.once, slate, first, stop, arc, slot)
+        stop = _nominate(history, proposer.once, candidates, first, stop, arc, slot)
     return stop
 
 
@@ -198,14 +204,14 @@ def describe_all(
     block: Block,
     history: History,
     proposer: Proposer,
-    slate: Slate,
+    candidates: Candidates,
     slot: int,
     last: int,
     first: int,
     stop: int,
 ) -> None:
     for row in range(first, stop):
-        describe(block, history, signed(slate.arcs[row]), slot, last, slate.features[row])
-        slate.priors[row] = _prior(block, history, proposer, signed(slate.arcs[row]), slot, last)
+        describe(block, history, signed(candidates.arcs[row]), slot, last, candidates.features[row])
+        candidates.priors[row] = _prior(block, history, proposer, signed(candidates.arcs[row]), slot, last)
     for k in range(unsigned(first * FEATURES), unsigned(stop * FEATURES)):
-        slate.flat[k] = quick_log2(slate.flat[k] + np.float32(1))
+        candidates.flat[k] = quick_log2(candidates.flat[k] + np.float32(1))

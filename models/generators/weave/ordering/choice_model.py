@@ -1,4 +1,4 @@
-"""The critic: a network with one hidden layer that scores candidates for the next event.
+"""The choice model: a network with one hidden layer that scores candidates for the next event.
 
 It is small enough that numpy trains it in less time than torch takes to import. Its weights are one
 matrix, with a row per feature, a row of biases and a row for the output layer.
@@ -19,7 +19,7 @@ _BATCH = 256
 _RATE = 0.03
 
 
-class Lessons(NamedTuple):
+class Choices(NamedTuple):
     """Choices that the real log made. The first candidate of each is the one that happened."""
 
     features: Singles
@@ -30,17 +30,17 @@ class Lessons(NamedTuple):
     """Per choice, the number of candidates."""
 
 
-def train(lessons: Lessons, rng: np.random.Generator) -> Singles:
+def train(choices: Choices, rng: np.random.Generator) -> Singles:
     """Minimise the cross-entropy of the choices with Adam."""
     weights = (rng.standard_normal((FEATURES + 2, HIDDEN)) * 0.2).astype(np.float32)
-    if not len(lessons.sizes):
+    if not len(choices.sizes):
         return np.zeros_like(weights)
-    mean, spread = lessons.features.mean(axis=0), lessons.features.std(axis=0) + np.float32(0.1)
-    features, starts = (lessons.features - mean) / spread, offsets(lessons.sizes)
+    mean, spread = choices.features.mean(axis=0), choices.features.std(axis=0) + np.float32(0.1)
+    features, starts = (choices.features - mean) / spread, offsets(choices.sizes)
     batches = []
-    for first in range(0, len(lessons.sizes), _BATCH):
-        rows = slice(starts[first], starts[min(first + _BATCH, len(lessons.sizes))])
-        batches.append(Lessons(features[rows], lessons.priors[rows], lessons.sizes[first : first + _BATCH]))
+    for first in range(0, len(choices.sizes), _BATCH):
+        rows = slice(starts[first], starts[min(first + _BATCH, len(choices.sizes))])
+        batches.append(Choices(features[rows], choices.priors[rows], choices.sizes[first : first + _BATCH]))
     steps = min(_STEPS, 20 * len(batches))  # more would only memorise a small log
     momentum, variance = np.zeros_like(weights), np.zeros_like(weights)
     for done in range(steps):
@@ -54,7 +54,7 @@ def train(lessons: Lessons, rng: np.random.Generator) -> Singles:
     return weights
 
 
-def gradient(weights: Singles, batch: Lessons) -> Singles:
+def gradient(weights: Singles, batch: Choices) -> Singles:
     """Of the mean cross-entropy."""
     firsts = offsets(batch.sizes)[:-1]
     hidden = np.maximum(batch.features @ weights[:FEATURES] + weights[BIAS], 0)

@@ -1,6 +1,6 @@
 """Feedback while ordering: favour the kinds of gap that have come too seldom so far.
 
-The critic learned from the real past but runs on its own, so by itself it drifts toward long gaps.
+The choice model learned from the real past but runs on its own, so by itself it drifts toward long gaps.
 """
 
 from typing import NamedTuple
@@ -22,8 +22,8 @@ _GAIN = 30.0
 _MOST = 1.5
 
 
-class Tilt(NamedTuple):
-    """Each array is laid out as the histograms before REPLY_GAPS in rhythm.py."""
+class Correction(NamedTuple):
+    """Each array is laid out as the histograms before REPLY_GAPS in refinement/statistics.py."""
 
     share: Doubles
     """Of each bin in its real histogram."""
@@ -33,10 +33,10 @@ class Tilt(NamedTuple):
     """Of each real histogram."""
 
 
-def new_tilt(target: Doubles) -> Tilt:
+def new_correction(target: Doubles) -> Correction:
     counts = target[:REPLY_GAPS].reshape(-1, BINS)
     total = counts.sum(axis=1)
-    return Tilt(
+    return Correction(
         (counts / np.maximum(total, 1)[:, None]).ravel(), np.zeros(REPLY_GAPS), np.zeros(REPLY_GAPS), total
     )
 
@@ -58,25 +58,27 @@ def _bin(start: int, feature: float, never: float) -> int:
 
 
 @step
-def bias_of(tilt: Tilt, row: Record, never: float) -> float:
+def bias_of(correction: Correction, row: Record, never: float) -> float:
     total = 0.0
     for k in _bins(row, never):
-        total += tilt.bias[k] * (k >= 0)
+        total += correction.bias[k] * (k >= 0)
     return 0.0 if row.loop else total
 
 
 @step
-def note(tilt: Tilt, row: Record, never: float) -> None:
+def note(correction: Correction, row: Record, never: float) -> None:
     for k in _bins(row, never):
-        tilt.seen[k] += k >= 0 and row.loop == 0
+        correction.seen[k] += k >= 0 and row.loop == 0
 
 
 @step
-def adjust(tilt: Tilt) -> None:
-    for histogram in range(len(tilt.total)):
+def adjust(correction: Correction) -> None:
+    for histogram in range(len(correction.total)):
         bins, seen = range(histogram * BINS, (histogram + 1) * BINS), 0.0
         for k in bins:
-            seen += tilt.seen[k]
+            seen += correction.seen[k]
         for k in bins:
-            shortfall = (tilt.share[k] * seen - tilt.seen[k]) / (tilt.share[k] * tilt.total[histogram] + 100)
-            tilt.bias[k] = max(-_MOST, min(_GAIN * shortfall, _MOST))
+            shortfall = (correction.share[k] * seen - correction.seen[k]) / (
+                correction.share[k] * correction.total[histogram] + 100
+            )
+            correction.bias[k] = max(-_MOST, min(_GAIN * shortfall, _MOST))

@@ -1,4 +1,4 @@
-"""What the critic knows of a candidate event: the recent past, and what the epoch still owes."""
+"""What the choice model knows of a candidate event: the recent past, and what the epoch still owes."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Ordering: fill each slot with one of the events that its epoch still owes, as the critic chooses."""
+"""Ordering: fill each slot with one of the events that its epoch still owes, as the choice model chooses."""
 
 import numpy as np
 
@@ -6,23 +6,29 @@ from tempoloom.models.compiled import hot, signed, step
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.ordering.candidates import (
     WIDTH,
+    Candidates,
     Proposer,
-    Slate,
     describe_all,
     draw_owed,
+    new_candidates,
     new_proposer,
-    new_slate,
     open_epoch,
     propose,
 )
-from tempoloom.models.generators.weave.ordering.choice_model import Lessons, score
-from tempoloom.models.generators.weave.ordering.correction import Tilt, adjust, bias_of, new_tilt, note
+from tempoloom.models.generators.weave.ordering.choice_model import Choices, score
+from tempoloom.models.generators.weave.ordering.correction import (
+    Correction,
+    adjust,
+    bias_of,
+    new_correction,
+    note,
+)
 from tempoloom.models.generators.weave.ordering.features import FEATURES, History, new_history, remember
 from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Singles, offsets, sort_runs
-from tempoloom.models.graph.random import Dice, uniform
+from tempoloom.models.graph.random import RandomState, uniform
 
 _MISS = 2.0
-"""Taken from the prior of a real event that was not proposed, so that the critic makes up for such misses."""
+"""Taken from the prior of a real event that was not proposed, so that the model makes up for it."""
 
 
 def order(
@@ -30,40 +36,46 @@ def order(
     short: int,
     lags: Singles,
     once: int,
-    critic: Singles,
+    choice_model: Singles,
     gaps: Doubles,
     rng: np.random.Generator,
 ) -> Index:
     """The arc for each slot. In `block`, each epoch's arcs are sorted. `gaps` are the block's targets."""
     chosen, proposer = np.empty_like(block.arcs), new_proposer(block, lags, once, rng)
     _order(
-        block, new_history(block, short), proposer, new_slate(WIDTH), critic.ravel(), new_tilt(gaps), chosen
+        block,
+        new_history(block, short),
+        proposer,
+        new_candidates(WIDTH),
+        choice_model.ravel(),
+        new_correction(gaps),
+        chosen,
     )
     return chosen
 
 
-def study(
+def collect_choices(
     blocks: list[Block], short: int, lags: Singles, once: int, count: int, rng: np.random.Generator
-) -> Lessons:
+) -> Choices:
     """Replay real blocks, and note the candidates at up to `count` slots, in random order."""
     starts = offsets(np.array([len(block.arcs) for block in blocks]))
     slots = rng.permutation(np.flatnonzero(np.concatenate([_has_order(block) for block in blocks])))[:count]
-    lesson = np.full(starts[-1], -1)
-    lesson[slots] = np.arange(len(slots))
-    slate, sizes = new_slate(len(slots) * WIDTH), np.zeros(len(slots), np.int64)
+    example = np.full(starts[-1], -1)
+    example[slots] = np.arange(len(slots))
+    candidates, sizes = new_candidates(len(slots) * WIDTH), np.zeros(len(slots), np.int64)
     for real, start in zip(blocks, starts, strict=False):
         block = real._replace(arcs=sort_runs(real.arcs, real.epochs))
         proposer = new_proposer(block, lags, once, rng)
-        _replay(block, new_history(block, short), proposer, slate, real.arcs, lesson[start:], sizes)
+        _replay(block, new_history(block, short), proposer, candidates, real.arcs, example[start:], sizes)
     used = (np.arange(WIDTH) < sizes[:, None]).ravel()
     # The real event stands first. If it was also proposed, its second row is dropped.
-    arcs, priors = slate.arcs.reshape(-1, WIDTH), slate.priors.reshape(-1, WIDTH)
+    arcs, priors = candidates.arcs.reshape(-1, WIDTH), candidates.priors.reshape(-1, WIDTH)
     again = (arcs == arcs[:, :1]) & used.reshape(-1, WIDTH)
     again[:, 0] = False
     priors[~again.any(axis=1), 0] -= _MISS
     used &= ~again.ravel()
     sizes -= again.sum(axis=1)
-    return Lessons(slate.flat.reshape(-1, FEATURES)[used], slate.priors[used], sizes)
+    return Choices(candidates.flat.reshape(-1, FEATURES)[used], candidates.priors[used], sizes)
 
 
 def _has_order(block: Block) -> Bools:
@@ -72,17 +84,17 @@ def _has_order(block: Block) -> Bools:
 
 
 @step
-def _choose(slate: Slate, count: int, dice: Dice) -> int:
+def _choose(candidates: Candidates, count: int, random: RandomState) -> int:
     """Draw a row from the softmax of the scores."""
     best, total = -np.inf, 0.0
     for row in range(count):
-        best = max(best, slate.priors[row])
+        best = max(best, candidates.priors[row])
     for row in range(count):
-        slate.priors[row] = np.exp(np.float32(slate.priors[row] - best))
-        total += slate.priors[row]
-    total *= uniform(dice)
+        candidates.priors[row] = np.exp(np.float32(candidates.priors[row] - best))
+        total += candidates.priors[row]
+    total *= uniform(random)
     for row in range(count - 1):
-        total -= slate.priors[row]
+        total -= candidates.priors[row]
         if total < 0:
             return row
     return count - 1
@@ -93,9 +105,9 @@ def _order(
     block: Block,
     history: History,
     proposer: Proposer,
-    slate: Slate,
-    critic: Singles,
-    tilt: Tilt,
+    candidates: Candidates,
+    choice_model: Singles,
+    correction: Correction,
     chosen: Index,
 ) -> None:
     never = np.log2(2 * history.time[-1] + 2)  # above the feature of any real wait
@@ -106,18 +118,18 @@ def _order(
         for slot in range(start, last + 1):
             count = zero
             if block.time[start] < block.time[last]:
-                count = propose(block, history, proposer, slate, chosen, slot, zero, zero)
+                count = propose(block, history, proposer, candidates, chosen, slot, zero, zero)
             if count:
-                describe_all(block, history, proposer, slate, slot, last, zero, count)
+                describe_all(block, history, proposer, candidates, slot, last, zero, count)
                 for row in range(count):
-                    slate.priors[row] += score(critic, slate.flat, row) + bias_of(
-                        tilt, slate.features[row], never
+                    candidates.priors[row] += score(choice_model, candidates.flat, row) + bias_of(
+                        correction, candidates.features[row], never
                     )
-                row = _choose(slate, count, proposer.dice)
-                chosen[slot] = slate.arcs[row]
-                note(tilt, slate.features[row], never)
+                row = _choose(candidates, count, proposer.random)
+                chosen[slot] = candidates.arcs[row]
+                note(correction, candidates.features[row], never)
                 if slot % 64 == 0:
-                    adjust(tilt)
+                    adjust(correction)
             else:
                 chosen[slot] = draw_owed(block, history, proposer, 2 * len(history.nodes))
             remember(block, history, signed(chosen[slot]), slot)
@@ -125,16 +137,22 @@ def _order(
 
 @hot
 def _replay(
-    block: Block, history: History, proposer: Proposer, slate: Slate, real: Index, lesson: Ints, sizes: Ints
+    block: Block,
+    history: History,
+    proposer: Proposer,
+    candidates: Candidates,
+    real: Index,
+    example: Ints,
+    sizes: Ints,
 ) -> None:
     for epoch in range(len(block.epochs) - 1):
         start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
         open_epoch(block, history, proposer.pool, start, last + 1)
         for slot in range(start, last + 1):
-            if lesson[slot] >= 0:
-                first = lesson[slot] * WIDTH
-                stop = propose(block, history, proposer, slate, real, slot, first + 1, first + 1)
-                slate.arcs[first] = real[slot]
-                describe_all(block, history, proposer, slate, slot, last, first, stop)
-                sizes[lesson[slot]] = stop - first
+            if example[slot] >= 0:
+                first = example[slot] * WIDTH
+                stop = propose(block, history, proposer, candidates, real, slot, first + 1, first + 1)
+                candidates.arcs[first] = real[slot]
+                describe_all(block, history, proposer, candidates, slot, last, first, stop)
+                sizes[example[slot]] = stop - first
             remember(block, history, signed(real[slot]), slot)

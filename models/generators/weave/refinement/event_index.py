@@ -10,24 +10,24 @@ from tempoloom.models.generators.weave.constraints import pair_keys
 from tempoloom.models.graph.arrays import Index, Ints, Records, grouped, offsets
 
 SOURCE, TARGET, TIE, SENDER = range(4)
-THREADS = 4
-"""An event has a *bead* on four strands. Bead number 4 · event + SOURCE is on its source's."""
+LANES = 4
+"""An event has an *entry* on four index. Bead number 4 · event + SOURCE is on its source's."""
 
-_BEAD = np.dtype([("time", "i8"), ("number", "i4"), ("link", "i4")])
+_ENTRY = np.dtype([("time", "i8"), ("number", "i4"), ("link", "i4")])
 
 
-class Strands(NamedTuple):
-    beads: Records
-    """All strands end to end, each by time and then by number, between beads numbered -1.
+class EventIndex(NamedTuple):
+    entries: Records
+    """All index end to end, each by time and then by number, between entries numbered -1.
 
-    On a node's strand, `link` is twice the partner, plus 1 if the node receives. On a tie's, the direction.
+    On a node's lane, `link` is twice the partner, plus 1 if the node receives. On a tie's, the direction.
     """
     place: Index
-    """Per bead number."""
-    strand: Index
-    """Per bead number."""
+    """Per entry number."""
+    lane_of: Index
+    """Per entry number."""
     starts: Ints
-    """Per strand, the place of the marker before it."""
+    """Per lane, the place of the marker before it."""
     arcs: Index
     """Per event. Events are numbered at random, so that simultaneous ones have no meaningful order."""
     event: Index
@@ -38,10 +38,10 @@ class Strands(NamedTuple):
     """Per slot."""
     pairs: Ints
     """Sorted keys of the ties' two nodes."""
-    pair_strands: Ints
+    pair_index: Ints
 
 
-def new_strands(block: Block, directed: bool, rng: np.random.Generator) -> Strands:
+def new_event_index(block: Block, directed: bool, rng: np.random.Generator) -> EventIndex:
     count, nodes = len(block.arcs), block.node_count
     shuffled = rng.permutation(count)
     arcs, stamp = block.arcs[shuffled], np.cumsum(np.diff(block.time, prepend=0) > 0)
@@ -49,51 +49,51 @@ def new_strands(block: Block, directed: bool, rng: np.random.Generator) -> Stran
     slot = np.empty_like(event)
     slot[event] = np.arange(count)
     source, target = block.node[arcs], block.node[arcs ^ 1]
-    strand = np.column_stack([source, target, 2 * nodes + (arcs >> 1), nodes + source]).ravel()
+    lane = np.column_stack([source, target, 2 * nodes + (arcs >> 1), nodes + source]).ravel()
     link = np.column_stack([2 * target, 2 * source + directed, arcs & 1, arcs]).ravel()
-    starts = offsets(np.bincount(strand) + 1)
-    in_time = (THREADS * event[:, None] + np.arange(THREADS)).ravel()
-    number = in_time[grouped(strand[in_time])]
-    places = np.arange(len(number)) + strand[number] + 1
-    beads = np.zeros(starts[-1] + 1, _BEAD)
-    beads["number"] = -1
-    beads["time"][places] = block.time[slot[number // THREADS]]
-    beads["number"][places], beads["link"][places] = number, link[number]
+    starts = offsets(np.bincount(lane) + 1)
+    in_time = (LANES * event[:, None] + np.arange(LANES)).ravel()
+    number = in_time[grouped(lane[in_time])]
+    places = np.arange(len(number)) + lane[number] + 1
+    entries = np.zeros(starts[-1] + 1, _ENTRY)
+    entries["number"] = -1
+    entries["time"][places] = block.time[slot[number // LANES]]
+    entries["number"][places], entries["link"][places] = number, link[number]
     place = np.empty(len(number), np.int32)
     place[number] = places
     ties = np.flatnonzero(np.bincount(arcs >> 1))
     pairs = pair_keys(block.node)[ties]
     order = np.argsort(pairs)
-    return Strands(
-        beads, place, strand, starts, arcs, event, slot, block.time, pairs[order], 2 * nodes + ties[order]
+    return EventIndex(
+        entries, place, lane, starts, arcs, event, slot, block.time, pairs[order], 2 * nodes + ties[order]
     )
 
 
 @step
-def tie_strand(strands: Strands, a: int, b: int) -> int:
-    """The strand of the tie between two nodes, or -1."""
-    key, low, size = min(a, b) << 32 | max(a, b), 0, len(strands.pairs)
+def tie_lane(index: EventIndex, a: int, b: int) -> int:
+    """The lane of the tie between two nodes, or -1."""
+    key, low, size = min(a, b) << 32 | max(a, b), 0, len(index.pairs)
     while size > 1:
         half = size >> 1
-        low += half * (strands.pairs[low + half] <= key)
+        low += half * (index.pairs[low + half] <= key)
         size -= half
-    return int(strands.pair_strands[low]) if strands.pairs[low] == key else -1
+    return int(index.pair_index[low]) if index.pairs[low] == key else -1
 
 
 @step
-def slide(strands: Strands, number: int, time: int) -> int:
-    """Give a bead a new time, and move it to its place. Give that place."""
-    beads, place = strands.beads, signed(strands.place[number])
-    link = beads[place].link
-    way = 1 if time > beads[place].time else -1
+def slide(index: EventIndex, number: int, time: int) -> int:
+    """Give an entry a new time, and move it to its place. Return that place."""
+    entries, place = index.entries, signed(index.place[number])
+    link = entries[place].link
+    way = 1 if time > entries[place].time else -1
     while True:
-        other = beads[place + way]
+        other = entries[place + way]
         lead = time - other.time if time != other.time else number - other.number
         if other.number < 0 or lead * way < 0:
             break
-        beads[place].time, beads[place].number, beads[place].link = other.time, other.number, other.link
-        strands.place[other.number] = place
+        entries[place].time, entries[place].number, entries[place].link = other.time, other.number, other.link
+        index.place[other.number] = place
         place += way
-    beads[place].time, beads[place].number, beads[place].link = time, number, link
-    strands.place[number] = place
+    entries[place].time, entries[place].number, entries[place].link = time, number, link
+    index.place[number] = place
     return int(place)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import signed, step, unsigned
-from tempoloom.models.generators.weave.refinement.event_index import SOURCE, TARGET, THREADS, Strands
+from tempoloom.models.generators.weave.refinement.event_index import LANES, SOURCE, TARGET, EventIndex
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records
 
 STARS, PAIRS, TRIANGLES, MOTIFS = 0, 24, 28, 36
 """Where each family starts. A pair motif is seen from both of its nodes, and so counts twice."""
 
-# Below, e is the event in question, and f and g are two others. On one strand, f comes before g.
+# Below, e is the event in question, and f and g are two others. On one lane, f comes before g.
 _LAST, _MIDDLE, _FIRST = range(3)  # where e stands
 _SAME, _F_ODD, _G_ODD, _E_ODD = range(4)  # which of the three has another partner
 
@@ -54,13 +54,13 @@ class Scratch(NamedTuple):
     """Working memory. All but `earlier` is zero between calls."""
 
     held: Ints
-    """Per partner, the beads in a window: those sent in the low 32 bits, and those received in the high."""
+    """Per partner, the entries in a window: those sent in the low 32 bits, and those received in the high."""
     sums: Ints
     """[role of g, odd one], split by the role of f like `held`."""
     latest: Index
-    """Per partner, its last bead in a window."""
+    """Per partner, its last entry in a window."""
     earlier: Index
-    """Per place, the bead before it with the same partner."""
+    """Per place, the entry before it with the same partner."""
     directed: bool
     closed: bool
     """Whether the graph can have triangles."""
@@ -68,67 +68,74 @@ class Scratch(NamedTuple):
 
 @step
 def tally(
-    strands: Strands, scratch: Scratch, event: int, span: int, ahead: int, sign: float, out: Doubles
+    index: EventIndex, scratch: Scratch, event: int, span: int, ahead: int, sign: float, out: Doubles
 ) -> int:
-    """Add the motifs within `span` that hold the event and end at most `ahead` after it. Give the work.
+    """Add the motifs within `span` that hold the event and end at most `ahead` after it. Return the work.
 
     With `ahead` at -1, the event is their last, so a sum over all events counts each motif once.
     """
-    beads = strands.beads
+    entries = index.entries
     u, v = (
-        signed(strands.place[THREADS * event + SOURCE]),
-        signed(strands.place[THREADS * event + TARGET]),
+        signed(index.place[LANES * event + SOURCE]),
+        signed(index.place[LANES * event + TARGET]),
     )
-    u_start, u_stop = _window(beads, u, span, ahead)
-    v_start, v_stop = _window(beads, v, span, ahead)
+    u_start, u_stop = _window(entries, u, span, ahead)
+    v_start, v_stop = _window(entries, v, span, ahead)
     work = 0
     for start, place, stop in ((u_start, u, u_stop), (v_start, v, v_stop)):
         if stop - start > 2:
-            _stars(beads, scratch, start, place, stop, span, sign, out)
+            _stars(entries, scratch, start, place, stop, span, sign, out)
             work += stop - start
     if scratch.closed and u_stop - u_start > 1 and v_stop - v_start > 1:
         for f in range(u_start, u_stop):
-            scratch.earlier[f] = scratch.latest[beads[f].link >> 1]
-            scratch.latest[beads[f].link >> 1] = f
+            scratch.earlier[f] = scratch.latest[entries[f].link >> 1]
+            scratch.latest[entries[f].link >> 1] = f
         for g in range(v_start, v_stop):
-            f = signed(scratch.latest[beads[g].link >> 1])
+            f = signed(scratch.latest[entries[g].link >> 1])
             while f:
-                lead = beads[f].time - beads[g].time
+                lead = entries[f].time - entries[g].time
                 if abs(lead) <= span:
-                    f_last = lead > 0 if lead else beads[f].number > beads[g].number
+                    f_last = lead > 0 if lead else entries[f].number > entries[g].number
                     kind = _TRIANGLE[
-                        int(f > u), int(g > v), int(f_last), beads[f].link & 1, beads[g].link & 1
+                        int(f > u), int(g > v), int(f_last), entries[f].link & 1, entries[g].link & 1
                     ]
                     out[TRIANGLES + kind * scratch.directed] += sign
                 f = signed(scratch.earlier[f])
                 work += 1
         for f in range(u_start, u_stop):
-            scratch.latest[beads[f].link >> 1] = 0
+            scratch.latest[entries[f].link >> 1] = 0
     return work
 
 
 @step
-def _window(beads: Records, place: int, back: int, ahead: int) -> tuple[int, int]:
-    start, stop, time = place, place + 1, beads[place].time
-    while beads[unsigned(start - 1)].number >= 0 and time - beads[unsigned(start - 1)].time <= back:
+def _window(entries: Records, place: int, back: int, ahead: int) -> tuple[int, int]:
+    start, stop, time = place, place + 1, entries[place].time
+    while entries[unsigned(start - 1)].number >= 0 and time - entries[unsigned(start - 1)].time <= back:
         start -= 1
-    while beads[unsigned(stop)].number >= 0 and beads[unsigned(stop)].time - time <= ahead:
+    while entries[unsigned(stop)].number >= 0 and entries[unsigned(stop)].time - time <= ahead:
         stop += 1
     return start, stop
 
 
 @step
 def _stars(
-    beads: Records, scratch: Scratch, start: int, place: int, stop: int, span: int, sign: float, out: Doubles
+    entries: Records,
+    scratch: Scratch,
+    start: int,
+    place: int,
+    stop: int,
+    span: int,
+    sign: float,
+    out: Doubles,
 ) -> None:
-    """Count the stars and pairs of the bead at `place` with two others in its window."""
-    e, sums = beads[place].link, scratch.sums
+    """Count the stars and pairs of the entry at `place` with two others in its window."""
+    e, sums = entries[place].link, scratch.sums
     for stands in range(3):
         fs = (place + 1, stop) if stands == _FIRST else (start, place)
         gs = (start + 1, place) if stands == _LAST else (place + 1 + (stands == _FIRST), stop)
         if fs[0] >= fs[1] or gs[0] >= gs[1]:
             continue
-        _match(beads, scratch, e, fs, gs, span)
+        _match(entries, scratch, e, fs, gs, span)
         for g in range(2):
             sums[g, _F_ODD] -= sums[g, _SAME]
             sums[g, _G_ODD] -= sums[g, _SAME]
@@ -141,25 +148,25 @@ def _stars(
 
 @step
 def _match(
-    beads: Records, scratch: Scratch, e: int, fs: tuple[int, int], gs: tuple[int, int], span: int
+    entries: Records, scratch: Scratch, e: int, fs: tuple[int, int], gs: tuple[int, int], span: int
 ) -> None:
     """For each g, sum the f before it and within the span. Every sum includes the _SAME case."""
     held, sums, one = scratch.held, scratch.sums, unsigned(1)
     oldest, newest, total = unsigned(fs[0]), unsigned(fs[0]), 0
     for g in range(unsigned(gs[0]), unsigned(gs[1])):
         while newest < min(g, unsigned(fs[1])):
-            unit = 1 << 32 * (beads[newest].link & 1)
-            held[unsigned(beads[newest].link >> 1)] += unit
+            unit = 1 << 32 * (entries[newest].link & 1)
+            held[unsigned(entries[newest].link >> 1)] += unit
             total, newest = total + unit, newest + one
-        while oldest < newest and beads[g].time - beads[oldest].time > span:
-            unit = 1 << 32 * (beads[oldest].link & 1)
-            held[unsigned(beads[oldest].link >> 1)] -= unit
+        while oldest < newest and entries[g].time - entries[oldest].time > span:
+            unit = 1 << 32 * (entries[oldest].link & 1)
+            held[unsigned(entries[oldest].link >> 1)] -= unit
             total, oldest = total - unit, oldest + one
-        role, same = beads[g].link & 1, (beads[g].link ^ e) < 2
+        role, same = entries[g].link & 1, (entries[g].link ^ e) < 2
         like_e = held[unsigned(e >> 1)]
         sums[role, _SAME] += like_e * same
         sums[role, _F_ODD] += total * same
         sums[role, _G_ODD] += like_e
-        sums[role, _E_ODD] += held[unsigned(beads[g].link >> 1)]
+        sums[role, _E_ODD] += held[unsigned(entries[g].link >> 1)]
     for f in range(oldest, newest):
-        held[unsigned(beads[f].link >> 1)] = 0
+        held[unsigned(entries[f].link >> 1)] = 0

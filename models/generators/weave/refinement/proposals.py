@@ -1,13 +1,13 @@
-"""Proposals for polishing: which two slots might exchange their events."""
+"""Proposals for refinement: which two slots might exchange their events."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tempoloom.models.compiled import step
-from tempoloom.models.generators.weave.refinement.event_index import THREADS, TIE, Strands, tie_strand
+from tempoloom.models.generators.weave.refinement.event_index import LANES, TIE, EventIndex, tie_lane
 from tempoloom.models.graph.arrays import Ints, Records
-from tempoloom.models.graph.random import Dice, below
+from tempoloom.models.graph.random import RandomState, below
 
 SWAP, JOIN, APPROACH, CLOSE = range(4)
 """The ways to propose.
@@ -16,85 +16,85 @@ SWAP: exchange an event with another of its node or tie. JOIN, APPROACH: put it 
 such an event. CLOSE: where a node meets two others, fetch an event between those two.
 """
 _WAYS = 4
-_TACTIC = np.dtype(
+_ARM = np.dtype(
     [("gain", "f8"), ("work", "f8"), ("tries", "f8"), ("way", "i4"), ("focused", "?"), ("hopeful", "?")],
     align=True,
 )
 
 
-class Coach(NamedTuple):
-    """Which proposals pay differs from log to log, so each tactic is used as far as it has paid lately."""
+class Bandit(NamedTuple):
+    """Which proposals pay differs from log to log, so each arm is used as far as it has paid lately."""
 
-    tactics: Records
+    arms: Records
     draws: Ints
     """Tactics, each as often as it is to be tried."""
     lately: Ints
-    """Slots of recent large gains. A `focused` tactic starts near one of them."""
+    """Slots of recent large gains. A `focused` arm starts near one of them."""
 
 
-def new_coach(slots: int, rng: np.random.Generator) -> Coach:
-    tactics = np.array([(0, 1, 1, *tactic) for tactic in np.ndindex(_WAYS, 2, 2)], _TACTIC)
-    return Coach(tactics, np.arange(256) % len(tactics), rng.integers(slots, size=256))
+def new_bandit(slots: int, rng: np.random.Generator) -> Bandit:
+    arms = np.array([(0, 1, 1, *arm) for arm in np.ndindex(_WAYS, 2, 2)], _ARM)
+    return Bandit(arms, np.arange(256) % len(arms), rng.integers(slots, size=256))
 
 
-def review(coach: Coach) -> None:
-    """Share out the work by the cube of what each tactic gained for it, and leave a tenth for trying all."""
-    tactics = coach.tactics
-    merit = (tactics["gain"] / tactics["work"] + 1e-30) ** 3
-    tries = np.cumsum((merit + 0.1 * merit.mean()) * tactics["tries"] / tactics["work"])
-    coach.draws[:] = np.searchsorted(
-        tries, (np.arange(len(coach.draws)) + 0.5) / len(coach.draws) * tries[-1]
+def review(bandit: Bandit) -> None:
+    """Share out the work by the cube of what each arm gained for it, and leave a tenth for trying all."""
+    arms = bandit.arms
+    merit = (arms["gain"] / arms["work"] + 1e-30) ** 3
+    tries = np.cumsum((merit + 0.1 * merit.mean()) * arms["tries"] / arms["work"])
+    bandit.draws[:] = np.searchsorted(
+        tries, (np.arange(len(bandit.draws)) + 0.5) / len(bandit.draws) * tries[-1]
     )
     for name in ("gain", "work", "tries"):
-        tactics[name] *= 0.6
+        arms[name] *= 0.6
 
 
 @step
-def _stride(dice: Dice, octaves: int) -> int:
+def _stride(random: RandomState, octaves: int) -> int:
     """A step either way, with each octave of length as likely as the next."""
-    least = 1 << below(dice, octaves)
-    return (least + below(dice, least)) * (2 * below(dice, 2) - 1)
+    least = 1 << below(random, octaves)
+    return (least + below(random, least)) * (2 * below(random, 2) - 1)
 
 
 @step
-def _slot_at(strands: Strands, strand: int, place: int) -> int:
-    if not strands.starts[strand] < place < strands.starts[strand + 1]:
+def _slot_at(index: EventIndex, lane: int, place: int) -> int:
+    if not index.starts[lane] < place < index.starts[lane + 1]:
         return -1
-    return int(strands.slot[strands.beads[place].number // THREADS])
+    return int(index.slot[index.entries[place].number // LANES])
 
 
 @step
-def related(strands: Strands, slot: int, dice: Dice) -> int:
+def related(index: EventIndex, slot: int, random: RandomState) -> int:
     """The slot of a nearby event that shares a node or the tie, or -1."""
-    number = THREADS * strands.event[slot] + below(dice, TIE + 1)
+    number = LANES * index.event[slot] + below(random, TIE + 1)
     return _slot_at(
-        strands, strands.strand[number], strands.place[number] + _stride(dice, 1 + 3 * below(dice, 2))
+        index, index.lane_of[number], index.place[number] + _stride(random, 1 + 3 * below(random, 2))
     )
 
 
 @step
-def _closing(strands: Strands, slot: int, dice: Dice) -> int:
+def _closing(index: EventIndex, slot: int, random: RandomState) -> int:
     """The slot of an event that would make a triangle with this one and a neighbour, or -1."""
-    number = THREADS * strands.event[slot] + below(dice, 2)
-    place = strands.place[number]
-    other = place + _stride(dice, 1 + 2 * below(dice, 2))
-    if _slot_at(strands, strands.strand[number], other) < 0:
+    number = LANES * index.event[slot] + below(random, 2)
+    place = index.place[number]
+    other = place + _stride(random, 1 + 2 * below(random, 2))
+    if _slot_at(index, index.lane_of[number], other) < 0:
         return -1
-    strand = tie_strand(strands, strands.beads[place].link >> 1, strands.beads[other].link >> 1)
-    if strand < 0:
+    lane = tie_lane(index, index.entries[place].link >> 1, index.entries[other].link >> 1)
+    if lane < 0:
         return -1
-    low, high = strands.starts[strand] + 1, strands.starts[strand + 1]
+    low, high = index.starts[lane] + 1, index.starts[lane + 1]
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if strands.beads[middle].time < strands.time[slot] else (low, middle)
-    shift = _stride(dice, 1 + 4 * below(dice, 2))
-    return _slot_at(strands, strand, low + shift - (shift > 0))
+        low, high = (middle + 1, high) if index.entries[middle].time < index.time[slot] else (low, middle)
+    shift = _stride(random, 1 + 4 * below(random, 2))
+    return _slot_at(index, lane, low + shift - (shift > 0))
 
 
 @step
-def propose(strands: Strands, slot: int, way: int, dice: Dice) -> tuple[int, int]:
+def propose(index: EventIndex, slot: int, way: int, random: RandomState) -> tuple[int, int]:
     """The slot of an event and the slot to put it in, starting from one slot. Either may not exist."""
-    other = _closing(strands, slot, dice) if way == CLOSE else related(strands, slot, dice)
+    other = _closing(index, slot, random) if way == CLOSE else related(index, slot, random)
     if way == SWAP:
         return other, slot
-    return other, slot + _stride(dice, 7 if way == APPROACH else 3)
+    return other, slot + _stride(random, 7 if way == APPROACH else 3)

@@ -10,11 +10,11 @@ from tempoloom.models.generators.weave.bits import quick_log2
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.refinement import motifs
 from tempoloom.models.generators.weave.refinement.event_index import (
+    LANES,
     SENDER,
-    THREADS,
     TIE,
-    Strands,
-    new_strands,
+    EventIndex,
+    new_event_index,
     slide,
 )
 from tempoloom.models.generators.weave.refinement.motifs import MOTIFS, Scratch, tally
@@ -22,7 +22,7 @@ from tempoloom.models.graph.arrays import Doubles, Ints
 
 SHORT, LONG = 0, 1
 COUNT_WORK = 1000
-"""Beads looked at per event. Spans are shortened until the real motifs can be counted with this much."""
+"""Entries looked at per event. Spans are shortened until the real motifs can be counted with this much."""
 SHORT_UNITS = 2048.0
 """Durations are put in units of which the short span has so many."""
 BINS = 56
@@ -55,13 +55,13 @@ class Meter(NamedTuple):
     scratch: Scratch
 
 
-def new_meter(strands: Strands, spans: Ints, directed: bool, closed: bool) -> Meter:
-    nodes = int(strands.strand.reshape(-1, THREADS)[:, :TIE].max()) + 1
+def new_meter(index: EventIndex, spans: Ints, directed: bool, closed: bool) -> Meter:
+    nodes = int(index.lane_of.reshape(-1, LANES)[:, :TIE].max()) + 1
     scratch = Scratch(
         held=np.zeros(nodes, np.int64),
         sums=np.zeros((2, 4), np.int64),
         latest=np.zeros(nodes, np.int32),
-        earlier=np.zeros(len(strands.beads), np.int32),
+        earlier=np.zeros(len(index.entries), np.int32),
         directed=directed,
         closed=closed,
     )
@@ -72,27 +72,27 @@ def measure(
     block: Block, spans: Ints, directed: bool, closed: bool, rng: np.random.Generator
 ) -> tuple[Ints, Doubles]:
     """The spans at which a real block can be measured, and its statistics. At -1 there are no motifs."""
-    strands, gaps = new_strands(block, directed, rng), np.diff(block.time)
+    index, gaps = new_event_index(block, directed, rng), np.diff(block.time)
     while True:
         totals = np.zeros(STATISTICS)
-        if count(strands, new_meter(strands, spans, directed, closed), COUNT_WORK * len(block.arcs), totals):
+        if count(index, new_meter(index, spans, directed, closed), COUNT_WORK * len(block.arcs), totals):
             return spans, totals
         # Once the span is shorter than any gap, only simultaneous events are left to blame.
         spans = np.minimum(spans, spans.max() // 4 if (gaps[gaps > 0] <= spans.max()).any() else -1)
 
 
 @hot
-def count(strands: Strands, meter: Meter, work: int, totals: Doubles) -> bool:
-    """Measure the strands, unless the motifs take more than so much work."""
-    for place in range(1, len(strands.beads) - 1):
-        _neighbours(strands, meter, place, place + 1, 1.0, totals)
-    for strand in range(len(strands.starts) - 1):
-        first, last = strands.beads[strands.starts[strand] + 1], strands.beads[strands.starts[strand + 1] - 1]
+def count(index: EventIndex, meter: Meter, work: int, totals: Doubles) -> bool:
+    """Measure the index, unless the motifs take more than so much work."""
+    for place in range(1, len(index.entries) - 1):
+        _neighbours(index, meter, place, place + 1, 1.0, totals)
+    for lane in range(len(index.starts) - 1):
+        first, last = index.entries[index.starts[lane] + 1], index.entries[index.starts[lane + 1] - 1]
         if first.number >= 0:
             _life(meter, signed(first.number), last.time - first.time, 1.0, totals)
-    for event in strands.event:
+    for event in index.event:
         for span, start in ((meter.short, SHORT_MOTIFS), (meter.long, LONG_MOTIFS)):
-            work -= tally(strands, meter.scratch, signed(event), span, signed(-1), 1.0, totals[start:])
+            work -= tally(index, meter.scratch, signed(event), span, signed(-1), 1.0, totals[start:])
         if work < 0:
             return False
     return True
@@ -105,16 +105,16 @@ def _bin(meter: Meter, duration: int) -> int:
 
 @step
 def _neighbours(
-    strands: Strands, meter: Meter, before: int, after: int, sign: float, change: Doubles
+    index: EventIndex, meter: Meter, before: int, after: int, sign: float, change: Doubles
 ) -> None:
-    a, b = strands.beads[unsigned(before)], strands.beads[unsigned(after)]
+    a, b = index.entries[unsigned(before)], index.entries[unsigned(after)]
     if a.number < 0 or b.number < 0:
         return
-    gap, thread = b.time - a.time, a.number & (THREADS - 1)
+    gap, kind = b.time - a.time, a.number & (LANES - 1)
     slot = _bin(meter, gap)
-    if thread == SENDER:
+    if kind == SENDER:
         change[SENDER_GAPS + slot] += sign
-    elif thread == TIE:
+    elif kind == TIE:
         change[TIE_GAPS + slot] += sign
         change[REPLY_GAPS + slot] += sign * (a.link != b.link)
     else:
@@ -126,36 +126,36 @@ def _neighbours(
 
 @step
 def _life(meter: Meter, number: int, duration: int, sign: float, change: Doubles) -> None:
-    thread = number & (THREADS - 1)
-    if thread != SENDER:
-        change[(TIE_LIVES if thread == TIE else NODE_LIVES) + _bin(meter, duration)] += sign
+    kind = number & (LANES - 1)
+    if kind != SENDER:
+        change[(TIE_LIVES if kind == TIE else NODE_LIVES) + _bin(meter, duration)] += sign
 
 
 @step
-def move(strands: Strands, meter: Meter, event: int, time: int, change: Doubles) -> int:
+def move(index: EventIndex, meter: Meter, event: int, time: int, change: Doubles) -> int:
     """Give an event a new time, and add what that does to the statistics before SHORT_MOTIFS.
 
-    Give the number of beads that it passed.
+    Return the number of entries that it passed.
     """
-    beads, passed = strands.beads, 0
-    for number in range(THREADS * event, THREADS * (event + 1)):
-        place = start = signed(strands.place[number])
-        was, outermost = beads[place].time, False
+    entries, passed = index.entries, 0
+    for number in range(LANES * event, LANES * (event + 1)):
+        place = start = signed(index.place[number])
+        was, outermost = entries[place].time, False
         for sign in (-1.0, 1.0):
             if sign > 0:
-                place = slide(strands, number, time)
-            _neighbours(strands, meter, place - 1, place, sign, change)
-            _neighbours(strands, meter, place, place + 1, sign, change)
-            _neighbours(strands, meter, place - 1, place + 1, -sign, change)
-            outermost |= beads[place - 1].number < 0 or beads[place + 1].number < 0
+                place = slide(index, number, time)
+            _neighbours(index, meter, place - 1, place, sign, change)
+            _neighbours(index, meter, place, place + 1, sign, change)
+            _neighbours(index, meter, place - 1, place + 1, -sign, change)
+            outermost |= entries[place - 1].number < 0 or entries[place + 1].number < 0
         passed += abs(place - start)
         if outermost:
             first, last = (
-                strands.starts[strands.strand[number]] + 1,
-                strands.starts[strands.strand[number] + 1] - 1,
+                index.starts[index.lane_of[number]] + 1,
+                index.starts[index.lane_of[number] + 1] - 1,
             )
             if first < last:
-                early, late = beads[first + (first == place)].time, beads[last - (last == place)].time
+                early, late = entries[first + (first == place)].time, entries[last - (last == place)].time
                 _life(meter, number, max(late, was) - min(early, was), -1.0, change)
                 _life(meter, number, max(late, time) - min(early, time), 1.0, change)
     return passed

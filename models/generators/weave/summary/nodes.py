@@ -1,40 +1,40 @@
-"""All that a pattern says of the real nodes. Each part is blurred, so that no join gives a tie back."""
+"""All that a summary says of the real nodes. Each part is blurred, so that no join gives a tie back."""
 
 import numpy as np
 
 from tempoloom.models.generators.weave.state import Side
-from tempoloom.models.generators.weave.summary.partition import gather
+from tempoloom.models.generators.weave.summary.partition import partition
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import Index, Ints, Singles, grouped, run_starts, shuffle_groups
 from tempoloom.models.graph.communities import louvain
 
 _EXPOSURE = 0.008
-"""How much likelier than by chance two ends of a crowd may be to face one node.
+"""How much likelier than by chance two ends of a group may be to face one node.
 
-A node's place in a crowd tells its partner no better than this.
+A node's place in a group tells its partner no better than this.
 """
 _OWN_EXPOSURE = 0.15
-"""The same for having one node, so that the two crowds of a plan do not name both of its nodes."""
+"""The same for having one node, so that the two groups of a plan do not name both of its nodes."""
 _RANKS = 8
 _FEW_NODES = 64
 
 
-def form_crowds(plans: Plans, traits: Singles) -> Index:
-    """Per end. No crowd spans two sides or two realms."""
+def form_groups(plans: Plans, traits: Singles) -> Index:
+    """Per end. No group spans two sides or two components."""
     node, loops = plans.node, plans.side == Side.LOOP
-    kind = np.where(loops, 2 * plans.realm.max() + 2, 2 * plans.realm + plans.side)
+    kind = np.where(loops, 2 * plans.component.max() + 2, 2 * plans.component + plans.side)
     ends = np.flatnonzero(~loops | (np.arange(len(node)) % 2 == 0))
     ends = ends[grouped(kind[ends])]
-    crowd, count = np.full(len(node), -1, np.int32), 0
+    group, count = np.full(len(node), -1, np.int32), 0
     for part in np.split(ends, run_starts(kind[ends])[1:-1]):
-        crowd[part] = count + gather(
+        group[part] = count + partition(
             traits[:, part], [node[part ^ 1], node[part]], [_EXPOSURE, _OWN_EXPOSURE]
         )
-        count = crowd[part].max() + 1
-    return crowd
+        count = group[part].max() + 1
+    return group
 
 
-def list_members(plans: Plans, crowd: Index, rng: np.random.Generator) -> Index:
+def list_members(plans: Plans, group: Index, rng: np.random.Generator) -> Index:
     node = plans.node
     degree = np.bincount(node[plans.side == Side.FIRST], minlength=node.max() + 1)
     # In a small graph that is nearly complete, the degrees alone tell which pairs are missing. So its
@@ -43,14 +43,14 @@ def list_members(plans: Plans, crowd: Index, rng: np.random.Generator) -> Index:
         core, stand_in = np.flatnonzero(2 * degree >= len(degree)), np.arange(len(degree), dtype=np.int32)
         stand_in[core] = rng.permutation(core)
         node = np.where(plans.side == Side.LOOP, node, stand_in[node])
-    return node[np.lexsort((node, crowd))][np.count_nonzero(crowd < 0) :]
+    return node[np.lexsort((node, group))][np.count_nonzero(group < 0) :]
 
 
 def rank_nodes(plans: Plans, rng: np.random.Generator) -> tuple[Index, Ints]:
     """Each node's rank of activity, and the thresholds between ranks."""
     events = np.bincount(plans.node, np.bincount(plans.arcs >> 1).repeat(2) * (plans.side != Side.LOOP))
     thresholds = np.quantile(events, np.arange(1, _RANKS) / _RANKS, method="lower").astype(np.int64)
-    # An exact rank could single out the one plan in a crowd that is light, or heavy, enough for it.
+    # An exact rank could single out the one plan in a group that is light, or heavy, enough for it.
     error = rng.choice([-1, 0, 1], len(events), p=[0.15, 0.7, 0.15])
     return np.clip(np.searchsorted(thresholds, events) + error, 0, _RANKS - 1).astype(np.int32), thresholds
 
@@ -65,12 +65,12 @@ def find_communities(plans: Plans, rng: np.random.Generator) -> Index:
 
 
 def shuffle_communities(plans: Plans, traits: Singles, real: Index, rng: np.random.Generator) -> Index:
-    """Deal the labels out again among nodes of like realm, degree and age."""
+    """Deal the labels out again among nodes of like component, degree and age."""
     node, ends = plans.node, rng.permutation(len(plans.node))
-    degree, friend, realm = np.bincount(node), np.empty_like(real), np.empty(len(real))
-    friend[node[ends]], realm[node] = node[ends ^ 1], plans.realm
+    degree, friend, component = np.bincount(node), np.empty_like(real), np.empty(len(real))
+    friend[node[ends]], component[node] = node[ends ^ 1], plans.component
     age = np.bincount(node, (traits[0] + traits[1]) / 2) / degree
-    peers = gather(np.array([np.log(degree), age, 100 * realm], np.float32), [friend], [2 * _EXPOSURE])
+    peers = partition(np.array([np.log(degree), age, 100 * component], np.float32), [friend], [2 * _EXPOSURE])
     shuffled = np.empty_like(real)
     shuffled[shuffle_groups(peers, rng)] = real[grouped(peers)]
     return shuffled

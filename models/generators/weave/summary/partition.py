@@ -1,4 +1,4 @@
-"""Crowds: groups of similar items, each too large to tell which node an item belongs to."""
+"""StubGroups: groups of similar items, each too large to tell which node an item belongs to."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from tempoloom.models.compiled import hot
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, Singles
 
 
-def gather(traits: Singles, owners: list[Index], exposures: list[float]) -> Index:
+def partition(traits: Singles, owners: list[Index], exposures: list[float]) -> Index:
     """Split items again and again along their widest trait, and number the parts from 0.
 
     `traits` is [trait, item]. Each array in `owners` gives every item a node. Two items drawn from one part
@@ -24,16 +24,16 @@ def gather(traits: Singles, owners: list[Index], exposures: list[float]) -> Inde
             _collisions(owner, items, tallies) <= limit for owner, limit in zip(owners, limits, strict=True)
         )
 
-    crowd, count, pending = np.zeros(len(everything), np.int32), 0, [everything]
+    group, count, pending = np.zeros(len(everything), np.int32), 0, [everything]
     while pending:
         items = pending.pop()
         splits = _splits(traits, items) if len(items) * min(limits) >= 2 else []
         parts = next((parts for parts in splits if all(map(hides, parts))), [])
         pending += parts
         if not parts:
-            crowd[items] = count
+            group[items] = count
             count += 1
-    return crowd
+    return group
 
 
 def _splits(traits: Singles, items: Ints) -> Iterator[list[Ints]]:

@@ -21,8 +21,8 @@ from tempoloom.models.log import EdgeLog
 
 _TIME, _WEIGHT, _WAY = 4.0, 1.4, 3.0
 """The scales of traits, against the logarithm of a count. Time is in lives of a node."""
-_REALM_NODES = 80
-_PROVINCE_ENDS = 20_000
+_COMPONENT_NODES = 80
+_SHARD_ENDS = 20_000
 
 
 class Plans(NamedTuple):
@@ -34,8 +34,8 @@ class Plans(NamedTuple):
     """Per end."""
     side: Sides
     """Per end."""
-    realm: Ints
-    """Per end: its component, if that is large enough to hide in. The other components share realm 0."""
+    component: Ints
+    """Per end: its component, if that is large enough to hide in. The other components share component 0."""
 
 
 def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
@@ -50,7 +50,7 @@ def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     arcs = (2 * tie + (node[2 * tie] != log.source) * log.layout.directed).astype(np.int32)
     # The order of simultaneous events is an accident of the file, and must not be learned.
     arcs = arcs[shuffle_groups(run_numbers(run_starts(log.time)), rng)]
-    return Plans(arcs, node, side, _realms(low, high, log.node_count)[node])
+    return Plans(arcs, node, side, _components(low, high, log.node_count)[node])
 
 
 def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
@@ -65,34 +65,36 @@ def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
     return None if (own == twin).any() else own > twin
 
 
-def _realms(low: Ints, high: Ints, node_count: int) -> Ints:
+def _components(low: Ints, high: Ints, node_count: int) -> Ints:
     """Per node. Larger components get higher numbers."""
     graph = sparse.coo_array((np.ones(len(low), np.bool_), (low, high)), shape=(node_count, node_count))
     component = connected_components(graph, directed=False)[1]
     sizes = np.bincount(component)
-    small = sizes < _REALM_NODES
-    if sizes[small & (sizes > 1)].sum() < _REALM_NODES and (small & (sizes > 1)).any():
+    small = sizes < _COMPONENT_NODES
+    if sizes[small & (sizes > 1)].sum() < _COMPONENT_NODES and (small & (sizes > 1)).any():
         small[np.argmax(sizes)] = True
     return np.asarray(np.where(small, 0, 1 + np.argsort(grouped(sizes)))[component], np.int64)
 
 
 def renumber(plans: Plans, epochs: Ints, rng: np.random.Generator) -> Plans:
-    """Number the plans by realm, with loops last, then by first epoch, and then at random."""
+    """Number the plans by component, with loops last, then by first epoch, and then at random."""
     born = np.full(len(plans.node) // 2, len(epochs))
     np.minimum.at(born, plans.arcs >> 1, run_numbers(epochs))
     order = shuffle_groups(born, rng)
-    order = order[grouped(np.where(plans.side == Side.LOOP, plans.realm.max() + 1, plans.realm)[2 * order])]
+    order = order[
+        grouped(np.where(plans.side == Side.LOOP, plans.component.max() + 1, plans.component)[2 * order])
+    ]
     old = (2 * order[:, None] + np.arange(2)).ravel()
     new = np.empty(len(old), np.int32)
     new[old] = np.arange(len(old))
-    return Plans(new[plans.arcs], plans.node[old], plans.side[old], plans.realm[old])
+    return Plans(new[plans.arcs], plans.node[old], plans.side[old], plans.component[old])
 
 
-def group_realms(plans: Plans) -> Ints:
-    """Cut renumbered ends into provinces: whole realms, with enough ties for smooth statistics."""
-    cuts, starts = [0], run_starts(plans.realm[plans.side != Side.LOOP]).tolist()
+def group_components(plans: Plans) -> Ints:
+    """Cut renumbered ends into shards: whole components, with enough ties for smooth statistics."""
+    cuts, starts = [0], run_starts(plans.component[plans.side != Side.LOOP]).tolist()
     for start in starts[1:]:
-        if start - cuts[-1] >= _PROVINCE_ENDS or start == starts[-1]:
+        if start - cuts[-1] >= _SHARD_ENDS or start == starts[-1]:
             cuts.append(start)
     return np.array(cuts)
 

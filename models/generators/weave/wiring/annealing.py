@@ -7,19 +7,19 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.compiled import hot, signed
-from tempoloom.models.generators.weave.residuals import Ledger, clear, commit, cost, new_ledger
-from tempoloom.models.generators.weave.state import Pattern
+from tempoloom.models.generators.weave.residuals import Residuals, clear, commit, cost, new_residuals
+from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.generators.weave.wiring import statistics as stat
-from tempoloom.models.generators.weave.wiring.deltas import foresee_nodes, foresee_triangles, record
+from tempoloom.models.generators.weave.wiring.deltas import delta_nodes, delta_triangles, record
 from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, swap, untangle
-from tempoloom.models.generators.weave.wiring.proposals import Crowds, partner
-from tempoloom.models.generators.weave.wiring.shards import Province, cut_provinces
-from tempoloom.models.generators.weave.wiring.statistics import Census, new_census
+from tempoloom.models.generators.weave.wiring.proposals import StubGroups, partner
+from tempoloom.models.generators.weave.wiring.shards import Shard, cut_shards
+from tempoloom.models.generators.weave.wiring.statistics import Tables, new_tables
 from tempoloom.models.graph.arrays import Doubles, Index, grouped, offsets, shuffle_groups
-from tempoloom.models.graph.random import Dice, new_dice, uniform
+from tempoloom.models.graph.random import RandomState, new_random_state, uniform
 from tempoloom.models.parallel import in_parallel
 
-_FIRMNESS = np.geomspace(1, 100, 24)
+_INVERSE_TEMPERATURES = np.geomspace(1, 100, 24)
 """The inverse temperature of each round."""
 _GAUGED = 500
 """Swaps per round that are only measured."""
@@ -47,120 +47,130 @@ _IMPORTANCE[stat.EVENTS_INSIDE] = 200
 _TRIANGLE_COUNTS = np.r_[stat.TRIANGLES, stat.ACTIVE_TRIANGLES : stat.TRIANGLE_MASS]
 
 
-def measure(pattern: Pattern, node: Index) -> Doubles:
-    """[province, statistic]: the targets of wiring, from the real node of each end."""
-    targets = np.zeros((len(pattern.provinces) - 1, stat.STATISTICS))
-    for target, province in zip(targets, cut_provinces(pattern, node), strict=True):
-        graph = new_graph(province.node)
-        target[:] = stat.count(graph, new_census(province, graph))
-        target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(province.rank) * province.rank.var()
+def measure(summary: Summary, node: Index) -> Doubles:
+    """[shard, statistic]: the targets of wiring, from the real node of each end."""
+    targets = np.zeros((len(summary.shards) - 1, stat.STATISTICS))
+    for target, shard in zip(targets, cut_shards(summary, node), strict=True):
+        graph = new_graph(shard.node)
+        target[:] = stat.count(graph, new_tables(shard, graph))
+        target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(shard.rank) * shard.rank.var()
     return targets
 
 
-def closure(pattern: Pattern, node: Index) -> Doubles:
+def closure(summary: Summary, node: Index) -> Doubles:
     """Per plan that is not a loop, the share of the triangles and the clustering that rests on it."""
     parts = [np.zeros((2, 0))]
-    for province in cut_provinces(pattern, node):
-        graph = new_graph(province.node)
-        parts.append(stat.closure(graph, new_census(province, graph)))
+    for shard in cut_shards(summary, node):
+        graph = new_graph(shard.node)
+        parts.append(stat.closure(graph, new_tables(shard, graph)))
     both = np.hstack(parts)
     return np.asarray(np.mean(3 * both / np.maximum(both.sum(axis=1, keepdims=True), 1e-9), axis=0))
 
 
-def wire(pattern: Pattern, effort: float, rng: np.random.Generator) -> Index:
+def wire(summary: Summary, effort: float, rng: np.random.Generator) -> Index:
     """Draw a node for each end. `effort` is the share of `_WORK` to use."""
-    node, tied = np.empty(len(pattern.crowd), np.int32), pattern.provinces[-1]
-    ends = shuffle_groups(pattern.crowd + 1, rng)
-    node[ends[pattern.crowd[ends] >= 0]] = pattern.members
+    node, tied = np.empty(len(summary.group), np.int32), summary.shards[-1]
+    ends = shuffle_groups(summary.group + 1, rng)
+    node[ends[summary.group[ends] >= 0]] = summary.members
     node[tied + 1 :: 2] = node[tied::2]
     tasks = [
-        partial(_wire_province, province, target, effort * len(province.node) / tied, rng.spawn(1)[0])
-        for province, target in zip(cut_provinces(pattern, node), pattern.shape, strict=True)
+        partial(_wire_shard, shard, target, effort * len(shard.node) / tied, rng.spawn(1)[0])
+        for shard, target in zip(cut_shards(summary, node), summary.structure, strict=True)
     ]
-    for (start, stop), wired in zip(pairwise(pattern.provinces), in_parallel(tasks), strict=True):
+    for (start, stop), wired in zip(pairwise(summary.shards), in_parallel(tasks), strict=True):
         node[start:stop] = wired
         progress.report("wiring", stop / tied)
     return node
 
 
-def _wire_province(province: Province, target: Doubles, effort: float, rng: np.random.Generator) -> Index:
-    graph, crowds = _start(province, rng)
-    _anneal(graph, new_census(province, graph), crowds, target, effort, rng)
-    return province.nodes[graph.node]
+def _wire_shard(shard: Shard, target: Doubles, effort: float, rng: np.random.Generator) -> Index:
+    graph, groups = _start(shard, rng)
+    _anneal(graph, new_tables(shard, graph), groups, target, effort, rng)
+    return shard.nodes[graph.node]
 
 
-def _start(province: Province, rng: np.random.Generator) -> tuple[Graph, Crowds]:
-    """Rid a random wiring of loops and double ties, inside the crowds as far as that can be done."""
-    crowd, side = province.crowd, province.side
-    ends = grouped(crowd).astype(np.int32)
-    graph = new_graph(province.node, ends)
-    for group in (crowd, crowd, side, side):
+def _start(shard: Shard, rng: np.random.Generator) -> tuple[Graph, StubGroups]:
+    """Rid a random wiring of loops and double ties, inside the groups as far as that can be done."""
+    group, side = shard.group, shard.side
+    ends = grouped(group).astype(np.int32)
+    graph = new_graph(shard.node, ends)
+    for within in (group, group, side, side):
         if not untangle(
-            graph, group, offsets(np.bincount(group)), grouped(group).astype(np.int32), new_dice(rng)
+            graph,
+            within,
+            offsets(np.bincount(within)),
+            grouped(within).astype(np.int32),
+            new_random_state(rng),
         ):
             break
-    if group is side:  # nodes have changed crowds, so their seats are out of order
+    if within is side:  # nodes have changed groups, so their seats are out of order
         graph = new_graph(graph.node, ends)
-    return graph, Crowds(crowd, crowd[graph.end], offsets(np.bincount(crowd)), ends)
+    return graph, StubGroups(group, group[graph.end], offsets(np.bincount(group)), ends)
 
 
 def _anneal(
-    graph: Graph, census: Census, crowds: Crowds, target: Doubles, effort: float, rng: np.random.Generator
+    graph: Graph, tables: Tables, groups: StubGroups, target: Doubles, effort: float, rng: np.random.Generator
 ) -> None:
-    ledger = new_ledger(stat.count(graph, census) - target)
-    moments, dice, ties = np.zeros((2, stat.STATISTICS)), new_dice(rng), len(census.plans)
+    residuals = new_residuals(stat.count(graph, tables) - target)
+    moments, random, ties = np.zeros((2, stat.STATISTICS)), new_random_state(rng), len(tables.plans)
     # Most statistics rest on the heavy plans, so their ends are visited more often.
-    visits = crowds.ends.repeat(np.rint(np.sqrt(census.plans["events"][crowds.ends >> 1])).astype(np.int64))
+    visits = groups.ends.repeat(np.rint(np.sqrt(tables.plans["events"][groups.ends >> 1])).astype(np.int64))
     least = min(effort * _WORK, _MOST_WORK_PER_TIE * ties)
-    pace = _try(graph, census, crowds, ledger, rng.choice(visits, 8 * min(_GAUGED, ties)), moments, dice)
-    for done, firmness in enumerate(_FIRMNESS):
-        progress.report("wiring", done / len(_FIRMNESS))
-        _try(graph, census, crowds, ledger, rng.choice(visits, min(_GAUGED, ties)), moments, dice)
-        ledger.weight[:] = firmness * _weights(target, ledger.excess, moments)
-        budget = max(least, ties * min(_PROPOSALS_PER_TIE * pace, _WORK_PER_TIE)) / len(_FIRMNESS)
-        # A round goes through the crowds in order, which keeps its reads close together.
+    pace = _try(graph, tables, groups, residuals, rng.choice(visits, 8 * min(_GAUGED, ties)), moments, random)
+    for done, beta in enumerate(_INVERSE_TEMPERATURES):
+        progress.report("wiring", done / len(_INVERSE_TEMPERATURES))
+        _try(graph, tables, groups, residuals, rng.choice(visits, min(_GAUGED, ties)), moments, random)
+        residuals.weight[:] = beta * _weights(target, residuals.residual, moments)
+        budget = max(least, ties * min(_PROPOSALS_PER_TIE * pace, _WORK_PER_TIE)) / len(_INVERSE_TEMPERATURES)
+        # A round goes through the groups in order, which keeps its reads close together.
         chosen = visits[np.sort(rng.integers(len(visits), size=int(budget / pace) + 1))]
-        pace = _try(graph, census, crowds, ledger, chosen, moments[:0], dice)
+        pace = _try(graph, tables, groups, residuals, chosen, moments[:0], random)
 
 
-def _weights(target: Doubles, excess: Doubles, moments: Doubles) -> Doubles:
+def _weights(target: Doubles, residual: Doubles, moments: Doubles) -> Doubles:
     """Weights under which a typical swap costs as much as the relative error of what it changes."""
     stride = (moments[1] + 1) / (moments[0] + 1)
     # One tie between two hubs makes hundreds of triangles, and would let single ones count for nothing.
     stride[_TRIANGLE_COUNTS] = np.minimum(stride, 1 + target / 100)[_TRIANGLE_COUNTS]
     weight: Doubles = _IMPORTANCE / ((target + 3 * stride) * stride)
-    weight[stat.MISRANKING] *= excess[stat.MISRANKING] > 0  # its target is a ceiling
+    weight[stat.MISRANKING] *= residual[stat.MISRANKING] > 0  # its target is a ceiling
     return weight
 
 
 @hot
 def _try(
-    graph: Graph, census: Census, crowds: Crowds, ledger: Ledger, ends: Index, moments: Doubles, dice: Dice
+    graph: Graph,
+    tables: Tables,
+    groups: StubGroups,
+    residuals: Residuals,
+    ends: Index,
+    moments: Doubles,
+    random: RandomState,
 ) -> float:
-    """Make a Metropolis step from each of some ends. Give the mean work that one took.
+    """Make a Metropolis step from each of some ends. Return the mean work that one took.
 
     If `moments` has rows, make no swap, and only add up the sizes and the squares of the changes.
     """
     work, gauging = 0, len(moments) > 0
     for end in ends:
         i = signed(end)
-        j = partner(graph, census, crowds, i, dice)
+        j = partner(graph, tables, groups, i, random)
         if j < 0:
             continue
-        clear(ledger)
-        foresee_nodes(graph, census, i, j, ledger.change)
-        allowance = -np.log(uniform(dice)) - cost(ledger, 0, stat.TRIANGLES)
+        clear(residuals)
+        delta_nodes(graph, tables, i, j, residuals.change)
+        allowance = -np.log(uniform(random)) - cost(residuals, 0, stat.TRIANGLES)
         if allowance < -_SLACK and not gauging:
             continue
-        work += foresee_triangles(graph, census, i, j, ledger.change)
+        work += delta_triangles(graph, tables, i, j, residuals.change)
         if work > _MOST_WORK_PER_PROPOSAL * len(ends):
             break
         if gauging:
             for k in range(stat.STATISTICS):
-                moments[0, k] += abs(ledger.change[k])
-                moments[1, k] += ledger.change[k] ** 2
-        elif cost(ledger, stat.TRIANGLES, stat.STATISTICS) < allowance:
-            commit(ledger)
-            record(graph, census, i, j, ledger.change)
+                moments[0, k] += abs(residuals.change[k])
+                moments[1, k] += residuals.change[k] ** 2
+        elif cost(residuals, stat.TRIANGLES, stat.STATISTICS) < allowance:
+            commit(residuals)
+            record(graph, tables, i, j, residuals.change)
             swap(graph, i, j)
     return _PROPOSAL_WORK + work / len(ends)

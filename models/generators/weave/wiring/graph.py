@@ -9,7 +9,7 @@ import numpy as np
 
 from tempoloom.models.compiled import hot, signed, step, unsigned
 from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets
-from tempoloom.models.graph.random import Dice, below
+from tempoloom.models.graph.random import RandomState, below
 
 _TRIES = 200
 
@@ -130,16 +130,16 @@ def _tangled(graph: Graph, end: int) -> bool:
 
 
 @hot
-def untangle(graph: Graph, group: Index, groups: Ints, grouped_ends: Index, dice: Dice) -> int:
-    """Swap ends inside their groups to undo loops and double ties. Give the number that remain."""
+def untangle(graph: Graph, group: Index, groups: Ints, grouped_ends: Index, random: RandomState) -> int:
+    """Swap ends inside their groups to undo loops and double ties. Return the number that remain."""
     remaining = 0
     for plan in range(len(graph.node) // 2):
         i = 2 * plan
         for _ in range(_TRIES):
             if not (_tangled(graph, i) or _tangled(graph, i ^ 1)):
                 break
-            i ^= below(dice, 2)
-            j = grouped_ends[groups[group[i]] + below(dice, groups[group[i] + 1] - groups[group[i]])]
+            i ^= below(random, 2)
+            j = grouped_ends[groups[group[i]] + below(random, groups[group[i] + 1] - groups[group[i]])]
             if i >> 1 != j >> 1 and can_join(graph, graph.node[i ^ 1], graph.node[j]):
                 swap(graph, i, signed(j))
                 i = j  # in a dense graph the tangle may only have moved, so follow it

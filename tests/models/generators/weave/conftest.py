@@ -6,7 +6,7 @@ from tempoloom.models.generators.weave.wiring import annealing
 
 @pytest.fixture
 def hasty(monkeypatch):
-    """Little annealing and polishing, for tests of what must hold however well those go."""
+    """Little annealing and refinement, for tests of what must hold however well those go."""
     monkeypatch.setattr(annealing, "_WORK", 1e5)
     monkeypatch.setattr(descent, "_WORK", 1e5)
     monkeypatch.setattr(descent, "_ROUNDS", 3)

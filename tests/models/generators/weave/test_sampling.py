@@ -80,9 +80,9 @@ def test_ties_between_hubs_do_not_flood_a_graph_with_triangles(shared):
     assert triangles(woven(log)) < 3 * triangles(log)  # a random wiring has about 60 times as many
 
 
-@pytest.mark.parametrize("province", [100, 10**6])
-def test_large_components_stay_apart(hasty, monkeypatch, province):
-    monkeypatch.setattr(ties, "_PROVINCE_ENDS", province)
+@pytest.mark.parametrize("shard", [100, 10**6])
+def test_large_components_stay_apart(hasty, monkeypatch, shard):
+    monkeypatch.setattr(ties, "_SHARD_ENDS", shard)
     one = chats()
     log = log_of(
         *(np.concatenate([ends, ends + 1000]) for ends in (one.source, one.target)), np.tile(one.time, 2)

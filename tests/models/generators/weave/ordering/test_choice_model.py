@@ -12,7 +12,7 @@ def test_the_gradient_matches_autograd():
     rng = np.random.default_rng(0)
     sizes = rng.integers(1, 6, size=30)
     features = rng.standard_normal((sizes.sum(), FEATURES), np.float32)
-    batch = choice_model.Lessons(features, rng.standard_normal(sizes.sum(), np.float32), sizes)
+    batch = choice_model.Choices(features, rng.standard_normal(sizes.sum(), np.float32), sizes)
     weights = torch.tensor(
         rng.standard_normal((FEATURES + 2, choice_model.HIDDEN), np.float32) / 5, requires_grad=True
     )
@@ -24,7 +24,7 @@ def test_the_gradient_matches_autograd():
     )
 
 
-def test_the_critic_alone_learns_that_messages_are_answered_soon(hasty, monkeypatch):
+def test_the_choice_model_alone_learns_that_messages_are_answered_soon(hasty, monkeypatch):
     def answered(log):
         order = np.argsort(log.tie, kind="stable")
         turned = (np.diff(log.tie[order]) == 0) & (np.diff(log.source[order]) != 0)
