@@ -3,14 +3,14 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
 from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.layout import Layout
+from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.options.generating import Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 
@@ -26,6 +26,18 @@ class Provenance:
     """Of the log that the generator was fitted on."""
     origin: Ints
     """For each node, the real node that it stands for. Copying is measured through it."""
+
+
+class Dates(NamedTuple):
+    """What the values of an attribute column of dates stand for."""
+
+    values: pl.Series
+    ticks: pl.Series
+    clock: Clock
+
+    def of(self, text: pl.Series) -> pl.Series:
+        """The ticks of the column or of any of its rows, and null where a value is no date."""
+        return text.replace_strict(self.values, self.ticks, default=None, return_dtype=pl.Int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +62,8 @@ class EdgeLog:
     provenance: Provenance | None = None
     read_with: ReadOptions = field(default_factory=ReadOptions)
     """A file that is set beside this log may need the same options."""
+    dates: dict[str, Dates] = field(default_factory=dict)
+    """The attribute columns whose text the reader found to be dates."""
 
     def __post_init__(self) -> None:
         if not len(self.source) == len(self.target) == len(self.time):

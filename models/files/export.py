@@ -43,7 +43,7 @@ class ExportableLog(EdgeLog):
         import networkx
 
         keys: list[Any] = self.ids.to_list()
-        nodes = _rows(self.nodes, self.node_count)
+        nodes = [{}] * self.node_count if self.nodes is None else self.nodes.to_dicts()
         if self.layout.bipartite:
             sides = np.isin(np.arange(self.node_count), self.target).astype(int).tolist()
             nodes = [values | {"bipartite": side} for values, side in zip(nodes, sides, strict=True)]
@@ -74,7 +74,3 @@ class ExportableLog(EdgeLog):
             tensors["y"] = numbers.pop(self.layout.label)
         tensors["msg"] = torch.stack(list(numbers.values()), 1) if numbers else torch.zeros(len(self), 0)
         return TemporalData(**tensors)
-
-
-def _rows(frame: pl.DataFrame | None, count: int) -> list[dict[str, Any]]:
-    return [{} for _ in range(count)] if frame is None else frame.to_dicts()

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
 from typing import IO, Literal
 
 import numpy as np
@@ -10,7 +9,6 @@ import polars as pl
 import polars.selectors as cs
 
 from tempoloom.models.errors import TooLarge
-from tempoloom.models.files.columns import as_array, each
 from tempoloom.models.settings import Settings
 
 Limit = Literal["max_bytes", "max_rows", "max_columns", "max_field_length"]
@@ -53,13 +51,9 @@ def check_shape(rows: int, columns: int) -> None:
 def check_text(cells: pl.DataFrame) -> None:
     """Parquet and xlsx store a repeated value once, so their text may be far longer than the file."""
 
-    def measure(column: pl.Series) -> tuple[int, int]:
-        lengths = as_array(column.str.len_bytes().fill_null(0), np.uint32)
-        return int(lengths.max(initial=0)), int(lengths.sum())
-
-    found = each(measure, (column for column in cells if column.dtype == pl.String))
-    check("max_field_length", max((longest for longest, _ in found), default=0))
-    check("max_bytes", sum(total for _, total in found))
+    lengths = [column.str.len_bytes().fill_null(0).to_numpy() for column in cells.select(cs.string())]
+    check("max_field_length", max((int(column.max(initial=0)) for column in lengths), default=0))
+    check("max_bytes", sum(int(column.sum()) for column in lengths))
 
 
 def check_scan(scan: pl.LazyFrame) -> None:
@@ -84,21 +78,7 @@ def _unpacked_size(column: pl.Series) -> int:
 
 def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
     """All of a stream, which may be unpacking a file that is far larger than it looks."""
-    kept = io.BytesIO()
-    for block in checked_blocks(stream, text=text):
-        if kept.tell() < TRUSTED_BYTES:
-            kept.write(block)
-    if kept.tell() == stream.tell():
-        return kept.getvalue()
-    kept.close()
-    stream.seek(0)
-    return stream.read()
-
-
-def checked_blocks(stream: IO[bytes], *, text: bool) -> Iterator[bytes]:
-    """A stream from its start, until it passes a limit."""
-    settings = Settings()
-    stream.seek(0)
+    kept, settings = io.BytesIO(), Settings()
     size = lines = unbroken = 0
     while block := stream.read(BLOCK):
         if size == 0:
@@ -114,4 +94,10 @@ def checked_blocks(stream: IO[bytes], *, text: bool) -> Iterator[bytes]:
                     f"The file has a line of more than {longest:,} bytes. "
                     "Check its line ends, or raise TEMPOLOOM_MAX_FIELD_LENGTH."
                 )
-        yield block
+        if kept.tell() < TRUSTED_BYTES:
+            kept.write(block)
+    if kept.tell() == size:
+        return kept.getvalue()
+    kept.close()
+    stream.seek(0)
+    return stream.read()

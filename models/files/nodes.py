@@ -4,32 +4,25 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, TempoloomError
-from tempoloom.models.files.canonical import without_float_point
-from tempoloom.models.files.formats.registry import Source, load
 from tempoloom.models.files.frames import described_side
-from tempoloom.models.files.infer import names
-from tempoloom.models.files.infer.headers import load_checked
-from tempoloom.models.files.infer.numbers import share_of_numbers
-from tempoloom.models.files.table import Table, examples, listed, shorten, trimmed
+from tempoloom.models.files.infer import headers, names
+from tempoloom.models.files.infer.numbers import without_float_point
+from tempoloom.models.files.load import Source, load
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.table import Table, listed, shorten, trimmed
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
-from tempoloom.models.privacy import identifiers
 
 UNKNOWN = -1
 
 
 def load_beside(source: Source, log: EdgeLog, field: str, header: bool | None = None) -> Table:
-    """Load a table of nodes. A first row that starts with a node is data, and one with "id" a header."""
+    """A table of the log's nodes. An error in it is blamed on `field`."""
     try:
-        table = load_checked(source, ReadOptions(header=header), 2, "node_header")
-        first = table.names[0] if table.header else str(table.cells[0, 0]).strip()
-        mistaken = first in log.ids if table.header else _names_the_id(first) and first not in log.ids
-        if header is None and table.separator and mistaken:
-            return load(source, ReadOptions(header=not table.header), fields=2)
+        return load(source, Recipe(header=header, cascades=False, fields=2), log.ids)
     except TempoloomError as error:
         raise type(error)(f"{field}: {error}", field=field, line=error.line) from None
-    return table
 
 
 def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
@@ -41,7 +34,7 @@ def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
     def merit(name: str) -> tuple[bool, bool, int]:
         ids = _ids(table.sample[name]).drop_nulls().unique()
         known = int(ids.is_in(log.ids.implode()).sum())
-        named = name.casefold() in ends or _names_the_id(name)
+        named = name.casefold() in ends or names.names_the_id(name)
         return known > 0, named and 2 * len(ids) > table.sample.height, known
 
     best = max(table.names, key=merit)
@@ -51,27 +44,13 @@ def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
             f"The columns are {listed(table.names)}.",
             field="nodes",
         )
-    if options.node_header is None and _may_be_data(table, best, ends):
+    if options.node_header is None and best.casefold() not in ends and headers.may_be_a_node(table, best):
         raise BadFile(
             f"nodes: the first row, {listed(table.names)}, could name the columns or be a node without "
             "events. Set node_header to true or false.",
             field="node_header",
         )
     return best
-
-
-def _names_the_id(name: str) -> bool:
-    words = names.words(name)
-    return bool({"id", "node"} & set(words)) and all(map(str.isalpha, words))
-
-
-def _may_be_data(table: Table, key: str, ends: set[str]) -> bool:
-    """In a table of text alone, only the id column's name shows that there is a header."""
-    if not table.header or key.casefold() in ends or names.names_a_role(key):
-        return False
-    if identifiers.named_as_personal(key) or identifiers.named_as_key(key):
-        return False
-    return all(share_of_numbers(examples(column)) < 0.6 for column in table.sample)
 
 
 def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:

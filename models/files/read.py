@@ -1,6 +1,5 @@
 """The one reader behind every interface: from a file or a frame to an edge log."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,17 +7,17 @@ import polars as pl
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import canonical
-from tempoloom.models.files.columns import as_array, each
 from tempoloom.models.files.export import ExportableLog
-from tempoloom.models.files.formats.registry import Source
 from tempoloom.models.files.infer import names, values
-from tempoloom.models.files.infer.headers import LIKE_BLANKS, load_checked
+from tempoloom.models.files.infer.headers import LIKE_BLANKS
 from tempoloom.models.files.infer.roles import Roles, find_roles
-from tempoloom.models.files.infer.times import parse_times
+from tempoloom.models.files.infer.times import find_dates, parse_times
+from tempoloom.models.files.load import Source, load
 from tempoloom.models.files.nodes import id_column, load_beside, node_rows, read_friends
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
-from tempoloom.models.files.table import Table, no_such_column, trimmed
-from tempoloom.models.graph.arrays import Bools
+from tempoloom.models.files.table import Table, each, no_such_column, trimmed
+from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Column, Layout, Role
 from tempoloom.models.options.reading import ReadOptions
 
@@ -46,7 +45,7 @@ def read(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None =
 
 
 def read_in_full(source: Source, options: ReadOptions, nodes: Source | None) -> Reading:
-    table = load_checked(source, options, fields=3)
+    table = load(source, Recipe(**dict(options)))
     roles = find_roles(table, options)
     reading = _events(table, roles, options)
     tables = [(table, set(roles[:3]))]
@@ -87,10 +86,8 @@ def _for_nodes(options: ReadOptions, table: Table, roles: Roles) -> ReadOptions:
 
 
 def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
-    with ThreadPoolExecutor(1) as pool:
-        numbering = pool.submit(canonical.number_ends, table.cells[roles.source], table.cells[roles.target])
-        ticks, clock = parse_times(_time_text(table, roles), table, options)
-    ends = numbering.result()
+    ticks, clock = parse_times(_time_text(table, roles), table, options)
+    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
     no_end = (ends.source == canonical.BLANK) | (ends.target == canonical.BLANK)
     kept, skips = sift(table, roles.time, no_end, ticks.is_null().to_numpy())
     cells = table.cells.drop(name for name in roles if name)
@@ -109,9 +106,13 @@ def _events(table: Table, roles: Roles, options: ReadOptions) -> Reading:
     columns = tuple(described[name] for name in order if name in described)
     layout = Layout(columns=columns, clock=clock, directed=not options.undirected, bipartite=bipartite)
 
-    events = canonical.Events(*ends[:2], as_array(ticks, np.int64), attributes, _leaders(table, kept))
-    source, target, time, attributes = canonical.in_order(events)
-    log = ExportableLog(source, target, time, ends.ids, layout, attributes, read_with=options)
+    events = Events(ends.source, ends.target, ticks.to_numpy())
+    leaders = None if table.leaders is None else np.isin(np.flatnonzero(kept), table.leaders)
+    rows = canonical.event_order(events, attributes, leaders)
+    source, target, time = (column[rows] for column in events)
+    attributes = None if attributes is None else attributes[rows]
+    dates = find_dates(attributes, clock)
+    log = ExportableLog(source, target, time, ends.ids, layout, attributes, read_with=options, dates=dates)
     return Reading(log, table, roles, skips, dropped)
 
 
@@ -121,10 +122,6 @@ def _time_text(table: Table, roles: Roles) -> pl.Series:
         return text
     day = trimmed(text).str.replace("[ T]00:00:00$", "")  # a workbook's dates come with a midnight
     return (day + (" " + trimmed(table.cells[roles.time_of_day])).fill_null("")).alias(roles.time)
-
-
-def _leaders(table: Table, kept: Bools) -> Bools | None:
-    return None if table.leaders is None else np.isin(np.flatnonzero(kept), table.leaders)
 
 
 def _nodes(

@@ -1,4 +1,4 @@
-"""Reading one file in the light of a log that is already known, so that fewer things are guessed."""
+"""Reading a synthetic log in the light of the real one, so that fewer things are guessed."""
 
 from itertools import product
 
@@ -28,7 +28,7 @@ def options_for(log: EdgeLog) -> ReadOptions:
     )
 
 
-def read_companion(source: Source, real: EdgeLog) -> EdgeLog:
+def read_synthetic(source: Source, real: EdgeLog) -> EdgeLog:
     """Read a synthetic log that is to be set beside `real`.
 
     It may be in the form of the real file, or in that of a download, so the first reading that fits is taken.
@@ -54,3 +54,6 @@ def read_companion(source: Source, real: EdgeLog) -> EdgeLog:
             return reading.log
     cause = next((fault for fault in faults if isinstance(fault, BadFile)), faults[0])
     raise type(cause)(f"In the synthetic log: {cause}", field=cause.field, line=cause.line)
+
+
+read_companion = read_synthetic

@@ -1,9 +1,11 @@
 """A table of text: what every format is turned into before any column is given a meaning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +13,10 @@ import polars as pl
 from tempoloom.models.errors import BadOption
 from tempoloom.models.graph.arrays import Ints
 
+Result = TypeVar("Result")
+
+HEAD = 1 << 16
+"""The bytes at the start of a file from which its format and dialect are guessed."""
 SAMPLE_ROWS = 20_000
 NAMES_SHOWN = 40
 
@@ -49,11 +55,14 @@ class Table:
         """Where these rows start in the file."""
         if self.row_lines is not None:
             return [int(line) for line in self.row_lines[rows]]
-        if not (self.multiline and len(rows)):
-            return [int(row) + self.first_line for row in rows]
+        shifts = np.cumsum(self.line_breaks)[rows] - self.line_breaks[rows] if self.multiline else 0
+        return [int(line) for line in rows + self.first_line + shifts]
+
+    @cached_property
+    def line_breaks(self) -> Ints:
+        """How many each row's fields hold."""
         breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
-        above = self.cells.head(int(rows.max())).select(breaks).to_series()
-        return [int(row) + self.first_line + int(above.head(int(row)).sum()) for row in rows]
+        return self.cells.select(breaks.cast(pl.Int64)).to_series().to_numpy()
 
     def find(self, wanted: str) -> str | None:
         """The column with this name, in any letter case, or with this 1-based number."""
@@ -117,6 +126,15 @@ def examples(column: pl.Series, count: int = 500) -> pl.Series:
 
 
 def trimmed(column: pl.Series) -> pl.Series:
-    if column.dtype.is_integer():
-        return column.cast(pl.String)
-    return column.str.strip_chars().replace("", None)
+    return applied(pl.first().cast(pl.String).str.strip_chars().replace("", None), column)
+
+
+def applied(expression: pl.Expr, column: pl.Series) -> pl.Series:
+    """The expression's values on one column. A method of the series would get only one thread."""
+    return column.to_frame().lazy().select(expression).collect(engine="streaming").to_series()
+
+
+def each(work: Callable[[pl.Series], Result], columns: Iterable[pl.Series]) -> list[Result]:
+    """`map`, on as many threads as polars has. It releases the interpreter as it works."""
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, columns))

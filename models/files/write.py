@@ -1,12 +1,12 @@
 """Writing a log in the form of the file that it came from, so that it reads back the same."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import IO
 
 import polars as pl
 
-from tempoloom.models.files.columns import blocks
+from tempoloom.models.files.formats import delimited, parquet
 from tempoloom.models.files.formats.formulas import escape
 from tempoloom.models.files.frames import event_frame, node_frame, to_frame, typed_ids
 from tempoloom.models.files.infer.times import as_text, faithful_clock
@@ -20,26 +20,25 @@ EXACT_DIGITS = 15
 
 def write_csv(log: EdgeLog, stream: IO[bytes]) -> None:
     """The events, as UTF-8 with commas and a header."""
-    _write_text(spelt_events(log, CHUNK_ROWS, escaped=True), stream)
+    delimited.write(spelt_events(log, CHUNK_ROWS, escaped=True), stream)
 
 
 def write_nodes(log: EdgeLog, stream: IO[bytes]) -> None:
     """The node table, as CSV."""
-    nodes = node_frame(log)
-    chunks = (nodes[rows] for rows in blocks(nodes.height, CHUNK_ROWS))
-    _write_text((_spelt(chunk, log.layout.node_columns, escaped=True) for chunk in chunks), stream)
+    chunks = node_frame(log).iter_slices(CHUNK_ROWS)
+    delimited.write((_spelt(chunk, log.layout.node_columns, escaped=True) for chunk in chunks), stream)
 
 
 def write_parquet(log: EdgeLog, stream: IO[bytes]) -> None:
     """The events, typed and unescaped."""
-    to_frame(log).write_parquet(stream, row_group_size=CHUNK_ROWS)
+    parquet.write([to_frame(log)], stream)
 
 
 def spelt_events(log: EdgeLog, size: int, *, escaped: bool) -> Iterator[pl.DataFrame]:
     """The events as a CSV shows them, `size` rows at a time."""
     clocks = _clocks(log)
     ids = typed_ids(log)
-    for rows in blocks(len(log), size):
+    for rows in (slice(start, start + size) for start in range(0, max(len(log), 1), size)):
         times = {role: as_text(log.time[rows], clock) for role, clock in clocks.items()}
         yield _spelt(event_frame(log, rows, ids, times), log.layout.columns, escaped=escaped)
 
@@ -76,11 +75,3 @@ def _spelt_decimals(values: pl.Series, decimals: int | None) -> pl.Series:
         return shortest
     fixed = shortest.cast(pl.Decimal(38, decimals), strict=False).cast(pl.String)
     return fixed.zip_with((fixed.cast(pl.Float64) == values).fill_null(False), shortest)
-
-
-def _write_text(chunks: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
-    for number, chunk in enumerate(chunks):
-        if number == 0:
-            header = escape(pl.Series(chunk.columns)).to_frame().transpose()
-            stream.write(header.write_csv(include_header=False).encode())
-        stream.write(chunk.write_csv(include_header=False).encode())

@@ -1,1 +1,1 @@
-"""File formats: each turns bytes into a table of text, or a log into bytes."""
+"""File formats: a module each, listed in `registry.FORMATS`."""

@@ -9,19 +9,22 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.files import limits
-from tempoloom.models.files.table import Table
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.table import HEAD, Table
 
 ENTRY = rb"[^\s,]+ [0-9.]+"
 LINE = re.compile(rb"(?:[^\s,]+ )?%s(?:, ?%s)*,?" % (ENTRY, ENTRY))
 
 
-def looks_like_cascades(head: bytes) -> bool:
-    lines = [line.strip() for line in head.splitlines()[:50] if line.strip()]
+def recognise(data: bytes, recipe: Recipe) -> bool:
+    if recipe.cascades is not None:
+        return recipe.cascades
+    lines = [line.strip() for line in data[:HEAD].splitlines()[:50] if line.strip()]
     fitting = [line for line in lines if LINE.fullmatch(line)]
     return 2 * len(fitting) >= len(lines) and any(b"," in line.rstrip(b",") for line in fitting)
 
 
-def read_cascades(data: bytes) -> Table:
+def read(data: bytes, recipe: Recipe) -> Table:
     """A row for each user of each cascade. Cascades are numbered by their start, not by their line."""
     limits.check("max_rows", data.count(b",") - data.count(b"\n"))
     text, part = pl.col("text"), pl.col("parts").list

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import limits
 from tempoloom.models.files.formats.quotes import DOUBLED, ESCAPED
-from tempoloom.models.files.infer.names import names_a_role
-from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.files.infer import headers
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.settings import Settings
 
 SEPARATORS = "\t;|, "
@@ -17,12 +17,9 @@ SEPARATORS = "\t;|, "
 SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 COMMENT = re.compile(r"\s*(?:[#%]+|//)(?: |\s*$)")
 """The space tells a comment from an id such as #python."""
-VALUE = re.compile(r"[-+$€£]?[.,]?\d[\d\s.,:/+\-TZeE]*|.*\d:\d\d.*|.*\b[A-Za-z]{3,9}[ ,/-]+\d\d.*")
-"""A number or a date, roughly."""
 QUOTED = re.compile(rf"(?<![^{SEPARATORS}\n])(?:{DOUBLED}|{ESCAPED})(?![^{SEPARATORS}\r\n])")
 BREAK = "\0"
 HEAD_LINES = 300
-TITLE_LINES = 30
 
 
 class Dialect(NamedTuple):
@@ -35,14 +32,14 @@ class Dialect(NamedTuple):
     """How many of those are titles or comments."""
 
 
-def sniff(head: str, options: ReadOptions, fields: int) -> Dialect:
-    """Work out the dialect from a file's first lines. A row needs `fields` fields to be of any use."""
-    skipped = options.skip_lines or 0
+def sniff(head: str, recipe: Recipe) -> Dialect:
+    """The dialect of a file that starts with these lines."""
+    skipped = recipe.skip_lines or 0
     filled = {number: line for number, line in _records(head) if number >= skipped and line.strip()}
     comments = {number: line for number, line in filled.items() if COMMENT.match(line)}
     plain = [number for number in filled if number not in comments][:HEAD_LINES]
     bare = [QUOTED.sub("x", filled[number]) for number in plain]
-    separator = _given(options.separator) or _separator(bare, fields)
+    separator = _given(recipe.separator) or _separator(bare, recipe.fields)
     most = Settings().max_columns
     limits.check(
         "max_columns", max((len(line.split(separator.strip(" ") or None, most)) for line in bare), default=0)
@@ -51,21 +48,21 @@ def sniff(head: str, options: ReadOptions, fields: int) -> Dialect:
     if not rows:
         return Dialect(separator, None, 0, 0, 0)
     widths = Counter(map(len, rows.values()))
-    fields = min(fields, widths.most_common(1)[0][0])
+    fields = min(recipe.fields, widths.most_common(1)[0][0])
     full = {number: cells for number, cells in rows.items() if sum(map(bool, cells)) >= fields} or rows
 
-    top, has_header = _top(full, options)
-    if options.skip_lines is not None and top != min(rows):
-        top, has_header = min(rows), bool(options.header)
+    top, has_header = headers.locate(full, recipe.header)
+    if recipe.skip_lines is not None and top != min(rows):
+        top, has_header = min(rows), bool(recipe.header)
     elif not has_header:  # rows with blanks may come before the first full one
         while len(above := rows.get(top - 1, [])) == len(rows[top]) and sum(map(bool, above)) > 1:
             top -= 1
     names = rows[top] if has_header else None
     start = top + 1 + filled[top].count(BREAK) if has_header else top
     width = _width([cells for number, cells in rows.items() if number >= start], names)
-    if names is None and options.header is None and top - 1 in comments:
+    if names is None and recipe.header is None and top - 1 in comments:
         cells = split(COMMENT.sub("", comments[top - 1], count=1), separator)
-        if len(cells) == width and sum(map(names_a_role, cells)) >= 2:
+        if len(cells) == width and headers.is_commented_header(cells):
             names, top = cells, top - 1
     return Dialect(separator, names, width, start, skipped + sum(number < top for number in filled))
 
@@ -110,49 +107,6 @@ def _separator(lines: list[str], fields: int) -> str:
         if fits[best] >= len(lines) / 4:
             return best
     return ","
-
-
-def _top(rows: dict[int, list[str]], options: ReadOptions) -> tuple[int, bool]:
-    """The line where the table starts, and whether it is a header."""
-    body = list(rows.values())[len(rows) // 2 :][:50]
-    numeric = []
-    for position in range(max(map(len, body))):
-        values = [cells[position] for cells in body if position < len(cells) and cells[position]]
-        if values and sum(map(_is_value, values)) > 0.6 * len(values):
-            numeric.append(position)
-
-    def misfits(cells: list[str]) -> list[str]:
-        return [cell for at in numeric if at < len(cells) and (cell := cells[at]) and not _is_value(cell)]
-
-    def is_data(cells: list[str]) -> bool:
-        odd = misfits(cells)
-        present = sum(at < len(cells) and bool(cells[at]) for at in numeric)
-        return 2 * len(odd) < present and not any(map(names_a_role, odd))
-
-    def is_header(cells: list[str]) -> bool:
-        return (
-            len(cells) > 1 and sum(map(names_a_role, cells)) >= 3 and any(map(names_a_role, misfits(cells)))
-        )
-
-    first = min(rows)
-    data = next((number for number, cells in rows.items() if is_data(cells)), None)
-    if options.header is False:
-        return first, False
-    if data is None:
-        return first, True
-    above = [number for number in rows if number < data]
-    width = len(rows[data])
-    above = [n for n in above if len(rows[n]) >= width - 1 or is_header(rows[n])]
-    above = above or [number for number in list(rows)[:TITLE_LINES] if is_header(rows[number])][:1]
-    if not above:
-        return data, bool(options.header)
-    return max(
-        above, key=lambda n: (is_header(rows[n]), len(rows[n]) == width, sum(map(names_a_role, rows[n])), n)
-    ), True
-
-
-def _is_value(cell: str) -> bool:
-    return len(cell) < 100 and VALUE.fullmatch(cell) is not None
 
 
 def _width(rows: list[list[str]], names: list[str] | None) -> int:

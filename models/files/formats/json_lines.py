@@ -9,15 +9,16 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
-from tempoloom.models.files.table import Table, distinct_names
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.table import HEAD, Table, distinct_names
 
 
-def looks_like_json(head: bytes) -> bool:
+def recognise(data: bytes, recipe: Recipe) -> bool:
     """An object opens the first or the second line: a comment or a code fence may stand above it."""
-    return re.match(rb'(.*\n)?\s*(\[\s*)?\{\s*"', head.lstrip()) is not None
+    return re.match(rb'(.*\n)?\s*(\[\s*)?\{\s*"', data[:HEAD].lstrip()) is not None
 
 
-def read_json(data: bytes) -> Table:
+def read(data: bytes, recipe: Recipe) -> Table:
     """A column for each key. Numbers stay text, so that no digit is lost."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 

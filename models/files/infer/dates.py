@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.columns import in_parts
-from tempoloom.models.files.table import examples
+from tempoloom.models.files.table import applied, examples
 
 Order = Literal["day-first", "month-first"]
 Unit = Literal["us", "ns"]
@@ -27,6 +26,7 @@ TIME_OF_DAY = re.compile(
     r"(?P<half>\s?[AaPp][Mm])?"
     r"(?P<zone> ?(?:(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: UTC)?|Z|z|UTC|GMT))?"
 )
+NANOSECONDS = r"[.,][0-9]{7}"
 COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 DECIMALS: dict[Unit, int] = {"us": 6, "ns": 9}
 MOST_SPELLINGS = 100
@@ -42,7 +42,7 @@ class Spelling(NamedTuple):
     """After the seconds' point."""
 
 
-class Dates(NamedTuple):
+class Parsed(NamedTuple):
     ticks: pl.Series
     """Microseconds or nanoseconds since 1970 in UTC, and null where a value is not a date."""
     spelling: Spelling
@@ -101,7 +101,7 @@ def _date_pattern(text: str, order: Order) -> str | None:
     return "".join(parts)
 
 
-def parse_dates(text: pl.Series, time_format: str | None) -> Dates:
+def parse_dates(text: pl.Series, time_format: str | None) -> Parsed:
     """Parse a column of dates, which may mix spellings but not the order of day and month."""
     text = text.cast(pl.String)
     if time_format in ("day-first", "month-first"):
@@ -113,7 +113,7 @@ def parse_dates(text: pl.Series, time_format: str | None) -> Dates:
     return dates
 
 
-def _refuse_if_year_first(text: pl.Series, dates: Dates) -> None:
+def _refuse_if_year_first(text: pl.Series, dates: Parsed) -> None:
     """24-01-31 also reads as a day of 2031, but a month of such dates then spreads over decades."""
     pattern = re.sub(r"%[dm](.)%[dm](.)%y", r"%y\1%m\2%d", dates.spelling.pattern)
     if pattern == dates.spelling.pattern:
@@ -128,7 +128,7 @@ def _refuse_if_year_first(text: pl.Series, dates: Dates) -> None:
         )
 
 
-def _in_either_order(text: pl.Series) -> Dates:
+def _in_either_order(text: pl.Series) -> Parsed:
     day_first = _parse(text, "day-first")
     if not re.search(r"%-?d.%-?m.%[Yy]", day_first.spelling.pattern) and not day_first.ticks.has_nulls():
         return day_first
@@ -152,7 +152,7 @@ def _in_either_order(text: pl.Series) -> Dates:
     )
 
 
-def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Dates:
+def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Parsed:
     """Try the commonest spelling of the values still unread, until none is left to try."""
     ticks = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     rows, left = None, text
@@ -160,7 +160,11 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Dates:
     seen: set[Spelling] = set()
     while len(tried) < MOST_SPELLINGS:
         found = Counter(filter(None, (spelling_of(value, order) for value in examples(left, 200))))
-        if unit == "us" and any(spelling.digits for spelling in found) and _has_nanoseconds(left):
+        if (
+            unit == "us"
+            and any(spelling.digits for spelling in found)
+            and left.str.contains(NANOSECONDS).any()
+        ):
             return _parse(text, order, "ns")
         seen.update(found)
         untried = (spelling for spelling, _ in found.most_common() if _family(spelling) not in tried)
@@ -184,11 +188,7 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Dates:
         fineness = sum(mark in pattern for mark in ("%M", "%S", "f"))
         return count > 0, fineness, count, pattern.count("%-") + spelling.digits, spelling
 
-    return Dates(ticks, max(seen, key=merit, default=Spelling("")), unit)
-
-
-def _has_nanoseconds(text: pl.Series) -> bool:
-    return text.str.contains(r"[.,][0-9]{7}").any()
+    return Parsed(ticks, max(seen, key=merit, default=Spelling("")), unit)
 
 
 def _family(spelling: Spelling) -> tuple[str, int]:
@@ -197,10 +197,8 @@ def _family(spelling: Spelling) -> tuple[str, int]:
 
 
 def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
-    ticks = in_parts(
-        lambda part: part.str.to_datetime(pattern, time_unit=unit, strict=False, cache=False).to_physical(),
-        text,
-    )
+    moments = pl.first().str.to_datetime(pattern, time_unit=unit, strict=False, cache=False)
+    ticks = applied(moments, text).to_physical()
     # %Y also takes a year of two digits, as one of the first century. Nanoseconds wrap outside 1677 to 2262.
     years = ticks if unit == "us" else _strptime(text, pattern, "us")
     low, high = (-3 * 10**16, 25 * 10**16) if unit == "us" else (-(2**62) // 1000, 2**62 // 1000)
@@ -208,12 +206,12 @@ def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
     return ticks if fits.all() else ticks.set(~fits.fill_null(False), None)
 
 
-def _parse_as(text: pl.Series, pattern: str) -> Dates:
+def _parse_as(text: pl.Series, pattern: str) -> Parsed:
     pattern = pattern.replace(".%f", "%.f")  # Python's %f is a fraction, where polars counts nanoseconds
-    unit: Unit = "ns" if _has_nanoseconds(text) else "us"
+    unit: Unit = "ns" if text.str.contains(NANOSECONDS).any() else "us"
     try:
         ticks = _strptime(text.str.strip_chars(), pattern, unit)
     except pl.exceptions.PolarsError as error:
         raise BadOption(f"time_format: {str(error).splitlines()[0]}", field="time_format") from None
     written = re.sub(r"%[:#]*z", "+00:00", pattern)
-    return Dates(ticks, Spelling(written, "+00:00" if written != pattern else ""), unit)
+    return Parsed(ticks, Spelling(written, "+00:00" if written != pattern else ""), unit)

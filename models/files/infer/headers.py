@@ -1,34 +1,82 @@
-"""Catching a first row of data that passes for a header. As column names, its values would be published."""
+"""Whether a row is a header. A row of data that passed for one would be published, as column names."""
 
 import re
 
 import polars as pl
 
-from tempoloom.models.errors import BadFile
-from tempoloom.models.files.formats.registry import Source, load
-from tempoloom.models.files.infer.names import names_a_role
-from tempoloom.models.files.table import Table, listed
-from tempoloom.models.options.reading import ReadOptions
-from tempoloom.models.privacy.identifiers import resemblance
+from tempoloom.models.files.infer.names import names_a_role, names_the_id
+from tempoloom.models.files.infer.numbers import share_of_numbers
+from tempoloom.models.files.table import Table, examples
+from tempoloom.models.privacy.identifiers import named_as_key, named_as_personal, resemblance
 
+TITLE_LINES = 30
+VALUE = re.compile(r"[-+$€£]?[.,]?\d[\d\s.,:/+\-TZeE]*|.*\d:\d\d.*|.*\b[A-Za-z]{3,9}[ ,/-]+\d\d.*")
+"""A number or a date, roughly."""
 LIKE_BLANKS = ["NULL", "null", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "None"]
 A_MOMENT = re.compile(r"\d{9,}(\.\d+)?|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?")
 """No column of such values is named for one of them, whatever the other names are."""
 
 
-def load_checked(source: Source, options: ReadOptions, fields: int, option: str = "header") -> Table:
-    """`load`, with a second look at the header, unless `option` or a column's name vouches for it."""
-    table = load(source, options, fields)
-    named = any(name in table.names for name in (options.source, options.target, options.time))
-    if options.header is not None or named or not table.header or not _is_data(table):
-        return table
-    if not (again := load(source, options.model_copy(update={"header": False}), fields)).header:
-        return again
-    raise BadFile(
-        f"The column names {listed(table.names)} look like a row of data, as when pandas reads a file "
-        f"without header=None. If they are names, set {option} to true.",
-        field=option,
-    )
+def locate(rows: dict[int, list[str]], header: bool | None) -> tuple[int, bool]:
+    """Of a text's first rows by line: the line where the table starts, and whether it is a header."""
+    body = list(rows.values())[len(rows) // 2 :][:50]
+    numeric = []
+    for position in range(max(map(len, body))):
+        values = [cells[position] for cells in body if position < len(cells) and cells[position]]
+        if values and sum(map(_is_value, values)) > 0.6 * len(values):
+            numeric.append(position)
+
+    def misfits(cells: list[str]) -> list[str]:
+        return [cell for at in numeric if at < len(cells) and (cell := cells[at]) and not _is_value(cell)]
+
+    def is_data(cells: list[str]) -> bool:
+        odd = misfits(cells)
+        present = sum(at < len(cells) and bool(cells[at]) for at in numeric)
+        return 2 * len(odd) < present and not any(map(names_a_role, odd))
+
+    def is_header(cells: list[str]) -> bool:
+        return (
+            len(cells) > 1 and sum(map(names_a_role, cells)) >= 3 and any(map(names_a_role, misfits(cells)))
+        )
+
+    first = min(rows)
+    data = next((number for number, cells in rows.items() if is_data(cells)), None)
+    if header is False:
+        return first, False
+    if data is None:
+        return first, True
+    above = [number for number in rows if number < data]
+    width = len(rows[data])
+    above = [n for n in above if len(rows[n]) >= width - 1 or is_header(rows[n])]
+    above = above or [number for number in list(rows)[:TITLE_LINES] if is_header(rows[number])][:1]
+    if not above:
+        return data, bool(header)
+    return max(
+        above, key=lambda n: (is_header(rows[n]), len(rows[n]) == width, sum(map(names_a_role, rows[n])), n)
+    ), True
+
+
+def _is_value(cell: str) -> bool:
+    return len(cell) < 100 and VALUE.fullmatch(cell) is not None
+
+
+def is_commented_header(cells: list[str]) -> bool:
+    return sum(map(names_a_role, cells)) >= 2
+
+
+def has_header(table: Table, ids: pl.Series | None) -> bool:
+    """A second look at the first row, now that the values are known, and for a table of nodes their `ids`."""
+    first = table.names[0] if table.header else str(table.cells[0, 0]).strip()
+    if ids is not None and table.separator and (first in ids or names_the_id(first)):
+        return first not in ids
+    return table.header and not _is_data(table)
+
+
+def may_be_a_node(table: Table, key: str) -> bool:
+    """Whether the header could be a node. In a table of text alone, only the id column's name tells."""
+    if not table.header or names_a_role(key) or named_as_personal(key) or named_as_key(key):
+        return False
+    return all(share_of_numbers(examples(column)) < 0.6 for column in table.sample)
 
 
 def _is_data(table: Table) -> bool:

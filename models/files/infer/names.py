@@ -98,6 +98,10 @@ def differ_in_kind(source: str, target: str) -> bool:
     return any(a and b and a <= AGENTS and b <= THINGS for a, b in ((first, second), (second, first)))
 
 
+def names_the_id(name: str) -> bool:
+    return bool({"id", "node"} & set(words(name))) and all(map(str.isalpha, words(name)))
+
+
 def names_a_role(name: str) -> bool:
     found = frozenset(words(name))
     return bool(

@@ -3,11 +3,11 @@
 import polars as pl
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.columns import in_parts
-from tempoloom.models.files.table import Table, examples
+from tempoloom.models.files.table import Table, applied, examples, trimmed
 from tempoloom.models.options.reading import ReadOptions
 
 SPACERS = " '’"
+FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 UNITS = r"[$€£¥]|%\s*$|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
 
 
@@ -71,7 +71,7 @@ def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]
     """Each number spelt as a program would, and its value. Both are null where there is no number."""
     if decimal_comma:
         column = column.str.replace_many([".", ","], [",", "."])
-    values = in_parts(lambda part: part.cast(pl.Float64, strict=False), column)
+    values = applied(pl.first().cast(pl.Float64, strict=False), column)
     if values.null_count() > column.null_count():
         rows = (values.is_null() & column.is_not_null()).arg_true()
         bare = _bare(column.gather(rows))
@@ -89,16 +89,19 @@ def all_whole(values: pl.Series) -> bool:
     return all(((part == part.round()) & (part.abs() < 2**53)).all() for part in (values.head(100), values))
 
 
+def without_float_point(ids: pl.Series) -> pl.Series:
+    """The column with 7 for 7.0, which pandas makes of every integer as soon as one is missing."""
+    if not (examples(ids, 20).str.contains(FLOAT).all() and trimmed(ids).str.contains(FLOAT).all()):
+        return ids
+    values = trimmed(ids).cast(pl.Float64)
+    return values.cast(pl.Int64).cast(pl.String) if all_whole(values) else ids
+
+
 def most_decimals(numbers: pl.Series) -> int:
     """The most digits after the point among plainly spelt numbers: 2 for 1.50, and 3 for 1e-3."""
-    return max([0, *in_parts(_most_decimals, numbers).drop_nulls()])
-
-
-def _most_decimals(numbers: pl.Series) -> pl.Series:
     number = pl.first()
-    if numbers.str.join("").str.contains("[eE]").any():  # one long search is quicker than many short ones
+    digits = (number.str.len_bytes() - number.str.find(".", literal=True) - 1).cast(pl.Int64)
+    if numbers.str.contains("[eE]").any():
         exponent = number.str.extract(r"[eE](.+)").cast(pl.Int64, strict=False).fill_null(0)
         digits = number.str.extract(r"\.([0-9]*)").str.len_bytes().fill_null(0) - exponent
-    else:
-        digits = number.str.len_bytes() - number.str.find(".", literal=True) - 1
-    return numbers.to_frame().select(digits.max().cast(pl.Int64)).to_series()
+    return max(0, applied(digits, numbers).to_frame().max().item() or 0)

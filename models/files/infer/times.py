@@ -2,18 +2,19 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.canonical import without_float_point
 from tempoloom.models.files.infer import numbers
 from tempoloom.models.files.infer.dates import DECIMALS, TIME_OF_DAY, Order, parse_dates, spelling_of
 from tempoloom.models.files.table import Table, examples, spread
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock
+from tempoloom.models.log import Dates
 from tempoloom.models.options.reading import ReadOptions
 
 Look = Literal["date", "epoch", "number", "time of day", "other"]
@@ -30,7 +31,7 @@ MOST_TICKS = 2**62
 
 def look_of(column: pl.Series) -> Look:
     """What most of a column's values are."""
-    values = without_float_point(examples(column, 200))
+    values = numbers.without_float_point(examples(column, 200))
     if values.is_empty():
         return "other"
     numeric = numbers.share_of_numbers(values) >= 0.5
@@ -57,13 +58,27 @@ def parse_times(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl
         )
     if given == "number" or given in EPOCHS or (given is None and look_of(text) != "date"):
         return _parse_numbers(text, table, options)
-    return parse_date_ticks(without_float_point(text), given)
+    return parse_date_ticks(numbers.without_float_point(text), given)
 
 
 def parse_date_ticks(text: pl.Series, time_format: str | None) -> tuple[pl.Series, Clock]:
     dates = parse_dates(text, time_format)
     ticks, decimals = _coarsest(dates.ticks, DECIMALS[dates.unit])
     return ticks, Clock(decimals=decimals, ticks_per_second=10**decimals, **dates.spelling._asdict())
+
+
+def find_dates(attributes: pl.DataFrame | None, clock: Clock) -> dict[str, Dates]:
+    """The attribute columns that hold dates. Where day and month could be swapped, `clock` decides."""
+    found = {}
+    for text in [] if attributes is None or not clock.ticks_per_second else attributes:
+        if text.dtype == pl.String and look_of(text) == "date":
+            for order in dict.fromkeys([None, order_of(clock)]):
+                with suppress(BadFile):
+                    ticks, own = parse_date_ticks(text, order)
+                    first = text.is_first_distinct()
+                    found[text.name] = Dates(text.filter(first), ticks.filter(first), own)
+                    break
+    return found
 
 
 def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Clock]:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from tempoloom.models.files.infer import numbers
-from tempoloom.models.files.table import Table, examples, shorten, trimmed
+from tempoloom.models.files.table import Table, applied, examples, shorten, trimmed
 from tempoloom.models.layout import Column
 from tempoloom.models.options.reading import ReadOptions
 
@@ -33,15 +33,7 @@ def typed(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Serie
 
 
 def as_text(text: pl.Series) -> tuple[pl.Series, Column]:
-    return text if _are_tidy_categories(text) else trimmed(text), Column(name=text.name)
-
-
-def _are_tidy_categories(text: pl.Series) -> bool:
-    """Listing a few different values is quicker than trimming each row, and copies nothing."""
-    if text.dtype != pl.String or text.head(1000).n_unique() > 100:
-        return False
-    forms = text.unique()
-    return trimmed(forms).equals(forms)
+    return trimmed(text), Column(name=text.name)
 
 
 def _is_blank(text: pl.Series) -> pl.Series:
@@ -65,10 +57,9 @@ def _as_booleans(text: pl.Series, seen: set[str]) -> tuple[pl.Series, Column] | 
 def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column] | None:
     if _has_leading_zeros(text):
         return None  # a code, such as 007
-    if text.head(100).cast(pl.Int64, strict=False).null_count() == text.head(100).null_count():
-        whole = text.cast(pl.Int64, strict=False)
-        if whole.null_count() == text.null_count():
-            return whole, Column(name=text.name, kind="integer")
+    whole = applied(pl.first().cast(pl.Int64, strict=False), text)
+    if whole.null_count() == text.null_count():
+        return whole, Column(name=text.name, kind="integer")
 
     spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, options))
     strays = text.filter(values.is_null())

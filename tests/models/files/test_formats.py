@@ -10,13 +10,10 @@ from datetime import UTC, date, datetime
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.formats.delimited import read_delimited
-from tempoloom.models.files.inspection import inspect, understand
 from tempoloom.models.files.read import read
+from tempoloom.models.inspection import inspect, understand
 from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, parquet, workbook, zipped
 
@@ -182,20 +179,6 @@ def test_a_file_that_is_no_log_is_refused_with_the_cause(saved, content, cause):
 def test_a_missing_file(tmp_path):
     with pytest.raises(BadFile, match="No such file"):
         read(tmp_path / "absent.csv")
-
-
-CELL = st.sampled_from(["7", "10", "-3", "007", "+7", "-0", " 7", "7 ", "", "x", "7.0", "9" * 19])
-
-
-@given(st.lists(st.lists(CELL, min_size=1, max_size=5), max_size=2), st.sampled_from(["\n", "\r\n"]))
-@example([["007", "7", "7"], ["7", "7"]], "\n")  # what one row has too much, the other lacks
-def test_parsing_integers_directly_never_changes_a_cell(late_rows, end):
-    rows = [["1", "-20", "300"]] * 60 + late_rows
-    table = read_delimited(
-        "".join(",".join(row) + end for row in rows).encode(), ReadOptions(header=False), 3
-    )
-    assert table.cells.cast(pl.String).fill_null("").rows() == [(*row, "", "")[:3] for row in rows]
-    assert table.broken["too many fields"].tolist() == [at for at, row in enumerate(rows) if any(row[3:4])]
 
 
 @pytest.mark.parametrize(

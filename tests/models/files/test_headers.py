@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
+from tempoloom.models.inspection import inspect
 from tempoloom.models.options.reading import ReadOptions
 
 

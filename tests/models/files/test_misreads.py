@@ -1,15 +1,14 @@
 """Files that can be read in a wrong way with no error: each is read rightly, refused, or remarked on."""
 
-import gzip
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
+from tempoloom.models.inspection import inspect
 from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, with_times, written
 
@@ -86,23 +85,6 @@ def test_a_short_row_between_spaces_is_not_shifted(saved):
 )
 def test_what_may_be_a_fault_of_the_export_is_pointed_out(saved, text, note):
     assert note in " ".join(inspect(saved(text)).notes)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "source,target,time\n1,2,3\n2,1,4",
-        "source,target,time\n" + "1,2,3\n" * 60 + "01,2,3\n1,2,3,4\n",
-        "1 2 3\n" * 60 + "1\t2 3\n1  2 3\n",
-        "a b 3\n" * 60 + "a\tb c 3\n",
-    ],
-)
-def test_a_plain_file_reads_the_same_in_place_and_in_memory(tmp_path, saved, text):
-    path = tmp_path / "log[1]*.csv"  # no pattern, whatever polars makes of such names
-    path.write_text(text)
-    assert inspect(path).model_dump() == inspect(saved(gzip.compress(text.encode()))).model_dump() | {
-        "format": "text"
-    }
 
 
 @pytest.mark.parametrize("spelling", ["{}%", "{} %", "USD {}", "{} EUR"])

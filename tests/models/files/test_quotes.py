@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
+from tempoloom.models.inspection import inspect
 from tests.models.files.support import events
 
 MEMOS = ['say "hi"', '5" disk', 'a",b', '"', 'a","b', '{"k":"a;b;c"}', 'C:\\"x"\\', 'two\n"lines"']

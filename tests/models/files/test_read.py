@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.inspection import inspect, understand
 from tempoloom.models.files.read import read, read_friends
+from tempoloom.models.inspection import inspect, understand
 from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.inspection import understand
 from tempoloom.models.files.read import read, read_friends
+from tempoloom.models.inspection import understand
 from tempoloom.models.options.reading import ReadOptions
 
 READINGS = {

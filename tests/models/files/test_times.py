@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.inspection import inspect
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
+from tempoloom.models.inspection import inspect
 from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, with_times, written
 
@@ -152,3 +152,10 @@ def test_day_numbers_of_a_spreadsheet_are_pointed_out(saved, name, hours):
     seen = inspect(saved(f"source,target,{name}\na,b,45322{hours}\nb,a,45330{hours}\n"))
     assert seen.span == 8
     assert "day numbers" in seen.notes[0]
+
+
+def test_a_second_column_of_dates_is_parsed_in_the_order_of_the_first(saved):
+    rows = "a,b,13/01/1970,02/01/1970\n" * 2 + "a,b,14/01/1970,pending\na,b,15/01/1970,\n"
+    log = read(saved("source,target,time,due\n" + rows))
+    assert log.dates["due"].of(log.attributes["due"]).to_list() == [86_400, 86_400, None, None]
+    assert log.dates["due"].of(log.take(slice(1, 3)).attributes["due"]).to_list() == [86_400, None]

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from tempoloom.models.files import write
 from tempoloom.models.files.frames import node_frame, to_frame
-from tempoloom.models.files.inspection import understand
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
+from tempoloom.models.inspection import understand
 from tempoloom.models.log import EdgeLog
 from tests.models.files.support import events, with_times, written
 

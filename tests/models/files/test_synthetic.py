@@ -4,7 +4,7 @@ import pytest
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.read import read
-from tempoloom.models.files.synthetic import options_for, read_companion
+from tempoloom.models.files.synthetic import options_for, read_synthetic
 from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events
 
@@ -22,21 +22,21 @@ def test_a_file_and_its_download_both_read_as_the_log(tmp_path, form):
     (path := tmp_path / "real.csv").write_text(text)
     real = read(path, ReadOptions(**options))
     real.save(download := tmp_path / "download.csv")
-    assert events(read_companion(path, real)) == events(read_companion(download, real)) == events(real)
+    assert events(read_synthetic(path, real)) == events(read_synthetic(download, real)) == events(real)
 
 
 def test_a_fault_says_which_file_has_it(tmp_path):
     (real := tmp_path / "real.csv").write_text("src,dst,time\na,b,2024-02-01\n")
     (other := tmp_path / "other.csv").write_text(FORMS["ambiguous dates"][0])
     with pytest.raises(BadFile, match=r"synthetic log.*ambiguous"):
-        read_companion(other, read(real))
+        read_synthetic(other, read(real))
 
 
 def test_ambiguous_dates_have_the_order_that_was_found_in_the_log(tmp_path):
     text = FORMS["ambiguous dates"][0]
     (real := tmp_path / "real.csv").write_text(text + "a,c,25/02/2024\n")
     (other := tmp_path / "other.csv").write_text(text)
-    assert events(read_companion(other, read(real))) == events(read(real))[:2]
+    assert events(read_synthetic(other, read(real))) == events(read(real))[:2]
 
 
 def test_a_saved_node_table_reads_back_whatever_its_id_column_is_called(tmp_path):

@@ -1,0 +1,97 @@
+"""What the reader understood of a file, for a person to check before anything is made from it."""
+
+import polars as pl
+from pydantic import Field
+
+from tempoloom.models.attributes.screen import ColumnNote, screen
+from tempoloom.models.files.infer.times import as_text, describe
+from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
+from tempoloom.models.files.skips import Skip
+from tempoloom.models.files.table import shorten
+from tempoloom.models.files.write import spelt_events
+from tempoloom.models.layout import Column, Frozen
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.reading import ReadOptions
+
+PREVIEW_ROWS = 5
+
+
+class Inspection(Frozen):
+    """How a log was read."""
+
+    events: int
+    nodes: int
+    skipped: int = Field(description="Rows that are not events. Empty lines and comments are not rows.")
+    span: int | float = Field(description="Last time minus first: seconds for dates, else the file's unit.")
+    first: str = Field(description="The time of the first event.")
+    last: str = Field(description="The time of the last event.")
+    self_loops: int
+    directed: bool
+    bipartite: bool
+    source: str
+    target: str
+    time: str
+    time_format: str
+    label: str | None
+    format: str
+    encoding: str | None
+    separator: str | None
+    header: bool
+    file_columns: list[str] = Field(description="All of the file's columns, by the names that options take.")
+    roles: dict[str, str] = Field(description="Which of those are the source, the target and the time.")
+    columns: list[Column] = Field(description="The log's columns, as a download names and orders them.")
+    dropped: list[str] = Field(description="The columns left out by the drop option.")
+    node_columns: list[Column]
+    nodes_without_events: int = Field(description="Rows of the node table that match no node of the log.")
+    attributes: list[ColumnNote] = Field(description="What a generator does with each other column.")
+    skips: list[Skip]
+    notes: list[str] = Field(
+        description="The guesses that were made, each with the option that overrides it."
+    )
+    preview: list[dict[str, str | None]] = Field(description="The first events, by column name.")
+
+
+def inspect(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None) -> Inspection:
+    return understand(source, options, nodes)[1]
+
+
+def understand(
+    source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None
+) -> tuple[EdgeLog, Inspection]:
+    """Read a log, and say how it was read."""
+    reading = read_in_full(source, options, nodes)
+    log, table = reading.log, reading.table
+    layout, clock = log.layout, log.layout.clock
+    ticks = int(log.time[-1] - log.time[0])
+    first, last = as_text(log.time[[0, -1]], clock)
+    preview = next(spelt_events(log, PREVIEW_ROWS, escaped=False)).cast(pl.String)
+    return log, Inspection(
+        events=len(log),
+        nodes=log.node_count,
+        skipped=sum(skip.rows for skip in reading.skips),
+        span=ticks / 10**clock.decimals if clock.decimals else ticks,
+        first=first,
+        last=last,
+        self_loops=int((log.source == log.target).sum()),
+        directed=layout.directed,
+        bipartite=layout.bipartite,
+        source=layout.name_of("source"),
+        target=layout.name_of("target"),
+        time=layout.name_of("time"),
+        time_format=describe(clock),
+        label=layout.label,
+        format=table.format,
+        encoding=table.encoding,
+        separator=table.separator,
+        header=table.header,
+        file_columns=list(table.names),
+        roles={role: name for role, name in reading.roles._asdict().items() if name},
+        columns=list(layout.columns),
+        dropped=reading.dropped,
+        node_columns=list(layout.node_columns),
+        nodes_without_events=reading.idle_nodes,
+        attributes=screen(log),
+        skips=reading.skips,
+        notes=table.notes,
+        preview=[{name: cell and shorten(cell) for name, cell in row.items()} for row in preview.to_dicts()],
+    )
