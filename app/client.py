@@ -16,9 +16,9 @@ from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteN
 from tempoloom.app.terminal import showing_progress, warn_of, warn_of_columns
 from tempoloom.models.files.export import ExportableLog as EdgeLog
 from tempoloom.models.files.formats.typed import from_frame
-from tempoloom.models.files.inspection import Inspection
 from tempoloom.models.files.read import Source
 from tempoloom.models.files.synthetic import options_for
+from tempoloom.models.inspection import Inspection
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import BinaryIO
 
-from tempoloom.models.files.inspection import understand
 from tempoloom.models.generators.generator import Generator
+from tempoloom.models.inspection import understand
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.study import Study, parts

@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from tempoloom.models.files.read import read, read_friends
-from tempoloom.models.files.synthetic import read_companion
+from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Layout
@@ -46,7 +46,7 @@ def log(dataset: Resource) -> EdgeLog:
 
 def synthetic(stream: BinaryIO | None, real: EdgeLog) -> EdgeLog | None:
     with blaming("synthetic"):
-        return read_companion(path_of(stream), real) if stream else None
+        return read_synthetic(path_of(stream), real) if stream else None
 
 
 def friends(stream: BinaryIO | None, real: EdgeLog) -> Ints | None:
