@@ -1,4 +1,7 @@
-"""API keys. Only a key's SHA-256 is stored: with 256 random bits, a slow hash would add nothing."""
+"""API keys, and the tokens of browsers that have signed in with one.
+
+Only the SHA-256 of either is stored: with 256 random bits, a slow hash would add nothing.
+"""
 
 import hashlib
 import secrets
@@ -6,13 +9,16 @@ from collections.abc import Collection
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import select, update
+from sqlalchemy import Select, delete, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from tempoloom.app.api.webhooks import signing
 from tempoloom.models.errors import BadOption
 from tempoloom.workers import database
 from tempoloom.workers.errors import NotFound
+from tempoloom.workers.settings import settings
 from tempoloom.workers.setup import migrate
-from tempoloom.workers.tables import Key, Now, new_id
+from tempoloom.workers.tables import Key, Now, SignIn, new_id
 
 
 class KeyInfo(BaseModel):
@@ -44,22 +50,65 @@ def listing() -> list[KeyInfo]:
 
 
 def revoke(name_or_id: str) -> None:
-    """Refuse a key from its next request on. Its data stays."""
+    """Refuse a key from its next request on. Its data stays. The webhook secret that it knew goes."""
     migrate()
-    live = update(Key).where((Key.name == name_or_id) | (Key.id == name_or_id), Key.revoked_at.is_(None))
     with database.transaction() as db:
-        if not db.scalars(live.values(revoked_at=Now()).returning(Key.id)).all():
-            raise NotFound(f"No key in use has the name or id {name_or_id!r}.")
+        key = _in_use(db, name_or_id)
+        key.revoked_at = Now()
+        signing.forget_secret(db, _owner(key.name))
+
+
+def sign_in(secret: str) -> str | None:
+    """A token that stands for this key in a browser, for a time. None if the key is unknown or revoked."""
+    token = secrets.token_urlsafe(32)
+    with database.session() as db:
+        if (key := db.scalar(select(Key).filter_by(sha256=_hash(secret), revoked_at=None))) is None:
+            return None
+        database.changed(db, delete(SignIn).where(SignIn.expires_at < Now()))
+        db.add(SignIn(sha256=_hash(token), key_id=key.id, expires_at=Now() + settings().sign_in_hours * 3600))
+        db.commit()
+    return token
+
+
+def sign_out(token: str) -> None:
+    with database.session() as db:
+        db.execute(delete(SignIn).filter_by(sha256=_hash(token)))
+
+
+def sign_out_all(name_or_id: str) -> int:
+    """End the sign-ins of a key, and return how many there were. The key goes on working."""
+    migrate()
+    with database.transaction() as db:
+        theirs = SignIn.key_id == _in_use(db, name_or_id).id
+        return database.changed(db, delete(SignIn).where(theirs, SignIn.expires_at > Now()))
 
 
 def owners(given: Collection[str]) -> dict[str, str]:
     """Whose data each of these keys sees. One that is unknown or revoked is left out."""
+    return _owners(given, Key.sha256, select(Key.name))
+
+
+def signed_in(given: Collection[str]) -> dict[str, str]:
+    """The same for tokens. One that has expired or was ended is left out too."""
+    return _owners(given, SignIn.sha256, select(Key.name).join(SignIn).where(SignIn.expires_at > Now()))
+
+
+def _owners(given: Collection[str], digest: InstrumentedAttribute[str], names: Select[str]) -> dict[str, str]:
     by_hash = {_hash(secret): secret for secret in given}
     with database.session() as db:
-        live = db.execute(
-            select(Key.sha256, Key.name).where(Key.sha256.in_(by_hash), Key.revoked_at.is_(None))
-        )
-        return {by_hash[digest]: f"key:{name}" for digest, name in live}
+        live = db.execute(names.add_columns(digest).where(digest.in_(by_hash), Key.revoked_at.is_(None)))
+        return {by_hash[found]: _owner(name) for name, found in live}
+
+
+def _in_use(db: Session, name_or_id: str) -> Key:
+    named = (Key.name == name_or_id) | (Key.id == name_or_id)
+    if (key := db.scalar(select(Key).where(named, Key.revoked_at.is_(None)))) is None:
+        raise NotFound(f"No key in use has the name or id {name_or_id!r}.")
+    return key
+
+
+def _owner(name: str) -> str:
+    return f"key:{name}"
 
 
 def _hash(secret: str) -> str:

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from tempoloom.models.errors import BadOption
 from tempoloom.workers import logs, worker
+from tempoloom.workers.gpu import choose_device
 from tempoloom.workers.settings import settings
 from tempoloom.workers.setup import migrate
 
@@ -25,6 +26,8 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn passes it on once it has stopped
     with _listening(host, port) as listener:
         migrate()
+        if workers and settings().device != "auto":
+            choose_device(None)  # else a worker that cannot use its GPU would be started again and again
         with _workers(workers):
             _run_api(listener)
 
@@ -50,13 +53,14 @@ def _run_api(listener: socket.socket) -> None:
 
     from tempoloom.app.api.access import is_loopback
     from tempoloom.app.api.application import application
+    from tempoloom.app.api.connections import TimedConnection, capacity
 
     host, port = listener.getsockname()[:2]
     needs_keys = settings().require_keys or not is_loopback(host)
     app = application(needs_keys=needs_keys)
     config = uvicorn.Config(
         app,
-        http="h11",  # httptools is a little faster, but takes headers of any size
+        http=TimedConnection,
         ws="none",
         log_config=None,
         access_log=False,
@@ -64,7 +68,7 @@ def _run_api(listener: socket.socket) -> None:
     )
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     advice = "; make a key with `tempoloom keys create NAME`" if needs_keys else ""
-    logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys)
+    logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys, connections=capacity())
     gc.freeze()  # else each full collection walks all that was imported, and requests wait for it
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

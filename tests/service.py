@@ -26,6 +26,8 @@ from tests.servers import PATIENCE, until
 ONE_THREAD = {
     f"{library}_THREADS": "1" for library in ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "POLARS_MAX")
 }
+PATIENT = {"database_timeout_seconds": PATIENCE, "client_timeout_seconds": PATIENCE}
+"""So that a busy machine is not taken for a silent server or client."""
 
 
 def small_log(events=400, seed=0, prefix="user"):
@@ -52,7 +54,7 @@ class Service:
         self.log_path = self.folder / "service.log"
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir(parents=True, exist_ok=True)
-        self.settings = {"home": self.home, "device": "cpu"} | settings
+        self.settings = {"home": self.home, "device": "cpu"} | PATIENT | settings
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("TEMPOLOOM_")}
         self.env = inherited | threads | {"TMPDIR": str(self.temporary)} | environment(self.settings)
         self.started = []
@@ -91,7 +93,9 @@ class Service:
         )
 
     def add_worker(self, gpu=False, **settings):
-        worker = self.spawn(f"work({gpu})", **settings)
+        """A worker with `gpu` takes GPU work, though it is spared the check and computes on the CPU."""
+        pretend = "import tempoloom.workers.worker as w; w.choose_device = lambda _: 'auto'; " * gpu
+        worker = self.spawn(f"{pretend}work({gpu})", **settings)
         self._announced(worker, "worker_id")
         return worker
 

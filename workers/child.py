@@ -1,8 +1,8 @@
 """A process that does the heavy work for another, which can watch it, limit it and kill it.
 
 It is a fresh interpreter, since forking breaks CUDA, OpenMP and polars. It starts ahead of need, serves one
-request at a time, and is replaced after a crash or once it has grown large. The two talk in JSON, so nothing
-is unpickled.
+request at a time, and is replaced after a crash, a failure of the GPU, or once it has grown large. The two
+talk in JSON, so nothing is unpickled.
 """
 
 import json
@@ -21,14 +21,14 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import psutil
 
 from tempoloom.models import progress
+from tempoloom.models.gpu import GpuError
 from tempoloom.workers import logs
 from tempoloom.workers.errors import Document, Internal, OutOfMemory, OutOfTime, Relayed, explain, problem
-from tempoloom.workers.settings import settings
 
 TICK = 0.4
 """Seconds between calls to a watcher, which bounds how long a cancelled job goes on."""
@@ -36,6 +36,24 @@ TICK = 0.4
 
 class Died(Exception):
     """The child ended without an answer. The argument is its exit status."""
+
+
+class Limits(NamedTuple):
+    """What one call may use, each with the words that tell a user where it is set."""
+
+    memory: int
+    memory_source: str
+    seconds: float
+    seconds_source: str
+
+    def check(self, memory: int, seconds: float) -> None:
+        if memory > self.memory:
+            raise OutOfMemory(
+                f"The work ran out of memory: it exceeds the limit of {self.memory >> 20:,} MiB "
+                f"({self.memory_source}). Use a smaller log or scale, or raise the limit."
+            )
+        if seconds > self.seconds:
+            raise OutOfTime(f"The work ran past the limit of {self.seconds:g} s ({self.seconds_source}).")
 
 
 class Child:
@@ -46,12 +64,17 @@ class Child:
         self._start()
 
     def call(
-        self, request: Document, files: Sequence[BinaryIO], watcher: progress.Listener, **context: str
+        self,
+        request: Document,
+        files: Sequence[BinaryIO],
+        watcher: progress.Listener,
+        limits: Limits,
+        **context: str,
     ) -> Document:
         """Return the answer, or raise the child's error. The watcher stops the work by raising."""
         self.warm()
         try:
-            answer = self._converse(request, files, watcher)
+            answer = self._converse(request, files, watcher, limits)
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
             raise Died(self.stop()) from None
         except BaseException:
@@ -59,7 +82,7 @@ class Child:
             raise
         if "trace" in answer:
             logs.event("unexpected error", logging.ERROR, trace=answer["trace"], **context)
-        if "trace" in answer or answer["memory"] > self.keep_below:
+        if answer.get("spoilt") or answer["memory"] > self.keep_below:
             self.stop()
         if "problem" in answer:
             raise Relayed(answer["problem"])
@@ -87,7 +110,9 @@ class Child:
                 process_group=0,  # out of reach of Ctrl-C, on which the parent decides
             )
 
-    def _converse(self, request: Document, files: Sequence[BinaryIO], watcher: progress.Listener) -> Document:
+    def _converse(
+        self, request: Document, files: Sequence[BinaryIO], watcher: progress.Listener, limits: Limits
+    ) -> Document:
         self.connection.send_bytes(json.dumps([request, len(files)]).encode())
         for file in files:
             send_handle(self.connection, file.fileno(), self.process.pid)
@@ -99,23 +124,10 @@ class Child:
                 if "step" not in message:
                     return message
                 step, done = message["step"], min(1, max(done, message["done"]))
-            _check_limits(usage.memory_info().rss, time.monotonic() - began)
+            limits.check(usage.memory_info().rss, time.monotonic() - began)
             if time.monotonic() - watched >= TICK:
                 watcher(step, done)
                 watched = time.monotonic()
-
-
-def _check_limits(memory: int, seconds: float) -> None:
-    limits = settings()
-    if memory > limits.max_job_memory:
-        raise OutOfMemory(
-            f"The work ran out of memory: it exceeds the limit of {limits.max_job_memory >> 20:,} MiB "
-            "(TEMPOLOOM_MAX_JOB_MEMORY). Use a smaller log or scale, or raise the limit."
-        )
-    if seconds > limits.max_job_seconds:
-        raise OutOfTime(
-            f"The work ran past the limit of {limits.max_job_seconds:g} s (TEMPOLOOM_MAX_JOB_SECONDS)."
-        )
 
 
 def when_parent_dies(action: Callable[[], object]) -> None:
@@ -159,9 +171,9 @@ def _answer(handle: Callable[..., Document], request: Document, files: Sequence[
         return {"result": handle(request, files)}
     except BaseException as error:  # a panic in polars is not an Exception
         cause = explain(error)
-        return {"problem": problem(cause)} | (
-            {"trace": logs.trace(error)} if isinstance(cause, Internal) else {}
-        )
+        # Only the end of the process is sure to free a GPU's memory, or to clear a CUDA error.
+        answer = {"problem": problem(cause), "spoilt": isinstance(cause, Internal | GpuError)}
+        return answer | ({"trace": logs.trace(error)} if isinstance(cause, Internal) else {})
 
 
 if __name__ == "__main__":

@@ -1,17 +1,24 @@
 """Connections to SQLite or PostgreSQL, and the two ways to use one."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any, cast
 
-from sqlalchemy import URL, Engine, create_engine, event, make_url, text
+from sqlalchemy import URL, CursorResult, Engine, Executable, create_engine, event, make_url, text
 from sqlalchemy.orm import Session
 
 from tempoloom.workers.settings import settings
 
 WRITER_LOCK = 0x74656D706F  # any number that other users of the database are unlikely to lock
+SCRUB_SECONDS = 0.5
+"""How long a deletion waits for SQLite's readers: past a query, but not a backup. Writers wait too."""
+
+_scrubbed = threading.Event()
+"""Clear while SQLite's log may hold something deleted, as it may after a crash."""
 
 
 def url() -> URL:
@@ -28,18 +35,23 @@ def sqlite_path() -> Path | None:
 
 @cache
 def engine() -> Engine:
-    embedded = sqlite_path() is not None
-    made = create_engine(
-        url(),
-        isolation_level="AUTOCOMMIT",
-        hide_parameters=True,
-        pool_size=8,
-        pool_pre_ping=not embedded,
-        connect_args={"timeout": 30} if embedded else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
-    )
-    if embedded:
-        event.listen(made, "connect", _configure_sqlite)
+    options = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_size": 8}
+    if not sqlite_path():
+        from tempoloom.workers import postgres  # here, so that SQLite's users do not wait for psycopg
+
+        return postgres.engine(url(), **options)
+    made = create_engine(url(), connect_args={"timeout": 30}, **options)
+    event.listen(made, "connect", _configure_sqlite)
     return made
+
+
+def patient(times: float) -> AbstractContextManager[None]:
+    """For slow statements: wait for PostgreSQL this many times longer than usual inside the block."""
+    if sqlite_path():
+        return nullcontext()
+    from tempoloom.workers import postgres
+
+    return postgres.patient(times)
 
 
 def session() -> Session:
@@ -66,11 +78,27 @@ def transaction() -> Iterator[Session]:
         yield db
 
 
+def changed(db: Session, statement: Executable) -> int:
+    """Run an UPDATE or DELETE, and return the number of rows that it met. SQLite 3.34 has no RETURNING."""
+    result = db.execute(statement, execution_options={"synchronize_session": False})
+    return cast(CursorResult[Any], result).rowcount
+
+
 def scrub() -> None:
     """Empty SQLite's write-ahead log, which still holds the pages of what was deleted."""
-    if sqlite_path():
-        with session() as db:
-            db.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+    _scrubbed.clear()
+    finish_scrub(SCRUB_SECONDS)
+
+
+def finish_scrub(seconds: float = 0) -> None:
+    """Try again to empty a log that a reader was using."""
+    if (path := sqlite_path()) and not _scrubbed.is_set():
+        _scrubbed.set()  # first, so that a deletion that commits meanwhile is not forgotten
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=seconds)) as db:
+            busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not busy:
+                return
+        _scrubbed.clear()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import exc
 
 from tempoloom.models.errors import TempoloomError
+from tempoloom.models.gpu import gpu_error
 
 Document = dict[str, Any]
 """A JSON object."""
@@ -36,6 +37,11 @@ class OutOfMemory(TempoloomError):
 class OutOfTime(TempoloomError):
     status = 413
     title = "Out of time"
+
+
+class OverQuota(TempoloomError):
+    status = 413
+    title = "The storage quota is used up"
 
 
 class Busy(TempoloomError):
@@ -67,7 +73,8 @@ class Relayed(TempoloomError):
     """An error that was raised in another process."""
 
     def __init__(self, problem: Document) -> None:
-        super().__init__(problem["detail"], field=problem["field"], line=problem["line"])
+        where = {"field": problem["field"], "line": problem["line"]}
+        super().__init__(problem["detail"], **where, choices=problem["choices"])
         self.status, self.title = problem["status"], problem["title"]
 
 
@@ -85,12 +92,16 @@ def explain(error: BaseException) -> TempoloomError:
     """An error fit to show. The text of a foreign exception is dropped, since it may quote uploaded data."""
     if isinstance(error, TempoloomError):
         return error
-    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":  # torch's, on a GPU
+    if cause := gpu_error(error):
+        return cause
+    if isinstance(error, MemoryError):
         return OutOfMemory("The work ran out of memory. Use a smaller log or scale, or a larger machine.")
     if _is_full_disk(error):
         return DiskFull()
     if isinstance(error, exc.IntegrityError):
         return Deleted()
+    if _code(error) in ("SQLITE_READONLY", "25006"):  # the last is PostgreSQL's read_only_sql_transaction
+        return Unavailable("The database takes no writes at present. Try again shortly.")
     if isinstance(error, exc.OperationalError | exc.TimeoutError) or (
         isinstance(error, exc.DBAPIError) and error.connection_invalidated
     ):
@@ -106,11 +117,21 @@ def problem(error: TempoloomError) -> Document:
         "detail": str(error),
         "field": error.field,
         "line": error.line,
+        "choices": error.choices,
     }
 
 
+def _code(error: BaseException) -> str | None:
+    """The database's own name for an error."""
+    original = error.orig if isinstance(error, exc.DBAPIError) else None
+    return getattr(original, "sqlite_errorname", None) or getattr(original, "sqlstate", None)
+
+
 def _is_full_disk(error: BaseException) -> bool:
-    if isinstance(error, exc.DBAPIError):
-        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
-        return code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "53100")  # the last is PostgreSQL's disk_full
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return _code(error) in (
+        "SQLITE_FULL",
+        "SQLITE_IOERR_WRITE",
+        "53100",
+    )  # the last is PostgreSQL's disk_full

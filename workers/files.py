@@ -15,20 +15,22 @@ from typing import BinaryIO
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from tempoloom.workers import database
+from tempoloom.workers import database, quota
 from tempoloom.workers.errors import Deleted, DiskFull, Unavailable
-from tempoloom.workers.tables import Chunk, File, Now, new_id
+from tempoloom.workers.tables import Chunk, File, Now, Resource, new_id
 
 CHUNK = 1 << 20
 RESERVE = 16 * CHUNK
 """Kept free beside SQLite, which needs room even to record a failure or to delete."""
+BULK = 6
+"""How many times longer than usual to wait for the database while storing, which may keep its disk busy."""
 
 
 def store(stream: BinaryIO, name: str, holder: str, resource_id: str | None = None) -> None:
     """Write the whole of a stream as a draft."""
     file_id, digest, number = new_id("file"), hashlib.sha256(), 0
     stream.seek(0)
-    with database.session() as db:
+    with database.patient(BULK), database.session() as db:
         db.execute(insert(File).values(id=file_id, name=name, holder=holder, resource_id=resource_id))
         while data := stream.read(CHUNK):
             if (path := database.sqlite_path()) and shutil.disk_usage(path).free < RESERVE:
@@ -45,16 +47,22 @@ def touch(holder: str) -> None:
         db.execute(update(File).filter_by(holder=holder).values(touched_at=Now()))
 
 
-def publish(db: Session, holder: str) -> None:
-    db.execute(update(File).filter_by(holder=holder).values(holder=None))
+def publish(db: Session, holder: str, owner: str) -> None:
+    """Make a job's drafts whole, if they fit in the quota."""
+    _publish(db, owner, File.holder == holder)
 
 
 def adopt(db: Session, holder: str, names: Collection[str], resource_id: str) -> None:
     """Publish some of an upload's drafts as the files of a new resource."""
-    drafts = update(File).where(File.holder == holder, File.name.in_(names))
-    adopted = db.scalars(drafts.values(holder=None, resource_id=resource_id).returning(File.id)).all()
-    if len(adopted) != len(names):
+    owner, drafts = db.get_one(Resource, resource_id).owner, (File.holder == holder) & File.name.in_(names)
+    if _publish(db, owner, drafts, resource_id=resource_id) != len(names):
         raise Unavailable("The upload stalled for too long and was dropped. Send it again.")
+
+
+def _publish(db: Session, owner: str, drafts: ColumnElement[bool], **values: str) -> int:
+    if size := db.scalar(select(func.sum(File.size)).where(drafts)):
+        quota.check(db, owner, int(size))
+    return database.changed(db, update(File).where(drafts).values(holder=None, **values))
 
 
 def abandon(db: Session, which: ColumnElement[bool]) -> None:

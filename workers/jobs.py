@@ -8,12 +8,12 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Update, and_, exists, func, or_, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, Update, and_, exists, func, or_, select, update
+from sqlalchemy.orm import Session, aliased
 
 from tempoloom.models.errors import TempoloomError
-from tempoloom.workers import broker, database, files, logs
-from tempoloom.workers.errors import Document, problem
+from tempoloom.workers import broker, database, files, logs, quota
+from tempoloom.workers.errors import Document, OverQuota, problem
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import UNFINISHED, Job, Now, Resource, Worker
 
@@ -57,55 +57,58 @@ def enqueue(db: Session, jobs: Sequence[Job]) -> Sequence[Job]:
 
 def start(db: Session, job: Job, parts: Sequence[Job] = ()) -> Sequence[Job]:
     """Add a job. One that has parts is done by them, stage by stage."""
+    quota.check(db, job.owner, 1)  # every job stores something
     db.add(job)
     db.flush()
     db.add_all(parts)
     return _advance(db, job.id) if parts else enqueue(db, [job])
 
 
-def claim(job_id: str, queues: Sequence[str]) -> Claim | None:
-    """Take a queued job. Of any number of deliveries, one gets it."""
+def claim(queues: Sequence[str]) -> Claim | None:
+    """Take the job whose turn it is, if one waits."""
     started = {"state": "running", "started_at": func.coalesce(Job.started_at, Now())}
+    lease = {"attempt": Job.attempt + 1, "lease_until": Now() + settings().lease_seconds}
     with database.transaction() as db:
-        job = db.scalar(
-            update(Job)
-            .where(Job.id == job_id, Job.state == "queued", Job.queue.in_(queues))
-            .values(**started, attempt=Job.attempt + 1, lease_until=Now() + settings().lease_seconds)
-            .returning(Job)
-        )
-        if job is None:
+        if (job_id := db.scalar(_next_in_turn(queues))) is None:
             return None
+        db.execute(update(Job).filter_by(id=job_id).values(**started, **lease))
+        job = db.get_one(Job, job_id)
         db.execute(update(Job).filter_by(id=job.parent_id, state="queued").values(**started, attempt=1))
     logs.event("job started", job_id=job.id, kind=job.kind, attempt=job.attempt, queue=job.queue)
     return Claim(job.id, job.attempt, job.arguments.get("untrusted", False))
+
+
+def is_overdue(queues: Sequence[str]) -> bool:
+    """Whether a job has waited so long that a free worker would have had its message by now."""
+    with database.session() as db:
+        late = Job.sent_at < Now() - settings().sweep_seconds
+        return bool(db.scalar(select(exists().where(_waits_in(queues), late))))
 
 
 def renew(claim: Claim, step: str, done: float) -> None:
     """Extend the lease and record the progress, or raise `Lost`."""
     lease = update(Job).where(claim.is_current).values(lease_until=Now() + settings().lease_seconds)
     with database.session() as db:
-        if not db.scalars(lease.values(step=step, progress=done).returning(Job.id)).all():
+        if not database.changed(db, lease.values(step=step, progress=done)):
             raise Lost
 
 
-def checkpoint(claim: Claim) -> None:
-    """Publish the files written so far, so that another attempt can go on from them."""
+def checkpoint(claim: Claim, details: Document | None = None) -> None:
+    """Publish what was made so far. It stays whatever becomes of the job, and a retry goes on from it."""
     with database.transaction() as db:
-        _held(db, claim)
-        files.publish(db, claim.holder)
+        _publish(db, claim, details or {})
 
 
 def succeed(claim: Claim, details: Document, result: str | None) -> None:
-    """Publish the attempt's files and end the job, both or neither."""
-    ready: Sequence[Job] = []
-    with database.transaction() as db:
-        job = _held(db, claim)
-        files.publish(db, claim.holder)
-        resource = db.get_one(Resource, job.resource_id)
-        resource.details = resource.details | details
-        db.execute(_ending("succeeded", Job.id == job.id).values(progress=1, result=result))
-        if job.parent_id:
-            ready = _advance(db, job.parent_id)
+    """Publish the attempt's files and end the job, both or neither. It fails if they exceed the quota."""
+    try:
+        with database.transaction() as db:
+            job = _publish(db, claim, details)
+            db.execute(_ending("succeeded", Job.id == job.id).values(progress=1, result=result))
+            ready = _advance(db, job.parent_id) if job.parent_id else []
+    except OverQuota as error:
+        fail(claim, error)
+        return
     logs.event("job succeeded", job_id=claim.job_id, attempt=claim.attempt)
     broker.send(ready)
 
@@ -146,6 +149,34 @@ def forget_deleted(db: Session) -> None:
     db.execute(_ending("cancelled", deleted))
     said = or_(Job.error.is_not(None), Job.result.is_not(None))
     db.execute(update(Job).where(deleted, said).values(error=None, result=None))
+
+
+def _waits_in(queues: Sequence[str]) -> ColumnElement[bool]:
+    return and_(Job.state == "queued", Job.queue.in_(queues))
+
+
+def _next_in_turn(queues: Sequence[str]) -> Select[str]:
+    """The oldest job or part of the key with the fewest workers. Among equals, the longest unserved."""
+    heads = (
+        select(Job.owner, func.min(Job.id).label("id"))
+        .where(_waits_in(queues))
+        .group_by(Job.owner)
+        .subquery()
+    )
+    other = aliased(Job)
+    theirs = other.owner == heads.c.owner
+    workers = select(func.count()).where(theirs, other.state == "running", other.queue.is_not(None))
+    last_turn = select(func.max(other.started_at)).where(theirs)
+    order = (workers.scalar_subquery(), func.coalesce(last_turn.scalar_subquery(), 0), heads.c.id)
+    return select(heads.c.id).order_by(*order).limit(1)
+
+
+def _publish(db: Session, claim: Claim, details: Document) -> Job:
+    job = _held(db, claim)
+    files.publish(db, claim.holder, job.owner)
+    resource = db.get_one(Resource, job.resource_id)
+    resource.details = resource.details | details
+    return job
 
 
 def _held(db: Session, claim: Claim) -> Job:

@@ -2,12 +2,25 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import psutil
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    Field,
+    FilePath,
+    IPvAnyNetwork,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import NoDecode
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.settings import Settings
+
+HostPattern = Annotated[str, Field(pattern=r"^((\*\.)?[a-z0-9_.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?$")]
+"""A name, *.name or address, and perhaps a port."""
 
 
 class ServiceSettings(Settings):
@@ -15,15 +28,32 @@ class ServiceSettings(Settings):
     """Holds the database and the broker where their URLs are not set."""
     database_url: str | None = Field(default=None, pattern=r"^(postgres|sqlite:///.)")
     broker_url: str | None = Field(default=None, pattern=r"^(rediss?://|sqla\+sqlite:///.)")
+    broker_ca_file: FilePath | None = None
+    """For rediss://: an authority to trust besides the system's."""
     require_keys: bool = False
     """On loopback too, as behind a proxy."""
+    sign_in_hours: PositiveFloat = 12
     max_queued_jobs: PositiveInt = 200
+    max_stored_bytes: PositiveInt = 100 << 30
+    keep_results_days: PositiveFloat | None = None
     max_job_seconds: PositiveFloat = 24 * 3600
     max_job_memory: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total * 4 // 5)
+    max_read_memory: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total * 2 // 5)
+    max_read_seconds: PositiveFloat = 600
     max_attempts: PositiveInt = 3
     lease_seconds: PositiveFloat = 20
+    database_timeout_seconds: PositiveFloat = 5
+    client_timeout_seconds: PositiveFloat = 20
     readers: PositiveInt = 2
     """How many uploads one API process reads at a time."""
+    webhook_hosts: Annotated[tuple[HostPattern, ...], NoDecode] = ()
+    webhook_networks: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = ()
+    """The private addresses that those hosts' names may have."""
+
+    @field_validator("webhook_hosts", "webhook_networks", mode="before")
+    @classmethod
+    def _listed(cls, given: object) -> object:
+        return given.lower().replace(",", " ").split() if isinstance(given, str) else given
 
     @field_validator("home")
     @classmethod

@@ -1,6 +1,7 @@
 """Making the database and the broker ready. Any number of processes may do it at once."""
 
 import fcntl
+import math
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -19,6 +20,11 @@ from tempoloom.workers.errors import Unavailable
 
 def migrate() -> None:
     """Create what is missing, and bring the tables up to this version."""
+    if (broker.sqlite_path() or database.sqlite_path()) and sqlite3.sqlite_version_info < (3, 30):
+        raise Unavailable(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and the service needs 3.30 or later. "
+            "Use a newer one, or set TEMPOLOOM_DATABASE_URL and TEMPOLOOM_BROKER_URL."
+        )
     if path := broker.sqlite_path():
         with _created(path):
             broker.depths()  # two processes that declare the queues at once can crash
@@ -26,7 +32,7 @@ def migrate() -> None:
         if path := database.sqlite_path():
             stack.enter_context(_created(path))
         try:
-            with database.transaction() as db:
+            with database.patient(math.inf), database.transaction() as db:
                 command.upgrade(alembic_config(db), "head")
         except OperationalError as error:
             reason = str(error.orig).splitlines()[0]

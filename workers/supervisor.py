@@ -14,8 +14,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.workers import jobs, logs
-from tempoloom.workers.child import Child, Died
-from tempoloom.workers.errors import Internal, OutOfMemory, Unavailable
+from tempoloom.workers.child import Child, Died, Limits
+from tempoloom.workers.errors import Internal, OutOfMemory, Unavailable, explain
 from tempoloom.workers.jobs import Claim, Lost
 from tempoloom.workers.settings import settings
 
@@ -32,19 +32,37 @@ class Supervisor:
         self.child = Child(WORK, keep_below=min(1 << 30, settings().max_job_memory // 2))
         self.busy = threading.Lock()
 
-    def run(self, job_id: str) -> None:
+    def run(self, queue: str) -> None:
+        """Answer a message: do one job of its queue."""
+        self._take([each for each in self.queues if each == queue])
+
+    def keep_looking(self) -> None:
+        """Take the jobs that no message announces, so that a lost or silent broker only delays them."""
+        while not self.stopping.wait(settings().sweep_seconds):
+            with suppress(SQLAlchemyError):
+                while jobs.is_overdue(self.queues) and self._take(self.queues):
+                    pass
+
+    def _take(self, queues: Sequence[str]) -> bool:
         with self.busy:
             try:
-                if not self.stopping.is_set() and (claim := jobs.claim(job_id, self.queues)):
-                    self._record(self._attempt(claim))
+                claim = None if self.stopping.is_set() else jobs.claim(queues)
+            except SQLAlchemyError as error:
+                logs.event("no job could be taken", logging.WARNING, cause=str(explain(error)))
+                return False
+            if claim is None:
+                return False
+            try:
+                self._record(self._attempt(claim))
             except Lost:
-                logs.event("job was cancelled or taken over", job_id=job_id)
+                logs.event("job was cancelled or taken over", job_id=claim.job_id)
             except SQLAlchemyError:
                 logs.event(
-                    "the database is down; a sweep will resume the job", logging.WARNING, job_id=job_id
+                    "the database is down; a sweep will resume the job", logging.WARNING, job_id=claim.job_id
                 )
             if not self.stopping.is_set():
                 self.child.warm()
+            return True
 
     def close(self) -> None:
         """Wait for the job in hand to be given back, then end the child."""
@@ -55,7 +73,9 @@ class Supervisor:
         """Do the work, and return the call that records its end."""
         child = _checked_child() if claim.untrusted else self.child
         try:
-            answer = child.call(claim._asdict(), [], partial(self._watch, claim), job_id=claim.job_id)
+            answer = child.call(
+                claim._asdict(), [], partial(self._watch, claim), _limits(), job_id=claim.job_id
+            )
         except Stopping:
             return partial(jobs.give_back, claim, None)
         except Died as death:
@@ -78,6 +98,11 @@ class Supervisor:
                 return ending()
             time.sleep(0.5)
         return ending()
+
+
+def _limits() -> Limits:
+    memory, seconds = settings().max_job_memory, settings().max_job_seconds
+    return Limits(memory, "TEMPOLOOM_MAX_JOB_MEMORY", seconds, "TEMPOLOOM_MAX_JOB_SECONDS")
 
 
 def _checked_child() -> Child:

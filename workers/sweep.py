@@ -1,18 +1,24 @@
 """Repairs after faults. The API and every worker sweep, so it goes on while any of them lives."""
 
 import logging
-from collections import Counter
 
-from sqlalchemy import String, and_, cast, delete, exists, select
+from sqlalchemy import String, and_, cast, delete, exists, select, update
 
-from tempoloom.workers import broker, database, files, jobs, logs
+from tempoloom.workers import broker, database, deletion, files, jobs, logs
 from tempoloom.workers.errors import Internal, Unavailable, explain
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import File, Job, Now, Worker
 
 
 def sweep() -> None:
-    for repair in (expire_leases, resend, drop_drafts, broker.tidy):
+    for repair in (
+        expire_leases,
+        reroute,
+        deletion.expire_results,
+        drop_drafts,
+        database.finish_scrub,
+        broker.tidy,
+    ):
         try:
             repair()
         except Exception as error:  # the next sweep tries again
@@ -38,24 +44,15 @@ def expire_leases() -> None:
     broker.send(ready)
 
 
-def resend() -> None:
-    """Send the jobs whose message was lost, or whose queue changed because GPU workers came or went.
-
-    Which message is missing cannot be told, only that a queue is shorter than its list of jobs. Sending them
-    all makes it long enough, so repeats do not pile up behind busy workers.
-    """
-    settled = Job.sent_at < Now() - settings().sweep_seconds
-    waiting = select(Job).where(Job.state == "queued", Job.queue.is_not(None), settled).order_by(Job.id)
+def reroute() -> None:
+    """Move waiting jobs to the other queue if GPU workers came or went. Free workers find them there."""
     with database.session() as db:
-        if not (queued := db.scalars(waiting).all()):
-            return
-        gpu_queue = jobs.gpu_queue(db)
-    missing = Counter(job.queue for job in queued) - Counter[str | None](broker.depths())
-    due = [job.id for job in queued if job.queue in missing or (job.wants_gpu and job.queue != gpu_queue)]
-    if due:
+        queue = jobs.gpu_queue(db)
+        astray = and_(Job.state == "queued", Job.wants_gpu, Job.queue != queue)
+        found = db.scalar(select(exists().where(astray)))
+    if found:
         with database.transaction() as db:
-            ready = jobs.enqueue(db, db.scalars(waiting.where(Job.id.in_(due))).all())
-        broker.send(ready)
+            database.changed(db, update(Job).where(astray).values(queue=queue))
 
 
 def drop_drafts() -> None:

@@ -80,7 +80,7 @@ class Job(Table):
     """The truth about a piece of work. The row outlives its resource, with nothing of the data in it."""
 
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "owner", "id"),)
+    __table_args__ = (Index(None, "owner", "id"), Index(None, "owner", "started_at"))
 
     id: Mapped[str] = mapped_column(primary_key=True)
     kind: Mapped[str]
@@ -104,6 +104,7 @@ class Job(Table):
     queue: Mapped[str | None]
     """None while no worker may take it: it waits for a stage, or it is done by its parts."""
     sent_at: Mapped[float | None]
+    """When it last entered its queue."""
     attempt: Mapped[int] = mapped_column(default=0)
     failures: Mapped[int] = mapped_column(default=0)
     """Attempts that were lost. One that a stopping worker gave back does not count."""
@@ -157,3 +158,37 @@ class Key(Table):
     sha256: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[float] = mapped_column(default=Now())
     revoked_at: Mapped[float | None]
+
+
+class SignIn(Table):
+    """A browser that was shown a key."""
+
+    __tablename__ = "sign_ins"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    """Of the token in its cookie."""
+    key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
+    expires_at: Mapped[float]
+
+
+class Webhook(Table):
+    """A call that is owed once a job has ended. It is stored with the job, so no crash can lose it."""
+
+    __tablename__ = "webhooks"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
+    url: Mapped[str]
+    due_at: Mapped[float | None] = mapped_column(default=0.0, index=True)
+    """None once it was delivered or given up. During a call, the end of the caller's lease."""
+    attempts: Mapped[int] = mapped_column(default=0)
+    failure: Mapped[str | None]
+    """Why the last attempt failed."""
+
+    job: Mapped[Job] = relationship(viewonly=True)
+
+
+class WebhookSecret(Table):
+    __tablename__ = "webhook_secrets"
+
+    owner: Mapped[str] = mapped_column(primary_key=True)
+    secret: Mapped[str]

@@ -1,10 +1,10 @@
-"""A worker process: Celery delivers job ids on one thread, and the main thread reports alive and sweeps."""
+"""A worker process: one thread takes jobs when Celery wakes it, one looks for those that were missed, and the
+main thread reports alive and sweeps.
+"""
 
-import ctypes.util
 import logging
 import os
 import signal
-import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -15,6 +15,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from tempoloom.workers import broker, database, logs
 from tempoloom.workers.child import when_parent_dies
+from tempoloom.workers.gpu import choose_device
 from tempoloom.workers.settings import settings
 from tempoloom.workers.supervisor import Supervisor
 from tempoloom.workers.sweep import sweep
@@ -28,17 +29,19 @@ def run(gpu: bool | None) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup is respected
             signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
-    if gpu is None:
-        gpu = _has_gpu()
-    if not gpu:
-        os.environ["TEMPOLOOM_DEVICE"] = "cpu"
+    os.environ["TEMPOLOOM_DEVICE"] = device = choose_device(gpu)
+    gpu = device != "cpu"
     supervisor = Supervisor(("gpu", "cpu") if gpu else ("cpu",), stopping)
-    consumer = threading.Thread(target=_consume, args=[supervisor], daemon=True)
-    consumer.start()
+    takers = [
+        threading.Thread(target=take, args=[supervisor], daemon=True)
+        for take in (_consume, Supervisor.keep_looking)
+    ]
+    for taker in takers:
+        taker.start()
 
     worker_id = new_id("worker")
     logs.event("worker started", worker_id=worker_id, gpu=gpu)
-    while consumer.is_alive() and not stopping.is_set():
+    while all(taker.is_alive() for taker in takers) and not stopping.is_set():
         with suppress(SQLAlchemyError), database.session() as db:
             db.merge(Worker(id=worker_id, gpu=gpu, seen_at=Now()))
             db.commit()
@@ -66,15 +69,6 @@ def _consume(supervisor: Supervisor) -> None:
         without_heartbeat=True,
         without_mingle=True,
     ).start()
-
-
-def _has_gpu() -> bool:
-    if (device := settings().device) != "auto":
-        return device != "cpu"
-    if ctypes.util.find_library("cuda") is None:  # no driver, so no need to wait for torch
-        return False
-    ask = "import torch; raise SystemExit(not torch.cuda.is_available())"
-    return subprocess.run([sys.executable, "-P", "-c", ask], capture_output=True).returncode == 0
 
 
 if __name__ == "__main__":  # as `tempoloom serve` starts it

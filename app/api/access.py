@@ -1,16 +1,23 @@
 """Who may come in: the checks on Host and Origin, and the key that says whose data a request sees."""
 
 import ipaddress
+import math
 import re
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException
 
-COOKIE = "tempoloom_key"
+from tempoloom.app import keys
+from tempoloom.workers.settings import settings
+
+COOKIE = "tempoloom_session"
 LOCAL = "local"
 """The owner of what is made without a key."""
+NO_KEY = "This service needs a key: send `Authorization: Bearer KEY`. `tempoloom keys create` makes one."
+UNKNOWN_KEY = "This key is unknown or was revoked."
 
 bearer = HTTPBearer(auto_error=False, scheme_name="key", description="From `tempoloom keys create`.")
 cookie = APIKeyCookie(name=COOKIE, auto_error=False, scheme_name="cookie", description="Set by /v1/session.")
@@ -52,33 +59,34 @@ def check_site(request: Request) -> None:
 async def owner(
     request: Request,
     header: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
-    signed_in: Annotated[str | None, Depends(cookie)],
+    token: Annotated[str | None, Depends(cookie)],
 ) -> str:
     """Whose data the request sees. A page may turn the 401 that this raises into its sign-in form."""
     if header is None and not needs_keys(request):
         return LOCAL
-    if not (secret := header.credentials if header else signed_in):
-        raise HTTPException(
-            401,
-            "This service needs a key: send `Authorization: Bearer KEY`. `tempoloom keys create` makes one.",
-        )
-    return await _verified(request, secret)
+    state = request.app.state
+    if header:
+        found, refusal = await state.owners.get(header.credentials), UNKNOWN_KEY
+    elif token:
+        found, refusal = await state.signed_in.get(token), "This sign-in has ended. Sign in again."
+    else:
+        found, refusal = None, NO_KEY
+    if found is None:
+        raise HTTPException(401, refusal)
+    return str(found)
 
 
 Owner = Annotated[str, Depends(owner)]
 
 
 async def sign_in(request: Request, response: Response, secret: str) -> None:
-    await _verified(request, secret)
-    response.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=request.url.scheme == "https")
+    if (token := await run_in_threadpool(keys.sign_in, secret)) is None:
+        raise HTTPException(401, UNKNOWN_KEY)
+    seconds, secure = math.ceil(settings().sign_in_hours * 3600), request.url.scheme == "https"
+    response.set_cookie(COOKIE, token, max_age=seconds, httponly=True, samesite="lax", secure=secure)
 
 
-def sign_out(response: Response) -> None:
+def sign_out(request: Request, response: Response) -> None:
+    if token := request.cookies.get(COOKIE):
+        keys.sign_out(token)
     response.delete_cookie(COOKIE, httponly=True)
-
-
-async def _verified(request: Request, secret: str) -> str:
-    found: str | None = await request.app.state.owners.get(secret)
-    if found is None:
-        raise HTTPException(401, "This key is unknown or was revoked.")
-    return found

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from asyncio import CancelledError
+from asyncio import CancelledError, create_task
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from copy import deepcopy
@@ -29,6 +29,8 @@ from tempoloom.app.api import (
     problems,
 )
 from tempoloom.app.api.batching import Batched
+from tempoloom.app.api.webhooks import delivery
+from tempoloom.app.api.webhooks import routes as webhooks
 from tempoloom.models import VERSION
 from tempoloom.workers import logs
 from tempoloom.workers.errors import Document
@@ -60,10 +62,11 @@ def application(*, needs_keys: bool) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.needs_keys = needs_keys
-    app.state.jobs, app.state.owners = Batched(catalog.jobs_by_id), Batched(keys.owners)
+    app.state.jobs = Batched(catalog.jobs_by_id)
+    app.state.owners, app.state.signed_in = Batched(keys.owners), Batched(keys.signed_in)
     app.include_router(jobs.router)  # first, since routes are tried in order and polls are most requests
     app.include_router(networks.shortcut)
-    for module in (datasets, generators, networks, comparisons, evaluations, operations):
+    for module in (datasets, generators, networks, comparisons, evaluations, webhooks, operations):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
     for kind in (HTTPException, RequestValidationError):
@@ -125,10 +128,13 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
             sweep()
 
     threading.Thread(target=keep_sweeping, daemon=True).start()
-    with readers().borrow():  # starts one ahead of the first upload
+    with readers().borrow(access.LOCAL):  # starts one ahead of the first upload
         pass
+    delivering = create_task(delivery.keep_delivering()) if settings().webhook_hosts else None
     try:
         yield
     finally:
         stopping.set()
+        if delivering:
+            delivering.cancel()
         readers().close()

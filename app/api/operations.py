@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from pydantic import Field
-from sqlalchemy import SQLColumnExpression, func, select
+from sqlalchemy import SQLColumnExpression, delete, false, func, select
 from sqlalchemy.orm import Session
 
 from tempoloom.app.api import access, forms, schemas
@@ -15,7 +15,7 @@ from tempoloom.app.api.access import Owner
 from tempoloom.app.api.problems import documented
 from tempoloom.models import VERSION
 from tempoloom.models.options.base import Options
-from tempoloom.workers import broker, database, jobs
+from tempoloom.workers import broker, database, jobs, quota
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import Job, Worker
 
@@ -35,21 +35,24 @@ class SignIn(Options):
     openapi_extra=forms.openapi(SignIn),
 )
 async def sign_in(request: Request, response: Response) -> None:
-    """Keep a key in a cookie, for a browser."""
+    """Sign a browser in: its cookie gets a token that stands for the key until it expires."""
     async with forms.received(request, SignIn) as form:
         await access.sign_in(request, response, form.key.strip())
 
 
-@router.delete("/v1/session", status_code=204)
-async def sign_out(response: Response) -> None:
-    """Drop the cookie."""
-    access.sign_out(response)
+@router.delete("/v1/session", status_code=204, responses=documented(503))
+def sign_out(request: Request, response: Response) -> None:
+    """End the cookie's token, so that no copy of it works either."""
+    access.sign_out(request, response)
 
 
 @router.get("/v1/limits", responses=documented(401, 503))
-async def limits(_: Owner) -> schemas.Limits:
-    """What the service refuses."""
-    return schemas.Limits(**settings().model_dump())
+def limits(owner: Owner) -> schemas.Limits:
+    """What the service refuses, and how much this key stores."""
+    with database.session() as db:
+        return schemas.Limits.model_validate(
+            settings().model_dump() | {"stored_bytes": quota.used(db, owner)}
+        )
 
 
 @router.get("/healthz")
@@ -60,8 +63,9 @@ async def health() -> schemas.Health:
 
 @router.get("/readyz", responses=documented(503))
 def readiness() -> schemas.Readiness:
-    """Answers 200 if the database and the broker do."""
+    """Answers 200 if the database takes writes and the broker answers."""
     with database.session() as db:
+        database.changed(db, delete(Worker).where(false()))
         workers = db.scalars(select(func.count()).where(jobs.worker_is_alive())).one()
     broker.depths()
     return schemas.Readiness(version=VERSION, workers=workers)

@@ -11,6 +11,7 @@ from tempoloom.app.terminal import say, show
 keys = typer.Typer(help="Make, list and revoke API keys.")
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+KeyName = Annotated[str, typer.Argument(help="The key's name or id.")]
 
 
 def serve(
@@ -25,7 +26,7 @@ def serve(
 
 
 def worker(
-    gpu: Annotated[bool | None, typer.Option(help="Take GPU work. By default, if there is a GPU.")] = None,
+    gpu: Annotated[bool | None, typer.Option(help="Take GPU work. By default, if a GPU works.")] = None,
 ) -> None:
     """Run one more worker."""
     from tempoloom.app import serve
@@ -72,9 +73,17 @@ def list_() -> None:
 
 
 @keys.command()
-def revoke(name: Annotated[str, typer.Argument(help="The key's name or id.")]) -> None:
+def revoke(name: KeyName) -> None:
     """Refuse a key from now on. Its data stays."""
     from tempoloom.app import keys
 
     keys.revoke(name)
     say(f"{name} is revoked.")
+
+
+@keys.command("sign-out")
+def sign_out(name: KeyName) -> None:
+    """Sign out every browser that used a key. The key goes on working."""
+    from tempoloom.app import keys
+
+    say(f"Browsers signed out: {keys.sign_out_all(name)}.")

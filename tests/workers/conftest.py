@@ -5,7 +5,7 @@ from sqlalchemy import text
 from tempoloom.workers import broker, database
 from tempoloom.workers.settings import settings
 from tempoloom.workers.setup import migrate
-from tests.service import environment
+from tests.service import PATIENT, environment
 
 
 def forget_settings():
@@ -22,7 +22,7 @@ def configure(monkeypatch, tmp_path):
             monkeypatch.setenv(name, value)
         forget_settings()
 
-    apply(database_url="", broker_url="")
+    apply(database_url="", broker_url="", **PATIENT)
     yield apply
     forget_settings()
 

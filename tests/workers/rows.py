@@ -13,9 +13,9 @@ def add_resource(kind="network", **columns):
     return row.id
 
 
-def add_job(kind="sample", resource_id=None, stages=(), **columns):
+def add_job(kind="sample", resource_id=None, stages=(), owner="me", **columns):
     """Queue a job without sending it. Return its id, then those of its parts."""
-    shared = {"owner": "me", "resource_id": resource_id or add_resource()}
+    shared = {"owner": owner, "resource_id": resource_id or add_resource(owner=owner)}
     job = Job(id=new_id("job"), kind=kind, **shared, **columns)
     parts = [Job(id=new_id("job"), kind="trial", parent_id=job.id, stage=stage, **shared) for stage in stages]
     with database.transaction() as db:
@@ -28,8 +28,8 @@ def job(job_id):
         return db.get_one(Job, job_id)
 
 
-def claim(job_id):
-    return jobs.claim(job_id, broker.QUEUES)
+def claim():
+    return jobs.claim(broker.QUEUES)
 
 
 def change(table, **values):

@@ -7,8 +7,10 @@ import pytest
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.workers import logs
-from tempoloom.workers.child import Child, Died
+from tempoloom.workers.child import Child, Died, Limits
 from tempoloom.workers.errors import OutOfMemory, OutOfTime
+
+AMPLE = Limits(1 << 40, "MEMORY", 3600, "SECONDS")
 
 
 @pytest.fixture
@@ -19,8 +21,8 @@ def child(configure, monkeypatch):
     started.stop()
 
 
-def call(child, do, files=(), watcher=lambda step, done: None, **request):
-    return child.call({"do": do, **request}, files, watcher, job_id="job_1")
+def call(child, do, files=(), watcher=lambda step, done: None, limits=AMPLE, **request):
+    return child.call({"do": do, **request}, files, watcher, limits, job_id="job_1")
 
 
 def test_a_child_is_reused_until_it_crashes_or_grows(child):
@@ -58,10 +60,24 @@ def test_a_watcher_sees_progress_and_can_stop_the_work(child):
 
 
 @pytest.mark.parametrize(
-    ("limit", "error"), [({"max_job_memory": 200 << 20}, OutOfMemory), ({"max_job_seconds": 0.3}, OutOfTime)]
+    ("limit", "error"), [({"memory": 200 << 20}, OutOfMemory), ({"seconds": 0.3}, OutOfTime)]
 )
-def test_limits_end_the_work_and_name_their_setting(child, configure, limit, error):
-    configure(**limit)
-    with pytest.raises(error, match=f"TEMPOLOOM_{next(iter(limit)).upper()}"):
-        call(child, "spin", bytes=200 << 20)
+def test_limits_end_the_work_and_name_their_setting(child, limit, error):
+    with pytest.raises(error, match=next(iter(limit)).upper()):
+        call(child, "spin", limits=AMPLE._replace(**limit), bytes=200 << 20)
     assert not psutil.pid_exists(child.process.pid)
+
+
+def test_a_child_is_not_used_again_after_its_gpu_failed_or_filled(child):
+    for says, status, title in (
+        ("CUDA out of memory. Tried to allocate 2.00 GiB.", 413, "Out of GPU memory"),
+        (
+            "CUDA error: an illegal memory access was encountered\nCUDA kernel errors might",
+            503,
+            "The GPU failed",
+        ),
+    ):
+        with pytest.raises(TempoloomError) as caught:
+            call(child, "cuda", says=says)
+        assert (caught.value.status, caught.value.title) == (status, title)
+        assert not psutil.pid_exists(child.process.pid)

@@ -89,7 +89,7 @@ def rig(request, rigs):
 
 def test_a_message_delivered_three_times_runs_once(rig):
     job, child = rig.held_job()
-    send = f"celery().send_task(TASK, [{job['id']!r}], queue='cpu')"
+    send = "celery().send_task(TASK, ['cpu'], queue='cpu')"
     rig.python(f"from tempoloom.workers.broker import *; {send}; {send}")
     thaw(child)
     rig.ends_undisturbed(job)

@@ -17,6 +17,8 @@ def handle(request, files):
         case "blurt":
             print(request["secret"], file=sys.stderr, flush=True)
             raise ValueError(request["secret"])
+        case "cuda":
+            raise RuntimeError(request["says"])
         case "crash":
             os._exit(3)
     _hoard = b"x" * request.get("bytes", 0)
