@@ -15,6 +15,8 @@ from tempoloom.workers import database
 from tempoloom.workers.errors import NotFound
 from tempoloom.workers.tables import Webhook
 
+State = Literal["waiting", "delivered", "failed"]
+
 router = APIRouter(prefix="/v1", tags=["webhooks"], responses=documented(401, 403, 503))
 
 
@@ -26,7 +28,7 @@ class Delivery(Schema):
     """What became of a job's webhook."""
 
     url: str
-    state: Literal["waiting", "delivered", "failed"]
+    state: State
     attempts: int
     failure: str | None = Field(description="Why the last attempt failed.")
 
@@ -52,5 +54,5 @@ def get_webhook(owner: Owner, job_id: Id) -> Delivery:
     with database.session() as db:
         if (call := db.get(Webhook, job.id)) is None:
             raise NotFound("This job has no webhook.")
-    state = "waiting" if call.due_at is not None else "failed" if call.failure else "delivered"
+    state: State = "waiting" if call.due_at is not None else "failed" if call.failure else "delivered"
     return Delivery(url=call.url, state=state, attempts=call.attempts, failure=call.failure)
