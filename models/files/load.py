@@ -156,8 +156,7 @@ def _from_text(data: bytes, recipe: Recipe) -> Table:
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if data.count(b"\0", 0, HEAD) > 1 + min(len(data), HEAD) // 4:
         raise BadFile(f"The file is not text. {ADVICE}", field="encoding")
-    if b"\0" in data:  # fixed-width exports pad with these
-        data = data.replace(b"\0", b"")
+    data = data.replace(b"\0", b"")  # fixed-width exports pad with these
     if data.count(b"\r", 0, HEAD) > 2 * data.count(b"\n", 0, HEAD):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         limits.check("max_rows", data.count(b"\n") - limits.SPARE_LINES)

@@ -96,10 +96,7 @@ def read_friends(source: Source, log: EdgeLog) -> Ints:
     pairs = pairs[(pairs != UNKNOWN).all(axis=1)]
     if len(pairs) == 0:
         example = shorten(log.ids[int(log.source[0])])
-        raise BadFile(
-            f"friends: no row names two of the log's users, such as {example!r}.",
-            field="friends",
-        )
+        raise BadFile(f"friends: no row names two of the log's users, such as {example!r}.", field="friends")
     return np.column_stack(np.divmod(np.unique(pairs[:, 0] * log.node_count + pairs[:, 1]), log.node_count))
 
 
@@ -110,6 +107,4 @@ def _ids(column: pl.Series) -> pl.Series:
 def _find(ids: pl.Series, log: EdgeLog, side: str | None) -> Ints:
     """The node with each id, among all nodes or those of one side."""
     nodes = np.flatnonzero(np.bincount(getattr(log, side))) if side else np.arange(log.node_count)
-    known = pl.DataFrame({"id": log.ids.gather(nodes), "node": nodes})
-    found = ids.to_frame("id").join(known, on="id", how="left", maintain_order="left")
-    return found["node"].fill_null(UNKNOWN).to_numpy()
+    return ids.replace_strict(log.ids[nodes], nodes, default=UNKNOWN).to_numpy()

@@ -11,10 +11,8 @@ from tempoloom.models.files.table import Table, distinct_names, unnamed
 
 
 def from_frame(frame: Any, format: str = "frame") -> Table:
-    if isinstance(frame, pl.LazyFrame):
-        frame = frame.collect()
-    if isinstance(frame, pl.DataFrame):
-        names, columns = frame.columns, frame.get_columns()
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        names, columns = frame.collect_schema().names(), frame.lazy().collect().get_columns()
     elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(frame.index.names) or frame.index.dtype.kind == "M":
             frame = frame.reset_index(allow_duplicates=True)

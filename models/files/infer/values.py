@@ -55,7 +55,7 @@ def _as_booleans(text: pl.Series, seen: set[str]) -> tuple[pl.Series, Column] | 
 
 
 def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column] | None:
-    if _has_leading_zeros(text):
+    if text.str.contains("^0[0-9]").any():
         return None  # a code, such as 007
     whole = applied(pl.first().cast(pl.Int64, strict=False), text)
     if whole.null_count() == text.null_count():
@@ -83,7 +83,3 @@ def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl
     if whole.null_count() > spelt.null_count():
         whole = spelt.cast(pl.Int128)
     return whole, Column(name=text.name, kind="integer")
-
-
-def _has_leading_zeros(text: pl.Series) -> bool:
-    return text.filter(text.str.starts_with("0") & (text.str.len_bytes() > 1)).str.contains("^0[0-9]").any()
