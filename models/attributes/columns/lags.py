@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.rows import DAY, HOUR
-from tempoloom.models.errors import BadFile
 from tempoloom.models.files.infer import times
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import Dates, EdgeLog
 from tempoloom.models.privacy.identifiers import named_as_personal
 
 LONGEST_DELAY = 100 * DAY
@@ -32,12 +31,9 @@ class Lag(Frozen):
     """The name of a further column for the values that are no date, if there are any."""
 
     @classmethod
-    def find(cls, text: pl.Series, log: EdgeLog) -> Self | None:
-        if text.dtype != pl.String or named_as_personal(text.name) or times.look_of(text) != "date":
-            return None
-        ticks, clock = _parse(text, log.layout.clock)
-        lag = cls(clock=clock)
-        ticks = lag._near(ticks, clock, log)
+    def find(cls, text: pl.Series, parsed: Dates, log: EdgeLog) -> Self | None:
+        lag = cls(clock=parsed.clock)
+        ticks = lag._near(parsed.of(text), parsed.clock, log)
         dates, second = ticks.drop_nulls().to_numpy(), 10**lag.clock.decimals
         if len(dates) < 2 or _names_months(dates, lag.clock) or _has_an_owner(ticks, log):
             return None
@@ -56,7 +52,9 @@ class Lag(Frozen):
 
     def measure(self, text: pl.Series, log: EdgeLog) -> list[pl.Series]:
         """The lags, and the marks if the column has them."""
-        steps = self._steps(self._near(*_parse(text, self.clock), log), log).alias(text.name)
+        parsed = log.dates.get(text.name) or times.find_dates(text.to_frame(), self.clock).get(text.name)
+        ticks = self._near(parsed.of(text), parsed.clock, log) if parsed else text.clear(len(text))
+        steps = self._steps(ticks.cast(pl.Int64), log).alias(text.name)
         return [steps, text.set(steps.is_not_null(), None).alias(self.marks)] if self.marks else [steps]
 
     def write(self, steps: pl.Series, marks: pl.Series | None, log: EdgeLog) -> pl.Series:
@@ -86,9 +84,9 @@ class Lag(Frozen):
 
 
 def find_lags(log: EdgeLog) -> dict[str, Lag]:
-    if log.attributes is None or not log.layout.clock.ticks_per_second:
-        return {}
-    return {column.name: lag for column in log.attributes if (lag := Lag.find(column, log))}
+    dates = times.find_dates(log.attributes, log.layout.clock) if log.provenance else log.dates
+    columns = [] if log.attributes is None else [c for c in log.attributes if not named_as_personal(c.name)]
+    return {c.name: lag for c in columns if c.name in dates and (lag := Lag.find(c, dates[c.name], log))}
 
 
 def with_lags(log: EdgeLog, lags: Mapping[str, Lag]) -> EdgeLog:
@@ -98,15 +96,6 @@ def with_lags(log: EdgeLog, lags: Mapping[str, Lag]) -> EdgeLog:
     dates = (column for column in log.attributes if column.name in lags and column.dtype == pl.String)
     measured = [part for column in dates for part in lags[column.name].measure(column, log)]
     return replace(log, attributes=log.attributes.with_columns(measured))
-
-
-def _parse(text: pl.Series, like: Clock) -> tuple[pl.Series, Clock]:
-    """Where day and month could be either way round, they are as on the given clock, or else blank."""
-    try:
-        return times.parse_date_ticks(text, None)
-    except BadFile:
-        order = times.order_of(like)
-        return times.parse_date_ticks(text, order) if order else (text.clear(len(text)).cast(pl.Int64), like)
 
 
 def _names_months(dates: Ints, clock: Clock) -> bool:

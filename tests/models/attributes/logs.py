@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.files.infer.times import find_dates
 from tempoloom.models.layout import Clock, Column, Layout
 from tempoloom.models.log import EdgeLog
 
@@ -34,7 +35,8 @@ def with_columns(log, nodes=None, **columns):
     attributes, nodes = (
         pl.DataFrame(table, nan_to_null=True) if table else None for table in (columns, nodes)
     )
-    return replace(log, attributes=attributes, nodes=nodes, layout=layout)
+    dates = find_dates(attributes, layout.clock)
+    return replace(log, attributes=attributes, nodes=nodes, layout=layout, dates=dates)
 
 
 def stored(log):
