@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tempoloom.models.graph.arrays import Bools, Floats, Ints, grouped
+from tempoloom.models.graph.arrays import Floats, Ints, grouped
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
 
@@ -142,8 +142,8 @@ def event_rows(log: EdgeLog) -> Rows:
         "target activity": (lambda: busy[log.target], nodes),
         "tie weight": (lambda: np.bincount(ties.tie)[ties.tie], ties.count),
         "mutual": (lambda: np.bincount(ties.arc, minlength=2 * ties.count)[ties.arc ^ 1] > 0, ties.count),
-        "first of tie": (lambda: _is_first(ties.tie), len(log)),
-        "last of source": (lambda: _is_first(log.source[::-1])[::-1], len(log)),
+        "first of tie": (lambda: pl.Series(ties.tie).is_first_distinct().to_numpy(), len(log)),
+        "last of source": (lambda: pl.Series(log.source).is_last_distinct().to_numpy(), len(log)),
     }
     for name, (measure, sample_size) in trends.items():
         rows.add(name, Feature(measure=measure, structural=True, sample_size=sample_size))
@@ -179,10 +179,6 @@ def first_in_group(group: Ints) -> Ints:
     first = np.full(group.max(initial=0) + 1, len(group))
     np.minimum.at(first, group, np.arange(len(group)))
     return first[group]
-
-
-def _is_first(group: Ints) -> Bools:
-    return np.equal(first_in_group(group), np.arange(len(group)))
 
 
 def affordable(rows: Ints, candidates: int) -> Ints:

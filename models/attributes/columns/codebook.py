@@ -21,9 +21,6 @@ class Coded(NamedTuple):
     def take(self, rows: Ints) -> "Coded":
         return Coded(self.units[rows], self.filled[rows])
 
-    def extended(self, more: "Coded") -> "Coded":
-        return Coded(np.append(self.units, more.units), np.append(self.filled, more.filled))
-
     def series(self) -> pl.Series:
         wide = self.units.dtype == object
         units = pl.Series(self.units.tolist(), dtype=pl.Int128) if wide else pl.Series(self.units)

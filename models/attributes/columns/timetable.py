@@ -69,8 +69,7 @@ class Timetable(Frozen):
         return cls(codebook=codebook, period=cycle.period, starts=starts, units=tuple(values.filter(kept)))
 
     def read(self, time: Ints) -> Coded:
-        table, run = self._table(), self._runs(time)
-        return Coded(table.units[run], table.filled[run])
+        return self._table().take(self._runs(time))
 
     def feature(self, time: Ints) -> Feature:
         """The column as later ones see it."""

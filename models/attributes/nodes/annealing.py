@@ -142,15 +142,6 @@ def _add_change(graph: Graph, state: State, node: int, other: int, change: Float
 
 
 @inline
-def _exchange(state: State, node: int, other: int, change: Floats) -> None:
-    state.row[node], state.row[other] = state.row[other], state.row[node]
-    for goal in range(len(change)):
-        classes = state.classes[:, goal]
-        classes[node], classes[other] = classes[other], classes[node]
-        state.errors[goal] += change[goal]
-
-
-@inline
 def _resize(state: State, leaving: int, coming: int) -> float:
     """Count a row in and a row out. Gives the largest chi-square per class that results."""
     worst = 0.0
@@ -201,6 +192,8 @@ def _sweep(
         if benched and _resize(state, node, other) > slack:
             _resize(state, other, node)
             continue
-        _exchange(state, node, other, change)
+        pair = np.array([node, other])
+        state.row[pair], state.classes[pair] = state.row[pair[::-1]], state.classes[pair[::-1]]
+        state.errors[:] += change
         if np.abs(state.errors).max() <= tolerance:
             return

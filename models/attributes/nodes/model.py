@@ -96,7 +96,7 @@ class NodeModel(Frozen):
         by_activity = on_events or any(trait.follows("activity") for trait in self.traits)
         if network.node_count <= SMALL and not on_events:
             spares = self._draw_rows(network, rng)
-            drawn = [coded.extended(spare) for coded, spare in zip(drawn, spares, strict=True)]
+            drawn = [Coded(*map(np.append, coded, spare)) for coded, spare in zip(drawn, spares, strict=True)]
         wanted = [
             (trait.column.feature(coded), self.mixings[trait.key])
             for trait, coded in zip(self.traits, drawn, strict=True)
