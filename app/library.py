@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from tempoloom.app.terminal import warn_of, warn_of_columns
-from tempoloom.models import progress
+from tempoloom.models import inspection, progress
 from tempoloom.models.errors import BadOption
-from tempoloom.models.files import inspection
 from tempoloom.models.files.export import ExportableLog
-from tempoloom.models.files.inspection import Inspection
 from tempoloom.models.files.read import Source, read_friends, read_in_full
-from tempoloom.models.files.synthetic import read_companion
+from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.generators.generator import Generator
+from tempoloom.models.inspection import Inspection
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.comparing import CompareOptions
@@ -86,7 +85,7 @@ def compare(real: EdgeLog | Source, synthetic: EdgeLog | Source, /, **options: A
 
     comparing = CompareOptions.among(options)
     log = _log(real, options, CompareOptions)
-    return compare(log, _companion(synthetic, log), comparing)
+    return compare(log, _synthetic(synthetic, log), comparing)
 
 
 def evaluate(
@@ -106,7 +105,7 @@ def evaluate(
     return study.evaluate(
         real,
         evaluating,
-        None if synthetic is None else _companion(synthetic, real),
+        None if synthetic is None else _synthetic(synthetic, real),
         None if friends is None else read_friends(friends, real),
     )
 
@@ -128,5 +127,5 @@ def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -
     return log
 
 
-def _companion(synthetic: EdgeLog | Source, real: EdgeLog) -> EdgeLog:
-    return synthetic if isinstance(synthetic, EdgeLog) else read_companion(synthetic, real)
+def _synthetic(synthetic: EdgeLog | Source, real: EdgeLog) -> EdgeLog:
+    return synthetic if isinstance(synthetic, EdgeLog) else read_synthetic(synthetic, real)

@@ -7,7 +7,7 @@ from tempoloom.app.terminal import skipped
 from tempoloom.models.options.generating import Method
 
 if TYPE_CHECKING:
-    from tempoloom.models.files.inspection import Inspection
+    from tempoloom.models.inspection import Inspection
 
 
 def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:

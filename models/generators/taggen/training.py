@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
-from torch.optim.adam import adam
 
 from tempoloom.models import progress
 from tempoloom.models.generators.taggen.discriminator import Batch, Discriminator, Inputs
@@ -24,24 +23,6 @@ CUT_SHARE = 0.25
 """Of examples, shown without the walk's beginning, as edits must sometimes judge them."""
 
 
-class Adam:
-    """Torch's Adam without its Optimizer class, whose imports add 1.3 CPU seconds to each fit."""
-
-    def __init__(self, weights: list[Tensor]) -> None:
-        self.weights = weights
-        self.means = [torch.zeros_like(weight) for weight in weights]
-        self.squares = [torch.zeros_like(weight) for weight in weights]
-        self.steps = [weight.new_zeros(()) for weight in weights]
-
-    def descend(self, loss: Tensor, rate: float) -> None:
-        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, self.weights)]
-        with torch.no_grad():
-            adam(
-                self.weights, gradients, self.means, self.squares, [], self.steps, fused=True,
-                lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
-            )  # fmt: skip
-
-
 def train(
     discriminator: Discriminator, inputs: Inputs, graph: Graph, walks: Ints, rng: np.random.Generator
 ) -> None:
@@ -49,12 +30,15 @@ def train(
     held, seen = np.split(rng.permutation(walks), [int(np.ceil(HELD_OUT * len(walks)))])
     validation = examples(graph, held[: 8 * BATCH], rng)
     steps = CHECK_EVERY * int(np.ceil(min(STEPS, PASSES * len(seen) / BATCH) / CHECK_EVERY))
-    optimiser = Adam(list(discriminator.parameters()))
+    optimiser = torch.optim.Adam(discriminator.parameters(), fused=True)
     best, best_loss = discriminator.state_dict(), np.inf
     for step in range(steps):
         progress.report("training the discriminator", step / steps)
         batch = examples(graph, rng.choice(seen, BATCH), rng)
-        optimiser.descend(loss(discriminator, inputs, batch), RATE * min(1, 2 * (1 - step / steps)))
+        optimiser.param_groups[0]["lr"] = RATE * min(1, 2 * (1 - step / steps))
+        optimiser.zero_grad()
+        loss(discriminator, inputs, batch).backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
         if (step + 1) % CHECK_EVERY == 0:
             with torch.no_grad():
                 held_loss = loss(discriminator, inputs, validation).item()
