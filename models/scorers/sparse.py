@@ -1,5 +1,7 @@
 """Sparse products and sums over segments, repeatable on every device and quick to differentiate."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -11,37 +13,19 @@ from torch.nn.functional import embedding_bag
 from tempoloom.models.graph.arrays import Ints
 
 
-class Rows(NamedTuple):
-    """A matrix in compressed rows."""
-
-    starts: Tensor
-    columns: Tensor
-    values: Tensor
-
-    @classmethod
-    def of(cls, matrix: csr_array, device: torch.device) -> Self:
-        starts, columns = (
-            torch.tensor(part, dtype=torch.int64, device=device) for part in (matrix.indptr, matrix.indices)
-        )
-        return cls(starts, columns, torch.tensor(matrix.data, dtype=torch.float32, device=device))
-
-    def times(self, dense: Tensor) -> Tensor:
-        # Unlike torch.sparse.mm, this adds in a fixed order on a GPU.
-        return embedding_bag(
-            self.columns,
-            dense.detach().contiguous(),
-            self.starts,
-            mode="sum",
-            per_sample_weights=self.values,
-            include_last_offset=True,
-        )
+def _linear_map(matrix: csr_array, device: torch.device) -> Callable[[Tensor], Tensor]:
+    """Multiplies a dense matrix from the left. Unlike torch.sparse.mm, it adds in a fixed order on a GPU."""
+    starts = torch.tensor(matrix.indptr[:-1], dtype=torch.int64, device=device)
+    columns = torch.tensor(matrix.indices, dtype=torch.int64, device=device)
+    values = torch.tensor(matrix.data, dtype=torch.float32, device=device)
+    return partial(embedding_bag, columns, offsets=starts, mode="sum", per_sample_weights=values)
 
 
 class Adjacency(NamedTuple):
     """Â = D^(−1/2) (A + I) D^(−1/2), where D holds the row sums of A + I (Kipf and Welling, 2017)."""
 
-    rows: Rows
-    transposed: Rows
+    times: Callable[[Tensor], Tensor]
+    transposed_times: Callable[[Tensor], Tensor]
 
     @classmethod
     def of(cls, receiver: Ints, sender: Ints, size: int, device: torch.device) -> Self:
@@ -50,7 +34,7 @@ class Adjacency(NamedTuple):
         row, column = np.concatenate([receiver, loops]), np.concatenate([sender, loops])
         scale = np.bincount(row) ** -0.5
         matrix = csr_array((scale[row] * scale[column], (row, column)), shape=(size, size))
-        return cls(Rows.of(matrix, device), Rows.of(matrix.T.tocsr(), device))
+        return cls(_linear_map(matrix, device), _linear_map(matrix.T.tocsr(), device))
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         return cast(Tensor, _Product.apply(self, dense))  # type: ignore[no-untyped-call]
@@ -59,12 +43,12 @@ class Adjacency(NamedTuple):
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, matrix: Adjacency, dense: Tensor) -> Tensor:
-        context.transposed = matrix.transposed
-        return matrix.rows.times(dense)
+        context.matrix = matrix
+        return matrix.times(dense.detach().contiguous())
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, context.transposed.times(gradient)
+        return None, context.matrix.transposed_times(gradient.contiguous())
 
 
 def segment_softmax(score: Tensor, segment: Tensor, count: int) -> Tensor:
