@@ -1,32 +1,30 @@
 """A fitted generator: one method's state, the attribute model, and the form of the log."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
-import safetensors.numpy
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
-from tempoloom.models import VERSION, progress
+from tempoloom.models import progress
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.errors import BadFile, BadOption, TooLarge, Unsuitable
 from tempoloom.models.files.export import ExportableLog
-from tempoloom.models.generators.method import METHODS, State, implementation
+from tempoloom.models.generators.description import Description, FirstDescription, check_times
+from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, METHODS, State, implementation, require
+from tempoloom.models.generators.outline import Outline
+from tempoloom.models.generators.storage import FORMAT, Header, pack, unpack
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.base import draw_seed
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.settings import Settings
-
-FORMAT = 1
 
 
 @contextmanager
@@ -34,23 +32,6 @@ def _repeatable() -> Iterator[None]:
     """On several threads BLAS rounds its sums differently, so a seed would give another network."""
     with threadpool_limits(1, "blas"):
         yield
-
-
-class Format(BaseModel):
-    """The part of a stored generator that every version can read."""
-
-    format: int = FORMAT
-    version: str = VERSION
-
-
-class Description(Format):
-    options: FitOptions
-    holds_log: bool
-    events: int
-    fingerprint: str
-    layout: Layout
-    attributes: AttributeModel
-    ids: list[str] | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,33 +45,28 @@ class Generator:
         return f"<Generator: {self.description.options.method}, fitted on {self.description.events:,} events>"
 
     @_repeatable()
-    def sample(
-        self,
-        *,
-        seed: int | None = None,
-        scale: float = 1.0,
-        keep_ids: bool = False,
-        novelty: float | None = None,
-    ) -> ExportableLog:
-        """Make a network. `SampleOptions` describes the arguments."""
+    def sample(self, **given: Any) -> ExportableLog:
+        """Make a network, with the options of `SampleOptions`."""
         about = self.description
-        seed = next(choice for choice in (seed, about.options.seed, draw_seed()) if choice is not None)
-        options = SampleOptions.parse(seed=seed, scale=scale, keep_ids=keep_ids, novelty=novelty)
-        check_sample(about.options.method, about.events, options)
-        if keep_ids and about.ids is None:
+        seed = next(seed for seed in (given.get("seed"), about.options.seed, draw_seed()) if seed is not None)
+        options = SampleOptions.parse(**given | {"seed": seed})
+        check_sample(about.options.method, about.events, options, about.outline)
+        if options.keep_ids and about.ids is None:
             raise BadOption(
                 "This generator was saved without the real ids. "
                 "Fit it again with --with-ids (with_ids=True in Python).",
                 field="keep_ids",
             )
-        for_events, for_attributes = np.random.default_rng(seed).spawn(2)
+        for_events, for_attributes = np.random.default_rng(options.seed).spawn(2)
         with progress.span(0, 0.95):
-            events = implementation(about.options.method).sample(self.state, options, for_events)
+            events = implementation(about.options.method).sample(self.state, options, None, for_events)
 
+        check_times(events.time, about.layout.clock)
         source, target, drawn = _by_first_appearance(events.source, events.target)
-        origin = self.active[drawn % len(self.active)]
-        if keep_ids:
-            ids = pl.Series(about.ids, dtype=pl.String).gather(origin)
+        count = len(self.active)
+        origin = np.where(about.holds_log | (drawn < count), self.active[drawn % count], -1)
+        if options.keep_ids:
+            ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin)
         else:
             ids = pl.int_range(len(origin), eager=True).cast(pl.String)
         provenance = Provenance(about.options.method, options, about.fingerprint, origin)
@@ -100,30 +76,32 @@ class Generator:
 
     def dumps(self, *, with_ids: bool = False) -> bytes:
         """The generator as a safetensors file. One that holds the log anyway always has the ids."""
-        about, active = self.description, self.active
+        about, state, active = self.description, self.state, self.active
         if not (with_ids or about.holds_log):
             about, active = about.model_copy(update={"ids": None, "fingerprint": ""}), np.arange(len(active))
-        arrays = {f"state.{name}": np.array(array, order="C") for name, array in self.state.items()}
-        description = np.frombuffer(about.model_dump_json().encode(), np.uint8)
-        arrays |= {"active": active, "description": description}
-        return safetensors.numpy.save(arrays | {"checksum": _checksum(arrays)})
+            state = {name: array for name, array in state.items() if not name.startswith(ABOUT_IDS)}
+        return pack(about, {f"state.{name}": array for name, array in state.items()} | {"active": active})
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
+        """Check what `dumps` wrote, in this version or an earlier one, and bring it to the present format."""
+        format, text, arrays = unpack(data)
         try:
-            arrays = safetensors.numpy.load(data)
-            text = arrays["description"].tobytes()
-            stored = Format.model_validate_json(text)
-            if stored.format > FORMAT:
-                raise BadFile(f"This generator was saved by Tempoloom {stored.version}. Upgrade to open it.")
-            if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
-                raise BadFile("This generator is damaged. Copy it again, or fit a new one.")
-            description, active = Description.model_validate_json(text), arrays.pop("active")
-            del arrays["description"]
-        except (safetensors.SafetensorError, KeyError, ValidationError):
-            raise BadFile("This is not a Tempoloom generator. Make one with `tempoloom fit`.") from None
+            stored = (FirstDescription if format == 1 else Description).model_validate_json(text)
+            active = arrays.pop("active")
+        except (KeyError, ValidationError):
+            raise BadFile(DAMAGED) from None
+        stored.check(active)
         state = {name.removeprefix("state."): array for name, array in arrays.items()}
-        return cls(description, state, active)
+        method = implementation(stored.options.method)
+        method.check(state, format)
+        fields = dict(stored)
+        if format == 1:
+            require(len(state["time"]) == stored.events)
+            fields |= dict(Header(), outline=Outline.of_times(state["time"], stored.layout.clock))
+        return cls(
+            Description(**fields), state if format == FORMAT else method.upgrade(state, format), active
+        )
 
     def save(self, path: str | Path, *, with_ids: bool = False) -> None:
         """Write the generator to a file. Sampling it with `keep_ids` later needs `with_ids`."""
@@ -157,12 +135,16 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
         layout=log.layout,
         attributes=AttributeModel.fit(log, for_attributes),
         ids=log.ids.to_list(),
+        outline=Outline.of(log),
     )
     return Generator(description, state, active)
 
 
-def check_sample(method: Method, events: int, options: SampleOptions) -> None:
-    """Refuse, before any work is done, a sample that cannot be made from a log of this many events."""
+def check_sample(method: Method, events: int, options: SampleOptions, outline: Outline | None = None) -> int:
+    """Refuse, before any work is done, a sample that cannot be made from a log of this many events.
+
+    Returns about how many events it will have. Without the log's outline, some refusals come only later.
+    """
     if options.novelty is not None and method != "taggen":
         raise BadOption("novelty applies to the taggen method only.", field="novelty")
     limit = Settings().max_network_events
@@ -172,11 +154,7 @@ def check_sample(method: Method, events: int, options: SampleOptions) -> None:
             f"{limit:,} (TEMPOLOOM_MAX_NETWORK_EVENTS). Lower the scale.",
             field="scale",
         )
-
-
-def _checksum(arrays: State) -> Ints:
-    """Compiled code trusts its arrays, so damage to a file must be found before it runs."""
-    return np.array([zlib.crc32(arrays[name].tobytes()) for name in sorted(arrays)], np.int64)
+    return round(events * options.scale)
 
 
 def _by_first_appearance(source: Ints, target: Ints) -> tuple[Ints, Ints, Ints]:
@@ -186,3 +164,17 @@ def _by_first_appearance(source: Ints, target: Ints) -> tuple[Ints, Ints, Ints]:
     new = np.zeros(old.max(initial=0) + 1, np.int64)
     new[old] = np.arange(len(old))
     return new[source], new[target], old
+
+
+def _namesakes(real: pl.Series, origin: Ints) -> pl.Series:
+    """Each node's real id or, where it has no origin, one that is not real: a number if all of those are."""
+    new = np.flatnonzero(origin < 0)
+    numbers, counted = real.cast(pl.Int128, strict=False), pl.Series(np.arange(1, len(new) + 1))
+    if numbers.has_nulls():
+        prefix = "new-"
+        while real.str.starts_with(prefix).any():
+            prefix += "-"
+        fresh = prefix + counted.cast(pl.String)
+    else:
+        fresh = (numbers.sort().tail(1) + counted).cast(pl.String)
+    return real.gather(origin).scatter(new, fresh)

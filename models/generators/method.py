@@ -6,30 +6,57 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from tempoloom.models.errors import BadFile
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 
 State = dict[str, NDArray[Any]]
 """All that a method learned, as named arrays, so that it can be stored without pickling."""
+ABOUT_IDS = "ids."
+"""Arrays whose names begin so describe real nodes, and are saved only with the ids."""
+
+DAMAGED = "This generator is damaged. Copy it again, or fit a new one."
+
+
+class Period(NamedTuple):
+    """The time to fill, in ticks: from `start` to just before `stop`."""
+
+    start: int
+    stop: int
+    cycle: int
+    """The length of the log's own period."""
+
+    @property
+    def cycles(self) -> float:
+        return (self.stop - self.start) / self.cycle
 
 
 class Implementation(Protocol):
-    """A module with two functions.
+    """A module with four functions.
 
-    The log that `fit` sees has no node without an event. If it has n nodes, a sampled node k stands for
-    its node k % n.
+    The log that `fit` sees has no node without an event. If it has n nodes, a sampled node k below n is
+    the namesake of its node k.
     """
 
     def fit(self, log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State: ...
 
-    def sample(self, state: State, options: SampleOptions, rng: np.random.Generator) -> Events: ...
+    def sample(
+        self, state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
+    ) -> Events:
+        """Events over `period`, or over the log's own if that is None."""
+
+    def check(self, state: State, format: int) -> None:
+        """Raise BadFile unless a state from a file is safe to sample: compiled code trusts its arrays."""
+
+    def upgrade(self, state: State, format: int) -> State:
+        """A checked state of an older format in the present one."""
 
 
 class Entry(NamedTuple):
     module: str
     holds_log: bool
-    """Whether the fitted state contains the real events."""
+    """Whether the fitted state contains the real events. If so, a sampled node k stands for node k % n."""
     uses_gpu: bool
 
 
@@ -41,3 +68,9 @@ METHODS: dict[Method, Entry] = {
 
 def implementation(method: Method) -> Implementation:
     return cast(Implementation, import_module(METHODS[method].module))
+
+
+def require(sound: object) -> None:
+    """Refuse a generator file of which something is not true."""
+    if not sound:
+        raise BadFile(DAMAGED)

@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 import tempoloom
-from tempoloom.models.generators import generator as generators
+from tempoloom.models.generators import storage
 from tests.service import small_log
 
 
@@ -64,7 +64,7 @@ def test_a_saved_generator_samples_the_same(frame, method, tmp_path):
 
 def test_a_generator_from_a_later_version_is_refused(generator):
     arrays = safetensors.numpy.load(generator.dumps())
-    now, later = (b'"format":%d' % number for number in (generators.FORMAT, generators.FORMAT + 1))
+    now, later = (b'"format":%d' % number for number in (storage.FORMAT, storage.FORMAT + 1))
     arrays["description"].data[:] = arrays["description"].tobytes().replace(now, later)
     with pytest.raises(tempoloom.TempoloomError, match="Upgrade"):
         tempoloom.Generator.loads(safetensors.numpy.save(arrays))

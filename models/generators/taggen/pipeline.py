@@ -1,18 +1,18 @@
 """TagGen's steps in order. docs/taggen.md explains them, and where they depart from the paper."""
 
 import numpy as np
-import torch
 
 from tempoloom.models import progress
 from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.generators.method import State
+from tempoloom.models.generators.method import Period, State
 from tempoloom.models.generators.taggen import scaling
 from tempoloom.models.generators.taggen.assembly import Proposals, assemble, proposals_of
 from tempoloom.models.generators.taggen.discriminator import Discriminator, inputs_of
 from tempoloom.models.generators.taggen.edits import Editor, bursts_to_edit, permute_loops
 from tempoloom.models.generators.taggen.embeddings import embed, node_vectors
 from tempoloom.models.generators.taggen.occurrences import Real, events_of
+from tempoloom.models.generators.taggen.state import discriminator_of, real_of, weights_of
 from tempoloom.models.generators.taggen.training import train
 from tempoloom.models.generators.taggen.walks import context_importance, cover
 from tempoloom.models.graph.arrays import Ints
@@ -27,7 +27,6 @@ HOPS_WANTED = 25_000
 """Each burst is crossed by 3 to 12 walks. A small log can afford more, and has fewer free ties to find."""
 POOLS = 4
 """The most sets of edited walks, which the parts of a network use in turn: more vary them, at more cost."""
-WEIGHTS = "discriminator."
 
 
 def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
@@ -48,19 +47,8 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     return state | weights_of(discriminator)
 
 
-def weights_of(discriminator: Discriminator) -> State:
-    return {WEIGHTS + name: weight.cpu().numpy() for name, weight in discriminator.state_dict().items()}
-
-
-def discriminator_of(state: State) -> Discriminator:
-    discriminator = Discriminator()
-    weights = {name: torch.tensor(state[WEIGHTS + name]) for name in discriminator.state_dict()}
-    discriminator.load_state_dict(weights)
-    return discriminator.to(device())
-
-
-def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Events:
-    real = Real.of(Events(state["source"], state["target"], state["time"]), bool(state["directed"]))
+def sample(state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator) -> Events:
+    real = real_of(state)
     novelty = NOVELTY if options.novelty is None else options.novelty
     events, nodes = len(state["time"]), len(real.roles)
     total = round(events * options.scale)

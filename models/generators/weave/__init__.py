@@ -3,7 +3,7 @@
 import numpy as np
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.generators.method import State
+from tempoloom.models.generators.method import Period, State
 from tempoloom.models.generators.weave.sampling import draw
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.events import Events
@@ -21,7 +21,7 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     return summarise(log, rng)._asdict()
 
 
-def sample(state: State, options: SampleOptions, rng: np.random.Generator) -> Events:
+def sample(state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator) -> Events:
     return draw(Summary(**upgrade(state, 1)), options.scale, rng)
 
 

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from tempoloom.models.device import device
 from tempoloom.models.generators.taggen.discriminator import Batch, inputs_of
 from tempoloom.models.generators.taggen.occurrences import NONE
-from tempoloom.models.generators.taggen.pipeline import discriminator_of
+from tempoloom.models.generators.taggen.state import discriminator_of
 from tempoloom.models.generators.taggen.training import examples
 from tempoloom.models.generators.taggen.walks import context_importance, cover
 from tests.models.generators.taggen.logs import communities, fitted_communities, real_of

@@ -10,7 +10,7 @@ from tempoloom.models import progress
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.generators import generator
 from tempoloom.models.generators.taggen.discriminator import Discriminator
-from tempoloom.models.generators.taggen.pipeline import weights_of
+from tempoloom.models.generators.taggen.state import weights_of
 from tempoloom.models.options.generating import FitOptions
 from tests.models.generators.taggen.logs import (
     communities,

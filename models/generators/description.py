@@ -1,0 +1,62 @@
+"""What a generator knows apart from its method's arrays, and the checks of one that comes from a file."""
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.files.infer.times import as_text
+from tempoloom.models.generators.method import METHODS, require
+from tempoloom.models.generators.outline import DAY, Outline
+from tempoloom.models.generators.storage import Header
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.layout import Clock, Layout
+from tempoloom.models.options.generating import FitOptions
+
+MOST_DECIMALS = 400
+"""More than any float is written with."""
+
+
+class FirstDescription(Header):
+    """Format 1, which later formats extend."""
+
+    options: FitOptions
+    holds_log: bool
+    events: int = Field(gt=0, lt=2**31)
+    fingerprint: str = Field(max_length=64)
+    layout: Layout
+    attributes: AttributeModel
+    ids: list[str] | None
+
+    def check(self, active: Ints) -> None:
+        """Raise BadFile unless the parts agree, and times and columns can be written."""
+        require(self.holds_log == METHODS[self.options.method].holds_log)
+        require(active.dtype == np.int64 and active.ndim == 1 and len(np.unique(active)) == len(active) > 0)
+        require(active.min() >= 0 and active.max() < len(active if self.ids is None else self.ids))
+        roles = [column.role for column in self.layout.columns]
+        require(all(roles.count(role) == 1 for role in ("source", "target", "time")))
+        keys = [column.role for column in self.layout.node_columns if column.role != "attribute"]
+        require(keys == ["source"] * bool(self.layout.node_columns))
+        for columns in (self.layout.columns, self.layout.node_columns):
+            require(len({column.name for column in columns}) == len(columns))
+            require(all(0 <= (column.decimals or 0) <= MOST_DECIMALS for column in columns))
+        check_times(np.zeros(1, np.int64), self.layout.clock)
+
+
+class Description(FirstDescription):
+    outline: Outline
+
+    def check(self, active: Ints) -> None:
+        super().check(active)
+        require(self.outline.clock == self.layout.clock)
+
+
+def check_times(time: Ints, clock: Clock) -> None:
+    """Raise BadFile unless the clock can write the first and the last of these times."""
+    require(0 <= clock.decimals <= 18 and 0 <= clock.digits <= MOST_DECIMALS and abs(clock.offset) < DAY)
+    require(clock.ticks_per_second in (None, *(10**power for power in range(19))))
+    require(clock.pattern is None or (clock.ticks_per_second == 10**clock.decimals and clock.decimals <= 9))
+    try:
+        require(not as_text(np.append(time[:1], time[-1:]), clock).has_nulls())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        require(False)

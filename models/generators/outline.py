@@ -1,0 +1,104 @@
+"""The few facts of a log that settle whether a sample can be made from it, and over which period."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+from fractions import Fraction
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from tempoloom.models.errors import BadOption
+from tempoloom.models.generators.method import Period
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.layout import Clock, Frozen
+from tempoloom.models.log import EdgeLog
+
+DAY = 86_400
+SECONDS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+NUMBER = r"\d{1,30}(?:\.\d{0,30})?|\.\d{1,30}"
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+CALENDAR = (-62_135_510_400, 253_402_214_400)
+"""The years 1 to 9999 in seconds, less a day at each end for zones."""
+Ticks = Annotated[int, Field(gt=-(2**65), lt=2**65)]
+
+
+class Outline(Frozen):
+    """Times are in ticks of the clock."""
+
+    clock: Clock
+    first: Ticks
+    step: Ticks = Field(gt=0)
+    """Every time of the log is a whole number of steps after the first."""
+    cycle: Ticks = Field(gt=0)
+    """The length of 1x: the span and one step, rounded up to whole days if the log has a calendar."""
+
+    @classmethod
+    def of(cls, log: EdgeLog) -> Self:
+        return cls.of_times(log.time, log.layout.clock)
+
+    @classmethod
+    def of_times(cls, time: Ints, clock: Clock) -> Self:
+        first, step = int(time[0]), int(np.gcd.reduce(np.diff(time))) or 1
+        unit = DAY * clock.ticks_per_second if clock.ticks_per_second else 1
+        return cls(clock=clock, first=first, step=step, cycle=_round_up(int(time[-1]) - first + step, unit))
+
+    def resolve(self, duration: str | None, start: str | None) -> Period:
+        """The period that the options of these names describe."""
+        begins = self.first
+        if start is not None:
+            begins += _round_up(self._moment(start) - self.first, self.step)
+        length = self.cycle if duration is None else self._length(duration)
+        if length < self.step:
+            raise BadOption(
+                f"duration: {duration} is shorter than one step of the log's times.", field="duration"
+            )
+        low, high = -(2**63), 2**63 - 1
+        if second := self.clock.ticks_per_second:
+            low, high = max(low, CALENDAR[0] * second), min(high, CALENDAR[1] * second)
+        if not low <= begins <= high - length or length >= 2**63:
+            field = "duration" if low <= begins <= high - self.cycle else "start"
+            raise BadOption(f"{field}: the period goes beyond the times that this log can hold.", field=field)
+        return Period(begins, begins + length, self.cycle)
+
+    def _length(self, duration: str) -> int:
+        amount, unit = split_duration(duration)
+        if unit in SECONDS and not self.clock.ticks_per_second:
+            raise BadOption(
+                "duration: the log's times are plain numbers in an unknown unit. "
+                "Give a number in that unit, or a multiple of the log's span such as 4x.",
+                field="duration",
+            )
+        units = {name: seconds * (self.clock.ticks_per_second or 0) for name, seconds in SECONDS.items()}
+        return round(amount * (units | {"x": self.cycle, "": 10**self.clock.decimals})[unit])
+
+    def _moment(self, start: str) -> int:
+        start, second = start.strip(), self.clock.ticks_per_second
+        if self.clock.pattern is None and re.fullmatch(f"[+-]?(?:{NUMBER})", start):
+            return round(Fraction(start) * int(10**self.clock.decimals))
+        if not second:
+            raise BadOption("start: the log's times are plain numbers, so give one.", field="start")
+        try:
+            moment = datetime.fromisoformat(start)
+        except ValueError:
+            raise BadOption(
+                "start: give a date such as 2026-01-31 or 2026-01-31T09:00.", field="start"
+            ) from None
+        moment = moment.replace(tzinfo=moment.tzinfo or timezone(timedelta(seconds=self.clock.offset)))
+        return (moment - EPOCH) // timedelta(microseconds=1) * second // 10**6
+
+
+def split_duration(duration: str) -> tuple[Fraction, str]:
+    """The amount and its unit: "x", one of `SECONDS`, or "" for the file's own."""
+    match = re.fullmatch(rf"({NUMBER}) *(x|{'|'.join(SECONDS)}|)", duration.strip().lower().replace("×", "x"))
+    if match is None or Fraction(match[1]) == 0:
+        raise BadOption(
+            "duration: give a multiple of the log's span (4x), a length in s, min, h, d, w or y (28d), "
+            "or a number in the unit of the log's times.",
+            field="duration",
+        )
+    return Fraction(match[1]), match[2]
+
+
+def _round_up(value: int, unit: int) -> int:
+    return -(-value // unit) * unit
