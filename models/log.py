@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Clock, Layout
-from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 
 
@@ -25,7 +25,11 @@ class Provenance:
     fingerprint: str
     """Of the log that the generator was fitted on."""
     origin: Ints
-    """For each node, the real node that it stands for. Copying is measured through it."""
+    """For each node, the real node that it stands for, or -1. Copying is measured through it."""
+    fitting: FitOptions | None = None
+    """None in a network that was stored before they were recorded."""
+    period: tuple[int, int, int] | None = None
+    """Where another than the log's own was asked for: its start, its stop and the log's length, in ticks."""
 
 
 class Dates(NamedTuple):

@@ -69,7 +69,7 @@ class Generator:
             ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin)
         else:
             ids = pl.int_range(len(origin), eager=True).cast(pl.String)
-        provenance = Provenance(about.options.method, options, about.fingerprint, origin)
+        provenance = Provenance(about.options.method, options, about.fingerprint, origin, about.options)
         network = ExportableLog(source, target, events.time, ids, about.layout, provenance=provenance)
         progress.report("drawing attributes", 0.95)
         return about.attributes.draw(network, for_attributes)
