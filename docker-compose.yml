@@ -1,9 +1,34 @@
 # docs/deployment.md says how to start this. It needs POSTGRES_PASSWORD and REDIS_PASSWORD, and has no defaults.
 name: tempoloom
 
-x-urls: &urls
+x-settings: &settings
   TEMPOLOOM_DATABASE_URL: postgresql://tempoloom:${POSTGRES_PASSWORD:?see docs/deployment.md}@postgres/tempoloom
   TEMPOLOOM_BROKER_URL: redis://:${REDIS_PASSWORD:?see docs/deployment.md}@redis/0
+  # Each of these is passed on if the shell or .env sets it.
+  FORWARDED_ALLOW_IPS:
+  TEMPOLOOM_BROKER_CA_FILE:
+  TEMPOLOOM_CLIENT_TIMEOUT_SECONDS:
+  TEMPOLOOM_DATABASE_TIMEOUT_SECONDS:
+  TEMPOLOOM_DEVICE:
+  TEMPOLOOM_KEEP_RESULTS_DAYS:
+  TEMPOLOOM_LEASE_SECONDS:
+  TEMPOLOOM_MAX_ATTEMPTS:
+  TEMPOLOOM_MAX_BYTES:
+  TEMPOLOOM_MAX_COLUMNS:
+  TEMPOLOOM_MAX_FIELD_LENGTH:
+  TEMPOLOOM_MAX_JOB_MEMORY:
+  TEMPOLOOM_MAX_JOB_SECONDS:
+  TEMPOLOOM_MAX_NETWORK_EVENTS:
+  TEMPOLOOM_MAX_QUEUED_JOBS:
+  TEMPOLOOM_MAX_READ_MEMORY:
+  TEMPOLOOM_MAX_READ_SECONDS:
+  TEMPOLOOM_MAX_ROWS:
+  TEMPOLOOM_MAX_STORED_BYTES:
+  TEMPOLOOM_READERS:
+  TEMPOLOOM_REQUIRE_KEYS:
+  TEMPOLOOM_SIGN_IN_HOURS:
+  TEMPOLOOM_WEBHOOK_HOSTS:
+  TEMPOLOOM_WEBHOOK_NETWORKS:
 
 x-tempoloom: &tempoloom
   build: .
@@ -11,8 +36,7 @@ x-tempoloom: &tempoloom
   restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment: *urls
-  volumes: ["compiled:/var/cache/tempoloom"]
+  environment: *settings
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -34,9 +58,10 @@ services:
   gpu-worker:
     <<: *tempoloom
     profiles: [gpu]
+    build: { context: ., args: { DEVICE: gpu } }
     command: [worker, --gpu]
     environment:
-      <<: *urls
+      <<: *settings
       TEMPOLOOM_DEVICE: cuda
     deploy:
       resources:
@@ -77,5 +102,4 @@ services:
       retries: 30
 
 volumes:
-  compiled:
   database:

@@ -61,6 +61,7 @@ def _run_api(listener: socket.socket) -> None:
     config = uvicorn.Config(
         app,
         http=TimedConnection,
+        backlog=capacity() // 4,  # a burst is accepted whole, before any other connection makes room for it
         ws="none",
         log_config=None,
         access_log=False,
@@ -68,7 +69,7 @@ def _run_api(listener: socket.socket) -> None:
     )
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     advice = "; make a key with `tempoloom keys create NAME`" if needs_keys else ""
-    logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys, connections=capacity())
+    logs.event(f"listening at {url}{advice}", url=url, needs_keys=needs_keys)
     gc.freeze()  # else each full collection walks all that was imported, and requests wait for it
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

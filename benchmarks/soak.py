@@ -1,167 +1,173 @@
-"""Run 100 jobs through 20 faults at random moments, and check that none is lost or comes out different.
+"""Run jobs through faults at random moments: none may be lost, changed, ended twice or left waiting.
 
-python -m benchmarks.soak [--stack sqlite|postgres] [--jobs 100] [--faults 20] [--seed 0]
+python -m benchmarks.soak [--stack sqlite|postgres] [--faults 300] [--seed 0]
+
+A job is sent as each fault comes. It fits Weave to 400 events, samples, stores its files and calls a webhook.
 """
 
 import argparse
 import random
-import socket
+import sys
 import tempfile
-import threading
 import time
-from collections import Counter
-from contextlib import ExitStack, suppress
+import uuid
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import httpx
-import psutil
 
 from benchmarks.common import table
+from benchmarks.faults import FAULTS, LEASE, TIMEOUT
+from tests.network import Proxy, Receiver
 from tests.servers import Servers, until
-from tests.service import Service, alive, child_of, small_log
+from tests.service import Service, alive, small_log
 
-LEASE = 3
-LOG = small_log(1500)
-SEEDS = 10
+SEEDS = 5
 """Jobs share this many seeds, so that the undisturbed run that they are checked against is short."""
+REASONS = {"The disk is full", "Out of memory", "The service is not available"}
+"""With which a job may fail: it met the full disk, or three faults."""
 
 
-class Soak:
-    def __init__(self, service, servers, rng):
-        self.service, self.servers, self.rng = service, servers, rng
-        self.workers = [service.add_worker() for _ in range(2)]
-        self.accepted = []
-        self.faults = [self.kill_worker, self.kill_child, self.kill_api, self.freeze_worker]
-        self.faults += [self.repeat_messages, self.drop_upload, self.fill_disk]
-        if servers:
-            self.faults += [self.flush_redis, self.restart_redis, self.restart_postgres]
+class Rig:
+    """An API, two workers, two keys and a receiver. Proxies lead to Redis and to PgBouncer."""
+
+    def __init__(self, context, stack, seed):
+        self.rng, self.receiver, urls = random.Random(seed), context.enter_context(Receiver()), {}
+        if stack == "postgres":
+            self.servers = context.enter_context(Servers())
+            self.postgres_proxy = context.enter_context(
+                Proxy(context.enter_context(self.servers.postgres.pooled(10)))
+            )
+            self.redis_proxy = context.enter_context(Proxy(self.servers.redis.port))
+            urls = self.servers.fresh(self.postgres_proxy.port, self.redis_proxy.port)
+        times = {
+            "database_timeout_seconds": TIMEOUT,
+            "client_timeout_seconds": TIMEOUT,
+            "max_read_seconds": 8,
+        }
+        settings = {"require_keys": True, "webhook_hosts": self.receiver.host, "lease_seconds": LEASE}
+        folder = context.enter_context(tempfile.TemporaryDirectory())
+        self.service = context.enter_context(Service(folder, workers=0, **settings, **times, **urls))
+        self.keys = [self.service.add_key(name) for name in ("steady", "rude")]
+        self.service.http = self.service.client(self.keys[0])
+        self.workers = [self.service.add_worker() for _ in range(2)]
+
+    def start_api(self):
+        self.service.start()
+        self.service.http = self.service.client(self.keys[0])
+
+    def accepted(self, path, key, **fields):
+        """As a careful client does: the same idempotency key until the service says yes."""
+        headers = {"Idempotency-Key": str(uuid.uuid4()), "Authorization": f"Bearer {key}"}
+
+        def ask():
+            answer = self.service.post(path, headers, **fields)
+            assert answer.status_code != 500, answer.text
+            return answer.is_success and answer.json()
+
+        return until(ask, "the service to accept a request", ignoring=httpx.TransportError)
+
+    def delete(self, resource, key):
+        path, headers = resource["links"]["self"], {"Authorization": f"Bearer {key}"}
+        until(lambda: self.service.http.delete(path, headers=headers).status_code in (204, 404), "a deletion")
+
+    def get(self, path):
+        return until(lambda: self.service.http.get(path).raise_for_status(), path, ignoring=httpx.HTTPError)
 
     def submit(self, number):
-        """As a careful client does: the same idempotency key until the service says yes."""
+        options = {"seed": number % SEEDS, "report": False, "webhook": f"http://{self.receiver.host}/ended"}
+        return self.accepted("/v1/generate", self.keys[0], file=small_log(), **options)
 
-        def accepted():
-            headers = {"Idempotency-Key": f"job {number}"}
-            answer = self.service.post("/v1/generate", headers, file=LOG, seed=number % SEEDS)
-            return answer.status_code == 202 and answer.json()
+    def ended(self, job):
+        def ask():
+            found = self.get(job["links"]["self"] + "?wait=5").json()
+            return found["finished_at"] and found
 
-        return until(accepted, "the service to accept a job", ignoring=httpx.TransportError)
+        return until(ask, f"{job['id']}, which was left waiting")
 
-    def ended(self):
-        return self.service.sql("SELECT count(finished_at) FROM jobs")[0][0]
-
-    def kill_worker(self):
-        victim = self.workers.pop(self.rng.randrange(2))
-        victim.kill()
-        self.workers.append(self.service.add_worker())
-
-    def kill_child(self):
-        child_of(self.rng.choice(self.workers)).kill()
-
-    def kill_api(self):
-        self.service.api.kill()
-        self.service.api.wait()
-        self.service.start()
-
-    def freeze_worker(self):
-        worker = self.rng.choice(self.workers)
-        worker.suspend()
-        time.sleep(LEASE + 2)
-        worker.resume()
-
-    def repeat_messages(self):
-        recent = [job["id"] for job in self.accepted[-20:]]
-        send = f"[celery().send_task(TASK, [job], queue='cpu') for job in {recent}]"
-        self.service.python(f"from tempoloom.workers.broker import *; {send}")
-
-    def drop_upload(self):
-        head = b"POST /v1/generate HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n"
-        head += b"Content-Type: multipart/form-data; boundary=x\r\n\r\n"
-        part = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n'
-        with socket.create_connection(("127.0.0.1", self.service.port)) as connection:
-            connection.sendall(head + part + LOG * 50)
-
-    def fill_disk(self):
-        """For a second, one child can write no file past 1 kB."""
-        child = child_of(self.rng.choice(self.workers))
-        with suppress(psutil.NoSuchProcess):
-            child.rlimit(psutil.RLIMIT_FSIZE, (1000, psutil.RLIM_INFINITY))
-            time.sleep(1)
-            child.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
-
-    def flush_redis(self):
-        self.servers.redis.client.flushall()
-
-    def restart_redis(self):
-        self.servers.redis.stop()
-        time.sleep(1)
-        self.servers.redis.start()
-
-    def restart_postgres(self):
-        self.servers.postgres.stop()
-        time.sleep(1)
-        self.servers.postgres.start()
+    def results(self, job):
+        return [self.get(job["links"][link]).content for link in ("edges", "parquet")]
 
 
-def results(service, job):
-    return {(link, service.download(job, link)) for link in ("edges", "parquet", "report")}
-
-
-def soak(stack, jobs, faults, seed):
-    with ExitStack() as context:
-        servers = context.enter_context(Servers()) if stack == "postgres" else None
-        folder = context.enter_context(tempfile.TemporaryDirectory())
-        urls = servers.fresh() if servers else {}
-        service = context.enter_context(Service(folder, workers=0, lease_seconds=LEASE, **urls))
-        run = Soak(service, servers, rng := random.Random(seed))
-        calm = [service.create("/v1/generate", file=LOG, seed=number) for number in range(min(SEEDS, jobs))]
-        expected = [results(service, service.finish(job)) for job in calm]
-
-        began = time.perf_counter()
-        plan = rng.sample([run.faults[number % len(run.faults)] for number in range(faults)], faults)
-        for fault, numbers in zip(plan, _shares(jobs, faults), strict=True):
-            until(lambda: len(run.accepted) + len(calm) - run.ended() <= 2, "the queue to shorten")
-            feeder = threading.Thread(target=run.accepted.extend, args=[map(run.submit, numbers)])
-            feeder.start()
-            time.sleep(rng.uniform(0.1, 1))
-            fault()
-            feeder.join()
-        ended = [service.wait(job) for job in run.accepted]
+def soak(stack, faults, seed):
+    with ExitStack() as context, ThreadPoolExecutor(1) as feeder:
+        rig = Rig(context, stack, seed)
+        expected = [rig.results(rig.ended(rig.submit(number))) for number in range(SEEDS)]
+        began, jobs, kinds = time.perf_counter(), [], FAULTS[stack]
+        plan = rig.rng.sample([kinds[number % len(kinds)] for number in range(faults)], faults)
+        for number, fault in enumerate(plan):
+            print(f"{stack} {number} {fault.__name__}", file=sys.stderr)
+            if len(jobs) >= 3:  # so that the queue stays short, and faults meet jobs at every step
+                rig.ended(jobs[-3])
+            sent = feeder.submit(rig.submit, number)
+            time.sleep(rig.rng.uniform(0, 0.6))
+            fault(rig)
+            jobs.append(sent.result())
+        jobs = list(map(rig.ended, jobs))
         seconds = time.perf_counter() - began
 
-        good = {number: job for number, job in enumerate(ended) if job["state"] == "succeeded"}
-        changed = [results(service, job) - expected[number % SEEDS] for number, job in good.items()]
-        same = changed.count(set())
-        reasons = Counter(job["error"]["title"] for job in ended if job["state"] == "failed")
-        endings = Counter(
-            e["job_id"] for e in service.logs() if e["message"] in ("job succeeded", "job failed")
+        good = {number: job for number, job in enumerate(jobs) if job["state"] == "succeeded"}
+        assert all(rig.results(job) == expected[number % SEEDS] for number, job in good.items()), (
+            "bytes differ"
         )
-        loose = "SELECT count(*) FROM files WHERE holder IS NOT NULL OR resource_id IS NULL"
-        until(lambda: service.sql(loose) == [(0,)], "drafts to be removed", seconds=10 * LEASE)
-
-        assert run.ended() == jobs + len(calm), "a job was accepted twice"
-        assert not any(changed), f"bytes differ: {Counter(link for each in changed for link, _ in each)}"
-        assert same + reasons.total() == jobs, "a job was lost"
-        assert set(reasons) <= {"The disk is full", "Out of memory", "The service is not available"}, reasons
-        assert max(endings.values()) == 1, "a job ended twice"
-        assert all(map(alive, run.workers)), "a worker died of a fault"
-        assert not list(service.temporary.iterdir()), "a temporary file was left"
+        reasons = Counter(job["error"]["title"] for job in jobs if job["state"] == "failed")
+        assert len(good) + reasons.total() == faults, "a job was lost"
+        assert set(reasons) <= REASONS, reasons
+        repeats = _check_webhooks(rig, jobs)
+        _check_leftovers(rig.service, faults + SEEDS)
+        assert all(map(alive, rig.workers)), "a worker died of a fault"
+        [(longest,)] = rig.service.sql("SELECT max(finished_at - created_at) FROM jobs")
         failed = ", ".join(f"{count} ({reason})" for reason, count in reasons.items()) or 0
-        retried = sum(job["attempt"] > 1 for job in ended)
-        return stack, jobs, faults, retried, same, failed, jobs - same - reasons.total(), round(seconds)
+        retried = sum(job["attempt"] > 1 for job in jobs)
+        return stack, faults, retried, len(good), failed, repeats, round(longest), round(seconds)
 
 
-def _shares(count, parts):
-    return [range(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+def _check_webhooks(rig, jobs):
+    """Each job's end was announced, signed, and always in the same words. Count the repeated calls."""
+    secret = rig.get("/v1/webhook-secret").json()["secret"]
+    until(lambda: not rig.service.sql("SELECT 1 FROM webhooks WHERE due_at IS NOT NULL"), "the webhooks")
+    calls = defaultdict(list)
+    for call in rig.receiver.calls:
+        assert call.is_signed_with(secret)
+        calls[call.event["data"]["id"]].append(call)
+    for job in jobs:
+        taken = {call.event["data"]["state"] for call in calls[job["id"]] if call.status == 204}
+        assert taken == {job["state"]}, "a webhook was lost"
+        assert len({call.body for call in calls[job["id"]]}) == 1, "a job ended twice"
+    return len(rig.receiver.calls) - len(calls)
+
+
+def _check_leftovers(service, jobs):
+    loose = "SELECT 1 FROM files WHERE holder IS NOT NULL OR resource_id IS NULL"
+    until(lambda: not service.sql(loose), "drafts to be removed", seconds=10 * LEASE)
+    assert not service.sql("SELECT 1 FROM jobs WHERE finished_at IS NULL"), "a job was left waiting"
+    assert service.sql("SELECT count(*) FROM jobs WHERE kind = 'generate'") == [(jobs,)], (
+        "a job was accepted twice"
+    )
+    entries = service.logs()
+    endings = Counter(e["job_id"] for e in entries if e["message"] in ("job succeeded", "job failed"))
+    assert max(endings.values()) == 1, "a job ended twice"
+    assert not (errors := [e for e in entries if e["message"] == "unexpected error"]), errors[0]
+    assert not list(service.temporary.iterdir()), "a temporary file was left"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stack", choices=["sqlite", "postgres"], help="by default, both")
-    parser.add_argument("--jobs", type=int, default=100)
-    parser.add_argument("--faults", type=int, default=20)
+    parser.add_argument("--stack", choices=FAULTS, help="by default, both")
+    parser.add_argument("--faults", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    stacks = [given.stack] if given.stack else ["sqlite", "postgres"]
     table(
-        ["Stack", "Jobs", "Faults", "Retried", "Same bytes", "Failed with a reason", "Lost", "Seconds"],
-        (soak(stack, given.jobs, given.faults, given.seed) for stack in stacks),
+        [
+            "Stack",
+            "Faults and jobs",
+            "Retried",
+            "Same bytes",
+            "Failed with a reason",
+            "Webhooks repeated",
+            "Longest job (s)",
+            "Seconds",
+        ],
+        (soak(stack, given.faults, given.seed) for stack in ([given.stack] if given.stack else FAULTS)),
     )

@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on loopback, from Debian's packages."""
+"""Throwaway PostgreSQL, PgBouncer and Redis servers on loopback, from Debian's packages."""
 
 import itertools
 import os
@@ -8,13 +8,16 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import redis
 
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-INSTALLED = POSTGRES is not None and shutil.which("redis-server") is not None
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+INSTALLED = all((POSTGRES, PGBOUNCER, shutil.which("redis-server")))
 PATIENCE = 240
 """Seconds. Nothing waits this long unless it is broken or the machine is very busy."""
 
@@ -36,6 +39,22 @@ def until(condition, what="the condition", *, ignoring=(), seconds=PATIENCE):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+@contextmanager
+def frozen(server):
+    """Stop a server and its children for the block. Their sockets stay open."""
+    (parent := psutil.Process(server.process.pid)).suspend()
+    children = parent.children()
+    try:
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.suspend()
+        yield
+    finally:
+        for process in (*children, parent):
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 class Postgres:
@@ -68,23 +87,57 @@ class Postgres:
         self.process.send_signal(signal.SIGINT)  # a fast shutdown, which cuts every connection
         self.process.wait()
 
-    def url(self, database):
-        return f"postgresql://test@127.0.0.1:{self.port}/{database}"
+    def url(self, database, port=None):
+        return f"postgresql://test@127.0.0.1:{port or self.port}/{database}"
 
     def execute(self, statement):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             return connection.execute(statement).statusmessage
 
+    @contextmanager
+    def read_only(self):
+        """Refuse writes for the block, on open connections too, as a primary does once it is demoted."""
+        try:
+            self._set_read_only("on")
+            yield
+        finally:
+            self._set_read_only("off")
+
+    def _set_read_only(self, value):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+            connection.execute("SELECT pg_reload_conf()")
+            until(lambda: connection.execute("SHOW transaction_read_only").fetchone() == (value,))
+
+    @contextmanager
+    def pooled(self, size=2):
+        """The port of a PgBouncer in transaction mode, with so few server connections that clients mix."""
+        port, ini, users = free_port(), self.folder / "pgbouncer.ini", self.folder / "users.txt"
+        users.write_text('"test" ""\n')
+        ini.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = {users}\nserver_login_retry = 1\n"
+            f"pool_mode = transaction\ndefault_pool_size = {size}\nserver_round_robin = 1\n"
+        )
+        with subprocess.Popen([PGBOUNCER, ini], stderr=subprocess.DEVNULL, **self.as_user) as process:
+            try:
+                until(lambda: not socket.create_connection(("127.0.0.1", port)).close(), ignoring=OSError)
+                yield port
+            finally:
+                process.kill()
+
 
 class Redis:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *options):
+        self.port, self.options = free_port(), options
         self.client = redis.Redis(port=self.port, host="127.0.0.1", retry=None)
         self.start()
 
     def start(self):
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.process = subprocess.Popen([*command, "--databases", "256"], stdout=subprocess.DEVNULL)
+        command += ["--databases", "256", *self.options]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         until(self.client.ping, "Redis", ignoring=redis.ConnectionError)
 
     def stop(self):
@@ -104,11 +157,11 @@ class Servers:
         self.postgres.stop()
         shutil.rmtree(self.postgres.folder)
 
-    def fresh(self):
-        """The settings for an empty database and an empty broker."""
+    def fresh(self, postgres_port=None, redis_port=None):
+        """The settings for an empty database and an empty broker, perhaps by way of other ports."""
         number = next(self.numbers)
         self.postgres.execute(f"CREATE DATABASE service{number}")
         return {
-            "database_url": self.postgres.url(f"service{number}"),
-            "broker_url": f"redis://127.0.0.1:{self.redis.port}/{number}",
+            "database_url": self.postgres.url(f"service{number}", postgres_port),
+            "broker_url": f"redis://127.0.0.1:{redis_port or self.redis.port}/{number}",
         }

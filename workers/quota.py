@@ -1,19 +1,15 @@
 """The storage quota: the bytes of all the files that one key has."""
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, aliased
 
 from tempoloom.workers.errors import OverQuota
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import File, Resource
 
-_SIZES = (
-    select(func.coalesce(func.sum(File.size), 0).label("size")).join(Resource).where(File.holder.is_(None))
-)
-
 
 def used(db: Session, owner: str) -> int:
-    return int(db.scalars(_SIZES.where(Resource.owner == owner)).one())
+    return int(db.scalar(_bytes_of(owner)) or 0)
 
 
 def check(db: Session, owner: str, adding: int) -> None:
@@ -33,17 +29,23 @@ def check(db: Session, owner: str, adding: int) -> None:
     )
 
 
+def _bytes_of(owner: str) -> Select[int]:
+    whole = File.holder.is_(None)
+    return select(func.sum(File.size)).join_from(File, Resource).where(Resource.owner == owner, whole)
+
+
 def _largest(db: Session, owner: str) -> str:
     root = aliased(Resource)
+    root_id = func.coalesce(Resource.dataset_id, Resource.generator_id, Resource.id)
     sizes = (
-        _SIZES.join(root, root.id == func.coalesce(Resource.dataset_id, Resource.generator_id, Resource.id))
-        .where(Resource.owner == owner)
+        _bytes_of(owner)
+        .join_from(Resource, root, root.id == root_id)
         .add_columns(root.kind, root.name, root.id)
         .group_by(root.id)
         .order_by(func.sum(File.size).desc())
     )
     rows = db.execute(sizes.limit(3))
-    return "; ".join(f"{kind} {name!r} ({root_id}), {_size(int(size))}" for size, kind, name, root_id in rows)
+    return "; ".join(f"{kind} {name!r} ({id_}), {_size(int(size))}" for size, kind, name, id_ in rows)
 
 
 def _size(count: int) -> str:

@@ -1,8 +1,10 @@
 """Rows for tests that use the tables directly."""
 
+import io
+
 from sqlalchemy import func, select, update
 
-from tempoloom.workers import broker, database, jobs
+from tempoloom.workers import broker, database, files, jobs
 from tempoloom.workers.tables import Job, Resource, new_id
 
 
@@ -40,3 +42,10 @@ def change(table, **values):
 def count(table):
     with database.session() as db:
         return db.scalar(select(func.count()).select_from(table))
+
+
+def add_file(resource_id, data, name="log"):
+    """Upload a file for a resource."""
+    files.store(io.BytesIO(data), name, holder := new_id("upload"))
+    with database.transaction() as db:
+        files.adopt(db, holder, [name], resource_id)

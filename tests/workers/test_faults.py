@@ -1,4 +1,4 @@
-"""Faults, with real processes. benchmarks/soak.py does the same at random moments.
+"""Faults, with real processes. benchmarks/soak.py does the same at random moments, on both stacks.
 
 To hold a job in the running state for as long as a test needs, its worker's child is frozen beforehand.
 """
@@ -87,6 +87,7 @@ def rig(request, rigs):
     rig.nothing_is_left_over()
 
 
+@sqlite_only
 def test_a_message_delivered_three_times_runs_once(rig):
     job, child = rig.held_job()
     send = "celery().send_task(TASK, ['cpu'], queue='cpu')"
@@ -97,19 +98,15 @@ def test_a_message_delivered_three_times_runs_once(rig):
 
 
 @postgres_only
-@pytest.mark.parametrize("fault", ["flush", "restart"])
-def test_jobs_outlive_redis(rig, servers, fault):
+def test_jobs_outlive_redis_and_its_messages(rig, servers):
     running, child = rig.held_job()
     waiting = [rig.create("/v1/generate", **SHORT)]
-    if fault == "flush":
-        servers.redis.client.flushall()
-    else:
-        servers.redis.stop()
-        try:
-            assert rig.http.get("/readyz").status_code == 503
-            waiting.append(rig.create("/v1/generate", **SHORT))
-        finally:
-            servers.redis.start()
+    servers.redis.stop()
+    try:
+        assert rig.http.get("/readyz").status_code == 503
+        waiting.append(rig.create("/v1/generate", **SHORT))
+    finally:
+        servers.redis.start()
     thaw(child)
     for job in (running, *waiting):
         rig.ends_undisturbed(job)
@@ -129,6 +126,7 @@ def test_jobs_outlive_a_restart_of_postgres(rig, servers):
     rig.ends_undisturbed(job)
 
 
+@sqlite_only
 def test_a_job_goes_on_while_the_api_is_dead(rig):
     job, child = rig.held_job()
     readers = rig.api.children()
@@ -157,6 +155,7 @@ def test_an_upload_that_breaks_off_leaves_nothing(rig):
     assert rig.sql("SELECT count(*) FROM files") == before
 
 
+@sqlite_only
 def test_a_full_disk_is_a_clear_failure_and_passes(rig):
     """A limit on the size of files stands in for the disk."""
     child = child_of(rig.worker)
@@ -175,6 +174,7 @@ def test_a_full_disk_is_a_clear_failure_and_passes(rig):
     rig.ends_undisturbed(rig.create("/v1/generate", **SHORT))
 
 
+@postgres_only
 def test_a_killed_child_is_retried_without_a_second_fit_and_cancel_stops_it(rig):
     job, child = rig.sampling_job()
     fitted = rig.sql("SELECT id FROM files WHERE resource_id = :id ORDER BY id", id=job["generator_id"])
@@ -206,6 +206,7 @@ def test_deleting_a_dataset_stops_its_job_and_removes_every_trace(rig):
     assert rig.refresh(job).items() >= {"state": "cancelled", "resource_id": None}.items()
 
 
+@postgres_only
 def test_a_second_worker_takes_short_jobs_and_those_of_a_frozen_or_killed_one(rig):
     job, child = rig.held_job()
     first, second = rig.worker, rig.add_worker()

@@ -1,6 +1,7 @@
-"""Work for a child that does whatever the request names."""
+"""Work for a child that does whatever the request, or else its file, names."""
 
 import os
+import resource
 import sys
 import time
 
@@ -9,7 +10,7 @@ from tempoloom.models.errors import BadFile
 
 
 def handle(request, files):
-    match request["do"]:
+    match request.get("do") or os.pread(files[0].fileno(), 9, 0).decode():
         case "echo":
             return {"read": [file.read().decode() for file in files], "process": os.getpid()}
         case "refuse":
@@ -19,6 +20,9 @@ def handle(request, files):
             raise ValueError(request["secret"])
         case "cuda":
             raise RuntimeError(request["says"])
+        case "abort":
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            os.abort()
         case "crash":
             os._exit(3)
     _hoard = b"x" * request.get("bytes", 0)

@@ -1,5 +1,6 @@
 """Where a webhook may go: to the hosts that the operator has named, at addresses that suit them."""
 
+import re
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -10,6 +11,7 @@ from tempoloom.workers.settings import settings
 
 Address = IPv4Address | IPv6Address
 
+PORTS = {"http": 80, "https": 443}
 MAX_LENGTH = 2000
 GLOBAL_UNICAST = ip_network("2000::/3")
 
@@ -18,11 +20,12 @@ def allowed(text: str) -> httpx.URL:
     """The URL, if its host is allowed. Nothing is looked up or sent."""
     try:
         url = httpx.URL(text)
-        host, port = url.raw_host.decode("ascii"), url.port or {"http": 80, "https": 443}[url.scheme]
+        host, port = url.raw_host.decode("ascii"), PORTS[url.scheme]
     except (httpx.InvalidURL, KeyError, ValueError):
         raise _refusal("webhook must be an http or https URL.") from None
-    if url.scheme not in ("http", "https") or not host or url.userinfo or not 0 < port < 1 << 16:
-        raise _refusal("webhook must be an http or https URL, with a host and without a user or password.")
+    port = port if url.port is None else url.port
+    if not re.fullmatch("[a-z0-9_.:-]+", host) or url.userinfo or not 0 < port < 1 << 16:
+        raise _refusal("webhook must have a valid host and port, and no user or password.")
     if len(text) > MAX_LENGTH:
         raise _refusal(f"webhook may have {MAX_LENGTH:,} characters.")
     if not (patterns := settings().webhook_hosts):

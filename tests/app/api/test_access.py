@@ -1,6 +1,6 @@
 import pytest
 
-from tempoloom.app.api.access import is_loopback
+from tempoloom.app.api.access import COOKIE, is_loopback
 from tests.service import small_log
 
 
@@ -88,5 +88,26 @@ def test_a_browser_signs_in_until_its_key_is_revoked_and_a_new_key_takes_over(gu
     )
     assert browser.get(dataset).status_code == 401
     assert guarded.client(successor).get(dataset).status_code == 200
-    browser.delete("/v1/session")
-    assert not browser.cookies
+
+
+def test_a_cookie_is_not_the_key_and_stops_working_once_it_is_ended_or_expires(guarded):
+    key = guarded.keys["dan"]
+
+    def sign_in():
+        return guarded.client().post("/v1/session", data={"key": key}).cookies[COOKIE]
+
+    def asks(token, method="GET", path="/v1/jobs"):
+        return guarded.http.request(method, path, headers={"Cookie": f"{COOKIE}={token}"})
+
+    first, second = sign_in(), sign_in()
+    assert asks(key).status_code == guarded.client(first).get("/v1/jobs").status_code == 401
+    assert guarded.client().post("/v1/session", data={"key": first}).status_code == 401
+    assert first not in str(guarded.sql("SELECT * FROM sign_ins"))
+    assert "Max-Age=0" in asks(first, "DELETE", "/v1/session").headers["set-cookie"]
+    assert (asks(first).status_code, asks(second).status_code) == (401, 200)
+    guarded.sql("UPDATE sign_ins SET expires_at = expires_at - 12 * 3600")
+    assert asks(second).status_code == 401
+
+    third = sign_in()
+    assert guarded.python("from tempoloom.app import keys; print(keys.sign_out_all('dan'))") == "1"
+    assert (asks(third).status_code, guarded.client(key).get("/v1/jobs").status_code) == (401, 200)

@@ -74,7 +74,7 @@ def test_every_setting_is_documented():
     assert [name for name in ServiceSettings.model_fields if f"TEMPOLOOM_{name.upper()}" not in manual] == []
 
 
-def test_compose_has_no_default_password_and_publishes_only_the_api():
+def test_compose_has_no_default_password_and_passes_every_setting_and_publishes_only_the_api():
     text = (ROOT / "docker-compose.yml").read_text()
     services = yaml.safe_load(text)["services"]
     assert [name for name, each in services.items() if "ports" in each] == ["api"]
@@ -83,4 +83,4 @@ def test_compose_has_no_default_password_and_publishes_only_the_api():
     for name in ("api", "worker", "gpu-worker"):
         assert services[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
         known = {f"TEMPOLOOM_{setting.upper()}" for setting in ServiceSettings.model_fields}
-        assert set(services[name]["environment"]) <= known
+        assert set(services[name]["environment"]) == known - {"TEMPOLOOM_HOME"} | {"FORWARDED_ALLOW_IPS"}

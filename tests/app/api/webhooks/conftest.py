@@ -1,0 +1,3 @@
+from tests.settings import configure, spare_urls, store
+
+__all__ = ["configure", "spare_urls", "store"]
