@@ -75,7 +75,7 @@ def scores() -> Rows:
 
 def network_alone() -> Rows:
     """The paper's task: no recent activity, which needs the time of the join that is to be predicted."""
-    strict, settings = first_trial("christianity"), Hyperparameters(recent_activity=False, patience=6)
+    strict, settings = replace(first_trial("christianity"), paper_only=True), Hyperparameters(patience=6)
     for name, trial in (("the authors'", by_cascade(strict)), ("strict", strict)):
         yield [name, "MS-HGAT", *over_seeds(trial, settings)]
         yield [name, "training popularity", *training_popularity(trial)]

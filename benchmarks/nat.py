@@ -15,6 +15,7 @@ from tempoloom.models.scorers.evaluation import metric_title
 from tempoloom.models.scorers.nat.score import Trainer, predict
 from tempoloom.models.scorers.nat.tasks import problem_of
 from tempoloom.models.scorers.study import Part, Study, evaluate
+from tempoloom.models.scorers.trial import VALIDATION
 
 COLLEGEMSG, WIKIPEDIA = LOGS / "CollegeMsg.txt.gz", LOGS / "wikipedia.csv"
 AUTHORS_EPOCH = 90
@@ -39,7 +40,7 @@ def speed() -> Rows:
     torch.set_num_threads(1)
     trial = Study(read(COLLEGEMSG), EvaluateOptions(seed=0)).trial(Part(arm="real", run=0))
     problem = problem_of(trial)
-    test_set = problem.test_set(trial.split.validation)
+    test_set = problem.test_set(VALIDATION)
     with seeded(0):
         trainer = Trainer(problem)
         trainer.epoch()
@@ -51,7 +52,7 @@ def speed() -> Rows:
 
 
 def study() -> Rows:
-    """The whole command with default options: Weave, four arms, three seeds."""
+    """The whole command with default options: Weave, five arms, three seeds."""
     done = run(TEMPOLOOM, "evaluate", COLLEGEMSG, "--augment", "weave", "--seed", 0, "--json")
     verdict = json.loads(done.output)["verdict"]["answer"]
     yield [round(done.seconds), round(done.cpu_seconds), round(done.peak_mb), verdict]

@@ -7,7 +7,7 @@ from pydantic import Field
 from tempoloom.models.options.base import Options, Seed, draw_seed
 from tempoloom.models.options.generating import Method
 
-Scorer = Literal["nat", "evolvegcn-h", "evolvegcn-o", "ms-hgat"]
+Scorer = Literal["nat", "evolvegcn-h", "evolvegcn-o", "ms-hgat", "trees"]
 Task = Literal["link", "edge", "node", "anomaly", "cascade"]
 
 

@@ -1,5 +1,6 @@
 """The result of a study. Importing it loads no torch, numba or matplotlib."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Literal, Self
@@ -10,17 +11,18 @@ from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.outputs import atomic
-from tempoloom.models.scorers.tasks import SCORERS, TASKS, task_of
+from tempoloom.models.scorers.tasks import SCORERS, TASKS, addition, task_of
 from tempoloom.models.scorers.trial import Outcome
 
-Arm = Literal["real", "synthetic", "augmented", "resampled"]
-Answer = Literal["helped", "hurt", "no measurable change"]
+Arm = Literal["real", "synthetic", "augmented", "resampled", "shuffled"]
+Answer = Literal["helped", "hurt", "no measurable change", "cannot tell", "withheld"]
 
 ARMS: dict[Arm, str] = {
     "real": "Real",
     "synthetic": "Synthetic only",
     "augmented": "Real + synthetic",
     "resampled": "Real + resampled",
+    "shuffled": "Shuffled only",
 }
 ACRONYMS = {"ap": "AP", "auc": "AUC", "map": "MAP", "mrr": "MRR", "f1": "F1", "hits": "Hits"}
 
@@ -64,6 +66,27 @@ class Verdict(BaseModel):
     against_resampled: Difference
 
 
+class Retention(BaseModel):
+    """What the network alone teaches beyond a shuffle of the real events, by the leading metric."""
+
+    share: float | None
+    """`synthetic` over `real`. None unless real data clearly beats the shuffle."""
+    real: Difference
+    """The real arm less the shuffled one."""
+    synthetic: Difference
+
+    def __str__(self) -> str:
+        if self.share is None:
+            return (
+                f"Real data is not clearly better than its shuffle ({self.real}), so this study cannot say "
+                "what the network keeps."
+            )
+        return (
+            f"The network keeps {self.share:z.0%} of what real data gains over its shuffle "
+            f"({self.synthetic} of {self.real})."
+        )
+
+
 class SplitSizes(BaseModel):
     """In events."""
 
@@ -82,6 +105,10 @@ class Evaluation(BaseModel):
     verdict: Verdict | None
     """None without synthetic data."""
     arms: dict[Arm, dict[str, Spread]]
+    kept: Retention | None = None
+    """None without synthetic data, and if the verdict is withheld."""
+    paper_only: dict[str, Spread] | None = None
+    """The real arm without the inputs that the scorer adds to its paper's model, if it adds any."""
     baseline: Outcome
     split: SplitSizes
     protocol: dict[str, str]
@@ -103,6 +130,19 @@ class Evaluation(BaseModel):
         return self.baseline.protocol.get("baseline", "no learning")
 
     @property
+    def addition(self) -> str | None:
+        return addition(self.options)
+
+    @property
+    def leading(self) -> list[str]:
+        """The metric of the verdict, and AP and AUC: either alone misleads where a label is rare."""
+        return [name for name in dict.fromkeys([self.metric, "ap", "auc"]) if name in self.baseline.metrics]
+
+    def brief(self, scores: Mapping[str, Spread] | Mapping[str, float]) -> str:
+        shown = {name: each if isinstance(each, Spread) else f"{each:.3f}" for name, each in scores.items()}
+        return ", ".join(f"{metric_title(name)} {shown[name]}" for name in self.leading)
+
+    @property
     def cautions(self) -> list[str]:
         flags = [f"The column {name!r} gives the label away, so no scorer saw it." for name in self.giveaways]
         if self.arms["real"][self.metric].mean <= self.baseline.metrics[self.metric]:
@@ -111,12 +151,16 @@ class Evaluation(BaseModel):
 
     def headlines(self) -> list[str]:
         """The result in a few lines of text."""
-        name, runs = metric_title(self.metric), self.options.runs
+        runs = self.options.runs
         lines = [f"{self.title}: {runs} run{'s' * (runs > 1)}, {self.split.test:,} real test events."]
-        lines += [f"{ARMS[arm]}: {name} {scores[self.metric]}" for arm, scores in self.arms.items()]
-        lines.append(f"Baseline ({self.baseline_name}): {name} {self.baseline.metrics[self.metric]:.3f}")
+        lines += [f"{ARMS[arm]}: {self.brief(scores)}" for arm, scores in self.arms.items()]
+        if self.paper_only is not None:
+            lines.append(f"The paper's model, not seeing {self.addition}: {self.brief(self.paper_only)}")
+        lines.append(f"Baseline ({self.baseline_name}): {self.brief(self.baseline.metrics)}")
         if self.verdict is not None:
             lines.append(f"Verdict: {self.verdict.answer}. {self.verdict.explanation}")
+        if self.kept is not None:
+            lines.append(str(self.kept))
         return lines + self.cautions
 
     def html(self) -> str:

@@ -117,6 +117,12 @@ class Features:
         blocks = [each.encode(_column(log, self.level, each.column)) for each in self.encoders]
         return np.hstack([np.empty((_height(log, self.level), 0)), *blocks], dtype=np.float32)
 
+    def numbers(self, log: EdgeLog) -> Floats:
+        """[events or nodes, numeric columns] as they are, with NaN for a blank."""
+        names = (each.column for each in self.encoders if isinstance(each, Scale))
+        columns = (_numbers(_column(log, self.level, name)) for name in names)
+        return np.column_stack([np.empty((_height(log, self.level), 0)), *columns])
+
 
 def giveaways(log: EdgeLog, level: Level) -> list[str]:
     """The columns that predict the label by themselves, as an alert's number tells that there was one."""

@@ -12,38 +12,50 @@ from tempoloom.models.layout import Clock
 from tempoloom.models.log import EdgeLog
 
 ABSENT = -1
+MIN_OVERLAP = 0.1
+"""Of a file's events, and of the training period, that must lie in the other. Less admits other clocks."""
 
 
-def match(network: EdgeLog, real: EdgeLog, end: int, *, needs_ids: bool) -> tuple[EdgeLog, list[str]]:
-    """The network's events up to the tick `end`, and a warning for each kind that had to be left out.
+def on_clock(network: EdgeLog, real: EdgeLog) -> EdgeLog:
+    return replace(network, time=_ticks(network.time, network.layout.clock, real.layout.clock))
 
-    Unless weights, labels or features belong to particular nodes (`needs_ids`), a node that the log lacks
-    borrows the number of one that the network lacks.
-    """
-    time = _ticks(network.time, network.layout.clock, real.layout.clock)
-    early = time <= end
-    if not early.any():
+
+def require_period(network: EdgeLog, first: int, start: int, end: int) -> None:
+    """Refuse a file on another clock. The log begins at `first`, and training runs from `start` to `end`."""
+    inside = network.time[(first <= network.time) & (network.time <= end)]
+    covered = (int(inside[-1]) - int(inside[0]) + 1) / (end - start + 1) if len(inside) else 0
+    if len(inside) < MIN_OVERLAP * len(network) or covered < MIN_OVERLAP:
         raise Unsuitable(
-            "The synthetic log has no event in the training period. Give it times like those of the log.",
+            f"The synthetic log's times do not fit the training period: {len(inside):,} of its "
+            f"{len(network):,} events lie in it, and cover {min(covered, 1):.0%} of it. Give it times like "
+            "those of the log's training events, in the same unit and from the same origin.",
             field="synthetic",
         )
-    network = replace(network, time=time).take(early)
-    source, target = _numbers(network, real, borrow=not needs_ids)
+
+
+def renumber(
+    network: EdgeLog, real: EdgeLog, *, needs_ids: bool, own_nodes: bool
+) -> tuple[EdgeLog, list[str]]:
+    """The network with the log's node numbers, and a warning if events had to be left out.
+
+    Unless weights, labels or features belong to particular nodes (`needs_ids`), a node that the log lacks
+    borrows the number of one that the network lacks. The node table is the log's, unless `own_nodes`.
+    """
+    source, target = numbers(network, real, borrow=not needs_ids)
     known = (source != ABSENT) & (target != ABSENT)
     if known.mean() < 0.5:
         raise Unsuitable(
             "Most synthetic events involve ids that are not in the log. Generate it with the real ids kept.",
             field="synthetic",
         )
-    warnings = []
-    if late := np.count_nonzero(~early):
-        warnings.append(
-            f"Synthetic events after the training period were left out ({late:,}). If their generator saw "
-            "the later real events, the synthetic and augmented scores may be too high."
-        )
+    warnings, nodes = [], real.nodes
     if unknown := np.count_nonzero(~known):
         warnings.append(f"Synthetic events with ids that the log lacks were left out ({unknown:,}).")
-    matched = EdgeLog(source, target, network.time, real.ids, real.layout, network.attributes, real.nodes)
+    if own_nodes and network.nodes is not None:
+        row = np.full(real.node_count, ABSENT)
+        row[source[known]], row[target[known]] = network.source[known], network.target[known]
+        nodes = network.nodes.select(pl.all().gather(pl.Series(row).replace(ABSENT, None)))
+    matched = EdgeLog(source, target, network.time, real.ids, real.layout, network.attributes, nodes)
     return _in_fixed_order(matched.take(known)), warnings
 
 
@@ -65,7 +77,7 @@ def _ticks(time: Ints, clock: Clock, wanted: Clock) -> Ints:
     return ticks
 
 
-def _numbers(network: EdgeLog, real: EdgeLog, *, borrow: bool) -> tuple[Ints, Ints]:
+def numbers(network: EdgeLog, real: EdgeLog, *, borrow: bool) -> tuple[Ints, Ints]:
     """The real number of each event's source and target, or ABSENT."""
     if real.layout.bipartite:  # the two sides may use the same ids
         is_target = np.bincount(real.target, minlength=real.node_count) > 0

@@ -1,12 +1,16 @@
-"""Metrics that scikit-learn lacks. Tied scores share their credit, so a constant scorer gets chance."""
+"""Metrics, and their jackknife. Tied scores share their credit, so a constant scorer gets chance."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import digamma
 from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve, roc_auc_score
 
-from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+
+BLOCKS = 20
+"""Of the test examples, in the jackknife. More steady the interval, and cut through more bursts."""
 
 
 class Ranks(NamedTuple):
@@ -27,13 +31,30 @@ class Ranks(NamedTuple):
         return np.asarray((digamma(last + 1) - digamma(first + 1)) / self.tied)  # Σ 1/r over first < r ≤ last
 
 
-def classification(logits: Floats, truth: Ints, threshold: float) -> dict[str, float]:
-    """Of two classes, the rarer one's F1, AP and AUC. Of more, the mean F1 of those that occur."""
+def average_precision(truth: Ints | Floats, score: Floats) -> float:
+    """0 with no positive."""
+    return float(average_precision_score(truth, score)) if truth.any() else 0.0
+
+
+def auc(truth: Ints | Floats, score: Floats) -> float:
+    """0.5 with one class."""
+    return float(roc_auc_score(truth, score)) if truth.any() and not truth.all() else 0.5
+
+
+def f1(logits: Floats, truth: Ints, threshold: float) -> float:
+    """Of two classes, the rarer one's, called from this margin on. Of more, the mean of those that occur."""
     if logits.shape[1] > 2:
-        return {"f1": f1_score(truth, logits.argmax(axis=1), labels=np.unique(truth), average="macro")}
+        return float(f1_score(truth, logits.argmax(axis=1), labels=np.unique(truth), average="macro"))
+    return float(f1_score(truth, logits[:, 1] - logits[:, 0] >= threshold, zero_division=0))
+
+
+def classification(logits: Floats, truth: Ints, threshold: float) -> dict[str, float]:
+    """F1 and, of two classes, the rarer one's AP and AUC."""
     margin = logits[:, 1] - logits[:, 0]
-    f1 = f1_score(truth, margin >= threshold)
-    return {"f1": f1, "ap": average_precision_score(truth, margin), "auc": roc_auc_score(truth, margin)}
+    ranking = {"ap": average_precision, "auc": auc} if logits.shape[1] == 2 else {}
+    return {"f1": f1(logits, truth, threshold)} | {
+        name: each(truth, margin) for name, each in ranking.items()
+    }
 
 
 def best_threshold(logits: Floats, truth: Ints) -> float:
@@ -41,3 +62,13 @@ def best_threshold(logits: Floats, truth: Ints) -> float:
     precision, recall, margins = precision_recall_curve(truth == 1, logits[:, 1] - logits[:, 0])
     f1 = precision * recall / np.maximum(precision + recall, 1e-12)
     return float(margins[::-1][f1[-2::-1].argmax()])
+
+
+def jackknife(metric: Callable[[Bools], float], unit: Ints) -> list[float]:
+    """The metric with each block of the examples left out in turn.
+
+    Examples of one `unit`, such as a timestamp or a node, depend on one another and share a block.
+    """
+    units, place = np.unique(unit, return_inverse=True)
+    blocks = min(BLOCKS, len(units))
+    return [metric(place * blocks // len(units) != block) for block in range(blocks)] if blocks > 1 else []

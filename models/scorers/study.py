@@ -3,7 +3,8 @@
 Its parts are independent, so a service can run each as a job of its own. Importing this loads no torch.
 """
 
-from typing import get_args
+from dataclasses import replace
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -14,41 +15,48 @@ from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.scorers import tasks
+from tempoloom.models.scorers import controls, matching, tasks
+from tempoloom.models.scorers.contamination import holds_later_events
 from tempoloom.models.scorers.evaluation import Arm, Evaluation, SplitSizes, Spread
-from tempoloom.models.scorers.labels import Level, giveaways, label_column
-from tempoloom.models.scorers.matching import match
-from tempoloom.models.scorers.trial import Outcome, Trial
+from tempoloom.models.scorers.labels import giveaways, label_column
+from tempoloom.models.scorers.targets import Target, training_nodes
+from tempoloom.models.scorers.trial import TEST, Outcome, Trial
+from tempoloom.models.scorers.verdict import judge, retention
 
 SYNTHESIS_SHARE = 0.1
 """Of the progress of a study that makes its own network."""
+FEW_EXAMPLES = 30
+"""With fewer of the rarer classes in the test, one example moves a score by several points."""
 
 
 class Part(Frozen):
     """One training run of a study."""
 
-    arm: Arm
+    arm: Arm | Literal["paper_only"]
     run: int
 
 
 def parts(options: EvaluateOptions, has_synthetic: bool) -> list[Part]:
     arms = get_args(Arm) if has_synthetic else ("real",)
+    arms += ("paper_only",) * (tasks.addition(options) is not None)
     return [Part(arm=arm, run=run) for arm in arms for run in range(options.runs)]
 
 
 def synthesize(log: EdgeLog, options: EvaluateOptions) -> EdgeLog:
-    """A network with the real ids, from a generator that saw the training events and no others."""
+    """A network with the real ids, from a generator that saw the training events and labels only."""
     from tempoloom.models.generators.generator import fit
 
-    training = log.take(tasks.split(log, options).train)
     with progress.span(0, 0.7):
-        generator = fit(training, FitOptions.parse(method=options.augment))
+        generator = fit(Study(log, options).training, FitOptions.parse(method=options.augment))
     with progress.span(0.7, 1):
         return generator.sample(seed=options.seed, keep_ids=True)
 
 
 class Study:
-    """Building one checks the inputs and trains nothing."""
+    """Building one checks the inputs and trains nothing.
+
+    With `options.augment`, `synthetic` is the network from `synthesize`. Otherwise it is a user's file.
+    """
 
     def __init__(
         self,
@@ -60,45 +68,58 @@ class Study:
         self.log, self.options, self.friends = log, options, friends
         self.task = tasks.task_of(options)
         self.split = tasks.split(log, options)
-        self.training = log.take(self.split.train)
+        self.target = Target.of(log, self.split, self.task)
+        self.training = self._hide(log.take(self.split.train))
         self.synthetic: EdgeLog | None = None
         self.warnings: list[str] = []
+        self.objection: str | None = None
+        """Why no verdict can be given."""
         if friends is not None and self.task != "cascade":
             raise BadOption("Friendships are used by the scorer ms-hgat only.", field="friends")
         if synthetic is not None:
-            end, needs_ids = int(self.training.time[-1]), self.task == "cascade" or log.nodes is not None
-            self.synthetic, self.warnings = match(synthetic, log, end, needs_ids=needs_ids)
-            self._require_label(self.synthetic)
+            self.synthetic = self._admit(matching.on_clock(synthetic, log))
 
     def run(self, part: Part) -> Outcome:
         return tasks.implementation(self.options.scorer).score(self.trial(part))
 
     def trial(self, part: Part) -> Trial:
         """Runs with the same number share a seed, whatever their arm."""
-        seed = (self.options.seed + part.run) % 2**32
-        timelines = self._timelines(part.arm, np.random.default_rng(seed))
-        return Trial(self.options.scorer, self.task, self.log, self.split, timelines, self.friends, seed)
+        seed, real = (self.options.seed + part.run) % 2**32, self.training
+        trial = Trial(self.options.scorer, self.task, self.log, self.split, (real,), self.friends, seed)
+        if part.arm in ("real", "paper_only"):
+            return replace(trial, paper_only=part.arm == "paper_only")
+        rng = np.random.default_rng(seed)
+        if part.arm == "shuffled":
+            return replace(trial, training=(controls.shuffled(real, rng),))
+        if self.synthetic is None:
+            raise ValueError(f"the {part.arm} arm needs a synthetic log")
+        if part.arm == "resampled":
+            drawn = controls.resampled_rows(real, self.synthetic, self.target, rng)
+            return replace(trial, training=(real, real.take(drawn)), resampled=drawn)
+        return replace(
+            trial, training=(real, self.synthetic) if part.arm == "augmented" else (self.synthetic,)
+        )
 
     def summarise(self, outcomes: list[tuple[Part, Outcome]]) -> Evaluation:
         """Gather the outcomes, in any order, and set them beside the baseline."""
-        from tempoloom.models.scorers.verdict import judge  # scipy.stats is slow to import
-
         progress.report("scoring the baseline", 0)
         baseline = tasks.implementation(self.options.scorer).baseline(self.trial(Part(arm="real", run=0)))
-        ordered = sorted(outcomes, key=lambda pair: pair[0].run)
-        runs = {arm: [each for part, each in ordered if part.arm == arm] for arm in get_args(Arm)}
-        metrics = list(baseline.metrics)
-        arms = {
-            arm: {name: Spread.of([each.metrics[name] for each in found]) for name in metrics}
-            for arm, found in runs.items()
-            if found
-        }
-        levels: tuple[Level, ...] = get_args(Level)
+        ordered, metric = sorted(outcomes, key=lambda pair: pair[0].run), next(iter(baseline.metrics))
+
+        def runs_of(arm: str) -> list[Outcome]:
+            return [outcome for part, outcome in ordered if part.arm == arm]
+
+        def spreads(runs: list[Outcome]) -> dict[str, Spread]:
+            return {name: Spread.of([run.metrics[name] for run in runs]) for name in baseline.metrics}
+
+        arms = {arm: runs for arm in get_args(Arm) if (runs := runs_of(arm))}
         return Evaluation(
             options=self.options.model_copy(update={"task": self.task}),
-            metric=metrics[0],
-            verdict=judge({arm: scores[metrics[0]] for arm, scores in arms.items()}, metrics[0]),
-            arms=arms,
+            metric=metric,
+            verdict=judge(arms, metric, self.objection),
+            arms={arm: spreads(runs) for arm, runs in arms.items()},
+            kept=None if self.objection else retention(arms, metric),
+            paper_only=spreads(runs) if (runs := runs_of("paper_only")) else None,
             baseline=baseline,
             split=SplitSizes(
                 train=len(self.split.train),
@@ -107,29 +128,65 @@ class Study:
                 synthetic=None if self.synthetic is None else len(self.synthetic),
                 description=self.split.description,
             ),
-            protocol=runs["real"][0].protocol,
-            giveaways=[name for level in levels for name in giveaways(self.training, level)],
-            warnings=self.warnings,
+            protocol=arms["real"][0].protocol,
+            giveaways=giveaways(self.training, "events") + giveaways(training_nodes(self.log), "nodes"),
+            warnings=self.warnings + self._few_examples(),
         )
 
-    def _timelines(self, arm: Arm, rng: np.random.Generator) -> tuple[EdgeLog, ...]:
-        if arm == "real":
-            return (self.training,)
-        if self.synthetic is None:
-            raise ValueError(f"the {arm} arm needs a synthetic log")
-        if arm == "synthetic":
-            return (self.synthetic,)
-        if arm == "augmented":
-            return self.training, self.synthetic
-        # As many events as the network has, so that this arm trains exactly as long as the augmented one.
-        drawn = np.sort(rng.integers(len(self.training), size=len(self.synthetic)))
-        return self.training, self.training.take(drawn)
+    def _hide(self, log: EdgeLog) -> EdgeLog:
+        return log if self.target is None else self.target.hide(log)
 
-    def _require_label(self, synthetic: EdgeLog) -> None:
-        column = label_column(self.log, "events")
-        needed = column is not None and self.task in ("edge", "anomaly")
-        if needed and label_column(synthetic, "events") != column:
-            raise Unsuitable(f"The synthetic log needs the label column {column!r} too.", field="synthetic")
+    def _admit(self, network: EdgeLog) -> EdgeLog:
+        """The network as training data. The study's own generator saw nothing that is held out."""
+        target, own = self.target, self.options.augment is not None
+        if (
+            target
+            and target.labels.level == "events"
+            and label_column(network, "events") != target.labels.column
+        ):
+            message = f"The synthetic log needs the label column {target.labels.column!r} too."
+            raise Unsuitable(message, field="synthetic")
+        needs_ids = self.task == "cascade" or self.log.nodes is not None or bool(target and target.owner)
+        network = network if own else self._screen(network)
+        network, warnings = matching.renumber(network, self.log, needs_ids=needs_ids, own_nodes=own)
+        self.warnings += warnings
+        return network if own else self._hide(network)
+
+    def _screen(self, file: EdgeLog) -> EdgeLog:
+        """The file's events up to the end of training. Notes any sign that its maker saw more than those."""
+        time, stop = self.log.time, self.split.validation[0]
+        start, end = int(self.training.time[0]), int(time[stop]) - 1
+        matching.require_period(file, int(time[0]), start, int(self.training.time[-1]))
+        advice = f"Fit its generator on the log's first {stop:,} events only."
+        if late := np.count_nonzero(file.time > end):
+            self.warnings.append(f"Synthetic events after the training period were left out ({late:,}).")
+            self.objection = (
+                "The synthetic log goes on past the training period, so its generator may have seen the "
+                f"test events, and its scores may be too high. {advice}"
+            )
+        if holds_later_events(file, self.log, self.split):
+            self.objection = (
+                "The synthetic log holds real events from after the training period, so its scores may be "
+                f"too high. {advice}"
+            )
+        if self.options.train_share < 1 and np.mean(file.time < start) > matching.MIN_OVERLAP:
+            self.warnings.append(
+                "The synthetic log begins before the share that is trained on. If its generator saw those "
+                "real events, a gain may come from them."
+            )
+        return file.take(file.time <= end)
+
+    def _few_examples(self) -> list[str]:
+        if self.target is None:
+            return []
+        if self.task == "node":
+            count, what = int(np.count_nonzero(self.target.examples(self.log, self.split, TEST))), "nodes"
+        else:
+            rare = self.split.test[self.target.classes_in(self.log, TEST)[self.split.test] > 0]
+            owned = len(np.unique(self.target.units(self.log)[rare]))
+            count, what = (owned, "nodes") if self.target.owner else (len(rare), "events")
+        warning = f"The test has only {count} {what} outside the commonest class, so its scores are rough."
+        return [warning] if count < FEW_EXAMPLES else []
 
 
 def evaluate(

@@ -9,6 +9,8 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import Scorer, Task
 
+TRAIN, VALIDATION, TEST = FOLDS = range(3)
+
 
 class Split(NamedTuple):
     """Rows of the real log, each part in time order."""
@@ -17,6 +19,9 @@ class Split(NamedTuple):
     validation: Ints
     test: Ints
     description: str
+
+    def rows(self, fold: int) -> Ints:
+        return (self.train, self.validation, self.test)[fold]
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,17 @@ class Trial:
     real: EdgeLog
     split: Split
     training: tuple[EdgeLog, ...]
-    """Logs of the training period, each a timeline of its own, numbered as `real` numbers its nodes."""
+    """Logs of the training period, each a timeline of its own, numbered as `real` numbers its nodes.
+
+    Labels that are held out for validation and test are blank in them.
+    """
     friends: Ints | None
     """[friendships, 2] node numbers."""
     seed: int
+    paper_only: bool = False
+    """Leave out the inputs that the scorer adds to its paper's model."""
+    resampled: Ints | None = None
+    """If the last training log was drawn from the first: the rows that were drawn."""
 
 
 class Outcome(BaseModel):
@@ -43,6 +55,8 @@ class Outcome(BaseModel):
     """As fractions. The first is the one that a verdict rests on."""
     protocol: dict[str, str] = {}
     """What a reader needs to interpret them: negatives, batch size, a baseline's name."""
+    jackknife: list[float] = []
+    """The first metric, with each block of the test examples left out in turn."""
 
 
 class Implementation(Protocol):

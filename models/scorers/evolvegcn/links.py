@@ -19,6 +19,7 @@ from tempoloom.models.scorers.evolvegcn.ranking import (
 )
 from tempoloom.models.scorers.evolvegcn.split import Grid
 from tempoloom.models.scorers.evolvegcn.timeline import HALF_LIVES, Timeline, among
+from tempoloom.models.scorers.metrics import jackknife
 from tempoloom.models.scorers.trial import Outcome, Trial
 
 CHUNK = 8192
@@ -52,8 +53,7 @@ class Links(Model):
         return float(np.mean([average_precision(forecast, *self.real.sides) for forecast in forecasts]))
 
     def test(self) -> Outcome:
-        metrics = measure(self.real, self.forecasts(self.real.steps_of(self.split.test)))
-        return Outcome(metrics=metrics, protocol=PROTOCOL)
+        return measure(self.real, self.forecasts(self.real.steps_of(self.split.test)))
 
     def forecasts(self, steps: range) -> Iterator[Forecast]:
         """Of each of these snapshots of the real log, from the snapshots before it."""
@@ -104,13 +104,18 @@ def negatives(
     return keys, -1 / np.expm1(-each * chance)  # 1 / the chance to be drawn at least once
 
 
-def measure(timeline: Timeline, forecasts: Iterable[Forecast]) -> dict[str, float]:
+def measure(timeline: Timeline, forecasts: Iterable[Forecast]) -> Outcome:
     sources, targets = timeline.sides
-    scores = [
-        (average_precision(forecast, sources, targets), mean_reciprocal_rank(forecast, targets))
-        for forecast in forecasts
-    ]
-    return dict(zip(("map", "mrr"), np.mean(scores, axis=0).tolist(), strict=True))
+    precision, rank = np.transpose(
+        [
+            (average_precision(each, sources, targets), mean_reciprocal_rank(each, targets))
+            for each in forecasts
+        ]
+    )
+    left_out = jackknife(lambda kept: precision[kept].mean(), np.arange(len(precision)))
+    return Outcome(
+        metrics={"map": precision.mean(), "mrr": rank.mean()}, protocol=PROTOCOL, jackknife=left_out
+    )
 
 
 def recency(trial: Trial) -> Outcome:
@@ -125,7 +130,7 @@ def recency(trial: Trial) -> Outcome:
         true = among(real.ties.at(step), keys)
         return Forecast(source, target, score, true, kind, lambda rows, _: np.zeros((len(rows), 1)))
 
-    metrics = measure(real, map(forecast, real.steps_of(trial.split.test)))
+    metrics = measure(real, map(forecast, real.steps_of(trial.split.test))).metrics
     return Outcome(metrics=metrics, protocol={"baseline": "EdgeBank, ordered by recency", **PROTOCOL})
 
 

@@ -29,7 +29,7 @@ class Hyperparameters:
     window: int = 10
     carried: bool = True
     history: bool = True
-    """The head sees how often and how lately a pair has met, and the earlier labels of its two nodes."""
+    """Adds inputs that the paper lacks: how often and how lately a pair has met, and known labels."""
     positives: int = 512
     """The most true pairs in one step of link training."""
     negatives: int = 20

@@ -1,5 +1,7 @@
 """EvolveGCN as a scorer."""
 
+from dataclasses import replace
+
 import torch
 
 from tempoloom.models.device import seeded
@@ -15,7 +17,7 @@ DEFAULT = Hyperparameters()
 
 def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
     with seeded(trial.seed):
-        model = MODELS[trial.task](trial, settings)
+        model = MODELS[trial.task](trial, replace(settings, history=False) if trial.paper_only else settings)
         model.fit()
     return model
 

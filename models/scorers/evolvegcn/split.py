@@ -57,7 +57,5 @@ def split(log: EdgeLog, task: Task) -> Split:
         f"By time, in snapshots of equal width: {train} for training, {validation} for validation and "
         f"{test} for testing."
     )
-    if task == "node":
-        description += " Labels of 60% of the nodes train, those of another 20% validate and the rest test."
     first, second, third = np.split(np.arange(len(log)), np.searchsorted(step, [train, train + validation]))
     return Split(first, second, third, description)

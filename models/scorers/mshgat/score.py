@@ -13,7 +13,7 @@ from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.scorers.epochs import train_to_best
-from tempoloom.models.scorers.metrics import Ranks
+from tempoloom.models.scorers.metrics import Ranks, jackknife
 from tempoloom.models.scorers.mshgat.network import STATE_WIDTH, Memory, Network
 from tempoloom.models.scorers.mshgat.timeline import MAX_TOKENS, SPANS, Batch, Timeline, equal_cuts
 from tempoloom.models.scorers.sparse import Adjacency
@@ -34,8 +34,6 @@ PROTOCOL = {
 class Hyperparameters:
     """Evaluations use the defaults. The benchmark varies them, to compare with the paper."""
 
-    recent_activity: bool = True
-    """Mix the paper's prediction with the users who were active lately."""
     rate: float = 0.006
     warm_up: int = 20
     """Steps until the rate peaks."""
@@ -62,7 +60,8 @@ class Model(nn.Module):
         self.friends = Adjacency.of(receiver, sender, trial.real.node_count, self.device)
         joiners = np.concatenate([timeline.user for timeline in self.timelines])
         self.network = Network(torch.as_tensor(np.bincount(joiners, minlength=trial.real.node_count)))
-        self.mixture = nn.Linear(STATE_WIDTH, 1 + len(SPANS)) if settings.recent_activity else None
+        # Mixes the paper's prediction with the users who were active lately.
+        self.mixture = None if trial.paper_only else nn.Linear(STATE_WIDTH, 1 + len(SPANS))
         self.to(self.device)
 
     def schedule(self) -> LambdaLR:
@@ -166,9 +165,15 @@ def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
 
 def score(trial: Trial, settings: Hyperparameters = DEFAULT) -> Outcome:
     model = train(trial, settings)
+    batches = model.real.batches(wanted(model.real, trial.split.test))
     with seeded(trial.seed), torch.no_grad():
-        ranks = rank(model.real, model.predict(model.real.batches(wanted(model.real, trial.split.test))))
-    return Outcome(metrics=measure(ranks), protocol={**PROTOCOL, "targets": f"{len(ranks.above):,} joins."})
+        ranks = rank(model.real, model.predict(batches))
+    cascade = model.real.cascade[np.concatenate([batch.targets for batch in batches])]
+    return Outcome(
+        metrics=measure(ranks),
+        protocol={**PROTOCOL, "targets": f"{len(cascade):,} joins."},
+        jackknife=jackknife(lambda kept: ranks.hits(CUTOFF)[kept].mean(), cascade),
+    )
 
 
 def baseline(trial: Trial) -> Outcome:

@@ -1,15 +1,13 @@
-"""Events that did not happen: negatives for link prediction, and injected anomalies."""
-
-from dataclasses import replace
+"""Events that did not happen: the negatives of link prediction."""
 
 import numpy as np
 
 from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.nat.timeline import Queries, Timeline
 
 REDRAWS = 8
-INJECTED_ONE_IN = 10
+RECENT = 200
+"""Events whose targets count as active. Fewer make harder negatives, and more that are in truth partners."""
 
 
 def true_pairs(timeline: Timeline, rows: Ints) -> Queries:
@@ -20,6 +18,21 @@ def random_pairs(timeline: Timeline, rows: Ints, rng: np.random.Generator) -> Qu
     """Each event's source with one of the timeline's distinct targets. Accidental positives stay."""
     targets = rng.choice(np.flatnonzero(np.bincount(timeline.events.target)), len(rows))
     return Queries(rows, timeline.events.source[rows], targets, np.zeros(len(rows)))
+
+
+def active_pairs(timeline: Timeline, rows: Ints, rng: np.random.Generator) -> Queries:
+    """Each event's source with the target of a recent event: another than its own, if one is found.
+
+    Activity and popularity do not tell these from true pairs, so a model must know who goes with whom.
+    """
+    events, pairs = timeline.events, random_pairs(timeline, rows, rng)
+    stop, todo = np.searchsorted(events.time, events.time[rows], side="right"), np.arange(len(rows))
+    for _ in range(REDRAWS):
+        drawn = events.target[rng.integers(np.maximum(stop[todo] - RECENT, 0), stop[todo])]
+        other = drawn != events.target[rows[todo]]
+        pairs.target[todo[other]] = drawn[other]
+        todo = todo[~other]
+    return pairs
 
 
 def historical_pairs(timeline: Timeline, rows: Ints, bounds: Ints, rng: np.random.Generator) -> Queries:
@@ -51,17 +64,6 @@ def seen_before(timeline: Timeline, queries: Queries) -> Bools:
     place = np.searchsorted(keys, asked).clip(max=len(keys) - 1)
     seen: Bools = (keys[place] == asked) & (events.time[first[place]] < events.time[queries.event])
     return seen
-
-
-def inject(log: EdgeLog, rng: np.random.Generator) -> tuple[EdgeLog, Ints]:
-    """Copy a tenth of the events to a random target. Also give, per event, 1 if it is such a copy."""
-    copied = np.zeros(len(log), bool)
-    copied[rng.integers(INJECTED_ONE_IN) :: INJECTED_ONE_IN] = True
-    rows = np.repeat(np.arange(len(log)), 1 + copied)
-    injected = np.diff(rows, prepend=-1) == 0
-    target = log.target[rows]
-    target[injected] = rng.choice(np.unique(log.target), injected.sum())
-    return replace(log.take(rows), target=target), injected.astype(np.int64)
 
 
 def _pair_keys(timeline: Timeline, source: Ints, target: Ints) -> Ints:

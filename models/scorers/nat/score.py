@@ -1,5 +1,6 @@
 """Training and testing NAT."""
 
+import math
 from collections.abc import Iterator
 from copy import deepcopy
 
@@ -14,13 +15,19 @@ from tempoloom.models.graph.arrays import Floats
 from tempoloom.models.scorers.epochs import train_to_best
 from tempoloom.models.scorers.nat.model import NAT
 from tempoloom.models.scorers.nat.stream import Stream
-from tempoloom.models.scorers.nat.tasks import BATCH, TEST_SEED, Examples, Problem, problem_of
+from tempoloom.models.scorers.nat.tasks import BATCH, Examples, Problem, TestSet, problem_of
 from tempoloom.models.scorers.nat.timeline import Encoding
-from tempoloom.models.scorers.trial import Outcome, Trial
+from tempoloom.models.scorers.targets import TEST_SEED
+from tempoloom.models.scorers.trial import TEST, VALIDATION, Outcome, Trial
 
 MAX_EPOCHS = 50
-PATIENCE = 3
-MIN_GAIN = 0.001
+MAX_PATIENCE = 3
+"""Epochs without a gain before training stops. It stops sooner if fewer hold PATIENT_STEPS."""
+PATIENT_STEPS = 300
+MIN_GAIN = 0.002
+"""A share of the validation score. Less gains a little more, in many more epochs."""
+WARM_UP = 4000
+"""Events before validation whose vectors are replayed. More make it more like the test, and slower."""
 LEARNING_RATE = 6e-3
 AVERAGING = 0.97
 """The decay per step of the moving average of weights that is tested. Higher is steadier, and lags more."""
@@ -28,10 +35,12 @@ MIN_BATCH = 32
 MIN_STEPS = 50
 """Batches shrink, down to MIN_BATCH, so that an epoch on a small log has this many."""
 
-BATCHES = (
-    f"Of {BATCH} events. A pair sees every earlier timestamp, also within its batch. "
-    "Metrics are pooled over all test events."
-)
+PROTOCOL = {
+    "batches": f"Of {BATCH} events. A pair sees every earlier timestamp, also within its batch. "
+    "Metrics are pooled over all test events.",
+    "model": "It knows the age of each cached neighbour, and has fresher caches than the paper's. "
+    "Its scores are not comparable with published ones.",
+}
 
 
 def score(trial: Trial) -> Outcome:
@@ -40,35 +49,40 @@ def score(trial: Trial) -> Outcome:
         with progress.span(0, 0.95):
             model = train(problem)
         progress.report("testing", 0.95)
-        test_set = problem.test_set(trial.split.test)
-        metrics = test_set.measure(predict(model, problem.encoding, test_set))
-    return Outcome(metrics=metrics, protocol=problem.protocol | {"batches": BATCHES})
+        test_set = problem.test_set(TEST)
+        scores = predict(model, problem.encoding, test_set)
+    protocol = problem.protocol | PROTOCOL
+    return Outcome(metrics=test_set.measure(scores), protocol=protocol, jackknife=test_set.jackknife(scores))
 
 
 def baseline(trial: Trial) -> Outcome:
     problem = problem_of(trial)
-    test_set = problem.test_set(trial.split.test)
+    test_set = problem.test_set(TEST)
     name, scores = problem.baseline(test_set)
     return Outcome(metrics=test_set.measure(scores), protocol={"baseline": name})
 
 
 def train(problem: Problem) -> NAT:
-    """The model at its best epoch, by the first metric on the validation events."""
+    """The model at its best epoch, by the validation events."""
     trainer = Trainer(problem)
-    test_set = problem.test_set(problem.trial.split.validation)
+    test_set = problem.test_set(VALIDATION)
+
+    since = int(test_set.queries.event[0]) - WARM_UP
+    steps = sum(map(len, problem.trial.training)) / trainer.size
+    patience = min(math.ceil(PATIENT_STEPS / steps), MAX_PATIENCE)
 
     def validate() -> float:
-        return next(iter(test_set.measure(predict(trainer.result, problem.encoding, test_set)).values()))
+        return test_set.metric(problem.stops_on, predict(trainer.result, problem.encoding, test_set, since))
 
-    train_to_best(trainer.result, trainer.epoch, validate, MAX_EPOCHS, PATIENCE, MIN_GAIN)
+    train_to_best(trainer.result, trainer.epoch, validate, MAX_EPOCHS, patience, MIN_GAIN)
     return trainer.result
 
 
 @torch.no_grad()
-def predict(model: NAT, encoding: Encoding, test_set: Examples) -> Floats:
-    """A logit per query, with the whole timeline replayed from an empty state."""
+def predict(model: NAT, encoding: Encoding, test_set: Examples | TestSet, since: int = 0) -> Floats:
+    """A logit per query, with the timeline replayed from an empty state."""
     stream = Stream(model.eval(), encoding, test_set.timeline, np.random.default_rng(TEST_SEED))
-    return torch.cat([logits for logits, _ in stream.answers(test_set.queries, BATCH)]).cpu().numpy()
+    return torch.cat([logits for logits, _ in stream.answers(test_set.queries, BATCH, since)]).cpu().numpy()
 
 
 class Trainer:
@@ -89,18 +103,20 @@ class Trainer:
         positives = sum(int(examples.queries.truth.sum()) for examples in training_sets)
         negatives = sum(len(examples.queries.truth) for examples in training_sets) - positives
         balance = torch.tensor((negatives + 1) / (positives + 1), device=device())
+        pairs = zip(self.result.parameters(), self.model.parameters(), strict=True)
+        averaged = [(average.detach(), weight.detach()) for average, weight in pairs]
         for logits, truth in self._answers(training_sets):
             self.optimizer.zero_grad()
             torch.autograd.backward(binary_cross_entropy_with_logits(logits, truth, pos_weight=balance))
             self.optimizer.step()
-            for average, weight in zip(self.result.parameters(), self.model.parameters(), strict=True):
-                average.detach().lerp_(weight.detach(), 1 - AVERAGING)
+            for average, weight in averaged:
+                average.lerp_(weight, 1 - AVERAGING)
 
     def _answers(self, training_sets: list[Examples]) -> Iterator[tuple[Tensor, Tensor]]:
         """Always the next batch of the timeline that is furthest behind."""
         streams = [
             Stream(self.model, self.problem.encoding, timeline, self.rng).answers(queries, self.size)
-            for timeline, queries, _ in training_sets
+            for timeline, queries in training_sets
         ]
         total = np.array([len(examples.queries.truth) for examples in training_sets])
         left = total.copy()

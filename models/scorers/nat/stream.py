@@ -30,59 +30,58 @@ class Stream:
         # A row per slot, and a last one that stays zero, for the origin NONE.
         self.values = torch.zeros(len(self.caches.slots) + 1, VALUE_WIDTH, device=self.device)
 
-    def answers(self, queries: Queries, size: int) -> Iterator[tuple[Tensor, Tensor]]:
-        """Pass along the timeline in batches of `size` events, and give logits and truths on the way."""
+    def answers(self, queries: Queries, size: int, since: int = 0) -> Iterator[tuple[Tensor, Tensor]]:
+        """Pass along the timeline in batches of `size` events, and give logits and truths on the way.
+
+        Events before `since` fill the caches, but leave the learned vectors at zero, which is far quicker.
+        """
         for start, stop, asked in _steps(self.timeline.events.time, queries, size):
             batch = caches.advance(self.caches, self.timeline.events, start, stop, asked, self.rng)
-            is_own = batch.entries["hop"] == 0
-            self_number = is_own.cumsum() - 1  # a hop-0 entry has a self vector besides its value
-            selves, values = self._refresh(batch.entries[is_own], batch.entries)
-            self._store(batch, selves.detach().T, values.detach().T, self_number)
+            if stop < since:
+                continue
+            step = to_device(self._arrays(batch, asked), self.device)
+            # The postponed updates. Applying them on reading is how gradients reach them.
+            selves = self.model.selves(self._updates(self.selves, *step["selves"]))
+            values = self.model.values(self._updates(self.values, *step["values"]))
+            slot, entry, kept, node, own = step["writes"]
+            self.values[slot] = values.detach().T.index_select(0, entry) * kept
+            self.selves[node] = selves.detach().T.index_select(0, own)
             if len(asked.event):
-                event = self._tensor(self.timeline.event_features[asked.event])
-                logits = self.model(selves, values, self._joint(batch, self_number), event)
-                yield logits, self._tensor(asked.truth.astype(np.float32))
+                event, truth = step["queries"]
+                yield self.model(selves, values, Joint(*step["joint"]), event), truth
 
-    def _refresh(self, own: Records, entries: Records) -> tuple[Tensor, Tensor]:
-        """Apply the postponed updates. Doing so on reading is how gradients reach them."""
-        events, node, event = self.timeline.events, own["key"], own["event"]
-        partner = np.where(events.source[event] == node, events.target[event], events.source[event])
-        stored = self._rows(self.values, entries["origin"] % len(self.values))
-        selves = self.model.selves(self._updates(own, self._rows(self.selves, node), partner))
-        return selves, self.model.values(self._updates(entries, stored, entries["key"]))
-
-    def _store(self, batch: Batch, selves: Tensor, values: Tensor, self_number: Ints) -> None:
+    def _arrays(self, batch: Batch, asked: Queries) -> dict[str, list[NDArray[Any]]]:
+        """All that torch needs of a batch."""
+        events, entries, keys = self.timeline.events, batch.entries, batch.keys
+        is_own = entries["hop"] == 0
+        own, self_number = entries[is_own], is_own.cumsum() - 1  # a hop-0 entry has a self vector too
+        partner = events.source[own["event"]] + events.target[own["event"]] - own["key"]
         slot, entry = batch.writes["slot"], batch.writes["entry"]
-        kept = self._rows(values, np.maximum(entry, 0)) * self._tensor(entry != NONE)[:, None]
-        self.values[self._tensor(slot)] = kept
-        own = entry[slot % self.caches.starts[-1] == 0]
-        self.selves[self._tensor(batch.entries["key"][own])] = self._rows(selves, self_number[own])
+        renewed = entry[slot % self.caches.starts[-1] == 0]
+        kept = (entry != NONE)[:, None].astype(np.float32)
+        return {
+            "selves": [own["key"], np.where(own["event"] == NONE, 0, partner), *self._inputs(own)],
+            "values": [entries["origin"] % len(self.values), entries["key"], *self._inputs(entries)],
+            "writes": [slot, np.maximum(entry, 0), kept, entries["key"][renewed], self_number[renewed]],
+            "joint": [  # in the order of Joint's fields
+                *(keys["pair"], keys["code"], self._scaled(keys["age"].T)),
+                self.timeline.node_features[keys["node"]],
+                *(batch.members["key"], batch.members["entry"]),
+                *(batch.ends["key"], self_number[batch.ends["entry"]]),
+            ],
+            "queries": [self.timeline.event_features[asked.event], asked.truth],
+        }
 
-    def _updates(self, entries: Records, stored: Tensor, other: Ints) -> Updates:
+    def _inputs(self, entries: Records) -> list[Floats]:
+        """The last three fields of `Updates`."""
         events, event, previous = self.timeline.events, entries["event"], entries["previous"]
         sent = (events.source[event] == entries["key"]) | (not self.timeline.directed)
-        features = np.column_stack([self.timeline.event_features[event], np.where(sent, 1, -1)])
+        features = np.column_stack([self.timeline.event_features[event], np.where(sent, 1.0, -1.0)])
         gap = np.where(previous == NONE, NONE, events.time[event] - events.time[previous])
-        return Updates(
-            stored=stored,
-            other=self._rows(self.selves, other),
-            event=self._tensor(features.astype(np.float32)),
-            gap=self._tensor(self._scaled(gap)),
-            happened=self._tensor((event != NONE).astype(np.float32)),
-        )
+        return [features, self._scaled(gap), (event != NONE).astype(np.float32)]
 
-    def _joint(self, batch: Batch, self_number: Ints) -> Joint:
-        keys = batch.keys
-        return Joint(
-            pair=self._tensor(keys["pair"]),
-            code=self._tensor(keys["code"]),
-            age=self._tensor(self._scaled(keys["age"].T)),
-            features=self._tensor(self.timeline.node_features[keys["node"]]),
-            member_key=self._tensor(batch.members["key"]),
-            member_entry=self._tensor(batch.members["entry"]),
-            end_key=self._tensor(batch.ends["key"]),
-            end_self=self._tensor(self_number[batch.ends["entry"]]),
-        )
+    def _updates(self, table: Tensor, rows: Tensor, other: Tensor, *inputs: Tensor) -> Updates:
+        return Updates(table.index_select(0, rows), self.selves.index_select(0, other), *inputs)
 
     def _scaled(self, elapsed: Ints) -> Floats:
         """Ticks on a log scale, whatever the clock's unit. They were subtracted as integers, exactly."""
@@ -91,11 +90,19 @@ class Stream:
         scaled = np.log(1 + np.maximum(ticks, 0) / moment) / float(np.log1p(span / moment))
         return np.where(ticks < 0, NEVER, np.minimum(scaled, 1))
 
-    def _rows(self, table: Tensor, rows: Ints) -> Tensor:
-        return table.index_select(0, self._tensor(rows))
 
-    def _tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array.copy()).to(self.device)
+def to_device(groups: dict[str, list[NDArray[Any]]], device: torch.device) -> dict[str, list[Tensor]]:
+    """The arrays as int64 and float32 tensors, in two copies: each copy to a GPU has a high fixed cost."""
+    arrays = [array for group in groups.values() for array in group]
+    pieces = {}
+    for kind, dtype in (("i", np.int64), ("f", np.float32)):
+        alike = [array.ravel() for array in arrays if array.dtype.kind == kind]
+        packed = torch.from_numpy(np.concatenate(alike, dtype=dtype)).to(device)
+        pieces[kind] = iter(torch.split(packed, [len(array) for array in alike]))
+    return {
+        name: [next(pieces[array.dtype.kind]).view(array.shape) for array in group]
+        for name, group in groups.items()
+    }
 
 
 def _steps(time: Ints, queries: Queries, size: int) -> Iterator[tuple[int, int, Queries]]:

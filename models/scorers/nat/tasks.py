@@ -1,46 +1,59 @@
 """NAT's two tasks: their training examples, their validation and test examples, and their metrics."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import UNKNOWN
+from tempoloom.models.scorers.metrics import auc, average_precision, jackknife
 from tempoloom.models.scorers.nat import negatives, split
 from tempoloom.models.scorers.nat.timeline import Encoding, Queries, Timeline, batches
-from tempoloom.models.scorers.targets import anomalies, anomaly_labels
-from tempoloom.models.scorers.trial import Trial
+from tempoloom.models.scorers.periods import by_events
+from tempoloom.models.scorers.targets import INJECTED, TEST_SEED, Target, held_out_events, training_events
+from tempoloom.models.scorers.trial import TEST, Trial
 
 BATCH = 200
-TEST_SEED = 0
-"""Every arm, every run and the baseline face the same negatives."""
 
 
 class Examples(NamedTuple):
     timeline: Timeline
     queries: Queries
-    metrics: Mapping[str, tuple[Callable[[Floats, Floats], float], Bools]] = {}
-    """For validation and test: each metric, and the queries that it is taken over."""
+
+
+class TestSet(NamedTuple):
+    """The examples of the validation or the test period."""
+
+    timeline: Timeline
+    queries: Queries
+    metrics: Mapping[str, tuple[Callable[[Floats, Floats], float], Bools]]
+    """Each metric, and the queries that it is taken over. The first leads."""
+    units: Ints
+    """Per query, for the jackknife."""
+
+    def metric(self, name: str, scores: Floats, kept: Bools | bool = True) -> float:
+        metric, among = self.metrics[name]
+        return metric(self.queries.truth[among & kept], scores[among & kept])
 
     def measure(self, scores: Floats) -> dict[str, float]:
-        truth = self.queries.truth
-        if not truth.any():  # a period too short for an injected anomaly
-            return {"auc": 0.5, "ap": 0.0}
-        return {name: metric(truth[among], scores[among]) for name, (metric, among) in self.metrics.items()}
+        return {name: self.metric(name, scores) for name in self.metrics}
+
+    def jackknife(self, scores: Floats) -> list[float]:
+        return jackknife(partial(self.metric, next(iter(self.metrics)), scores), self.units)
 
 
 class Links:
     """Will this pair interact now?"""
 
-    sees_event = False
+    sees_event, stops_on = False, "ap"
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self.encoding = Encoding.fit(trial.real.take(trial.split.train))
-        stop = split.cuts(trial.real)[0]
+        stop = len(by_events(trial.real).train)
         held = split.held_out(trial.real, stop)
         # Another tool's network may contain the held-out nodes.
         logs = (log.take(~split.touches(log, held)) for log in trial.training)
@@ -50,6 +63,8 @@ class Links:
         self.inductive = split.touches(trial.real, held | ~known)
         self.protocol = {
             "negatives": "One per event: its source, with one of the log's targets, all equally likely.",
+            "active negatives": f"One per event: its source, with another target of the latest "
+            f"{negatives.RECENT} events.",
             "historical negatives": "One per event: a pair seen before its batch and absent from it.",
             "inductive": f"The {self.inductive[trial.split.test].sum():,} test events that touch a node "
             "which was held out or first appears after training.",
@@ -64,70 +79,63 @@ class Links:
             training_sets.append(Examples(timeline, _interleave(*kinds)))
         return training_sets
 
-    def test_set(self, rows: Ints) -> Examples:
+    def test_set(self, fold: int) -> TestSet:
+        rows = self.trial.split.rows(fold)
         timeline = self.encoding.timeline(self.trial.real.take(slice(rows[-1] + 1)))
         rng = np.random.default_rng(TEST_SEED)
-        queries = _interleave(
-            negatives.true_pairs(timeline, rows),
-            negatives.random_pairs(timeline, rows, rng),
-            negatives.historical_pairs(timeline, rows, batches(timeline.events.time, BATCH), rng),
-        )
-        historical = np.tile([False, False, True], len(rows))
-        random, inductive = ~historical, ~historical & self.inductive[queries.event]
-        metrics = {
-            "ap": (average_precision_score, random),
-            "auc": (roc_auc_score, random),
-            "ap_historical": (average_precision_score, historical | (queries.truth == 1)),
+        kinds = [negatives.true_pairs(timeline, rows), negatives.random_pairs(timeline, rows, rng)]
+        if fold == TEST:
+            kinds.append(
+                negatives.historical_pairs(timeline, rows, batches(timeline.events.time, BATCH), rng)
+            )
+            kinds.append(negatives.active_pairs(timeline, rows, rng))
+        queries, kind = _interleave(*kinds), np.tile(np.arange(len(kinds)), len(rows))
+        random, historical, active = (np.isin(kind, (0, negative)) for negative in (1, 2, 3))
+        inductive = random & self.inductive[queries.event]
+        metrics = {  # random negatives are so easy that a model trained on a shuffle nearly tells them too
+            "ap_active": (average_precision, active),
+            "ap": (average_precision, random),
+            "auc": (auc, random),
+            "ap_historical": (average_precision, historical),
         }
         if inductive.any():
             metrics |= {f"{name}_inductive": (metrics[name][0], inductive) for name in ("ap", "auc")}
-        return Examples(timeline, queries, metrics)
+        return TestSet(timeline, queries, metrics, timeline.events.time[queries.event])
 
-    def baseline(self, test_set: Examples) -> tuple[str, Floats]:
+    def baseline(self, test_set: TestSet) -> tuple[str, Floats]:
         return "EdgeBank", negatives.seen_before(test_set.timeline, test_set.queries) * 1.0
 
 
 class Anomalies:
     """Is this event, which did happen, an anomaly?"""
 
-    sees_event = True
+    sees_event, stops_on = True, "auc"
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
-        training = trial.real.take(trial.split.train)
-        self.encoding = Encoding.fit(training)
-        self.labels = anomaly_labels(training)
-        if self.labels is None:
-            about = "Injected: a tenth of the events are copied to a random target. Copies enter the history."
-        else:
-            whose = "Events" if self.labels.level == "events" else "Events from nodes"
-            about = f"{whose} whose {self.labels.column!r} is not {self.labels.classes[0]!r}."
-        self.protocol = {"anomalies": about}
+        self.encoding = Encoding.fit(trial.real.take(trial.split.train))
+        self.target = Target.of(trial.real, trial.split, "anomaly")
+        self.protocol = {"anomalies": INJECTED} if self.target is None else self.target.protocol()
 
     def training_sets(self, rng: np.random.Generator) -> list[Examples]:
-        return [self._examples(log, rng) for log in self.trial.training]
+        return [self._examples(*training_events(log, self.target, rng)) for log in self.trial.training]
 
-    def test_set(self, rows: Ints) -> Examples:
-        real = self.trial.real
-        timeline, queries, _ = self._examples(
-            real.take(slice(rows[-1] + 1)), np.random.default_rng(TEST_SEED)
+    def test_set(self, fold: int) -> TestSet:
+        log, truth = held_out_events(self.trial.real, self.trial.split, fold, self.target)
+        timeline, queries = self._examples(log, truth)
+        every, units = (
+            np.ones(len(queries.event), bool),
+            (self.target.units(log) if self.target else log.time),
         )
-        queries = queries.take(timeline.events.time[queries.event] >= real.time[rows[0]])
-        every = np.ones(len(queries.event), bool)
-        return Examples(
-            timeline, queries, {"auc": (roc_auc_score, every), "ap": (average_precision_score, every)}
-        )
+        metrics = {"auc": (auc, every), "ap": (average_precision, every)}
+        return TestSet(timeline, queries, metrics, units[queries.event])
 
-    def baseline(self, test_set: Examples) -> tuple[str, Floats]:
-        if self.labels is None:
+    def baseline(self, test_set: TestSet) -> tuple[str, Floats]:
+        if self.target is None:
             return "EdgeBank", 1.0 - negatives.seen_before(test_set.timeline, test_set.queries)
         return "majority class", np.zeros(len(test_set.queries.event))
 
-    def _examples(self, log: EdgeLog, rng: np.random.Generator) -> Examples:
-        if self.labels is None:
-            log, truth = negatives.inject(log, rng)
-        else:
-            truth = anomalies(log, self.labels)
+    def _examples(self, log: EdgeLog, truth: Ints) -> Examples:
         timeline, rows = self.encoding.timeline(log), np.flatnonzero(truth != UNKNOWN)
         return Examples(timeline, negatives.true_pairs(timeline, rows)._replace(truth=truth[rows] * 1.0))
 

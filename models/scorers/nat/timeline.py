@@ -5,10 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.labels import Features
+from tempoloom.models.scorers.targets import training_nodes
 
 LARGE = 250_000
 """With more nodes than this in training, there is one small hop, as in the paper's largest graphs."""
@@ -35,7 +36,7 @@ class Queries(NamedTuple):
     target: Ints
     truth: Floats
 
-    def take(self, rows: Bools | slice) -> "Queries":
+    def take(self, rows: slice) -> "Queries":
         return Queries(self.event[rows], self.source[rows], self.target[rows], self.truth[rows])
 
 
@@ -58,7 +59,8 @@ class Encoding:
         span = max(float(waits.sum()), moment)
         large = len(np.union1d(training.source, training.target)) > LARGE
         slots = (16, 0) if large else (32, 16)
-        return cls(Features.fit(training, "events"), Features.fit(training, "nodes"), moment, span, slots)
+        nodes = Features.fit(training_nodes(training), "nodes")
+        return cls(Features.fit(training, "events"), nodes, moment, span, slots)
 
     def timeline(self, log: EdgeLog) -> Timeline:
         ends = np.column_stack([log.source, log.target]).ravel()

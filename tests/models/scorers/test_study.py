@@ -13,6 +13,7 @@ from tempoloom.models.files.write import write_csv
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.nat import score
 from tempoloom.models.scorers.study import Part, Study, evaluate, parts, synthesize
+from tempoloom.models.scorers.trees import score as trees
 from tests.models.scorers.logs import noise, partners, rows_of, scrambled, with_columns
 
 OPTIONS = EvaluateOptions(runs=2, seed=7)
@@ -30,6 +31,8 @@ def test_each_arm_trains_on_its_own_data_and_all_share_the_test():
     real, made = rows_of(log.take(study.split.train)), sorted(rows_of(network), key=lambda row: (row[2], row))
     seen = {arm: [rows_of(each) for each in trial.training] for arm, trial in trials.items()}
     assert (seen["real"], seen["synthetic"], seen["augmented"]) == ([real], [made], [real, made])
+    assert sorted(row[1] for row in seen["shuffled"][0]) == sorted(row[1] for row in real)
+    assert seen["shuffled"] != [real]
     first, drawn = seen["resampled"]
     assert (first, len(drawn)) == (real, len(made))
     assert set(drawn) <= set(real)
@@ -72,11 +75,11 @@ def test_offering_the_log_itself_as_synthetic_data_does_not_train_on_the_test():
     log = noise()
     study = Study(log, OPTIONS, log)
     assert study.synthetic.time.max() < log.time[study.split.validation[0]]
-    assert "may be too high" in study.warnings[0]
+    assert "may be too high" in study.objection
 
 
 def test_parts_run_apart_give_the_same_result_as_one_call():
-    log, network, reported = partners(300), partners(300, seed=1), []
+    log, network, reported = partners(300), partners(300, seed=1).take(slice(190)), []
     with progress.watch(lambda step, done: reported.append(done)):
         whole = evaluate(log, OPTIONS, network)
     outcomes = [(part, Study(log, OPTIONS, network).run(part)) for part in reversed(parts(OPTIONS, True))]
@@ -87,7 +90,7 @@ def test_parts_run_apart_give_the_same_result_as_one_call():
 
 def test_synthetic_data_that_holds_the_missing_pattern_is_found_to_help(monkeypatch):
     """Large amounts mark anomalies in the network and in the later events, but not in real training."""
-    monkeypatch.setattr(score, "MAX_EPOCHS", 3)
+    monkeypatch.setattr(trees, "ROUNDS", 10)
     rng = np.random.default_rng(0)
     label = rng.random(1000) < 0.3
     amount = rng.normal(size=1000) + 2 * label
@@ -95,7 +98,7 @@ def test_synthetic_data_that_holds_the_missing_pattern_is_found_to_help(monkeypa
     log = with_columns(
         noise(1000), label=label, amount=np.where(np.arange(1000) < 700, rng.permutation(amount), amount)
     )
-    result = evaluate(log, EvaluateOptions(task="anomaly", runs=3, seed=0), network)
+    result = evaluate(log, EvaluateOptions(scorer="trees", runs=3, seed=0), network)
     assert result.verdict.answer == "helped"
 
 

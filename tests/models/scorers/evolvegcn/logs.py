@@ -8,6 +8,7 @@ import polars as pl
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.evolvegcn.split import split
+from tempoloom.models.scorers.targets import Target
 from tempoloom.models.scorers.trial import Trial
 
 NODES = 120
@@ -39,4 +40,5 @@ def rising_stars(steps=20):
 
 def trial_of(log, task, scorer="evolvegcn-o", parts=None):
     parts = parts or split(log, task)
-    return Trial(scorer, task, log, parts, (log.take(parts.train),), None, seed=0)
+    target, training = Target.of(log, parts, task), log.take(parts.train)
+    return Trial(scorer, task, log, parts, (target.hide(training) if target else training,), None, seed=0)

@@ -11,7 +11,8 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.evolvegcn.links import negatives
 from tempoloom.models.scorers.evolvegcn.model import Hyperparameters
 from tempoloom.models.scorers.evolvegcn.score import MODELS, baseline, score, train
-from tempoloom.models.scorers.targets import TEST, node_folds
+from tempoloom.models.scorers.targets import node_folds
+from tempoloom.models.scorers.trial import TEST
 from tests.models.scorers.evolvegcn.logs import NODES, communities, rising_stars, trial_of
 
 QUICK = Hyperparameters(width=8, window=3, epochs=2)
@@ -41,7 +42,7 @@ def predictions(model, task):
     """For each test snapshot, all that the model says about it."""
     with torch.no_grad():
         if task != "link":
-            return [logits.numpy() for logits, _ in model.answers(TEST)]
+            return [each.logits.numpy() for each in model.predictions(TEST)]
         matrices = []
         for forecast in model.forecasts(model.real.steps_of(model.split.test)):
             matrices.append(forecast.grid(forecast.kind, forecast.kind))
@@ -124,7 +125,7 @@ def test_a_constant_scorer_gets_chance():
 @every_scorer
 def test_it_learns_that_hubs_meet_next_which_no_past_tie_foretells(scorer):
     trial = trial_of(rising_stars(), "link", scorer)
-    assert score(trial, replace(PATIENT, history=False)).metrics["map"] > 4 * baseline(trial).metrics["map"]
+    assert score(replace(trial, paper_only=True), PATIENT).metrics["map"] > 4 * baseline(trial).metrics["map"]
 
 
 @every_device

@@ -3,6 +3,7 @@ import pytest
 
 from tempoloom.models.scorers.nat import negatives
 from tempoloom.models.scorers.nat.timeline import Encoding, batches
+from tempoloom.models.scorers.targets import inject
 from tests.models.scorers.logs import named, noise, rows_of
 
 
@@ -49,6 +50,15 @@ def test_edgebank_remembers_earlier_timestamps_only(directed):
 
 def test_injection_adds_a_tenth_and_leaves_the_real_events():
     log = noise()
-    mixed, injected = negatives.inject(log, np.random.default_rng(0))
+    mixed, injected = inject(log, np.random.default_rng(0))
     assert injected.sum() == 60
     assert rows_of(mixed.take(injected == 0)) == rows_of(log)
+
+
+def test_active_negatives_are_other_targets_of_the_latest_events():
+    timeline = timeline_of(noise(nodes=2000, per_timestamp=1))
+    events, rows = timeline.events, np.arange(300, 600)
+    drawn = negatives.active_pairs(timeline, rows, np.random.default_rng(0))
+    assert np.array_equal(drawn.source, events.source[rows])
+    for row, target in zip(rows, drawn.target, strict=True):
+        assert target in set(events.target[events.time <= events.time[row]][-200:]) - {events.target[row]}

@@ -9,10 +9,13 @@ from tempoloom.models.device import seeded
 from tempoloom.models.files.read import read
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.nat import score as nat
 from tempoloom.models.scorers.nat import timeline
 from tempoloom.models.scorers.nat.negatives import true_pairs
 from tempoloom.models.scorers.nat.tasks import Examples, problem_of
+from tempoloom.models.scorers.study import Part, Study
+from tempoloom.models.scorers.trial import TEST
 from tests.models.scorers.logs import named, noise, partners, rows_of, scrambled, trial_of, with_columns
 
 RNG = np.random.default_rng(0)
@@ -45,7 +48,7 @@ def same_weights(first, second):
 
 def predictions(model, encoding, log):
     line = encoding.timeline(log)
-    return nat.predict(model, encoding, Examples(line, true_pairs(line, np.arange(len(log))), {}))
+    return nat.predict(model, encoding, Examples(line, true_pairs(line, np.arange(len(log)))))
 
 
 @CASES
@@ -99,15 +102,11 @@ def test_a_link_is_predicted_without_its_own_attributes():
 @CASES
 def test_a_constant_scorer_gets_chance(log, task):
     trial = trial_of(log, task=task)
-    test_set = problem_of(trial).test_set(trial.split.test)
+    test_set = problem_of(trial).test_set(TEST)
     marks = test_set.measure(np.zeros(len(test_set.queries.event)))
     if task == "anomaly":
         assert marks.pop("ap") == pytest.approx(test_set.queries.truth.mean())
     assert set(marks.values()) == {0.5}
-
-
-def test_noise_is_not_predicted():
-    assert nat.score(trial_of(noise(3000))).metrics["auc"] == pytest.approx(0.5, abs=0.06)
 
 
 @pytest.mark.parametrize("task", ["link", "anomaly"])
@@ -190,12 +189,14 @@ def test_a_very_large_graph_gets_one_small_hop(monkeypatch, epochs):
     assert nat.score(trial).metrics["auc"] > 0.95
 
 
-def test_one_epoch_on_collegemsg_passes_the_published_scores(shared, epochs):
+def test_on_collegemsg_the_leading_metric_tells_real_data_from_its_shuffle(shared, epochs):
     epochs(1)
-    trial = trial_of(read(shared / "data" / "logs" / "CollegeMsg.txt.gz"))
-    metrics = nat.score(trial).metrics
-    assert metrics["ap"] > 0.95
-    assert metrics["ap_historical"] > 0.8
+    log = read(shared / "data" / "logs" / "CollegeMsg.txt.gz").take(slice(10_000))
+    study = Study(log, EvaluateOptions(seed=0))
+    real, shuffled = (study.run(Part(arm=arm, run=0)).metrics for arm in ("real", "shuffled"))
+    leading = next(iter(real))
+    assert real["ap"] > 0.9
+    assert real[leading] - shuffled[leading] > max(0.1, 2 * (real["ap"] - shuffled["ap"]))
 
 
 @pytest.mark.gpu

@@ -11,7 +11,8 @@ from tempoloom.models.scorers.labels import Labels
 from tempoloom.models.scorers.nat.split import held_out, split, touches
 from tempoloom.models.scorers.nat.tasks import problem_of
 from tempoloom.models.scorers.nat.timeline import batches
-from tempoloom.models.scorers.targets import anomalies, anomaly_labels
+from tempoloom.models.scorers.targets import Target
+from tempoloom.models.scorers.trial import TEST
 from tests.models.scorers.logs import noise, trial_of
 
 CROWDS = st.lists(st.integers(1, 120), min_size=3, max_size=30).filter(lambda sizes: sum(sizes) >= 100)
@@ -53,7 +54,7 @@ def test_held_out_nodes_are_tested_but_never_trained_on_even_in_a_network():
     assert not touched[np.concatenate([trial.split.train, trial.split.validation])].any()
     problem = problem_of(replace(trial, training=(log.take(slice(2000)),)))
     assert len(problem.timelines[0].events.time) == (~touched[:2000]).sum()
-    test_set = problem.test_set(trial.split.test)
+    test_set = problem.test_set(TEST)
     inductive = test_set.queries.event[test_set.metrics["ap_inductive"][1]]
     assert set(inductive) == {row for row in trial.split.test if touched[row]}
 
@@ -66,5 +67,6 @@ def test_a_hub_is_not_held_out():
 
 def test_a_label_in_the_node_table_marks_the_events_that_its_nodes_send():
     log = replace(noise(label="fraud"), nodes=pl.DataFrame({"fraud": np.arange(40) < 4}))
-    assert anomaly_labels(log) == Labels("nodes", "fraud", False, ("false", "true"))
-    assert np.array_equal(anomalies(log, anomaly_labels(log)), log.source < 4)
+    target = Target.of(log, split(log, "anomaly"), "anomaly")
+    assert target.labels == Labels("nodes", "fraud", False, ("false", "true"))
+    assert np.array_equal(target.classes(log), log.source < 4)

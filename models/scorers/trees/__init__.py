@@ -1,0 +1,1 @@
+"""Gradient-boosted trees on each event's recent past: anomaly detection and edge classification."""
