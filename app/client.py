@@ -117,6 +117,14 @@ class Client:
     def cancel(self, id: str) -> Job:
         return Job.model_validate_json(self.connection.call("POST", _path("jobs", id) + "/cancel").content)
 
+    def retry(self, id: str) -> Job:
+        """Start a cancelled or failed job again, and return the new job."""
+        return Job.model_validate_json(self.connection.call("POST", _path("jobs", id) + "/retry").content)
+
+    def webhook_secret(self) -> str:
+        """What signs the calls to the `webhook` of this key's jobs."""
+        return str(self.connection.call("GET", "/v1/webhook-secret").json()["secret"])
+
     def wait(self, job: Job) -> Job:
         """Return the job once it has succeeded, or raise the reason why it did not."""
         with showing_progress(self.progress):

@@ -27,7 +27,7 @@ class ServiceError(TempoloomError):
 
     @classmethod
     def of(cls, problem: Problem) -> "ServiceError":
-        error = cls(problem.detail, field=problem.field, line=problem.line)
+        error = cls(problem.detail, field=problem.field, line=problem.line, choices=problem.choices)
         error.status, error.title = problem.status, problem.title
         return error
 

@@ -5,7 +5,18 @@ from pydantic import BaseModel, Field
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers.errors import Document
+from tempoloom.workers.readings import Reading
 from tempoloom.workers.tables import new_id
+
+SYNTHETIC_OPTIONS = ("source", "target", "time", "time_format")
+"""The reading options that an uploaded network can have of its own, as synthetic_NAME."""
+
+
+class Plan(BaseModel):
+    """What is to be done with a log, as far as it takes the log to tell whether that can be done."""
+
+    audit: bool = False
+    evaluation: EvaluateOptions | None = None
 
 
 class Intake(BaseModel):
@@ -18,8 +29,13 @@ class Intake(BaseModel):
     dataset_id: str = ""
     """Supplies the log and nodes that were not uploaded."""
     makes_dataset: bool = False
-    reading: ReadOptions = ReadOptions()
-    evaluation: EvaluateOptions | None = None
+    """Whether those are to be stored again, for a copy."""
+    reading: Reading = Reading()
+    forget_missing: bool = False
+    """Whether to pass over the options that name a column which the files lack."""
+    synthetic: ReadOptions = ReadOptions()
+    """What the user says of the synthetic log's columns."""
+    plan: Plan = Plan()
 
 
 class Findings(BaseModel):

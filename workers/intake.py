@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import BinaryIO
 
+from tempoloom.models.errors import BadOption
 from tempoloom.models.generators.generator import Generator
-from tempoloom.models.inspection import understand
+from tempoloom.models.inspection import Inspection, understand
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.scorers.study import Study, parts
-from tempoloom.workers import files, stored
+from tempoloom.workers import files, readings, stored
 from tempoloom.workers.errors import Document, blaming
 from tempoloom.workers.files import path_of
 from tempoloom.workers.findings import Findings, Intake
@@ -37,28 +38,61 @@ def _generator(intake: Intake, stream: BinaryIO) -> Findings:
 
 
 def _logs(intake: Intake, uploads: Streams) -> Findings:
+    reading = intake.reading
     with ExitStack() as stack:
         streams = dict(uploads)
-        for name in ("log", "nodes") if intake.dataset_id else ():
-            if name not in streams and (kept := stack.enter_context(files.fetched(intake.dataset_id, name))):
-                streams[name] = kept
-        nodes = path_of(streams["nodes"]) if "nodes" in streams else None
+        for name, kept in {"log": "log", "nodes": reading.node_file}.items():
+            if kept and name not in streams:
+                streams[name] = stack.enter_context(stored.opened(intake.dataset_id, kept))
         with blaming(intake.log_field):
-            log, inspection = understand(path_of(streams["log"]), intake.reading, nodes)
-        planned = _check_others(log, intake.evaluation, streams)
-        drafts = streams if intake.makes_dataset else uploads
+            log, inspection, options = _understood(intake, streams)
+        planned = _check_plan(intake, log, streams)
+        drafts = dict(streams if intake.makes_dataset else uploads)
+        reading = reading.model_copy(update={"options": options})
+        if "nodes" in drafts:
+            reading.node_file = f"{readings.NODES} {intake.holder}"
+            drafts[reading.node_file] = drafts.pop("nodes")
         for name, stream in drafts.items():
             files.store(stream, name, intake.holder)
-    return Findings(
-        drafts=list(drafts), details={"inspection": inspection.model_dump(mode="json")}, parts=planned
+    details = {"inspection": inspection.model_dump(mode="json"), "reading": reading.model_dump(mode="json")}
+    return Findings(drafts=list(drafts), details=details, parts=planned)
+
+
+def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, ReadOptions]:
+    """The log, how it was read, and the options that were used."""
+
+    def read(options: ReadOptions) -> tuple[EdgeLog, Inspection]:
+        nodes = path_of(streams["nodes"]) if "nodes" in streams else None
+        return understand(path_of(streams["log"]), options, nodes)
+
+    given = intake.reading.options
+    try:
+        return *read(given), given
+    except BadOption as error:
+        if not (intake.forget_missing and error.field in ("drop", "as_text", "label")):
+            raise
+    _, bare = read(given.model_copy(update={"drop": [], "as_text": [], "label": None}))
+    columns = {name.casefold() for name in [*bare.file_columns, *(each.name for each in bare.node_columns)]}
+
+    def is_present(name: str) -> bool:
+        return name.casefold() in columns or name.isdigit()
+
+    options = given.model_copy(
+        update={
+            "drop": list(filter(is_present, given.drop)),
+            "as_text": list(filter(is_present, given.as_text)),
+            "label": given.label if given.label and is_present(given.label) else None,
+        }
     )
+    return *read(options), options
 
 
-def _check_others(log: EdgeLog, evaluation: EvaluateOptions | None, streams: Streams) -> list[Document]:
-    """Read the files that go with the log. Of an evaluation that can run, return the parts."""
-    synthetic = stored.synthetic(streams.get("synthetic"), log)
-    if evaluation is None:
+def _check_plan(intake: Intake, log: EdgeLog, streams: Streams) -> list[Document]:
+    """Refuse what cannot be done with this log. Of an evaluation that can run, return the parts."""
+    plan = intake.plan
+    synthetic = stored.synthetic(streams.get("synthetic"), log, intake.synthetic)
+    if plan.evaluation is None:
         return []
-    Study(log, evaluation, synthetic, stored.friends(streams.get("friends"), log))
-    has_synthetic = synthetic is not None or evaluation.augment is not None
-    return [part.model_dump() for part in parts(evaluation, has_synthetic)]
+    Study(log, plan.evaluation, synthetic, stored.friends(streams.get("friends"), log))
+    has_synthetic = synthetic is not None or plan.evaluation.augment is not None
+    return [part.model_dump() for part in parts(plan.evaluation, has_synthetic)]

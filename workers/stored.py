@@ -3,12 +3,13 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import BinaryIO
 
 import polars as pl
 from pydantic import BaseModel
 
+from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.read import read, read_friends
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
@@ -17,9 +18,10 @@ from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
-from tempoloom.workers import database, files
+from tempoloom.workers import database, files, readings
 from tempoloom.workers.errors import Deleted, blaming
 from tempoloom.workers.files import path_of
+from tempoloom.workers.findings import SYNTHETIC_OPTIONS
 from tempoloom.workers.tables import Resource
 
 
@@ -39,14 +41,21 @@ def resource(resource_id: str | None) -> Resource:
         return found
 
 
-def log(dataset: Resource) -> EdgeLog:
-    with _opened(dataset.id, "log") as events, files.fetched(dataset.id, "nodes") as nodes:
-        return read(path_of(events), ReadOptions(**dataset.options), path_of(nodes) if nodes else None)
+def log(result: Resource) -> EdgeLog:
+    """The log that a result is made from, read as it was when the result was asked for."""
+    dataset_id, reading = str(result.dataset_id), readings.of(result)
+    node_table = opened(dataset_id, reading.node_file) if reading.node_file else nullcontext()
+    with opened(dataset_id, "log") as events, node_table as nodes:
+        return read(path_of(events), reading.options, path_of(nodes) if nodes else None)
 
 
-def synthetic(stream: BinaryIO | None, real: EdgeLog) -> EdgeLog | None:
-    with blaming("synthetic"):
+def synthetic(stream: BinaryIO | None, real: EdgeLog, given: ReadOptions) -> EdgeLog | None:
+    """An uploaded network. An error names the field for that file, never the same one for the log."""
+    try:
         return read_synthetic(path_of(stream), real) if stream else None
+    except TempoloomError as error:
+        error.field = f"synthetic_{error.field}" if error.field in SYNTHETIC_OPTIONS else "synthetic"
+        raise
 
 
 def friends(stream: BinaryIO | None, real: EdgeLog) -> Ints | None:
@@ -55,7 +64,7 @@ def friends(stream: BinaryIO | None, real: EdgeLog) -> Ints | None:
 
 
 def generator(resource_id: str) -> Generator:
-    with _opened(resource_id, "generator") as stream:
+    with opened(resource_id, "generator") as stream:
         return Generator.loads(stream.read())
 
 
@@ -93,7 +102,7 @@ def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:
 
 def network(resource_id: str) -> EdgeLog:
     """Read what `write_snapshot` wrote."""
-    with _opened(resource_id, "snapshot") as stream, zipfile.ZipFile(stream) as archive:
+    with opened(resource_id, "snapshot") as stream, zipfile.ZipFile(stream) as archive:
         header = Header.model_validate_json(archive.read("header"))
         tables = {
             name: pl.read_parquet(archive.read(name)) for name in archive.namelist() if name != "header"
@@ -107,7 +116,7 @@ def network(resource_id: str) -> EdgeLog:
 
 
 @contextmanager
-def _opened(resource_id: str, name: str) -> Iterator[BinaryIO]:
+def opened(resource_id: str, name: str) -> Iterator[BinaryIO]:
     with files.fetched(resource_id, name) as stream:
         if stream is None:
             raise Deleted

@@ -18,6 +18,7 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers import study as studies
 from tempoloom.models.scorers.evaluation import Evaluation
@@ -42,7 +43,7 @@ class Attempt:
     @cached_property
     def log(self) -> EdgeLog:
         progress.report("reading the log", 0)
-        return stored.log(stored.resource(self.resource.dataset_id))
+        return stored.log(self.resource)
 
     def save(self, name: str, write: Callable[[BinaryIO], object], *, text: bool = True) -> None:
         """Store a file. Text is stored gzipped too, so that either download has a length and is cheap."""
@@ -76,22 +77,15 @@ def fit(attempt: Attempt) -> None:
 
 
 def sample(attempt: Attempt) -> None:
-    arguments = attempt.job.arguments
-    sampled = 0.5 if arguments["report"] else 0.9
-    with progress.span(0, sampled):
-        progress.report("sampling", 0)
-        network = stored.generator(str(attempt.resource.generator_id)).sample(**attempt.resource.options)
-    progress.report("storing the network", sampled)
-    attempt.save("edges.csv", partial(write_csv, network))
-    attempt.save("nodes.csv", partial(write_nodes, network))
-    attempt.save("edges.parquet", partial(write_parquet, network), text=False)
-    attempt.save("snapshot", partial(stored.write_snapshot, network), text=False)
-    attempt.details |= {
-        "events": len(network),
-        "nodes": network.node_count,
-        "has_node_table": network.nodes is not None,
-    }
+    """The network is published before it is judged, so that neither report nor audit can cost it."""
+    arguments, row = attempt.job.arguments, attempt.resource
+    if files.find(row.id, "snapshot"):  # an earlier attempt got this far
+        network = stored.network(row.id)
+    else:
+        with progress.span(0, 0.6 if arguments["report"] else 1):
+            network = _sample(attempt)
     if arguments["report"]:
+        jobs.checkpoint(attempt.claim, attempt.details)
         with progress.span(0.6, 1):
             _report(attempt, network, CompareOptions(audit=arguments["audit"]))
 
@@ -139,6 +133,23 @@ def _fit(attempt: Attempt, row: Resource) -> None:
     stored.store_generator(generator, attempt.claim.holder, row.id)
 
 
+def _sample(attempt: Attempt) -> EdgeLog:
+    with progress.span(0, 0.85):
+        progress.report("sampling", 0)
+        network = stored.generator(str(attempt.resource.generator_id)).sample(**attempt.resource.options)
+    progress.report("storing the network", 0.85)
+    attempt.save("edges.csv", partial(write_csv, network))
+    attempt.save("nodes.csv", partial(write_nodes, network))
+    attempt.save("edges.parquet", partial(write_parquet, network), text=False)
+    attempt.save("snapshot", partial(stored.write_snapshot, network), text=False)
+    attempt.details |= {
+        "events": len(network),
+        "nodes": network.node_count,
+        "has_node_table": network.nodes is not None,
+    }
+    return network
+
+
 def _report(attempt: Attempt, network: EdgeLog, options: CompareOptions) -> None:
     from tempoloom.models.report.compare import compare  # here, so that an idle worker holds no numba
 
@@ -148,8 +159,9 @@ def _report(attempt: Attempt, network: EdgeLog, options: CompareOptions) -> None
 
 
 def _uploaded_network(attempt: Attempt) -> EdgeLog | None:
+    given = ReadOptions(**attempt.resource.details.get("synthetic", {}))
     with files.fetched(attempt.resource.id, "synthetic") as stream:
-        return stored.synthetic(stream, attempt.log)
+        return stored.synthetic(stream, attempt.log, given)
 
 
 def _study(attempt: Attempt) -> studies.Study:

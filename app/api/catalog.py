@@ -5,14 +5,13 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from sqlalchemy import Select, select
-from sqlalchemy import delete as delete_rows
-from sqlalchemy.orm import Session, joinedload, selectinload
+from sqlalchemy import ColumnElement, Select, String, cast, func, or_, select, update
+from sqlalchemy.orm import Session, aliased, joinedload, selectinload
 
 from tempoloom.app.api import schemas, views
-from tempoloom.workers import database, files, jobs, logs
+from tempoloom.workers import database, deletion, files, jobs, logs, readings
 from tempoloom.workers.errors import NotFound
-from tempoloom.workers.tables import File, Job, Kind, Resource
+from tempoloom.workers.tables import Job, Kind, Resource
 
 ID = r"^[a-z]{3}_[0-9a-f]+$"
 Row = TypeVar("Row", Job, Resource)
@@ -32,22 +31,51 @@ def get(owner: str, kind: Kind, resource_id: str) -> Any:
 
 
 def page(
-    owner: str, kind: Kind, limit: int = 50, after: str | None = None, dataset_id: str | None = None
+    owner: str,
+    kind: Kind,
+    limit: int = 50,
+    after: str | None = None,
+    dataset_id: str | None = None,
+    q: str | None = None,
 ) -> schemas.Page[Any]:
     filters = {"dataset_id": dataset_id} if dataset_id else {}
-    query = RESOURCES.filter_by(owner=owner, kind=kind, **filters)
+    query = RESOURCES.filter_by(owner=owner, kind=kind, **filters).where(*map(_mentions, (q or "").split()))
     with database.session() as db:
-        rows, more = _page(db, query, Resource, limit, after, filters)
+        rows, more = _page(db, query, Resource, limit, after, filters | ({"q": q} if q else {}))
     return schemas.Page(items=[views.resource(row) for row in rows], next=more and f"/v1/{kind}s?{more}")
 
 
-def delete(owner: str, kind: Kind, resource_id: str) -> None:
+def methods(generator_ids: Collection[str]) -> dict[str, str]:
+    """The method of each of these generators."""
+    with database.session() as db:
+        rows = db.execute(select(Resource.id, Resource.options).where(Resource.id.in_(generator_ids)))
+        return {generator_id: options["method"] for generator_id, options in rows}
+
+
+def dependents(owner: str, kind: Kind, resource_id: str, *, keep_copies: bool = False) -> schemas.Dependents:
+    """How many resources of each kind a delete would take along."""
+    gone = select(Resource.id, Resource.kind).filter_by(id=resource_id).cte(recursive=True)
+    sources = Resource.dataset_id, Resource.generator_id, Resource.network_id
+    made = select(Resource.id, Resource.kind).join(gone, or_(*(source == gone.c.id for source in sources)))
+    gone = gone.union(made.where(Resource.kind != "dataset") if keep_copies else made)
+    with database.session() as db:
+        _one(db, select(Resource).filter_by(owner=owner, kind=kind), kind, resource_id)
+        counts = db.execute(
+            select(gone.c.kind, func.count()).where(gone.c.id != resource_id).group_by("kind")
+        )
+        return schemas.Dependents(**{f"{name}s": count for name, count in counts})
+
+
+def delete(owner: str, kind: Kind, resource_id: str, *, keep_copies: bool = False) -> None:
     """Remove a resource, all that was made from it and their files, and cancel their jobs."""
     with database.transaction() as db:
-        _one(db, select(Resource).filter_by(owner=owner, kind=kind), kind, resource_id)
-        db.execute(delete_rows(Resource).filter_by(id=resource_id))
-        jobs.forget_deleted(db)
-        files.abandon(db, File.holder.startswith("job") & File.resource_id.is_(None))
+        row = _one(db, select(Resource).filter_by(owner=owner, kind=kind), kind, resource_id)
+        if keep_copies:
+            copies = update(Resource).filter_by(kind="dataset", dataset_id=resource_id)
+            db.execute(copies.values(dataset_id=row.dataset_id))
+        deletion.delete(db, Resource.id == resource_id)
+        if kind != "dataset" and row.dataset_id:
+            readings.tidy(db, row.dataset_id)
     files.purge()
     database.scrub()
     logs.event("deleted", resource_id=resource_id)
@@ -89,6 +117,19 @@ def cancel(owner: str, job_id: str) -> schemas.Job:
         jobs.cancel(db, _one(db, select(Job).filter_by(owner=owner), "job", job_id))
     logs.event("cancel requested", job_id=job_id)
     return job(owner, job_id)
+
+
+def _mentions(word: str) -> ColumnElement[bool]:
+    """Whether a word is part of what a list shows of a resource."""
+    generator = aliased(Resource)
+    method = select(generator.options["method"].as_string()).where(generator.id == Resource.generator_id)
+    shown = [
+        Resource.name,
+        method.scalar_subquery(),
+        *(Resource.options[name].as_string() for name in ("method", "scorer", "augment", "seed")),
+        *(Resource.details[name].as_string() for name in ("closeness", "advice")),
+    ]
+    return or_(*(cast(text, String).icontains(word, autoescape=True) for text in shown))
 
 
 def _missing(kind: str) -> NotFound:

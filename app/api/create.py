@@ -14,9 +14,13 @@ from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.workers import readings
 from tempoloom.workers.errors import Document, NotReady, blaming
-from tempoloom.workers.findings import Intake
+from tempoloom.workers.findings import SYNTHETIC_OPTIONS, Intake, Plan
+from tempoloom.workers.readings import Reading
 from tempoloom.workers.tables import Kind, Resource
+
+NO_PLAN = Plan()
 
 
 @at_once
@@ -39,7 +43,8 @@ def generator(order: Order, form: forms.GeneratorForm) -> Resource:
 @as_job
 def generate(order: Order, form: forms.GenerateForm) -> Resource:
     check_sample(form.method, 0, form.share(SampleOptions))  # what can be refused before the log is read
-    fitted = _generator(order, _dataset(order, form)[0], FitOptions(method=form.method))
+    real, _ = _dataset(order, form, Plan(audit=form.audit))
+    fitted = _generator(order, real, form.share(FitOptions).model_copy(update={"seed": None}))
     made = _network(order, "generate", fitted, form)
     fitted.job_id = made.job_id
     return made
@@ -49,24 +54,27 @@ def generate(order: Order, form: forms.GenerateForm) -> Resource:
 def network(order: Order, form: forms.NetworkForm) -> Resource:
     if form.file:
         return _network(order, "sample", _saved_generator(order, form.file), form)
-    return _network(order, "sample", _ready(order, "generator", str(form.generator_id)), form)
+    fitted = _ready(order, "generator", str(form.generator_id))
+    made = _network(order, "sample", fitted, form)
+    if fitted.dataset_id:
+        _check(order, fitted, Plan(audit=form.audit))
+    return made
 
 
 @as_job
 def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
     sampled = _ready(order, "network", form.network_id) if form.network_id else None
     real, _ = _dataset(order, form)
-    if form.audit and not (sampled and sampled.dataset_id == real.id):
+    made = order.add("comparison", real, form.share(CompareOptions), _synthetic(form), files=["synthetic"])
+    made.network_id, method = form.network_id, None
+    if sampled and sampled.dataset_id == real.id:  # beside the log as it was read for the network
+        made.details["reading"] = sampled.details["reading"]
+        method = catalog.find(order.owner, "generator", str(sampled.generator_id)).options["method"]
+        _check(order, sampled, Plan(audit=form.audit))
+    elif form.audit:
         raise BadOption(
             "An audit needs a network_id and the dataset_id that it was made from.", field="audit"
         )
-    made = order.add("comparison", real, form.share(CompareOptions), files=["synthetic"])
-    made.network_id = form.network_id
-    method = (
-        catalog.find(order.owner, "generator", str(sampled.generator_id)).options["method"]
-        if sampled
-        else None
-    )
     order.queue("compare", made, wants_gpu=form.audit and _uses_gpu(method))
     return made
 
@@ -74,8 +82,8 @@ def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
 @as_job
 def evaluation(order: Order, form: forms.EvaluationForm) -> Resource:
     options = form.share(EvaluateOptions)
-    real, parts = _dataset(order, form, evaluation=options)
-    made = order.add("evaluation", real, options, files=["synthetic", "friends"])
+    real, parts = _dataset(order, form, Plan(evaluation=options))
+    made = order.add("evaluation", real, options, _synthetic(form), files=["synthetic", "friends"])
     order.queue("evaluate", made)
     if options.augment:
         order.queue_part("synthesize", stage=0, wants_gpu=_uses_gpu(options.augment))
@@ -86,28 +94,44 @@ def evaluation(order: Order, form: forms.EvaluationForm) -> Resource:
 
 
 def _dataset(
-    order: Order, form: forms.LogForm, *, copy: bool = False, evaluation: EvaluateOptions | None = None
+    order: Order, form: forms.LogForm, plan: Plan = NO_PLAN, *, copy: bool = False
 ) -> tuple[Resource, list[Document]]:
     """The form's dataset, new or not, with all files checked. Also the parts of the evaluation, if any."""
     fields = {"log": form.log_field, "nodes": "nodes", "synthetic": "synthetic", "friends": "friends"}
     uploads = {name: file for name, field in fields.items() if (file := getattr(form, field, None))}
     old = _ready(order, "dataset", form.dataset_id) if form.dataset_id else None
+    before = readings.of(old) if old else Reading()
     given = form.model_dump(include=form.model_fields_set & set(ReadOptions.model_fields))
-    reading = ReadOptions(**(old.options if old else {}) | given)
-    is_new = old is None or copy or "nodes" in uploads or reading != ReadOptions(**old.options)
-    if old and not (is_new or uploads or evaluation):
+    reading = before.with_options(ReadOptions(**dict(before.options) | given))
+    if form.nodes:
+        reading.node_table = forms.label(forms.filename(form.nodes)) or "nodes"
+    is_new = old is None or copy or "nodes" in uploads or reading.options != before.options
+    if old and not (is_new or uploads or plan != NO_PLAN):
         return old, []
     intake = Intake(
         log_field=form.log_field,
         dataset_id=old.id if old else "",
         makes_dataset=is_new,
         reading=reading,
-        evaluation=evaluation,
+        plan=plan,
+        **_synthetic(form),
     )
     findings = order.take_in(intake, uploads)
     if old and not is_new:
         return old, findings.parts
-    return order.add("dataset", old, reading, findings.details, files=["log", "nodes"]), findings.parts
+    files = ["log", findings.details["reading"]["node_file"]]
+    return order.add("dataset", old, reading.options, findings.details, files), findings.parts
+
+
+def _check(order: Order, result: Resource, plan: Plan) -> None:
+    """Refuse a plan that does not suit the log which a result was made from."""
+    if plan != NO_PLAN:
+        order.take_in(Intake(dataset_id=str(result.dataset_id), reading=readings.of(result), plan=plan), {})
+
+
+def _synthetic(form: forms.Form) -> Document:
+    given = {name: getattr(form, f"synthetic_{name}", None) for name in SYNTHETIC_OPTIONS}
+    return {"synthetic": given} if any(given.values()) else {}
 
 
 def _generator(order: Order, source: Resource, options: FitOptions) -> Resource:
@@ -143,6 +167,8 @@ def _ready(order: Order, kind: Kind, resource_id: str) -> Resource:
         found = catalog.find(order.owner, kind, resource_id)
         if (state := views.state(found)) != "succeeded":
             raise NotReady(f"This {kind} cannot be used, as its job's state is {state}.")
+    if kind == "dataset" or found.dataset_id:
+        found.details = found.details | {"reading": readings.of(found).model_dump(mode="json")}
     return found
 
 

@@ -1,7 +1,6 @@
 """Serving a stored file, with its length, ETag, ranges and gzip."""
 
 import re
-from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -48,8 +47,10 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     if f"{name}.gz" in stored and "range" not in request.headers and _accepts_gzip(request):
         file, headers["Content-Encoding"] = stored[f"{name}.gz"], "gzip"
     if form.saved_as:
-        stem = PurePosixPath(resource.name.removesuffix(".gz")).stem
-        headers["Content-Disposition"] = _attachment(form.saved_as.format(name=resource.name, stem=stem))
+        saved_as = form.saved_as.format(name=resource.name, stem=views.stem(resource))
+        if (resource.kind, name) == ("evaluation", "edges.csv"):  # the warning stays with the file
+            saved_as = saved_as.replace("-synthetic.csv", "-synthetic-with-real-ids.csv")
+        headers["Content-Disposition"] = _attachment(saved_as)
 
     etag = headers["ETag"] = f'"{file.sha256}"'
     if (known := request.headers.get("if-none-match", "")) == "*" or etag in known:

@@ -42,6 +42,12 @@ class Form(Options):
         return model.among(dict(self))
 
 
+class JobForm(Form):
+    webhook: str | None = Field(
+        default=None, description="A URL to call when the job ends. The operator must allow its host."
+    )
+
+
 class LogForm(ReadOptions, Form):
     log_field: ClassVar[str] = "file"
 
@@ -60,7 +66,24 @@ class DatasetForm(LogForm):
     file: Upload | None = Field(default=None, description="The edge log.")
 
 
-class GeneratorForm(FitOptions, DatasetForm):
+class ReadingForm(ReadOptions):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+    example: ClassVar = {"undirected": True, "drop": ["memo"]}
+
+    nodes: Upload | None = Field(default=None, description="A node table, in place of the one it has.")
+    remove_nodes: bool = Field(default=False, description="Read the log without its node table.")
+    forget_missing: bool = Field(
+        default=False, description="Let go of names in drop, as_text and label that are no column any more."
+    )
+
+
+class NameForm(Options):
+    example: ClassVar = {"name": "For the vendor"}
+
+    name: str = Field(max_length=200, description="A label for lists.")
+
+
+class GeneratorForm(FitOptions, DatasetForm, JobForm):
     example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "method": "weave"}
 
 
@@ -68,7 +91,7 @@ class GeneratorUpload(Form):
     file: Upload = Field(description="A generator, as `tempoloom fit` or a download saved it.")
 
 
-class Sampling(SampleOptions, Form):
+class Sampling(SampleOptions, JobForm):
     report: bool = Field(default=True, description="Compare the network with the log.")
     audit: bool = CompareOptions.model_fields["audit"]  # type: ignore[assignment]
 
@@ -95,7 +118,16 @@ class NetworkForm(Sampling):
         return self
 
 
-class ComparisonForm(CompareOptions, LogForm):
+class SyntheticColumns(Options):
+    """How to read an uploaded network that is not in the form of the log."""
+
+    synthetic_source: str | None = Field(default=None, description="Its source column: a name or a number.")
+    synthetic_target: str | None = Field(default=None, description="Its target column.")
+    synthetic_time: str | None = Field(default=None, description="Its time column.")
+    synthetic_time_format: str | None = Field(default=None, description="How its times are written.")
+
+
+class ComparisonForm(SyntheticColumns, CompareOptions, LogForm, JobForm):
     example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
     log_field = "real"
 
@@ -109,7 +141,7 @@ class ComparisonForm(CompareOptions, LogForm):
         return self
 
 
-class EvaluationForm(EvaluateOptions, DatasetForm):
+class EvaluationForm(SyntheticColumns, EvaluateOptions, DatasetForm, JobForm):
     example: ClassVar = {
         "dataset_id": "dat_0665c1f3a2b40c7719ae",
         "scorer": "nat",
@@ -125,6 +157,15 @@ class EvaluationForm(EvaluateOptions, DatasetForm):
         if self.augment and self.synthetic:
             raise BadOption("Give either augment or synthetic, not both.", field="synthetic")
         return self
+
+
+def filename(upload: UploadFile) -> str:
+    return (upload.filename or "").replace("\\", "/").rpartition("/")[2]
+
+
+def label(name: str) -> str:
+    """A name as it can be stored and shown."""
+    return "".join(filter(str.isprintable, name))[:200]
 
 
 @asynccontextmanager

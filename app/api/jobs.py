@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from tempoloom.app.api import catalog, schemas
+from tempoloom.app.api import catalog, edit, schemas
 from tempoloom.app.api.access import Owner
 from tempoloom.app.api.problems import documented
 from tempoloom.app.api.routing import After, Id, Limit
@@ -48,3 +48,9 @@ def list_jobs(
 def cancel_job(owner: Owner, job_id: Id) -> schemas.Job:
     """Stops the job with all its parts. One that has ended stays as it is."""
     return catalog.cancel(owner, job_id)
+
+
+@router.post("/{id}/retry", status_code=202, responses=documented(404, 409, 429))
+def retry_job(owner: Owner, job_id: Id) -> schemas.Job:
+    """Starts a cancelled or failed job again, as a new job with the same options and seed."""
+    return edit.retry(owner, job_id)

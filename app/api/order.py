@@ -12,10 +12,11 @@ from sqlalchemy.orm import Session
 from starlette.datastructures import UploadFile
 
 from tempoloom.app.api import catalog, schemas
-from tempoloom.app.api.forms import Form
+from tempoloom.app.api.forms import Form, filename, label
+from tempoloom.app.api.webhooks import outbox, targets
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import Options
-from tempoloom.workers import broker, database, files, jobs, logs
+from tempoloom.workers import broker, database, files, jobs, logs, readings
 from tempoloom.workers.errors import Busy, Document
 from tempoloom.workers.findings import Findings, Intake
 from tempoloom.workers.readers import taken_in
@@ -36,10 +37,11 @@ class Order:
 
     def take_in(self, intake: Intake, uploads: Mapping[str, UploadFile]) -> Findings:
         """Have the uploads checked and stored as drafts."""
-        findings = self.stack.enter_context(taken_in(intake, {name: up.file for name, up in uploads.items()}))
+        streams = {name: upload.file for name, upload in uploads.items()}
+        findings = self.stack.enter_context(taken_in(intake, streams, self.owner))
         self.holder, self.drafts = intake.holder, findings.drafts
         if main := uploads.get("log") or uploads.get("generator"):
-            self.filename = (main.filename or "").replace("\\", "/").rpartition("/")[2]
+            self.filename = filename(main)
         return findings
 
     def add(
@@ -56,13 +58,15 @@ class Order:
             id=new_id(kind),
             kind=kind,
             owner=self.owner,
-            name="".join(filter(str.isprintable, name))[:200] or kind,
+            name=label(name) or kind,
             options=options.model_dump(mode="json"),
             details=details or {},
         )
         if source:
             row.dataset_id = source.dataset_id
             setattr(row, f"{source.kind}_id", source.id)
+            if "reading" in source.details:
+                row.details = {"reading": source.details["reading"]} | row.details
         self.resources.append((row, [name for name in files if name in self.drafts]))
         return row
 
@@ -78,12 +82,14 @@ class Order:
     def insert(self, db: Session) -> Collection[Job]:
         """Write it all, and return the jobs to send."""
         for row, names in self.resources:
+            if row.kind != "dataset" and row.dataset_id:
+                readings.require(db, row.dataset_id, readings.of(row))
             db.add(row)
             db.flush()
             files.adopt(db, self.holder, names, row.id)
         if not self.jobs:
             return []
-        _check_room(db, self.owner)
+        check_room(db, self.owner)
         return jobs.start(db, self.jobs[0], self.jobs[1:])
 
 
@@ -113,12 +119,14 @@ def at_once(fill: Callable[[Order, Given], Resource]) -> Creator[Given, Any]:
 def _place(
     fill: Callable[[Order, Given], Resource], owner: str, form: Given, key: str | None, *, queues: bool
 ) -> Resource:
+    if webhook := getattr(form, "webhook", None):
+        targets.allowed(webhook)
     digest = _digest(form) if key else None
     with database.session() as db:  # first without the lock, to spare the reading of files
         if earlier := _earlier(db, owner, key, digest):
             return earlier
         if queues:
-            _check_room(db, owner)
+            check_room(db, owner)
     with ExitStack() as stack:
         order = Order(owner, form.name, stack)
         made = fill(order, form)
@@ -127,6 +135,7 @@ def _place(
             if earlier := _earlier(db, owner, key, digest):
                 return earlier
             ready = order.insert(db)
+            outbox.add(db, str(made.job_id), webhook)
         logs.event("accepted", resource_id=made.id, job_id=made.job_id)
         broker.send(ready)
     return made
@@ -151,7 +160,7 @@ def _file_digest(upload: UploadFile) -> str:
     return hashlib.file_digest(cast(BufferedReader, upload.file), "sha256").hexdigest()
 
 
-def _check_room(db: Session, owner: str) -> None:
+def check_room(db: Session, owner: str) -> None:
     unfinished = select(func.count()).where(
         Job.owner == owner, Job.state.in_(UNFINISHED), Job.parent_id.is_(None)
     )

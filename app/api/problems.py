@@ -10,7 +10,7 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Match
 
 from tempoloom.app.api.schemas import Problem
@@ -19,12 +19,15 @@ from tempoloom.workers import logs
 from tempoloom.workers.errors import Internal, Unavailable, explain, problem
 
 MEDIA_TYPE = "application/problem+json"
+API_PATHS = ("/v1", "/healthz", "/readyz", "/metrics", "/openapi.json")
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "5"}}
 CAUSES = {
     400: "The body is not a well-formed form or JSON object.",
     401: "The key is missing, unknown or revoked.",
     403: "The request came from another site.",
     404: "There is no such thing, or it belongs to another key.",
+    408: "The request stalled.",
     409: "It is not ready, or its job failed.",
     413: "A size or scale limit is exceeded. GET /v1/limits states them.",
     415: "The body is neither a form nor JSON.",
@@ -36,7 +39,7 @@ CAUSES = {
 }
 
 
-def response(request: Request, error: BaseException) -> JSONResponse:
+def response(request: Request, error: BaseException) -> Response:
     headers: Mapping[str, str] = {}
     if isinstance(error, CancelledError):
         error = Unavailable("The service is stopping. Try again shortly.")
@@ -47,7 +50,8 @@ def response(request: Request, error: BaseException) -> JSONResponse:
         error = BadOption(f"{first['loc'][-1]}: {first['msg']}.", field=str(first["loc"][-1]))
     if isinstance(error, HTTPException):
         title, headers = HTTPStatus(error.status_code).phrase, error.headers or {}
-        document = Problem(title=title, status=error.status_code, detail=error.detail).model_dump()
+        detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail
+        document = Problem(title=title, status=error.status_code, detail=detail).model_dump()
     else:
         cause = explain(error)
         if isinstance(cause, Internal):
@@ -55,10 +59,18 @@ def response(request: Request, error: BaseException) -> JSONResponse:
         document = problem(cause)
     status = document["status"]
     if status == 405:  # Starlette lists the methods of just one of the path's routes
-        headers = {
-            "Allow": ", ".join(filter(partial(_is_allowed, request), ("GET", "HEAD", "POST", "DELETE")))
-        }
+        headers = {"Allow": ", ".join(filter(partial(_is_allowed, request), METHODS))}
+    elif _is_read_by_a_person(request):
+        from tempoloom.app.pages.rendering import error_page  # here, since the pages are built on the API
+
+        return error_page(request, status, document["detail"])
     return JSONResponse(document, status, {**HEADERS.get(status, {}), **headers}, MEDIA_TYPE)
+
+
+def _is_read_by_a_person(request: Request) -> bool:
+    """Whether it asks for a page, or a browser has followed a link into the API."""
+    is_api = request.url.path.startswith(API_PATHS)
+    return request.method == "GET" and (not is_api or "upgrade-insecure-requests" in request.headers)
 
 
 def _is_allowed(request: Request, method: str) -> bool:

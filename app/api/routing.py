@@ -1,12 +1,13 @@
 """The routes that resources have in common: create, list, get, delete and download."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Header, Path, Query, Request, Response
 
-from tempoloom.app.api import catalog, downloads, forms, schemas, views
+from tempoloom.app.api import catalog, downloads, edit, forms, schemas, views
 from tempoloom.app.api.access import Owner
 from tempoloom.app.api.order import Creator
 from tempoloom.app.api.problems import documented
@@ -15,6 +16,15 @@ from tempoloom.workers.tables import Kind
 Id = Annotated[str, Path(alias="id", description="As it was returned on creation.")]
 Limit = Annotated[int, Query(ge=1, le=200, description="Items per page.")]
 After = Annotated[str | None, Query(pattern=catalog.ID, description="The last id of the page before.")]
+Search = Annotated[
+    str | None,
+    Query(
+        max_length=200,
+        pattern=r"^[^\x00]*$",
+        description="Only those with each of these words in their name, method, seed, closeness or advice.",
+    ),
+]
+KeepCopies = Annotated[bool, Query(description="Spare a dataset's copies, and what was made from them.")]
 IdempotencyKey = Annotated[
     str | None,
     Header(alias="Idempotency-Key", max_length=200, description="A repeat returns what the first call made."),
@@ -23,12 +33,10 @@ Given = TypeVar("Given", bound=forms.Form)
 Answer = TypeVar("Answer")
 
 
-async def submit(
-    request: Request, owner: str, model: type[Given], create: Creator[Given, Answer], key: str | None = None
-) -> Answer:
-    """Read a form and create what it asks for, on a thread of its own so that it stalls no poll."""
+async def submit(request: Request, model: type[forms.Part], act: Callable[[forms.Part], Answer]) -> Answer:
+    """Read a form and do what it asks for, on a thread of its own so that it stalls no poll."""
     async with forms.received(request, model) as form:
-        return await to_thread.run_sync(create, owner, form, key, limiter=CapacityLimiter(1))
+        return await to_thread.run_sync(act, form, limiter=CapacityLimiter(1))
 
 
 def add_create(
@@ -53,7 +61,7 @@ def add_create(
         openapi_extra=forms.openapi(model),
     )
     async def _(request: Request, response: Response, owner: Owner, key: IdempotencyKey = None) -> Any:
-        made = await submit(request, owner, model, create, key)
+        made = await submit(request, model, lambda form: create(owner, form, key))
         response.headers["Location"] = made.links["self"]
         return made
 
@@ -70,19 +78,36 @@ def resource_router(kind: Kind) -> APIRouter:
         dataset_id: Annotated[
             str | None, Query(pattern=catalog.ID, description="Only those made from it.")
         ] = None,
+        q: Search = None,
     ) -> Any:
         """Newest first. Follow `next` for more."""
-        return dict(catalog.page(owner, kind, limit, after, dataset_id))
+        return dict(catalog.page(owner, kind, limit, after, dataset_id, q))
 
     @router.get("/{id}", name=f"get_{kind}", response_model=schema, responses=documented(404))
     def get(owner: Owner, resource_id: Id) -> Any:
         """Its `links` lead to what can be downloaded."""
         return catalog.get(owner, kind, resource_id)
 
+    @router.patch(
+        "/{id}",
+        name=f"rename_{kind}",
+        response_model=schema,
+        responses=documented(400, 404, 413, 415),
+        openapi_extra=forms.openapi(forms.NameForm),
+    )
+    async def rename(request: Request, owner: Owner, resource_id: Id) -> Any:
+        """Gives it another name."""
+        return await submit(request, forms.NameForm, partial(edit.rename, owner, kind, resource_id))
+
+    @router.get("/{id}/dependents", name=f"count_{kind}_dependents", responses=documented(404))
+    def dependents(owner: Owner, resource_id: Id, keep_copies: KeepCopies = False) -> schemas.Dependents:
+        """What deleting it would take along."""
+        return catalog.dependents(owner, kind, resource_id, keep_copies=keep_copies)
+
     @router.delete("/{id}", name=f"delete_{kind}", status_code=204, responses=documented(404))
-    def delete(owner: Owner, resource_id: Id) -> None:
+    def delete(owner: Owner, resource_id: Id, keep_copies: KeepCopies = False) -> None:
         """Removes it and all that was made from it, and cancels their jobs."""
-        catalog.delete(owner, kind, resource_id)
+        catalog.delete(owner, kind, resource_id, keep_copies=keep_copies)
 
     return router
 

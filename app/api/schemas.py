@@ -5,6 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tempoloom.models.errors import Choice
 from tempoloom.models.inspection import Inspection
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
@@ -29,6 +30,7 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause, and what to do.", examples=["Line 7 has no target."])
     field: str | None = Field(default=None, description="The field of the request that settles it.")
     line: int | None = Field(default=None, description="The line of the file, counted from 1.")
+    choices: list[Choice] = Field(default=[], description="Ways to settle it: fields to send again with.")
 
 
 class Job(Schema):
@@ -58,12 +60,24 @@ class Job(Schema):
         return self.state not in ("queued", "running")
 
 
+class Reading(Schema):
+    """How a log is read."""
+
+    options: ReadOptions
+    node_table: str | None = Field(description="The name of the node table, if there is one.")
+
+
 class Resource(Schema):
     id: str
     name: str = Field(description="By default, the name of the uploaded file.", examples=["calls.csv"])
     state: State = Field(description="That of the job that makes it. An upload has succeeded.")
     job_id: str | None
     dataset_id: str | None = Field(description="The dataset that it comes from, and is deleted with.")
+    reading: Reading | None = Field(
+        default=None,
+        description="Of a dataset, how it is read now. Of a result, how its log was read for it. "
+        "Null if there is no log, or if the dataset's `options` say it all and have never changed.",
+    )
     created_at: datetime
     links: Links
 
@@ -112,6 +126,16 @@ class Evaluation(Resource):
     headlines: list[str] = []
 
 
+class Dependents(Schema):
+    """How many resources are deleted along with one."""
+
+    datasets: int = Field(default=0, description="Copies of a dataset.")
+    generators: int = 0
+    networks: int = 0
+    comparisons: int = 0
+    evaluations: int = 0
+
+
 Item = TypeVar("Item", bound=BaseModel)
 
 
@@ -130,6 +154,9 @@ class Limits(Schema):
     max_columns: int
     max_network_events: int = Field(description="The log's events times the scale.")
     max_queued_jobs: int = Field(description="Unfinished jobs of one key.")
+    max_stored_bytes: int = Field(description="The quota: the bytes of all the files of one key.")
+    stored_bytes: int = Field(description="What this key stores now.")
+    keep_results_days: float | None = Field(description="Results are deleted this long after their job ends.")
 
 
 class Health(Schema):

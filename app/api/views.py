@@ -1,10 +1,11 @@
 """Rows as the API shows them."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from tempoloom.app.api import schemas
-from tempoloom.workers.tables import Job, Resource
+from tempoloom.workers.tables import UNFINISHED, Job, Resource
 
 SCHEMAS: dict[str, type[schemas.Resource]] = {
     "dataset": schemas.Dataset,
@@ -41,6 +42,8 @@ def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:
     made = row.resource
     links = {"self": f"/v1/jobs/{row.id}", "cancel": f"/v1/jobs/{row.id}/cancel"}
     step, progress = row.step, row.progress
+    if made and made.job_id == row.id and row.state in ("cancelled", "failed"):
+        links["retry"] = f"/v1/jobs/{row.id}/retry"
     if row.kind == "evaluate":
         links["parts"] = f"/v1/jobs?parent_id={row.id}"
     if parts and row.state == "running":
@@ -51,7 +54,7 @@ def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:
     ids = {}
     if made:
         links |= _sources(made) | {made.kind: path(made)}
-        links |= _downloads(made) if row.state == "succeeded" else {}
+        links |= _downloads(made) if row.state not in UNFINISHED else {}
         ids = {"dataset": made.dataset_id, "generator": made.generator_id, made.kind: made.id}
     names = ("id", "kind", "state", "error", "attempt", "parent_id", "resource_id")
     return schemas.Job(
@@ -66,6 +69,11 @@ def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:
 
 def path(row: Resource) -> str:
     return f"/v1/{row.kind}s/{row.id}"
+
+
+def stem(row: Resource) -> str:
+    """The name without its file extension, if it has one."""
+    return re.sub(r"(\.[A-Za-z]\w{0,8})?(\.gz)?$", "", row.name) or row.kind
 
 
 def _sources(row: Resource) -> schemas.Links:

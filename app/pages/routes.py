@@ -6,50 +6,85 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from tempoloom.app import example
-from tempoloom.app.api import catalog, schemas
+from tempoloom.app.api import catalog, schemas, views
 from tempoloom.app.api.access import Owner
-from tempoloom.app.api.routing import After
-from tempoloom.app.pages.rendering import PageRoute, page
+from tempoloom.app.api.routing import After, Search
+from tempoloom.app.pages.rendering import page
 from tempoloom.models.options.generating import Method
 from tempoloom.models.report.render.page import stylesheet
-from tempoloom.workers.tables import Kind
+from tempoloom.workers import database, quota, readings
+from tempoloom.workers.tables import Kind, Resource
 
 RESULTS: tuple[Kind, ...] = ("network", "evaluation", "comparison")
 RECENT = 5
 STATIC = files("tempoloom.app.pages") / "static"
 
-router = APIRouter(route_class=PageRoute)
+router = APIRouter()
 
 
 @router.get("/")
 def home(request: Request, owner: Owner) -> Response:
     kinds: tuple[Kind, ...] = ("dataset", *RESULTS)
-    return page(request, "home.html", lists={kind: catalog.page(owner, kind, RECENT) for kind in kinds})
+    lists = {kind: catalog.page(owner, kind, RECENT) for kind in kinds}
+    with database.session() as db:
+        stored = quota.used(db, owner)
+    return page(request, "home.html", lists=lists, methods=_methods(lists["network"]), stored=stored)
 
 
 @router.get("/datasets/{id}")
-def dataset(request: Request, owner: Owner, id: str, augment: Method = "weave") -> Response:
-    found: schemas.Dataset = catalog.get(owner, "dataset", id)
-    lists = {kind: catalog.page(owner, kind, dataset_id=id) for kind in RESULTS}
+def dataset(request: Request, owner: Owner, id: str, augment: Method | None = None) -> Response:
+    row = catalog.find(owner, "dataset", id)
+    lists = {kind: catalog.page(owner, kind, 2 * RECENT, dataset_id=id) for kind in RESULTS}
     return page(
-        request, "dataset.html", dataset=found, roles=found.inspection.roles, lists=lists, augment=augment
+        request,
+        "dataset.html",
+        dataset=views.resource(row),
+        node_table=readings.of(row).node_table,
+        audit_refusal=row.details.get("audit_refusal"),
+        lists=lists,
+        methods=_methods(lists["network"]),
+        next_names=_next_names(row),
+        augment=augment,
     )
 
 
 def _add_list(kind: Kind) -> None:
     @router.get(f"/{kind}s")
-    def listing(request: Request, owner: Owner, after: After = None) -> Response:
-        return page(request, "list.html", kind=kind, found=catalog.page(owner, kind, after=after))
+    def listing(
+        request: Request, owner: Owner, after: After = None, dataset_id: str | None = None, q: Search = None
+    ) -> Response:
+        source = catalog.get(owner, "dataset", dataset_id) if dataset_id else None
+        found = catalog.page(owner, kind, after=after, dataset_id=dataset_id, q=q)
+        return page(
+            request, "list.html", kind=kind, found=found, methods=_methods(found), dataset=source, q=q
+        )
 
 
 def _add_result(kind: Kind) -> None:
     @router.get(f"/{kind}s/{{id}}")
     def result(request: Request, owner: Owner, id: str) -> Response:
         made = catalog.get(owner, kind, id)
-        values: dict[str, Any] = {"kind": kind, "made": made, "job": catalog.job(owner, made.job_id)}
+        job = catalog.job(owner, made.job_id)
+        if job.finished:  # it may have ended just now, and added downloads
+            made = catalog.get(owner, kind, id)
+        source = catalog.find(owner, "dataset", made.dataset_id) if made.dataset_id else None
+        values: dict[str, Any] = {"kind": kind, "made": made, "job": job}
+        values["dataset"] = source and views.resource(source)
         if kind == "network":
             values["generator"] = catalog.get(owner, "generator", made.generator_id)
+            values["next_name"] = source and _next_names(source)[kind]
+            values["audit_refusal"] = source and source.details.get("audit_refusal")
         return page(request, "network.html" if kind == "network" else "result.html", **values)
+
+
+def _methods(found: schemas.Page[Any]) -> dict[str, str]:
+    return catalog.methods([item.generator_id for item in found.items if isinstance(item, schemas.Network)])
+
+
+def _next_names(source: Resource) -> dict[Kind, str]:
+    """A name for the dataset's next result of each kind, as in "calls-3"."""
+    made = catalog.dependents(source.owner, "dataset", source.id, keep_copies=True)
+    return {kind: f"{views.stem(source)[:190]}-{getattr(made, f'{kind}s') + 1}" for kind in RESULTS}
 
 
 _add_list("dataset")

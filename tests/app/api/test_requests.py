@@ -84,7 +84,7 @@ def test_malformed_bodies(service, media_type, body, status):
 
 def test_a_wrong_method_is_told_the_right_ones(service):
     response = service.http.put("/v1/datasets/dat_0")
-    assert (response.json()["status"], response.headers["allow"]) == (405, "GET, DELETE")
+    assert (response.json()["status"], response.headers["allow"]) == (405, "GET, PATCH, DELETE")
 
 
 def test_a_browsers_empty_inputs_count_as_left_out(service):

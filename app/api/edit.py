@@ -1,0 +1,77 @@
+"""Changing what exists: a name, a dataset's reading, and a job that did not succeed."""
+
+from typing import Any
+
+from sqlalchemy import select, update
+
+from tempoloom.app.api import catalog, forms, schemas
+from tempoloom.app.api.order import check_room
+from tempoloom.app.api.webhooks import outbox
+from tempoloom.models.errors import BadOption
+from tempoloom.models.options.reading import ReadOptions
+from tempoloom.workers import broker, database, files, jobs, logs, readings
+from tempoloom.workers.errors import NotReady
+from tempoloom.workers.findings import Intake
+from tempoloom.workers.readers import taken_in
+from tempoloom.workers.tables import Job, Kind, Resource, new_id
+
+ORDERED = ("kind", "owner", "resource_id", "stage", "arguments", "wants_gpu")
+"""The columns of a job that say what to do."""
+DONE = ("state", "progress", "result", "attempt")
+
+
+def rename(owner: str, kind: Kind, resource_id: str, form: forms.NameForm) -> Any:
+    row = catalog.find(owner, kind, resource_id)
+    if not (name := forms.label(form.name).strip()):
+        raise BadOption("A name may not be empty.", field="name")
+    with database.transaction() as db:
+        db.execute(update(Resource).filter_by(id=row.id).values(name=name))
+    return catalog.get(owner, kind, resource_id)
+
+
+def reading(owner: str, dataset_id: str, form: forms.ReadingForm) -> schemas.Dataset:
+    """Return the dataset, read as the form says. If that is how it was read already, it costs nothing."""
+    dataset = catalog.find(owner, "dataset", dataset_id)
+    before = readings.of(dataset)
+    wanted = before.with_options(ReadOptions.among(dict(form)))
+    if form.nodes or form.remove_nodes:
+        wanted.node_file = None
+        wanted.node_table = (forms.label(forms.filename(form.nodes)) or "nodes") if form.nodes else None
+    if form.nodes or wanted != before or "reading" not in dataset.details:
+        intake = Intake(dataset_id=dataset.id, reading=wanted, forget_missing=form.forget_missing)
+        uploads = {"nodes": form.nodes.file} if form.nodes else {}
+        with taken_in(intake, uploads, owner) as findings, database.transaction() as db:
+            files.adopt(db, intake.holder, findings.drafts, dataset.id)
+            readings.change(db, dataset.id, before, findings.details)
+        logs.event("reading changed", resource_id=dataset.id)
+    changed: schemas.Dataset = catalog.get(owner, "dataset", dataset_id)
+    return changed
+
+
+def retry(owner: str, job_id: str) -> schemas.Job:
+    """Queue the same work for the same resource. Parts that had succeeded are not done again."""
+    shown = catalog.job(owner, job_id)
+    with database.transaction() as db:
+        old = db.get_one(Job, shown.parent_id or shown.id)
+        made = db.scalars(select(Resource).filter_by(job_id=old.id)).all()
+        if old.state not in ("cancelled", "failed"):
+            raise NotReady(
+                f"Only a cancelled or failed job can be started again. This one's state is {old.state}."
+            )
+        if old.resource_id not in {row.id for row in made}:
+            raise NotReady("This job was started again already, or what it was to make is deleted.")
+        check_room(db, owner)
+        job = _again(old)
+        parts = db.scalars(select(Job).filter_by(parent_id=old.id).order_by(Job.id))
+        ready = jobs.start(db, job, [_again(part, job.id) for part in parts])
+        outbox.copy(db, old.id, job.id)
+        for row in made:
+            row.job_id = job.id
+    logs.event("accepted", resource_id=job.resource_id, job_id=job.id)
+    broker.send(ready)
+    return catalog.job(owner, job.id)
+
+
+def _again(job: Job, parent_id: str | None = None) -> Job:
+    kept = ORDERED + (DONE if job.state == "succeeded" else ())
+    return Job(id=new_id("job"), parent_id=parent_id, **{name: getattr(job, name) for name in kept})

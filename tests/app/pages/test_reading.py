@@ -1,0 +1,97 @@
+"""Uploading a log, and changing how it is read."""
+
+import pytest
+
+from tempoloom.models.options.reading import ReadOptions
+from tests.service import small_log
+
+NODES = b"id,team\n" + b"".join(b"user%d,%s\n" % (n, b"red" if n % 2 else b"blue") for n in range(30))
+CORRECT = "Correct the columns"
+
+
+def columns(user):
+    return user.page.locator(".preview th bdi").all_text_contents()
+
+
+@pytest.mark.parametrize("site", ["sqlite", "postgres"], indirect=True)
+def test_a_choice_applies_without_reading_again_and_each_result_keeps_its_own(user):
+    user.upload(small_log(), "calls.csv")
+    user.field("amount").check()
+    user.open(CORRECT)
+    user.field("Direction").select_option("Undirected")
+    user.field("Audit").uncheck()
+    dataset = user.page.url
+    user.go("Generate")
+    assert user.download().startswith(b"sender,receiver,time\n")
+    user.sees("From calls.csv, undirected, without amount.")
+    network = user.page.url
+
+    user.page.goto(dataset)
+    user.field("amount").uncheck()
+    user.open(CORRECT)
+    user.go("Read it again")
+    assert (user.page.url, columns(user)) == (dataset, ["sender", "receiver", "time", "amount"])
+    user.page.goto(network)
+    user.sees("without amount. The dataset is read differently now")
+
+    copy = user.site.create("/v1/datasets", dataset_id=dataset.rpartition("/")[2])
+    user.page.goto(dataset)
+    user.go("Delete")
+    assert user.questions == [
+        "Delete “calls.csv”? This also deletes 1 generator and 1 network. "
+        "What stays: 1 corrected dataset, with all results. This cannot be undone."
+    ]
+    assert user.page.goto(network).status == 404
+    assert user.site.download(user.site.refresh(copy), "file") == small_log()
+
+
+def test_a_change_that_brings_other_columns_stops_before_anything_is_made(user):
+    user.upload(small_log())
+    user.field("amount").check()
+    user.open(CORRECT, "How the file is written")
+    user.field("Lines to skip").fill("1")
+    user.field("Header").select_option("No header")
+    user.look("correct")
+    user.go("Generate")
+    user.sees("The file was read anew")
+    assert columns(user) == ["source", "target", "timestamp", "column_4"]
+    assert user.site.get("/v1/networks", dataset_id=user.shown()["id"])["items"] == []
+
+
+def test_a_new_header_forgets_the_old_columns(user):
+    user.upload(small_log())
+    user.open(CORRECT)
+    user.field("Source").select_option("receiver")
+    user.field("Target").select_option("sender")
+    user.go("Read it again")
+    assert user.shown()["inspection"]["source"] == "receiver"
+    user.open(CORRECT, "How the file is written")
+    user.field("Header").select_option("No header")
+    user.go("Read it again")
+    user.sees("Skipped 1 row")
+    assert user.shown()["inspection"]["roles"]["source"] == "column_1"
+
+
+def test_a_node_table_comes_with_the_log_and_goes_again(user):
+    user.page.goto(user.site.url)
+    user.attach("Drop a log here", {"people.csv": NODES, "calls.csv": small_log()})
+    user.sees("Which is the log?")
+    user.look("two-files")
+    user.go("calls.csv")
+    for ticked, dropped in ((True, ["team"]), (False, []), (True, ["team"])):
+        user.field("team").set_checked(ticked)
+        user.open(CORRECT)
+        user.go("Read it again")
+        assert user.shown()["inspection"]["dropped"] == dropped
+    user.field("amount").check()
+    user.open(CORRECT)
+    user.field("Remove the node table").check()
+    user.go("Read it again")
+    assert (user.shown()["reading"]["node_table"], user.shown()["options"]["drop"]) == (None, ["amount"])
+
+
+def test_the_form_has_every_reading_option_since_it_replaces_them_all(user):
+    user.upload(small_log())
+    user.sees("Leave out")
+    names = user.page.locator("#reading [name]").evaluate_all("all => all.map(each => each.name)")
+    assert set(names) >= set(ReadOptions.model_fields)
