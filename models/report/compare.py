@@ -1,27 +1,41 @@
 """Compare a network with a log: measure both and a shuffle of the log, then judge each figure."""
 
+import logging
+from functools import partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.attributes.columns.lags import find_lags, with_lags
-from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.errors import BadOption, TempoloomError, Unsuitable
+from tempoloom.models.generators.method import METHODS
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.parallel import in_parallel
+from tempoloom.models.report import sharing
 from tempoloom.models.report.copying.overlap import Original
 from tempoloom.models.report.copying.verdict import Evidence, assess
 from tempoloom.models.report.metrics.kinds import Measurement, judge
 from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
-from tempoloom.models.report.report import Drawing, Figure, Origin, Report, Section, Share, Size
-from tempoloom.models.report.views.alignment import Pairing, Times, align_times, pair_nodes, scale_of
+from tempoloom.models.report.report import Audit, Drawing, Figure, Origin, Report, Section, Size
+from tempoloom.models.report.views.alignment import Pairing, align_times, pair_nodes, scale_of
+from tempoloom.models.report.views.periods import in_phase, like_periods
 from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
 
 AUDIT_WORK = 0.8
 """The audit's share of the progress, since it fits a generator."""
+
+
+class Views(NamedTuple):
+    real: View
+    synthetic: View
+    shuffle: View
+    shifted: bool
+    """Whether the network was moved to start with the real log."""
 
 
 class Survey(NamedTuple):
@@ -33,7 +47,8 @@ class Survey(NamedTuple):
     """By section and name."""
 
 
-def compare(real: EdgeLog, synthetic: EdgeLog, options: CompareOptions) -> Report:
+def compare(real: EdgeLog, synthetic: EdgeLog, options: CompareOptions, *, share: float = 1) -> Report:
+    """The report. `synthetic` may be whole replicas that hold this `share` of a larger network's nodes."""
     for log, name in ((real, "real log"), (synthetic, "network")):
         if len(log) == 0:
             raise Unsuitable(f"The {name} has no events to compare.")
@@ -41,79 +56,113 @@ def compare(real: EdgeLog, synthetic: EdgeLog, options: CompareOptions) -> Repor
     if provenance and provenance.fingerprint != real.fingerprint:
         provenance = None
     split = AUDIT_WORK if options.audit else 0
-    with progress.span(0, split):
-        audit = _audit(real, provenance) if options.audit else None
+    audit = Audit({}, sharing.NO_AUDIT if provenance else sharing.OUTSIDE)
+    if options.audit:
+        with progress.span(0, split):
+            audit = _audit(real, synthetic, provenance)
     with progress.span(split, 1):
-        return _compare(real, synthetic, options, provenance, audit)
+        return _compare(real, synthetic, options, provenance, audit, share)
 
 
-def _audit(real: EdgeLog, provenance: Provenance | None) -> dict[str, Share]:
+def _audit(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Audit:
     if provenance is None:
         raise BadOption(
             "An audit fits the generator again, so it needs a network that Tempoloom has just made from this "
             "log. Ask for it when generating.",
             field="audit",
         )
-    from tempoloom.models.report.copying.audit import audit
+    sharing.check_audit(real)
+    from tempoloom.models.report.copying.audit import audit  # loads scikit-learn
 
-    return audit(real, provenance)
+    try:
+        return audit(real, network, provenance)
+    except Exception as error:  # whatever it is, it must not cost the network and the rest of its report
+        known = isinstance(error, TempoloomError)
+        logging.getLogger("tempoloom").warning("The audit failed.", exc_info=not known)
+        cause = str(error).rstrip(".") if known else type(error).__name__
+        return Audit(
+            {}, f"The audit failed ({cause}): check the network by other means before handing it over."
+        )
 
 
 def _compare(
     real: EdgeLog,
-    synthetic: EdgeLog,
+    network: EdgeLog,
     options: CompareOptions,
     provenance: Provenance | None,
-    audit: dict[str, Share] | None,
+    audit: Audit,
+    share: float,
 ) -> Report:
-    progress.report("measuring the real log", 0)
+    progress.report("indexing both logs", 0)
     lags = find_lags(real)
-    real, synthetic = with_lags(real, lags), with_lags(synthetic, lags)
-    times = align_times(real, synthetic)
-    ours = View.of(real, times.real, times.setting)
-    with progress.span(0.05, 0.3):
-        real_survey = _survey(ours, ours, "measuring the real log")
-        original = Original(ours)
+    real, network = with_lags(real, lags), in_phase(real, with_lags(network, lags), provenance)
+    periods = like_periods(real, network, provenance)
+    views = _views(periods.real, periods.synthetic, provenance)
+    # A copy may come from any time, but past its first period our own network only goes on in the same way.
+    searched = real, periods.synthetic if provenance else network
+    whole = views if searched == periods[:2] else _views(*searched, provenance)
 
-    with progress.span(0.3, 0.65):
-        other = View.of(synthetic, times.synthetic, times.setting)
-        pairing = pair_nodes(ours, other, provenance, same_ids=options.same_ids)
-        scale, identical = scale_of(ours, other, provenance), other.signature == ours.signature
-        survey = _survey(other, ours, "measuring the network")
-        found = original.overlap(other, pairing.origin, pairing.namesake)
+    tasks: list[Any] = [partial(_survey, log, views.real) for log in (views.shuffle, *views[:2])]
+    results: list[Any] = []
+    for result in in_parallel([*tasks, partial(_evidence, whole, provenance, options)]):
+        results.append(result)
+        progress.report("measuring", 0.2 + 0.2 * len(results))
+    shuffle, ours, theirs, evidence = results
 
-    with progress.span(0.65, 1):
-        other = ours.shuffle()  # in the network's place, so that its indexes are freed
-        shuffle_survey = _survey(other, ours, "measuring a shuffle")
-        by_chance = original.overlap(other, np.arange(ours.node_count), None)
-
-    sections = {name: _section(name, real_survey, survey, shuffle_survey, scale) for name in SECTIONS}
-    evidence = Evidence(
-        found, by_chance, original.forced_events(other), original.forced_ties(), identical, pairing
+    scale = scale_of(views.real, views.synthetic, provenance, share)
+    sections = {name: _section(name, ours, theirs, shuffle, scale) for name in SECTIONS}
+    copying = assess(evidence, audit.figures or None)
+    advice = sharing.advise(
+        copying,
+        copies=provenance is not None and METHODS[provenance.method].holds_log,
+        real_ids=evidence.pairing.shows_ids and not evidence.pairing.doubtful,
+        doubt=audit.doubt,
     )
+    notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes
     return Report(
         options=options,
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,
-        real=real_survey.size,
-        synthetic=survey.size,
+        real=ours.size,
+        synthetic=theirs.size,
         scale=scale,
         error=fmean(s.error for s in sections.values() if s.error is not None),
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),
-        copying=assess(evidence, audit),
+        sharing=advice,
+        copying=copying,
         sections=sections,
-        drawings={"real": real_survey.drawing, "synthetic": survey.drawing},
-        notes=_notes(scale, times, pairing)
-        + [f"{name} is shown as the {lag.unit} since its event." for name, lag in lags.items()],
+        drawings={"real": ours.drawing, "synthetic": theirs.drawing},
+        notes=notes + [f"{name} is shown as the {lag.unit} since its event." for name, lag in lags.items()],
     )
 
 
-def _survey(log: View, real: View, step: str) -> Survey:
+def _views(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Views:
+    times = align_times(real, network)
+    setting = times.setting
+    pairs = (real, times.real), (network, times.synthetic)
+    ours, theirs = in_parallel([partial(View.of, log, time, setting) for log, time in pairs])
+    _ = ours.time_scales, ours.graph, ours.binnings  # every thread needs these, so they are made first
+    return Views(ours, theirs, ours.shuffle(), times.shifted)
+
+
+def _survey(log: View, real: View) -> Survey:
     measurements: dict[str, dict[str, Measurement]] = {name: {} for name in SECTIONS}
-    for done, (section, measure) in enumerate(PROPERTIES):
-        progress.report(step, done / (len(PROPERTIES) + 2))
+    for section, measure in PROPERTIES:
         measurements[section] |= {item.metric.name: item for item in measure(log, real)}
     size = Size(events=len(log.log), nodes=log.node_count, ties=len(log.graph))
     return Survey(size, draw(log.graph), measurements)
+
+
+def _evidence(views: Views, provenance: Provenance | None, options: CompareOptions) -> Evidence:
+    real, synthetic, shuffle, _ = views
+    original, pairing = Original(real), pair_nodes(real, synthetic, provenance, same_ids=options.same_ids)
+    return Evidence(
+        original.overlap(synthetic, pairing),
+        original.overlap(shuffle, Pairing(np.arange(real.node_count), None, shows_ids=False)),
+        original.forced_events(shuffle),
+        original.forced_ties(),
+        synthetic.signature == real.signature,
+        pairing,
+    )
 
 
 def _section(section: str, real: Survey, synthetic: Survey, shuffle: Survey, scale: float) -> Section:
@@ -127,14 +176,18 @@ def _section(section: str, real: Survey, synthetic: Survey, shuffle: Survey, sca
     return Section(**SECTIONS[section]._asdict(), error=error, shuffle_error=shuffle_error, figures=figures)
 
 
-def _notes(scale: float, times: Times, pairing: Pairing) -> list[str]:
+def _notes(scale: float, share: float, shifted: bool, pairing: Pairing) -> list[str]:
     notes = []
+    if share != 1:
+        notes.append(
+            f"The figures are those of a part that holds {show(share, 'share')} of the network's nodes."
+        )
     if scale != 1:
         notes.append(
             f"The synthetic log is {show(scale)} times the size of the real one. Its counts are divided by "
             "that, and figures that depend on size in other ways are left out."
         )
-    if times.shifted:
+    if shifted:
         notes.append("The synthetic times were shifted to start with the real ones.")
     if pairing.doubtful:
         notes.append(

@@ -1,15 +1,16 @@
 """The report as data. It is stored and sent as JSON, and the page is rendered from it alone."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import Method, SampleOptions
 from tempoloom.models.outputs import atomic
+from tempoloom.models.report.sharing import OUTDATED, OUTSIDE, Sharing, advise
 from tempoloom.models.report.wording import Unit
 
 Verdict = Literal["copy", "partial", "new"]
@@ -40,6 +41,8 @@ class Figure(BaseModel):
     error: float | None = None
     """None where the figure does not apply, and then `note` says why."""
     shuffle_error: float | None = None
+    lost: bool = False
+    """Whether it is something that people study, and far off."""
     note: str | None = None
     estimate: bool = False
     summary: str | None = None
@@ -70,8 +73,34 @@ class Share(BaseModel):
     reading: str
     value: float | None = None
     shuffle: float | None = None
+    """What chance gives."""
     note: str | None = None
     estimate: bool = False
+    noise: float | None = None
+    """In an audit: the standard error."""
+    limit: float | None = None
+    """In an audit: how far from chance the value may lie, noise apart."""
+    replay: float | None = None
+    """In an audit: the value for a generator that gives its input back."""
+
+    @property
+    def leaks(self) -> bool:
+        """Whether the value is beyond its limit by two standard errors, and beyond chance by three."""
+        if self.value is None or self.shuffle is None or self.limit is None or self.noise is None:
+            return False
+        # An advantage leaks in either direction, but an attack that does worse than chance has found nothing.
+        excess = self.value - self.shuffle if self.shuffle else abs(self.value)
+        return excess > max(self.limit + 2 * self.noise, 3 * self.noise)
+
+    def claim(self) -> str:
+        value = f"{self.value:.2f} ± {self.noise:.2f}"
+        return f"{self.title.lower()} scores {value}, where chance gives {self.shuffle:.2g}"
+
+
+class Audit(NamedTuple):
+    figures: dict[str, Share]
+    doubt: str | None
+    """Why finding no leak proves nothing, and what to do."""
 
 
 class Copying(BaseModel):
@@ -131,10 +160,26 @@ class Report(BaseModel):
     error: float
     """The mean over the sections that apply."""
     shuffle_error: float
+    sharing: Sharing
     copying: Copying
     sections: dict[str, Section]
     drawings: dict[str, Drawing] = {}
     notes: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _advise_older(cls, data: Any) -> Any:
+        """A report that was stored without advice gets it from what it holds."""
+        if not isinstance(data, dict) or "sharing" in data or "copying" not in data:
+            return data
+        made = Origin.model_validate(data["generator"]) if data.get("generator") else None
+        sharing = advise(
+            Copying.model_validate(data["copying"]),
+            copies=made is not None and made.method == "taggen",
+            real_ids=made.options.keep_ids if made else data["options"]["same_ids"],
+            doubt=OUTDATED if made else OUTSIDE,
+        )
+        return data | {"sharing": sharing}
 
     def __repr__(self) -> str:
         return "\n".join(self.headlines())
@@ -146,29 +191,42 @@ class Report(BaseModel):
         """The overall error as a word or two."""
         if self.copying.verdict == "copy" and self.error <= 0.16:
             return "Close, but copied"
-        if self.error <= 0.08 and self.error <= self.shuffle_error:
-            return "Very close"
-        if self.error >= self.shuffle_error:
+        if self.error >= self.shuffle_error and self.error > 0:
             return "No closer than a shuffle"
-        return "Close" if self.error <= 0.16 else "Roughly alike" if self.error <= 0.3 else "Far off"
+        if self.error > 0.16:
+            return "Roughly alike" if self.error <= 0.3 else "Far off"
+        if self.losses():
+            return "Close, with losses"
+        return "Very close" if self.error <= 0.08 else "Close"
+
+    def losses(self) -> list[tuple[str, Figure]]:
+        """The figures that people study and that are far off, by name, worst first."""
+        return [(name, figure) for name, figure in self._by_error() if figure.lost]
 
     def differences(self) -> list[tuple[str, Figure]]:
-        """The three figures with the largest error, by name."""
+        """The three figures to look at first: what was lost, and then the largest errors."""
+        differing = [
+            (name, figure) for name, figure in self._by_error() if figure.lost or (figure.error or 0) >= 0.005
+        ]
+        return sorted(differing, key=lambda item: not item[1].lost)[:3]
+
+    def _by_error(self) -> list[tuple[str, Figure]]:
         figures = [item for section in self.sections.values() for item in section.figures.items()]
-        differing = [(name, figure) for name, figure in figures if (figure.error or 0) >= 0.005]
-        return sorted(differing, key=lambda item: -(item[1].error or 0))[:3]
+        return sorted(figures, key=lambda item: -(item[1].error or 0))
 
     def headlines(self) -> list[str]:
-        """The first screen, as plain sentences."""
-        closeness = (
-            f"{self.closeness}. The error is {self.error:.3f}, where 0 is the same as the real log "
-            f"and a plain shuffle of it gets {self.shuffle_error:.3f}."
-        )
-        lead = [closeness, f"{self.copying.title}. {self.copying.summary}"]
-        if self.copying.verdict == "copy":
-            lead.reverse()
-        differences = [f"{figure.title}: {figure.summary}" for _, figure in self.differences()]
-        return [*lead, self.copying.recognition, *differences, *self.notes]
+        """The first screen, as plain sentences: the advice, closeness, copying, and then details."""
+        lost = [figure.title[0].lower() + figure.title[1:] for _, figure in self.losses()]
+        losses = f"Lost: {'; '.join(lost)}. " if lost else ""
+        return [
+            f"{self.sharing.title}. {self.sharing.reason}",
+            f"{self.closeness}. {losses}The error is {self.error:.3f}, "
+            f"where 0 is the same as the real log and a plain shuffle of it gets {self.shuffle_error:.3f}.",
+            f"{self.copying.title}. {self.copying.summary}",
+            self.copying.recognition,
+            *(f"{figure.title}: {figure.summary}" for _, figure in self.differences()),
+            *self.notes,
+        ]
 
     def html(self) -> str:
         """One page that needs no other file."""

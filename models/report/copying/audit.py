@@ -1,101 +1,124 @@
-"""Fit again without a tenth of the ties, and see whether the network tells the rest from that tenth."""
+"""Fit again without some nodes and ties, and see whether the network tells the rest from them."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.errors import Unsuitable
 from tempoloom.models.generators.generator import fit
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.report.copying import traces
-from tempoloom.models.report.copying.matching import by_activity
-from tempoloom.models.report.report import Share
-from tempoloom.models.report.views.alignment import align_times, renumber
-from tempoloom.models.report.views.arrays import share_found, spaced
-from tempoloom.models.report.views.view import View
+from tempoloom.models.report.copying import membership
+from tempoloom.models.report.copying.advantages import advantages
+from tempoloom.models.report.copying.clues import Records, Scales, clues, tie_keys
+from tempoloom.models.report.report import Audit, Share
 
-HELD_SHARE = 0.1
-FEWEST_TIES = 20
-FEWEST_TIMELINES = 30
-MATCHED_TIES = 50_000
+HELD_SHARE = 0.25
+"""Of nodes, and of ties. More lowers the noise, and leaves a log less like the real one to fit."""
+PILLAR = 0.3
+"""A node on more than this share of the ties is never held out, since little would be left without it."""
+LIMIT = 0.05
+"""How far an attack's AUC may lie above 0.5."""
+MOST_NOISE = 0.08
+"""With a larger standard error, an AUC of 0.75 would pass for chance."""
 
-FIGURES = {
-    "tie_advantage": (
-        "Tie advantage",
-        "The share of fitted ties that reappear, minus the share of held ties that do. Near 0, the network "
-        "says little about whether a tie was real. A negative value leaks too.",
-    ),
-    "tie_noise": ("Its standard error", "An advantage within twice this of 0 may be chance."),
-    "matched_advantage": ("Matched advantage", "The tie advantage with nodes matched by behaviour, not id."),
-    "timeline_advantage": (
-        "Timeline advantage",
-        "The advantage for a tie's first four moments of activity, whoever it joins.",
-    ),
-}
+SMALL = "The audit found no leak, but {}: check it by other means, or use a larger log."
 
 
-def audit(real: EdgeLog, provenance: Provenance) -> dict[str, Share]:
-    train, held = split(real)
-    with progress.span(0, 0.5):
-        generator = fit(train, FitOptions(method=provenance.method))
-    with progress.span(0.5, 0.95):
-        network = generator.sample(seed=provenance.options.seed, novelty=provenance.options.novelty)
+class Split(NamedTuple):
+    """A log, and the nodes and ties that a generator is not shown."""
+
+    log: EdgeLog
+    held_node: Bools
+    pillar: Bools
+    """Per node."""
+    held_tie: Bools
+    """Per event."""
+
+    @classmethod
+    def of(cls, log: EdgeLog) -> Self:
+        rng = np.random.default_rng(log.digest("audit"))
+        ties, tie = np.unique(log.tie, return_inverse=True)
+        degree = np.bincount(np.concatenate(np.divmod(ties, log.node_count)), minlength=log.node_count)
+        pillar = degree > PILLAR * len(ties)
+        held_node = np.zeros(log.node_count, np.bool_)
+        free = np.flatnonzero((degree > 0) & ~pillar)
+        held_node[free] = rng.permutation(len(free)) < HELD_SHARE * len(free)
+        return cls(log, held_node, pillar, (rng.permutation(len(ties)) < HELD_SHARE * len(ties))[tie])
+
+    @property
+    def among_members(self) -> Bools:
+        """Per event, whether the generator may see both of its nodes."""
+        return ~self.held_node[self.log.source] & ~self.held_node[self.log.target]
+
+    @property
+    def train(self) -> EdgeLog:
+        return self.log.take(self.among_members & ~self.held_tie)
+
+    @property
+    def held(self) -> EdgeLog:
+        """The events of the held ties between nodes that are not held."""
+        return self.log.take(self.among_members & self.held_tie)
+
+    def ties(self, scales: Scales) -> tuple[Records, Bools]:
+        """The ties to attack, and which of them the generator saw."""
+        rows = self.among_members & (self.log.source != self.log.target)
+        targets = Records.of_ties(_events(self.log.take(rows)), scales).most_active(membership.TARGETS)
+        return targets, np.isin(targets.owners, tie_keys(_events(self.log))[~self.held_tie])
+
+    def nodes(self, scales: Scales) -> tuple[Records, Bools]:
+        """Likewise. A record has the events that the generator sees if it sees the node, held or not."""
+        every = Records.of_nodes(_events(self.log.take(~self.held_tie)), scales)
+        node = every.owners[every.record]
+        rows = ~self.pillar[node] & (~self.held_node[every.partner] | (every.partner == node))
+        targets = every.where(rows).most_active(membership.TARGETS)
+        return targets, ~self.held_node[targets.owners]
+
+
+def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
+    split, options = Split.of(real), provenance.options
+    with progress.span(0, 0.4):
+        generator = fit(split.train, provenance.fitting or FitOptions(method=provenance.method))
+    with progress.span(0.4, 0.8):
+        network = generator.sample(seed=options.seed, novelty=options.novelty)
     assert network.provenance is not None
-    progress.report("auditing", 0.95)
-    return advantages(train, held, network, network.provenance.origin)
+    progress.report("auditing", 0.8)
+    return attack(split, network, network.provenance.origin)
 
 
-def split(real: EdgeLog) -> tuple[EdgeLog, EdgeLog]:
-    """Hold a random tenth of the ties out, with all their events. Self-loops stay."""
-    ties = np.unique(real.tie[real.source != real.target])
-    if len(ties) < FEWEST_TIES:
-        raise Unsuitable(
-            f"An audit needs at least {FEWEST_TIES} ties, and the log has {len(ties)}.", field="audit"
+def attack(split: Split, network: EdgeLog, origin: Ints) -> Audit:
+    """Attack a network made from `split.train`, and that log itself as a positive control."""
+    train, scales = split.train, Scales.of(_events(split.log))
+    logs = [(events, Scales.of(events)) for events in (_events(network), _events(train))]
+    figures, too_few, caught = {}, [], False
+    for kind, (targets, member), records in (
+        ("tie", split.ties(scales), Records.of_ties),
+        ("node", split.nodes(scales), Records.of_nodes),
+    ):
+        figure = figures[f"{kind}_auc"] = Share(
+            title=f"Membership of {kind}s",
+            reading=f"The AUC of an outsider who knows when a {kind} was active, has no ids, and asks "
+            "whether it was in the input. 0.5 is guessing, and 1 is certainty.",
+            shuffle=0.5,
+            limit=LIMIT,
         )
-    rng = np.random.default_rng(real.digest("audit"))
-    held = np.isin(real.tie, rng.choice(ties, round(HELD_SHARE * len(ties)), replace=False))
-    return real.take(~held), real.take(held)
+        if membership.noise(member) > MOST_NOISE:
+            too_few.append(f"{kind}s")
+        if not membership.is_possible(member):
+            figure.note = f"The log has too few {kind}s."
+            continue
+        found, control = (
+            membership.infer(clues(targets, records(*log)), member, targets.rank) for log in logs
+        )
+        figure.value, figure.noise, figure.replay = found.value, found.noise, control.value
+        caught |= figure.model_copy(update=control._asdict()).leaks
+    figures |= advantages(train, split.held, network, origin)
+    if too_few:
+        return Audit(figures, SMALL.format(f"the log has too few {' and '.join(too_few)} to be sure of one"))
+    return Audit(figures, None if caught else SMALL.format("it finds none in a replay of this log either"))
 
 
-def advantages(train: EdgeLog, held: EdgeLog, network: EdgeLog, origin: Ints) -> dict[str, Share]:
-    """`train` and `held` number their nodes alike, and `origin` gives that number for the network's nodes."""
-    times = align_times(train, network)
-    seen, made = View.of(train, times.real, times.setting), View.of(network, times.synthetic, times.setting)
-    unseen = View.of(held, held.time - train.time[0], times.setting)
-    ours = _advantages(seen, unseen, made, origin[made.nodes])
-    baseline = _advantages(seen, unseen, seen.shuffle(), seen.nodes)
-    figures = {
-        name: Share(title=title, reading=reading, value=ours.get(name), shuffle=baseline.get(name))
-        for name, (title, reading) in FIGURES.items()
-    }
-    figures["matched_advantage"].estimate = len(seen.graph) > MATCHED_TIES
-    if "timeline_advantage" not in ours:
-        figures["timeline_advantage"].note = "Too few held ties are active at four moments."
-    return figures
-
-
-def _advantages(seen: View, unseen: View, made: View, origin: Ints) -> dict[str, float]:
-    graph = made.graph
-    by_id = np.sort(traces.ties(origin[graph.low], origin[graph.high]))
-    back, chance = (
-        share_found(traces.ties(part.nodes[part.graph.low], part.nodes[part.graph.high]), by_id)
-        for part in (seen, unseen)
-    )
-    figures = {"tie_advantage": back - chance, "tie_noise": (back * (1 - back) / len(unseen.graph)) ** 0.5}
-
-    ours, theirs = by_activity(seen), by_activity(made)
-    by_number = np.sort(traces.ties(graph.low, graph.high))
-    shares = []
-    for part in (seen, unseen):
-        rows = spaced(len(part.graph), MATCHED_TIES)
-        ends = renumber(seen, part.nodes[np.stack([part.graph.low[rows], part.graph.high[rows]])])
-        low, high = theirs.twins(ours, ends)[ends]
-        shares.append(share_found(traces.ties(low, high), by_number))
-    figures["matched_advantage"] = shares[0] - shares[1]
-
-    tick = (seen.time_scales or (1, 1))[0]
-    fitted, held, sampled = (np.sort(traces.timelines(part, tick)) for part in (seen, unseen, made))
-    if len(held) >= FEWEST_TIMELINES:
-        figures["timeline_advantage"] = share_found(fitted, sampled) - share_found(held, sampled)
-    return figures
+def _events(log: EdgeLog) -> Events:
+    return Events(log.source, log.target, log.time)

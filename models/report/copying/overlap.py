@@ -9,6 +9,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.report.copying import moments, traces
 from tempoloom.models.report.copying.matching import Behaviour, by_activity, by_growth
+from tempoloom.models.report.views.alignment import Pairing
 from tempoloom.models.report.views.arrays import Hashes, share_found, spaced
 from tempoloom.models.report.views.view import View, windows
 
@@ -34,14 +35,12 @@ class Original:
         self.shapes = traces.shapes(real.graph)
         self.behaviours = (by_activity(real), by_growth(real)) if len(real.graph) else None
 
-    def overlap(self, other: View, origin: Ints | None, namesake: Ints | None) -> dict[str, Found]:
-        """The figures that can be measured, by name. `Pairing` describes the arrays."""
-        return {name: found for name, found in self._figures(other, origin, namesake) if found.among}
+    def overlap(self, other: View, pairing: Pairing) -> dict[str, Found]:
+        """The figures that can be measured, by name."""
+        return {name: found for name, found in self._figures(other, pairing) if found.among}
 
-    def _figures(
-        self, other: View, origin: Ints | None, namesake: Ints | None
-    ) -> Iterator[tuple[str, Found]]:
-        graph = other.graph
+    def _figures(self, other: View, pairing: Pairing) -> Iterator[tuple[str, Found]]:
+        graph, origin, namesake = other.graph, pairing.origin, pairing.namesake
         if origin is not None:
             yield "events_copied", self._events(other.whole, origin)
             ties = traces.ties(origin[graph.low], origin[graph.high])
@@ -64,6 +63,7 @@ class Original:
         twin = activity.twins(their_activity, np.concatenate([low, high]))
         yield "ties_matched", _matched(traces.ties(twin[low], twin[high]), self.ties, len(graph))
 
+        origin = origin if pairing.one_to_one else None
         by_times = _recognise(activity, their_activity, origin)
         for name, found in _recognise(growth, by_growth(other), origin).items():
             yield name, max(found, by_times[name])

@@ -78,6 +78,7 @@ SIGNS = {
         "Nodes singled out",
         "The real nodes whose own stand-in is the node that behaves most like them, in events, partners "
         "and when it acts or meets them. Renumbering does not hide them.",
+        missing="No synthetic node stands for one real node.",
         needs_ids=True,
     ),
     "nodes_mirrored": Sign(
@@ -124,13 +125,14 @@ def assess(evidence: Evidence, audit: dict[str, Share] | None) -> Copying:
         figure = figures[name] = Share(title=sign.title, reading=sign.reading)
         if name in evidence.found:
             figure.value, _, figure.estimate = evidence.found[name]
-            figure.shuffle = evidence.shuffle[name].share if name in evidence.shuffle else None
+            figure.shuffle = evidence.chance(name)
         else:
             figure.note = NEEDS_IDS if sign.needs_ids and not has_ids else sign.missing
     verdict, summary = _verdict(evidence)
-    if audit and (advantage := audit["tie_advantage"].value) is not None:
-        noise = audit["tie_noise"].value or 0
-        summary += f" In the audit, the tie advantage is {advantage:.3f} ± {noise:.3f}, where 0 is no leak."
+    attacks = {kind: (audit or {}).get(f"{kind}_auc") for kind in ("tie", "node")}
+    scores = [f"{a.value:.2f} ± {a.noise:.2f} on {kind}s" for kind, a in attacks.items() if a and a.noise]
+    if scores:
+        summary += f" Membership attacks score {' and '.join(scores)}, where 0.5 is guessing."
     return Copying(
         verdict=verdict,
         title="No copy found" if verdict == "new" and not has_ids else TITLES[verdict],
@@ -154,8 +156,8 @@ def _verdict(evidence: Evidence) -> tuple[Verdict, str]:
         return "copy", claim(proof[0])
     if proof := [name for name in excess if excess[name] >= PROOFS[name].partial]:
         return "partial", claim(proof[0])
-    if "events_copied" in excess:
-        return "new", " ".join(claim(name) for name in ("events_copied", "ties_copied") if name in excess)
+    if "ties_copied" in excess:
+        return "new", claim("ties_copied")
     if "ties_matched" in excess:
         return "new", f"{claim('ties_matched')} Copying by id is not measurable."
     return "new", "A log has no ties, so there is little to measure."

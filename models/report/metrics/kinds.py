@@ -26,6 +26,8 @@ class Measurement(NamedTuple):
     value: Any
     estimate: bool = False
     why: str | None = None
+    among: int | None = None
+    """How many things the value rests on, where that is few enough to matter."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,17 @@ class Metric(ABC, Generic[Value]):
     sizing: Sizing = "free"
     vacant: str | None = None
     """What to say where neither log has any of what is measured."""
+    tolerance: float = math.inf
+    """The error, noise apart, past which the headline calls this lost."""
 
-    def of(self, value: Value, *, estimate: bool = False) -> Measurement:
-        return Measurement(self, value, estimate)
+    def of(self, value: Value, *, estimate: bool = False, among: int | None = None) -> Measurement:
+        return Measurement(self, value, estimate, among=among)
 
     def skip(self, why: str) -> Measurement:
         return Measurement(self, None, why=why)
+
+    def is_lost(self, real: Value, other: Value, noise: float) -> bool:
+        return (self.error(real, other) or 0) > self.tolerance + noise
 
     @abstractmethod
     def error(self, real: Value, other: Value) -> float | None:
@@ -66,10 +73,17 @@ def judge(real: Measurement, synthetic: Measurement, shuffle: Measurement, scale
         return figure.model_copy(update={"note": metric.vacant})
     scores = {
         "error": error,
+        "lost": metric.is_lost(real.value, value, _noise(real, synthetic)),
         "shuffle_error": None if shuffle.why else metric.error(real.value, shuffle.value) or 0.0,
         "estimate": real.estimate or synthetic.estimate or shuffle.estimate,
     }
     return figure.model_copy(update=scores | metric.details(real.value, value, shuffle.value))
+
+
+def _noise(real: Measurement, synthetic: Measurement) -> float:
+    """About what an error reaches by chance, going by the real log so that losing all of a thing counts."""
+    among = real.among or synthetic.among
+    return 2 / math.sqrt(among) if among else 0.0
 
 
 def chart(real: Floats | None, synthetic: Floats | None, shuffle: Floats | None, **fields: Any) -> Chart:
@@ -91,15 +105,21 @@ class Number(Metric[float]):
 
     floor: float = 0
     """The least denominator, so that 1 against 2 need not count as a large difference."""
+    zero: float = 0
+    """The value that means none, from which both are counted."""
+    phrase: str | None = None
+    """A summary of its own, with places for {synthetic} and {real}."""
 
     def error(self, real: float, other: float) -> float | None:
+        real, other = real - self.zero, other - self.zero
         if real == other == 0:
             return None if self.vacant else 0.0
         return min(float(abs(real - other) / max(abs(real), abs(other), self.floor)), 1.0)
 
     def details(self, real: float, synthetic: float, shuffle: float | None) -> dict[str, Any]:
+        shown = {"synthetic": show(synthetic, self.unit), "real": show(real, self.unit)}
         return {
-            "summary": against(synthetic, real, self.unit),
+            "summary": self.phrase.format(**shown) if self.phrase else against(synthetic, real, self.unit),
             "real": float(real),
             "synthetic": float(synthetic),
             "shuffle": None if shuffle is None else float(shuffle),
@@ -159,7 +179,7 @@ class Histogram(Metric[Floats]):
             shown, rest = (used, used[:0]) if len(used) <= MOST_BARS else np.split(used, [MOST_BARS - 1])
             labels = [labels[i] for i in shown] + ["(all the rest)"] * (len(rest) > 0)
             shares = np.column_stack([shares[:, shown], shares[:, rest].sum(1)])[:, : len(labels)]
-        axes = {"x": self.x, "x_title": self.x_title, "x_unit": self.unit, "y_unit": "share"}
+        axes: dict[str, Any] = {"x": self.x, "x_title": self.x_title, "x_unit": self.unit, "y_unit": "share"}
         series = shares[0], shares[1], None if shuffle is None else shares[2]
         return {
             "summary": summary,

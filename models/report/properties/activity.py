@@ -40,8 +40,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     if span == 0:
         yield from (m.skip("All real events have the same time.") for m in (OVER_TIME, BY_HOUR, BY_WEEKDAY))
         return
-    gaps = np.diff(real.whole.time)
-    step = int(np.gcd.reduce(gaps))
+    gaps, step = np.diff(real.whole.time), real.step
     width = (span // step // BINS + 1) * step  # whole steps of the clock, or bins would alternate in size
     bins = (span + step) // width
     counts = _counts((log.whole.time // width).clip(0, bins - 1), bins)

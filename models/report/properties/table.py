@@ -7,10 +7,14 @@ from tempoloom.models.report.metrics.kinds import Measurement
 from tempoloom.models.report.properties import (
     activity,
     columns,
+    contacts,
     cores,
     degrees,
+    detection,
     distances,
     gaps,
+    groups,
+    habits,
     mixing,
     motifs,
     reach,
@@ -45,6 +49,15 @@ SECTIONS = {
         "Patterns of three events among two or three nodes, close in time. They show conversations, "
         "broadcasts and relays, and are the hardest part for a generator to get right.",
     ),
+    "habits": Topic(
+        "Habits",
+        "What people do that the figures above miss, and whether a classifier can tell the two logs apart.",
+    ),
+    "patterns": Topic(
+        "Classes, labels and rules",
+        "What a study or a pipeline relies on: who meets whom, whether a detector can be trained on the "
+        "synthetic log, and the rules between columns.",
+    ),
     "attributes": Topic(
         "Attributes",
         "The other columns. Rare categories and extreme amounts are not shown. Here the shuffle permutes "
@@ -64,5 +77,9 @@ PROPERTIES: list[tuple[str, Property]] = [
     ("timing", gaps.measure),
     ("timing", reach.measure),
     ("motifs", motifs.measure),
+    ("habits", habits.measure),
+    ("habits", groups.measure),
+    ("habits", detection.measure),
+    ("patterns", contacts.measure),
     ("attributes", columns.measure),
 ]

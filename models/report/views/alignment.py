@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tempoloom.models.generators.method import METHODS
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.report.views.view import Setting, View
@@ -60,26 +61,29 @@ class Pairing(NamedTuple):
     """By id alone, where that is a guess."""
     shows_ids: bool
     """Whether the network itself carries real ids."""
+    one_to_one: bool = True
+    """Whether a node stands for its real node. Otherwise it is only matched to it by coarse behaviour."""
     doubtful: bool = False
     """Whether ids that were said to be the same seem not to be."""
 
 
 def pair_nodes(real: View, synthetic: View, provenance: Provenance | None, *, same_ids: bool) -> Pairing:
     if provenance:
-        return Pairing(renumber(real, provenance.origin[synthetic.nodes]), None, provenance.options.keep_ids)
+        origin, kept = renumber(real, provenance.origin[synthetic.nodes]), provenance.options.keep_ids
+        return Pairing(origin, None, kept, kept or METHODS[provenance.method].holds_log)
     namesake = renumber(real, _namesakes(real.log, synthetic.log)[synthetic.nodes])
     if not same_ids or namesake.max() < 0:
         return Pairing(None, namesake, shows_ids=False, doubtful=same_ids)
     return Pairing(namesake, None, shows_ids=True, doubtful=not _alike(real, synthetic, namesake))
 
 
-def scale_of(real: View, synthetic: View, provenance: Provenance | None) -> float:
-    """How many times larger the network was meant to be.
+def scale_of(real: View, synthetic: View, provenance: Provenance | None, share: float) -> float:
+    """How many times larger the network, or this `share` of it, was meant to be.
 
     An outside network counts as rescaled if its events differ by over a tenth and its nodes follow them.
     """
     if provenance:
-        return provenance.options.scale
+        return provenance.options.scale * share
     events, nodes = len(synthetic.log) / len(real.log), synthetic.node_count / real.node_count
     rescaled = abs(events - 1) > 0.1 and math.log(nodes) / math.log(events) >= 0.5
     return events if rescaled else 1.0

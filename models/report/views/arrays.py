@@ -27,6 +27,12 @@ class Runs(NamedTuple):
         """The key at each place in `order`."""
         return run_numbers(self.offsets)
 
+    def places(self, keys: Ints) -> tuple[Ints, Ints]:
+        """For each row of some keys: the position of its key among them, and its place in `order`."""
+        starts = offsets(self.offsets[keys + 1] - self.offsets[keys])
+        which = run_numbers(starts)
+        return which, np.arange(len(which)) + (self.offsets[keys] - starts[:-1])[which]
+
     def continues(self) -> Bools:
         """For each place in `order` but the last, whether the next place has the same key."""
         same = np.ones(len(self.order) + 1, np.bool_)

@@ -1,8 +1,9 @@
 """A log prepared for measuring, with the indexes that several properties share."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from tempoloom.models.report.views.arrays import Hashes, Runs, gather, hash_sums
 from tempoloom.models.report.views.binning import Binning, binnings
 from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.wording import Unit
+
+Result = TypeVar("Result")
 
 SHUFFLE_WINDOWS, SMALLEST_WINDOW = 60, 30
 """More windows keep more of who is active when, and bring back more real events by chance."""
@@ -27,6 +30,8 @@ class Setting(NamedTuple):
     bipartite: bool
     time_unit: Unit
     ticks_per_unit: float
+    keep_values: tuple[str, ...] = ()
+    """The columns whose real categories the network may hold, and so the report too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,7 @@ class View:
     signature: int
     """Equal for two logs that differ only in node names, row order and a shift of time."""
     is_shuffle: bool = False
+    _results: dict[object, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, log: EdgeLog, time: Ints, setting: Setting) -> Self:
@@ -81,6 +87,12 @@ class View:
         for window in windows(np.flatnonzero(loop)):
             source[window] = target[window] = rng.permutation(source[window])
         return replace(self, whole=Events(source, target, self.whole.time), signature=0, is_shuffle=True)
+
+    def once(self, function: Callable[["View"], Result]) -> Result:
+        """The function's result for this view, which is kept for the next log that is measured against it."""
+        if function not in self._results:
+            self._results[function] = function(self)
+        return cast(Result, self._results[function])
 
     @property
     def node_count(self) -> int:
@@ -123,6 +135,11 @@ class View:
     def time_scales(self) -> tuple[int, int] | None:
         """A short and a long scale: the median and the 90th percentile of the waits that are not 0."""
         return time_scales(self.node_gaps)
+
+    @cached_property
+    def step(self) -> int:
+        """The ticks in one step of the log's clock, or 0 if all events have one time."""
+        return int(np.gcd.reduce(np.diff(self.whole.time)))
 
     @cached_property
     def binnings(self) -> list[Binning]:

@@ -62,11 +62,11 @@ def test_errors_are_what_the_docs_say():
     fewer, more = sorted(graph.number_of_edges() for graph in graphs)
     assert figures["degree"].error == pytest.approx(ks_2samp(*degrees).statistic)
     assert figures["ties"].error == pytest.approx(1 - fewer / more)
-    sections = [report.sections[name] for name in ("structure", "evolution", "timing", "motifs")]
+    sections = [report.sections[name] for name in ("structure", "evolution", "timing", "motifs", "habits")]
     means = [np.mean([f.error for f in s.figures.values() if f.error is not None]) for s in sections]
     assert report.error == pytest.approx(np.mean(means))
-    errors = sorted((figure.error or 0 for figure in figures.values()), reverse=True)
-    assert [figure.error for _, figure in report.differences()] == errors[:3]
+    worst = sorted(((figure.lost, figure.error or 0) for figure in figures.values()), reverse=True)
+    assert [(figure.lost, figure.error) for _, figure in report.differences()] == worst[:3]
 
 
 def test_the_shuffle_keeps_sources_times_and_each_windows_targets():

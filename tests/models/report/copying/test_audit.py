@@ -5,65 +5,152 @@ import numpy as np
 import pytest
 
 from tempoloom.models.errors import BadOption, Unsuitable
-from tempoloom.models.generators import generator
 from tempoloom.models.graph.events import Events
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.report.copying.audit import advantages, split
+from tempoloom.models.report.copying import audit, membership
+from tempoloom.models.report.copying.advantages import advantages
+from tempoloom.models.report.copying.audit import Split
+from tempoloom.models.report.copying.clues import Records, Scales, clues
+from tempoloom.models.report.report import Share
 from tests.models.report.logs import as_generated, chatter, graph_of, report_on
 
-REAL = chatter(nodes=300, ties=2000, events=12_000)
+SIZE = {"nodes": 300, "ties": 1200, "events": 7000}
+REAL, STRANGER = chatter(**SIZE), chatter(seed=1, **SIZE)
 
 
 def ties_of(log):
     return set(map(frozenset, graph_of(log).edges))
 
 
-def test_a_tenth_of_the_ties_is_held_with_all_their_events():
-    train, held = split(REAL)
-    assert len(ties_of(held)) == round(len(ties_of(REAL)) / 10)
-    assert not ties_of(train) & ties_of(held)
-    assert len(train) + len(held) == len(REAL)
+def events_of(log):
+    return Events(log.source, log.target, log.time)
+
+
+def audited(monkeypatch, generate, real=REAL, **provenance):
+    """The report on a harmless network, from a generator that turns the audit's log into `generate(log)`."""
+
+    def fit(log, options):
+        return SimpleNamespace(sample=lambda **_: as_generated(generate(log, options), log))
+
+    monkeypatch.setattr(audit, "fit", fit)
+    network = as_generated(STRANGER, real, np.arange(300) % real.node_count)
+    return report_on(real, replace(network, provenance=replace(network.provenance, **provenance)), audit=True)
+
+
+def rewired(log):
+    """Each tie's timeline, a week later, between two random nodes."""
+    tie = np.unique(log.tie, return_inverse=True)[1]
+    ends = np.random.default_rng(0).integers(log.node_count, size=(2, tie.max() + 1))[:, tie]
+    return EdgeLog.of(*ends, log.time + 7 * 86_400, log.layout)
+
+
+def test_a_quarter_of_the_nodes_and_of_the_ties_is_held_with_all_their_events():
+    split = Split.of(REAL)
+    held_nodes = set(np.flatnonzero(split.held_node))
+    assert len(held_nodes) / len(graph_of(REAL)) == pytest.approx(0.25, abs=0.01)
+    assert not held_nodes & set(graph_of(split.train))
+    assert not ties_of(split.train) & ties_of(split.held)
+    assert ties_of(split.train) | ties_of(split.held) == {t for t in ties_of(REAL) if not t & held_nodes}
+    assert len(ties_of(split.held)) / len(ties_of(split.train)) == pytest.approx(1 / 3, abs=0.05)
+
+
+def test_the_hub_of_a_star_is_never_held():
+    for leaves in range(30, 40):
+        assert not Split.of(EdgeLog.of(np.zeros(leaves), 1 + np.arange(leaves), range(leaves))).held_node[0]
+
+
+def test_a_target_has_the_same_record_whether_it_is_held_or_not():
+    split, scales = Split.of(REAL), Scales.of(events_of(REAL))
+
+    def record(held):
+        nodes = split._replace(held_node=np.where(np.arange(300) == 3, held, split.held_node)).nodes(scales)[
+            0
+        ]
+        return nodes.time[nodes.owners[nodes.record] == 3].tolist()
+
+    assert record(True) == record(False) != []
 
 
 def test_advantages_follow_their_definitions():
-    train, held = split(REAL)
-    network = REAL.take(np.isin(REAL.tie, train.tie[::7]) | (REAL.source == 0))
+    train, held = Split.of(REAL).train, Split.of(REAL).held
+    network = REAL.take(np.isin(REAL.tie, train.tie[::7]) | (REAL.source % 9 == 0))
     figures = advantages(train, held, network, np.arange(REAL.node_count))
-    back, chance = (len(ties_of(part) & ties_of(network)) / len(ties_of(part)) for part in (train, held))
-    assert chance > 0
-    assert figures["tie_advantage"].value == pytest.approx(back - chance)
-    assert figures["tie_noise"].value == pytest.approx((back * (1 - back) / len(ties_of(held))) ** 0.5)
+    made = ties_of(network)
+    back, chance = ([tie in made for tie in ties_of(part)] for part in (train, held))
+    assert any(chance)
+    assert figures["tie_advantage"].value == pytest.approx(np.mean(back) - np.mean(chance))
+    noise = np.std(back + chance) * (1 / len(back) + 1 / len(chance)) ** 0.5
+    assert figures["tie_noise"].value == figures["tie_advantage"].noise == pytest.approx(noise)
 
 
-def test_a_stranger_has_no_advantage():
-    stranger = chatter(seed=1, nodes=300, ties=2000, events=12_000)
-    figures = advantages(*split(REAL), stranger, np.arange(300))
-    assert [figure.value for figure in figures.values()] == pytest.approx([0] * 4, abs=0.06)
+def test_a_generator_that_replays_timelines_on_new_ties_is_flagged(monkeypatch):
+    report = audited(monkeypatch, lambda log, options: rewired(log))
+    figures = report.copying.audit
+    assert figures["tie_auc"].value > 0.9
+    assert not figures["tie_advantage"].leaks
+    assert report.sharing.advice == "keep"
+    assert report.headlines()[0].startswith("Keep it private. The audit found a leak: membership of ties")
+    assert report.sharing.reason in report.html()
 
 
-def test_a_generator_that_replays_its_input_is_exposed(monkeypatch):
-    replay = SimpleNamespace(
-        fit=lambda log, options, rng: {"source": log.source, "target": log.target, "time": log.time},
-        sample=lambda state, options, rng: Events(**state),
-    )
-    monkeypatch.setattr(generator, "implementation", lambda method: replay)
-    report = report_on(REAL, generator.fit(REAL, FitOptions()).sample(seed=1), audit=True)
-    audit = report.copying.audit
-    assert audit["tie_advantage"].value == 1
-    assert audit["timeline_advantage"].value > 0.9
-    assert audit["matched_advantage"].value > 0.95
-    assert "tie advantage is 1.000" in report.html()
+def test_nodes_are_found_when_only_their_own_times_come_back():
+    split, scales = Split.of(REAL), Scales.of(events_of(REAL))
+    network = replace(split.train, target=np.random.default_rng(0).permutation(split.train.target))
+    targets, member = split.nodes(scales)
+    found = clues(targets, Records.of_nodes(events_of(network), scales))
+    assert membership.infer(found, member, targets.rank).value > 0.9
 
 
-def test_a_weave_network_is_close_without_being_a_copy():
-    real = chatter(nodes=300, ties=1500)
-    network = generator.fit(real, FitOptions()).sample(seed=1)
-    report = report_on(real, network, audit=True)
-    assert report.error < report.shuffle_error / 2
-    assert abs(report.copying.audit["tie_advantage"].value) < 0.15
-    assert (
-        report.copying.verdict == report_on(real, replace(network, provenance=None)).copying.verdict == "new"
-    )
+def test_a_generator_that_ignores_its_input_may_be_shared_and_is_refitted_with_its_options(monkeypatch):
+    asked, fitting = [], FitOptions(seed=5)
+    report = audited(monkeypatch, lambda log, options: asked.append(options) or STRANGER, fitting=fitting)
+    assert asked == [fitting]
+    assert report.sharing.advice == "share"
+    for name in ("tie_auc", "node_auc"):
+        figure = report.copying.audit[name]
+        assert figure.value < 0.55
+        assert figure.replay > 0.9
+
+
+def test_the_standard_error_covers_what_chance_gives(monkeypatch):
+    monkeypatch.setattr(membership, "TREES", 3)
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(12):
+        auc = membership.infer(rng.normal(size=(140, 30)), rng.random(140) < 0.75, np.arange(140))
+        scores.append((auc.value - 0.5) / auc.noise)
+    assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.3
+
+
+@pytest.mark.parametrize(
+    ("value", "chance", "noise", "leaks"),
+    [
+        (0.58, 0.5, 0.01, True),
+        (0.58, 0.5, 0.02, False),
+        (0.78, 0.5, 0.1, False),
+        (0.2, 0.5, 0.01, False),
+        (-0.2, 0, 0.01, True),
+    ],
+)
+def test_a_leak_is_beyond_both_its_limit_and_its_noise(value, chance, noise, leaks):
+    assert Share(title="", reading="", value=value, shuffle=chance, noise=noise, limit=0.05).leaks == leaks
+
+
+def test_a_log_too_small_to_show_a_leak_stays_unchecked(monkeypatch):
+    report = audited(monkeypatch, lambda log, options: STRANGER, chatter(nodes=25, ties=60, events=300))
+    assert report.sharing.advice == "unchecked"
+    assert "too few ties and nodes" in report.sharing.reason
+    assert report.copying.audit["node_auc"].note == "The log has too few nodes."
+
+
+@pytest.mark.parametrize("error", [Unsuitable("No walks."), MemoryError()])
+def test_an_audit_that_fails_costs_only_itself(monkeypatch, error):
+    def fail(log, options):
+        raise error
+
+    report = audited(monkeypatch, fail, chatter(events=300))
+    assert (report.sharing.advice, report.copying.audit) == ("unchecked", None)
+    assert report.sharing.reason.startswith(f"The audit failed ({str(error)[:-1] or 'MemoryError'})")
 
 
 def test_an_audit_needs_a_generator_and_enough_ties():

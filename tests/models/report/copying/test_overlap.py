@@ -10,6 +10,7 @@ from hypothesis import given
 
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.report.wording import show
 from tests.models.report.logs import (
     UNDIRECTED,
     as_generated,
@@ -119,7 +120,7 @@ def test_nodes_that_behave_alike_are_not_singled_out():
 def test_a_disguised_copy_is_called_a_copy(log):
     report = report_on(log, disguised(log, shift=12_345))
     assert report.copying.verdict == "copy"
-    assert report.headlines()[0].startswith("A copy")
+    assert report.headlines()[0] == "Keep it private. It is a copy of the real log."
 
 
 NEAR_COPIES = {
@@ -209,7 +210,7 @@ def test_events_that_permuting_targets_would_leave_are_not_put_down_to_chance(sh
     copying = report_on(real, as_generated(blend, real)).copying
     assert copying.verdict == "partial"
     assert re.match(r"30% of the synthetic events are real, where chance gives [12]\.?\d?%", copying.summary)
-    assert copying.figures["events_copied"].shuffle < 0.04
+    assert f"gives {show(copying.figures['events_copied'].shuffle, 'share')}." in copying.summary
     assert report_on(real, as_generated(fresh, real)).copying.verdict == "new"
 
 
@@ -217,7 +218,7 @@ def test_one_real_event_in_seven_is_partly_copied():
     other, real_rows = rewired(REAL.take(REAL.source != REAL.target)), rows_of(REAL)[::7]
     rows = [(u, v, t + 1) for u, v, t in rows_of(other)[len(real_rows) :]] + real_rows
     blend = EdgeLog.of(*zip(*rows, strict=True), REAL.layout)
-    summary = report_on(REAL, as_generated(blend, REAL)).headlines()[1]
+    summary = report_on(REAL, as_generated(blend, REAL)).headlines()[2]
     assert summary.startswith("Partly copied. 15% of the synthetic events")
 
 

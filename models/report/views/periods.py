@@ -1,0 +1,65 @@
+"""Cut a log and a network that cover different periods down to like ones."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.log import EdgeLog, Provenance
+from tempoloom.models.report.views.alignment import align_times
+from tempoloom.models.report.wording import show
+
+DAY = 86_400
+LIKE_SPAN = 1.5
+"""An outside network whose span is within this factor of the log's was meant to cover the same period."""
+
+
+class Periods(NamedTuple):
+    real: EdgeLog
+    synthetic: EdgeLog
+    notes: list[str]
+
+
+def in_phase(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> EdgeLog:
+    """A network with a start of its own, moved back onto the log by whole weeks or, in a short log, days."""
+    if provenance is None or provenance.period is None:
+        return network
+    start, _, cycle = provenance.period
+    offset = start - int(real.time[0])
+    day = DAY * (real.layout.clock.ticks_per_second or 0)
+    unit = next((unit for unit in (7 * day, day) if 0 < 2 * unit <= cycle), 1)
+    return replace(network, time=network.time - (offset + unit // 2) // unit * unit)
+
+
+def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Periods:
+    """Both logs within the period that both cover, if the network was meant to cover another one.
+
+    An outside network was, if its span is far from the log's and its number of events follows the span.
+    """
+    if provenance and provenance.period is None:
+        return Periods(real, network, [])
+    times = align_times(real, network)
+    ours, theirs = times.real, times.synthetic
+    if provenance is None:
+        ratio = math.log((int(theirs[-1] - theirs[0]) + 1) / (int(ours[-1]) + 1))
+        if abs(ratio) < math.log(LIKE_SPAN) or math.log(len(network) / len(real)) / ratio < 0.5:
+            return Periods(real, network, [])
+    first, last = max(0, theirs[0]), min(ours[-1], theirs[-1])
+    rows = [
+        slice(np.searchsorted(time, first), np.searchsorted(time, last, "right")) for time in (ours, theirs)
+    ]
+    if any(part.start >= part.stop for part in rows):
+        return Periods(real, network, [])
+    parts = [
+        log if part == slice(0, len(log)) else log.take(part)
+        for log, part in zip((real, network), rows, strict=True)
+    ]
+    if parts == [real, network]:
+        return Periods(real, network, [])
+    kept = [show(len(part) / len(log), "share") for part, log in zip(parts, (real, network), strict=True)]
+    note = (
+        "The logs cover different periods, so closeness is measured over like ones, which hold "
+        f"{kept[0]} of the real events and {kept[1]} of the synthetic ones."
+    )
+    return Periods(parts[0], parts[1], [note])
