@@ -61,7 +61,7 @@ def readers() -> Readers:
 
 
 @contextmanager
-def taken_in(intake: Intake, uploads: Mapping[str, BinaryIO], owner: str = "") -> Iterator[Findings]:
+def taken_in(intake: Intake, uploads: Mapping[str, BinaryIO], owner: str) -> Iterator[Findings]:
     """Check and store uploads. What the block does not adopt is removed."""
 
     def watch(step: str, done: float) -> None:
