@@ -8,10 +8,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy import URL, CursorResult, Engine, Executable, create_engine, event, make_url, text
+from sqlalchemy import (
+    URL,
+    CursorResult,
+    Engine,
+    Executable,
+    create_engine,
+    delete,
+    event,
+    false,
+    make_url,
+    text,
+)
 from sqlalchemy.orm import Session
 
 from tempoloom.workers.settings import settings
+from tempoloom.workers.tables import Worker
 
 WRITER_LOCK = 0x74656D706F  # any number that other users of the database are unlikely to lock
 SCRUB_SECONDS = 0.5
@@ -82,6 +94,12 @@ def changed(db: Session, statement: Executable) -> int:
     """Run an UPDATE or DELETE, and return the number of rows that it met. SQLite 3.34 has no RETURNING."""
     result = db.execute(statement, execution_options={"synchronize_session": False})
     return cast(CursorResult[Any], result).rowcount
+
+
+def check_writable() -> None:
+    """Raise unless the database takes writes. Nothing is changed."""
+    with session() as db:
+        changed(db, delete(Worker).where(false()))
 
 
 def scrub() -> None:

@@ -1,8 +1,11 @@
 """Repairs after faults. The API and every worker sweep, so it goes on while any of them lives."""
 
 import logging
+import math
+import time
 
 from sqlalchemy import String, and_, cast, delete, exists, select, update
+from sqlalchemy.exc import SQLAlchemyError
 
 from tempoloom.workers import broker, database, deletion, files, jobs, logs
 from tempoloom.workers.errors import Internal, Unavailable, explain
@@ -10,9 +13,28 @@ from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import File, Job, Now, Worker
 
 
+class Leases:
+    """Ends those that ran out, but not just after an outage, in which no worker could renew one."""
+
+    outage_at = -math.inf
+
+    def expire(self) -> None:
+        try:
+            if time.monotonic() - self.outage_at > settings().lease_seconds:
+                expire_leases()
+            else:
+                database.check_writable()
+        except SQLAlchemyError:
+            self.outage_at = time.monotonic()
+            raise
+
+
+_leases = Leases()
+
+
 def sweep() -> None:
     for repair in (
-        expire_leases,
+        _leases.expire,
         reroute,
         deletion.expire_results,
         drop_drafts,

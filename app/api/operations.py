@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from pydantic import Field
-from sqlalchemy import SQLColumnExpression, delete, false, func, select
+from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
 from tempoloom.app.api import access, forms, schemas
@@ -64,8 +64,8 @@ async def health() -> schemas.Health:
 @router.get("/readyz", responses=documented(503))
 def readiness() -> schemas.Readiness:
     """Answers 200 if the database takes writes and the broker answers."""
+    database.check_writable()
     with database.session() as db:
-        database.changed(db, delete(Worker).where(false()))
         workers = db.scalars(select(func.count()).where(jobs.worker_is_alive())).one()
     broker.depths()
     return schemas.Readiness(version=VERSION, workers=workers)

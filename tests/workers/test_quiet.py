@@ -16,10 +16,11 @@ from tempoloom.workers import broker, database, files, jobs, sweep
 from tempoloom.workers.errors import Unavailable, explain
 from tempoloom.workers.settings import settings
 from tempoloom.workers.setup import migrate
+from tempoloom.workers.tables import Job
 from tests.network import Proxy, self_signed
 from tests.servers import Redis, free_port, frozen, until
 from tests.service import Service, small_log
-from tests.workers.rows import add_file, add_job, add_resource, claim, job
+from tests.workers.rows import add_file, add_job, add_resource, change, claim, job
 
 
 def test_a_service_behind_pgbouncer_outlasts_a_silent_redis_and_a_frozen_or_read_only_postgres(
@@ -71,6 +72,25 @@ def test_a_silent_connection_is_replaced_and_a_frozen_server_is_not_waited_for_t
                 assert explain(caught.value).status == 503
         until(ask, ignoring=SQLAlchemyError)
         database.engine().dispose()
+
+
+def test_workers_get_a_lease_of_time_to_show_that_they_outlived_an_outage(configure, servers):
+    configure(**servers.fresh(), lease_seconds=1000)
+    migrate()
+    job_id, leases = add_job(), sweep.Leases()
+    claim()
+    change(Job, lease_until=0)
+    with servers.postgres.read_only():
+        database.engine().dispose()
+        with pytest.raises(SQLAlchemyError) as caught:
+            leases.expire()
+    assert "takes no writes" in str(explain(caught.value))
+    leases.expire()
+    assert job(job_id).state == "running"
+    leases.outage_at -= 1000
+    leases.expire()
+    assert job(job_id).state == "queued"
+    database.engine().dispose()
 
 
 def test_statements_that_repeat_work_behind_pgbouncer(configure, servers):
