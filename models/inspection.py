@@ -4,11 +4,11 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.screen import ColumnNote, screen
-from tempoloom.models.files.infer.times import as_text, describe
+from tempoloom.models.files.frames import chunks
 from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
 from tempoloom.models.files.skips import Skip
+from tempoloom.models.files.spelling import as_text, describe
 from tempoloom.models.files.table import shorten
-from tempoloom.models.files.write import spelt_events
 from tempoloom.models.layout import Column, Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
@@ -64,7 +64,7 @@ def understand(
     layout, clock = log.layout, log.layout.clock
     ticks = int(log.time[-1] - log.time[0])
     first, last = as_text(log.time[[0, -1]], clock)
-    preview = next(spelt_events(log, PREVIEW_ROWS, escaped=False)).cast(pl.String)
+    preview = next(chunks([log]))._replace(rows=slice(PREVIEW_ROWS)).spelt(escaped=False).cast(pl.String)
     return log, Inspection(
         events=len(log),
         nodes=log.node_count,

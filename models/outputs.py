@@ -30,6 +30,11 @@ def atomic(path: str | Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+class _Gzip(gzip.GzipFile):
+    def flush(self, zlib_mode: int = 0) -> None:
+        """Does nothing, so that the bytes do not depend on how the contents were cut into pieces."""
+
+
 @contextmanager
 def packed(path: Path) -> Iterator[IO[bytes]]:
     """Like `atomic`, and through gzip if the name ends in .gz."""
@@ -38,7 +43,7 @@ def packed(path: Path) -> Iterator[IO[bytes]]:
             yield stream
             return
         # With no name and no time in the header, the same contents give the same bytes.
-        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=stream, mtime=0) as inner:
+        with _Gzip("", "wb", compresslevel=1, fileobj=stream, mtime=0) as inner:
             yield cast(IO[bytes], inner)
 
 

@@ -1,6 +1,6 @@
 """Settings of the science, read from TEMPOLOOM_* environment variables. The service adds its own."""
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -13,4 +13,6 @@ class Settings(BaseSettings):
     max_rows: PositiveInt = 50_000_000
     max_columns: PositiveInt = 1_000
     max_field_length: PositiveInt = 1 << 20
+    max_read_seconds: PositiveFloat = 600
+    """For one file."""
     max_network_events: PositiveInt = 64_000_000

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.files.frames import node_frame, to_frame
-from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
+from tempoloom.models.files.write import save, write
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.outputs import atomic, is_parquet, node_table_beside, packed
 
 
 class ExportableLog(EdgeLog):
@@ -17,18 +16,11 @@ class ExportableLog(EdgeLog):
 
     def save(self, path: str | Path) -> list[Path]:
         """Write the format that the name ends in, and any node table to NAME.nodes.csv. Returns the files."""
-        path = Path(path)
-        with packed(path) as stream:
-            (write_parquet if is_parquet(path) else write_csv)(self, stream)
-            if self.nodes is None:
-                return [path]
-            with atomic(node_table_beside(path)) as beside:
-                write_nodes(self, beside)
-        return [path, node_table_beside(path)]
+        return save([self], path)
 
-    def write(self, stream: IO[bytes]) -> None:
-        """Write the events as CSV."""
-        write_csv(self, stream)
+    def write(self, stream: IO[bytes], format: str = "csv") -> None:
+        """Write the events as csv, jsonl or parquet."""
+        write([self], stream, format)
 
     def to_frame(self) -> pl.DataFrame:
         """A row per event, with the input's columns. For pandas, call `.to_pandas()` on the result."""

@@ -3,7 +3,7 @@
 from itertools import product
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.infer.times import order_of
+from tempoloom.models.files.infer.dates import order_of
 from tempoloom.models.files.read import Source, read_in_full
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions

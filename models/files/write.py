@@ -1,77 +1,102 @@
-"""Writing a log in the form of the file that it came from, so that it reads back the same."""
+"""Writing a log in the form of the file that it came from, so that it reads back the same.
 
-import re
-from collections.abc import Iterator
+A log may come in pieces: logs that follow each other in time, with one layout and the same types of
+attribute. Each is written as it comes, so only one needs to fit in memory.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
 from typing import IO
 
-import polars as pl
-
-from tempoloom.models.files.formats import delimited, parquet
-from tempoloom.models.files.formats.formulas import escape
-from tempoloom.models.files.frames import event_frame, node_frame, to_frame, typed_ids
-from tempoloom.models.files.infer.times import as_text, faithful_clock
-from tempoloom.models.layout import Clock, Column
+from tempoloom.models.errors import BadOption
+from tempoloom.models.files.formats.delimited import write_rows
+from tempoloom.models.files.formats.registry import FORMATS
+from tempoloom.models.files.frames import CHUNK_ROWS, Period, chunks, node_frame, spelt
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.outputs import atomic, node_table_beside, packed
 
-CHUNK_ROWS = 250_000
-EXACT_DIGITS = 15
-"""A float holds any decimal number of this many digits."""
+
+def format_of(path: str | Path) -> str:
+    """The format that a network's file name asks for. Text may be gzipped."""
+    name = Path(path).name
+    for key, format in FORMATS.items():
+        if Path(name.lower().removesuffix("" if format.binary else ".gz")).suffix in format.endings:
+            return key
+    raise BadOption(
+        f"A network is written as .csv, .csv.gz, .jsonl, .jsonl.gz or .parquet, so {name} will not do."
+    )
+
+
+def write(
+    pieces: Iterable[EdgeLog],
+    stream: IO[bytes],
+    format: str = "csv",
+    *,
+    header: bool = True,
+    period: Period | None = None,
+) -> None:
+    """Write the events. Text is flushed after each piece, and with no `header` can follow other text.
+
+    Given the whole log's `period`, dates such as 01/02/2024 are kept even where the first piece alone would
+    leave the order of day and month open.
+    """
+    if (chosen := FORMATS.get(format)) is None or chosen.write is None:
+        known = ", ".join(key for key, each in FORMATS.items() if each.write)
+        raise BadOption(f"format must be one of {known}, not {format!r}.", field="format")
+
+    def flushing() -> Iterator[EdgeLog]:
+        for piece in pieces:
+            yield piece
+            stream.flush()
+
+    chosen.write(chunks(pieces if chosen.binary else flushing(), period), stream, header)
+
+
+def save(pieces: Iterable[EdgeLog], path: str | Path, *, period: Period | None = None) -> list[Path]:
+    """Write the format that the name ends in, and any node table to NAME.nodes.csv. Returns the files.
+
+    They appear whole or not at all.
+    """
+    files = [Path(path)]
+    format = format_of(path)
+
+    def with_node_table(stack: ExitStack) -> Iterator[EdgeLog]:
+        table = written = None
+        for piece in pieces:
+            if piece.nodes is not None and piece.nodes is not written:
+                if table is None:
+                    files.append(node_table_beside(files[0]))
+                    table = stack.enter_context(atomic(files[1]))
+                write_nodes(piece, table, header=written is None)
+                written = piece.nodes
+            yield piece
+
+    with ExitStack() as stack, packed(files[0]) as stream:
+        write(with_node_table(stack), stream, format, period=period)
+    return files
+
+
+def write_node_table(pieces: Iterable[EdgeLog], stream: IO[bytes]) -> None:
+    """Write the nodes of each piece, as one CSV."""
+    for number, piece in enumerate(pieces):
+        write_nodes(piece, stream, header=number == 0)
+
+
+def write_nodes(log: EdgeLog, stream: IO[bytes], *, header: bool = True) -> None:
+    """Write the node table as CSV. A log without one has a column of ids."""
+    nodes = node_frame(log)
+    parts = [*nodes.iter_slices(CHUNK_ROWS)] or [nodes]
+    write_rows((spelt(part, log.layout.node_columns, escaped=True) for part in parts), stream, header)
 
 
 def write_csv(log: EdgeLog, stream: IO[bytes]) -> None:
-    """The events, as UTF-8 with commas and a header."""
-    delimited.write(spelt_events(log, CHUNK_ROWS, escaped=True), stream)
+    write([log], stream, "csv")
 
 
-def write_nodes(log: EdgeLog, stream: IO[bytes]) -> None:
-    """The node table, as CSV."""
-    chunks = node_frame(log).iter_slices(CHUNK_ROWS)
-    delimited.write((_spelt(chunk, log.layout.node_columns, escaped=True) for chunk in chunks), stream)
+def write_jsonl(log: EdgeLog, stream: IO[bytes]) -> None:
+    write([log], stream, "jsonl")
 
 
 def write_parquet(log: EdgeLog, stream: IO[bytes]) -> None:
-    """The events, typed and unescaped."""
-    parquet.write([to_frame(log)], stream)
-
-
-def spelt_events(log: EdgeLog, size: int, *, escaped: bool) -> Iterator[pl.DataFrame]:
-    """The events as a CSV shows them, `size` rows at a time."""
-    clocks = _clocks(log)
-    ids = typed_ids(log)
-    for rows in (slice(start, start + size) for start in range(0, max(len(log), 1), size)):
-        times = {role: as_text(log.time[rows], clock) for role, clock in clocks.items()}
-        yield _spelt(event_frame(log, rows, ids, times), log.layout.columns, escaped=escaped)
-
-
-def _clocks(log: EdgeLog) -> dict[str, Clock]:
-    """The clock of each time column, by role."""
-    clock = faithful_clock(log.time, log.layout.clock)
-    if not any(column.role == "time_of_day" for column in log.layout.columns):
-        return {"time": clock}
-    day, *hours = re.split(r"[ T](?=%-?[HI])", clock.pattern or "", maxsplit=1)
-    patterns = {"time": day, "time_of_day": hours[0] if hours else "%H:%M"}
-    return {role: clock.model_copy(update={"pattern": pattern}) for role, pattern in patterns.items()}
-
-
-def _spelt(frame: pl.DataFrame, columns: tuple[Column, ...], *, escaped: bool) -> pl.DataFrame:
-    described = {column.name: column for column in columns}
-    spelt = []
-    for values in frame:
-        column = described.get(values.name, Column(name=values.name))
-        if values.dtype == pl.Boolean:
-            values = pl.Series(values.name, column.spelling).gather(values.cast(pl.UInt32))
-        elif values.dtype.is_float():
-            values = _spelt_decimals(values, column.decimals)
-        elif escaped and values.dtype == pl.String and column.role != "time":
-            values = escape(values)
-        spelt.append(values)
-    return pl.DataFrame(spelt)
-
-
-def _spelt_decimals(values: pl.Series, decimals: int | None) -> pl.Series:
-    """With the column's own number of decimals, wherever that changes no value."""
-    shortest = values.cast(pl.String)
-    if decimals is None or decimals > EXACT_DIGITS:
-        return shortest
-    fixed = shortest.cast(pl.Decimal(38, decimals), strict=False).cast(pl.String)
-    return fixed.zip_with((fixed.cast(pl.Float64) == values).fill_null(False), shortest)
+    write([log], stream, "parquet")

@@ -14,6 +14,7 @@ from tempoloom.models.files import limits
 from tempoloom.models.files.formats.dialect import COMMENT, HEAD_LINES, Dialect, sniff
 from tempoloom.models.files.formats.formulas import escape, unescape
 from tempoloom.models.files.formats.quotes import well_quoted, without_backslashes
+from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.infer.dates import spelling_of
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import MOST_UNREADABLE, TOO_FEW
@@ -24,13 +25,18 @@ MOST_COMMENTS = 250_000
 REST_OF_TIME = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|Z|UTC|GMT")
 
 
-def write(frames: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
-    """UTF-8 with commas and a header."""
+def write(chunks: Iterable[Chunk], stream: IO[bytes], header: bool) -> None:
+    write_rows((chunk.spelt(escaped=True) for chunk in chunks), stream, header)
+
+
+def write_rows(frames: Iterable[pl.DataFrame], stream: IO[bytes], header: bool) -> None:
+    """Write UTF-8 with commas."""
     for number, frame in enumerate(frames):
-        if number == 0:
-            header = escape(pl.Series(frame.columns)).to_frame().transpose()
-            stream.write(header.write_csv(include_header=False).encode())
-        stream.write(frame.write_csv(include_header=False).encode())
+        text = io.BytesIO()  # polars would turn the stream's own errors, such as a closed pipe, into others
+        if header and number == 0:
+            escape(pl.Series(frame.columns)).to_frame().transpose().write_csv(text, include_header=False)
+        frame.write_csv(text, include_header=False)
+        stream.write(text.getvalue())
 
 
 def read(text: bytes, recipe: Recipe) -> Table:

@@ -1,14 +1,17 @@
 """JSON Lines, or one array of objects."""
 
+import io
 import json
 import re
-from typing import Any
+from collections.abc import Iterable
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
+from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import HEAD, Table, distinct_names
 
@@ -16,6 +19,12 @@ from tempoloom.models.files.table import HEAD, Table, distinct_names
 def recognise(data: bytes, recipe: Recipe) -> bool:
     """An object opens the first or the second line: a comment or a code fence may stand above it."""
     return re.match(rb'(.*\n)?\s*(\[\s*)?\{\s*"', data[:HEAD].lstrip()) is not None
+
+
+def write(chunks: Iterable[Chunk], stream: IO[bytes], header: bool) -> None:
+    for chunk in chunks:
+        chunk.with_text_dates().write_ndjson(text := io.BytesIO())
+        stream.write(text.getvalue())
 
 
 def read(data: bytes, recipe: Recipe) -> Table:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.table import applied, examples
+from tempoloom.models.layout import Clock
 
 Order = Literal["day-first", "month-first"]
 Unit = Literal["us", "ns"]
@@ -71,6 +72,12 @@ def spelling_of(text: str, order: Order) -> Spelling | None:
         -60 if clock["sign"] == "-" else 60
     )
     return Spelling(pattern.replace("\0", time + zone), zone.strip(), offset, min(digits, 9))
+
+
+def order_of(clock: Clock) -> Order | None:
+    """Which of day and month comes first, if its dates start with one of them."""
+    orders: dict[str, Order] = {"%d": "day-first", "%m": "month-first"}
+    return orders.get((clock.pattern or "").replace("%-", "%")[:2])
 
 
 def _date_pattern(text: str, order: Order) -> str | None:

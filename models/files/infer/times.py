@@ -1,4 +1,4 @@
-"""From a column of text to whole ticks and their clock, and back."""
+"""From a column of text to whole ticks and their clock."""
 
 import math
 import re
@@ -10,9 +10,9 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.infer import numbers
-from tempoloom.models.files.infer.dates import DECIMALS, TIME_OF_DAY, Order, parse_dates, spelling_of
+from tempoloom.models.files.infer.dates import DECIMALS, TIME_OF_DAY, order_of, parse_dates, spelling_of
+from tempoloom.models.files.spelling import as_text as as_text
 from tempoloom.models.files.table import Table, examples, spread
-from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock
 from tempoloom.models.log import Dates
 from tempoloom.models.options.reading import ReadOptions
@@ -158,77 +158,3 @@ def _coarsest(ticks: pl.Series, decimals: int) -> tuple[pl.Series, int]:
         if all((part % 10**spare == 0).all() for part in (ticks.head(1000), ticks)):
             return ticks // 10**spare, decimals - spare
     return ticks, decimals
-
-
-def order_of(clock: Clock) -> Order | None:
-    """Which of day and month comes first, if its dates start with one of them."""
-    orders: dict[str, Order] = {"%d": "day-first", "%m": "month-first"}
-    return orders.get((clock.pattern or "").replace("%-", "%")[:2])
-
-
-def describe(clock: Clock) -> str:
-    if clock.pattern:
-        return f"dates as {clock.pattern}"
-    units = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
-    unit = units.get((clock.ticks_per_second or 0) // 10**clock.decimals)
-    return f"{unit} since 1970" if unit else "plain numbers"
-
-
-def as_values(ticks: Ints, clock: Clock) -> pl.Series:
-    """Times in the type that a frame would give them, with every digit."""
-    if clock.pattern:
-        moments = _moments(ticks, clock)
-        if clock.zone:
-            return moments.dt.replace_time_zone("UTC")
-        days = "%M" not in clock.pattern and (moments.dt.truncate("1d") == moments).all()
-        return moments.dt.date() if days else moments
-    if clock.decimals == 0:
-        return pl.Series(ticks)
-    exact = as_text(ticks, clock)
-    return exact.cast(pl.Float64 if np.abs(ticks).max(initial=0) < 10**15 else pl.Decimal(38, clock.decimals))
-
-
-def as_text(ticks: Ints, clock: Clock) -> pl.Series:
-    digits = max(clock.decimals, clock.digits)
-    if clock.pattern:
-        local = ticks + clock.offset * 10**clock.decimals
-        pattern = clock.pattern.replace("%.f", f"%.{3 * math.ceil(digits / 3)}f" if digits else "")
-        return _moments(local, clock).dt.to_string(pattern)
-    if digits == 0:
-        return pl.Series(ticks).cast(pl.String)
-    whole, fraction = map(pl.Series, np.divmod(np.abs(ticks), 10**clock.decimals))
-    decimals = (fraction * 10 ** (digits - clock.decimals)).cast(pl.String).str.zfill(digits)
-    sign = pl.Series(["", "-"]).gather((ticks < 0).astype(np.uint32))
-    return pl.select(pl.concat_str(sign, whole, pl.lit("."), decimals)).to_series()
-
-
-def _moments(ticks: Ints, clock: Clock) -> pl.Series:
-    unit: Literal["us", "ns"] = "us" if clock.decimals <= 6 else "ns"
-    return pl.Series(ticks * 10 ** (DECIMALS[unit] - clock.decimals)).cast(pl.Datetime(unit))
-
-
-def faithful_clock(ticks: Ints, clock: Clock) -> Clock:
-    """The clock itself if these times would read back from it with no options, or else ISO 8601."""
-    if not clock.pattern or len(ticks) == 0:
-        return clock
-    second = 10**clock.decimals
-    local = ticks + clock.offset * second
-    # If any time is too fine for the pattern or out of its range, one of these witnesses is.
-    signs = [local % (second * span) for span in (1, 60, 3600, 86_400)]
-    signs += [local, -local, _moments(local, clock).dt.day().to_numpy()]
-    witnesses = ticks[[int(sign.argmax()) for sign in signs]]
-    ambiguous = re.search(r"%-?[dm].%-?[dm].%[Yy]", clock.pattern) and signs[-1].max() <= 12
-    if not ambiguous and _reads_back(witnesses, clock):
-        return clock
-    timed = clock.zone or signs[3].any() or "%M" in clock.pattern
-    return clock.model_copy(update={"pattern": "%Y-%m-%d" + (f"T%H:%M:%S%.f{clock.zone}" if timed else "")})
-
-
-def _reads_back(ticks: Ints, clock: Clock) -> bool:
-    try:
-        dates = parse_dates(as_text(ticks, clock), None)
-    except (BadFile, pl.exceptions.PolarsError):
-        return False
-    return dates.ticks.to_list() == [
-        int(tick) * 10 ** DECIMALS[dates.unit] // 10**clock.decimals for tick in ticks
-    ]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tempoloom.models.files import write
+from tempoloom.models.files import frames
 from tempoloom.models.files.frames import node_frame, to_frame
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
@@ -21,7 +21,7 @@ TEXT = st.text("=+-@'\",;#% \t\nab1é", min_size=1, max_size=5).map(str.strip).f
 
 
 def test_a_clean_file_comes_back_byte_for_byte(saved, monkeypatch):
-    monkeypatch.setattr(write, "CHUNK_ROWS", 2)
+    monkeypatch.setattr(frames, "CHUNK_ROWS", 2)
     text = (
         "Paid,when,to,from,wei,ok\n"
         "1.50,2024-01-01T10:00:00.120+05:30,007,-5,100000000000000000000001,YES\n"
