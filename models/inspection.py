@@ -4,8 +4,10 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.screen import ColumnNote, screen
+from tempoloom.models.errors import Choice
 from tempoloom.models.files.frames import chunks
 from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip
 from tempoloom.models.files.spelling import as_text, describe
 from tempoloom.models.files.table import shorten
@@ -42,24 +44,47 @@ class Inspection(Frozen):
     columns: list[Column] = Field(description="The log's columns, as a download names and orders them.")
     dropped: list[str] = Field(description="The columns left out by the drop option.")
     node_columns: list[Column]
+    nodes_matched: int | None = Field(default=None, description="Nodes that have a row in the node table.")
     nodes_without_events: int = Field(description="Rows of the node table that match no node of the log.")
     attributes: list[ColumnNote] = Field(description="What a generator does with each other column.")
     skips: list[Skip]
     notes: list[str] = Field(
         description="The guesses that were made, each with the option that overrides it."
     )
+    alternatives: list[Choice] = Field(default=[], description="Other columns that could be the two ends.")
     preview: list[dict[str, str | None]] = Field(description="The first events, by column name.")
+    recipe: Recipe | None = Field(
+        default=None, description="The guesses, for reading the file the same way again."
+    )
 
 
 def inspect(source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None) -> Inspection:
     return understand(source, options, nodes)[1]
 
 
+def recipe_of(options: ReadOptions, seen: Inspection) -> Recipe:
+    """The recipe of a stored dataset. The reader's first edition kept none, but its findings give one."""
+    return seen.recipe or Recipe(
+        edition=1,
+        source=seen.roles["source"],
+        target=seen.roles["target"],
+        time=seen.roles["time"],
+        time_of_day=seen.roles.get("time_of_day", ""),
+        undirected=not seen.directed,
+        bipartite=seen.bipartite,
+        encoding=seen.encoding,
+        separator=seen.separator,
+        hours="24-hour",
+        list_separator="none",
+        nodes=Recipe(edition=1),
+    )
+
+
 def understand(
-    source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None
+    source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None, recipe: Recipe | None = None
 ) -> tuple[EdgeLog, Inspection]:
     """Read a log, and say how it was read."""
-    reading = read_in_full(source, options, nodes)
+    reading = read_in_full(source, options, nodes, recipe)
     log, table = reading.log, reading.table
     layout, clock = log.layout, log.layout.clock
     ticks = int(log.time[-1] - log.time[0])
@@ -90,6 +115,9 @@ def understand(
         dropped=reading.dropped,
         node_columns=list(layout.node_columns),
         nodes_without_events=reading.idle_nodes,
+        nodes_matched=reading.matched_nodes,
+        alternatives=table.alternatives,
+        recipe=reading.recipe,
         attributes=screen(log),
         skips=reading.skips,
         notes=table.notes,

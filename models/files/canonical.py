@@ -45,7 +45,7 @@ def _factorise(column: pl.Series, seed: int = 0) -> tuple[pl.Series, Ints]:
 
 def sides(ends: Ends) -> tuple[Bools, Bools]:
     """Which ids are ever a source, and which a target."""
-    sends, receives = (np.bincount(end, minlength=len(ends.ids)) > 0 for end in ends[:2])
+    sends, receives = (np.bincount(end - BLANK, minlength=len(ends.ids) + 1)[1:] > 0 for end in ends[:2])
     return sends, receives
 
 

@@ -2,13 +2,18 @@
 
 import io
 import re
-from typing import IO, Literal
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from tempoloom.models.errors import TooLarge
+from tempoloom.models.errors import BadFile, TooLarge
 from tempoloom.models.settings import Settings
 
 Limit = Literal["max_bytes", "max_rows", "max_columns", "max_field_length"]
@@ -31,6 +36,34 @@ FIELDS_PER_LINE = 16
 FIRST_SLICE, LONGEST_SLICE = 16, 1 << 16
 """Rows of Parquet unpacked at a time while it is measured."""
 SLICE_BYTES = 32 << 20
+LONGEST_NAME = 1_000
+"""Of a column. Names are stored and shown many times over."""
+
+_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+
+
+@contextmanager
+def timed() -> Iterator[None]:
+    """Start the clock on the reading of one file."""
+    token = _deadline.set(time.monotonic() + Settings().max_read_seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def check_time() -> None:
+    if time.monotonic() > _deadline.get():
+        raise TooLarge(
+            f"Reading the file took more than {Settings().max_read_seconds:g} seconds. "
+            "Use a smaller file, or raise TEMPOLOOM_MAX_READ_SECONDS."
+        )
+
+
+def check_names(names: Iterable[str]) -> None:
+    for number, name in enumerate(names, 1):
+        if len(name) > LONGEST_NAME:
+            raise BadFile(f"The name of column {number} has over {LONGEST_NAME:,} characters. Shorten it.")
 
 
 def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
@@ -65,6 +98,7 @@ def check_scan(scan: pl.LazyFrame) -> None:
     start, count, size = 0, FIRST_SLICE, 0
     while start < rows and varying.collect_schema():
         added = sum(map(_unpacked_size, varying.slice(start, count).collect()))
+        check_time()
         start, size = start + count, size + added
         check("max_bytes", size, settings)
         count = min(4 * count, LONGEST_SLICE, 1 + count * SLICE_BYTES // (added + 1))
@@ -76,7 +110,7 @@ def _unpacked_size(column: pl.Series) -> int:
     return int(column.estimated_size())
 
 
-def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
+def read_within_limits(stream: io.RawIOBase, *, text: bool) -> bytes:
     """All of a stream, which may be unpacking a file that is far larger than it looks."""
     kept, settings = io.BytesIO(), Settings()
     size = lines = unbroken = 0
@@ -84,7 +118,6 @@ def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
         if size == 0:
             json_array = re.match(rb"\W*\[\s*\{", block)  # may well be one line
         size += len(block)
-        check("max_bytes", size, settings)
         if text:
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             check("max_rows", lines - SPARE_LINES, settings)
@@ -98,6 +131,7 @@ def read_within_limits(stream: IO[bytes], *, text: bool) -> bytes:
             kept.write(block)
     if kept.tell() == size:
         return kept.getvalue()
-    kept.close()
     stream.seek(0)
-    return stream.read()
+    kept.seek(0)
+    shutil.copyfileobj(stream, kept, BLOCK)
+    return kept.getvalue()

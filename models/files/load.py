@@ -1,31 +1,28 @@
 """From a path or a frame to a table of text. Files are unpacked and decoded on the way."""
 
-import bz2
 import codecs
-import gzip
 import io
 import lzma
 import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 import charset_normalizer
 import polars as pl
 
-from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.errors import BadFile, BadOption, Choice
 from tempoloom.models.files import limits
 from tempoloom.models.files.formats import parquet
 from tempoloom.models.files.formats.registry import FORMATS
 from tempoloom.models.files.formats.typed import from_frame
-from tempoloom.models.files.formats.workbook import ZIP
 from tempoloom.models.files.infer import headers
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import HEAD, Table, listed
+from tempoloom.models.files.unpack import PACKINGS, ZIP, Layer, only_member, open_member
 
 
 class Frame(Protocol):
@@ -37,11 +34,6 @@ class Frame(Protocol):
 
 Source = str | os.PathLike[str] | Frame
 
-PACKINGS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
-    "gzip": (rb"\x1f\x8b", gzip.open),
-    "bzip2": (rb"BZh\d1AY", bz2.open),
-    "xz": (rb"\xfd7zXZ", lzma.open),
-}
 FOREIGN = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
     rb"%PDF-": "a PDF",
@@ -51,6 +43,7 @@ FOREIGN = {
     rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
     rb"version https://git-lfs": "a Git LFS pointer to the real file",
 }
+DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, UnicodeError
 MOST_LAYERS = 3
 ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 """One for each script. A few accented names cannot tell two Latin code pages apart."""
@@ -60,6 +53,12 @@ ADVICE = "Use CSV, Parquet, xlsx or JSON Lines."
 
 def load(source: Source, recipe: Recipe, ids: pl.Series | None = None) -> Table:
     """The table of a log, or with `ids` a table of those nodes."""
+    table = _with_settled_header(source, recipe, ids)
+    table.guess(header=table.header)
+    return table
+
+
+def _with_settled_header(source: Source, recipe: Recipe, ids: pl.Series | None) -> Table:
     table = _load(source, recipe)
     vouched = any(name in table.names for name in (recipe.source, recipe.target, recipe.time))
     if recipe.header is not None or vouched or (header := headers.has_header(table, ids)) == table.header:
@@ -71,6 +70,7 @@ def load(source: Source, recipe: Recipe, ids: pl.Series | None = None) -> Table:
         f"The column names {listed(table.names)} look like a row of data, as when pandas reads a file "
         f"without header=None. If they are names, set {option} to true.",
         field=option,
+        choices=[Choice(label="They are names", options={option: True})],
     )
 
 
@@ -78,8 +78,9 @@ def _load(source: Source, recipe: Recipe) -> Table:
     if isinstance(source, str | os.PathLike):
         table = _from_path(Path(source).expanduser(), recipe)
     else:
-        table = from_frame(source)
+        table = from_frame(source, recipe=recipe)
     limits.check("max_rows", table.cells.height)
+    limits.check_names(table.names if recipe.edition > 1 else [])
     if table.cells.is_empty():
         raise BadFile(
             f"The file has no rows of data. Its columns are {listed(table.names) or 'missing too'}."
@@ -103,19 +104,18 @@ def _from_path(path: Path, recipe: Recipe) -> Table:
         if not stream.seekable():
             raise BadFile(f"{path} is a pipe. Save its contents to a file first.")
         try:
-            return _from_stream(stream, recipe, MOST_LAYERS)
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            return _from_stream(Layer(stream), recipe, MOST_LAYERS)
+        except DAMAGE as error:
             raise BadFile(f"The file is damaged or cut short: {error}.") from None
 
 
-def _from_stream(stream: IO[bytes], recipe: Recipe, layers: int) -> Table:
+def _from_stream(stream: Layer, recipe: Recipe, layers: int) -> Table:
     if layers == 0:
         raise BadFile("The file is packed too many times over. Unpack it first.")
-    start = stream.read(512)
-    stream.seek(0)
+    start = stream.peek(512)
     for packing, (magic, unpack) in PACKINGS.items():
         if re.match(magic, start):
-            table = _from_stream(unpack(stream), recipe, layers - 1)
+            table = _from_stream(stream.unpack(unpack), recipe, layers - 1)
             table.format += f", {packing}"
             return table
     for magic, what in FOREIGN.items():
@@ -127,28 +127,10 @@ def _from_stream(stream: IO[bytes], recipe: Recipe, layers: int) -> Table:
             return format.read(data, recipe)
     if not data.startswith(ZIP):
         return _from_text(data, recipe)
-    table = _from_stream(_only_member(zipfile.ZipFile(io.BytesIO(data))), recipe, layers - 1)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    table = _from_stream(open_member(archive, only_member(archive)), recipe, layers - 1)
     table.format += ", zip"
     return table
-
-
-def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir()
-        and not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member.filename).parts)
-    ]
-    if len(members) != 1:
-        names = listed([member.filename for member in members]) or "nothing"
-        raise BadFile(f"A zip archive must hold one file, and this one holds {names}. Unpack the log first.")
-    limits.check("max_bytes", members[0].file_size)
-    try:
-        return archive.open(members[0])
-    except RuntimeError:
-        raise BadFile(
-            "The zip archive needs a password, or is packed in a rare way. Unpack it first."
-        ) from None
 
 
 def _from_text(data: bytes, recipe: Recipe) -> Table:
@@ -160,11 +142,14 @@ def _from_text(data: bytes, recipe: Recipe) -> Table:
     if data.count(b"\r", 0, HEAD) > 2 * data.count(b"\n", 0, HEAD):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         limits.check("max_rows", data.count(b"\n") - limits.SPARE_LINES)
-    format = next(each for each in FORMATS.values() if not each.binary and each.recognise(data, recipe))
-    table = format.read(data, recipe)
+    fitting = (name for name, each in FORMATS.items() if not each.binary and each.recognise(data, recipe))
+    format = recipe.format or next(fitting)
+    table = FORMATS[format].read(data, recipe)
     table.encoding = encoding
-    if recipe.encoding is None and not encoding.startswith(("ascii", "utf")):
-        table.notes.append(f"The text is not UTF-8, and is taken to be {encoding} (see encoding).")
+    table.guess(format=format)
+    if recipe.encoding is None:
+        note = f"The text is not UTF-8, and is taken to be {encoding} (see encoding)."
+        table.guess("" if encoding.startswith(("ascii", "utf")) else note, encoding=encoding)
     return table
 
 
@@ -180,5 +165,5 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         encoding = guess.encoding
     try:
         return data.decode(encoding).encode(), encoding
-    except (LookupError, UnicodeError) as error:
+    except (LookupError, ValueError) as error:
         raise BadOption(f"encoding: {error}.", field="encoding") from None

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from tempoloom.models.errors import BadFile, TempoloomError
+from tempoloom.models.errors import BadFile, Choice, TempoloomError
+from tempoloom.models.files import limits
 from tempoloom.models.files.frames import described_side
 from tempoloom.models.files.infer import headers, names
 from tempoloom.models.files.infer.numbers import without_float_point
@@ -12,23 +13,23 @@ from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, listed, shorten, trimmed
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.reading import ReadOptions
 
 UNKNOWN = -1
 
 
-def load_beside(source: Source, log: EdgeLog, field: str, header: bool | None = None) -> Table:
+def load_beside(source: Source, log: EdgeLog, field: str, recipe: Recipe) -> Table:
     """A table of the log's nodes. An error in it is blamed on `field`."""
     try:
-        return load(source, Recipe(header=header, cascades=False, fields=2), log.ids)
+        with limits.timed():
+            return load(source, recipe.model_copy(update={"cascades": False, "fields": 2}), log.ids)
     except TempoloomError as error:
-        raise type(error)(f"{field}: {error}", field=field, line=error.line) from None
+        raise type(error)(f"{field}: {error}", field=field, line=error.line, choices=error.choices) from None
 
 
-def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
+def id_column(table: Table, log: EdgeLog, recipe: Recipe) -> str:
     """The column named like an id, or else the first, provided that it holds the log's nodes."""
-    if options.node_id is not None:
-        return table.require(options.node_id, "node_id")
+    if recipe.node_id is not None:
+        return table.require(recipe.node_id, "node_id")
     ends = {log.layout.name_of("source").casefold(), log.layout.name_of("target").casefold()}
 
     def merit(name: str) -> tuple[bool, bool, int]:
@@ -44,16 +45,21 @@ def id_column(table: Table, log: EdgeLog, options: ReadOptions) -> str:
             f"The columns are {listed(table.names)}.",
             field="nodes",
         )
-    if options.node_header is None and best.casefold() not in ends and headers.may_be_a_node(table, best):
+    if recipe.header is None and best.casefold() not in ends and headers.may_be_a_node(table, best):
         raise BadFile(
             f"nodes: the first row, {listed(table.names)}, could name the columns or be a node without "
             "events. Set node_header to true or false.",
             field="node_header",
+            choices=[
+                Choice(label="It names the columns", options={"node_header": True}),
+                Choice(label="It is a node", options={"node_header": False}),
+            ],
         )
+    table.guess(node_id=best)
     return best
 
 
-def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:
+def node_rows(table: Table, key: str, log: EdgeLog, recipe: Recipe) -> tuple[pl.Series, int]:
     """For each node, its row of the table or null. Also how many rows belong to no node of the log."""
     for reason, rows in table.broken.items():
         for line in table.lines(rows[:1]):
@@ -76,7 +82,7 @@ def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:
         for line in table.lines(clashes[:1]):
             raise BadFile(
                 f"nodes: line {line:,} gives {shorten(ids[int(clashes[0])])!r} different values from an "
-                "earlier line. Keep one row for each node, or set node_id.",
+                f"earlier line. Keep one row for each node{recipe.advice('node_id')}.",
                 field="nodes",
                 line=line,
             )
@@ -86,7 +92,7 @@ def node_rows(table: Table, key: str, log: EdgeLog) -> tuple[pl.Series, int]:
 
 def read_friends(source: Source, log: EdgeLog) -> Ints:
     """Friendships as sorted, distinct pairs of node numbers: [n, 2]. Pairs with an unknown id are dropped."""
-    table = load_beside(source, log, "friends")
+    table = load_beside(source, log, "friends", Recipe())
     if len(table.names) < 2:
         raise BadFile("friends: each row needs the ids of two users.", field="friends")
     named = names.endpoint_pairs(table.names)

@@ -1,10 +1,55 @@
-"""All that decides how one file is read."""
+"""All that decides how one file is read: the user's options, and the reader's guesses once they are made."""
 
+from typing import Self
+
+from tempoloom.models.layout import Frozen
 from tempoloom.models.options.reading import ReadOptions
 
 
-class Recipe(ReadOptions):
-    """The user's options, and what the reader adds to them."""
+class Dialect(Frozen):
+    """How a text file is laid out."""
 
+    separator: str
+    names: list[str] | None
+    width: int
+    start: int
+    """How many lines stand above the first row of data."""
+    ignored: int
+    """How many of those are titles or comments."""
+
+
+class Recipe(ReadOptions):
+    """Every guess that was made about a file. With it, any later version reads that file the same way."""
+
+    edition: int = 2
+    """Of the rules that turn cells into values. Edition 1 rounds a workbook's numbers to nine decimals, keeps
+    nested objects whole, and knows no intervals, zone comments or labelled lines of names."""
     fields: int = 3
     """How many a row needs to be of any use: three for events, two for nodes or friends."""
+    format: str | None = None
+    dialect: Dialect | None = None
+    time_of_day: str | None = None
+    """The column of hours that goes with a column of dates, or "" if there is none."""
+    decimal_commas: dict[str, bool] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """By column."""
+    text_columns: list[str] = []  # noqa: RUF012
+    nodes: "Recipe | None" = None
+    """Of the node table."""
+
+    def under(self, options: ReadOptions) -> Self:
+        """The recipe with each option that is given in place of its guess."""
+        return self.model_copy(update={name: value for name, value in options if value is not None})
+
+    def without_nodes(self) -> Self:
+        """The recipe for the same log with another node table."""
+        return self.model_copy(update={"nodes": None})
+
+    def names(self, column: str) -> bool:
+        """Whether an option names this column."""
+        named = [self.source, self.target, self.time, self.label, self.node_id, *self.drop, *self.as_text]
+        return column.casefold() in {name.casefold() for name in named if name}
+
+    def advice(self, *options: str) -> str:
+        """The end of a message that offers these options, without any that is already set."""
+        unset = [option for option in options if getattr(self, option) is None]
+        return f", or set {' or '.join(unset)}" if unset else ""

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, listed, shorten
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Frozen
@@ -21,12 +22,12 @@ class Skip(Frozen):
     """The first few."""
 
 
-def sift(table: Table, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools, list[Skip]]:
+def sift(table: Table, recipe: Recipe, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools, list[Skip]]:
     """Which rows are events, and why the others are not. Empty lines and comments are not rows."""
     faulty = no_end | no_time
     for rows in table.broken.values():
         faulty[rows] = True
-    rows = np.flatnonzero(faulty)
+    rows = np.flatnonzero(faulty if table.repeats is None else faulty & ~table.repeats)
     if len(rows) == 0:
         return ~faulty, []
     tests = _tests(table, rows, time, no_end[rows], no_time[rows])
@@ -35,7 +36,7 @@ def sift(table: Table, time: str, no_end: Bools, no_time: Bools) -> tuple[Bools,
     found.pop("empty", None)
     if (comments := found.pop("comment", None)) is not None:
         table.notes.append(f"Comment lines among the rows: {len(comments):,}.")
-    _refuse_if_hopeless(table, time, found, len(faulty) - len(rows))
+    _refuse_if_hopeless(table, recipe, time, found, int((~faulty).sum()))
     return ~faulty, [
         Skip(reason=reason, rows=len(rows), lines=table.lines(rows[:LINES_SHOWN]))
         for reason, rows in found.items()
@@ -51,7 +52,7 @@ def _tests(table: Table, rows: Ints, time: str, no_end: Bools, no_time: Bools) -
     marked = cells.to_series().str.contains("^(#|%|//)").to_numpy() & no_time
     return {
         "empty": (filled == 0) & (sum(broken.values()) == 0),
-        "comment": marked & ((filled < 3) | (table.separator == " ")),
+        "comment": marked & ((filled < 3) | (table.separator == " " or table.commented)),
         "repeated header": (cells[time] == time).to_numpy(),
         **broken,
         TOO_FEW: broken.get(TOO_FEW, False) | ((filled == 1) & no_time),
@@ -61,7 +62,7 @@ def _tests(table: Table, rows: Ints, time: str, no_end: Bools, no_time: Bools) -
     }
 
 
-def _refuse_if_hopeless(table: Table, time: str, found: dict[str, Ints], events: int) -> None:
+def _refuse_if_hopeless(table: Table, recipe: Recipe, time: str, found: dict[str, Ints], events: int) -> None:
     total = events + sum(map(len, found.values()))
     unreadable = {
         reason: rows for reason, rows in found.items() if reason not in (BLANK_END, "repeated header")
@@ -70,19 +71,19 @@ def _refuse_if_hopeless(table: Table, time: str, found: dict[str, Ints], events:
     if count > MOST_UNREADABLE * total:
         reason, rows = max(unreadable.items(), key=lambda item: len(item[1]))
         [line] = table.lines(rows[:1])
-        field: str | None = "separator" if table.separator else None
-        detail = "Mend those rows" + (", or set separator" if field else "")
+        options = ["separator"] if table.separator else []
         if reason == "unreadable time":
-            field = "time_format"
+            options = ["time_format", "time"]
             reason += f" {shorten(str(table.cells[time][int(rows[0])]))!r} in column {time!r}"
-            detail = "Mend those rows, or set time or time_format"
+            reason += f", which is not written as {recipe.time_format}" if recipe.time_format else ""
         elif reason == "blank time":
-            field, detail = "time", "Mend those rows, or set time"
+            options = ["time"]
             reason += f" in column {time!r}"
         raise BadFile(
             f"{count:,} of {total:,} rows cannot be read, which is over {MOST_UNREADABLE:.0%}. "
-            f"Line {line:,}: {reason}. {detail}. The columns are {listed(table.names)}.",
-            field=field,
+            f"Line {line:,}: {reason}. Mend those rows{recipe.advice(*options)}. "
+            f"The columns are {listed(table.names)}.",
+            field=next(iter(options), None),
             line=line,
         )
     if events == 0:

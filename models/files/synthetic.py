@@ -4,12 +4,13 @@ from itertools import product
 
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.infer.dates import order_of
-from tempoloom.models.files.read import Source, read_in_full
+from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
 
 ROLES = {"source", "target", "time"}
 FORM = {"time_format", "header", "skip_lines", "separator", "decimal_comma", "encoding", "sheet"}
+FORM |= {"hours", "list_separator"}
 
 
 def options_for(log: EdgeLog) -> ReadOptions:
@@ -23,25 +24,28 @@ def options_for(log: EdgeLog) -> ReadOptions:
         undirected=not layout.directed,
         bipartite=layout.bipartite,
         label=layout.label,
+        hours="24-hour",
+        list_separator="none",
         node_header=True if layout.node_columns else None,
         as_text=[column.name for column in columns if column.role == "attribute" and column.kind == "text"],
     )
 
 
-def read_synthetic(source: Source, real: EdgeLog) -> EdgeLog:
+def read_synthetic(source: Source, real: EdgeLog, given: ReadOptions = DEFAULTS) -> EdgeLog:
     """Read a synthetic log that is to be set beside `real`.
 
     It may be in the form of the real file, or in that of a download, so the first reading that fits is taken.
+    The options that are `given` hold in every reading.
     """
-    given = real.read_with
+    own, chosen = real.read_with, given.model_dump(exclude_defaults=True)
     plain = ReadOptions(undirected=not real.layout.directed, bipartite=real.layout.bipartite)
-    named, placed = (options.model_dump(include=ROLES) for options in (options_for(real), given))
-    forms = [given.model_dump(include=fields) for fields in ({"time_format"}, set(), FORM)]
+    named, placed = (options.model_dump(include=ROLES) for options in (options_for(real), own))
+    forms = [own.model_dump(include=fields) for fields in ({"time_format", "list_separator"}, set(), FORM)]
     forms.append({"time_format": order_of(real.layout.clock)})
     attempts: list[tuple[ReadOptions, bool]] = []
     for columns, form in product([named, placed, {}], forms):
-        by_position = columns is placed and any(placed.values())
-        if (attempt := (plain.model_copy(update=columns | form), by_position)) not in attempts:
+        by_position = columns is placed and any(placed[role] for role in ROLES - set(chosen))
+        if (attempt := (plain.model_copy(update=columns | form | chosen), by_position)) not in attempts:
             attempts.append(attempt)
     faults = []
     for options, by_position in attempts:
@@ -54,6 +58,3 @@ def read_synthetic(source: Source, real: EdgeLog) -> EdgeLog:
             return reading.log
     cause = next((fault for fault in faults if isinstance(fault, BadFile)), faults[0])
     raise type(cause)(f"In the synthetic log: {cause}", field=cause.field, line=cause.line)
-
-
-read_companion = read_synthetic

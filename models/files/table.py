@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from tempoloom.models.errors import BadOption
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.errors import BadOption, Choice
+from tempoloom.models.graph.arrays import Bools, Ints
 
 Result = TypeVar("Result")
 
@@ -38,7 +38,29 @@ class Table:
     """The rows that come before any other of the same time."""
     separator: str | None = None
     encoding: str | None = None
+    commented: bool = False
+    """Comments stand above the table, so more may stand among its rows."""
+    repeats: Bools | None = None
+    """The rows that `explode` added."""
     notes: list[str] = field(default_factory=list)
+    guesses: dict[str, Any] = field(default_factory=dict)
+    """What was guessed about the file, as fields of a `Recipe`."""
+    alternatives: list[Choice] = field(default_factory=list)
+
+    def guess(self, note: str = "", **fields: Any) -> None:
+        """Record a guess, and tell the user of it if there is a `note`."""
+        self.guesses |= fields
+        self.notes += [note] if note else []
+
+    def explode(self, lists: pl.Series) -> None:
+        """Put lists in place of the column of their name, with a row for each item or empty list."""
+        counts = lists.list.len().fill_null(1).clip(1).to_numpy()
+        rows = np.repeat(np.arange(len(lists)), counts)
+        self.row_lines = self._lines(rows)
+        self.broken = {reason: np.flatnonzero(np.isin(rows, found)) for reason, found in self.broken.items()}
+        self.leaders = None if self.leaders is None else np.flatnonzero(np.isin(rows, self.leaders))
+        self.repeats = (np.diff(rows, prepend=-1) == 0) | (self.repeats is not None and self.repeats[rows])
+        self.cells = self.cells[rows].with_columns(lists.explode(empty_as_null=True))
 
     @property
     def names(self) -> list[str]:
@@ -53,10 +75,13 @@ class Table:
 
     def lines(self, rows: Ints) -> list[int]:
         """Where these rows start in the file."""
+        return [int(line) for line in self._lines(rows)]
+
+    def _lines(self, rows: Ints) -> Ints:
         if self.row_lines is not None:
-            return [int(line) for line in self.row_lines[rows]]
+            return self.row_lines[rows]
         shifts = np.cumsum(self.line_breaks)[rows] - self.line_breaks[rows] if self.multiline else 0
-        return [int(line) for line in rows + self.first_line + shifts]
+        return rows + self.first_line + shifts
 
     @cached_property
     def line_breaks(self) -> Ints:

@@ -1,5 +1,7 @@
 """The options of reading a log."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from tempoloom.models.options.base import Options
@@ -11,7 +13,7 @@ class ReadOptions(Options):
     source: str | None = Field(default=None, description="The source column: a name or a 1-based number.")
     target: str | None = Field(default=None, description="The target column: a name or a 1-based number.")
     time: str | None = Field(default=None, description="The time column: a name or a 1-based number.")
-    undirected: bool = Field(default=False, description="Events have no direction.")
+    undirected: bool | None = Field(default=None, description="Events have no direction.")
     bipartite: bool | None = Field(
         default=None, description="Sources and targets are different kinds of node."
     )
@@ -23,6 +25,12 @@ class ReadOptions(Options):
         default=None,
         description="How times are written: number, epoch-s, epoch-ms, epoch-us, epoch-ns, day-first, "
         "month-first or a strftime pattern.",
+    )
+    hours: Literal["24-hour", "daytime"] | None = Field(
+        default=None, description="Hours with no AM or PM: as written, or with 1 to 6 in the afternoon."
+    )
+    list_separator: str | None = Field(
+        default=None, description="What parts several targets in one cell: a mark such as ;, space or none."
     )
     header: bool | None = Field(default=None, description="The first row names the columns.")
     skip_lines: int | None = Field(

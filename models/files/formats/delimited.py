@@ -11,12 +11,12 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
-from tempoloom.models.files.formats.dialect import COMMENT, HEAD_LINES, Dialect, sniff
+from tempoloom.models.files.formats.dialect import COMMENT, HEAD_LINES, sniff
 from tempoloom.models.files.formats.formulas import escape, unescape
 from tempoloom.models.files.formats.quotes import well_quoted, without_backslashes
 from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.infer.dates import spelling_of
-from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.recipe import Dialect, Recipe
 from tempoloom.models.files.skips import MOST_UNREADABLE, TOO_FEW
 from tempoloom.models.files.table import HEAD, Table, distinct_names, trimmed, unnamed
 from tempoloom.models.graph.arrays import Ints
@@ -66,7 +66,8 @@ def read(text: bytes, recipe: Recipe) -> Table:
         cells = cells[:, :-1]
 
     table = Table(cells, "text", dialect.names is not None, dialect.start + 1, quoted)
-    table.separator = dialect.separator
+    table.separator, table.commented = dialect.separator, recipe.edition > 1 and text.startswith(b"#")
+    table.guess(dialect=dialect)
     table.broken["too many fields"] = too_long
     if dialect.separator == " " and cells.width > 3:
         table.broken[TOO_FEW] = _stray_short_rows(cells)
@@ -84,6 +85,8 @@ def read(text: bytes, recipe: Recipe) -> Table:
 
 def _dialect(text: bytes, recipe: Recipe) -> Dialect:
     """The dialect, judged by the lines that are skipped, any comments, and the first few of the table."""
+    if recipe.dialect:
+        return recipe.dialect
     stream = io.BytesIO(text)
     lines = [line.decode() for line in islice(stream, recipe.skip_lines or 0)]
     rows = size = 0

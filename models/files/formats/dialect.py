@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import takewhile
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files import limits
 from tempoloom.models.files.formats.quotes import DOUBLED, ESCAPED
 from tempoloom.models.files.infer import headers
-from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.recipe import Dialect, Recipe
 from tempoloom.models.settings import Settings
 
 SEPARATORS = "\t;|, "
@@ -17,19 +17,12 @@ SEPARATORS = "\t;|, "
 SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 COMMENT = re.compile(r"\s*(?:[#%]+|//)(?: |\s*$)")
 """The space tells a comment from an id such as #python."""
+MARK = re.compile(r"\s*(?:[#%]+|//) *")
+LABEL = re.compile(r"\s*(?:[#%]+|//)(?: ?\w+:|\w+)\s+")
+"""What stands before the names in "#fields ts from to" and "# Columns: ts, from, to"."""
 QUOTED = re.compile(rf"(?<![^{SEPARATORS}\n])(?:{DOUBLED}|{ESCAPED})(?![^{SEPARATORS}\r\n])")
 BREAK = "\0"
 HEAD_LINES = 300
-
-
-class Dialect(NamedTuple):
-    separator: str
-    names: list[str] | None
-    width: int
-    start: int
-    """How many lines stand above the first row of data."""
-    ignored: int
-    """How many of those are titles or comments."""
 
 
 def sniff(head: str, recipe: Recipe) -> Dialect:
@@ -37,6 +30,7 @@ def sniff(head: str, recipe: Recipe) -> Dialect:
     skipped = recipe.skip_lines or 0
     filled = {number: line for number, line in _records(head) if number >= skipped and line.strip()}
     comments = {number: line for number, line in filled.items() if COMMENT.match(line)}
+    comments |= _preamble(filled) if recipe.edition > 1 else {}
     plain = [number for number in filled if number not in comments][:HEAD_LINES]
     bare = [QUOTED.sub("x", filled[number]) for number in plain]
     separator = _given(recipe.separator) or _separator(bare, recipe.fields)
@@ -46,7 +40,7 @@ def sniff(head: str, recipe: Recipe) -> Dialect:
     )
     rows = {number: cells for number in plain if any(cells := split(filled[number], separator))}
     if not rows:
-        return Dialect(separator, None, 0, 0, 0)
+        return Dialect(separator=separator, names=None, width=0, start=0, ignored=0)
     widths = Counter(map(len, rows.values()))
     fields = min(recipe.fields, widths.most_common(1)[0][0])
     full = {number: cells for number, cells in rows.items() if sum(map(bool, cells)) >= fields} or rows
@@ -60,11 +54,40 @@ def sniff(head: str, recipe: Recipe) -> Dialect:
     names = rows[top] if has_header else None
     start = top + 1 + filled[top].count(BREAK) if has_header else top
     width = _width([cells for number, cells in rows.items() if number >= start], names)
-    if names is None and recipe.header is None and top - 1 in comments:
-        cells = split(COMMENT.sub("", comments[top - 1], count=1), separator)
-        if len(cells) == width and headers.is_commented_header(cells):
-            names, top = cells, top - 1
-    return Dialect(separator, names, width, start, skipped + sum(number < top for number in filled))
+    ignored = skipped + sum(number < top for number in filled)
+    # Asked for a header where the first row is data, a comment's names are still the better one.
+    asked = recipe.header and recipe.edition > 1 and not headers.locate(full, None)[1]
+    if asked or (names is None and recipe.header is None):
+        lines = {number: line for number, line in sorted(comments.items()) if number < top}
+        if commented := _commented_names(lines, top, separator, width, recipe):
+            names, start, ignored = commented, top, ignored - 1
+    return Dialect(separator=separator, names=names, width=width, start=start, ignored=ignored)
+
+
+def _preamble(lines: dict[int, str]) -> dict[int, str]:
+    """The marked lines that open a file, if one of them lists the columns after a label."""
+    marked = dict(takewhile(lambda item: MARK.match(item[1]), lines.items()))
+    rest = [line for number, line in lines.items() if number not in marked][:1]
+    width = len(re.split(f"[{SEPARATORS}]+", rest[0].strip())) if rest else 0
+    for line in marked.values():
+        label = LABEL.match(line)
+        cells = re.split(f"[{SEPARATORS}]+", line[label.end() :].strip()) if label else []
+        if 3 <= len(cells) <= width and headers.is_commented_header(cells):
+            return marked
+    return {}
+
+
+def _commented_names(
+    comments: dict[int, str], top: int, separator: str, width: int, recipe: Recipe
+) -> list[str] | None:
+    """The column names in a comment: the one just above the table, or one that starts with a label."""
+    for number, line in reversed(comments.items()):
+        label = LABEL.match(line) if recipe.edition > 1 else None
+        cells = split(line[label.end() :] if label else COMMENT.sub("", line, count=1), separator)
+        near = number == top - 1 or (recipe.edition > 1 and separator != " ")
+        if len(cells) == width and (near or label) and headers.is_commented_header(cells):
+            return cells
+    return None
 
 
 def _records(text: str) -> Iterator[tuple[int, str]]:

@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +15,11 @@ from tempoloom.models.files import limits
 from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import HEAD, Table, distinct_names
+from tempoloom.models.privacy.identifiers import resemblance
+
+FIELD = re.compile(r"[A-Za-z_@$][A-Za-z_ .-]*[0-9]{0,2}[A-Za-z_]*")
+DEEPEST = 5
+"""Objects nested deeper than this stay JSON text."""
 
 
 def recognise(data: bytes, recipe: Recipe) -> bool:
@@ -28,7 +34,7 @@ def write(chunks: Iterable[Chunk], stream: IO[bytes], header: bool) -> None:
 
 
 def read(data: bytes, recipe: Recipe) -> Table:
-    """A column for each key. Numbers stay text, so that no digit is lost."""
+    """A column for each key, and a dotted one for each key of a nested object. Numbers keep every digit."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 
     def parse(text: str) -> Any:
@@ -42,11 +48,12 @@ def read(data: bytes, recipe: Recipe) -> Table:
     )
     if records is None:
         raise BadFile("The file starts like a JSON array, but is not valid JSON.")
-    columns: dict[str, list[str | None]] = {}
+    columns: dict[str, list[Any]] = {}
     lines = data.count(b"\n")
     broken = []
     row = -1
     for row, record in enumerate(records):
+        limits.check_time()
         if not isinstance(record, dict):
             broken.append(row)
             continue
@@ -55,13 +62,46 @@ def read(data: bytes, recipe: Recipe) -> Table:
                 column = columns[key] = []
                 limits.check_shape(lines, len(columns))
             column += [None] * (row - len(column))
-            column.append(value if value is None or isinstance(value, str) else json.dumps(value))
+            column.append(value)
     if not columns:
         raise BadFile("No line of the file is a JSON object. JSON Lines has one object on each line.", line=1)
-    padded = (column + [None] * (row + 1 - len(column)) for column in columns.values())
+    flat: list[tuple[str, list[Any]]] = []
+    for key, column in columns.items():
+        for part in _flat(key, column + [None] * (row + 1 - len(column)), recipe):
+            flat.append(part)
+            limits.check_shape(row, len(flat))
     try:
-        named = zip(distinct_names(columns), padded, strict=True)
-        cells = pl.DataFrame([pl.Series(name, column, pl.String) for name, column in named])
+        names = distinct_names(name for name, _ in flat)
+        cells = pl.DataFrame([_as_text(name, values) for name, (_, values) in zip(names, flat, strict=True)])
+    except RecursionError:
+        raise BadFile("The file has a value that is nested too deeply.") from None
     except UnicodeError:
         raise BadFile("The file has a \\u escape that stands for half a character.") from None
     return Table(cells, "JSON", broken={"not a JSON object": np.array(broken, np.int64)})
+
+
+def _flat(name: str, values: list[Any], recipe: Recipe, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
+    """The columns that one key gives. An object stays whole if an option names it."""
+    objects = [value for value in values if value is not None]
+    if recipe.edition == 1 or depth == DEEPEST or recipe.names(name) or not (keys := _fields(objects)):
+        yield name, values
+        return
+    limits.check_names([name])
+    for key in keys:
+        yield from _flat(f"{name}.{key}", [(value or {}).get(key) for value in values], recipe, depth + 1)
+
+
+def _fields(objects: list[Any]) -> list[str]:
+    """The keys that these objects share. There are none if the keys are data, which names would publish."""
+    if not all(isinstance(each, dict) for each in objects):
+        return []
+    keys = Counter(key for each in objects for key in each)
+    steady = 2 * keys.total() > len(keys) * len(objects) and all(FIELD.fullmatch(key) for key in keys)
+    return list(keys) if steady and not resemblance(pl.Series(list(keys))).count() else []
+
+
+def _as_text(name: str, values: list[Any]) -> pl.Series:
+    limits.check_time()
+    return pl.Series(
+        name, [v if v is None or isinstance(v, str) else json.dumps(v) for v in values], pl.String
+    )

@@ -60,7 +60,6 @@ def read(data: bytes, recipe: Recipe) -> Table:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
         limits.check_scan(scan)
-        frame = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        return from_frame(scan.collect().drop("__index_level_0__", strict=False), "Parquet", recipe)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OverflowError, ValueError) as error:
         raise BadFile(f"The Parquet file is damaged or cut short: {str(error).splitlines()[0]}") from None
-    return from_frame(frame.drop("__index_level_0__", strict=False), "Parquet")

@@ -31,7 +31,7 @@ def _with_doubled_quotes(field: re.Match[bytes]) -> bytes:
 
 
 def _refuse_stray_escapes(data: bytes, separator: str) -> None:
-    unclosed = rf'(?<![^{re.escape(separator)}\n]) *+"[^\n]*?(?P<escape>\\")'
+    unclosed = rf'(?<![^{re.escape(separator)}\n]) *+"[^\n]*?(?:(?P<escape>\\")|(?=\n)|\Z)'
     for found in re.finditer(f"{_field(DOUBLED, separator)}|{unclosed}".encode(), data):
         if found["escape"]:
             line = data.count(b"\n", 0, found.start()) + 1

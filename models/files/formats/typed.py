@@ -7,12 +7,19 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, distinct_names, unnamed
 
+NO_OPTIONS = Recipe()
+TICKS_PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+FARTHEST_DAY = 90_000_000
+"""From 1970. No calendar reaches much further, but databases store an open end as the largest integer."""
 
-def from_frame(frame: Any, format: str = "frame") -> Table:
+
+def from_frame(frame: Any, format: str = "frame", recipe: Recipe = NO_OPTIONS) -> Table:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        names, columns = frame.collect_schema().names(), frame.lazy().collect().get_columns()
+        columns = [part for column in frame.lazy().collect() for part in _flat(column, recipe)]
+        names = [column.name for column in columns]
     elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(frame.index.names) or frame.index.dtype.kind == "M":
             frame = frame.reset_index(allow_duplicates=True)
@@ -24,6 +31,14 @@ def from_frame(frame: Any, format: str = "frame") -> Table:
     names = distinct_names(map(str, names)) if header else [unnamed(at) for at in range(len(names))]
     cells = pl.DataFrame([_as_text(column).alias(name) for name, column in zip(names, columns, strict=True)])
     return Table(cells, format, header)
+
+
+def _flat(column: pl.Series, recipe: Recipe) -> list[pl.Series]:
+    """A struct's fields as columns with dotted names, unless an option names the whole."""
+    if column.dtype != pl.Struct or recipe.edition == 1 or recipe.names(column.name):
+        return [column]
+    fields = (field.alias(f"{column.name}.{field.name}") for field in column.struct.unnest())
+    return [part for field in fields for part in _flat(field, recipe)]
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -41,8 +56,8 @@ def _as_text(column: pl.Series) -> pl.Series:
         return column.cast(pl.Int64)
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String)
-    if isinstance(column.dtype, pl.Datetime):
-        return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if column.dtype.time_zone else ""))
+    if column.dtype in (pl.Datetime, pl.Date):
+        return _dates_as_text(column)
     if column.dtype == pl.Duration:
         return _as_text(column.dt.total_seconds(fractional=True))
     if column.dtype == pl.Time:
@@ -55,3 +70,13 @@ def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype == pl.Object:
         return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)
+
+
+def _dates_as_text(column: pl.Series) -> pl.Series:
+    days, pattern = column.to_physical(), "%Y-%m-%d"
+    if isinstance(column.dtype, pl.Datetime):
+        days //= TICKS_PER_DAY[column.dtype.time_unit]
+        pattern += "T%H:%M:%S%.f" + ("%:z" if column.dtype.time_zone else "")
+    far = ~days.is_between(-FARTHEST_DAY, FARTHEST_DAY).fill_null(True)
+    ends = pl.Series(["-infinity", "infinity"])[(days > 0).cast(pl.UInt8)]
+    return ends.zip_with(far, column.set(far, None).dt.to_string(pattern))

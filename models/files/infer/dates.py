@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.table import applied, examples
+from tempoloom.models.errors import BadFile, BadOption, Choice
+from tempoloom.models.files.table import applied, examples, trimmed
 from tempoloom.models.layout import Clock
 
 Order = Literal["day-first", "month-first"]
@@ -49,6 +49,7 @@ class Parsed(NamedTuple):
     spelling: Spelling
     """The one to write in."""
     unit: Unit
+    order: Order | None = None
 
 
 def spelling_of(text: str, order: Order) -> Spelling | None:
@@ -111,6 +112,10 @@ def _date_pattern(text: str, order: Order) -> str | None:
 def parse_dates(text: pl.Series, time_format: str | None) -> Parsed:
     """Parse a column of dates, which may mix spellings but not the order of day and month."""
     text = text.cast(pl.String)
+    if not re.search("%[^-HIMSTRXpPfzZ.:0-9]|%-[dm]", time_format or "") and are_times_of_day(
+        examples(text, 200)
+    ):
+        return _on_one_day(text, time_format)
     if time_format in ("day-first", "month-first"):
         return _parse(text, "day-first" if time_format == "day-first" else "month-first")
     if time_format is not None:
@@ -118,6 +123,20 @@ def parse_dates(text: pl.Series, time_format: str | None) -> Parsed:
     dates = _in_either_order(text)
     _refuse_if_year_first(text, dates)
     return dates
+
+
+def are_times_of_day(values: pl.Series) -> bool:
+    return 2 * sum(map(bool, map(TIME_OF_DAY.fullmatch, values))) > len(values)
+
+
+def _on_one_day(text: pl.Series, time_format: str | None) -> Parsed:
+    """Times with no date, as those of the first day of 1970."""
+    day = "%Y-%m-%d "
+    pattern = day + time_format if time_format and "%" in time_format else "day-first"
+    parsed = parse_dates(("1970-01-01 " + trimmed(text)).alias(text.name), pattern)
+    return parsed._replace(
+        spelling=parsed.spelling._replace(pattern=parsed.spelling.pattern.removeprefix(day))
+    )
 
 
 def _refuse_if_year_first(text: pl.Series, dates: Parsed) -> None:
@@ -132,6 +151,7 @@ def _refuse_if_year_first(text: pl.Series, dates: Parsed) -> None:
             f"Column {text.name!r} is ambiguous: dates such as {some[0]!r} could start or end with the year. "
             f"Set time_format to day-first, month-first or {pattern}.",
             field="time_format",
+            choices=_choices(some[0], pattern),
         )
 
 
@@ -150,13 +170,27 @@ def _in_either_order(text: pl.Series) -> Parsed:
     if len(only_month) > LEAST_AGREEMENT * len(only_day):
         return month_first
     if len(only_day):
-        cause = f"mixes day-first dates, such as {only_day[0]!r}, with month-first, such as {only_month[0]!r}"
+        example = only_day[0]
+        cause = f"mixes day-first dates, such as {example!r}, with month-first, such as {only_month[0]!r}"
     else:
         example = text.filter(day != month)[0]
         cause = f"is ambiguous: every date, such as {example!r}, fits both day-first and month-first"
     raise BadFile(
-        f"Column {text.name!r} {cause}. Set time_format to day-first or month-first.", field="time_format"
+        f"Column {text.name!r} {cause}. Set time_format to day-first or month-first.",
+        field="time_format",
+        choices=_choices(example),
     )
+
+
+def _choices(example: str, *patterns: str) -> list[Choice]:
+    """The ways to read a date, each with the day that it gives."""
+    ways = {"day-first": "Day first", "month-first": "Month first"} | dict.fromkeys(patterns, "Year first")
+    found = []
+    for way, label in ways.items():
+        parsed = parse_dates(pl.Series([example]), way)
+        day = parsed.ticks.cast(pl.Datetime(parsed.unit)).dt.to_string("%-d %B %Y")[0]
+        found.append(Choice(label=f"{label}: {day}" if day else label, options={"time_format": way}))
+    return found
 
 
 def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Parsed:
@@ -195,7 +229,7 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Parsed:
         fineness = sum(mark in pattern for mark in ("%M", "%S", "f"))
         return count > 0, fineness, count, pattern.count("%-") + spelling.digits, spelling
 
-    return Parsed(ticks, max(seen, key=merit, default=Spelling("")), unit)
+    return Parsed(ticks, max(seen, key=merit, default=Spelling("")), unit, order)
 
 
 def _family(spelling: Spelling) -> tuple[str, int]:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from tempoloom.models.files.limits import LONGEST_NAME
+
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -14,7 +16,7 @@ SOURCE = _set(
 )
 TARGET = _set(
     "target tgt trg dst dest destination to recipient receiver callee called payee creditor bene beneficiary "
-    "followee followed ratee cited head nach empfänger ziel destino"
+    "resp responder followee followed ratee cited head nach empfänger ziel destino"
 )
 AGENTS = _set("user uid customer client author buyer visitor member student reviewer player patient card")
 THINGS = _set(
@@ -22,12 +24,26 @@ THINGS = _set(
     "cascade post thread topic tag hashtag venue location repo subreddit sku asin isbn game app ad"
 )
 TIME = _set("time timestamp ts t datetime date at when epoch unixtime zeit zeitstempel datum fecha")
-PERIOD = _set("step timestep tick day week month year hour round period snapshot frame seconds")
+PERIOD = _set(
+    "step timestep tick day week month year hour round period snapshot frame seconds timeset timeinterval"
+)
 CALENDAR_PARTS = _set("year month day hour minute")
 BEGINNING = _set("start started begin created creation sent event")
 FILLER = _set("id idx index no number node vertex key name address addr account acct ip email")
 UNITS = _set("s ms us ns utc unix stamp")
+MEASURES = _set(
+    "amount amt balance bytes cost count duration fee price quantity size sum total volume weight "
+    "packets pkts port lat latitude lng lon longitude km odometer offset pos position line"
+)
 
+JOURNEYS = [
+    ("start", "end"),
+    ("pickup", "dropoff"),
+    ("pu", "do"),
+    ("departure", "arrival"),
+    ("entry", "exit"),
+]
+"""Words that make the ends of two names which are otherwise the same: start_station and end_station."""
 PAIRS = [("u", "v"), ("u", "i"), ("i", "j"), ("subject", "object"), ("start", "end")]
 ENDINGS = [("1", "2"), ("0", "1"), ("a", "b"), ("i", "j"), ("u", "v"), ("x", "y")]
 GLUED = re.compile(r"(.{2,}?)(id|node|addr|address|ip|time|date)")
@@ -44,9 +60,9 @@ class TimeName(NamedTuple):
 
 def words(name: str) -> list[str]:
     """ "sourceNodeId", "SOURCE_NODE_ID" and "source node id" have the same words."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name[:LONGEST_NAME])
     found: list[str] = []
-    for word in re.findall(r"[^\W\d_]+|\d+", spaced):
+    for word in re.findall(r"[^\W\d_]+|\d+", spaced.casefold()):
         glued = GLUED.fullmatch(word)
         found += glued.groups() if glued and glued[1] in KNOWN else [word]
     return found
@@ -85,11 +101,30 @@ def endpoint_pairs(names: list[str]) -> dict[tuple[str, str], int]:
             pairs[source, target] = 3
     by_words = {tuple(words(name)): name for name in reversed(names)}
     for spelt, source in by_words.items():
+        for first, second in JOURNEYS:
+            twin = by_words.get(tuple(second if word == first else word for word in spelt))
+            if twin and twin != source:
+                pairs.setdefault((source, twin), 2)
         for first, second in ENDINGS:
             twin = by_words.get(tuple(second if word == first else word for word in spelt))
             if twin and twin != source and set(spelt) - {first} <= FILLER | AGENTS | {"person", "ind"}:
                 pairs[source, twin] = 3
     return pairs
+
+
+def are_twins(source: str, target: str) -> bool:
+    """Whether two names differ in one word, as src_host and dst_host do."""
+    first, second = words(source), words(target)
+    return len(first) == len(second) and sum(a != b for a, b in zip(first, second, strict=True)) == 1
+
+
+def names_an_id(name: str) -> bool:
+    return not (FILLER - {"name"}).isdisjoint(words(name))
+
+
+def names_a_measure(name: str) -> bool:
+    found = words(name)
+    return bool(found) and (found[-1] in MEASURES | TIME | PERIOD or found[0] in MEASURES)
 
 
 def differ_in_kind(source: str, target: str) -> bool:

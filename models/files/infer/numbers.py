@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from tempoloom.models.errors import BadFile
+from tempoloom.models.errors import BadFile, Choice
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, applied, examples, trimmed
-from tempoloom.models.options.reading import ReadOptions
 
 SPACERS = " '’"
 FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
@@ -38,10 +38,17 @@ def _votes(values: pl.Series) -> tuple[int, int]:
     return int((point & ~comma).sum()), int((comma & ~point).sum())
 
 
-def uses_decimal_comma(column: pl.Series, table: Table, options: ReadOptions) -> bool:
-    """Settle what 1,234 means: by the column's other values, by the other columns, or by the separator."""
-    if options.decimal_comma is not None:
-        return options.decimal_comma
+def uses_decimal_comma(column: pl.Series, table: Table, recipe: Recipe) -> bool:
+    if recipe.decimal_comma is not None:
+        return recipe.decimal_comma
+    if (comma := recipe.decimal_commas.get(column.name)) is None:
+        comma = _guess_decimal_comma(column, table)
+    table.guesses.setdefault("decimal_commas", {})[column.name] = comma
+    return comma
+
+
+def _guess_decimal_comma(column: pl.Series, table: Table) -> bool:
+    """What 1,234 means: by the column's other values, by the other columns, or by the separator."""
     point, comma = _votes(examples(column))
     if point != comma:
         return comma > point
@@ -64,6 +71,10 @@ def uses_decimal_comma(column: pl.Series, table: Table, options: ReadOptions) ->
         f"In column {column.name!r}, the mark in {marked[0]!r} could stand for decimals or thousands. "
         "Set decimal_comma to true or false.",
         field="decimal_comma",
+        choices=[
+            Choice(label="1,234 is over a thousand", options={"decimal_comma": False}),
+            Choice(label="1.234 is over a thousand", options={"decimal_comma": True}),
+        ],
     )
 
 

@@ -1,21 +1,17 @@
 """Which columns are the source, the target and the time: by the options, the names, then the values."""
 
-from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.infer import names
-from tempoloom.models.files.infer.times import Look, look_of
+from tempoloom.models.files.infer import ends, names
+from tempoloom.models.files.infer.evidence import Evidence
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, listed
-from tempoloom.models.options.reading import ReadOptions
 
 CALENDAR = ("date", "epoch")
-CLEAR_OVERLAP = 0.4
-"""Columns that share this much of their values hold the same nodes."""
-MOST_PAIRS = 50
+ROLES = ("source", "target", "time")
 
 
 class Roles(NamedTuple):
@@ -25,70 +21,73 @@ class Roles(NamedTuple):
     time_of_day: str | None
 
 
-def find_roles(table: Table, options: ReadOptions) -> Roles:
+def find_roles(table: Table, recipe: Recipe) -> Roles:
     given = {
-        role: table.require(wanted, role)
-        for role in ("source", "target", "time")
-        if (wanted := getattr(options, role)) is not None
+        role: table.require(wanted, role) for role in ROLES if (wanted := getattr(recipe, role)) is not None
     }
     if len(set(given.values())) < len(given):
         raise BadOption("source, target and time must be three different columns.", field=list(given)[-1])
     if len(table.names) < 3:
+        advice = recipe.advice("separator") if table.separator else ""
         raise BadFile(
             f"There is no time column: a log needs a source, a target and a time, and the only columns are "
-            f"{listed(table.names)}. If the rows were split wrongly, set separator.",
+            f"{listed(table.names)}. Add what is missing{advice}.",
             field="time",
         )
-    return _Guess(table, options, given).roles()
+    return _Guess(table, recipe, dict(given)).roles()
 
 
-class _Guess:
-    """The roles found so far. Each step fills in those that it can, from a sample of the rows."""
+class _Guess(Evidence):
+    """The roles found so far. Each step fills in those that it can."""
 
-    def __init__(self, table: Table, options: ReadOptions, given: dict[str, str]) -> None:
-        self.table = table
+    def __init__(self, table: Table, recipe: Recipe, given: dict[str, str]) -> None:
+        super().__init__(table)
+        self.recipe = recipe
         self.found = given
-        self.dropped = {table.find(name) for name in options.drop}
-        self.look = cache(self._look)
-        self.values = cache(self._values)
+        self.dropped = {table.find(name) for name in recipe.drop}
 
     def roles(self) -> Roles:
+        found, guessed = self.found, [role for role in ROLES if role not in self.found]
         if self.table.header:
             self._time_by_name()
-            self._ends_by_name()
-        by_value = [role for role in ("source", "target", "time") if role not in self.found]
+            if self._lacks_an_end() and (pair := ends.by_name(self, self._free(), *self._ends())):
+                found["source"], found["target"] = pair
+        by_value = [role for role in ROLES if role not in found]
         calendars = [name for name in self._free() if self.look(name) in CALENDAR] if by_value else []
         if len(calendars) == 1:
-            self.found.setdefault("time", calendars[0])
-        self._ends_by_value()
+            found.setdefault("time", calendars[0])
+        if self._lacks_an_end():
+            found["source"], found["target"] = ends.by_value(
+                self, self._free(), *self._ends(), "time" in found
+            )
         self._time_by_value()
         if by_value:
-            guessed = ", ".join(
-                f"{role} is column {self.table.names.index(self.found[role]) + 1}" for role in by_value
+            places = ", ".join(
+                f"{role} is column {self.table.names.index(found[role]) + 1}" for role in by_value
             )
-            self.table.notes.append(f"Judging by the values, {guessed} (see {', '.join(by_value)}).")
-        return Roles(self.found["source"], self.found["target"], self.found["time"], self._time_of_day())
-
-    def _look(self, name: str) -> Look:
-        return look_of(self.table.sample[name])
-
-    def _values(self, name: str) -> set[str]:
-        return {value.removesuffix(".0") for value in self.table.sample[name].drop_nulls().unique()}
+            self.table.notes.append(f"Judging by the values, {places} (see {', '.join(by_value)}).")
+        if guessed[:2] == ["source", "target"]:
+            self._offer_other_ends()
+        self.table.guess(**{role: found[role] for role in guessed})
+        return Roles(found["source"], found["target"], *self._date_and_hours())
 
     def _free(self) -> list[str]:
         return [name for name in self.table.names if name not in self.found.values()]
 
-    def _shared(self, pair: tuple[str, str]) -> int:
-        return len(self.values(pair[0]) & self.values(pair[1]))
+    def _ends(self) -> tuple[str | None, str | None]:
+        return self.found.get("source"), self.found.get("target")
 
-    def _overlap(self, pair: tuple[str, str]) -> float:
-        return self._shared(pair) / max(len(self.values(pair[0]) | self.values(pair[1])), 1)
+    def _lacks_an_end(self) -> bool:
+        return None in self._ends()
 
-    def _unclear(self, role: str, cause: str) -> BadFile:
-        return BadFile(
-            f"{cause}. The columns are {listed(self.table.names)}. Set {role} to a column's name or number.",
-            field=role,
-        )
+    def _offer_other_ends(self) -> None:
+        chosen = self.found["source"], self.found["target"]
+        free = [name for name in self._free() if name not in self.dropped]
+        self.table.alternatives = ends.alternatives(self, free, chosen)
+        if others := ", or ".join(choice["label"] for choice in self.table.alternatives):
+            self.table.notes.append(
+                f"The ends are {' and '.join(chosen)}, but could also be {others} (see source, target)."
+            )
 
     def _time_by_name(self) -> None:
         if "time" in self.found:
@@ -113,54 +112,18 @@ class _Guess:
                 n for n, sign in signs.items() if sign.strong and sign.exact and self.look(n) == "number"
             ]
             if len(best) > 1:
-                raise self._unclear("time", f"The time could be any of {listed(best)}")
+                raise self.unclear("time", f"The time could be any of {listed(best)}", best)
         # "date" and "datetime" mean the same, so the finer will do.
         time = self.found["time"] = (
             max(best, key=lambda name: len(self.values(name))) if best[1:] else best[0]
         )
         parts = [name for name in signs if name.casefold() in names.CALENDAR_PARTS]
         if time in parts and parts[1:]:
-            raise self._unclear("time", f"The time seems to be split over {listed(parts)}: join them in one")
+            raise self.unclear(
+                "time", f"The time seems to be split over {listed(parts)}: join them in one", []
+            )
         if others := [name for name in signs if name != time and self.look(name) != "time of day"]:
             self.table.notes.append(f"The time is {time}, and not {listed(others)} (see time).")
-
-    def _ends_by_name(self) -> None:
-        source, target = self.found.get("source"), self.found.get("target")
-        if source and target:
-            return
-        usable = {source, target, *self._free()}
-        pairs = names.endpoint_pairs([name for name in self.table.names if name in usable])
-        if source or target:  # naming the target as the source turns the pair round
-            pairs |= {(b, a): rank for (a, b), rank in pairs.items() if b == source or a == target}
-            pairs = {(a, b): rank for (a, b), rank in pairs.items() if a == source or b == target}
-
-        def merit(pair: tuple[str, str]) -> tuple[bool, int, int]:
-            """Shared values tell sender and recipient from a "source" that holds web or mobile."""
-            return pairs[pair] > 2 and self._shared(pair) > 0, pairs[pair], self._shared(pair)
-
-        if rivals := sorted(pairs, key=lambda pair: -pairs[pair])[:MOST_PAIRS]:
-            self.found["source"], self.found["target"] = max(rivals, key=merit) if rivals[1:] else rivals[0]
-
-    def _ends_by_value(self) -> None:
-        missing = [role for role in ("source", "target") if role not in self.found]
-        if not missing:
-            return
-        free = [name for name in self._free() if self.values(name) and self.look(name) != "time of day"]
-        if len(missing) == 1:
-            known = self.found["target" if missing == ["source"] else "source"]
-            pairs = [(name, known) if missing == ["source"] else (known, name) for name in free]
-        else:
-            pairs = list(pairwise(free))
-        if not pairs:
-            raise self._unclear(missing[0], f"No column is left to be the {missing[0]}")
-        # Two columns of classes overlap too, but in few values.
-        best = max(pairs, key=lambda pair: self._shared(pair) * self._overlap(pair))
-        clear = self._overlap(best) >= CLEAR_OVERLAP
-        if self.table.header and len(pairs) > 1 and not clear:
-            raise self._unclear(missing[0], "Neither names nor values show the source and the target")
-        if not self.table.header and not (clear and self._overlap(best) > 2 * self._overlap(pairs[0])):
-            best = pairs[0]
-        self.found["source"], self.found["target"] = best
 
     def _counts_rows(self, name: str) -> bool:
         """Whether a column is a row index: the first, with a different number in each row, from 0 or 1."""
@@ -176,11 +139,14 @@ class _Guess:
             return
         free = self._free()
         rivals = [name for name in free if self.look(name) in CALENDAR]
+        rivals = rivals or [
+            name for name in free if self.look(name) == "time of day" and not self.table.header
+        ]
         if not rivals and not self.table.header:  # a named column of numbers is something else: a weight, say
             rivals = [name for name in free if self.look(name) == "number"]
             rivals = [name for name in rivals if not self._counts_rows(name)] or rivals
         if not rivals:
-            raise self._unclear("time", "There is no clear time column")
+            raise self.unclear("time", "There is no clear time column", [])
         rivals.sort(key=lambda name: -len(self.values(name)))
         close = [name for name in rivals if 2 * len(self.values(name)) > len(self.values(rivals[0]))]
         # The order of rows may settle a doubt or raise one, but never overrules the count.
@@ -190,23 +156,29 @@ class _Guess:
         elif close[0] not in rising:
             close += [name for name in rising if name not in close]
         if len(close) > 1:
-            raise self._unclear("time", f"The time could be any of {listed(close)}")
+            raise self.unclear("time", f"The time could be any of {listed(close)}", close)
         self.found["time"] = close[0]
 
     def _rises(self, name: str) -> bool:
         numbers = self.table.sample[name].cast(pl.Float64, strict=False).drop_nulls()
         return numbers.n_unique() > 2 and numbers.is_sorted()
 
-    def _time_of_day(self) -> str | None:
-        """The column of hours that goes with a column of bare dates."""
-        time = self.found["time"]
-        hours = self.table.sample[time].str.replace("00:00:00.*", "").str.contains(":", literal=True)
-        if self.look(time) != "date" or hours.any():
-            return None
-        following = self.table.names[self.table.names.index(time) + 1 :][:1]
-        for name in self._free():
-            sign = names.as_time(name)
-            plausible = (sign and sign.exact) or (name in following and (sign or name.startswith("column_")))
-            if plausible and name not in self.dropped and self.look(name) == "time of day":
-                return name
-        return None
+    def _date_and_hours(self) -> tuple[str, str | None]:
+        """The time column, and the column of hours if it holds bare dates. Either may have been found."""
+        time, hours = self.found["time"], self.recipe.time_of_day
+        free = {name: names.as_time(name) for name in self._free() if name not in self.dropped}
+        plain = [name for name, sign in free.items() if sign and sign.exact]
+        if hours is None and self.look(time) == "time of day":
+            dates = [name for name in plain if self._holds_days(name)]
+            if len(dates) == 1:
+                return dates[0], time
+        elif hours is None and self._holds_days(time):
+            following = self.table.names[self.table.names.index(time) + 1 :][:1]
+            beside = [n for n in following if n in free and (free[n] or n.startswith("column_"))]
+            hours = next((n for n in free if n in plain + beside and self.look(n) == "time of day"), None)
+        self.table.guess(time_of_day=hours or "")
+        return time, hours if hours in free else None
+
+    def _holds_days(self, name: str) -> bool:
+        hours = self.table.sample[name].str.replace("00:00:00.*", "").str.contains(":", literal=True)
+        return self.look(name) == "date" and not hours.any()

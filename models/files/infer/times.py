@@ -8,14 +8,21 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.infer import numbers
-from tempoloom.models.files.infer.dates import DECIMALS, TIME_OF_DAY, order_of, parse_dates, spelling_of
+from tempoloom.models.errors import BadFile, BadOption, Choice
+from tempoloom.models.files.infer import hours, numbers
+from tempoloom.models.files.infer.dates import (
+    DECIMALS,
+    Parsed,
+    are_times_of_day,
+    order_of,
+    parse_dates,
+    spelling_of,
+)
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.spelling import as_text as as_text
-from tempoloom.models.files.table import Table, examples, spread
+from tempoloom.models.files.table import Table, applied, examples, spread
 from tempoloom.models.layout import Clock
 from tempoloom.models.log import Dates
-from tempoloom.models.options.reading import ReadOptions
 
 Look = Literal["date", "epoch", "number", "time of day", "other"]
 
@@ -25,13 +32,31 @@ EPOCH_SECONDS = (315_532_800, 4_102_444_800)
 DAY_NUMBERS = (29_221, 73_051)
 """The same years, as a spreadsheet counts them."""
 YEAR = 31_557_600
+INTERVAL = (
+    r"""^(?:<?[\[(]\s*"?([^,"\])]+)"?\s*(?:,[^\])]*[\])]|\])>?|(\d{4}-\d\d-\d\d[^/]*)/(?:\d{4}-|P).*)$"""
+)
+"""[2000, 2004), <[2000, 2004]> and 2024-01-01/2024-02-01. One of its two groups is the start."""
+ZONE_COMMENT = r"([-+]\d\d:?\d\d|Z|UTC|GMT)\s*(?:\([^()]*\)|\[[^\[\]]*\]|[A-Z]{1,4}T)$"
+ZONES = {
+    "EST": -5,
+    "EDT": -4,
+    "CST": -6,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "CET": 1,
+    "CEST": 2,
+}
+"""The names that RFC 5322 gives for mail, and those of Central Europe."""
 MOST_TICKS = 2**62
 """Below this, the difference of any two times fits 64 bits."""
 
 
 def look_of(column: pl.Series) -> Look:
     """What most of a column's values are."""
-    values = numbers.without_float_point(examples(column, 200))
+    values = numbers.without_float_point(bare(examples(column, 200)))
     if values.is_empty():
         return "other"
     numeric = numbers.share_of_numbers(values) >= 0.5
@@ -44,25 +69,48 @@ def look_of(column: pl.Series) -> Look:
         return "epoch" if _epoch_unit(numbers.plain(values, False)[1]) else "number"
     if 2 * len(spelt) >= len(values):
         return "date"
-    return "time of day" if 2 * sum(map(bool, map(TIME_OF_DAY.fullmatch, values))) > len(values) else "other"
+    return "time of day" if are_times_of_day(values) else "other"
 
 
-def parse_times(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Clock]:
+def bare(text: pl.Series) -> pl.Series:
+    """Times without what is written around them: an interval's start, and a zone as an offset alone."""
+    if (
+        text.dtype != pl.String
+        or not applied(pl.first().str.contains(r"[\])>]|[A-Z]T\b|/(P|\d{4}-)"), text).any()
+    ):
+        return text
+    time = pl.first().str.strip_chars().str.replace(ZONE_COMMENT, "${1}").str.replace(INTERVAL, "${1}${2}")
+    return applied(
+        time.str.replace_many({f" {zone}": f" {ahead:+03}00" for zone, ahead in ZONES.items()}), text
+    )
+
+
+def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Clock]:
     """Ticks, with nulls for the values that are no time."""
-    given = options.time_format
+    given = recipe.time_format
     if given not in (None, "number", "day-first", "month-first", *EPOCHS) and "%" not in str(given):
         raise BadOption(
             f"time_format must be number, {', '.join(EPOCHS)}, day-first, month-first or a strftime pattern "
             f"such as %d/%m/%Y, not {given!r}.",
             field="time_format",
         )
-    if given == "number" or given in EPOCHS or (given is None and look_of(text) != "date"):
-        return _parse_numbers(text, table, options)
-    return parse_date_ticks(numbers.without_float_point(text), given)
+    if (
+        given == "number"
+        or given in EPOCHS
+        or (given is None and look_of(text) not in ("date", "time of day"))
+    ):
+        ticks, clock = _parse_numbers(text, table, recipe)
+        units = {unit * 10**clock.decimals: name for name, unit in EPOCHS.items()}
+        guess: str | None = units.get(clock.ticks_per_second or 0, "number")
+    else:
+        dates = parse_dates(numbers.without_float_point(text), given)
+        (ticks, clock), guess = _as_ticks(dates), dates.order
+    if given is None:
+        table.guess(time_format=guess)
+    return hours.settle(ticks.alias(text.name), clock, table, recipe), clock
 
 
-def parse_date_ticks(text: pl.Series, time_format: str | None) -> tuple[pl.Series, Clock]:
-    dates = parse_dates(text, time_format)
+def _as_ticks(dates: Parsed) -> tuple[pl.Series, Clock]:
     ticks, decimals = _coarsest(dates.ticks, DECIMALS[dates.unit])
     return ticks, Clock(decimals=decimals, ticks_per_second=10**decimals, **dates.spelling._asdict())
 
@@ -74,18 +122,18 @@ def find_dates(attributes: pl.DataFrame | None, clock: Clock) -> dict[str, Dates
         if text.dtype == pl.String and look_of(text) == "date":
             for order in dict.fromkeys([None, order_of(clock)]):
                 with suppress(BadFile):
-                    ticks, own = parse_date_ticks(text, order)
+                    ticks, own = _as_ticks(parse_dates(bare(text), order))
                     first = text.is_first_distinct()
                     found[text.name] = Dates(text.filter(first), ticks.filter(first), own)
                     break
     return found
 
 
-def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Clock]:
-    ticks = values = text.cast(pl.Int64, strict=False)
+def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Clock]:
+    ticks = values = applied(pl.first().cast(pl.Int64, strict=False), text)
     digits = 0
     if ticks.null_count() > text.null_count():
-        spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, options))
+        spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, recipe))
         largest = np.nanmax(values.abs().filter(values.abs() < MOST_TICKS).to_numpy(), initial=1)
         digits = numbers.most_decimals(spelt)
         if digits > (room := int(math.log10(MOST_TICKS / largest))):
@@ -95,18 +143,18 @@ def _parse_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple
     if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
-    if options.time_format is None and _could_be_day_numbers(text.name, values, decimals):
+    if recipe.time_format is None and _could_be_day_numbers(text.name, values, decimals):
         table.notes.append(
             f"Column {text.name!r} is read as plain numbers. If they are a spreadsheet's day numbers, "
             "format them as dates and save the file again."
         )
-    if options.time_format is None and decimals == 0 and _could_be_months(ticks):
+    if recipe.time_format is None and decimals == 0 and _could_be_months(ticks):
         table.notes.append(
             f"Column {text.name!r} is read as plain numbers, so 202312 and 202401 would be 89 apart. "
             "If they are years and months, set time_format to %Y%m."
         )
-    unit = EPOCHS.get(options.time_format) if options.time_format else _epoch_unit(values)
-    if options.time_format is None:
+    unit = EPOCHS.get(recipe.time_format) if recipe.time_format else _epoch_unit(values)
+    if recipe.time_format is None:
         _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
 
@@ -144,6 +192,7 @@ def _check_epochs(values: pl.Series, unit: int | None, table: Table) -> None:
             f"Column {values.name!r} mixes units of time since 1970, as in {first} and {second}. "
             "Convert them to one, or set time_format to number.",
             field="time_format",
+            choices=[Choice(label="They are plain numbers", options={"time_format": "number"})],
         )
     if unit:
         strays = values.filter(~_in_epoch(values, unit))

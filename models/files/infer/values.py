@@ -3,9 +3,9 @@
 import polars as pl
 
 from tempoloom.models.files.infer import numbers
-from tempoloom.models.files.table import Table, applied, examples, shorten, trimmed
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.table import Table, applied, each, examples, shorten, trimmed
 from tempoloom.models.layout import Column
-from tempoloom.models.options.reading import ReadOptions
 
 BLANKS = ["na", "n/a", "#n/a", "nan", "null", "none", "nil", "\\n", "-", "?", "<na>"]
 """What stands for a missing value among numbers or booleans. Among text it is text."""
@@ -16,7 +16,29 @@ FEWEST_AMOUNTS = 20
 """With fewer different numbers than this, a column that also has words is one of categories."""
 
 
-def typed(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column]:
+def attributes(
+    cells: pl.DataFrame, table: Table, recipe: Recipe
+) -> tuple[pl.DataFrame | None, dict[str, Column]]:
+    """The typed values of those of these columns that are not dropped, and their descriptions by name."""
+    cells = cells.drop(dropped(cells.columns, table, recipe))
+    given = set(map(table.find, recipe.as_text))
+    text = given | set(recipe.text_columns)
+    earlier = len(table.notes)
+    found = each(
+        lambda column: as_text(column) if column.name in text else typed(column, table, recipe), cells
+    )
+    table.notes[earlier:] = sorted(table.notes[earlier:])  # threads finish in any order
+    table.guess(text_columns=[c.name for _, c in found if c.kind == "text" and c.name not in given])
+    frame = pl.DataFrame([series.alias(column.name) for series, column in found]) if found else None
+    return frame, {column.name: column for _, column in found}
+
+
+def dropped(names: list[str], table: Table, recipe: Recipe) -> list[str]:
+    unwanted = set(map(table.find, recipe.drop))
+    return [name for name in names if name in unwanted]
+
+
+def typed(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Column]:
     """The values of one column of `table`, and their description."""
     if text.dtype.is_integer():
         return text, Column(name=text.name, kind="integer")
@@ -26,7 +48,7 @@ def typed(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Serie
         telling = examples(text.filter(~_is_blank(text)))
     found = None
     if len(telling) and numbers.share_of_numbers(telling) > 0.9:
-        found = _as_numbers(text, table, options)
+        found = _as_numbers(text, table, recipe)
     elif len(telling) and telling.n_unique() <= 6:
         found = _as_booleans(text, set(telling.str.to_lowercase()))
     return found or as_text(text)
@@ -54,14 +76,14 @@ def _as_booleans(text: pl.Series, seen: set[str]) -> tuple[pl.Series, Column] | 
     return values, Column(name=text.name, kind="boolean", spelling=(case(pair[0]), case(pair[1])))
 
 
-def _as_numbers(text: pl.Series, table: Table, options: ReadOptions) -> tuple[pl.Series, Column] | None:
+def _as_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Column] | None:
     if text.str.contains("^0[0-9]").any():
         return None  # a code, such as 007
     whole = applied(pl.first().cast(pl.Int64, strict=False), text)
     if whole.null_count() == text.null_count():
         return whole, Column(name=text.name, kind="integer")
 
-    spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, options))
+    spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, recipe))
     strays = text.filter(values.is_null())
     strays = strays.filter(~_is_blank(strays))
     if len(strays):

@@ -15,8 +15,10 @@ from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
 from tempoloom.models.inspection import understand
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, with_times, written
 
+WHOLE = ReadOptions(list_separator="none")
 TEXT = st.text("=+-@'\",;#% \t\nab1é", min_size=1, max_size=5).map(str.strip).filter(bool)
 
 
@@ -48,13 +50,13 @@ def test_with_no_header_source_target_and_time_come_first(saved):
     )
 )
 def test_any_text_reads_back_and_none_is_a_formula(saved, rows):
-    log = read(pl.DataFrame(rows, schema=["source", "target", "time", "=note", "x"], orient="row"))
+    log = read(pl.DataFrame(rows, schema=["source", "target", "time", "=note", "x"], orient="row"), WHOLE)
     assert sorted(events(log)) == sorted(rows)
     text = written(write_csv, log)
     for row in csv.reader(io.StringIO(text.decode())):
         assert all(cell[0] not in "=+-@" or cell.removeprefix("-").isdigit() for cell in row)
     for content in (text, written(write_parquet, log)):
-        again = read(saved(content))
+        again = read(saved(content), WHOLE)
         assert events(again) == events(log)
         assert again.attributes.columns == ["=note", "x"]
 

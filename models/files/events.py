@@ -1,0 +1,140 @@
+"""From a table whose roles are known to an edge log."""
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.files import canonical, limits
+from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.files.infer import lists, names, times, values
+from tempoloom.models.files.infer.headers import LIKE_BLANKS
+from tempoloom.models.files.infer.roles import Roles
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.skips import Skip, sift
+from tempoloom.models.files.table import Table, examples, trimmed
+from tempoloom.models.graph.events import Events
+from tempoloom.models.layout import Column, Layout, Role
+
+STANDARD_NAMES: dict[Role, str] = {
+    "source": "source",
+    "target": "target",
+    "time": "timestamp",
+    "time_of_day": "time",
+}
+
+
+def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, list[Skip]]:
+    """The log, and the rows that are not in it."""
+    _one_interval_a_row(table, roles.time, recipe)
+    ends = _ends(table, roles, recipe)
+    ticks, clock = times.parse_times(_time_text(table, roles, recipe), table, recipe)
+    limits.check_time()
+    no_end = (ends.source == canonical.BLANK) | (ends.target == canonical.BLANK)
+    kept, skips = sift(table, recipe, roles.time, no_end, ticks.is_null().to_numpy())
+    cells = table.cells.drop(name for name in roles if name)
+    if not kept.all():
+        ends = ends._replace(source=ends.source[kept], target=ends.target[kept])
+        ticks, cells = ticks.filter(kept), cells.filter(kept) if cells.width else cells
+    ends, bipartite = _nodes(ends, table, roles, recipe)
+    directed = _is_directed(cells, table, recipe)
+
+    attributes, described = values.attributes(cells, table, recipe)
+    for (role, standard), name in zip(STANDARD_NAMES.items(), roles, strict=True):
+        if name:
+            described[name] = Column(name=name if table.header else standard, role=role)
+    order = table.names if table.header else [*filter(None, roles), *cells.columns]
+    columns = tuple(described[name] for name in order if name in described)
+    layout = Layout(columns=columns, clock=clock, directed=directed, bipartite=bipartite)
+    limits.check_time()
+
+    events = Events(ends.source, ends.target, ticks.to_numpy())
+    leaders = None if table.leaders is None else np.isin(np.flatnonzero(kept), table.leaders)
+    rows = canonical.event_order(events, attributes, leaders)
+    source, target, time = (column[rows] for column in events)
+    attributes = None if attributes is None else attributes[rows]
+    dates = times.find_dates(attributes, clock)
+    return ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates), skips
+
+
+def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
+    """A tie that is there in several intervals, as in <[2000, 2002]; [2005, 2007]>, has an event for each."""
+    if recipe.edition > 1 and examples(table.sample[time]).str.contains(r"^<?[\[(].*,.*[\])]>?$").any():
+        text = trimmed(table.cells[time]).str.replace_all(r"([\])])\s*;\s*([\[(])", "${1}\0${2}")
+        limits.check_shape(len(text) + int(text.str.count_matches("\0").sum()), table.cells.width)
+        table.explode(text.str.split("\0"))
+        limits.check_text(table.cells)
+        table.notes.append(f"Column {time!r} holds intervals. The start of each is the time of an event.")
+
+
+def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
+    """The two ends of each row, once a row with several targets has become a row for each."""
+    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
+    if recipe.list_separator is not None:
+        marks = lists.separators(recipe.list_separator)
+    else:
+        sources, targets = (ends.ids.filter(side) for side in canonical.sides(ends))
+        marks = lists.guess(sources, targets, table)
+        note = (
+            f"Column {roles.target!r} holds lists, and each id in them makes an event (see list_separator)."
+        )
+        table.guess(marks and note, list_separator=marks or "none")
+    if not marks:
+        return ends
+    lists.one_a_row(table, roles.target, marks)
+    return canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
+
+
+def _time_text(table: Table, roles: Roles, recipe: Recipe) -> pl.Series:
+    text = table.cells[roles.time]
+    if roles.time_of_day is not None:
+        day = trimmed(text).str.replace("[ T]00:00:00$", "")  # a workbook's dates come with a midnight
+        text = (day + (" " + trimmed(table.cells[roles.time_of_day])).fill_null("")).alias(roles.time)
+    plain = recipe.edition == 1 or "%" in (recipe.time_format or "")  # a pattern spells the whole cell
+    return (
+        text
+        if plain or examples(table.sample[roles.time]).str.contains("^[0-9.]+$").all()
+        else times.bare(text)
+    )
+
+
+def _is_directed(cells: pl.DataFrame, table: Table, recipe: Recipe) -> bool:
+    """A log is directed unless an option says otherwise, or a column does of every row."""
+    if recipe.undirected is not None:
+        return not recipe.undirected
+    table.guess(undirected=False)
+    for column in cells:
+        word = names.words(column.name)[-1:]
+        no = {"directed": ["false", "no", "0"], "undirected": ["true", "yes", "1"]}.get("".join(word), [])
+        signs = ["undirected", *no]
+        if table.sample[column.name].str.to_lowercase().is_in(signs).any():
+            if trimmed(column).str.to_lowercase().is_in(signs).all():
+                note = f"The log is taken to be undirected, as column {column.name!r} says (see undirected)."
+                table.guess(note, undirected=True)
+                return False
+            table.notes.append(
+                f"Column {column.name!r} says that only some rows are undirected, so the log is taken to be "
+                "directed (see undirected)."
+            )
+    return True
+
+
+def _nodes(ends: canonical.Ends, table: Table, roles: Roles, recipe: Recipe) -> tuple[canonical.Ends, bool]:
+    """Settle whether the log is bipartite, and with that its nodes."""
+    sends, receives = canonical.sides(ends)
+    shared = bool((sends & receives).any())
+    bipartite = recipe.bipartite
+    if bipartite is None:
+        bipartite = not shared or names.differ_in_kind(roles.source, roles.target)
+        table.guess(bipartite=bipartite)
+        if bipartite:
+            why = (
+                f"{roles.source} and {roles.target} name different things"
+                if shared
+                else "no source is a target"
+            )
+            table.notes.append(f"The log is taken to be bipartite, as {why} (see bipartite).")
+    ends = canonical.compact(ends, sends, receives, apart=bipartite and shared)
+    if len(doubtful := ends.ids.filter(ends.ids.is_in(LIKE_BLANKS)).unique(maintain_order=True)):
+        table.notes.append(
+            f"Read as ids: {', '.join(doubtful)}. If they stand for no node, leave those fields empty."
+        )
+    return ends, bipartite
