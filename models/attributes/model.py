@@ -1,112 +1,126 @@
 """The attribute model: learns a log's extra columns, and draws them afresh on any network.
 
 Columns are modelled one after another, each given those before it: first what belongs to nodes, then
-what the time decides, then the rest from the fewest distinct values to the most.
+what the time decides, then the other event columns. Last, the rules between columns are applied.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 import polars as pl
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from tempoloom.models.attributes.columns.codebook import Codebook, Coded
-from tempoloom.models.attributes.columns.column import ColumnModel
-from tempoloom.models.attributes.columns.conditional import TrainingSet
-from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
+from tempoloom.models.attributes.columns.codebook import Codebook
+from tempoloom.models.attributes.columns.lags import Lag
 from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
-from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
+from tempoloom.models.attributes.events import EventColumn
+from tempoloom.models.attributes.keys import IdStyle, Key, NodeIds
+from tempoloom.models.attributes.migration import with_stand_ins
 from tempoloom.models.attributes.nodes.model import End, NodeModel, Trait, nodes_at
-from tempoloom.models.attributes.nodes.owners import Owner, Owners, Tie, per_node, same_trait
-from tempoloom.models.attributes.rows import Rows, event_rows, first_in_group
+from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, same_trait
+from tempoloom.models.attributes.rows import Rows, event_rows
+from tempoloom.models.attributes.rules.search import StoredRule, search
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import EdgeLog
 
 Log = TypeVar("Log", bound=EdgeLog)
-
-
-class EventColumn(Frozen):
-    name: str
-    column: ColumnModel
-    constant_on: Tie | None = None
-    after_time: bool = False
-    """The column is a second time, and is modelled as its distance from the event's."""
-
-    def draw(self, events: Rows, rng: np.random.Generator) -> pl.Series:
-        ties = events.ties
-        assert ties is not None
-        coded = self.column.draw(events, np.arange(len(events)), None, rng)
-        if self.constant_on:
-            coded = coded.take(first_in_group(ties.tie if self.constant_on == "tie" else ties.arc))
-        events.add(f"event:{self.name}", self.column.feature(coded))
-        if self.after_time:
-            coded = coded._replace(units=coded.units + ties.log.time)
-        return self.column.codebook.decode(coded)
-
-
-class RowNumbers(Frozen):
-    """Takes the place of a column of ids."""
-
-    name: str
-    table: Table
-    as_text: bool
-
-    def draw(self, rows: int) -> pl.Series:
-        numbers = pl.int_range(1, rows + 1, eager=True)
-        return "row-" + numbers.cast(pl.String) if self.as_text else numbers
+Given = Mapping[Table, pl.DataFrame]
 
 
 class AttributeModel(Frozen):
     """It holds k-anonymous distributions and a few coefficients: no id, row or rare value."""
 
+    format: Literal[1, 2] = 1
     order: dict[Table, tuple[str, ...]] = Field(default_factory=dict)
     """The columns that come out."""
     nodes: NodeModel = NodeModel()
     timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
+    rules: tuple[StoredRule, ...] = ()
     lags: dict[str, Lag] = Field(default_factory=dict)
-    row_numbers: tuple[RowNumbers, ...] = ()
+    row_numbers: tuple[Key, ...] = ()
+    ids: NodeIds | None = None
+    """Generators of format 1 have none."""
     notes: tuple[ColumnNote, ...] = ()
     """What became of each column of the log."""
 
+    @model_validator(mode="after")
+    def _migrated(self) -> Self:
+        return (
+            self.model_validate(with_stand_ins(self.model_dump()))
+            if self.format == 1 and self.order
+            else self
+        )
+
     @classmethod
-    def fit(cls, log: EdgeLog, rng: np.random.Generator) -> Self:
-        log = with_lags(log, lags := find_lags(log))
-        screens = {"events": Screen(log, "events"), "nodes": Screen(log, "nodes")}
-        verdicts = tuple(note for each in screens.values() for note in each.notes())
+    def fit(cls, log: EdgeLog, rng: np.random.Generator, keep_values: Collection[str] = ()) -> Self:
+        of_events, of_nodes = Screen(log, "events", keep_values), Screen(log, "nodes", keep_values)
+        verdicts = (*of_events.notes(), *of_nodes.notes())
         notes = [note for note in verdicts if note.action != "left out"]
+        ids = NodeIds.of(log, rng.spawn(1)[0])
         if not (notes and len(log)):
-            return cls(notes=verdicts)
+            return cls(format=2, ids=ids, notes=verdicts)
         events = event_rows(log)
         assert events.ties is not None
-        columns = {name: screens["events"].masked(name) for name in _kept(notes, "events")}
+        rules = search(of_events)
+        columns = {column.name: column for column in of_events.kept}
+        columns |= {rule.column: rule.left_open(of_events.kept, log) for rule in rules}
         timetables = _timetables(columns, log, events)
         owners = Owners(events.ties)
-        owner = {name: owners.of(screens["events"].frame[name]) for name in columns if name not in timetables}
+        owner = {
+            name: owners.of(of_events.unmasked(column))
+            for name, column in columns.items()
+            if name not in timetables
+        }
 
-        node_columns = [screens["nodes"].masked(name) for name in _kept(notes, "nodes")]
-        traits = [Trait(_codebook(column, log.layout.node_columns), column, {}) for column in node_columns]
-        nodes = NodeModel.fit(traits + _traits_of_ends(owner, screens["events"]), log, events, rng)
+        traits = [Trait(Codebook.of(column, log.layout.node_columns), column, {}) for column in of_nodes.kept]
+        nodes = NodeModel.fit(traits + _traits_of_ends(columns, owner, of_events), log, events, rng)
         rest = [(columns[name], of) for name, of in owner.items() if of not in ("source", "target")]
-        keys = [(n.table, screens[n.table].frame[n.name]) for n in notes if n.action == "replaced"]
-        shown = [note for note in notes if note.name not in {lag.marks for lag in lags.values()}]
+        shown = [note for note in notes if note.name not in {lag.marks for lag in of_events.lags.values()}]
+        frames = {"events": of_events.frame, "nodes": of_nodes.frame}
         return cls(
+            format=2,
             order={note.table: tuple(n.name for n in shown if n.table == note.table) for note in shown},
             nodes=nodes,
             timetables=timetables,
-            events=_event_columns(rest, log, events, rng),
-            lags={name: lag for name, lag in lags.items() if name in columns},
+            events=EventColumn.fit_all(rest, _derived(rules), events, rng),
+            rules=tuple(rules),
+            lags=of_events.lags,
             row_numbers=tuple(
-                RowNumbers(name=c.name, table=t, as_text=c.dtype == pl.String) for t, c in keys
+                Key.of(frames[n.table][n.name], n.table, rng) for n in notes if n.action == "replaced"
             ),
+            ids=ids,
             notes=verdicts,
         )
 
-    def draw(self, network: Log, rng: np.random.Generator) -> Log:
-        """The network with attributes, a node table, and a layout of just the columns that come out."""
-        drawn = self._draw_columns(network, rng) if self.order else {}
+    @property
+    def free_numbers(self) -> tuple[str, ...]:
+        """The numeric event columns that are drawn from a distribution, event by event."""
+        bound = {*_derived(self.rules), *self.lags, *(lag.marks for lag in self.lags.values())}
+        free = (
+            each for each in self.events if not (each.constant_on or each.after_time or each.name in bound)
+        )
+        return tuple(each.name for each in free if each.column.codebook.is_number)
+
+    @property
+    def in_step(self) -> bool:
+        """Whether any event column is tied to the times of the events, or to their order."""
+        followers = [
+            *(rule.follows_events for rule in self.rules),
+            *(each.after_time for each in self.events),
+        ]
+        return bool(self.lags or self.timetables or any(followers))
+
+    def draw(self, network: Log, rng: np.random.Generator, *, given: Given | None = None) -> Log:
+        """The network with attributes, a node table, and a layout of just the columns that come out.
+
+        `given` has a row per event or node. A filled cell takes the place of the drawn one, and the columns
+        that come later follow it. Text must be as `Screen.masked` gives it.
+        """
+        drawn = self._draw_columns(network, given or {}, rng) if self.order else {}
         frames = {
             table: pl.DataFrame({name: drawn[table][name] for name in names})
             for table, names in self.order.items()
@@ -114,26 +128,66 @@ class AttributeModel(Frozen):
         layout = self._narrow(network.layout)
         return replace(network, attributes=frames.get("events"), nodes=frames.get("nodes"), layout=layout)
 
-    def _draw_columns(self, network: EdgeLog, rng: np.random.Generator) -> dict[Table, dict[str, pl.Series]]:
-        drawn: dict[Table, dict[str, pl.Series]] = {"events": {}, "nodes": {}}
-        events = event_rows(network)
-        for trait, values in zip(self.nodes.traits, self.nodes.draw(network, events, rng), strict=True):
+    def keys(
+        self, table: Table, first_row: int, count: int, *, id_style: IdStyle = "number", seed: int = 0
+    ) -> dict[str, pl.Series]:
+        """The columns that must be unique, for some rows of a table of any size."""
+        return {
+            key.name: key.spell(first_row, count, id_style, seed + number).alias(key.name)
+            for number, key in enumerate(self.row_numbers, 1)
+            if key.table == table
+        }
+
+    def check(self, layout: Layout) -> None:
+        """Raise a ValueError if the parts of a stored model do not fit each other and the layout.
+
+        Each part bounds its own numbers when it is loaded. Drawing a few rows tries every reference.
+        """
+        ring = np.arange(8)
+        try:
+            trial = self.model_copy(update={"nodes": self.nodes.model_copy(update={"mixings": {}})})
+            network = trial.draw(EdgeLog.of(ring, np.roll(ring, 1), ring, layout), np.random.default_rng(0))
+        except (LookupError, TypeError, ArithmeticError, AssertionError, pl.exceptions.PolarsError) as error:
+            raise ValueError("the models of the columns do not fit together") from error
+        for columns, frame in (
+            (network.layout.columns, network.attributes),
+            (network.layout.node_columns, network.nodes),
+        ):
+            if {c.name for c in columns if c.role == "attribute"} != set(
+                [] if frame is None else frame.columns
+            ):
+                raise ValueError("the modelled columns are not those of the layout")
+
+    def _draw_columns(
+        self, network: EdgeLog, given: Given, rng: np.random.Generator
+    ) -> dict[Table, dict[str, pl.Series]]:
+        of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
+        columns, nodes, events = {}, {}, event_rows(network)
+        for trait, values in zip(
+            self.nodes.traits, self.nodes.draw(network, events, of_nodes, rng), strict=True
+        ):
             if not trait.shown_as:
-                drawn["nodes"][trait.name] = values
+                nodes[trait.name] = values
             for end, name in trait.shown_as.items():
-                drawn["events"][name] = values.gather(nodes_at(end, network))
+                columns[name] = values.gather(nodes_at(end, network))
         for name, timetable in self.timetables.items():
-            drawn["events"][name] = timetable.codebook.decode(timetable.read(network.time))
+            columns[name] = timetable.codebook.decode(timetable.read(network.time))
             events.add(f"event:{name}", timetable.feature(network.time))
+        for name in of_events.keys() & columns.keys():
+            columns[name] = of_events[name].cast(columns[name].dtype, strict=False).fill_null(columns[name])
+        for name in _derived(self.rules) | set(self.lags):
+            of_events.pop(name, None)
         for column in self.events:
-            drawn["events"][column.name] = column.draw(events, rng)
+            columns[column.name] = column.draw(events, of_events.get(column.name), rng)
+        frame = pl.DataFrame(columns)
+        with np.errstate(all="ignore"):
+            for rule in self.rules:
+                frame = rule.apply(frame, network, rng)
+        columns = frame.to_dict()
         for name, lag in self.lags.items():
-            steps, marks = drawn["events"][name], drawn["events"].get(lag.marks or "")
-            drawn["events"][name] = lag.write(steps, marks, network)
-        for numbers in self.row_numbers:
-            rows = len(network) if numbers.table == "events" else network.node_count
-            drawn[numbers.table][numbers.name] = numbers.draw(rows)
-        return drawn
+            columns[name] = lag.write(columns[name], columns.get(lag.marks or ""), network)
+        columns |= self.keys("events", 0, len(network))
+        return {"events": columns, "nodes": nodes | self.keys("nodes", 0, network.node_count)}
 
     def _narrow(self, layout: Layout) -> Layout:
         events, nodes = self.order.get("events", ()), self.order.get("nodes", ())
@@ -147,18 +201,14 @@ class AttributeModel(Frozen):
         return layout.model_copy(update={"columns": columns, "node_columns": node_columns, "label": label})
 
 
-def _kept(notes: list[ColumnNote], table: Table) -> list[str]:
-    return [note.name for note in notes if note.table == table and note.action == "kept"]
-
-
-def _codebook(column: pl.Series, declared: tuple[Column, ...]) -> Codebook:
-    return Codebook.of(column, next((each.decimals for each in declared if each.name == column.name), None))
+def _derived(rules: Collection[StoredRule]) -> set[str]:
+    return {rule.column for rule in rules if rule.decides}
 
 
 def _timetables(columns: dict[str, pl.Series], log: EdgeLog, events: Rows) -> dict[str, Timetable]:
     cycles, found = Cycle.all_of(log), {}
     for name, column in columns.items():
-        codebook = _codebook(column, log.layout.columns)
+        codebook = Codebook.of(column, log.layout.columns)
         coded = codebook.encode(column)
         attempts = (Timetable.find(codebook, coded, cycle, events.holders) for cycle in cycles)
         if timetable := next(filter(None, attempts), None):
@@ -167,11 +217,13 @@ def _timetables(columns: dict[str, pl.Series], log: EdgeLog, events: Rows) -> di
     return found
 
 
-def _traits_of_ends(owner: dict[str, Owner | None], events: Screen) -> list[Trait]:
+def _traits_of_ends(
+    columns: dict[str, pl.Series], owner: dict[str, Owner | None], events: Screen
+) -> list[Trait]:
     """A trait for each column that describes one end, or for each two that describe both ends alike."""
     log = events.log
     of_sources, of_targets = (
-        {name: per_node(events.frame[name], end, log) for name in owner if owner[name] == end}
+        {name: per_node(events.unmasked(columns[name]), end, log) for name in owner if owner[name] == end}
         for end in ("source", "target")
     )
     found: list[tuple[pl.Series, dict[End, str]]] = []
@@ -185,30 +237,9 @@ def _traits_of_ends(owner: dict[str, Owner | None], events: Screen) -> list[Trai
     traits = []
     for values, shown_as in found:
         if values.dtype == pl.String:
-            values = mask(values, pl.concat([events.categories(name) for name in shown_as.values()]))
-        traits.append(Trait(_codebook(values, log.layout.columns), values, shown_as))
+            labels = {
+                real: label for name in shown_as.values() for real, label in events.labels[name].items()
+            }
+            values = mask(values, labels)
+        traits.append(Trait(Codebook.of(values, log.layout.columns), values, shown_as))
     return traits
-
-
-def _event_columns(
-    columns: list[tuple[pl.Series, Tie | None]], log: EdgeLog, events: Rows, rng: np.random.Generator
-) -> tuple[EventColumn, ...]:
-    assert events.ties is not None
-    related = RelatedPairs(events.ties, rng) if columns else None
-    models = []
-    for values, owner in sorted(columns, key=lambda each: (each[1] is None, each[0].n_unique())):
-        codebook = _codebook(values, log.layout.columns)
-        coded = codebook.encode(values)
-        after_time = codebook.kind == "integer" and owner is None and _follows_time(coded, log)
-        if after_time:
-            coded = coded._replace(units=coded.units - log.time)
-        training = TrainingSet(events, rng, related, structural=owner is None)
-        column = ColumnModel.fit(codebook, coded, np.arange(len(log)), training)
-        events.add(f"event:{values.name}", column.feature(coded))
-        models.append(EventColumn(name=values.name, column=column, constant_on=owner, after_time=after_time))
-    return tuple(models)
-
-
-def _follows_time(coded: Coded, log: EdgeLog) -> bool:
-    values = coded.units[coded.filled].astype(np.float64)
-    return len(values) > 1 and bool((values - log.time[coded.filled]).std() < values.std() / 3)

@@ -153,8 +153,8 @@ def event_rows(log: EdgeLog) -> Rows:
     )
     rows.add("time", time)
     if log.layout.clock.ticks_per_second:
-        rows.add("hour", Feature(lambda: Classes(_local_seconds(log) // HOUR % 24, 24), structural=True))
-        rows.add("weekday", Feature(lambda: Classes(_local_seconds(log) // DAY % 7, 7), structural=True))
+        rows.add("hour", Feature(lambda: Classes(local_seconds(log) // HOUR % 24, 24), structural=True))
+        rows.add("weekday", Feature(lambda: Classes(local_seconds(log) // DAY % 7, 7), structural=True))
     return rows
 
 
@@ -193,7 +193,7 @@ def at_most(rows: Ints, count: int = MOST_ROWS) -> Ints:
     return rows[:: len(rows) // count + 1]
 
 
-def _local_seconds(log: EdgeLog) -> Ints:
+def local_seconds(log: EdgeLog) -> Ints:
     clock = log.layout.clock
     return log.time // (clock.ticks_per_second or 1) + clock.offset
 

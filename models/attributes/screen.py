@@ -1,29 +1,21 @@
 """Which extra columns may pass into a network or a report, and which of their values."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.columns.lags import find_lags, with_lags
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
+from tempoloom.models.attributes.verdicts import Action, Judge, Verdict
+from tempoloom.models.errors import BadOption
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy import identifiers
-from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
+from tempoloom.models.privacy import categories
+from tempoloom.models.privacy.categories import OTHER as OTHER
 
 Table = Literal["events", "nodes"]
-Action = Literal["kept", "replaced", "left out"]
-
-OTHER = "(other)"
-"""Stands for every category that may not pass."""
-MOST_CATEGORIES = 1000
-SAMPLE = 4096
-"""How many rows or distinct values it takes to tell what a column is like."""
-SMALL_CODE = 100
-"""Whole numbers below this are codes or counts, whatever their column is called."""
 
 
 class ColumnNote(Frozen):
@@ -33,210 +25,137 @@ class ColumnNote(Frozen):
     table: Table
     action: Action
     reason: str = ""
+    stand_ins: int = 0
+    """How many of its categories get a stand-in."""
+    screened_kept: int = 0
+    """How many of its real values pass only because keep_values names it."""
 
 
-def screen(log: EdgeLog) -> list[ColumnNote]:
+def screen(log: EdgeLog, keep_values: Collection[str] = ()) -> list[ColumnNote]:
     """A note for each extra column: those of the events, then those of the node table."""
-    return Screen(with_lags(log, find_lags(log)), "events").notes() + Screen(log, "nodes").notes()
+    return Screen(log, "events", keep_values).notes() + Screen(log, "nodes", keep_values).notes()
+
+
+def check_keep_values(log: EdgeLog, keep_values: Collection[str]) -> None:
+    names = [name for frame in (log.attributes, log.nodes) if frame is not None for name in frame.columns]
+    for name in keep_values:
+        if name not in names:
+            known = f"It has {', '.join(map(repr, names[:20]))}." if names else "It has none."
+            message = f"keep_values names {name!r}, which is not an extra column of the log. {known}"
+            raise BadOption(message, field="keep_values")
 
 
 @dataclass
 class Screen:
-    """Judges the columns of one table. Nodes without an event do not count toward k-anonymity."""
+    """The columns of one table, as a network may have them. Second times are given as their lags."""
 
     log: EdgeLog
     table: Table
-    _categories: dict[str, pl.Series] = field(default_factory=dict)
+    keep_values: Collection[str] = ()
+
+    @cached_property
+    def lags(self) -> dict[str, Lag]:
+        return find_lags(self.log) if self.table == "events" else {}
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        frame = self.log.attributes if self.table == "events" else self.log.nodes
+        """All the columns, with their real values."""
+        frame = with_lags(self.log, self.lags).attributes if self.table == "events" else self.log.nodes
         return pl.DataFrame() if frame is None else frame
 
+    @cached_property
+    def kept(self) -> pl.DataFrame:
+        """The columns that are kept, masked."""
+        return pl.DataFrame([self.masked(note.name) for note in self.notes() if note.action == "kept"])
+
+    @cached_property
+    def labels(self) -> dict[str, dict[str, str]]:
+        """For each text column that is kept, what each category comes out as. Any other is `OTHER`."""
+        found = {
+            name: each
+            for name, each in self._verdicts.items()
+            if each.action == "kept" and each.frequent is not None
+        }
+        hidden = {name: {} if name in self.keep_values else each.hidden for name, each in found.items()}
+        passing = {name: self._passing(name, each) for name, each in found.items()}
+        names = categories.stand_ins(hidden.values(), {text for texts in passing.values() for text in texts})
+        return {
+            name: {text: text for text in passing[name]} | {text: names[text] for text in hidden[name]}
+            for name in found
+        }
+
     def notes(self) -> list[ColumnNote]:
-        verdicts = ((column.name, *self._judge(column)) for column in self.frame)
-        return [
-            ColumnNote(name=n, table=self.table, action=action, reason=why) for n, action, why in verdicts
-        ]
+        return [self._note(name, verdict) for name, verdict in self._verdicts.items()]
 
     def masked(self, name: str) -> pl.Series:
         column = self.frame[name]
-        return mask(column, self.categories(name)) if column.dtype == pl.String else column
+        return mask(column, self.labels.get(name, {})) if column.dtype == pl.String else column
 
-    def categories(self, name: str) -> pl.Series:
-        """The values of a text column that may pass."""
-        if name not in self._categories:
-            self._categories[name] = self._find_categories(name)
-        return self._categories[name]
+    def unmasked(self, column: pl.Series) -> pl.Series:
+        """The real text behind a masked column. Numbers are never masked."""
+        return self.frame[column.name] if column.dtype == pl.String else column
 
-    def _find_categories(self, name: str) -> pl.Series:
-        column = self.frame[name].gather(self._rows).alias("value")
-        counts = column.drop_nulls().value_counts().filter(pl.col("count") >= MIN_NODES)
-        values = counts.sort("count", "value", descending=True)["value"]
-        found = column.cast(pl.Enum(values), strict=False).to_physical()
-        holders = self._holders.take(found.is_not_null().to_numpy())
-        group = found.drop_nulls().cast(pl.Int64).to_numpy()
-        anonymous = holders.shared(group, len(values)) & ~holders.owned(group, len(values))
-        values = values.filter(anonymous).head(MOST_CATEGORIES)
-        return values.filter(identifiers.resemblance(values).is_null() & ~self._mention_nodes(values))
+    def translate(self, name: str, column: pl.Series) -> pl.Series:
+        """Another log's column, masked as this one's is. Stand-ins that it already has stay."""
+        if name not in self.labels:
+            return column
+        labels = self.labels[name]
+        return mask(column.cast(pl.String), {label: label for label in labels.values()} | labels)
 
-    @cached_property
-    def _rows(self) -> Ints:
-        return np.arange(len(self.log)) if self.table == "events" else np.flatnonzero(activity(self.log))
-
-    @cached_property
-    def _holders(self) -> Holders:
-        log = self.log
-        return Holders.of(log.source, log.target) if self.table == "events" else Holders.of(self._rows)
-
-    @cached_property
-    def _telling_ids(self) -> pl.Series:
-        """Ids too long to match a category by chance, as "A" or "12" might."""
-        return self.log.ids.filter(self.log.ids.str.len_chars() > 2).str.to_lowercase()
-
-    @cached_property
-    def _numeric_ids(self) -> pl.Series:
-        return self.log.ids.cast(pl.Int128, strict=False).drop_nulls().unique()
-
-    def _judge(self, column: pl.Series) -> tuple[Action, str]:
-        filled = column.gather(self._rows).drop_nulls()
-        if filled.dtype.is_float() and (_sample(filled) % 1 == 0).all():  # as pandas keeps ids with blanks
-            column, filled = column.cast(pl.Int128, strict=False), filled.cast(pl.Int128, strict=False)
-        if not filled.count() or not (column.dtype == pl.String or column.dtype.is_integer()):
-            return "kept", ""
-        if self._repeats_own_id(column):
-            return "left out", "it repeats node ids"
-        judge = self._judge_text if column.dtype == pl.String else self._judge_integers
-        return judge(filled.drop_nulls())
-
-    def _judge_text(self, filled: pl.Series) -> tuple[Action, str]:
-        distinct = _sample(filled).unique(maintain_order=True)
-        kinds = identifiers.resemblance(distinct).drop_nulls()
-        kind = kinds.mode().sort()[0] if len(kinds) > len(distinct) / 3 else None
-        if self._mention_nodes(distinct).sum() > len(distinct) / 2:
-            return "left out", "it repeats node ids"
-        if (kind == "hashes or keys" or identifiers.named_as_key(filled.name)) and _mostly_distinct(filled):
-            return "replaced", "row ids or hashes give way to row numbers"
-        if kind:
-            return "left out", f"it looks like {kind}"
-        if _all_full_names(distinct):
-            return "left out", "it looks like names of people"
-        if identifiers.named_as_personal(filled.name):
-            return "left out", "its name suggests people, addresses or accounts"
-        if identifiers.named_as(filled.name, identifiers.KEYS) and _long_codes(distinct):
-            return "left out", "its name suggests ids"
-        hidden = filled.filter(~filled.is_in(self.categories(filled.name).implode()))
-        if len(hidden) > 0.8 * len(filled):
-            return "left out", "its values are each seen at too few nodes"
-        wordy = len(hidden) or distinct.str.contains(r"\S \S+ \S").any()
-        if wordy and identifiers.named_as(filled.name, identifiers.PROSE):
-            return "left out", "it looks like free text"
-        if len(hidden):
-            count = f"{hidden.n_unique():,} of its {filled.n_unique():,} categories"
-            return "kept", f"{OTHER} replaces {count}, as too rare or identifying"
-        return "kept", ""
-
-    def _judge_integers(self, filled: pl.Series) -> tuple[Action, str]:
-        sample = _sample(filled).cast(pl.Int128)
-        if identifiers.named_as(filled.name, identifiers.QUANTITIES):
-            return "kept", ""
-        is_key = identifiers.named_as_key(filled.name)
-        if _counts_rows(filled) or (is_key and _mostly_distinct(filled)):
-            return "replaced", "row ids give way to row numbers"
-        large = sample.filter(sample >= SMALL_CODE)
-        if large.is_empty():
-            return "kept", ""
-        if identifiers.named_as_personal(filled.name):
-            return "left out", "its name suggests people, addresses or accounts"
-        if identifiers.named_as(filled.name, identifiers.KEYS):
-            return "left out", "its name suggests ids"
-        if self._drawn_from_ids(large.unique()):
-            return "left out", "it repeats node ids"
-        if _like_account_numbers(large) and not self._tells_time(filled.name, large):
-            return "left out", "it looks like phone or account numbers"
-        return "kept", ""
-
-    def _repeats_own_id(self, column: pl.Series) -> bool:
-        """Whether most rows spell the id of one of their own nodes."""
-        stride = len(self._rows) // SAMPLE + 1
-        texts = column.gather(self._rows[::stride]).cast(pl.String)
-        same = np.zeros(len(texts), bool)
-        for side in self._holders.sides:
-            same |= texts.eq_missing(self.log.ids.gather(side[::stride])).to_numpy()
-        return bool(same.sum() > 0.8 * texts.count()) and texts.filter(same).n_unique() > 2
-
-    def _mention_nodes(self, texts: pl.Series) -> pl.Series:
-        """Which texts are a node's id, or have one among their words."""
-        ids, text = self._telling_ids.implode(), pl.first().str.to_lowercase()
-        in_words = text.str.extract_all(r"[\w@.-]*\w").list.eval(pl.element().is_in(ids)).list.any()
-        return texts.to_frame().select(text.is_in(ids) | in_words).to_series()
-
-    def _drawn_from_ids(self, distinct: pl.Series) -> bool:
-        """Whether the numbers are ids, where numbers somewhat larger or smaller mostly are not."""
-        ids = self._numeric_ids.implode()
-        if len(distinct) < 3 or distinct.is_in(ids).sum() < 0.9 * len(distinct):
-            return False
-        value = pl.first()
-        nearby, far = (
-            distinct.to_frame().select(up.append(down)).to_series()
-            for up, down in ((value + 1, value - 1), (value * 2, value // 2))
+    def view(self, log: EdgeLog, names: Collection[str]) -> pl.DataFrame | None:
+        """Some event columns of another log, in the form of `kept`. None if it lacks one."""
+        wanted = [next((own for own, lag in self.lags.items() if lag.marks == name), name) for name in names]
+        if log.attributes is None or not set(wanted) <= set(log.attributes.columns):
+            return None
+        frame = with_lags(
+            replace(log, attributes=log.attributes[list(dict.fromkeys(wanted))]), self.lags
+        ).attributes
+        assert frame is not None
+        return (
+            pl.DataFrame([self.translate(column.name, column) for column in frame])
+            if set(names) <= set(frame.columns)
+            else None
         )
-        return any(others.is_in(ids).sum() < 0.4 * len(others) for others in (nearby, far))
 
-    def _tells_time(self, name: str, large: pl.Series) -> bool:
-        """Whether long numbers are dates, epoch times, or a counter that follows the log's clock."""
-        if large.cast(pl.String).str.contains(r"^(19|20)\d\d(0\d|1[0-2])[0-3]\d$").all():
-            return True
-        if {"time", "timestamp", "ts", "date", "at"}.intersection(identifiers.words_of(name)):
-            return True
-        if self.table == "nodes":
-            return False
-        both = pl.DataFrame({"value": self.frame[name].cast(pl.Float64), "time": self.log.time})
-        return bool(both.drop_nulls().select(pl.corr("value", "time").fill_nan(0) > 0.9).item())
+    @cached_property
+    def _verdicts(self) -> dict[str, Verdict]:
+        """By default, but that a column of `keep_values` is kept."""
+        judge = Judge(self.log, of_events=self.table == "events")
+        verdicts = {c.name: Verdict("kept") if c.name in self.lags else judge.verdict(c) for c in self.frame}
+        for name in verdicts.keys() & set(self.keep_values):
+            if verdicts[name].action != "kept":
+                is_text = self.frame[name].dtype == pl.String
+                verdicts[name] = Verdict("kept", verdicts[name].reason, frequent={} if is_text else None)
+        return verdicts
 
+    def _passing(self, name: str, verdict: Verdict) -> list[str]:
+        if name in self.keep_values:
+            return list(categories.commonest(self.frame[name]))
+        return list(verdict.harmless)
 
-def mask(column: pl.Series, categories: pl.Series) -> pl.Series:
-    """Put `OTHER` in place of all text but the given categories."""
-    passes = pl.first().is_null() | pl.first().is_in(categories.implode())
-    return column.to_frame().select(pl.when(passes).then(pl.first()).otherwise(pl.lit(OTHER))).to_series()
-
-
-def _sample(column: pl.Series) -> pl.Series:
-    return column.gather_every(len(column) // SAMPLE + 1)
-
-
-def _mostly_distinct(filled: pl.Series) -> bool:
-    """True of ids that several rows share too, as the legs of one payment do."""
-    distinct = filled.n_unique()
-    return distinct == len(filled) > 1 or distinct > max(SMALL_CODE, len(filled) / 4)
-
-
-def _counts_rows(filled: pl.Series) -> bool:
-    """Whether the numbers are all different and all but consecutive."""
-    low, high = filled.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
-    return (
-        len(filled) >= 2 * MIN_NODES and high - low < 1.1 * len(filled) and filled.n_unique() == len(filled)
-    )
+    def _note(self, name: str, verdict: Verdict) -> ColumnNote:
+        note = ColumnNote(name=name, table=self.table, action=verdict.action, reason=verdict.reason)
+        if verdict.action != "kept" or not (name in self.labels or verdict.reason):
+            return note
+        count = self.frame[name].drop_nulls().n_unique()
+        shown = self.labels.get(name)
+        rare = 0 if shown is None else count - len(shown) - (OTHER in self.frame[name] and OTHER not in shown)
+        reasons = [f"{OTHER} replaces {rare:,} of its {count:,} categories, as too rare"] if rare else []
+        if name in self.keep_values:
+            screened = count if shown is None else len(shown.keys() - verdict.harmless)
+            reasons = [f"keep_values lets {screened:,} of its real values through"] * bool(screened) + reasons
+            return note.model_copy(update={"screened_kept": screened, "reason": "; ".join(reasons)})
+        if hidden := len(verdict.hidden):
+            reasons.insert(0, describe_stand_ins(hidden, count, verdict.reason))
+        return note.model_copy(update={"stand_ins": hidden, "reason": "; ".join(reasons)})
 
 
-def _all_full_names(distinct: pl.Series) -> bool:
-    if len(distinct) < 4 or identifiers.named_as(distinct.name, identifiers.THINGS):
-        return False
-    return distinct.str.contains(identifiers.FULL_NAME).sum() > 0.9 * len(distinct)
+def describe_stand_ins(count: int, of: int, why: str = "") -> str:
+    why = why or "they are not known to be common words or abbreviations"
+    return f"stand-ins replace {count:,} of its {of:,} categories, as {why} (see keep_values)"
 
 
-def _long_codes(distinct: pl.Series) -> bool:
-    """Whether the texts have the digits of issued ids, unlike "gold" or "B2"."""
-    return bool(distinct.str.contains(r"\d.*\d.*\d").any())
-
-
-def _like_account_numbers(large: pl.Series) -> bool:
-    """Long, of one length or nearly, and not round. Shorter ones count only if they recur."""
-    digits = large.cast(pl.String)
-    lengths = digits.str.len_bytes().to_numpy().astype(np.int64)
-    usual = int(np.median(lengths))
-    if digits.str.ends_with("00").sum() > len(digits) / 3:
-        return False
-    if usual >= 9:
-        return bool(np.mean((lengths == usual) | (lengths == usual - 1)) > 0.95)
-    return usual >= 6 and bool((lengths == usual).all()) and large.n_unique() < len(large) / MIN_NODES
+def mask(column: pl.Series, labels: Mapping[str, str]) -> pl.Series:
+    """Put its label in place of each text, or `OTHER` if it has none."""
+    masked = column.replace_strict(list(labels), list(labels.values()), default=OTHER, return_dtype=pl.String)
+    return masked.set(column.is_null(), None)

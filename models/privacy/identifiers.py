@@ -25,6 +25,11 @@ PEOPLE = _words(
     "nachname 姓名"
 )
 PROSE = _words("body comment comments content description memo message note notes remark subject text")
+PROPER = _words(
+    "brand city company computer employer firm machine merchant org organisation organization project server "
+    "supplier tenant town vendor workspace workstation"
+)
+"""Whose values are names, even where they are common words."""
 THINGS = _words(
     "action activity bank brand browser category channel city class country currency day department dept "
     "event genre group item kind method mode month plan product protocol reason region role service state "

@@ -1,13 +1,15 @@
 """A column's values as whole numbers, and back: the rest of the model sees nothing else."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from tempoloom.models.attributes.columns.spans import Units, dtype_for
 from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.layout import Frozen, Kind
+from tempoloom.models.layout import Column, Frozen, Kind
 
 FLOAT_DIGITS = 15
 INT128_DIGITS = 37
@@ -32,14 +34,15 @@ class Codebook(Frozen):
 
     kind: Kind
     labels: tuple[str, ...] = ()
-    decimals: int = 0
+    decimals: int = Field(default=0, ge=-308, le=308)
 
     @classmethod
-    def of(cls, column: pl.Series, decimals: int | None = None) -> Self:
+    def of(cls, column: pl.Series, declared: tuple[Column, ...] = ()) -> Self:
         """Text must be masked already: every label is stored."""
         if column.dtype == pl.String:
             return cls(kind="text", labels=tuple(column.drop_nulls().unique().sort()))
         if column.dtype.is_float():
+            decimals = next((each.decimals for each in declared if each.name == column.name), None)
             return cls(kind="decimal", decimals=_decimals(column, decimals))
         return cls(kind="boolean" if column.dtype == pl.Boolean else "integer")
 
@@ -54,8 +57,8 @@ class Codebook(Frozen):
 
     def encode(self, column: pl.Series) -> Coded:
         if self.kind == "text":
-            column = column.cast(pl.Enum(self.labels)).to_physical()
-        elif self.kind == "decimal":  # nan and infinity become blanks
+            column = column.cast(pl.Enum(self.labels), strict=False).to_physical()
+        elif self.kind == "decimal" or column.dtype.is_float():  # nan and infinity become blanks
             column = (column.cast(pl.Float64) * 10.0**self.decimals).round()
         units = column.cast(pl.Int64, strict=False)
         if units.null_count() > column.null_count():  # wide numbers are many times slower
@@ -65,6 +68,19 @@ class Codebook(Frozen):
         if dtype_for(max(-low, high)) is object:
             return Coded(np.array(units.to_list(), object), filled)
         return Coded(units.cast(pl.Int64).to_numpy(), filled)
+
+    def overlay(self, coded: Coded, given: pl.Series | None) -> Coded:
+        """`coded`, with the values of `given` where that has any."""
+        if given is None:
+            return coded
+        fixed = self.encode(given)
+        return Coded(np.where(fixed.filled, fixed.units, coded.units), fixed.filled | coded.filled)
+
+    def check(self, units: Iterable[int]) -> None:
+        """Raise a ValueError for a stored number that stands for no value."""
+        stop = {"text": len(self.labels), "boolean": 2}.get(self.kind, 2**127)
+        if not all((-stop if self.is_number else 0) <= each < stop for each in units):
+            raise ValueError("a distribution has values that its column cannot hold")
 
     def decode(self, coded: Coded) -> pl.Series:
         if self.kind == "decimal":
@@ -84,7 +100,9 @@ def _decimals(column: pl.Series, declared: int | None) -> int:
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     if not len(sizes):
         return 0
-    typical, largest = (int(np.floor(np.log10(size))) + 1 for size in (np.median(sizes), sizes.max()))
+    typical, largest = (
+        int(np.floor(np.log10(size))) + 1 for size in np.quantile(sizes, [0.5, 1], method="higher")
+    )
     most = min(max(FLOAT_DIGITS - typical, 0), INT128_DIGITS - largest, 300)
     if declared is not None:
         return min(declared, most)

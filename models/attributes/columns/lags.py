@@ -1,17 +1,20 @@
-"""Columns of dates that follow the event's time, such as a call's end. What is learned is their lag."""
+"""Second times, as dates or as numbers, such as a call's end. What is learned is their lag."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from math import log10
 from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field, model_validator
 
+from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.rows import DAY, HOUR
 from tempoloom.models.files.infer import times
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
-from tempoloom.models.log import Dates, EdgeLog
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.identifiers import named_as_personal
 
 LONGEST_DELAY = 100 * DAY
@@ -19,60 +22,93 @@ LONGEST_DELAY = 100 * DAY
 FARTHEST = 30 * 365 * DAY
 """A date further than this from its event, like 9999-12-31, is a mark that stands for none."""
 UNITS: dict[float, str] = {DAY: "days", HOUR: "hours", 60: "minutes", 1: "seconds"}
+FINEST = 18
+"""The most decimals that a tick of 64 bits can have."""
 
 
 class Lag(Frozen):
-    """How one column of dates is written, and so what its lags count."""
+    """How one column of times is written, and so what its lags count."""
 
     clock: Clock
-    step: int = 1
-    """In ticks: the coarsest unit that all the dates are whole in."""
+    step: int = Field(default=1, gt=0, lt=2**62)
+    """In ticks: the coarsest unit that all the times are whole in."""
     marks: str | None = None
-    """The name of a further column for the values that are no date, if there are any."""
+    """The name of a further column for the values that are no time, if there are any."""
+    number: Codebook | None = None
+    """Turns a column of numbers into ticks. None for dates."""
+
+    @model_validator(mode="after")
+    def _fits_64_bits(self) -> Self:
+        if not (
+            0
+            <= min(self.clock.decimals, self.clock.digits)
+            <= max(self.clock.decimals, self.clock.digits)
+            <= FINEST
+        ):
+            raise ValueError("a second time has too many decimals")
+        return self
 
     @classmethod
-    def find(cls, text: pl.Series, parsed: Dates, log: EdgeLog) -> Self | None:
-        lag = cls(clock=parsed.clock)
-        ticks = lag._near(parsed.of(text), parsed.clock, log)
-        dates, second = ticks.drop_nulls().to_numpy(), 10**lag.clock.decimals
-        if len(dates) < 2 or _names_months(dates, lag.clock) or _has_an_owner(ticks, log):
+    def find(cls, column: pl.Series, clock: Clock, number: Codebook | None, log: EdgeLog) -> Self | None:
+        """The column's lag, if its values, which count in ticks of `clock`, follow the events' times."""
+        ticks = cls(clock=clock, number=number)._ticks(column, log)
+        dates, second = ticks.drop_nulls().to_numpy(), 10**clock.decimals
+        if len(dates) < 2:
             return None
-        local = dates + lag.clock.offset * second
-        step = next((step for unit in UNITS if not (local % (step := int(unit) * second)).any()), 1)
-        marks = f"{text.name} (where no date)" if len(dates) < text.count() else None
-        lag = cls(clock=lag.clock, step=step, marks=marks)
+        local = dates + clock.offset * second
+        steps = (int(unit) * second for unit in UNITS if unit * second < 2**62)
+        step = next((step for step in steps if not (local % step).any()), 1)
+        marks = f"{column.name} (where no date)" if len(dates) < column.count() else None
+        lag = cls(clock=clock, step=step, marks=marks, number=number)
         lags = lag._steps(ticks, log).drop_nulls().to_numpy() * step
-        delayed = lags.min() >= 0 and lags.max() <= LONGEST_DELAY * second
-        return lag if delayed or lags.std() < dates.std() / 3 else None
+        delayed = clock.ticks_per_second and lags.min() >= 0 and lags.max() <= LONGEST_DELAY * second
+        if not (delayed or lags.std() < dates.std() / 3) or _has_an_owner(ticks, log):
+            return None
+        return None if clock.pattern and _names_months(dates, clock) else lag
+
+    @property
+    def size(self) -> float:
+        """Of a step: in seconds, or in the log's own unit if it has no dates."""
+        return float(self.step / 10**self.clock.decimals)
 
     @property
     def unit(self) -> str:
-        seconds = self.step / 10**self.clock.decimals
-        return UNITS.get(seconds) or f"steps of {seconds:g} s"
+        if not self.clock.ticks_per_second:
+            return f"steps of {self.size:g}"
+        return UNITS.get(self.size) or f"steps of {self.size:g} s"
 
-    def measure(self, text: pl.Series, log: EdgeLog) -> list[pl.Series]:
+    def measure(self, column: pl.Series, log: EdgeLog) -> list[pl.Series]:
         """The lags, and the marks if the column has them."""
-        parsed = log.dates.get(text.name) or times.find_dates(text.to_frame(), self.clock).get(text.name)
-        ticks = self._near(parsed.of(text), parsed.clock, log) if parsed else text.clear(len(text))
-        steps = self._steps(ticks.cast(pl.Int64), log).alias(text.name)
-        return [steps, text.set(steps.is_not_null(), None).alias(self.marks)] if self.marks else [steps]
+        steps = self._steps(self._ticks(column, log), log).alias(column.name)
+        return [steps, column.set(steps.is_not_null(), None).alias(self.marks)] if self.marks else [steps]
 
     def write(self, steps: pl.Series, marks: pl.Series | None, log: EdgeLog) -> pl.Series:
         ticks = self._start(log) + steps.fill_null(0).to_numpy() * self.step
-        dates = times.as_text(ticks, self.clock).set(steps.is_null(), None)
-        return dates if marks is None else marks.fill_null(dates)
+        if self.number:
+            column = self.number.decode(Coded(ticks, steps.is_not_null().to_numpy()))
+        else:
+            column = times.as_text(ticks, self.clock).set(steps.is_null(), None)
+        return column if marks is None else marks.fill_null(column)
 
     def _steps(self, ticks: pl.Series, log: EdgeLog) -> pl.Series:
         return (ticks - self._start(log)) // self.step
 
-    def _near(self, ticks: pl.Series, clock: Clock, log: EdgeLog) -> pl.Series:
-        """In the column's own ticks, and blank where too far from the event to be a date."""
-        ticks = self._rescaled(ticks, clock)
-        far = (ticks - self._start(log)).abs() > FARTHEST * 10**self.clock.decimals
+    def _ticks(self, column: pl.Series, log: EdgeLog) -> pl.Series:
+        """The column in its own ticks, and blank where a value is no time or too far from the event's."""
+        if self.number:
+            ticks = self.number.encode(column).series().cast(pl.Int64, strict=False)
+        elif dates := log.dates.get(column.name) or times.find_dates(column.to_frame(), self.clock).get(
+            column.name
+        ):
+            ticks = self._rescaled(dates.of(column), dates.clock)
+        else:
+            return column.clear(len(column)).cast(pl.Int64)
+        limit = FARTHEST * 10.0**self.clock.decimals if self.clock.ticks_per_second else 2.0**62
+        far = (ticks.cast(pl.Float64) - self._start(log)).abs() > limit
         return ticks.set(far.fill_null(False), None)
 
     def _rescaled(self, ticks: pl.Series, clock: Clock) -> pl.Series:
-        finer = self.clock.decimals - len(str(clock.ticks_per_second)) + 1
+        finer = self.clock.decimals - _decimals(clock)
         return ticks * int(10**finer) if finer >= 0 else ticks // int(10**-finer)
 
     def _start(self, log: EdgeLog) -> Ints:
@@ -84,18 +120,59 @@ class Lag(Frozen):
 
 
 def find_lags(log: EdgeLog) -> dict[str, Lag]:
+    """The columns that are second times."""
     dates = times.find_dates(log.attributes, log.layout.clock) if log.provenance else log.dates
-    columns = [] if log.attributes is None else [c for c in log.attributes if not named_as_personal(c.name)]
-    return {c.name: lag for c in columns if c.name in dates and (lag := Lag.find(c, dates[c.name], log))}
+    found = {}
+    for column in [] if log.attributes is None else log.attributes:
+        if named_as_personal(column.name):
+            continue
+        if column.dtype == pl.String and column.name in dates:
+            found[column.name] = Lag.find(column, dates[column.name].clock, None, log)
+        elif column.dtype.is_numeric() and (reading := _as_time(column, log)):
+            found[column.name] = Lag.find(column, *reading, log)
+    return {name: lag for name, lag in found.items() if lag}
 
 
 def with_lags(log: EdgeLog, lags: Mapping[str, Lag]) -> EdgeLog:
-    """The log with lags in place of those of these columns that it has as text."""
-    if log.attributes is None or not log.layout.clock.ticks_per_second:
+    """The log with lags in place of those of these columns that it has, in the same form."""
+    if log.attributes is None or not lags:
         return log
-    dates = (column for column in log.attributes if column.name in lags and column.dtype == pl.String)
-    measured = [part for column in dates for part in lags[column.name].measure(column, log)]
+    columns = [column for column in log.attributes if column.name in lags]
+    alike = (c for c in columns if (c.dtype.is_numeric() if lags[c.name].number else c.dtype == pl.String))
+    measured = [part for column in alike for part in lags[column.name].measure(column, log)]
     return replace(log, attributes=log.attributes.with_columns(measured))
+
+
+def _as_time(column: pl.Series, log: EdgeLog) -> tuple[Clock, Codebook] | None:
+    """How numbers count time: in the log's own unit, or since 1970 in whichever unit suits their size."""
+    clock = log.layout.clock
+    values = column.cast(pl.Float64).to_numpy()
+    rows = np.flatnonzero(np.isfinite(values) & (values != 0))
+    rows = rows[:: len(rows) // 1000 + 1]
+    values, time = values[rows], log.time[rows] / 10.0 ** _decimals(clock)
+    if len(rows) < 2 or (largest := np.abs(values).max()) > times.MOST_TICKS:
+        return None
+    if clock.ticks_per_second:
+        near = (unit for unit in times.EPOCHS.values() if np.median(abs(values / unit - time)) < FARTHEST)
+        unit = next(near, None)
+    else:
+        unit = 1 if (values - time).std() < values.std() / 3 else None
+    if unit is None:
+        return None
+    number = Codebook.of(column, log.layout.columns)
+    declared = next((each.decimals for each in log.layout.columns if each.name == column.name), None)
+    if declared and column.dtype.is_float() and largest * 10.0**declared < 2**52:
+        number = Codebook(kind="decimal", decimals=declared)  # microseconds since 1970 need a 16th digit
+    decimals = round(log10(unit)) + number.decimals
+    if not 0 <= decimals <= FINEST or max(abs(time).max(), largest / unit) * 10**decimals > times.MOST_TICKS:
+        return None
+    per_second = clock.ticks_per_second and 10**decimals
+    return Clock(decimals=decimals, ticks_per_second=per_second, offset=clock.offset), number
+
+
+def _decimals(clock: Clock) -> int:
+    """A tick is 10**-decimals of a second, or of the unit of a log without dates."""
+    return round(log10(clock.ticks_per_second)) if clock.ticks_per_second else clock.decimals
 
 
 def _names_months(dates: Ints, clock: Clock) -> bool:

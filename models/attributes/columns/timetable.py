@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.rows import DAY, HOUR, Classes, Feature
@@ -41,10 +42,19 @@ class Cycle:
 
 class Timetable(Frozen):
     codebook: Codebook
-    period: int | None
+    period: int | None = Field(gt=0, lt=2**63)
+    origin: int = 0
+    """Where a period begins. A table that has none of its own starts again after the log's last day."""
     starts: tuple[int, ...]
     """The tick at which each run after the first begins."""
     units: tuple[int | None, ...]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        self.codebook.check(each for each in self.units if each is not None)
+        if len(self.units) != len(self.starts) + 1:
+            raise ValueError("a timetable needs a value for each run")
+        return self
 
     @classmethod
     def find(cls, codebook: Codebook, coded: Coded, cycle: Cycle, holders: Holders) -> Self | None:
@@ -65,8 +75,11 @@ class Timetable(Frozen):
         if any(sizes[runs & kept].sum() < needed * sizes[runs].sum() for runs in (uncommon, sizes > 0)):
             return None
         later = first[kept][1:]
-        starts = tuple(_round_ticks(phase[later - 1], phase[later], cycle.log).tolist())
-        return cls(codebook=codebook, period=cycle.period, starts=starts, units=tuple(values.filter(kept)))
+        starts = tuple(round_ticks(phase[later - 1], phase[later], cycle.log).tolist())
+        origin, period = (0, cycle.period) if cycle.period else _extent(cycle.log)
+        return cls(
+            codebook=codebook, period=period, origin=origin, starts=starts, units=tuple(values.filter(kept))
+        )
 
     def read(self, time: Ints) -> Coded:
         return self._table().take(self._runs(time))
@@ -82,10 +95,21 @@ class Timetable(Frozen):
         return Codebook(kind="integer").encode(pl.Series(self.units, dtype=pl.Int128))
 
     def _runs(self, time: Ints) -> Ints:
-        return np.searchsorted(self.starts, time % self.period if self.period else time, side="right")
+        phase = (time - self.origin) % self.period + self.origin if self.period else time
+        return np.searchsorted(self.starts, phase, side="right")
 
 
-def _round_ticks(before: Ints, after: Ints, log: EdgeLog) -> Ints:
+def _extent(log: EdgeLog) -> tuple[int, int]:
+    """The start and length of the whole days that hold the log, or of its span with a margin."""
+    clock, first, last = log.layout.clock, int(log.time[0]), int(log.time[-1])
+    if clock.ticks_per_second and (day := DAY * clock.ticks_per_second) < 2**60:
+        start = first - (first + clock.offset * clock.ticks_per_second) % day
+        return start, ((last - start) // day + 1) * day
+    margin = (last - first) // 100
+    return first - margin, min(last - first + 2 * margin + 1, 2**63 - 1)
+
+
+def round_ticks(before: Ints, after: Ints, log: EdgeLog) -> Ints:
     """The roundest tick in each gap: a day is likelier to turn at midnight than at its first event."""
     clock = log.layout.clock
     second = clock.ticks_per_second or 10**clock.decimals

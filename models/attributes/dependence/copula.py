@@ -134,7 +134,7 @@ class Latent(Frozen):
             noise = np.sqrt(self.effects.event) * rng.standard_normal(len(rows))
         else:
             noise = (self.effects.blend if self.ordered else self.effects.pick)(table.ties, rng)[rows]
-        return trends.apply(self.slopes, table, rows, cell) + noise
+        return np.asarray(trends.apply(self.slopes, table, rows, cell) + noise)
 
 
 def _attenuation(levels: Levels) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """Values that belong to nodes: the node table's columns, and event columns that only describe one end."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import activity
 
 End = Literal["source", "target"]
+Given = Mapping[str, pl.Series]
+"""Columns of the node table that are already decided."""
 
 PEERS = 1.6
 """Nodes whose events differ by less than this factor count as equally active."""
@@ -59,7 +62,7 @@ class NodeModel(Frozen):
         if not traits:
             return cls()
         table, models, features = node_rows(log), [], {}
-        for trait in sorted(traits, key=lambda trait: trait.values.n_unique()):
+        for trait in sorted(traits, key=lambda t: (t.values.name != log.layout.label, t.values.n_unique())):
             rows, weights = _bearers(trait.shown_as, log)
             coded = trait.codebook.encode(trait.values)
             column = ColumnModel.fit(trait.codebook, coded, rows, TrainingSet(table, rng, weights=weights))
@@ -71,38 +74,47 @@ class NodeModel(Frozen):
         fitted._show(features, log, events)
         return fitted
 
-    def draw(self, network: EdgeLog, events: Rows, rng: np.random.Generator) -> list[pl.Series]:
+    def draw(self, network: EdgeLog, events: Rows, given: Given, rng: np.random.Generator) -> list[pl.Series]:
         """A value per node for each trait. They are made known to `events`."""
         if not self.traits:
             return []
-        drawn = self._draw_rows(network, rng)
+        drawn = self._draw_rows(network, given, rng)
         if self.mixings:
-            drawn = self._arrange(drawn, network, rng)
+            drawn = self._arrange(drawn, network, given, rng)
         pairs = list(zip(self.traits, drawn, strict=True))
         self._show({trait.key: trait.column.feature(coded) for trait, coded in pairs}, network, events)
         return [trait.column.codebook.decode(coded).alias(trait.name) for trait, coded in pairs]
 
-    def _draw_rows(self, network: EdgeLog, rng: np.random.Generator) -> list[Coded]:
+    def _draw_rows(self, network: EdgeLog, given: Given, rng: np.random.Generator) -> list[Coded]:
         table, drawn = node_rows(network), []
         for trait in self.traits:
-            drawn.append(trait.column.draw(table, *_bearers(trait.shown_as, network), rng))
+            coded = trait.column.draw(table, *_bearers(trait.shown_as, network), rng)
+            drawn.append(
+                trait.column.codebook.overlay(coded, None if trait.shown_as else given.get(trait.name))
+            )
             table.add(trait.key, trait.column.feature(drawn[-1]))
         return drawn
 
-    def _arrange(self, drawn: list[Coded], network: EdgeLog, rng: np.random.Generator) -> list[Coded]:
+    def _arrange(
+        self, drawn: list[Coded], network: EdgeLog, given: Given, rng: np.random.Generator
+    ) -> list[Coded]:
         """Move rows between nodes for the sake of mixing, without undoing what they were drawn for."""
         on_events = any(trait.shown_as for trait in self.traits)  # whose shares of events must hold
         by_role = any(len(trait.shown_as) == 1 or trait.follows("role") for trait in self.traits)
         by_activity = on_events or any(trait.follows("activity") for trait in self.traits)
         if network.node_count <= SMALL and not on_events:
-            spares = self._draw_rows(network, rng)
+            spares = self._draw_rows(network, given, rng)
             drawn = [Coded(*map(np.append, coded, spare)) for coded, spare in zip(drawn, spares, strict=True)]
         wanted = [
             (trait.column.feature(coded), self.mixings[trait.key])
             for trait, coded in zip(self.traits, drawn, strict=True)
-            if trait.key in self.mixings
+            if trait.key in self.mixings and trait.name not in given
         ]
-        row = mixing.arrange(wanted, roles(network) * by_role, PEERS if by_activity else np.inf, network, rng)
+        if not wanted:
+            return [coded.take(np.arange(network.node_count)) for coded in drawn]
+        fixed = pl.DataFrame({**given, "": roles(network) * by_role})
+        group = fixed.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64)
+        row = mixing.arrange(wanted, group, PEERS if by_activity else np.inf, network, rng)
         return [coded.take(row) for coded in drawn]
 
     def _show(self, features: dict[str, Feature], log: EdgeLog, events: Rows) -> None:

@@ -14,13 +14,12 @@ from tempoloom.models.privacy.anonymity import MIN_NODES
 Tie = Literal["tie", "arc"]
 """A pair of nodes, or one direction between them."""
 Owner = End | Tie
+OWNERS: tuple[Owner, ...] = ("source", "target", "tie", "arc")
 
 
 class Owners:
     def __init__(self, ties: Ties) -> None:
-        ends: dict[Owner, Ints] = {"source": ties.log.source, "target": ties.log.target}
-        groups: dict[Owner, Ints] = {**ends, "tie": ties.tie, "arc": ties.arc}
-        self.first = {owner: first_in_group(group) for owner, group in groups.items()}
+        self.first: dict[Owner, Ints] = {owner: first_in_group(group_of(owner, ties)) for owner in OWNERS}
         """For each event, the first one with the same source, target, tie or direction of a tie."""
 
     def of(self, column: pl.Series) -> Owner | None:
@@ -35,6 +34,11 @@ class Owners:
                 if count >= max(2 * MIN_NODES, len(uncommon) / 4):
                     repeats[owner] = count
         return max(repeats, key=lambda owner: repeats[owner], default=None)
+
+
+def group_of(owner: Owner, ties: Ties) -> Ints:
+    """Per event, the number of its source, target, tie or direction of a tie."""
+    return {"source": ties.log.source, "target": ties.log.target, "tie": ties.tie, "arc": ties.arc}[owner]
 
 
 def per_node(column: pl.Series, end: End, log: EdgeLog) -> pl.Series:

@@ -40,7 +40,7 @@ def with_columns(log, nodes=None, **columns):
 
 
 def stored(log):
-    return AttributeModel.fit(log, np.random.default_rng(0)).model_dump_json()
+    return AttributeModel.fit(log, np.random.default_rng(0)).model_dump_json(exclude={"ids"})
 
 
 def redraw(log, network=None, seed=0):

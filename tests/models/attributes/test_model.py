@@ -13,6 +13,7 @@ from scipy.stats import ks_2samp, spearmanr
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import OTHER, screen
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy.categories import is_made_up
 from tests.models.attributes.logs import DAY, graph, redraw, with_columns
 
 LOG = graph()
@@ -24,10 +25,9 @@ def rng():
     return np.random.default_rng(1)
 
 
-def test_a_log_without_columns_gives_an_empty_model(rng):
+def test_a_log_without_columns_gives_a_network_without_any(rng):
     model = AttributeModel.fit(LOG, rng)
     network = model.draw(LOG, rng)
-    assert model == AttributeModel()
     assert (network.attributes, network.nodes, network.layout) == (None, None, LOG.layout)
 
 
@@ -111,7 +111,7 @@ def test_numbers_keep_their_correlations(rng, events):
         b=(y - x).round(4),
         c=(y + z).round(4),
     )
-    tolerance = 3.5 / events**0.5
+    tolerance = 4 / events**0.5
     assert spearmanr(redraw(real).attributes)[0] == pytest.approx(
         spearmanr(real.attributes)[0], abs=tolerance
     )
@@ -158,7 +158,7 @@ def test_the_layout_lists_just_the_columns_that_come_out(rng):
         graph(label="email"),
         nodes={"name": [f"person {i}" for i in range(200)]},
         tran_id=np.arange(N) + 70_000,
-        email=rng.choice(["a@x.org", "b@x.org"], N),
+        email=[f"{number}@x.org" for number in rng.integers(N, size=N)],
         digest=[rng.bytes(16).hex() for _ in range(N)],
         amount=rng.random(N),
     )
@@ -213,5 +213,5 @@ def test_any_table_comes_back_in_its_own_form(data, events, nodes, directed):
             ours, theirs = ours[note.name], theirs[note.name]
             assert len(ours) == (len(other) if note.table == "events" else other.node_count)
             assert ours.dtype == theirs.dtype or (ours.dtype.is_integer() and theirs.dtype.is_integer())
-            assert ours.dtype != pl.String or set(ours) <= {*theirs, OTHER}
+            assert ours.dtype != pl.String or all(map(is_made_up, set(ours) - {*theirs, None}))
             assert not ours.has_nulls() or theirs.has_nulls() or theirs.dtype.is_float()

@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 import tempoloom
+from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.read import read
 from tests.models.attributes.logs import redraw, stored
 
@@ -49,5 +50,6 @@ def test_a_woven_workplace_keeps_its_share_of_events_inside_departments(shared):
 
 def test_baboon_behaviours_stay_inside_their_categories(load):
     real = load("baboons_obs_data.txt.gz")
-    pairs = [set(log.attributes.select("Category", "Behavior").rows()) for log in (real, redraw(real, real))]
-    assert {behavior for _, behavior in pairs[1] - pairs[0]} == {"(other)"}
+    frames = Screen(real, "events").kept, redraw(real, real).attributes
+    allowed, drawn = (set(frame.select("Category", "Behavior").rows()) for frame in frames)
+    assert drawn <= allowed

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,12 @@ def frequent(*values):
 def note(values, name="x", log=LOG):
     (found,) = screen(with_columns(log, **{name: values}))
     return found
+
+
+def passing(values, name="x"):
+    """Those of a column's frequent values that the model gets to see."""
+    kept = Screen(with_columns(LOG, **{name: frequent(*values)}), "events").kept
+    return set(values) & {value for column in kept for value in column}
 
 
 @pytest.mark.parametrize(
@@ -51,10 +58,9 @@ def note(values, name="x", log=LOG):
         (["please call me back about the thing we discussed", "See you at noon."], "free text"),
     ],
 )
-def test_identifying_values_are_left_out_even_when_frequent(values, reason):
-    found = note(frequent(*values))
-    assert found.action == "left out"
-    assert reason in found.reason
+def test_identifying_values_do_not_pass_even_when_frequent(values, reason):
+    assert not passing(values)
+    assert reason in note(frequent(*values)).reason
 
 
 @pytest.mark.parametrize(
@@ -84,7 +90,8 @@ def test_identifying_values_are_left_out_even_when_frequent(values, reason):
     ],
 )
 def test_a_name_can_give_a_column_away(name, values):
-    assert note(frequent(*values), name).action == "left out"
+    assert not passing(values, name)
+    assert re.search("its name suggests|free text", note(frequent(*values), name).reason)
     assert note(frequent(*values), "x").action == "kept"
 
 
@@ -148,8 +155,8 @@ def test_single_values_are_masked_in_a_column_that_is_kept():
     kinds[LOG.source < 4] = "few senders"
     kinds[(LOG.source == 9) | (LOG.target == 9)] = "one owner"
     real = with_columns(log, x=kinds.tolist())
-    assert set(Screen(real, "events").masked("x")) == {*"abcdef", None, OTHER}
-    assert "4 of its 10 categories" in screen(real)[0].reason
+    assert set(Screen(real, "events").masked("x")) == {*"abcdef", None, OTHER, "category-1", "category-2"}
+    assert re.search("stand-ins replace 2 of its 10.*replaces 2 of its 10", screen(real)[0].reason)
 
 
 def test_a_log_with_few_nodes_on_one_side_keeps_its_categories():

@@ -1,0 +1,79 @@
+"""Event columns that are drawn for each event or tie, given the nodes' values and the time."""
+
+from collections.abc import Collection
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes.columns.codebook import Codebook, Coded
+from tempoloom.models.attributes.columns.column import ColumnModel
+from tempoloom.models.attributes.columns.conditional import TrainingSet
+from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
+from tempoloom.models.attributes.dependence.repeats import Repeats, Series
+from tempoloom.models.attributes.nodes.owners import Tie, group_of
+from tempoloom.models.attributes.rows import Rows, first_in_group
+from tempoloom.models.layout import Frozen
+
+
+class EventColumn(Frozen):
+    name: str
+    column: ColumnModel
+    constant_on: Tie | None = None
+    repeats: Repeats | None = None
+    after_time: bool = False
+    """In format 1: the column is a second time, drawn as its distance from the event's."""
+
+    @classmethod
+    def fit_all(
+        cls,
+        columns: list[tuple[pl.Series, Tie | None]],
+        derived: Collection[str],
+        events: Rows,
+        rng: np.random.Generator,
+    ) -> tuple[Self, ...]:
+        """The label comes first, so that all else may follow it, and `derived` last, so that nothing does."""
+        assert events.ties is not None
+        layout = events.ties.log.layout
+
+        def turn(each: tuple[pl.Series, Tie | None]) -> tuple[bool, bool, bool, int]:
+            values, owner = each
+            return values.name != layout.label, values.name in derived, owner is None, values.n_unique()
+
+        related = RelatedPairs(events.ties, rng) if columns else None
+        models = []
+        for values, owner in sorted(columns, key=turn):
+            codebook = Codebook.of(values, layout.columns)
+            coded = codebook.encode(values)
+            training = TrainingSet(events, rng, related, structural=owner is None)
+            column = ColumnModel.fit(codebook, coded, np.arange(len(events)), training)
+            may_repeat = codebook.is_number and owner is None and values.name not in derived
+            repeats = Repeats.find(coded, _series(column, coded, events)) if may_repeat else None
+            events.add(f"event:{values.name}", column.feature(coded))
+            models.append(cls(name=values.name, column=column, constant_on=owner, repeats=repeats))
+        return tuple(models)
+
+    def draw(self, events: Rows, given: pl.Series | None, rng: np.random.Generator) -> pl.Series:
+        assert events.ties is not None
+        coded = self.column.draw(events, np.arange(len(events)), None, rng)
+        if self.constant_on:
+            coded = coded.take(first_in_group(group_of(self.constant_on, events.ties)))
+        if self.repeats:
+            coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
+        coded = self.column.codebook.overlay(coded, given)
+        events.add(f"event:{self.name}", self.column.feature(coded))
+        if self.after_time:
+            coded = coded._replace(units=coded.units + events.ties.log.time)
+        return self.column.codebook.decode(coded)
+
+
+def _series(column: ColumnModel, coded: Coded, events: Rows) -> Series:
+    """A value is only repeated in one direction of a tie, and within the category that sets its range."""
+    assert events.ties is not None
+    key = events.ties.arc
+    for split in column.values.splits[:1] if column.values else ():
+        view = events.known[split.feature]
+        if not (view.feature.structural or view.feature.smooth):
+            key = key * view.feature.classes.size + view.classes(np.arange(len(events)))
+            key = pl.Series(key).rank("dense").to_numpy().astype(np.int64)
+    return Series(key, coded.filled, events.ties.log.time)

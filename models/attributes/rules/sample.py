@@ -1,0 +1,86 @@
+"""The rows and columns in which rules are looked for."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes.columns.codebook import Codebook
+from tempoloom.models.attributes.columns.lags import Lag
+from tempoloom.models.attributes.nodes.owners import OWNERS, Owner, Owners, group_of
+from tempoloom.models.attributes.rows import Ties, at_most
+from tempoloom.models.attributes.rules.rule import floats
+from tempoloom.models.graph.arrays import Doubles, Ints, grouped
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.privacy.anonymity import Holders
+
+CELLS = 2**22
+"""Rows times columns. More would see rarer categories, and take longer."""
+TRIPLES = 400_000
+"""Of a column and two operands. Up to 73 columns, all are tried. In a wider table, only near columns are."""
+
+
+class Sample:
+    """Evenly spaced rows of a log's event columns, as the model learns them."""
+
+    def __init__(self, whole: pl.DataFrame, log: EdgeLog, lags: Mapping[str, Lag]) -> None:
+        self.whole, self.log, self.lags = whole, log, lags
+        self.rows = at_most(np.arange(len(log)), int(np.clip(CELLS // whole.width, 2**12, 2**17)))
+        self.frame = whole[self.rows]
+        self.columns = {column.name: column for column in self.frame}
+        self.distinct = {name: column.drop_nulls().n_unique() for name, column in self.columns.items()}
+        numeric = (c for c in self.frame if c.dtype.is_numeric() and self.distinct[c.name] > 1)
+        self.numbers = {column.name: floats(column) for column in numeric}
+        """The numeric columns that vary."""
+        self.holders = Holders.of(log.source, log.target).take(self.rows)
+        self._categories: dict[str, tuple[pl.Series, Ints]] = {}
+        self._place = {name: place for place, name in enumerate(self.columns)}
+        self._reach = max(int((TRIPLES / max(len(self.numbers), 1)) ** 0.5), 12)
+
+    def near(self, name: str, among: Collection[str]) -> list[str]:
+        """The other columns that `name` may be derived from, in the table's order."""
+        others = [other for other in among if other != name]
+        places = np.array([self._place[other] for other in others], np.int64)
+        nearest = np.argsort(abs(places - self._place[name]), kind="stable")[: self._reach]
+        return [others[index] for index in nearest[np.argsort(places[nearest])]]
+
+    def matrix(self, names: list[str], rows: Ints) -> Doubles:
+        """[column, row]"""
+        return np.array([self.numbers[name][rows] for name in names]).reshape(len(names), len(rows))
+
+    def decimals(self, name: str) -> int:
+        return Codebook.of(self.columns[name], self.log.layout.columns).decimals
+
+    def categories(self, name: str) -> tuple[pl.Series, Ints]:
+        """A column's values as text, and each row's place among them, or -1 for a blank."""
+        if name not in self._categories:
+            text = self.columns[name].cast(pl.String)
+            labels = text.drop_nulls().unique().sort()
+            codes = text.cast(pl.Enum(labels)).to_physical().cast(pl.Int64).fill_null(-1)
+            self._categories[name] = labels, codes.to_numpy()
+        return self._categories[name]
+
+    @cached_property
+    def successions(self) -> dict[Owner, list[dict[str, Doubles]]]:
+        """The numbers of some events of each owner, and those of the same owners' next events."""
+        found = {}
+        for owner in OWNERS:
+            group = group_of(owner, self.ties)
+            order = grouped(group)
+            later = at_most(np.flatnonzero(np.diff(group[order]) == 0) + 1, 64)
+            if len(later):
+                pair = (self.whole[order[places]] for places in (later - 1, later))
+                found[owner] = [{name: floats(rows[name]) for name in self.numbers} for rows in pair]
+        return found
+
+    def owner(self, name: str) -> Owner | None:
+        return self._owners.of(self.whole[name])
+
+    @cached_property
+    def ties(self) -> Ties:
+        return Ties(self.log)
+
+    @cached_property
+    def _owners(self) -> Owners:
+        return Owners(self.ties)
