@@ -88,7 +88,7 @@ class Target:
             found = self.labels.encode(log)[nodes[node_folds(log)[nodes] == fold]]
         else:
             found = self.classes_in(log, fold)[rows]
-        return found.compress(found != UNKNOWN)
+        return np.asarray(found[found != UNKNOWN])
 
     def require_two_classes(self, log: EdgeLog, split: Split) -> None:
         for fold, period in zip(FOLDS, ("training", "validation", "test"), strict=True):

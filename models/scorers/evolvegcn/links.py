@@ -25,6 +25,8 @@ from tempoloom.models.scorers.trial import Outcome, Trial
 CHUNK = 8192
 """Listed pairs that are scored at once."""
 BASELINE_HALF_LIFE = 4
+LATELY = 10
+"""Snapshots before the latest, as in the paper's window."""
 PROTOCOL = {
     "negatives": (
         f"All pairs of nodes, in each test snapshot. Where over {PANEL} nodes were active in the snapshot "
@@ -42,7 +44,8 @@ class Links(Model):
         table, odds = self.table(timeline), self.settings.odds
         for step, window in self.windows(timeline, table, range(len(timeline.events) - 1)):
             true = self.rng.permutation(timeline.ties.at(step + 1))[: self.settings.positives]
-            false, weight = negatives(timeline, step, window, len(true) * self.settings.negatives, self.rng)
+            draw = negatives if self.settings.all_pairs else active_negatives
+            false, weight = draw(timeline, step, window, len(true) * self.settings.negatives, self.rng)
             embedding = self.encoder(window, table)
             logit = self._logits(timeline, step, embedding, np.concatenate([true, false])) - np.log(odds)
             missed, mistaken = softplus(-logit[: len(true)]), softplus(logit[len(true) :])
@@ -102,6 +105,21 @@ def negatives(
     chance = np.bincount(true // nodes, minlength=nodes)[source] / len(true) * recent[target] / len(near)
     chance += among(past, keys) / len(past) + 1 / (len(sources) * len(targets))
     return keys, -1 / np.expm1(-each * chance)  # 1 / the chance to be drawn at least once
+
+
+def active_negatives(
+    timeline: Timeline, step: int, window: Window, count: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """The paper's, all of one weight: the source of a true pair, and a node as often as it was active lately.
+
+    Activity hardly tells these from true pairs, which drives the network to learn who is next to whom.
+    """
+    nodes, true = timeline.log.node_count, timeline.ties.at(step + 1)
+    active = np.concatenate([each.active for each in timeline.snapshots[max(step - LATELY, 0) : step + 1]])
+    targets = active[among(timeline.sides[1], active)]
+    keys = np.unique(rng.choice(true // nodes, count) * nodes + rng.choice(targets, count))
+    keys = keys[(keys // nodes != keys % nodes) & ~among(true, keys)]
+    return keys, np.ones(len(keys))
 
 
 def measure(timeline: Timeline, forecasts: Iterable[Forecast]) -> Outcome:

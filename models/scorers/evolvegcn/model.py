@@ -1,7 +1,7 @@
 """What the three tasks share: the settings, the encoder, and training a window at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from tempoloom.models.device import device
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.scorers.epochs import train_to_best
-from tempoloom.models.scorers.evolvegcn.network import Encoder, GruCell, LstmCell, Window
+from tempoloom.models.scorers.evolvegcn.network import DEGREE_FLOORS, Encoder, GruCell, LstmCell, Window
 from tempoloom.models.scorers.evolvegcn.split import MIN_SNAPSHOTS, Grid
 from tempoloom.models.scorers.evolvegcn.timeline import Timeline
 from tempoloom.models.scorers.labels import Features
@@ -23,20 +23,26 @@ from tempoloom.models.scorers.trial import Outcome, Trial
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """Evaluations use the defaults. The benchmark varies them, to compare with the paper."""
+    """`Encoder` describes those that it takes."""
 
     width: int = 64
     window: int = 10
     carried: bool = True
+    floors: Sequence[int] = DEGREE_FLOORS
+    slopes: tuple[float, float] = (0, 1)
     history: bool = True
     """Adds inputs that the paper lacks: how often and how lately a pair has met, and known labels."""
     positives: int = 512
     """The most true pairs in one step of link training."""
     negatives: int = 20
     """For each of those."""
+    all_pairs: bool = True
+    """False pairs stand for all pairs. Otherwise they are the paper's, which join active nodes."""
     odds: float = 50
     """The weight of all false pairs against that of all true ones. High odds stress the top ranks."""
     rate: float = 0.005
+    passes: int = 1
+    """Over the training data, in an epoch. More leave fewer validations to be lucky in."""
     epochs: int = 20
     patience: int = 5
 
@@ -57,7 +63,15 @@ class Model(nn.Module, ABC):
         self.node_features = Features.fit(training_nodes(trial.real), "nodes")
         features = self.node_features.width + trial.real.layout.bipartite + extra_inputs
         cell = GruCell if trial.scorer == "evolvegcn-h" else LstmCell
-        self.encoder = Encoder(cell, features, settings.width, settings.window, settings.carried)
+        self.encoder = Encoder(
+            cell,
+            features,
+            settings.width,
+            settings.window,
+            settings.carried,
+            settings.floors,
+            settings.slopes,
+        )
 
     @abstractmethod
     def losses(self, timeline: Timeline) -> Iterator[Tensor]:
@@ -77,7 +91,7 @@ class Model(nn.Module, ABC):
         )
 
     def epoch(self, optimiser: torch.optim.Optimizer) -> None:
-        for timeline in self.timelines:
+        for timeline in self.timelines * self.settings.passes:
             for loss in self.losses(timeline):
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]

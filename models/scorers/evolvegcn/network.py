@@ -9,8 +9,12 @@ from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import leaky_relu
 
-from tempoloom.models.scorers.evolvegcn.timeline import DEGREE_FLOORS, Snapshot
+from tempoloom.models.scorers.evolvegcn.timeline import MAX_DEGREE, Snapshot
+
+DEGREE_FLOORS = (0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 45, 64, 128, 256)
+"""The classes of the one-hot degree. Finer ones tell nodes apart, and take far longer to learn."""
 
 
 class State(NamedTuple):
@@ -81,15 +85,25 @@ class Encoder(nn.Module):
         width: Of both layers.
         window: Snapshots that the gradient passes through.
         carried: A window starts from the state that the timeline has reached, and not again from W_0.
+        floors: Where each class of degree begins. They are fixed, so no later snapshot has a say in them.
+        slopes: Of each layer's leaky ReLU: 0 is a ReLU, and 1 is linear.
     """
 
     def __init__(
-        self, cell: type[GruCell | LstmCell], features: int, width: int, window: int, carried: bool
+        self,
+        cell: type[GruCell | LstmCell],
+        features: int,
+        width: int,
+        window: int,
+        carried: bool,
+        floors: Sequence[int] = DEGREE_FLOORS,
+        slopes: tuple[float, float] = (0, 1),
     ) -> None:
         super().__init__()
-        self.lower, self.upper = cell(len(DEGREE_FLOORS) + features, width), cell(width, width)
-        self.window, self.carried = window, carried
-        self.one_hot = nn.Buffer(torch.eye(len(DEGREE_FLOORS)), persistent=False)
+        self.lower, self.upper = cell(len(floors) + features, width), cell(width, width)
+        self.window, self.carried, self.slopes = window, carried, slopes
+        classes = torch.bucketize(torch.arange(MAX_DEGREE + 1), torch.tensor(floors), right=True) - 1
+        self.one_hot = nn.Buffer(torch.eye(len(floors))[classes], persistent=False)
 
     def windows(self, snapshots: Sequence[Snapshot], table: Tensor) -> Iterator[Window]:
         """The window that ends at each snapshot. They are made on demand, from the current parameters."""
@@ -106,15 +120,16 @@ class Encoder(nn.Module):
         for snapshot in window.snapshots:
             lower, upper = self._evolve(snapshot, table, lower, upper)
         last = window.snapshots[-1]
-        hidden = (last.adjacency @ self._inputs(last, table) @ lower.weight).relu()
-        return last.adjacency @ hidden @ upper.weight
+        hidden = leaky_relu(last.adjacency @ self._inputs(last, table) @ lower.weight, self.slopes[0])
+        return leaky_relu(last.adjacency @ hidden @ upper.weight, self.slopes[1])
 
     def _evolve(self, snapshot: Snapshot, table: Tensor, lower: State, upper: State) -> tuple[State, State]:
         if isinstance(self.lower, LstmCell):
             return self.lower(lower), self.upper(upper)
         inputs = self._inputs(snapshot, table)
         lower = self.lower(lower, inputs[:-1])
-        return lower, self.upper(upper, ((snapshot.adjacency @ inputs)[:-1] @ lower.weight).relu())
+        hidden = leaky_relu((snapshot.adjacency @ inputs)[:-1] @ lower.weight, self.slopes[0])
+        return lower, self.upper(upper, hidden)
 
     def _inputs(self, snapshot: Snapshot, table: Tensor) -> Tensor:
         parts = self.one_hot.index_select(0, snapshot.degree), table.index_select(0, snapshot.nodes)

@@ -14,8 +14,7 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.evolvegcn.split import Grid
 from tempoloom.models.scorers.sparse import Adjacency
 
-DEGREE_FLOORS = np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 45, 64, 128, 256])
-"""The classes of the one-hot degree. They are fixed, so no later snapshot has a say in them."""
+MAX_DEGREE = 256
 HALF_LIVES = np.array([1, 4, 16, np.inf])
 """In snapshots, of the counts that sum up a tie's past."""
 
@@ -28,7 +27,7 @@ class Snapshot(NamedTuple):
     nodes: Tensor
     """[rows] the same, with the log's node count for the last row."""
     degree: Tensor
-    """[rows] a class of the number of distinct neighbours."""
+    """[rows] the number of distinct neighbours, up to MAX_DEGREE."""
     adjacency: Adjacency
 
     @classmethod
@@ -39,7 +38,7 @@ class Snapshot(NamedTuple):
         return cls(
             active,
             torch.as_tensor(np.append(active, node_count), device=device),
-            torch.as_tensor(np.searchsorted(DEGREE_FLOORS, neighbours, side="right") - 1, device=device),
+            torch.as_tensor(neighbours.clip(max=MAX_DEGREE), device=device),
             Adjacency.of(receiver, sender, size, device),
         )
 

@@ -8,6 +8,7 @@ import torch
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.scorers.evolvegcn import score as evolvegcn
 from tempoloom.models.scorers.evolvegcn.links import negatives
 from tempoloom.models.scorers.evolvegcn.model import Hyperparameters
 from tempoloom.models.scorers.evolvegcn.score import MODELS, baseline, score, train
@@ -135,6 +136,16 @@ def test_it_learns_labels_from_attributes_and_teams_from_neighbours(scorer, wher
     edges, nodes = (trial_of(communities(), task, scorer) for task in ("edge", "node"))
     assert score(edges, replace(PATIENT, epochs=6)).metrics["auc"] > 0.65
     assert score(nodes, PATIENT).metrics["f1"] > 0.75
+
+
+def test_the_papers_model_is_blind_to_a_pairs_past_and_trains_as_published(monkeypatch):
+    monkeypatch.setattr(
+        evolvegcn, "AS_PUBLISHED", replace(evolvegcn.AS_PUBLISHED, width=8, passes=1, epochs=2)
+    )
+    row = np.arange(1000)
+    trial = trial_of(EdgeLog.of(row % 50, 50 + row % 50, row // 100), "link")  # all nodes look alike
+    assert score(replace(trial, paper_only=True)).metrics["map"] == pytest.approx(0.01)
+    assert score(trial, replace(PATIENT, epochs=4)).metrics["map"] == 1
 
 
 def test_the_baselines():
