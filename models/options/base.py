@@ -1,6 +1,7 @@
 """What all groups of options share: their validation, and seeds."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -8,6 +9,35 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tempoloom.models.errors import BadOption
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+_COMPLAINTS = {
+    **dict.fromkeys(
+        ("int_parsing", "int_from_float", "int_type", "int_parsing_size"), "must be a whole number"
+    ),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), "must be a number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false"),
+    "string_type": "must be text",
+    "list_type": "must be a list",
+    "literal_error": "must be {expected}",
+    "greater_than": "must be more than {gt:.10g}",
+    "greater_than_equal": "must be at least {ge:.10g}",
+    "less_than": "must be less than {lt:.10g}",
+    "less_than_equal": "must be at most {le:.10g}",
+    "string_too_long": "may have at most {max_length:,} characters",
+    "string_too_short": "may not be empty",
+    "string_pattern_mismatch": "does not have the right form",
+    "missing": "is required",
+    "extra_forbidden": "is not an option here",
+}
+"""Pydantic's kinds of error, in plain words."""
+
+
+def refusal(field: str, error: Mapping[str, Any]) -> BadOption:
+    """One of pydantic's errors, as a plain sentence."""
+    if complaint := _COMPLAINTS.get(error["type"]):
+        return BadOption(f"{field} {complaint.format(**error.get('ctx', {}))}.", field=field)
+    return BadOption(f"{field}: {error['msg']}.", field=field)
 
 
 def draw_seed() -> int:
@@ -24,8 +54,7 @@ class Options(BaseModel):
             return cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
             first = error.errors()[0]
-            field = str(first["loc"][0])
-            raise BadOption(f"{field}: {first['msg']}.", field=field) from None
+            raise refusal(str(first["loc"][0]), first) from None
 
     @classmethod
     def among(cls, values: dict[str, Any]) -> Self:
