@@ -100,7 +100,9 @@ class Generator:
             require(len(state["time"]) == stored.events)
             fields |= dict(Header(), outline=Outline.of_times(state["time"], stored.layout.clock))
         return cls(
-            Description(**fields), state if format == FORMAT else method.upgrade(state, format), active
+            Description(**fields),
+            state if format == FORMAT else method.upgrade(state, format, stored.layout),
+            active,
         )
 
     def save(self, path: str | Path, *, with_ids: bool = False) -> None:

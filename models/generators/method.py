@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.graph.events import Events
+from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 
@@ -49,7 +50,7 @@ class Implementation(Protocol):
     def check(self, state: State, format: int) -> None:
         """Raise BadFile unless a state from a file is safe to sample: compiled code trusts its arrays."""
 
-    def upgrade(self, state: State, format: int) -> State:
+    def upgrade(self, state: State, format: int, layout: Layout) -> State:
         """A checked state of an older format in the present one."""
 
 

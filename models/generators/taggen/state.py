@@ -9,6 +9,7 @@ from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.embeddings import DIMENSIONS
 from tempoloom.models.generators.taggen.occurrences import Real
 from tempoloom.models.graph.events import Events
+from tempoloom.models.layout import Layout
 
 WEIGHTS = "discriminator."
 LARGEST = 1e4
@@ -46,6 +47,6 @@ def check(state: State, format: int) -> None:
         require((np.abs(state[name]) < LARGEST).all())
 
 
-def upgrade(state: State, format: int) -> State:
+def upgrade(state: State, format: int, layout: Layout) -> State:
     """All formats hold the same arrays."""
     return state

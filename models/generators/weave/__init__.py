@@ -1,18 +1,17 @@
 """Weave: a generator that is close to a log without copying it. docs/weave.md describes the method."""
 
+import hashlib
+
 import numpy as np
 
-from tempoloom.models.errors import BadFile
 from tempoloom.models.generators.method import Period, State
+from tempoloom.models.generators.weave import calendar, storage
 from tempoloom.models.generators.weave.sampling import draw
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.events import Events
+from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, SampleOptions
-
-_STORED = {"group": "crowd", "shards": "provinces", "lifetimes": "years", "structure": "shape"}
-_STORED |= {"timing": "rhythm", "choice_model": "critic"}
-"""The names that format 1 has for some fields."""
 
 
 def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
@@ -22,14 +21,21 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
 
 
 def sample(state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator) -> Events:
-    return draw(Summary(**upgrade(state, 1)), options.scale, rng)
+    return draw(Summary(**state), options.scale, getattr(options, "hub_growth", 0), period, rng)
+
+
+def own_period(state: State) -> Period:
+    start, cycle = int(state["time"][0]), calendar.cycle_length(Summary(**state))
+    return Period(start, start + cycle, cycle)
 
 
 def check(state: State, format: int) -> None:
-    if set(upgrade(state, format)) != set(Summary._fields):
-        raise BadFile("This generator is damaged. Copy it again, or fit a new one.")
+    storage.check(storage.from_format_1(state) if format == 1 else state)
 
 
-def upgrade(state: State, format: int) -> State:
-    renamed = {old: new for new, old in _STORED.items()}
-    return {renamed.get(name, name): array for name, array in state.items()}
+def upgrade(state: State, format: int, layout: Layout) -> State:
+    """Format 1 holds real plans, degrees and timestamps. A network of it is fitted as if it were the log."""
+    old = Summary(**storage.from_format_1(state))
+    digest = hashlib.sha256(old.time.tobytes() + old.arcs.tobytes() + old.members.tobytes()).digest()
+    rng = np.random.default_rng(int.from_bytes(digest))
+    return fit(EdgeLog.of(*draw(old, 1, 0, None, rng), layout), FitOptions(), rng)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Index, Ints
+from tempoloom.models.graph.arrays import Doubles, Index, Ints
 
 
 class Block(NamedTuple):
@@ -16,6 +16,8 @@ class Block(NamedTuple):
     """Per end."""
     epochs: Ints
     """The slot at which each epoch starts, and the number of slots."""
+    hour: Doubles = np.zeros(0)
+    """Per node, its usual time of day, in radians from the time 0."""
 
     @property
     def node_count(self) -> int:
@@ -35,6 +37,13 @@ def cut_block(
         epochs=epochs[(start <= epochs) & (epochs <= stop)] - start,
     )
     return block, ends
+
+
+def with_hours(block: Block, hours: Doubles, start: int, day: int) -> Block:
+    """The block with its nodes' usual hours, given per end. Its time 0 is `start` outside."""
+    hour = np.zeros(block.node_count)
+    hour[block.node] = hours - 2 * np.pi * (start % max(day, 1)) / max(day, 1)
+    return block._replace(hour=hour)
 
 
 def without_loops(block: Block) -> tuple[Block, Ints]:

@@ -4,7 +4,10 @@ import numpy as np
 
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.state import Once, Side, Sides, Summary
-from tempoloom.models.graph.arrays import Index, Ints, grouped, run_numbers, run_starts, sort_runs
+from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets, run_numbers, run_starts, sort_runs
+
+_DENSE = 4
+"""The most pairs per end at which the free pairs are listed. More would take more memory."""
 
 
 def find_once(arcs: Index, time: Ints) -> Once:
@@ -16,7 +19,7 @@ def find_once(arcs: Index, time: Ints) -> Once:
     return Once.TIE if np.diff(keys >> 1).all() else Once.ARC
 
 
-def pair_keys(node: Index) -> Ints:
+def pair_keys(node: Index | Ints) -> Ints:
     """Per plan, a number for its two nodes."""
     a, b = node[::2].astype(np.int64), node[1::2].astype(np.int64)
     return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
@@ -54,11 +57,20 @@ def settle(summary: Summary, node: Index, rng: np.random.Generator) -> tuple[Ind
         tangles = _tangles(node, side)
         if not len(tangles):
             return node, summary.arcs
+    # Chance fails only where nearly all pairs are taken, so that the free ones can be listed.
+    first, second = choices[Side.FIRST], choices[Side.FIRST if summary.closed else Side.SECOND]
+    if len(first) * len(second) <= _DENSE * len(node):
+        pairs = np.column_stack([first.repeat(len(second)), np.tile(second, len(first))])
+        pairs = pairs[pairs[:, 0] < pairs[:, 1]] if summary.closed else pairs
+        free = rng.permutation(pairs[~np.isin(pair_keys(pairs.ravel()), pair_keys(node))])
+        moving = tangles[side[2 * tangles] != Side.LOOP][: len(free)]
+        node.reshape(-1, 2)[moving] = free[: len(moving)]
+        tangles = _tangles(node, side)
     loops = 2 * tangles[(node[2 * tangles] == node[2 * tangles + 1]) & (side[2 * tangles] != Side.LOOP)]
     nodes = choices[Side.FIRST]
     node[loops] = nodes[(np.searchsorted(nodes, node[loops]) + 1) % len(nodes)]
-    _, first, same = np.unique(pair_keys(node), return_index=True, return_inverse=True)
-    host = 2 * first[same].repeat(2)
+    _, oldest, same = np.unique(pair_keys(node), return_index=True, return_inverse=True)
+    host = 2 * oldest[same].repeat(2)
     merged = host + (node != node[host]) * bool(summary.directed)
     if np.bincount(summary.arcs).max() == 1:
         merged[host >> 1 != np.arange(len(node)) >> 1] = -1
@@ -69,8 +81,9 @@ def separate(block: Block, once: int) -> Block:
     """Move events that break the `once` rule to their tie's nearest free timestamps, or drop them."""
     if once == Once.NOTHING:
         return block
-    starts = run_starts(block.time)
-    key = block.arcs >> int(once == Once.TIE)
+    starts, shift = run_starts(block.time), int(once == Once.TIE)
+    block = block._replace(arcs=_within(block.arcs, shift, len(starts) - 1))
+    key = block.arcs >> shift
     order = grouped(key)
     key, stamp = key[order].astype(np.int64), run_numbers(starts)[order]
     if np.diff(key << 32 | stamp).all():
@@ -83,3 +96,18 @@ def separate(block: Block, once: int) -> Block:
     kept = np.flatnonzero(stamp >= 0)
     kept = kept[grouped(stamp[kept])]
     return block._replace(arcs=block.arcs[order[kept]], time=block.time[starts[stamp[kept]]])
+
+
+def _within(arcs: Index, shift: int, stamps: int) -> Index:
+    """The arcs once a tie, or an arc, with more events than there are timestamps has handed some on."""
+    counts = np.bincount(arcs >> shift)
+    if counts.max() <= stamps:
+        return arcs
+    order = grouped(arcs >> shift)
+    rank = np.arange(len(arcs)) - offsets(counts)[arcs[order] >> shift]
+    surplus, hosts = order[rank >= stamps], order[rank == 0]
+    hosts = hosts[np.argsort(-counts[arcs[hosts] >> shift], kind="stable")]
+    room = offsets(np.maximum(stamps - counts[arcs[hosts] >> shift], 0))
+    taken, arcs = np.arange(min(len(surplus), room[-1])), arcs.copy()
+    arcs[surplus[taken]] = arcs[hosts[np.searchsorted(room, taken, side="right") - 1]]
+    return arcs

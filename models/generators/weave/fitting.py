@@ -8,14 +8,18 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.generators.weave import clock, constraints
-from tempoloom.models.generators.weave.block import Block, cut_block, without_loops
+from tempoloom.models.generators.weave.block import Block, cut_block, with_hours, without_loops
+from tempoloom.models.generators.weave.calendar import find_day, find_grid, find_period
 from tempoloom.models.generators.weave.ordering import choice_model, sequence
 from tempoloom.models.generators.weave.ordering.candidates import usual_lags
+from tempoloom.models.generators.weave.recombination import histories, outliers, timestamps
 from tempoloom.models.generators.weave.refinement import statistics
-from tempoloom.models.generators.weave.state import Summary
+from tempoloom.models.generators.weave.refinement.habits import usual_hours
+from tempoloom.models.generators.weave.state import Side, Summary
 from tempoloom.models.generators.weave.summary import nodes
 from tempoloom.models.generators.weave.summary.ties import (
     Plans,
+    epoch_times,
     group_components,
     make_plans,
     renumber,
@@ -23,7 +27,7 @@ from tempoloom.models.generators.weave.summary.ties import (
     usual_life,
 )
 from tempoloom.models.generators.weave.wiring import annealing
-from tempoloom.models.graph.arrays import Doubles, Ints, Singles, sort_runs
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, Singles
 from tempoloom.models.graph.events import Events, node_gaps, time_scales
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.parallel import in_parallel
@@ -33,54 +37,84 @@ _STUDIED_BLOCKS = 4
 
 
 def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
+    """Recombined ties, nodes and timestamps, with the real log's statistics as targets."""
     progress.report("making plans", 0)
-    plans = make_plans(log, rng)
-    spans = np.array(time_scales(node_gaps(Events(log.source, log.target, log.time))) or (1, 1))
-    life = usual_life(plans)
-    lifetimes = clock.count_lifetimes(len(log), life)
-    # The plan of a tie that recurs, in epochs as short as a node's usual wait, would be its real timeline.
-    recurs = np.bincount(plans.arcs >> 1).max() >= 4
-    epochs = clock.cut_epochs(log.time, lifetimes, 5 * int(spans[statistics.SHORT]) if recurs else 0)
-    plans = renumber(plans, epochs, rng)
+    real, directed = make_plans(log, rng), log.layout.directed
+    once = constraints.find_once(real.arcs, log.time)
+    real, real_time = outliers.trim_events(outliers.trim_degrees(real, rng), log.time, rng)
+    events = Events(
+        real.node[real.arcs].astype(np.int64), real.node[real.arcs ^ 1].astype(np.int64), real_time
+    )
+    spans = np.array(time_scales(node_gaps(events)) or (1, 1))
+    short, life = int(spans[statistics.SHORT]), usual_life(real)
 
-    progress.report("forming groups", 0.2)
-    described = traits(plans, epochs, life, log.layout.directed)
-    group, community = nodes.form_groups(plans, described), nodes.find_communities(plans, rng)
-    rank, thresholds = nodes.rank_nodes(plans, rng)
+    progress.report("drawing timestamps", 0.1)
+    grid = find_grid(events)
+    day = find_day(real_time, grid.step, log.layout.clock)
+    time = timestamps.redraw(_without(events, outliers.subjects(real)), grid, day, short, rng)
+    time = time.clip(log.time[0], log.time[-1])
+    lifetimes = clock.count_lifetimes(len(log), life)
+    # The plan of a tie that recurs, in epochs as short as a node's usual wait, would be a timeline.
+    recurs = np.bincount(real.arcs >> 1).max() >= 4
+    epochs = clock.cut_epochs(time, lifetimes, 5 * short if recurs else 0)
+
+    progress.report("recombining ties and nodes", 0.2)
+    real, when = renumber(real, epochs, rng), epoch_times(epochs, life)
+    stratum = np.where(real.side == Side.LOOP, 0, 1 + real.component)[::2]
+    plans = real._replace(arcs=histories.recombine_ties(real.arcs, epochs, stratum, when, rng))
+    described = traits(plans, epochs, when, directed)
+    plans = plans._replace(node=histories.recombine_nodes(plans, epochs, described, when, rng))
+
+    progress.report("grouping ends", 0.4)
+    group, community = nodes.form_groups(plans, described), nodes.find_communities(real, rng)
+    rank, thresholds = nodes.rank_nodes(plans, real, rng)
     summary = Summary(
-        directed=np.array(log.layout.directed),
-        once=np.array(constraints.find_once(plans.arcs, log.time)),
-        time=clock.blur(log.time, rng),
+        directed=np.array(directed),
+        once=np.array(once),
+        time=time,
         epochs=epochs,
         lifetimes=np.array(lifetimes),
         blocks=clock.cut_blocks(epochs),
-        arcs=sort_runs(plans.arcs, epochs),
+        arcs=plans.arcs,
         shards=group_components(plans),
         side=plans.side,
         group=group,
-        members=nodes.list_members(plans, group, rng),
+        members=nodes.list_members(plans, group),
         community=nodes.shuffle_communities(plans, described, community, rng),
         rank=rank,
         thresholds=thresholds,
-        short=np.array(spans[statistics.SHORT]),
+        short=np.array(short),
+        step=np.array(grid.step),
+        day=np.array(day),
+        period=np.array(find_period(real.arcs >> 1, real_time, grid.step)),
     )
 
     progress.report("measuring the graph", 0.5)
-    shape = annealing.measure(summary._replace(community=community), plans.node)
+    structure = annealing.measure(
+        summary._replace(arcs=real.arcs, community=community), real.node, plans.node
+    )
     progress.report("training the choice model", 0.6)
-    real = partial(_real_block, summary, plans, log.time)
+    block = partial(_real_block, summary, real, real_time, usual_hours(events, day))
     training, *measuring = rng.spawn(len(summary.blocks))
-    tasks: list[Callable[[], Any]] = [partial(_train, summary, real, training)]
-    tasks += [partial(_measure, summary, real, k, spans, own) for k, own in enumerate(measuring)]
+    tasks: list[Callable[[], Any]] = [partial(_train, summary, block, training)]
+    tasks += [partial(_measure, summary, block, k, spans, own) for k, own in enumerate(measuring)]
     (lags, weights), *measured = in_parallel(tasks)
-    block_spans, targets = map(np.array, zip(*measured, strict=True))
+    block_spans, timing = map(np.array, zip(*measured, strict=True))
     return summary._replace(
-        structure=shape, spans=block_spans, timing=targets, lags=lags, choice_model=weights
+        structure=structure, spans=block_spans, timing=timing, lags=lags, choice_model=weights
     )
 
 
-def _real_block(summary: Summary, plans: Plans, time: Ints, k: int) -> Block:
-    return cut_block(plans.arcs, time, plans.node, summary.epochs, *summary.blocks[k : k + 2])[0]
+def _without(events: Events, hidden: Bools) -> Events:
+    """The events with each hidden node's partner in its place."""
+    source = np.where(hidden[events.source], events.target, events.source)
+    return Events(source, np.where(hidden[events.target], source, events.target), events.time)
+
+
+def _real_block(summary: Summary, plans: Plans, time: Ints, hours: Doubles, k: int) -> Block:
+    start, stop = summary.blocks[k : k + 2]
+    block, ends = cut_block(plans.arcs, time, plans.node, summary.epochs, start, stop)
+    return with_hours(block, hours[plans.node[ends]], time[start], int(summary.day))
 
 
 def _measure(
@@ -89,7 +123,7 @@ def _measure(
     block, _ = without_loops(real(k))
     if not len(block.arcs):
         return spans, np.zeros(statistics.STATISTICS)
-    return statistics.measure(block, spans, bool(summary.directed), summary.closed, rng)
+    return statistics.measure(block, statistics.setting_of(summary, spans), rng)
 
 
 def _train(

@@ -16,8 +16,9 @@ class Residuals(NamedTuple):
     change: Doubles
 
 
-def new_residuals(residual: Doubles) -> Residuals:
-    return Residuals(residual, np.zeros(len(residual)), np.zeros(len(residual)))
+def new_residuals(value: Doubles, target: Doubles) -> Residuals:
+    """A target of NaN is none, and must get no weight."""
+    return Residuals(np.nan_to_num(value - target), np.zeros(len(value)), np.zeros(len(value)))
 
 
 @step

@@ -38,7 +38,7 @@ class Summary(NamedTuple):
     """A `Once`."""
 
     time: Ints
-    """Per event, a blurred time. These are the *slots* that events are put in."""
+    """Per event, a redrawn time. These are the *slots* that events are put in."""
     epochs: Ints
     """The slot at which each epoch starts, and the number of slots."""
     lifetimes: Ints
@@ -64,6 +64,12 @@ class Summary(NamedTuple):
     """The octiles of events per node, without loops."""
     short: Ints
     """The median wait between two events of a node."""
+    step: Ints
+    """Between the times of the log's grid."""
+    day: Ints
+    """The length of a day, or 0 if the log knows none."""
+    period: Ints
+    """The gap at which many ties recur exactly, or -1."""
 
     # These are measured with the help of the fields above, and so are filled in last.
     structure: Doubles = np.zeros(0)

@@ -1,7 +1,5 @@
 """Refinement: let two events exchange their times whenever that brings the rhythm nearer the real one."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from tempoloom.models.compiled import hot, signed, step
@@ -14,6 +12,7 @@ from tempoloom.models.generators.weave.refinement.event_index import (
     new_event_index,
     slide,
 )
+from tempoloom.models.generators.weave.refinement.habits import GAP_CHANGES
 from tempoloom.models.generators.weave.refinement.motifs import tally
 from tempoloom.models.generators.weave.refinement.proposals import (
     Bandit,
@@ -25,11 +24,13 @@ from tempoloom.models.generators.weave.refinement.proposals import (
 from tempoloom.models.generators.weave.refinement.statistics import (
     COUNT_WORK,
     LONG_MOTIFS,
+    OWN_HABITS,
     SHORT_MOTIFS,
     STATISTICS,
     Meter,
+    Setting,
     move,
-    new_meter,
+    shift,
 )
 from tempoloom.models.generators.weave.residuals import Residuals, clear, commit, cost, new_residuals
 from tempoloom.models.generators.weave.state import Once
@@ -47,17 +48,15 @@ _FINE, _FAIR = 0.015, 0.12
 _ROUNDS = 40
 _NOISE = 30
 """A family with fewer counts than this is judged as if it had so many."""
+_IMPORTANCE = np.ones(STATISTICS)
+_IMPORTANCE[OWN_HABITS:SHORT_MOTIFS] = 0.5
+_IMPORTANCE[OWN_HABITS + GAP_CHANGES] = 3
+"""Of each family's relative error. A small one in the changes of gaps is a large one in their memory."""
 
 
-class Goal(NamedTuple):
-    spans: Ints
-    target: Doubles
-    directed: bool
-    closed: bool
-    once: int
-
-
-def refine(block: Block, window: Ints, goal: Goal, effort: float, rng: np.random.Generator) -> Index:
+def refine(
+    block: Block, window: Ints, setting: Setting, target: Doubles, effort: float, rng: np.random.Generator
+) -> Index:
     """The arc for each slot. No event leaves its window. `effort` is the share of `_WORK` to use."""
     count, random, bandit = len(block.arcs), new_random_state(rng), new_bandit(len(block.arcs), rng)
     least = min(effort * _WORK, _MOST_WORK_PER_EVENT * count)
@@ -66,15 +65,14 @@ def refine(block: Block, window: Ints, goal: Goal, effort: float, rng: np.random
     lasting = 1 + 2000 * count // work if np.mean(np.diff(block.time) == 0) > 0.05 else _ROUNDS
     for done in range(_ROUNDS):
         if done % lasting == 0:
-            index, totals = new_event_index(block, goal.directed, rng), np.zeros(STATISTICS)
-            meter = new_meter(index, goal.spans, goal.directed, goal.closed)
-            if not statistics.count(index, meter, 4 * COUNT_WORK * count, totals):
+            index = new_event_index(block, setting.directed, rng)
+            if not (counted := statistics.count(block, index, setting, 4 * COUNT_WORK * count)):
                 break
-            residuals = new_residuals(totals - goal.target)
-        residuals.weight[:], error = _weights(goal.target, residuals.residual)
+            meter, residuals = counted[0], new_residuals(counted[1], target)
+        residuals.weight[:], error = _weights(target, residuals.residual)
         if error < (_FINE if done * work < least else _FAIR):
             break
-        _sweep(index, meter, residuals, window, goal.once, bandit, work, random)
+        _sweep(index, meter, residuals, window, setting.once, bandit, work, random)
         review(bandit)
         block = block._replace(arcs=index.arcs[index.event])
     return block.arcs
@@ -84,13 +82,15 @@ def _weights(target: Doubles, residual: Doubles) -> tuple[Doubles, float]:
     """Weights under which the energy is about the sum of the families' relative errors, and their mean."""
     weight, errors = np.zeros(STATISTICS), []
     for family in statistics.FAMILIES:
+        if not target[family].sum() >= 0:  # it has no target
+            continue
         total = max(target[family].sum(), _NOISE)
         weight[family] = 1 / (
             total * (target[family] + total / max(int(np.count_nonzero(target[family])), 1))
         )
         errors.append(np.sqrt(weight[family] @ residual[family] ** 2))
-        weight[family] /= errors[-1] + 0.02
-    return weight, float(np.mean(errors))
+        weight[family] *= _IMPORTANCE[family] / (errors[-1] + 0.02)
+    return weight, float(np.mean(errors or 0))
 
 
 @step
@@ -114,7 +114,8 @@ def _clashes(index: EventIndex, event: int, once: int) -> bool:
 
 
 @step
-def _put(index: EventIndex, event: int, time: int) -> None:
+def _put(index: EventIndex, meter: Meter, event: int, time: int) -> None:
+    shift(index, meter, event, time, meter.habits.spare)
     for number in range(LANES * event, LANES * (event + 1)):
         slide(index, number, time)
 
@@ -145,7 +146,7 @@ def _exchange(
     for event, time in back:
         for sign in (1.0, -1.0):
             if sign < 0:
-                _put(index, event, time)
+                _put(index, meter, event, time)
             if promising:
                 work += tally(index, meter.scratch, event, meter.long, meter.long, sign, long)
     gain -= cost(residuals, LONG_MOTIFS, STATISTICS)
@@ -153,7 +154,7 @@ def _exchange(
         return 0.0, work
     commit(residuals)
     for event, time in there:
-        _put(index, event, time)
+        _put(index, meter, event, time)
     index.event[a], index.event[b], index.slot[e], index.slot[g] = g, e, b, a
     return gain, work
 

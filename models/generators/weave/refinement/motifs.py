@@ -9,7 +9,7 @@ from tempoloom.models.compiled import signed, step, unsigned
 from tempoloom.models.generators.weave.refinement.event_index import LANES, SOURCE, TARGET, EventIndex
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records
 
-STARS, PAIRS, TRIANGLES, MOTIFS = 0, 24, 28, 36
+STARS, PAIRS, TRIANGLES, INSTANT_TRIANGLES, MOTIFS = 0, 24, 28, 36, 37
 """Where each family starts. A pair motif is seen from both of its nodes, and so counts twice."""
 
 # Below, e is the event in question, and f and g are two others. On one lane, f comes before g.
@@ -100,6 +100,7 @@ def tally(
                         int(f > u), int(g > v), int(f_last), entries[f].link & 1, entries[g].link & 1
                     ]
                     out[TRIANGLES + kind * scratch.directed] += sign
+                    out[INSTANT_TRIANGLES] += sign * (lead == 0 and entries[f].time == entries[u].time)
                 f = signed(scratch.earlier[f])
                 work += 1
         for f in range(u_start, u_stop):

@@ -12,12 +12,23 @@ from tempoloom.models.generators.weave.refinement import motifs
 from tempoloom.models.generators.weave.refinement.event_index import (
     LANES,
     SENDER,
+    SOURCE,
+    TARGET,
     TIE,
     EventIndex,
     new_event_index,
     slide,
 )
+from tempoloom.models.generators.weave.refinement.habits import (
+    HABITS,
+    Habits,
+    add_entry,
+    count_habits,
+    new_habits,
+    shift_hours,
+)
 from tempoloom.models.generators.weave.refinement.motifs import MOTIFS, Scratch, tally
+from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.arrays import Doubles, Ints
 
 SHORT, LONG = 0, 1
@@ -33,18 +44,34 @@ _TURNS = 8
 # Where each statistic starts.
 NODE_GAPS, TIE_GAPS, SENDER_GAPS, REPLY_GAPS, NODE_LIVES, TIE_LIVES, SHORT_TURNS = range(0, 7 * BINS, BINS)
 LONG_TURNS = SHORT_TURNS + _TURNS
-SHORT_MOTIFS = LONG_TURNS + _TURNS
+OWN_HABITS = LONG_TURNS + _TURNS
+SHORT_MOTIFS = OWN_HABITS + HABITS
 LONG_MOTIFS = SHORT_MOTIFS + MOTIFS
 STATISTICS = LONG_MOTIFS + MOTIFS
 
-_MOTIF_STARTS = [
-    at + part for at in (SHORT_MOTIFS, LONG_MOTIFS) for part in (motifs.STARS, motifs.PAIRS, motifs.TRIANGLES)
-]
-FAMILIES = [
-    slice(*edges)
-    for edges in pairwise([*range(0, SHORT_TURNS + 1, BINS), LONG_TURNS, *_MOTIF_STARTS, STATISTICS])
-]
-"""Statistics that are compared as one histogram."""
+_MOTIF_PARTS = motifs.STARS, motifs.PAIRS, motifs.TRIANGLES, motifs.INSTANT_TRIANGLES
+_STARTS = [*range(0, SHORT_TURNS + 1, BINS), LONG_TURNS, *range(OWN_HABITS, SHORT_MOTIFS)]
+_STARTS += [at + part for at in (SHORT_MOTIFS, LONG_MOTIFS) for part in _MOTIF_PARTS]
+FAMILIES = [slice(*edges) for edges in pairwise(_STARTS)]
+"""Statistics that are compared as one histogram. The instant triangles are not taken a second time."""
+SINCE_FORMAT_1 = np.zeros(STATISTICS, np.bool_)
+SINCE_FORMAT_1[np.r_[OWN_HABITS:SHORT_MOTIFS, LONG_MOTIFS - 1, STATISTICS - 1]] = True
+
+
+class Setting(NamedTuple):
+    """What a block's statistics depend on besides its events. `Summary` describes the fields."""
+
+    spans: Ints
+    directed: bool
+    closed: bool
+    once: int
+    day: int
+    period: int
+
+
+def setting_of(summary: Summary, spans: Ints) -> Setting:
+    once, day, period = int(summary.once), int(summary.day), int(summary.period)
+    return Setting(spans, bool(summary.directed), summary.closed, once, day, period)
 
 
 class Meter(NamedTuple):
@@ -53,39 +80,43 @@ class Meter(NamedTuple):
     grain: float
     """Histogram units per tick."""
     scratch: Scratch
+    habits: Habits
 
 
-def new_meter(index: EventIndex, spans: Ints, directed: bool, closed: bool) -> Meter:
-    nodes = int(index.lane_of.reshape(-1, LANES)[:, :TIE].max()) + 1
+def count(block: Block, index: EventIndex, setting: Setting, work: int) -> tuple[Meter, Doubles] | None:
+    """What is needed to move a block's events, and its statistics. None if the motifs take more work."""
     scratch = Scratch(
-        held=np.zeros(nodes, np.int64),
+        held=np.zeros(block.node_count, np.int64),
         sums=np.zeros((2, 4), np.int64),
-        latest=np.zeros(nodes, np.int32),
+        latest=np.zeros(block.node_count, np.int32),
         earlier=np.zeros(len(index.entries), np.int32),
-        directed=directed,
-        closed=closed,
+        directed=setting.directed,
+        closed=setting.closed,
     )
-    return Meter(int(spans[SHORT]), int(spans[LONG]), SHORT_UNITS / max(int(spans[SHORT]), 1), scratch)
+    (short, long), totals = setting.spans.tolist(), np.zeros(STATISTICS)
+    habits = new_habits(block, short, setting.period, setting.day, totals[OWN_HABITS:])
+    meter = Meter(short, long, SHORT_UNITS / max(short, 1), scratch, habits)
+    return (meter, totals) if _count(index, meter, work, totals) else None
 
 
-def measure(
-    block: Block, spans: Ints, directed: bool, closed: bool, rng: np.random.Generator
-) -> tuple[Ints, Doubles]:
+def measure(block: Block, setting: Setting, rng: np.random.Generator) -> tuple[Ints, Doubles]:
     """The spans at which a real block can be measured, and its statistics. At -1 there are no motifs."""
-    index, gaps = new_event_index(block, directed, rng), np.diff(block.time)
-    while True:
-        totals = np.zeros(STATISTICS)
-        if count(index, new_meter(index, spans, directed, closed), COUNT_WORK * len(block.arcs), totals):
-            return spans, totals
+    index, gaps = new_event_index(block, setting.directed, rng), np.diff(block.time)
+    while not (counted := count(block, index, setting, COUNT_WORK * len(block.arcs))):
         # Once the span is shorter than any gap, only simultaneous events are left to blame.
-        spans = np.minimum(spans, spans.max() // 4 if (gaps[gaps > 0] <= spans.max()).any() else -1)
+        long = setting.spans.max()
+        setting = setting._replace(
+            spans=np.minimum(setting.spans, long // 4 if (gaps[gaps > 0] <= long).any() else -1)
+        )
+    return setting.spans, counted[1]
 
 
 @hot
-def count(index: EventIndex, meter: Meter, work: int, totals: Doubles) -> bool:
+def _count(index: EventIndex, meter: Meter, work: int, totals: Doubles) -> bool:
     """Measure the index, unless the motifs take more than so much work."""
     for place in range(1, len(index.entries) - 1):
         _neighbours(index, meter, place, place + 1, 1.0, totals)
+    count_habits(index.entries, meter.habits, totals[OWN_HABITS:])
     for lane in range(len(index.starts) - 1):
         first, last = index.entries[index.starts[lane] + 1], index.entries[index.starts[lane + 1] - 1]
         if first.number >= 0:
@@ -132,12 +163,20 @@ def _life(meter: Meter, number: int, duration: int, sign: float, change: Doubles
 
 
 @step
+def shift(index: EventIndex, meter: Meter, event: int, time: int, change: Doubles) -> None:
+    """Enter in the table of hours that an event is about to get a new time. `change` is of the habits."""
+    a, b = signed(index.lane_of[LANES * event + SOURCE]), signed(index.lane_of[LANES * event + TARGET])
+    shift_hours(meter.habits, a, b, index.entries[index.place[LANES * event]].time, time, change)
+
+
+@step
 def move(index: EventIndex, meter: Meter, event: int, time: int, change: Doubles) -> int:
     """Give an event a new time, and add what that does to the statistics before SHORT_MOTIFS.
 
     Return the number of entries that it passed.
     """
-    entries, passed = index.entries, 0
+    entries, passed, habits = index.entries, 0, change[OWN_HABITS:]
+    shift(index, meter, event, time, habits)
     for number in range(LANES * event, LANES * (event + 1)):
         place = start = signed(index.place[number])
         was, outermost = entries[place].time, False
@@ -147,6 +186,7 @@ def move(index: EventIndex, meter: Meter, event: int, time: int, change: Doubles
             _neighbours(index, meter, place - 1, place, sign, change)
             _neighbours(index, meter, place, place + 1, sign, change)
             _neighbours(index, meter, place - 1, place + 1, -sign, change)
+            passed += add_entry(entries, meter.habits, place, sign, habits)
             outermost |= entries[place - 1].number < 0 or entries[place + 1].number < 0
         passed += abs(place - start)
         if outermost:

@@ -16,7 +16,6 @@ A node's place in a group tells its partner no better than this.
 _OWN_EXPOSURE = 0.15
 """The same for having one node, so that the two groups of a plan do not name both of its nodes."""
 _RANKS = 8
-_FEW_NODES = 64
 
 
 def form_groups(plans: Plans, traits: Singles) -> Index:
@@ -34,22 +33,19 @@ def form_groups(plans: Plans, traits: Singles) -> Index:
     return group
 
 
-def list_members(plans: Plans, group: Index, rng: np.random.Generator) -> Index:
-    node = plans.node
-    degree = np.bincount(node[plans.side == Side.FIRST], minlength=node.max() + 1)
-    # In a small graph that is nearly complete, the degrees alone tell which pairs are missing. So its
-    # core's nodes trade places, and wiring gives each its activity back through the weights of its ties.
-    if len(degree) <= _FEW_NODES and Side.SECOND not in plans.side and len(plans.arcs) >= 2 * len(node):
-        core, stand_in = np.flatnonzero(2 * degree >= len(degree)), np.arange(len(degree), dtype=np.int32)
-        stand_in[core] = rng.permutation(core)
-        node = np.where(plans.side == Side.LOOP, node, stand_in[node])
-    return node[np.lexsort((node, group))][np.count_nonzero(group < 0) :]
+def list_members(plans: Plans, group: Index) -> Index:
+    """The node of each end that is in a group, sorted by group and then by node."""
+    return plans.node[np.lexsort((plans.node, group))][np.count_nonzero(group < 0) :]
 
 
-def rank_nodes(plans: Plans, rng: np.random.Generator) -> tuple[Index, Ints]:
-    """Each node's rank of activity, and the thresholds between ranks."""
-    events = np.bincount(plans.node, np.bincount(plans.arcs >> 1).repeat(2) * (plans.side != Side.LOOP))
-    thresholds = np.quantile(events, np.arange(1, _RANKS) / _RANKS, method="lower").astype(np.int64)
+def rank_nodes(plans: Plans, real: Plans, rng: np.random.Generator) -> tuple[Index, Ints]:
+    """Each node's rank of activity, and the real thresholds between ranks."""
+    events, real_events = (
+        np.bincount(each.node, np.bincount(each.arcs >> 1).repeat(2) * (each.side != Side.LOOP))
+        for each in (plans, real)
+    )
+    thresholds = np.quantile(real_events, np.arange(1, _RANKS) / _RANKS, method="lower").astype(np.int64)
+    events[shuffle_groups(events.astype(np.int64), rng)] = np.sort(real_events)
     # An exact rank could single out the one plan in a group that is light, or heavy, enough for it.
     error = rng.choice([-1, 0, 1], len(events), p=[0.15, 0.7, 0.15])
     return np.clip(np.searchsorted(thresholds, events) + error, 0, _RANKS - 1).astype(np.int32), thresholds

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from tempoloom.models.generators.weave.state import Side, Sides
 from tempoloom.models.graph.arrays import (
     Bools,
+    Doubles,
     Index,
     Ints,
     Singles,
@@ -26,7 +27,7 @@ _SHARD_ENDS = 20_000
 
 
 class Plans(NamedTuple):
-    """The real log in terms of plans. None of it but `side` may be stored."""
+    """A log in terms of plans. Of the real one, nothing but `side` may be stored."""
 
     arcs: Index
     """Per slot."""
@@ -43,7 +44,12 @@ def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     low, high = np.divmod(ties, log.node_count)
     tied = log.source != log.target
     second = second_side(log.source[tied], log.target[tied], log.node_count)
-    flip = rng.random(len(ties)) < 0.5 if second is None else second[low]
+    # A plan's first end is on the first side or else, so that plans can be compared, the heavier sender.
+    backward = np.where(log.source == low[tie], -1.0, 1.0) * log.layout.directed
+    backward[np.unique(tie, return_index=True)[1]] *= 1.5
+    flip = (
+        np.bincount(tie, backward) + rng.uniform(-0.1, 0.1, len(ties)) > 0 if second is None else second[low]
+    )
     node = np.column_stack([np.where(flip, high, low), np.where(flip, low, high)]).ravel().astype(np.int32)
     side = np.tile(np.array([Side.FIRST, Side.FIRST if second is None else Side.SECOND], np.int8), len(ties))
     side[(low == high).repeat(2)] = Side.LOOP
@@ -109,13 +115,18 @@ def usual_life(plans: Plans) -> float:
     return float(np.mean((gone - born)[plans.node])) + 1
 
 
-def traits(plans: Plans, epochs: Ints, life: float, directed: bool) -> Singles:
+def epoch_times(epochs: Ints, life: float) -> Doubles:
+    """The middle of each epoch, on the scale of the other traits."""
+    return np.asarray(_TIME * (epochs[1:] + epochs[:-1]) / 2 / life)
+
+
+def traits(plans: Plans, epochs: Ints, when: Doubles, directed: bool) -> Singles:
     """[trait, end]: when a plan begins and stops, how heavy it is, and which ways it runs."""
-    ends, when = len(plans.node), ((epochs[1:] + epochs[:-1]) / 2 / life)[run_numbers(epochs)]
+    ends, when = len(plans.node), when[run_numbers(epochs)]
     first, last = np.full(ends // 2, np.inf), np.zeros(ends // 2)
     np.minimum.at(first, plans.arcs >> 1, when)
     np.maximum.at(last, plans.arcs >> 1, when)
     sent = np.bincount(plans.arcs, minlength=ends)
     flows = np.array([sent, sent[np.arange(ends) ^ 1]], np.float32)
     sizes = [*np.log1p(flows), *(_WAY * (flows > 0))] if directed else [_WEIGHT * np.log(flows.sum(axis=0))]
-    return np.array([_TIME * first.repeat(2), _TIME * last.repeat(2), *sizes], np.float32)
+    return np.array([first.repeat(2), last.repeat(2), *sizes], np.float32)

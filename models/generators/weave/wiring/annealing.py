@@ -13,7 +13,7 @@ from tempoloom.models.generators.weave.wiring import statistics as stat
 from tempoloom.models.generators.weave.wiring.deltas import delta_nodes, delta_triangles, record
 from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, swap, untangle
 from tempoloom.models.generators.weave.wiring.proposals import StubGroups, partner
-from tempoloom.models.generators.weave.wiring.shards import Shard, cut_shards
+from tempoloom.models.generators.weave.wiring.shards import Earlier, Shard, cut_shards
 from tempoloom.models.generators.weave.wiring.statistics import Tables, new_tables
 from tempoloom.models.graph.arrays import Doubles, Index, grouped, offsets, shuffle_groups
 from tempoloom.models.graph.random import RandomState, new_random_state, uniform
@@ -44,16 +44,21 @@ _IMPORTANCE[stat.DEGREE_PRODUCTS : stat.ACTIVE_TRIANGLES] = 4
 _IMPORTANCE[stat.DEGREE_PRODUCTS] = 10
 _IMPORTANCE[[stat.TIES_INSIDE, stat.MISRANKING]] = 20
 _IMPORTANCE[stat.EVENTS_INSIDE] = 200
-_TRIANGLE_COUNTS = np.r_[stat.TRIANGLES, stat.ACTIVE_TRIANGLES : stat.TRIANGLE_MASS]
+_IMPORTANCE[stat.DISPARITY : stat.RETURNING_TIES] = 1
+_IMPORTANCE[stat.RETURNING_TIES] = 40
 
 
-def measure(summary: Summary, node: Index) -> Doubles:
-    """[shard, statistic]: the targets of wiring, from the real node of each end."""
+def measure(summary: Summary, real: Index, recombined: Index) -> Doubles:
+    """[shard, statistic]: the targets of wiring, from the real node of each end.
+
+    What the degrees decide is scaled to those of the recombined nodes, or it would tell the real ones.
+    """
     targets = np.zeros((len(summary.shards) - 1, stat.STATISTICS))
-    for target, shard in zip(targets, cut_shards(summary, node), strict=True):
+    for target, shard, ends in zip(targets, cut_shards(summary, real), pairwise(summary.shards), strict=True):
         graph = new_graph(shard.node)
         target[:] = stat.count(graph, new_tables(shard, graph))
         target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(shard.rank) * shard.rank.var()
+        stat.rescale(target, np.diff(graph.seats), np.unique(recombined[slice(*ends)], return_counts=True)[1])
     return targets
 
 
@@ -67,7 +72,7 @@ def closure(summary: Summary, node: Index) -> Doubles:
     return np.asarray(np.mean(3 * both / np.maximum(both.sum(axis=1, keepdims=True), 1e-9), axis=0))
 
 
-def wire(summary: Summary, effort: float, rng: np.random.Generator) -> Index:
+def wire(summary: Summary, effort: float, rng: np.random.Generator, earlier: Earlier | None = None) -> Index:
     """Draw a node for each end. `effort` is the share of `_WORK` to use."""
     node, tied = np.empty(len(summary.group), np.int32), summary.shards[-1]
     ends = shuffle_groups(summary.group + 1, rng)
@@ -75,7 +80,7 @@ def wire(summary: Summary, effort: float, rng: np.random.Generator) -> Index:
     node[tied + 1 :: 2] = node[tied::2]
     tasks = [
         partial(_wire_shard, shard, target, effort * len(shard.node) / tied, rng.spawn(1)[0])
-        for shard, target in zip(cut_shards(summary, node), summary.structure, strict=True)
+        for shard, target in zip(cut_shards(summary, node, earlier), summary.structure, strict=True)
     ]
     for (start, stop), wired in zip(pairwise(summary.shards), in_parallel(tasks), strict=True):
         node[start:stop] = wired
@@ -85,6 +90,9 @@ def wire(summary: Summary, effort: float, rng: np.random.Generator) -> Index:
 
 def _wire_shard(shard: Shard, target: Doubles, effort: float, rng: np.random.Generator) -> Index:
     graph, groups = _start(shard, rng)
+    target = target.copy()
+    target[stat.RETURNING_TIES] = shard.earlier.tie_share * len(shard.node) / 2
+    target[stat.RETURNING_EVENTS] = shard.earlier.event_share * len(shard.arcs)
     _anneal(graph, new_tables(shard, graph), groups, target, effort, rng)
     return shard.nodes[graph.node]
 
@@ -111,7 +119,7 @@ def _start(shard: Shard, rng: np.random.Generator) -> tuple[Graph, StubGroups]:
 def _anneal(
     graph: Graph, tables: Tables, groups: StubGroups, target: Doubles, effort: float, rng: np.random.Generator
 ) -> None:
-    residuals = new_residuals(stat.count(graph, tables) - target)
+    residuals = new_residuals(stat.count(graph, tables), target)
     moments, random, ties = np.zeros((2, stat.STATISTICS)), new_random_state(rng), len(tables.plans)
     # Most statistics rest on the heavy plans, so their ends are visited more often.
     visits = groups.ends.repeat(np.rint(np.sqrt(tables.plans["events"][groups.ends >> 1])).astype(np.int64))
@@ -131,8 +139,8 @@ def _weights(target: Doubles, residual: Doubles, moments: Doubles) -> Doubles:
     """Weights under which a typical swap costs as much as the relative error of what it changes."""
     stride = (moments[1] + 1) / (moments[0] + 1)
     # One tie between two hubs makes hundreds of triangles, and would let single ones count for nothing.
-    stride[_TRIANGLE_COUNTS] = np.minimum(stride, 1 + target / 100)[_TRIANGLE_COUNTS]
-    weight: Doubles = _IMPORTANCE / ((target + 3 * stride) * stride)
+    stride[stat.TRIANGLE_COUNTS] = np.minimum(stride, 1 + target / 100)[stat.TRIANGLE_COUNTS]
+    weight: Doubles = np.nan_to_num(_IMPORTANCE / ((np.abs(target) + 3 * stride) * stride))
     weight[stat.MISRANKING] *= residual[stat.MISRANKING] > 0  # its target is a ceiling
     return weight
 

@@ -8,11 +8,12 @@ from tempoloom.models.generators.weave.wiring.statistics import (
     MISRANKING,
     Tables,
     add_lone,
+    add_strength,
     add_tie,
     add_triangles,
+    exchange_mass,
     grow,
     load,
-    reseason,
 )
 from tempoloom.models.graph.arrays import Doubles
 
@@ -49,8 +50,14 @@ def record(graph: Graph, tables: Tables, i: int, j: int, spare: Doubles) -> None
             snapshot = lowest_bit(differing)
             differing &= differing - 1
             load(graph, tables, node, snapshot, 2 * (tables.plans[new].snapshots >> snapshot & 1) - 1)
-        reseason(tables, node, end, other, True, spare)
+        exchange_mass(tables, node, end, other, True, spare)
         tables.nodes[node].events += tables.plans[new].events - tables.plans[old].events
+        tables.nodes[node].squares += _more_squares(tables, old, new)
+
+
+@step
+def _more_squares(tables: Tables, old: int, new: int) -> float:
+    return float(tables.plans[new].events) ** 2 - float(tables.plans[old].events) ** 2
 
 
 @step
@@ -84,10 +91,14 @@ def _exchange(graph: Graph, tables: Tables, end: int, other: int, change: Double
                 flipped &= tables.plans[graph.end[seat] >> 1].snapshots
                 add_lone(flipped & was, -1.0, change)
                 add_lone(flipped & lone, 1.0, change)
-    reseason(tables, node, end, other, False, change)
+    exchange_mass(tables, node, end, other, False, change)
     before = tables.nodes[node].events
     after = before + tables.plans[new].events - tables.plans[old].events
-    change[MISRANKING] += _misranking(tables, node, after) - _misranking(tables, node, signed(before))
+    if after != before:
+        change[MISRANKING] += _misranking(tables, node, after) - _misranking(tables, node, signed(before))
+        squares = tables.nodes[node].squares
+        add_strength(graph, node, signed(before), squares, -1.0, change)
+        add_strength(graph, node, after, squares + _more_squares(tables, old, new), 1.0, change)
     add_tie(graph, tables, old, node, signed(graph.node[end ^ 1]), -1.0, change)
     add_tie(graph, tables, new, node, signed(graph.node[other ^ 1]), 1.0, change)
     return int(lone)

@@ -31,9 +31,9 @@ class Graph(NamedTuple):
     """Where each node's table starts. Its size is a power of two."""
 
 
-def new_graph(node: Index, order: Index | None = None) -> Graph:
-    """Seat the ends, at each node in the given order."""
-    degree = np.bincount(node)
+def new_graph(node: Index, order: Index | None = None, nodes: int = 0) -> Graph:
+    """Seat the ends, at each node in the given order. The graph has at least so many nodes."""
+    degree = np.bincount(node, minlength=nodes)
     end = grouped(node).astype(np.int32) if order is None else order[grouped(node[order])]
     seat = np.empty_like(end)
     seat[end] = np.arange(len(end))

@@ -19,7 +19,7 @@ class StubGroups(NamedTuple):
     """Ascending for each node. A seat's group never changes while annealing."""
     starts: Ints
     ends: Index
-    """Crowd by group."""
+    """Group by group."""
 
 
 @step
@@ -27,7 +27,9 @@ def partner(graph: Graph, tables: Tables, groups: StubGroups, i: int, random: Ra
     """An end that may be swapped with i, or -1. It tends to close a triangle or to stay in a community."""
     picks, stays = 1 + below(random, _PICKS), signed(graph.node[i ^ 1])
     way, j = below(random, 8), -1
-    if way < 2:
+    if len(tables.earlier_events) and below(random, 3) == 0:
+        j = _earlier_partner(graph, tables, groups, i, random)
+    elif way < 2:
         j = _sibling(graph, groups, i, random)
     elif way < 5:
         j = _friend_of_friend(graph, tables, groups, i, picks, random)
@@ -64,17 +66,38 @@ def _friend_of_friend(
     friend = _friend(graph, tables, start, phases, picks, random)
     for _ in range(4):
         node = _friend(graph, tables, friend, phases, picks, random)
-        low, size = graph.seats[node], degree_of(graph, node)
-        while size > 1:
-            half = size >> 1
-            low += half * (groups.of_seat[low + half - 1] < group)
-            size -= half
-        if groups.of_seat[low] == group and node != start and node != graph.node[i]:
-            high = low + 1
-            while high < min(graph.seats[node + 1], low + 32) and groups.of_seat[high] == group:
-                high += 1
-            return int(graph.end[low + below(random, high - low)])
+        end = _end_in(graph, groups, node, group, random)
+        if end >= 0 and node != start and node != graph.node[i]:
+            return end
     return -1
+
+
+@step
+def _earlier_partner(graph: Graph, tables: Tables, groups: StubGroups, i: int, random: RandomState) -> int:
+    """An end in the group of i whose node was tied to the far end of i in the cycle before, or -1."""
+    earlier, start = tables.earlier, signed(graph.node[i ^ 1])
+    for _ in range(min(degree_of(earlier, start), 4)):
+        node = signed(earlier.neighbour[earlier.seats[start] + below(random, degree_of(earlier, start))])
+        end = _end_in(graph, groups, node, groups.of_end[i], random)
+        if end >= 0 and node != graph.node[i]:
+            return end
+    return -1
+
+
+@step
+def _end_in(graph: Graph, groups: StubGroups, node: int, group: int, random: RandomState) -> int:
+    """One of a node's ends in a group, or -1."""
+    low, size = graph.seats[node], degree_of(graph, node)
+    while size > 1:
+        half = size >> 1
+        low += half * (groups.of_seat[low + half - 1] < group)
+        size -= half
+    if groups.of_seat[low] != group:
+        return -1
+    high = low + 1
+    while high < min(graph.seats[node + 1], low + 32) and groups.of_seat[high] == group:
+        high += 1
+    return int(graph.end[low + below(random, high - low)])
 
 
 @step

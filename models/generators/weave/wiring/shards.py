@@ -11,6 +11,16 @@ from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets
 
 
+class Earlier(NamedTuple):
+    """The ties of the cycle before, and how much of them is to come back."""
+
+    pairs: Ints = np.zeros((0, 2), np.int64)
+    events: Ints = np.zeros(0, np.int64)
+    """Per pair."""
+    tie_share: float = 0
+    event_share: float = 0
+
+
 class Shard(NamedTuple):
     """Its fields are those of `Summary`, unless they are described here."""
 
@@ -29,16 +39,20 @@ class Shard(NamedTuple):
     rank: Index
     thresholds: Ints
     directed: bool
+    earlier: Earlier
 
 
-def cut_shards(summary: Summary, node: Index) -> Iterator[Shard]:
+def cut_shards(summary: Summary, node: Index, earlier: Earlier | None = None) -> Iterator[Shard]:
     """Split a wiring, which is a node per end. Loops are in no shard."""
     home = np.searchsorted(summary.shards, summary.arcs, side="right") - 1
     by_home, starts = grouped(home), offsets(np.bincount(home))
-    phase, window = summary.part(PHASES * int(summary.lifetimes)) % PHASES, summary.part(WINDOWS)
+    phase, window = summary.part(PHASES * int(summary.lifetimes)), summary.part(WINDOWS)
     for k, (start, stop) in enumerate(pairwise(summary.shards)):
         events = by_home[starts[k] : starts[k + 1]]
         nodes, local = np.unique(node[start:stop], return_inverse=True)
+        own = earlier or Earlier()
+        inside = np.isin(own.pairs, nodes).all(axis=1)
+        own = own._replace(pairs=np.searchsorted(nodes, own.pairs[inside]), events=own.events[inside])
         yield Shard(
             nodes=nodes,
             node=local.astype(np.int32),
@@ -51,4 +65,5 @@ def cut_shards(summary: Summary, node: Index) -> Iterator[Shard]:
             rank=summary.rank[nodes],
             thresholds=summary.thresholds,
             directed=bool(summary.directed),
+            earlier=own,
         )

@@ -6,11 +6,12 @@ The log is viewed in 40 *snapshots*: each of 20 windows alone, and all up to the
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import comb
 
 from tempoloom.models.compiled import hot, signed, step, unsigned
-from tempoloom.models.generators.weave.bits import count_bits, lowest_bit
+from tempoloom.models.generators.weave.bits import count_bits, lowest_bit, quick_log2
 from tempoloom.models.generators.weave.clock import PHASES, WINDOWS
-from tempoloom.models.generators.weave.wiring.graph import Graph, degree_of, find
+from tempoloom.models.generators.weave.wiring.graph import Graph, degree_of, find, new_graph
 from tempoloom.models.generators.weave.wiring.shards import Shard
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records, Singles, run_starts
 
@@ -18,6 +19,9 @@ SNAPSHOTS = 2 * WINDOWS
 _WINDOW_BITS = (1 << WINDOWS) - 1
 _POOLED = PHASES // WINDOWS
 """Masses are summed over so many phases."""
+_DISPARITIES, _DELAYS = 8, 7
+_FEWEST_PARTNERS = 4
+"""Of a node whose disparity counts."""
 
 # Where each statistic starts. These six have a value per snapshot or per window,
 NODES = 0
@@ -25,7 +29,7 @@ LOG_DEGREES = NODES + SNAPSHOTS
 WEDGES = LOG_DEGREES + SNAPSHOTS
 CLAWS = WEDGES + SNAPSHOTS
 LONE_PAIRS = CLAWS + SNAPSHOTS
-STAR_MASS = LONE_PAIRS + SNAPSHOTS  # Σ w_j² · w_k over two ties of a node, with w events in one phase
+STAR_MASS = LONE_PAIRS + SNAPSHOTS  # Σ w_j (w_j - 1) w_k over two ties of a node, with w events in one phase
 # these one value,
 DEGREE_PRODUCTS = STAR_MASS + WINDOWS
 TIES_INSIDE = DEGREE_PRODUCTS + 1
@@ -35,18 +39,38 @@ BUSY = MISRANKING + 1  # pairs of a node and a phase in which it has an event
 SENDING = BUSY + 1  # or in which it sends one
 SENT_MASS = SENDING + 1  # Σ s_j · s_k over two ties of a node, with s events sent in one phase
 RECEIVED_MASS = SENT_MASS + 1
+STRENGTH_SQUARES = RECEIVED_MASS + 1  # Σ (a node's events)²
+DISPARITY = STRENGTH_SQUARES + 1  # nodes, by the half octave of degree · Σ w_j² / (Σ w_j)² over their ties
+RETURNING_TIES = DISPARITY + _DISPARITIES  # pairs that the cycle before had too
+RETURNING_EVENTS = RETURNING_TIES + 1  # Σ min(a pair's events, those in the cycle before)
 # and these, which are dear to find, come last.
-TRIANGLES = RECEIVED_MASS + 1
+TRIANGLES = RETURNING_EVENTS + 1
 CLUSTERING = TRIANGLES + 1
 TRIANGLE_ROUNDS = CLUSTERING + 1  # Σ min(w_j, w_k, w_l)
 ACTIVE_TRIANGLES = TRIANGLE_ROUNDS + 1
 CLOSED_TRIANGLES = ACTIVE_TRIANGLES + WINDOWS
 TRIANGLE_MASS = CLOSED_TRIANGLES + WINDOWS  # Σ w_j · w_k · w_l over a triangle's ties
-STATISTICS = TRIANGLE_MASS + WINDOWS
+CLOSURE_DELAYS = (
+    TRIANGLE_MASS + WINDOWS
+)  # triangles, by the octave of phases from their second tie to the third
+STATISTICS = CLOSURE_DELAYS + _DELAYS
+TRIANGLE_COUNTS = np.r_[TRIANGLES, ACTIVE_TRIANGLES:TRIANGLE_MASS, CLOSURE_DELAYS:STATISTICS]
+SINCE_FORMAT_1 = np.zeros(STATISTICS, np.bool_)
+SINCE_FORMAT_1[np.r_[STRENGTH_SQUARES:TRIANGLES, CLOSURE_DELAYS:STATISTICS]] = True
 
-_PLAN = np.dtype([("snapshots", "i8"), ("phases", "i8"), ("first", "i4"), ("events", "i4")], align=True)
+_PLAN = np.dtype(
+    [("snapshots", "i8"), ("phases", "i8"), ("first", "i4"), ("events", "i4"), ("born", "i4")], align=True
+)
 _NODE = np.dtype(
-    [("lone", "i8"), ("community", "i4"), ("share", "f4"), ("events", "i4"), ("rank", "i4")], align=True
+    [
+        ("lone", "i8"),
+        ("squares", "f8"),
+        ("community", "i4"),
+        ("share", "f4"),
+        ("events", "i4"),
+        ("rank", "i4"),
+    ],
+    align=True,
 )
 _MASS = np.dtype([("sent", "f4"), ("received", "f4"), ("squares", "f4")])
 LONE_DEGREE = 64
@@ -65,14 +89,18 @@ class Tables(NamedTuple):
     load: Index
     """[node, snapshot]: degree."""
     mass: Records
-    """[node, phase]: its events, and the sum of the squares of its ties' events."""
+    """[node, phase]: its events, and Σ w (w - 1) over its ties' events."""
     thresholds: Ints
     logs: Doubles
+    earlier: Graph
+    """The ties of the cycle before."""
+    earlier_events: Ints
+    """Per tie of that graph."""
 
 
 def new_tables(shard: Shard, graph: Graph) -> Tables:
     """Prepare to `count`."""
-    arcs, phase, window = shard.arcs, shard.phase, shard.window
+    arcs, phase, window = shard.arcs, shard.phase % PHASES, shard.window
     keys = np.sort(((arcs >> 1) * PHASES + phase) << 1 | arcs & 1)
     runs = run_starts(keys >> 1)
     events = np.diff(runs)
@@ -82,6 +110,8 @@ def new_tables(shard: Shard, graph: Graph) -> Tables:
     first = run_starts(plan)[:-1]
     plans = np.zeros(len(first), _PLAN)
     plans["first"], plans["events"] = first, np.add.reduceat(events, first)
+    plans["born"] = shard.phase.max()
+    np.minimum.at(plans["born"], arcs >> 1, shard.phase.astype(np.int32))
     tabled = len(shard.community) <= _TABLED_NODES
     if tabled:
         np.bitwise_or.at(
@@ -92,15 +122,17 @@ def new_tables(shard: Shard, graph: Graph) -> Tables:
     nodes = np.zeros(len(degree), _NODE)
     nodes["community"], nodes["rank"] = shard.community, shard.rank
     nodes["events"] = np.bincount(graph.node, plans["events"].repeat(2), len(degree))
+    nodes["squares"] = np.bincount(graph.node, plans["events"].repeat(2) ** 2.0, len(degree))
     nodes["share"] = 2 / np.maximum(degree * (degree - 1), 1)
     degrees = np.zeros((len(degree), SNAPSHOTS * tabled), np.int32)
     mass = np.zeros((len(degree), PHASES * tabled), _MASS)
     logs = np.log(np.maximum(np.arange(degree.max() + 2), 1))
-    return Tables(plans, counts, nodes, degrees, mass, shard.thresholds, logs)
+    earlier = new_graph(shard.earlier.pairs.ravel().astype(np.int32), nodes=len(degree))
+    return Tables(plans, counts, nodes, degrees, mass, shard.thresholds, logs, earlier, shard.earlier.events)
 
 
 def count(graph: Graph, tables: Tables) -> Doubles:
-    """Fill the tables of a new tables, and measure the graph."""
+    """Fill new tables, and measure the graph."""
     degree = np.diff(graph.seats)
     work = np.minimum(degree[graph.node[::2]], degree[graph.node[1::2]]).sum()
     # On a large dense graph, triangles are estimated from some of the ties.
@@ -112,6 +144,19 @@ def count(graph: Graph, tables: Tables) -> Doubles:
     return totals
 
 
+def rescale(target: Doubles, old: Ints, new: Ints, share: float = 1, closure: bool = False) -> None:
+    """Fit targets for a share of a graph with the `old` degrees to the `new` ones.
+
+    With `closure`, the triangles follow the wedges.
+    """
+    ties, wedges, claws = ((1 + comb(new, k).sum()) / (1 + share * comb(old, k).sum()) for k in (1, 2, 3))
+    target[WEDGES:CLAWS] *= wedges
+    target[CLAWS:LONE_PAIRS] *= claws
+    target[DEGREE_PRODUCTS] *= wedges**2 / ties
+    target[TIES_INSIDE] *= ties
+    target[TRIANGLE_COUNTS] *= wedges if closure else 1
+
+
 @hot
 def _count(graph: Graph, tables: Tables, stride: int, totals: Doubles) -> None:
     for end in graph.end:
@@ -120,7 +165,9 @@ def _count(graph: Graph, tables: Tables, stride: int, totals: Doubles) -> None:
             if tables.plans[plan].snapshots >> snapshot & 1:
                 grow(tables, signed(tables.load[node, snapshot]), snapshot, signed(1), totals)
                 load(graph, tables, node, snapshot, signed(1))
-        reseason(tables, node, signed(-1), signed(end), True, totals)
+        exchange_mass(tables, node, signed(-1), signed(end), True, totals)
+    for node in range(len(tables.nodes)):
+        add_strength(graph, node, signed(tables.nodes[node].events), tables.nodes[node].squares, 1.0, totals)
     for plan in range(len(tables.plans)):
         a, b = signed(graph.node[2 * plan]), signed(graph.node[2 * plan + 1])
         add_tie(graph, tables, plan, a, b, 1.0, totals)
@@ -163,7 +210,7 @@ def load(graph: Graph, tables: Tables, node: int, snapshot: int, ties: int) -> N
 
 
 @step
-def reseason(tables: Tables, node: int, old: int, new: int, keep: bool, change: Doubles) -> None:
+def exchange_mass(tables: Tables, node: int, old: int, new: int, keep: bool, change: Doubles) -> None:
     """A node gives up one end for another, phase by phase. With `keep`, its table is updated."""
     phases = tables.plans[new >> 1].phases | tables.plans[old >> 1].phases * (old >= 0)
     while phases:
@@ -174,15 +221,15 @@ def reseason(tables: Tables, node: int, old: int, new: int, keep: bool, change: 
         new_sent, new_received = _events(tables, new, phase)
         sent, received = mass.sent + new_sent - old_sent, mass.received + new_received - old_received
         before, after = old_sent + old_received, new_sent + new_received
-        others, squares = sent + received - after, mass.squares - before * before
-        gain = (after - before) * (squares + (after + before) * others)
+        others, squares = sent + received - after, mass.squares - before * (before - 1)
+        gain = (after - before) * (squares + (after + before - 1) * others)
         change[STAR_MASS + phase // _POOLED] += gain
         change[BUSY] += int(sent + received > 0) - int(mass.sent + mass.received > 0)
         change[SENDING] += int(sent > 0) - int(mass.sent > 0)
         change[SENT_MASS] += (new_sent - old_sent) * (sent - new_sent)
         change[RECEIVED_MASS] += (new_received - old_received) * (received - new_received)
         if keep:
-            mass.sent, mass.received, mass.squares = sent, received, squares + after * after
+            mass.sent, mass.received, mass.squares = sent, received, squares + after * (after - 1)
 
 
 @step
@@ -191,6 +238,23 @@ def add_tie(graph: Graph, tables: Tables, plan: int, a: int, b: int, sign: float
     if tables.nodes[a].community == tables.nodes[b].community:
         change[TIES_INSIDE] += sign
         change[EVENTS_INSIDE] += sign * tables.plans[plan].events
+    seat = find(tables.earlier, a, b) if len(tables.earlier_events) else -1
+    if seat >= 0:
+        before = tables.earlier_events[tables.earlier.end[seat] >> 1]
+        change[RETURNING_TIES] += sign
+        change[RETURNING_EVENTS] += sign * min(tables.plans[plan].events, before)
+
+
+@step
+def add_strength(graph: Graph, node: int, events: int, squares: float, sign: float, change: Doubles) -> None:
+    """A node has so many events, and such a sum of the squares of its ties' events."""
+    change[STRENGTH_SQUARES] += sign * events * events
+    if degree_of(graph, node) >= _FEWEST_PARTNERS:
+        # It is shared between two bins, so that small changes count.
+        level = 2 * float(quick_log2(degree_of(graph, node) * squares / (events * events)))
+        level = min(max(level, 0.0), _DISPARITIES - 1.001)
+        change[DISPARITY + int(level)] += sign * (int(level) + 1 - level)
+        change[DISPARITY + int(level) + 1] += sign * (level - int(level))
 
 
 @step
@@ -221,6 +285,9 @@ def add_triangles(
         )
         if snapshots:
             change[CLOSED_TRIANGLES + lowest_bit(snapshots >> WINDOWS)] += sign
+        p, q, r = tables.plans[plan].born, tables.plans[second].born, tables.plans[last].born
+        delay = 2 * max(p, q, r) + min(p, q, r) - p - q - r
+        change[CLOSURE_DELAYS + min(int(quick_log2(1 + 2 * delay)), _DELAYS - 1)] += sign
         windows = snapshots & _WINDOW_BITS
         while windows:
             change[ACTIVE_TRIANGLES + lowest_bit(windows)] += sign

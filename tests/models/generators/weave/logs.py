@@ -3,9 +3,12 @@
 import numpy as np
 
 from tempoloom.models.generators import weave
+from tempoloom.models.generators.method import Period
+from tempoloom.models.generators.weave.sampling import draw
+from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.generating import FitOptions
 
 
 def log_of(source, target, time, directed=True):
@@ -28,10 +31,21 @@ def chats(nodes=120, talks=500, seed=0, directed=True):
     return log_of(*np.array(rows).T, directed)
 
 
-def woven(log, scale=1.0, seed=0):
+def fitted(log, seed=0):
     state = weave.fit(log, FitOptions(), np.random.default_rng(seed))
-    events = weave.sample(state, SampleOptions(scale=scale), np.random.default_rng(seed))
+    weave.check(state, 2)
+    return state
+
+
+def woven(log, scale=1.0, seed=0, cycles=None, later=0, hub_growth=0):
+    """A network over the log's period or, `later` than that, over so many cycles."""
+    state, period = fitted(log, seed), None
+    if cycles:
+        start, _, cycle = weave.own_period(state)
+        period = Period(start + later, start + later + round(cycles * cycle), cycle)
+    events = draw(Summary(**state), scale, hub_growth, period, np.random.default_rng(seed))
     assert (np.diff(events.time) >= 0).all()
+    assert period is None or ((period.start <= events.time) & (events.time < period.stop)).all()
     return EdgeLog.of(*events, log.layout)
 
 

@@ -69,6 +69,27 @@ def test_any_log_keeps_its_habits_at_any_scale(log, scale):
         assert (network.source == network.target).sum() == scale * (log.source == log.target).sum()
 
 
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    odd_logs(),
+    st.sampled_from([0.5, 1, 2]),
+    st.sampled_from([0.6, 2, 3.5]),
+    st.integers(-9, 9),
+    st.floats(0, 1),
+)
+def test_any_log_keeps_its_habits_over_any_period(log, scale, cycles, later, hub_growth):
+    network = woven(
+        log,
+        scale,
+        cycles=cycles,
+        later=later * 20 * max(np.gcd.reduce(np.diff(log.time)), 1),
+        hub_growth=hub_growth,
+    )
+    # Over more time, a pair may well meet again.
+    assert not len(network) or habits(log) - {"each pair once", "each arc once"} <= habits(network)
+    assert len(set(log.time)) == 1 or (network.time % 20 == 7).all()
+
+
 def test_a_complete_graph_stays_complete():
     source, target = np.triu_indices(30, 1)
     network = woven(log_of(source, target, np.random.default_rng(0).permutation(len(source))))

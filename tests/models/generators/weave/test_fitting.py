@@ -33,8 +33,7 @@ def test_the_state_does_not_hold_the_real_order_or_times():
     log = chats()
     summary = summarise(log, np.random.default_rng(0))
     assert all((np.diff(arcs) >= 0).all() for arcs in np.split(summary.arcs, summary.epochs[1:-1]))
-    assert np.mean(summary.time == log.time) < 0.6
-    assert sorted(np.diff(summary.time)) == sorted(np.diff(log.time))
+    assert np.mean(np.isin(summary.time, log.time)) < 0.03
 
 
 def test_epochs_of_a_coarse_clock_are_not_timelines():

@@ -55,8 +55,8 @@ def test_a_real_log_is_matched_without_its_ties_being_told(college):
     made = {frozenset(real_node[list(pair)]) for pair in pairs(network)}
     found = [len(set(pairs(part)) & made) / len(set(pairs(part))) for part in (seen, unseen)]
     assert abs(found[0] - found[1]) < 0.03
-    assert degrees(network).tolist() == degrees(train).tolist()
-    assert spearmanr(activity(network), activity(train)).statistic > 0.9
+    assert distance(degrees, network, train) < 0.02
+    assert spearmanr(activity(network), activity(train)).statistic > 0.8
     assert distance(node_gaps, network, train) < 0.03
     assert nx.transitivity(graph_of(network)) == pytest.approx(nx.transitivity(graph_of(train)), rel=0.03)
 

@@ -4,30 +4,38 @@ from collections import Counter
 from itertools import combinations, pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.refinement import descent, motifs, statistics
+from tempoloom.models.generators.weave.refinement import descent, habits, motifs, statistics
 from tempoloom.models.generators.weave.refinement.event_index import new_event_index
 from tempoloom.models.generators.weave.refinement.proposals import new_bandit
 from tempoloom.models.generators.weave.residuals import new_residuals
 from tempoloom.models.generators.weave.state import Once
 from tempoloom.models.graph.random import new_random_state
 
-SPANS = np.array([4, 15])
+SPANS, DAY, PERIOD = np.array([4, 15]), 24, 7
 
 
 def random_block(rng, nodes, events):
     node = np.array(list(combinations(range(nodes), 2)), np.int32).ravel()
     arcs = rng.integers(len(node), size=events).astype(np.int32)
-    return Block(arcs, np.sort(rng.integers(events, size=events)), node, np.array([0, events]))
+    return Block(
+        arcs, np.sort(rng.integers(events, size=events)), node, np.array([0, events]), rng.random(nodes)
+    )
 
 
-def count(index, directed=True):
-    totals = np.zeros(statistics.STATISTICS)
-    assert statistics.count(index, statistics.new_meter(index, SPANS, directed, True), 10**9, totals)
-    return totals
+def setting_of(directed=True):
+    return statistics.Setting(SPANS, directed, True, int(Once.NOTHING), DAY, PERIOD)
+
+
+def count(block, index, directed=True):
+    """Of the events where the index has them."""
+    return statistics.count(block._replace(arcs=index.arcs[index.event]), index, setting_of(directed), 10**9)[
+        1
+    ]
 
 
 def events_of(block, index):
@@ -54,9 +62,11 @@ def test_motifs_match_enumeration(seed, nodes):
     rng = np.random.default_rng(seed)
     block = random_block(rng, nodes, 40)
     index = new_event_index(block, True, rng)
-    totals = count(index)
+    totals = count(block, index)
     for span, start in zip(SPANS, (statistics.SHORT_MOTIFS, statistics.LONG_MOTIFS), strict=True):
-        stars, twice, triangles = np.split(totals[start:][: motifs.MOTIFS], [motifs.PAIRS, motifs.TRIANGLES])
+        stars, twice, triangles = np.split(
+            totals[start:][: motifs.INSTANT_TRIANGLES], [motifs.PAIRS, motifs.TRIANGLES]
+        )
         ours = {"star": stars, "pair": twice / 2, "triangle": triangles}
         expected = enumerate_motifs(events_of(block, index), span)
         assert {family: sorted(counts[counts > 0]) for family, counts in ours.items()} == expected
@@ -72,34 +82,49 @@ def test_turns_and_gaps_match_a_walk_along_each_node():
         for (role, partner, time), (next_role, next_partner, later) in pairwise(own):
             turns[4 * (partner != next_partner) + 2 * role + next_role] += later - time <= SPANS[0]
             simultaneous += later == time
-    totals = count(index)
+    totals = count(block, index)
     assert totals[statistics.SHORT_TURNS : statistics.LONG_TURNS].tolist() == turns.tolist()
     assert totals[statistics.NODE_GAPS] == simultaneous
 
 
 @given(st.integers(0, 1000), st.integers(3, 12), st.booleans())
-def test_the_residuals_of_refinement_matches_a_fresh_count(seed, nodes, directed):
+def test_the_residuals_of_refinement_match_a_fresh_count(seed, nodes, directed):
     rng = np.random.default_rng(seed)
-    target = count(new_event_index(random_block(rng, nodes, 120), directed, rng), directed)
-    block = random_block(rng, nodes, 120)
-    index = new_event_index(block, directed, rng)
-    residuals = new_residuals(count(index, directed) - target)
-    residuals.weight[:], before = 1, np.sum(residuals.residual**2)
-    meter, window = statistics.new_meter(index, SPANS, directed, True), np.arange(120) // 60
-    early = set(index.event[:60])
-    descent._sweep(
-        index,
-        meter,
-        residuals,
-        window,
-        int(Once.NOTHING),
-        new_bandit(120, rng),
-        200_000,
-        new_random_state(rng),
+    other, block = random_block(rng, nodes, 120), random_block(rng, nodes, 120)
+    target, index = (
+        count(other, new_event_index(other, directed, rng), directed),
+        new_event_index(block, directed, rng),
     )
-    assert residuals.residual.tolist() == (count(index, directed) - target).tolist()
+    meter, totals = statistics.count(block, index, setting_of(directed), 10**9)
+    residuals = new_residuals(totals, target)
+    residuals.weight[:], before = 1, np.sum(residuals.residual**2)
+    early, window, bandit = set(index.event[:60]), np.arange(120) // 60, new_bandit(120, rng)
+    descent._sweep(index, meter, residuals, window, int(Once.NOTHING), bandit, 200_000, new_random_state(rng))
+    assert residuals.residual == pytest.approx(count(block, index, directed) - target, abs=1e-4)
     assert np.sum(residuals.residual**2) < before
     assert set(index.event[:60]) == early
+
+
+@given(st.integers(0, 1000))
+def test_habits_match_enumeration(seed):
+    rng = np.random.default_rng(seed)
+    block = random_block(rng, 4, 60)
+    index = new_event_index(block, True, rng)
+    events, totals = events_of(block, index), count(block, index)
+    trains = periodic = 0
+    for tie in combinations(range(4), 2):
+        gaps = np.diff([time for a, b, time in events if {a, b} == set(tie)])
+        trains += sum(all(gaps[i:j] <= SPANS[0]) for i, j in combinations(range(len(gaps) + 1), 2))
+        periodic += np.sum(gaps == PERIOD)
+    ours = totals[statistics.OWN_HABITS :]
+    assert (ours[habits.TRAIN_PAIRS], ours[habits.PERIODIC]) == (trains, periodic)
+    assert ours[habits.BATCH_PAIRS] == sum(e[::2] == f[::2] for e, f in combinations(events, 2))
+    instant = [three for three in combinations(events, 3) if three[0][2] == three[2][2]]
+    closed = sum(
+        len({frozenset(e[:2]) for e in three}) == len({n for e in three for n in e[:2]}) == 3
+        for three in instant
+    )
+    assert totals[statistics.SHORT_MOTIFS + motifs.INSTANT_TRIANGLES] == closed
 
 
 def test_a_hub_in_one_timestamp_is_measured_without_motifs():
@@ -108,6 +133,6 @@ def test_a_hub_in_one_timestamp_is_measured_without_motifs():
     block = Block(
         2 * np.arange(events, dtype=np.int32), np.zeros(events, np.int64), node, np.array([0, events])
     )
-    spans, totals = statistics.measure(block, SPANS, True, False, np.random.default_rng(0))
+    spans, totals = statistics.measure(block, setting_of()._replace(closed=False), np.random.default_rng(0))
     assert spans.tolist() == [-1, -1]
     assert totals[statistics.NODE_GAPS] == events - 1

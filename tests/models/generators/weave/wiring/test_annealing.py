@@ -8,22 +8,22 @@ from tempoloom.models.generators.weave.fitting import summarise
 from tempoloom.models.generators.weave.residuals import new_residuals
 from tempoloom.models.generators.weave.wiring import annealing, statistics
 from tempoloom.models.generators.weave.wiring.graph import new_graph
-from tempoloom.models.generators.weave.wiring.shards import cut_shards
+from tempoloom.models.generators.weave.wiring.shards import Earlier, cut_shards
 from tempoloom.models.graph.random import new_random_state
 from tests.models.generators.weave.logs import chats
 
 
-def recount(summary, node):
-    (shard,) = cut_shards(summary, node)
+def recount(summary, node, earlier=None):
+    (shard,) = cut_shards(summary, node, earlier)
     graph = new_graph(shard.node)
     return statistics.count(graph, statistics.new_tables(shard, graph))
 
 
-def test_the_tables_matches_networkx(hasty):
+def test_the_statistics_match_networkx(hasty):
     rng = np.random.default_rng(0)
     summary = summarise(chats(), rng)
     node = annealing.wire(summary, 1, rng)
-    totals, window = recount(summary, node), summary.part(statistics.WINDOWS)
+    totals, part = recount(summary, node), summary.part(statistics.WINDOWS)
     events = np.column_stack([node[summary.arcs], node[summary.arcs ^ 1]])
     whole = nx.Graph(events.tolist())
     assert totals[statistics.TRIANGLES] == pytest.approx(sum(nx.triangles(whole).values()) / 3)
@@ -33,7 +33,7 @@ def test_the_tables_matches_networkx(hasty):
     )
     assert totals[statistics.EVENTS_INSIDE] == np.sum(np.equal(*summary.community[events.T]))
     for k in range(statistics.WINDOWS):
-        window, so_far = (nx.Graph(events[rows].tolist()) for rows in (window == k, window <= k))
+        window, so_far = (nx.Graph(events[rows].tolist()) for rows in (part == k, part <= k))
         for snapshot, graph in ((k, window), (statistics.WINDOWS + k, so_far)):
             sizes = [len(part) for part in nx.connected_components(graph)]
             assert totals[statistics.NODES + snapshot] == len(graph)
@@ -47,19 +47,20 @@ def test_the_tables_matches_networkx(hasty):
 
 
 @pytest.mark.parametrize(("nodes", "directed"), [(20, True), (120, False), (600, True)])
-def test_the_residuals_of_annealing_matches_a_fresh_count(hasty, nodes, directed):
+def test_the_residuals_of_annealing_match_a_fresh_count(hasty, nodes, directed):
     rng = np.random.default_rng(1)
     summary = summarise(chats(nodes, directed=directed), rng)
     start = annealing.wire(summary, 1, rng)
-    (shard,) = cut_shards(summary, start)
+    earlier = Earlier(start.reshape(-1, 2).astype(np.int64), np.bincount(summary.arcs >> 1))
+    (shard,) = cut_shards(summary, start, earlier)
     graph, groups = annealing._start(shard, rng)
     tables = statistics.new_tables(shard, graph)
-    residuals = new_residuals(statistics.count(graph, tables))  # without weights, every swap is made
+    residuals = new_residuals(statistics.count(graph, tables), 0)  # without weights, every swap is made
     annealing._try(
         graph, tables, groups, residuals, np.tile(groups.ends, 5), np.zeros((0, 0)), new_random_state(rng)
     )
     assert np.mean(graph.node != start) > 0.5
-    assert residuals.residual == pytest.approx(recount(summary, graph.node), rel=1e-5, abs=1e-3)
+    assert residuals.residual == pytest.approx(recount(summary, graph.node, earlier), rel=1e-5, abs=1e-3)
     assert nx.Graph(graph.node.reshape(-1, 2).tolist()).number_of_edges() == len(start) // 2
     assert sorted(zip(summary.group, graph.node, strict=True)) == sorted(
         zip(summary.group, start, strict=True)

@@ -1,0 +1,93 @@
+"""New ties and nodes, each a chain of pieces from many real ones."""
+
+import numpy as np
+
+from tempoloom.models.generators.weave.recombination import noise
+from tempoloom.models.generators.weave.recombination.exchange import exchange_futures, match
+from tempoloom.models.generators.weave.state import Side
+from tempoloom.models.generators.weave.summary.ties import Plans
+from tempoloom.models.graph.arrays import (
+    Doubles,
+    Index,
+    Ints,
+    Singles,
+    grouped,
+    run_numbers,
+    run_starts,
+    shuffle_groups,
+    sort_runs,
+)
+
+
+def recombine_ties(
+    arcs: Index, epochs: Ints, stratum: Ints, when: Doubles, rng: np.random.Generator
+) -> Index:
+    """The events of each epoch, sorted by arc, after the plans of each stratum have been recombined."""
+    arcs, epoch = sort_runs(arcs, epochs), run_numbers(epochs)
+    real, way = (arcs >> 1).astype(np.int64), arcs & 1
+    plan = exchange_futures(real, epoch, np.array([1 - way, way], np.float64), stratum, when, rng)
+    weight = _sizes(np.bincount(real), np.bincount(plan), stratum, np.full(stratum.max() + 1, len(arcs)), rng)
+    taken, like = _rebalance(plan, epoch, weight, epoch[:, None].astype(np.float64), stratum, rng)
+    arcs = (2 * plan + way).astype(np.int32)
+    arcs[taken] = arcs[like]
+    return sort_runs(arcs, epochs)
+
+
+def recombine_nodes(
+    plans: Plans, epochs: Ints, traits: Singles, when: Doubles, rng: np.random.Generator
+) -> Index:
+    """A new node for each end. Node k starts like real node k, and goes on like others that are like it.
+
+    The result says who begins what kind of tie and when. It is no graph: pairs may repeat.
+    """
+    ends = np.flatnonzero(plans.side != Side.LOOP)
+    if not len(ends):
+        return plans.node
+    nodes, real = np.unique(plans.node[ends], return_inverse=True)
+    stratum = np.zeros(len(nodes), np.int64)
+    stratum[real] = (2 * plans.component + plans.side)[ends]
+    born = np.full(len(plans.node) // 2, len(when))
+    np.minimum.at(born, plans.arcs >> 1, run_numbers(epochs))
+    sent = np.bincount(plans.arcs, minlength=len(plans.node))
+    flows = np.sqrt([sent[ends], sent[ends ^ 1]])
+    marks = flows if sent[1::2].any() else flows.sum(axis=0, keepdims=True)
+    owner = exchange_futures(real, born[ends >> 1], marks, stratum, when, rng)
+
+    sides = np.bincount(stratum, minlength=stratum.max() // 2 * 2 + 2)
+    opposite = sides[np.arange(len(sides)) ^ 1]
+    most = np.where(opposite, opposite, sides - 1)
+    degree = _sizes(np.bincount(real), np.bincount(owner), stratum, most, rng)
+    taken, like = _rebalance(owner, born[ends >> 1], degree, traits.T[ends].astype(np.float64), stratum, rng)
+    owner[taken] = owner[like]
+    node = plans.node.copy()
+    node[ends] = nodes[owner]
+    return node
+
+
+def _sizes(real: Ints, chained: Ints, stratum: Ints, most: Ints, rng: np.random.Generator) -> Ints:
+    """Per owner, the size of its rank in a noisy copy of the real sizes, as the exchange narrows them.
+
+    Each stratum keeps its sum, and has `most` as the largest size that can be.
+    """
+    sizes = real.copy()
+    for kind, owners in enumerate(np.split(grouped(stratum), np.cumsum(np.bincount(stratum))[:-1])):
+        ranked = owners[shuffle_groups(chained[owners], rng)]
+        sizes[ranked] = np.sort(noise.blur_sizes(real[owners], most[kind], rng))
+    return sizes
+
+
+def _rebalance(
+    owner: Ints, epoch: Ints, sizes: Ints, traits: Doubles, stratum: Ints, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Items that change hands so that owners have these sizes, and for each an item of its new owner.
+
+    An owner draws its own items anew, with noise on each cell. An item that is not drawn goes to an owner
+    that drew a like one twice. `traits` is [item, trait].
+    """
+    order = grouped(epoch)
+    order = order[grouped(owner[order])]
+    cell = run_numbers(run_starts(owner[order] << 32 | epoch[order]))
+    copies = np.empty_like(owner)
+    copies[order] = noise.resample(owner[order], noise.cell_weights(cell, rng), sizes, rng)
+    wanted = np.repeat(np.arange(len(owner)), np.maximum(copies - 1, 0))
+    return match(traits, stratum[owner], wanted, np.flatnonzero(copies == 0), rng), wanted

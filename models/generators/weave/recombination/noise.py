@@ -1,0 +1,50 @@
+"""Noise on counts, with their totals kept."""
+
+import numpy as np
+
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, run_numbers, run_starts
+
+_CELL_NOISE = 0.2
+"""The spread of a cell's logarithm. More hides a count better, and spreads the heavy cells further."""
+_SIZE_NOISE = 0.03, 0.12
+"""The least and most by which a degree or weight is off. More hides hubs better, and misses more claws."""
+
+
+def resample(pool: Ints, weight: Doubles, totals: Ints, rng: np.random.Generator) -> Ints:
+    """Per item, a number of copies in proportion to its weight, so that each pool has its total.
+
+    It is systematic sampling: a run of items in one pool is off by less than one copy.
+    """
+    order = grouped(pool)
+    pools, starts = pool[order], run_starts(pool[order])
+    reached = np.cumsum(weight[order] / np.bincount(pool, weight)[pool][order]) - run_numbers(starts)
+    reached[starts[1:] - 1] = 1
+    drawn = np.floor(reached.clip(0, 1) * totals[pools] + 0.999 * rng.random(len(totals))[pools])
+    drawn = drawn.astype(np.int64)
+    copies = np.empty(len(pool), np.int64)
+    copies[order] = drawn - np.where(np.diff(pools, prepend=-1) > 0, 0, np.roll(drawn, 1))
+    return copies
+
+
+def cell_weights(cell: Ints, rng: np.random.Generator) -> Doubles:
+    """Per item, a random factor that it shares with its cell. A lone item has none."""
+    size = np.bincount(cell)
+    return np.asarray(rng.lognormal(0, _CELL_NOISE * (1 - 1 / np.maximum(size, 1)))[cell])
+
+
+def blur_cells(cell: Ints, fixed: Bools, pool: Ints, rng: np.random.Generator) -> Ints:
+    """Per item, its copies once each cell's size has noise. A pool keeps its size, and fixed items stay."""
+    copies, free = np.ones(len(cell), np.int64), np.flatnonzero(~fixed)
+    if len(free):
+        copies[free] = resample(pool[free], cell_weights(cell, rng)[free], np.bincount(pool[free]), rng)
+    return copies
+
+
+def blur_sizes(sizes: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """Sizes with the same sum and from 1 to `most`, of which no large one is exact."""
+    noise = rng.choice([-1, 1], len(sizes)) * rng.uniform(*_SIZE_NOISE, len(sizes))
+    change = np.rint(noise * np.minimum(sizes, np.maximum(most - sizes, 0))).astype(np.int64)
+    sign = np.sign(change.sum())
+    units = np.repeat(np.arange(len(sizes)), np.maximum(sign * change, 0))
+    undone = rng.choice(units, abs(change.sum()), replace=False)
+    return np.asarray(sizes + change - sign * np.bincount(undone, minlength=len(sizes)))

@@ -1,0 +1,97 @@
+"""A stored summary: the checks that make it safe for compiled code, and the fields of format 1."""
+
+import numpy as np
+
+from tempoloom.models.generators.method import State, require
+from tempoloom.models.generators.weave.ordering.candidates import LAGS
+from tempoloom.models.generators.weave.ordering.choice_model import HIDDEN
+from tempoloom.models.generators.weave.ordering.features import FEATURES
+from tempoloom.models.generators.weave.refinement import statistics as timing
+from tempoloom.models.generators.weave.state import Once, Side, Summary
+from tempoloom.models.generators.weave.wiring import statistics as structure
+from tempoloom.models.graph.arrays import sort_runs
+
+_KINDS = {
+    (np.bool_, 0): "directed",
+    (np.int64, 0): "once lifetimes short step day period",
+    (np.int64, 1): "time epochs blocks shards thresholds",
+    (np.int32, 1): "arcs group members community rank",
+    (np.int8, 1): "side",
+    (np.int64, 2): "spans",
+    (np.float64, 2): "structure timing",
+    (np.float32, 2): "lags choice_model",
+}
+_RENAMED = {"crowd": "group", "provinces": "shards", "years": "lifetimes", "critic": "choice_model"}
+_RENAMED |= {"shape": "structure", "rhythm": "timing"}
+_MOST_SPAN = 2**62
+
+
+def from_format_1(state: State) -> State:
+    """The same arrays under today's names. A target that format 1 lacks is NaN, and is not aimed at."""
+    state = {_RENAMED.get(name, name): array for name, array in state.items()}
+    for name, added in (("structure", structure.SINCE_FORMAT_1), ("timing", timing.SINCE_FORMAT_1)):
+        require(name in state and state[name].shape[1:] == (len(added) - added.sum(),))
+        targets = np.full((len(state[name]), len(added)), np.nan)
+        targets[:, ~added] = state[name]
+        state[name] = targets
+    state["structure"][:, structure.STAR_MASS : structure.DEGREE_PRODUCTS] = np.nan  # defined otherwise
+    return state | {"step": np.array(1), "day": np.array(0), "period": np.array(-1)}
+
+
+def check(state: State) -> None:
+    """Raise BadFile unless every index is in range, and the arrays agree with each other."""
+    require(set(state) == set(Summary._fields))
+    for (kind, dimensions), names in _KINDS.items():
+        require(all(state[n].dtype == kind and state[n].ndim == dimensions for n in names.split()))
+    summary = Summary(**state)
+    _check_events(summary)
+    _check_ends(summary)
+    _check_targets(summary)
+
+
+def _check_events(summary: Summary) -> None:
+    time, epochs, arcs = summary.time, summary.epochs, summary.arcs
+    require(len(time) == len(arcs) > 0 and (time[1:] >= time[:-1]).all())
+    span = int(time[-1]) - int(time[0])
+    require(span < _MOST_SPAN and 0 <= summary.once <= max(Once) and 1 <= summary.lifetimes <= len(time))
+    require(
+        1 <= summary.short < _MOST_SPAN and 1 <= summary.step < _MOST_SPAN and 0 <= summary.day < _MOST_SPAN
+    )
+    for cuts in (epochs, summary.blocks):
+        require(len(cuts) >= 2 and cuts[0] == 0 and cuts[-1] == len(time) and (cuts[1:] > cuts[:-1]).all())
+    require(np.isin(summary.blocks, epochs).all() and arcs.min() >= 0 and arcs.max() < len(summary.side))
+    require(np.array_equal(arcs, sort_runs(arcs, epochs)) and (summary.directed or not (arcs & 1).any()))
+    require(len(summary.side) == 2 * len(np.unique(arcs >> 1)))
+
+
+def _check_ends(summary: Summary) -> None:
+    side, group, shards, members = summary.side, summary.group, summary.shards, summary.members
+    require(len(shards) and shards[0] == 0 and shards[-1] <= len(side) and (shards[1:] > shards[:-1]).all())
+    ends = np.arange(len(side))
+    loops = ends >= shards[-1]
+    require(
+        not (shards & 1).any() and len(group) == len(side) and -1 <= group.min() <= group.max() < len(side)
+    )
+    require(np.array_equal(side, np.where(loops, Side.LOOP, ends % 2 * (not summary.closed))))
+    require(np.array_equal(group < 0, loops & (ends % 2 == 1)) and len(members) == np.sum(group >= 0))
+    require(0 <= members.min() <= members.max() < len(summary.community) == len(summary.rank))
+    # No group, and no node but by its loop, is in two shards or on two sides.
+    place = (3 * np.searchsorted(shards, ends, side="right") + side)[group >= 0]
+    order = np.argsort(group[group >= 0], kind="stable")
+    place, tied = place[order], side[group >= 0][order] != Side.LOOP
+    for owner, places in ((group[group >= 0][order], place), (members[tied], place[tied])):
+        require(len(np.unique(owner)) == len(np.unique(owner.astype(np.int64) << 32 | places)))
+    shard = np.unique(place[tied] // 3 << 32 | members[tied]) >> 32
+    require((np.unique(shard, return_counts=True)[1] >= 2).all())
+
+
+def _check_targets(summary: Summary) -> None:
+    blocks, lags = len(summary.blocks) - 1, summary.lags
+    require(summary.structure.shape == (len(summary.shards) - 1, structure.STATISTICS))
+    require(summary.timing.shape == (blocks, timing.STATISTICS) and summary.spans.shape == (blocks, 2))
+    require(not any((np.abs(targets) > 1e30).any() for targets in (summary.structure, summary.timing)))
+    require(-1 <= summary.spans.min() <= summary.spans.max() < _MOST_SPAN and len(summary.thresholds) < 64)
+    require(lags.shape == (2, LAGS) and (lags >= 0).all() and not lags[:, 0].any())
+    require(np.allclose(lags.sum(axis=1), 1, atol=1e-4, rtol=0))
+    weights = summary.choice_model
+    require(weights.shape == (FEATURES + 2, HIDDEN) and (np.abs(weights) < 1e6).all())
