@@ -14,6 +14,9 @@ from tempoloom.models.files.read import Source, read_friends, read_in_full
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.generators.generator import Generator
+from tempoloom.models.generators.outline import Outline
+from tempoloom.models.generators.streaming.sizes import check_memory, check_sample
+from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.inspection import Inspection
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.base import Options
@@ -22,6 +25,7 @@ from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.report.report import Report
+from tempoloom.models.report.sharing import check_audit
 from tempoloom.models.scorers import study
 from tempoloom.models.scorers.evaluation import Evaluation
 
@@ -55,24 +59,47 @@ def load(path: str | Path, /) -> Generator:
 
 
 def sample(generator: Generator | str | Path, /, **options: Any) -> ExportableLog:
-    """Sample a network, with the options `seed`, `scale`, `keep_ids` and `novelty`."""
-    sampling = SampleOptions.parse(**options)
-    return (generator if isinstance(generator, Generator) else load(generator)).sample(**dict(sampling))
+    """Sample a network in memory, with options such as `seed` and `scale`: see `SampleOptions`."""
+    return _generator(generator, options).sample(**options)
+
+
+def stream(generator: Generator | str | Path, /, **options: Any) -> Stream:
+    """Sample the network that `sample` would, of any size, to be iterated over or written in pieces."""
+    return _generator(generator, options).stream(**options)
 
 
 def generate(
     log: EdgeLog | Source, /, *, report: bool = True, audit: bool = False, **options: Any
 ) -> tuple[ExportableLog, Report | None]:
     """Fit, sample and compare in one call. It takes the options of `fit` and `sample`."""
+    with progress.span(0, 0.8):
+        real, network = fit_and_stream(log, options, audit=audit and report, in_memory=True)
+    with progress.span(0.8, 1):
+        return network.whole(), report_on(real, network, audit=audit) if report else None
+
+
+def fit_and_stream(
+    log: EdgeLog | Source, options: dict[str, Any], *, audit: bool, in_memory: bool = False
+) -> tuple[EdgeLog, Stream]:
+    """The first half of `generate`. What any of its steps would refuse is refused before fitting."""
     fitting, sampling = FitOptions.among(options), SampleOptions.among(options)
     real = _log(log, options, FitOptions, SampleOptions)
-    generators.check_sample(fitting.method, len(real), sampling)
-    with progress.span(0.02, 0.3):
+    events = check_sample(fitting.method, len(real), sampling, Outline.of(real) if len(real) else None)
+    if in_memory:
+        check_memory(events)
+    if audit:
+        check_audit(real)
+    with progress.span(0.02, 0.4):
         generator = _fit(real, fitting)
-    with progress.span(0.3, 0.8):
-        network = generator.sample(**dict(sampling))
-    with progress.span(0.8, 1):
-        return network, compare(real, network, audit=audit) if report else None
+    with progress.span(0.4, 1):
+        return real, generator.stream(**dict(sampling))
+
+
+def report_on(real: EdgeLog, network: Stream, *, audit: bool) -> Report:
+    """The second half of `generate`."""
+    from tempoloom.models.report.compare import compare  # loads numba
+
+    return compare(real, network.measured(), CompareOptions(audit=audit), share=network.measured_share)
 
 
 def compare(real: EdgeLog | Source, synthetic: EdgeLog | Source, /, **options: Any) -> Report:
@@ -98,7 +125,7 @@ def evaluate(
 ) -> Evaluation:
     """Score a downstream model, and with `augment` or `synthetic` ask whether synthetic data helps it.
 
-    The options are `scorer`, `task`, `augment`, `train_share`, `runs` and `seed`: see `EvaluateOptions`.
+    The options are those of `EvaluateOptions`, such as `scorer`, `task`, `augment` and `oversample`.
     """
     evaluating = EvaluateOptions.among(options)
     real = _log(log, options, EvaluateOptions)
@@ -108,6 +135,11 @@ def evaluate(
         None if synthetic is None else _synthetic(synthetic, real),
         None if friends is None else read_friends(friends, real),
     )
+
+
+def _generator(generator: Generator | str | Path, options: dict[str, Any]) -> Generator:
+    SampleOptions.parse(**options)  # a mistake in them need not wait for the file
+    return generator if isinstance(generator, Generator) else load(generator)
 
 
 def _fit(log: EdgeLog, options: FitOptions) -> Generator:

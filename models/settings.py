@@ -15,4 +15,6 @@ class Settings(BaseSettings):
     max_field_length: PositiveInt = 1 << 20
     max_read_seconds: PositiveFloat = 600
     """For one file."""
-    max_network_events: PositiveInt = 64_000_000
+    max_network_events: PositiveInt = 2_000_000_000
+    max_memory_events: PositiveInt = 64_000_000
+    """Of a network, or the base of a streamed one, that is held in memory whole."""

@@ -17,6 +17,7 @@ __all__ = [
     "Evaluation",
     "Generator",
     "Report",
+    "Stream",
     "TempoloomError",
     "__version__",
     "compare",
@@ -27,13 +28,15 @@ __all__ = [
     "load",
     "read",
     "sample",
+    "stream",
 ]
 
 if TYPE_CHECKING:
     from tempoloom.app.client import Client
-    from tempoloom.app.library import compare, evaluate, fit, generate, inspect, load, read, sample
+    from tempoloom.app.library import compare, evaluate, fit, generate, inspect, load, read, sample, stream
     from tempoloom.models.files.export import ExportableLog as EdgeLog
     from tempoloom.models.generators.generator import Generator
+    from tempoloom.models.generators.streaming.stream import Stream
     from tempoloom.models.report.report import Report
     from tempoloom.models.scorers.evaluation import Evaluation
 else:

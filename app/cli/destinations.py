@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.outputs import is_parquet, node_table_beside
+from tempoloom.models.outputs import node_table_beside
 
 STDOUT = Path("-")
 REPORT = (".html", ".htm", ".json")
@@ -37,7 +37,9 @@ class Destinations:
     def network(self, path: Path, *, with_nodes: bool) -> None:
         if path == STDOUT:
             return
-        is_parquet(path)  # refuses other formats
+        from tempoloom.models.files.write import format_of
+
+        format_of(path)  # refuses other formats
         self.claim(path)
         if with_nodes and (path.is_file() or not path.exists()):
             self.claim(node_table_beside(path))

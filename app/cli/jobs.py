@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tempoloom.app.cli import summaries
+from tempoloom.app.cli.delivery import Delivery
 from tempoloom.app.cli.destinations import REPORT, STDOUT, Destinations
 from tempoloom.app.cli.parameters import Json, output_option
-from tempoloom.app.cli.work import deliver
 from tempoloom.app.terminal import say, show
 from tempoloom.models.errors import BadOption
 from tempoloom.models.outputs import atomic
@@ -77,6 +77,12 @@ def cancel(job: Id, server: Server = LOCAL) -> None:
 
 
 @cli.command()
+def retry(job: Id, server: Server = LOCAL) -> None:
+    """Run a failed or cancelled job again, and print the id of the new one."""
+    show(_client(server).retry(job).id)
+
+
+@cli.command()
 def download(
     job: Id,
     output: Annotated[
@@ -91,7 +97,7 @@ def download(
     client = _client(server)
     links = client.wait(client.job(job)).links
     if not wants_report and "network" in links:
-        deliver(client.network(Path(links["network"]).name), output)
+        Delivery(output).deliver(client.network(Path(links["network"]).name))
         return
     choices = (
         ["report" if output.suffix.lower() == ".json" else "report_html"]

@@ -35,7 +35,9 @@ Server = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Run on this service. Its key, if any, is TEMPOLOOM_API_KEY."),
 ]
-NetworkOutput = Annotated[Path, output_option("The network: .csv, .csv.gz or .parquet, or - for stdout.")]
+NetworkOutput = Annotated[
+    Path, output_option("The network: .csv or .jsonl (also .gz), .parquet, or - for stdout.")
+]
 
 
 def flag(field: str) -> str:
@@ -49,7 +51,7 @@ def as_flags(error: TempoloomError) -> str:
     if error.field is None or error.field not in options:
         return message
     spelled = flag(error.field)
-    if message.startswith(f"{error.field}:") or "_" in error.field:
+    if message.startswith((f"{error.field}:", f"{error.field} ")) or "_" in error.field:
         message = message.replace(error.field, spelled, -1 if "_" in error.field else 1)
     return message if spelled in message else f"{message} (Option: {spelled})"
 

@@ -1,12 +1,14 @@
 """The commands that do the work: in this process, or on a service with --server."""
 
-import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tempoloom.app.cli import summaries
+from tempoloom.app.cli.delivery import Delivery, Format, MaxError, Pace, Requirements, RequireShareable
 from tempoloom.app.cli.destinations import REPORT, STDOUT, Destinations
 from tempoloom.app.cli.parameters import (
     Json,
@@ -20,6 +22,7 @@ from tempoloom.app.cli.parameters import (
     takes,
 )
 from tempoloom.app.terminal import say, show, showing_progress
+from tempoloom.models import progress
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
@@ -27,7 +30,7 @@ from tempoloom.models.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from tempoloom.app.remote import RemoteNetwork
-    from tempoloom.models.files.export import ExportableLog
+    from tempoloom.models.generators.streaming.stream import Stream
     from tempoloom.models.report.report import Report
     from tempoloom.models.scorers.evaluation import Evaluation
 
@@ -66,6 +69,10 @@ def generate(
         bool, typer.Option("--audit", help=CompareOptions.model_fields["audit"].description)
     ] = False,
     summary: Annotated[bool, typer.Option(help="Measure closeness and copying at the end.")] = True,
+    max_error: MaxError = None,
+    require_shareable: RequireShareable = False,
+    format: Format = None,
+    pace: Pace = None,
     nodes: Nodes = None,
     server: Server = None,
     **options: Any,
@@ -74,13 +81,35 @@ def generate(
     destinations = Destinations(log, nodes)
     destinations.network(output, with_nodes=nodes is not None)
     destinations.claim(report, REPORT)
-    measure = summary or audit or report is not None
+    delivery, required = Delivery(output, format, pace), Requirements(max_error, require_shareable)
+    delivery.check(server)
+    audit = audit or require_shareable
+    needed = audit or report is not None or bool(required)
     with showing_progress():
-        network, findings = _verbs(server).generate(log, nodes=nodes, report=measure, audit=audit, **options)
-    deliver(network, output)
+        with progress.span(0, 0.7):
+            network, measure = _generate(log, server, options | {"nodes": nodes}, audit, summary or needed)
+        # What has gone down a pipe cannot be taken back, so there the report comes first.
+        withheld = output == STDOUT and bool(required) and bool(required.unmet(measure()))
+        with progress.span(0.7, 0.8):
+            taken = not withheld and delivery.deliver(network)
+        with progress.span(0.8, 1):
+            findings = measure() if needed or (summary and taken) else None
     if findings is not None:
         say("", *findings.headlines())
         _save(findings, report)
+        required.enforce(findings)
+
+
+def _generate(
+    log: Path, server: str | None, options: dict[str, Any], audit: bool, measured: bool
+) -> tuple["Stream | RemoteNetwork", Callable[[], "Report"]]:
+    """The network, and a function that gives its report."""
+    verbs = _verbs(server)
+    if server:
+        network, findings = verbs.generate(log, report=measured, audit=audit, **options)
+        return network, lambda: findings
+    real, network = verbs.fit_and_stream(log, options, audit=audit)
+    return network, cache(lambda: verbs.report_on(real, network, audit=audit))
 
 
 @takes(FitOptions, ReadOptions)
@@ -104,14 +133,20 @@ def fit(
 def sample(
     generator: Annotated[Path, input_argument("GENERATOR", "A file that `tempoloom fit` wrote.")],
     output: NetworkOutput,
+    format: Format = None,
+    pace: Pace = None,
     server: Server = None,
     **options: Any,
 ) -> None:
     """Make a network from a fitted generator."""
     Destinations(generator).network(output, with_nodes=True)
+    delivery, verbs = Delivery(output, format, pace), _verbs(server)
+    delivery.check(server)
     with showing_progress():
-        network = _verbs(server).sample(generator, **options)
-    deliver(network, output)
+        with progress.span(0, 0.5):
+            network = (verbs.sample if server else verbs.stream)(generator, **options)
+        with progress.span(0.5, 1):
+            delivery.deliver(network)
 
 
 @takes(CompareOptions, ReadOptions)
@@ -119,6 +154,7 @@ def compare(
     real: Annotated[Path, input_argument("REAL", "The real log.")],
     synthetic: Annotated[Path, input_argument("SYNTHETIC", "The output of any generator.")],
     output: PageOutput = None,
+    max_error: MaxError = None,
     nodes: Nodes = None,
     json: Json = False,
     server: Server = None,
@@ -126,9 +162,11 @@ def compare(
 ) -> None:
     """Report how close a synthetic log is to a real one, and how much of it is copied."""
     Destinations(real, synthetic, nodes).claim(output, REPORT)
+    required = Requirements(max_error)
     with showing_progress():
         findings = _verbs(server).compare(real, synthetic, nodes=nodes, **options)
     _present(findings, output, json)
+    required.enforce(findings)
 
 
 @takes(EvaluateOptions, ReadOptions)
@@ -147,15 +185,6 @@ def evaluate(
     with showing_progress():
         scores = _verbs(server).evaluate(log, synthetic=synthetic, friends=friends, nodes=nodes, **options)
     _present(scores, output, json)
-
-
-def deliver(network: "ExportableLog | RemoteNetwork", output: Path) -> None:
-    if output == STDOUT:
-        network.write(sys.stdout.buffer)
-        if network.has_node_table:
-            say("The node table is not written, as stdout holds one table. Name a file with -o to get it.")
-    written = ["the network"] if output == STDOUT else network.save(output)
-    say(f"Wrote {' and '.join(map(str, written))}: {len(network):,} events, seed {network.seed}.")
 
 
 def _present(result: "Report | Evaluation", output: Path | None, json: bool) -> None:

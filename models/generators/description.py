@@ -5,13 +5,15 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.model import AttributeModel
-from tempoloom.models.files.infer.times import as_text
+from tempoloom.models.attributes.screen import Table
+from tempoloom.models.episodes.model import EpisodeModel
+from tempoloom.models.files.spelling import as_text
 from tempoloom.models.generators.method import METHODS, require
 from tempoloom.models.generators.outline import DAY, Outline
 from tempoloom.models.generators.storage import Header
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Clock, Layout
-from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 
 MOST_DECIMALS = 400
 """More than any float is written with."""
@@ -41,14 +43,38 @@ class FirstDescription(Header):
             require(len({column.name for column in columns}) == len(columns))
             require(all(0 <= (column.decimals or 0) <= MOST_DECIMALS for column in columns))
         check_times(np.zeros(1, np.int64), self.layout.clock)
+        try:
+            self.attributes.check(self.layout)
+        except ValueError:
+            require(False)
 
 
 class Description(FirstDescription):
     outline: Outline
+    episodes: EpisodeModel | None = None
+
+    def ids_for(self, numbers: Ints, is_target: Bools, options: SampleOptions) -> pl.Series:
+        """The ids of a network's nodes, from their numbers in order of first appearance."""
+        if options.id_style == "like" and self.attributes.ids:
+            return self.attributes.ids.spell(numbers.astype(np.int64), options.seed or 0, is_target)
+        return pl.Series(numbers).cast(pl.String)
+
+    def keyed(
+        self, table: Table, rows: pl.DataFrame, first: int, options: SampleOptions
+    ) -> pl.DataFrame | None:
+        """Rows of a network's table, with the keys of those from `first` on. None if it has no columns."""
+        keys = self.attributes.keys(
+            table, first, len(rows), id_style=options.id_style, seed=options.seed or 0
+        )
+        return rows.with_columns(*keys.values()) if rows.width else None
 
     def check(self, active: Ints) -> None:
         super().check(active)
         require(self.outline.clock == self.layout.clock)
+        require(bool(self.outline.no_episodes) == (self.episodes is None))
+        if episodes := self.episodes:
+            require(episodes.count <= episodes.events <= self.events)
+            require(episodes.suits(self.layout))
 
 
 def check_times(time: Ints, clock: Clock) -> None:

@@ -1,8 +1,8 @@
-"""A fitted generator: one method's state, the attribute model, and the form of the log."""
+"""A fitted generator: one method's state, the models of attributes and episodes, and the form of the log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,18 +13,26 @@ from threadpoolctl import threadpool_limits
 
 from tempoloom.models import progress
 from tempoloom.models.attributes.model import AttributeModel
-from tempoloom.models.errors import BadFile, BadOption, TooLarge, Unsuitable
+from tempoloom.models.attributes.screen import check_keep_values
+from tempoloom.models.episodes.finding import Episodes, find_episodes, masked
+from tempoloom.models.episodes.labels import table_of
+from tempoloom.models.episodes.model import EpisodeModel
+from tempoloom.models.episodes.planting import Order, Planted, plant
+from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description, FirstDescription, check_times
 from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, METHODS, State, implementation, require
 from tempoloom.models.generators.outline import Outline
-from tempoloom.models.generators.storage import FORMAT, Header, pack, unpack
+from tempoloom.models.generators.storage import Header, pack, unpack
+from tempoloom.models.generators.streaming.sizes import check_memory, check_sample, copies_for
+from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.base import draw_seed
-from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.outputs import atomic
-from tempoloom.models.settings import Settings
+
+__all__ = ["Generator", "check_sample", "fit"]
 
 
 @contextmanager
@@ -44,35 +52,82 @@ class Generator:
     def __repr__(self) -> str:
         return f"<Generator: {self.description.options.method}, fitted on {self.description.events:,} events>"
 
-    @_repeatable()
     def sample(self, **given: Any) -> ExportableLog:
-        """Make a network, with the options of `SampleOptions`."""
+        """Make a network in memory, with the options of `SampleOptions`."""
+        check_memory(self._size(SampleOptions.parse(**given)))
+        return self.stream(**given).whole()
+
+    def stream(self, **given: Any) -> Stream:
+        """Make the network that `sample` would, to be taken or written in pieces."""
         about = self.description
         seed = next(seed for seed in (given.get("seed"), about.options.seed, draw_seed()) if seed is not None)
         options = SampleOptions.parse(**given | {"seed": seed})
-        check_sample(about.options.method, about.events, options, about.outline)
         if options.keep_ids and about.ids is None:
             raise BadOption(
                 "This generator was saved without the real ids. "
                 "Fit it again with --with-ids (with_ids=True in Python).",
                 field="keep_ids",
             )
-        for_events, for_attributes = np.random.default_rng(options.seed).spawn(2)
-        with progress.span(0, 0.95):
-            events = implementation(about.options.method).sample(self.state, options, None, for_events)
+        if options.id_style == "like" and about.attributes.ids is None:
+            raise BadOption(
+                "This generator does not know the shape of the ids. Fit it again.", field="id_style"
+            )
+        return self.stream_of(self._base(options, options.scale / self._copies(options)))
 
+    def stream_of(self, base: EdgeLog) -> Stream:
+        """The stream whose `base` this is, with no more sampling."""
+        assert base.provenance is not None
+        return Stream(base, self._copies(base.provenance.options), self.description)
+
+    def _size(self, options: SampleOptions) -> int:
+        about = self.description
+        return check_sample(about.options.method, about.events, options, about.outline)
+
+    def _copies(self, options: SampleOptions) -> int:
+        return copies_for(self._size(options), options.scale)
+
+    @_repeatable()
+    def _base(self, options: SampleOptions, scale: float) -> ExportableLog:
+        about, method = self.description, implementation(self.description.options.method)
+        for_events, for_attributes, for_episodes = np.random.default_rng(options.seed).spawn(3)
+        period = about.outline.period(options)
+        with progress.span(0, 0.95):
+            events = method.sample(
+                self.state, options.model_copy(update={"scale": scale}), period, for_events
+            )
+        if len(events.time) == 0:
+            raise Unsuitable(
+                "duration: the log is silent at such a time. Choose a longer period or another start.",
+                field="duration",
+            )
         check_times(events.time, about.layout.clock)
+        last = max(events.source.max(), events.target.max()) if about.holds_log else len(self.active) - 1
+        planted: Planted | None = None
+        if about.episodes and (about.episodes.lifted or options.oversample > 1):
+            progress.report("planting episodes", 0.95)
+            cycles = period.cycles if period else 1
+            order = Order(scale, cycles, options.oversample, about.outline.step, len(self.active))
+            planted = plant(about.episodes, events, order, for_episodes)
+            events = planted.events
+
         source, target, drawn = _by_first_appearance(events.source, events.target)
-        count = len(self.active)
-        origin = np.where(about.holds_log | (drawn < count), self.active[drawn % count], -1)
+        origin = np.where(drawn <= last, self.active[drawn % len(self.active)], -1)
         if options.keep_ids:
             ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin)
         else:
-            ids = pl.int_range(len(origin), eager=True).cast(pl.String)
-        provenance = Provenance(about.options.method, options, about.fingerprint, origin, about.options)
-        network = ExportableLog(source, target, events.time, ids, about.layout, provenance=provenance)
+            ids = about.ids_for(np.arange(len(drawn)), np.bincount(target, minlength=len(drawn)) > 0, options)
+        made = Provenance(about.options.method, options, about.fingerprint, origin, about.options, period)
+        network = ExportableLog(source, target, events.time, ids, about.layout, provenance=made)
         progress.report("drawing attributes", 0.95)
-        return about.attributes.draw(network, for_attributes)
+        network = about.attributes.draw(
+            network, for_attributes, given=planted.given(drawn) if planted else {}
+        )
+        if options.id_style == "like":
+            columns, nodes = (
+                about.keyed(table, table_of(network, table), 0, options) for table in ("events", "nodes")
+            )
+            network = replace(network, attributes=columns, nodes=nodes)
+        return planted.finish(network, drawn, about.layout) if planted else network
 
     def dumps(self, *, with_ids: bool = False) -> bytes:
         """The generator as a safetensors file. One that holds the log anyway always has the ids."""
@@ -95,15 +150,13 @@ class Generator:
         state = {name.removeprefix("state."): array for name, array in arrays.items()}
         method = implementation(stored.options.method)
         method.check(state, format)
-        fields = dict(stored)
-        if format == 1:
-            require(len(state["time"]) == stored.events)
-            fields |= dict(Header(), outline=Outline.of_times(state["time"], stored.layout.clock))
-        return cls(
-            Description(**fields),
-            state if format == FORMAT else method.upgrade(state, format, stored.layout),
-            active,
-        )
+        if isinstance(stored, Description):
+            return cls(stored, state, active)
+        require(len(state["time"]) == stored.events)
+        outline = Outline.of_times(state["time"], stored.layout.clock)
+        state = method.upgrade(state, format, stored.layout)
+        fields: dict[str, Any] = dict(stored) | dict(Header(), outline=outline.over(method.own_period(state)))
+        return cls(Description(**fields), state, active)
 
     def save(self, path: str | Path, *, with_ids: bool = False) -> None:
         """Write the generator to a file. Sampling it with `keep_ids` later needs `with_ids`."""
@@ -120,43 +173,49 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
     if len(log) == 0:
         raise Unsuitable("The log has no events to learn from.")
     # Seeded by the log, so that a fit is repeatable, yet by a digest that no generator stores.
-    for_method, for_attributes, for_order = np.random.default_rng(log.digest("fit")).spawn(3)
+    for_method, for_attributes, for_order, for_episodes = np.random.default_rng(log.digest("fit")).spawn(4)
+    progress.report("learning attributes", 0)
+    check_keep_values(log, options.keep_values)
+    found = find_episodes(log)
+    outline, episodes = Outline.of(log, found), None
+    found = None if outline.no_episodes else found
+    attributes = AttributeModel.fit(_for_attributes(log, found), for_attributes, options.keep_values)
+    if found and found.label.name not in (found.group, *attributes.order.get(found.label.table, ())):
+        found, outline = None, outline.model_copy(update={"no_episodes": "the label's column is left out"})
+    if found:
+        episodes = EpisodeModel.fit(
+            *masked(log, found, options.keep_values), attributes.free_numbers, outline.step, for_episodes
+        )
+    rest = log.take(found.episode < 0) if found and found.cohesive else log
     # Ids are often given out in order of arrival, so that nodes with neighbouring ones tend to be tied.
-    active = for_order.permutation(np.flatnonzero(np.bincount(np.concatenate([log.source, log.target]))))
+    active = for_order.permutation(np.flatnonzero(np.bincount(np.concatenate([rest.source, rest.target]))))
     number = np.zeros(log.node_count, np.int64)
     number[active] = np.arange(len(active))
-    bare = EdgeLog(number[log.source], number[log.target], log.time, log.ids.gather(active), log.layout)
-    with progress.span(0, 0.95):
-        state = implementation(options.method).fit(bare, options, for_method)
-    progress.report("learning attributes", 0.95)
+    bare = EdgeLog(number[rest.source], number[rest.target], rest.time, log.ids.gather(active), log.layout)
+    method = implementation(options.method)
+    with progress.span(0.05, 1):
+        state = method.fit(bare, options, for_method)
     description = Description(
         options=options,
         holds_log=METHODS[options.method].holds_log,
         events=len(log),
         fingerprint=log.fingerprint,
         layout=log.layout,
-        attributes=AttributeModel.fit(log, for_attributes),
+        attributes=attributes,
         ids=log.ids.to_list(),
-        outline=Outline.of(log),
+        outline=outline.over(method.own_period(state)),
+        episodes=episodes,
     )
     return Generator(description, state, active)
 
 
-def check_sample(method: Method, events: int, options: SampleOptions, outline: Outline | None = None) -> int:
-    """Refuse, before any work is done, a sample that cannot be made from a log of this many events.
-
-    Returns about how many events it will have. Without the log's outline, some refusals come only later.
-    """
-    if options.novelty is not None and method != "taggen":
-        raise BadOption("novelty applies to the taggen method only.", field="novelty")
-    limit = Settings().max_network_events
-    if events * options.scale > limit:
-        raise TooLarge(
-            f"Scale {options.scale:g} would make {round(events * options.scale):,} events, and the limit is "
-            f"{limit:,} (TEMPOLOOM_MAX_NETWORK_EVENTS). Lower the scale.",
-            field="scale",
-        )
-    return round(events * options.scale)
+def _for_attributes(log: EdgeLog, found: Episodes | None) -> EdgeLog:
+    """The log with its label named, and without the column that numbers episodes, which planting fills."""
+    if found is None:
+        return log
+    rest = log.attributes.drop(found.group) if found.group and log.attributes is not None else log.attributes
+    layout = log.layout.model_copy(update={"label": found.label.name})
+    return replace(log, attributes=rest if rest is not None and rest.width else None, layout=layout)
 
 
 def _by_first_appearance(source: Ints, target: Ints) -> tuple[Ints, Ints, Ints]:

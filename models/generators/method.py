@@ -34,7 +34,7 @@ class Period(NamedTuple):
 
 
 class Implementation(Protocol):
-    """A module with four functions.
+    """A module with five functions.
 
     The log that `fit` sees has no node without an event. If it has n nodes, a sampled node k below n is
     the namesake of its node k.
@@ -46,6 +46,9 @@ class Implementation(Protocol):
         self, state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
     ) -> Events:
         """Events over `period`, or over the log's own if that is None."""
+
+    def own_period(self, state: State) -> Period:
+        """The period that `sample` fills by default."""
 
     def check(self, state: State, format: int) -> None:
         """Raise BadFile unless a state from a file is safe to sample: compiled code trusts its arrays."""

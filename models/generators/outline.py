@@ -8,11 +8,14 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
+from tempoloom.models.episodes.finding import Episodes, find_episodes
+from tempoloom.models.episodes.model import obstacle
 from tempoloom.models.errors import BadOption
 from tempoloom.models.generators.method import Period
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.generating import SampleOptions
 
 DAY = 86_400
 SECONDS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
@@ -32,16 +35,34 @@ class Outline(Frozen):
     """Every time of the log is a whole number of steps after the first."""
     cycle: Ticks = Field(gt=0)
     """The length of 1x: the span and one step, rounded up to whole days if the log has a calendar."""
+    in_episodes: float = Field(default=0, ge=0, le=1)
+    """The share of the events that are in labelled episodes."""
+    no_episodes: str = Field(default="an earlier version fitted this generator", max_length=2000)
+    """Why there are none to plant, or "" if there are."""
 
     @classmethod
-    def of(cls, log: EdgeLog) -> Self:
-        return cls.of_times(log.time, log.layout.clock)
+    def of(cls, log: EdgeLog, found: Episodes | None = None) -> Self:
+        """`found` spares the search for the log's episodes."""
+        found = found or find_episodes(log)
+        share = 0 if found is None else float((found.episode >= 0).mean())
+        facts = {"in_episodes": share, "no_episodes": obstacle(found)[:2000]}
+        return cls.of_times(log.time, log.layout.clock).model_copy(update=facts)
 
     @classmethod
     def of_times(cls, time: Ints, clock: Clock) -> Self:
         first, step = int(time[0]), int(np.gcd.reduce(np.diff(time))) or 1
         unit = DAY * clock.ticks_per_second if clock.ticks_per_second else 1
         return cls(clock=clock, first=first, step=step, cycle=_round_up(int(time[-1]) - first + step, unit))
+
+    def over(self, own: Period) -> Self:
+        """With a method's own period in place of the log's, whose first time is someone's event."""
+        return self.model_copy(update={"first": own.start, "cycle": own.cycle})
+
+    def period(self, options: SampleOptions) -> Period | None:
+        """None for the log's own."""
+        if options.duration is None and options.start is None:
+            return None
+        return self.resolve(options.duration, options.start)
 
     def resolve(self, duration: str | None, start: str | None) -> Period:
         """The period that the options of these names describe."""

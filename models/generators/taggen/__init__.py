@@ -1,6 +1,6 @@
 """TagGen (Zhou et al., KDD 2020): edit temporal walks under a discriminator's eye, and assemble them."""
 
 from tempoloom.models.generators.taggen.pipeline import fit, sample
-from tempoloom.models.generators.taggen.state import check, upgrade
+from tempoloom.models.generators.taggen.state import check, own_period, upgrade
 
-__all__ = ["check", "fit", "sample", "upgrade"]
+__all__ = ["check", "fit", "own_period", "sample", "upgrade"]

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from tempoloom.models.device import device
-from tempoloom.models.generators.method import State, require
+from tempoloom.models.generators.method import Period, State, require
 from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.embeddings import DIMENSIONS
 from tempoloom.models.generators.taggen.occurrences import Real
@@ -29,6 +29,11 @@ def discriminator_of(state: State) -> Discriminator:
     weights = {name: torch.tensor(state[WEIGHTS + name]) for name in discriminator.state_dict()}
     discriminator.load_state_dict(weights)
     return discriminator.to(device())
+
+
+def own_period(state: State) -> Period:
+    start, stop = int(state["time"][0]), int(state["time"][-1]) + 1
+    return Period(start, stop, stop - start)
 
 
 def check(state: State, format: int) -> None:

@@ -9,6 +9,7 @@ import sys
 import polars as pl
 import pytest
 
+import tempoloom
 from tempoloom.app.cli.main import main
 from tests.service import small_log
 
@@ -94,6 +95,15 @@ def test_a_node_table_comes_back_beside_the_network(run, folder):
         ("generate log.csv -o out.csv --scale 2 --keep-ids", "--keep-ids"),
         ("generate log.csv -o out.csv --novelty 0.5", "taggen"),
         ("generate log.csv -o out.csv --method other", "weave"),
+        ("generate log.csv -o out.csv --oversample 2", "no rare label"),
+        ("generate log.csv -o out.csv --format jsonl", "follows its name"),
+        ("generate log.csv -o out.csv --pace 2", "-o -"),
+        ("generate log.csv -o - --pace 0", "above 0"),
+        ("generate log.csv -o - --max-error nan", "from 0 to 1"),
+        ("generate log.csv -o out.csv --method taggen --hub-growth 1", "--hub-growth needs the method Weave"),
+        ("generate log.csv -o out.csv --duration 100000x --scale 1000", "the limit is"),
+        ("generate log.csv -o out.csv --duration soon", "--duration"),
+        ("generate log.csv -o out.csv --id-style like --keep-ids", "--id-style"),
         ("sample log.csv -o out.csv", "not a Tempoloom generator"),
         ("evaluate log.csv --task node", "evolvegcn"),
     ],
@@ -150,3 +160,30 @@ def test_a_terminal_gets_a_progress_bar(folder):
             shown += os.read(screen, 4096)
     os.close(screen)
     assert "━" in shown.decode(errors="ignore")
+
+
+def test_json_lines_go_to_a_file_and_to_stdout(run, folder):
+    run("fit log.csv -o fitted")
+    run("sample fitted -o out.jsonl --seed 3")
+    assert (
+        run("sample fitted -o - --format jsonl --pace 1e9 --seed 3")[1] == (folder / "out.jsonl").read_text()
+    )
+    assert pl.read_ndjson("out.jsonl").equals(tempoloom.sample("fitted", seed=3).to_frame())
+
+
+def test_a_report_that_falls_short_gives_status_3_and_nothing_goes_down_the_pipe(run):
+    assert run("generate log.csv -o out.csv --seed 3 --max-error 0.9 --no-summary")[0] == 0
+    assert run("compare log.csv out.csv --max-error 0.0001")[0] == 3
+    status, out, err = run("generate log.csv -o - --seed 3 --keep-ids --require-shareable")
+    assert (status, out) == (3, "")
+    assert "needs 'share'" in err
+
+
+def test_a_reader_that_stops_early_ends_the_command_quietly(run, monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        status, _, err = run("generate log.csv -o -")
+    assert status == 0
+    assert all("% " in line[:5] for line in err.splitlines())

@@ -1,0 +1,1 @@
+"""Labelled episodes, such as laundering schemes: found, lifted out of a log, and planted anew."""

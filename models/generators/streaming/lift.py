@@ -1,0 +1,112 @@
+"""A random lift (Amit and Linial, 2002): copies of a base network, joined by permuting some ties' ends.
+
+Every copy of a node has the base node's ties and events, so degrees, weights and counts stay exactly as they
+are. Each copy runs a little ahead of or behind the base's clock, and all meet again between *segments* of the
+base's events. So any run of segments can be made without the others.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.events import Events
+from tempoloom.models.log import EdgeLog
+
+SEGMENT = 512
+"""Base events. Longer segments mix the copies more, and move events further from their time."""
+DRIFT = 0.25
+"""The most by which a copy's clock runs fast or slow: more mixes the copies, and distorts short gaps."""
+FARTHEST = 600
+"""The most that an event moves: seconds or, without a calendar, about as many steps of the clock."""
+HUBS, HUB_SHARE = 32, 0.5
+"""The nodes that grow: at most so many, each with at least this share of the largest one's events."""
+
+
+class Lifted(NamedTuple):
+    events: Events
+    """Copy c of base node v is node v * copies + c."""
+    row: Ints
+    """Per event, the base event that it is a copy of."""
+    copy: Ints
+
+
+class Lift:
+    def __init__(
+        self,
+        base: EdgeLog,
+        copies: int,
+        rng: np.random.Generator,
+        *,
+        hub_growth: float,
+        in_step: bool,
+        pinned: Bools,
+    ) -> None:
+        """With `in_step` the copies keep the base's times and order. `pinned` events stay inside a copy."""
+        from tempoloom.models.generators.streaming.crossing import crossing_ties  # loads numba
+
+        self.base, self.copies = base, copies
+        _, first, tie, weight = np.unique(
+            base.tie, return_index=True, return_inverse=True, return_counts=True
+        )
+        home, away = base.source[first], base.target[first]
+        crossing = crossing_ties(home, away, weight, np.bincount(tie, pinned) == 0, rng)
+        turn = np.zeros(len(first), np.int32)
+        turn[crossing] = rng.integers(1, copies, len(crossing))
+        self.turns = [turn[tie] * (end != home[tie]) for end in (base.source, base.target)]
+        """Per end of each event, how many copies further on it is."""
+        self.distinct = np.full(base.node_count, copies)
+        """Per node, how many copies it has. A hub grows by having fewer."""
+        if hub_growth:
+            self.distinct[_hubs(base, home, away)] = round(copies ** (1 - hub_growth))
+        self.step = int(np.gcd.reduce(np.diff(base.time))) or 1
+        self.room = _room(base, self.step)
+        self.drift = rng.uniform(-DRIFT, DRIFT, (-(-len(base) // SEGMENT), copies)) * (not in_step)
+
+    def events(self, rows: Ints) -> Lifted:
+        """All copies of some base events, in the order that they have in the whole network."""
+        base, drift = self.base, self.drift[rows // SEGMENT]
+        time = base.time[rows, None] + self.step * np.rint(drift * self.room[rows, None]).astype(np.int64)
+        # Within a timestamp too, a copy is ahead or behind, and keeps its own order.
+        place = rows[:, None] + drift * np.minimum(rows % SEGMENT, -(rows + 1) % SEGMENT)[:, None]
+        order = np.lexsort((place.ravel(), time.ravel()))
+        row, copy = rows[order // self.copies], order % self.copies
+        source, target = (
+            end[row] * self.copies + (copy + turn[row]) % self.copies % self.distinct[end[row]]
+            for end, turn in zip((base.source, base.target), self.turns, strict=True)
+        )
+        return Lifted(Events(source, target, time.ravel()[order]), row, copy)
+
+    def arrivals(self) -> Bools:
+        """Which base events may be the first of a copy of one of their nodes."""
+        segment, ends = np.arange(len(self.base)) // SEGMENT, (self.base.source, self.base.target)
+        first = np.full(self.base.node_count, len(self.base))
+        for end in ends:
+            np.minimum.at(first, end, segment)
+        return np.asarray((first[ends[0]] == segment) | (first[ends[1]] == segment))
+
+
+def _room(base: EdgeLog, step: int) -> Ints:
+    """Per event, the unused steps of the clock between it and the nearer end of its segment.
+
+    An event moves by a share of these, so a copy's events keep their order and no two timestamps merge.
+    A silence counts for little, so that it stays one.
+    """
+    unused = np.maximum(np.diff(base.time, prepend=base.time[0]) // step - 1, 0)
+    unused = np.minimum(unused, int(np.quantile(unused, 0.99)))
+    total, start = np.cumsum(unused), np.arange(len(base)) // SEGMENT * SEGMENT
+    room = np.minimum(total - total[start], total[np.minimum(start + SEGMENT, len(base)) - 1] - total)
+    second = base.layout.clock.ticks_per_second
+    farthest = FARTHEST * second // step if second else max(FARTHEST, int(total[-1]) // 100_000)
+    return np.asarray(np.minimum(room, int(farthest / DRIFT)))
+
+
+def _hubs(base: EdgeLog, a: Ints, b: Ints) -> list[int]:
+    """The most active nodes, of which no two are tied: all copies of such a tie would fall on one."""
+    activity = np.bincount(np.concatenate([base.source, base.target]))
+    hubs, barred = [], activity < HUB_SHARE * activity.max()
+    for node in np.argsort(-activity, kind="stable")[:HUBS].tolist():
+        if not barred[node]:
+            hubs.append(node)
+            barred[b[a == node]] = barred[a[b == node]] = True
+    return hubs

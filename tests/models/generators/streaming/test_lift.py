@@ -1,0 +1,86 @@
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tempoloom.models.generators.streaming.crossing import count_triangles
+from tempoloom.models.generators.streaming.lift import Lift
+from tempoloom.models.generators.streaming.sizes import BASE, copies_for
+from tempoloom.models.log import EdgeLog
+
+COPIES = 12
+GRAPH = nx.powerlaw_cluster_graph(200, 4, 0.6, seed=0)
+
+
+def base_log(gaps):
+    rng = np.random.default_rng(0)
+    ties = np.array(GRAPH.edges)
+    ends = rng.permutation(np.concatenate([ties, ties[rng.integers(len(ties), size=1200)]]))
+    return EdgeLog.of(*ends.T, 7 + 20 * np.cumsum(rng.choice(gaps, len(ends))))
+
+
+def lifted(base, hub_growth=0, in_step=False, pinned=False):
+    pinned = np.full(len(base), pinned)
+    lift = Lift(base, COPIES, np.random.default_rng(0), hub_growth=hub_growth, in_step=in_step, pinned=pinned)
+    return lift.events(np.arange(len(base)))
+
+
+def graph_of(events):
+    return nx.Graph(zip(events.source.tolist(), events.target.tolist(), strict=True))
+
+
+def test_triangles_per_tie_are_those_of_networkx():
+    a, b = np.array(GRAPH.edges).T
+    expected = [len(list(nx.common_neighbors(GRAPH, u, v))) for u, v in GRAPH.edges]
+    assert count_triangles(a, b, np.bincount([*a, *b])).tolist() == expected
+
+
+def test_a_lift_is_one_network_with_the_degrees_and_clustering_of_its_base():
+    graph = graph_of(lifted(base_log([1])).events)
+    assert nx.is_connected(graph)
+    assert all(degree == GRAPH.degree[node // COPIES] for node, degree in graph.degree)
+    assert nx.average_clustering(graph) == pytest.approx(nx.average_clustering(GRAPH), rel=0.05)
+
+
+def test_pinned_ties_stay_inside_their_copy():
+    source, target, _ = lifted(base_log([1]), pinned=True).events
+    assert (source % COPIES == target % COPIES).all()
+
+
+@pytest.mark.parametrize("gaps", [[0, 0, 1], [0, 1, 2, 30], [0] * 999 + [1], [3] * 999 + [10**6]])
+def test_every_copy_keeps_the_order_the_grid_the_silences_and_what_is_simultaneous(gaps):
+    base = base_log(gaps)
+    (_, _, time), row, copy = lifted(base)
+    assert (np.diff(time) >= 0).all()
+    assert (time % 20 == 7).all()
+    assert (time[0], time[-1]) == (base.time[0], base.time[-1])
+    assert np.abs(time - base.time[row]).max() <= 20 * 600
+    for each in range(COPIES):
+        assert row[copy == each].tolist() == list(range(len(base)))
+        assert (np.sign(np.diff(time[copy == each])) == np.sign(np.diff(base.time))).all()
+
+
+@pytest.mark.parametrize("gaps", [[5, 30], [0] * 999 + [1]])
+def test_copies_act_in_step_only_if_asked(gaps):
+    assert np.mean(np.diff(lifted(base_log(gaps)).row) == 0) < 0.1
+    assert (np.diff(lifted(base_log(gaps), in_step=True).row) >= 0).all()
+
+
+@pytest.mark.parametrize(("growth", "factor"), [(0, 1), (0.5, 4), (1, COPIES)])
+def test_the_largest_hub_grows_by_a_power_of_the_copies(growth, factor):
+    base = base_log([1])
+    source, target, _ = lifted(base, hub_growth=growth).events
+    assert np.bincount([*source, *target]).max() == factor * np.bincount([*base.source, *base.target]).max()
+    weights = Counter(zip(source.tolist(), target.tolist(), strict=True))
+    assert max(weights.values()) == max(Counter(base.tie).values())
+
+
+@given(st.integers(1, 10**7), st.integers(1, 1000))
+def test_a_whole_scale_is_divided_exactly_into_bases_of_bounded_size(events, scale):
+    copies = copies_for(events * scale, scale)
+    assert 1 <= copies <= scale
+    assert events * scale / copies <= max(4 * BASE, 2 * events)
+    assert scale % copies == 0
