@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.files.infer.numbers import without_float_point
-from tempoloom.models.files.table import each, trimmed
+from tempoloom.models.files.table import trimmed
 from tempoloom.models.graph import splitmix
-from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Ints, grouped
 from tempoloom.models.graph.events import Events
 
 BLANK = -1
@@ -23,22 +23,24 @@ class Ends(NamedTuple):
 
 def number_ends(source: pl.Series, target: pl.Series) -> Ends:
     """Each row's two ids, once trimmed, as places in the sorted list of ids. A blank one is BLANK."""
-    (senders, sent), (receivers, received) = each(_factorise, map(without_float_point, (source, target)))
-    spellings = pl.concat([trimmed(senders), trimmed(receivers)])
-    found = spellings.to_frame("id").with_row_index("code").drop_nulls()
-    found = found.sort(pl.col("id").str.len_bytes(), "id")
+    both = pl.concat([without_float_point(end).to_frame("id") for end in (source, target)], how="vertical_relaxed")
+    spellings, places = _factorise(both.to_series())
+    found = trimmed(spellings).to_frame().with_row_index("code").drop_nulls().sort("id")
+    found = found[grouped(found["id"].str.len_bytes().to_numpy())]
     runs = found["id"].rle_id()
     number = np.full(len(spellings), BLANK)
     number[found["code"].to_numpy()] = runs.to_numpy()
     ids = found["id"].filter(runs.is_first_distinct()).alias("")
-    return Ends(number[sent], number[len(senders) :][received], ids)
+    return Ends(number[places[: len(source)]], number[places[len(source) :]], ids)
 
 
 def _factorise(column: pl.Series, seed: int = 0) -> tuple[pl.Series, Ints]:
     """The distinct values, and each row's place among them. Joining on hashes is twice as fast as on text."""
     hashes = column.hash(seed)
     first = hashes.arg_unique()
-    places = hashes.replace_strict(hashes[first], pl.int_range(len(first), eager=True))
+    known = pl.LazyFrame({hashes.name: hashes[first]}).with_row_index()
+    joined = hashes.to_frame().lazy().join(known, on=hashes.name, maintain_order="left")
+    places = joined.select("index").collect(engine="streaming").to_series()
     distinct = column[first]
     return (distinct, places.to_numpy()) if distinct[places].equals(column) else _factorise(column, seed + 1)
 

@@ -62,7 +62,7 @@ def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
         limits.check_shape(len(text) + int(text.str.count_matches("\0").sum()), table.cells.width)
         table.explode(text.str.split("\0"))
         limits.check_text(table.cells)
-        table.notes.append(f"Column {time!r} holds intervals. The start of each is the time of an event.")
+        table.warn(f"Column {time!r} holds intervals. The start of each is the time of an event.")
 
 
 def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
@@ -73,10 +73,11 @@ def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
     else:
         sources, targets = (ends.ids.filter(side) for side in canonical.sides(ends))
         marks = lists.guess(sources, targets, table)
-        note = (
-            f"Column {roles.target!r} holds lists, and each id in them makes an event (see list_separator)."
-        )
-        table.guess(marks and note, list_separator=marks or "none")
+        table.guess(list_separator=marks or "none")
+        if marks:
+            table.warn(
+                f"Column {roles.target!r} holds lists, and each id makes an event (see list_separator)."
+            )
     if not marks:
         return ends
     lists.one_a_row(table, roles.target, marks)
@@ -108,9 +109,10 @@ def _is_directed(cells: pl.DataFrame, table: Table, recipe: Recipe) -> bool:
         if table.sample[column.name].str.to_lowercase().is_in(signs).any():
             if trimmed(column).str.to_lowercase().is_in(signs).all():
                 note = f"The log is taken to be undirected, as column {column.name!r} says (see undirected)."
-                table.guess(note, undirected=True)
+                table.guess(undirected=True)
+                table.warn(note)
                 return False
-            table.notes.append(
+            table.warn(
                 f"Column {column.name!r} says that only some rows are undirected, so the log is taken to be "
                 "directed (see undirected)."
             )
@@ -133,8 +135,12 @@ def _nodes(ends: canonical.Ends, table: Table, roles: Roles, recipe: Recipe) -> 
             )
             table.notes.append(f"The log is taken to be bipartite, as {why} (see bipartite).")
     ends = canonical.compact(ends, sends, receives, apart=bipartite and shared)
-    if len(doubtful := ends.ids.filter(ends.ids.is_in(LIKE_BLANKS)).unique(maintain_order=True)):
-        table.notes.append(
+    if len(
+        doubtful := ends.ids.filter(ends.ids.is_in([*LIKE_BLANKS, "n/a", *values.ERRORS])).unique(
+            maintain_order=True
+        )
+    ):
+        table.warn(
             f"Read as ids: {', '.join(doubtful)}. If they stand for no node, leave those fields empty."
         )
     return ends, bipartite

@@ -39,23 +39,29 @@ SLICE_BYTES = 32 << 20
 LONGEST_NAME = 1_000
 """Of a column. Names are stored and shown many times over."""
 
-_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+_reading: ContextVar[tuple[Settings, float] | None] = ContextVar("reading", default=None)
 
 
 @contextmanager
 def timed() -> Iterator[None]:
     """Start the clock on the reading of one file."""
-    token = _deadline.set(time.monotonic() + Settings().max_read_seconds)
+    given = Settings()
+    token = _reading.set((given, time.monotonic() + given.max_read_seconds))
     try:
         yield
     finally:
-        _deadline.reset(token)
+        _reading.reset(token)
+
+
+def settings() -> Settings:
+    """The limits. They are taken from the environment once for each file, as that is slow."""
+    return reading[0] if (reading := _reading.get()) else Settings()
 
 
 def check_time() -> None:
-    if time.monotonic() > _deadline.get():
+    if (reading := _reading.get()) and time.monotonic() > reading[1]:
         raise TooLarge(
-            f"Reading the file took more than {Settings().max_read_seconds:g} seconds. "
+            f"Reading the file took more than {settings().max_read_seconds:g} seconds. "
             "Use a smaller file, or raise TEMPOLOOM_MAX_READ_SECONDS."
         )
 
@@ -66,8 +72,8 @@ def check_names(names: Iterable[str]) -> None:
             raise BadFile(f"The name of column {number} has over {LONGEST_NAME:,} characters. Shorten it.")
 
 
-def check(limit: Limit, amount: int, settings: Settings | None = None) -> None:
-    allowed = getattr(Settings() if settings is None else settings, limit)
+def check(limit: Limit, amount: int) -> None:
+    allowed = getattr(settings(), limit)
     if amount > allowed:
         raise TooLarge(
             f"The file has more than {allowed:,} {UNITS[limit]}. "
@@ -91,7 +97,6 @@ def check_text(cells: pl.DataFrame) -> None:
 
 def check_scan(scan: pl.LazyFrame) -> None:
     """Measure Parquet in slices, each sized by the last. The streaming engine unpacks whole row groups."""
-    settings = Settings()
     rows = scan.select(pl.len()).collect().item()
     check_shape(rows, len(scan.collect_schema()))
     varying = scan.select(~(cs.numeric() | cs.temporal() | cs.boolean()))
@@ -100,7 +105,7 @@ def check_scan(scan: pl.LazyFrame) -> None:
         added = sum(map(_unpacked_size, varying.slice(start, count).collect()))
         check_time()
         start, size = start + count, size + added
-        check("max_bytes", size, settings)
+        check("max_bytes", size)
         count = min(4 * count, LONGEST_SLICE, 1 + count * SLICE_BYTES // (added + 1))
 
 
@@ -112,7 +117,7 @@ def _unpacked_size(column: pl.Series) -> int:
 
 def read_within_limits(stream: io.RawIOBase, *, text: bool) -> bytes:
     """All of a stream, which may be unpacking a file that is far larger than it looks."""
-    kept, settings = io.BytesIO(), Settings()
+    kept = io.BytesIO()
     size = lines = unbroken = 0
     while block := stream.read(BLOCK):
         if size == 0:
@@ -120,9 +125,9 @@ def read_within_limits(stream: io.RawIOBase, *, text: bool) -> bytes:
         size += len(block)
         if text:
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            check("max_rows", lines - SPARE_LINES, settings)
+            check("max_rows", lines - SPARE_LINES)
             unbroken = 0 if json_array or b"\n" in block or b"\r" in block else unbroken + len(block)
-            if unbroken > (longest := FIELDS_PER_LINE * settings.max_field_length):
+            if unbroken > (longest := FIELDS_PER_LINE * settings().max_field_length):
                 raise TooLarge(
                     f"The file has a line of more than {longest:,} bytes. "
                     "Check its line ends, or raise TEMPOLOOM_MAX_FIELD_LENGTH."

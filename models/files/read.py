@@ -37,6 +37,11 @@ class Reading:
     matched_nodes: int | None = None
     idle_nodes: int = 0
 
+    @property
+    def warnings(self) -> list[str]:
+        """The guesses and doubts that a user should hear of, whatever the log is read for."""
+        return self.table.warnings
+
 
 def read(
     source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None, recipe: Recipe | None = None

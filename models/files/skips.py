@@ -49,13 +49,14 @@ def _tests(table: Table, rows: Ints, time: str, no_end: Bools, no_time: Bools) -
     filled = cells.select(pl.sum_horizontal(pl.all() != "")).to_series().to_numpy()
     broken = {reason: np.isin(rows, found) for reason, found in table.broken.items()}
     # A row such as "#python,#java,soon" is an event gone wrong. With spaces, any comment has many fields.
-    marked = cells.to_series().str.contains("^(#|%|//)").to_numpy() & no_time
+    marked = cells.to_series().str.contains("^(#|%|//|```)").to_numpy() & no_time
     return {
         "empty": (filled == 0) & (sum(broken.values()) == 0),
         "comment": marked & ((filled < 3) | (table.separator == " " or table.commented)),
         "repeated header": (cells[time] == time).to_numpy(),
         **broken,
-        TOO_FEW: broken.get(TOO_FEW, False) | ((filled == 1) & no_time),
+        TOO_FEW: broken.get(TOO_FEW, False)
+        | ((filled == 1) & (cells.to_series() != "").to_numpy() & no_time),
         BLANK_END: no_end,
         "blank time": (cells[time] == "").to_numpy(),
         "unreadable time": no_time,

@@ -43,6 +43,8 @@ class Table:
     repeats: Bools | None = None
     """The rows that `explode` added."""
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The notes that matter even to someone who asked for no inspection."""
     guesses: dict[str, Any] = field(default_factory=dict)
     """What was guessed about the file, as fields of a `Recipe`."""
     alternatives: list[Choice] = field(default_factory=list)
@@ -51,6 +53,10 @@ class Table:
         """Record a guess, and tell the user of it if there is a `note`."""
         self.guesses |= fields
         self.notes += [note] if note else []
+
+    def warn(self, note: str) -> None:
+        self.notes.append(note)
+        self.warnings.append(note)
 
     def explode(self, lists: pl.Series) -> None:
         """Put lists in place of the column of their name, with a row for each item or empty list."""
@@ -156,6 +162,8 @@ def trimmed(column: pl.Series) -> pl.Series:
 
 def applied(expression: pl.Expr, column: pl.Series) -> pl.Series:
     """The expression's values on one column. A method of the series would get only one thread."""
+    if len(column) <= SAMPLE_ROWS:
+        return column.to_frame().select(expression).to_series()
     return column.to_frame().lazy().select(expression).collect(engine="streaming").to_series()
 
 

@@ -13,7 +13,6 @@ from typing import IO, Any, cast
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
 from tempoloom.models.files.table import listed
-from tempoloom.models.settings import Settings
 
 ZIP = b"PK\x03\x04"
 PACKINGS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
@@ -32,7 +31,6 @@ class Layer(io.RawIOBase):
 
     def __init__(self, stream: IO[bytes], step: int = limits.BLOCK) -> None:
         self.stream, self.step = stream, step
-        self.settings = Settings()
         self.position = 0
         self.unpacked: Layer | None = None
 
@@ -45,7 +43,7 @@ class Layer(io.RawIOBase):
             return self.readall()
         block = self.stream.read(min(size, self.step))
         self.position += len(block)
-        limits.check("max_bytes", self.position, self.settings)
+        limits.check("max_bytes", self.position)
         limits.check_time()
         if self.unpacked and self.position > 2 * self.unpacked.position + SPARE_BYTES:
             raise BadFile("The compressed file is mostly padding. Unpack it first.")

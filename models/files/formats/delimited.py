@@ -72,7 +72,7 @@ def read(text: bytes, recipe: Recipe) -> Table:
     if dialect.separator == " " and cells.width > 3:
         table.broken[TOO_FEW] = _stray_short_rows(cells)
     if quoted and len(rows := np.flatnonzero(table.line_breaks)):
-        table.notes.append(
+        table.warn(
             f"Rows with a quoted field that runs over several lines: {len(rows):,}, the first on line "
             f"{table.lines(rows[:1])[0]:,}. If a quote there is a stray one, it hides the rows below it."
         )

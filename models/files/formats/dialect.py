@@ -10,7 +10,6 @@ from tempoloom.models.files import limits
 from tempoloom.models.files.formats.quotes import DOUBLED, ESCAPED
 from tempoloom.models.files.infer import headers
 from tempoloom.models.files.recipe import Dialect, Recipe
-from tempoloom.models.settings import Settings
 
 SEPARATORS = "\t;|, "
 """Of those that fit equally well the first wins, as commas and spaces are often part of a value."""
@@ -34,7 +33,7 @@ def sniff(head: str, recipe: Recipe) -> Dialect:
     plain = [number for number in filled if number not in comments][:HEAD_LINES]
     bare = [QUOTED.sub("x", filled[number]) for number in plain]
     separator = _given(recipe.separator) or _separator(bare, recipe.fields)
-    most = Settings().max_columns
+    most = limits.settings().max_columns
     limits.check(
         "max_columns", max((len(line.split(separator.strip(" ") or None, most)) for line in bare), default=0)
     )

@@ -38,8 +38,10 @@ def read(data: bytes, recipe: Recipe) -> Table:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 
     def parse(text: str) -> Any:
+        if (text := text.strip()).startswith(("#", "//", "```")):
+            return {}
         try:
-            return decoder.decode(text.strip().removesuffix(",") or "{}")
+            return decoder.decode(text.removesuffix(",") or "{}")
         except (ValueError, RecursionError):
             return None
 

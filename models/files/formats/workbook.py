@@ -85,7 +85,7 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         stream, rest, tags = open_member(archive, member), b"", []
         while block := stream.read(limits.BLOCK):
             size += len(block)
-            limits.check("max_bytes", size, stream.settings)
+            limits.check("max_bytes", size)
             tags.append(_places(rest + block[: (cut := block.rfind(b">") + 1)] if b">" in block else b""))
             rest = block[cut:] if b">" in block else (rest + block)[-limits.BLOCK :]
         if tags:

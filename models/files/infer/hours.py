@@ -37,7 +37,7 @@ def settle(ticks: pl.Series, clock: Clock, table: Table, recipe: Recipe) -> pl.S
                 field="hours",
                 choices=[DAYTIME, AS_WRITTEN],
             )
-        table.notes.append(f"{doubt}. They are taken as they are written (see hours).")
+        table.warn(f"{doubt}. They are taken as they are written (see hours).")
     if pattern.startswith("%H") and "%d" not in pattern:
         if _passes_midnight(steps, 12 * hour):
             raise BadFile(
@@ -46,7 +46,7 @@ def settle(ticks: pl.Series, clock: Clock, table: Table, recipe: Recipe) -> pl.S
                 field="hours",
                 choices=[AS_WRITTEN],
             )
-        table.notes.append(f"Column {ticks.name!r} has no dates, so its times are taken to fall in one day.")
+        table.warn(f"Column {ticks.name!r} has no dates, so its times are taken to fall in one day.")
     table.guess(hours="24-hour")
     return ticks
 

@@ -45,7 +45,7 @@ def guess(sources: pl.Series, targets: pl.Series, table: Table) -> str:
         if known.sum() >= needed * len(parts):
             found += mark
         elif mark in ";|":
-            table.notes.append(f"Targets such as {shorten(cells[0])!r} are one id each (see list_separator).")
+            table.warn(f"Targets such as {shorten(cells[0])!r} are one id each (see list_separator).")
     return found
 
 

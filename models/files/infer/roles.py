@@ -85,7 +85,7 @@ class _Guess(Evidence):
         free = [name for name in self._free() if name not in self.dropped]
         self.table.alternatives = ends.alternatives(self, free, chosen)
         if others := ", or ".join(choice["label"] for choice in self.table.alternatives):
-            self.table.notes.append(
+            self.table.warn(
                 f"The ends are {' and '.join(chosen)}, but could also be {others} (see source, target)."
             )
 

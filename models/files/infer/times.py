@@ -144,12 +144,12 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
     if recipe.time_format is None and _could_be_day_numbers(text.name, values, decimals):
-        table.notes.append(
+        table.warn(
             f"Column {text.name!r} is read as plain numbers. If they are a spreadsheet's day numbers, "
             "format them as dates and save the file again."
         )
     if recipe.time_format is None and decimals == 0 and _could_be_months(ticks):
-        table.notes.append(
+        table.warn(
             f"Column {text.name!r} is read as plain numbers, so 202312 and 202401 would be 89 apart. "
             "If they are years and months, set time_format to %Y%m."
         )

@@ -9,6 +9,8 @@ from tempoloom.models.layout import Column
 
 BLANKS = ["na", "n/a", "#n/a", "nan", "null", "none", "nil", "\\n", "-", "?", "<na>"]
 """What stands for a missing value among numbers or booleans. Among text it is text."""
+ERRORS = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "inf", "-inf", "Infinity", "-Infinity"]
+"""What a calculation leaves where it has no number to give. It makes no column one of text."""
 BOOLEANS = [("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("falsch", "wahr"), ("faux", "vrai")]
 MOST_DIGITS = 38
 MOST_STRAYS = 0.05
@@ -43,7 +45,7 @@ def typed(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Col
     if text.dtype.is_integer():
         return text, Column(name=text.name, kind="integer")
     seen = examples(text)
-    telling = seen.filter(~_is_blank(seen))
+    telling = seen.filter(~_is_blank(seen) & ~seen.is_in(ERRORS))
     if telling.is_empty():
         telling = examples(text.filter(~_is_blank(text)))
     found = None
@@ -87,7 +89,8 @@ def _as_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
     strays = text.filter(values.is_null())
     strays = strays.filter(~_is_blank(strays))
     if len(strays):
-        if len(strays) > MOST_STRAYS * values.count() or values.n_unique() < FEWEST_AMOUNTS:
+        words = (~trimmed(strays).is_in(ERRORS)).sum()
+        if words > MOST_STRAYS * values.count() or (words and values.n_unique() < FEWEST_AMOUNTS):
             return None
         table.notes.append(
             f"Column {text.name!r} holds numbers, and values that are not, such as "
