@@ -3,6 +3,7 @@
 import polars as pl
 from pydantic import Field
 
+from tempoloom.models.attributes.rules.search import find_rules
 from tempoloom.models.attributes.screen import ColumnNote, screen
 from tempoloom.models.errors import Choice
 from tempoloom.models.files.frames import chunks
@@ -47,6 +48,7 @@ class Inspection(Frozen):
     nodes_matched: int | None = Field(default=None, description="Nodes that have a row in the node table.")
     nodes_without_events: int = Field(description="Rows of the node table that match no node of the log.")
     attributes: list[ColumnNote] = Field(description="What a generator does with each other column.")
+    rules: list[str] = Field(default=[], description="The rules between columns that a network keeps.")
     skips: list[Skip]
     notes: list[str] = Field(
         description="The guesses that were made, each with the option that overrides it."
@@ -128,6 +130,7 @@ def understand(
         alternatives=table.alternatives,
         recipe=reading.recipe,
         attributes=screen(log),
+        rules=[rule.text for rule in find_rules(log)],
         skips=reading.skips,
         notes=table.notes,
         preview=[{name: cell and shorten(cell) for name, cell in row.items()} for row in preview.to_dicts()],

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.files.infer.numbers import without_float_point
-from tempoloom.models.files.table import trimmed
+from tempoloom.models.files.table import applied, trimmed
 from tempoloom.models.graph import splitmix
 from tempoloom.models.graph.arrays import Bools, Ints, grouped
 from tempoloom.models.graph.events import Events
@@ -23,24 +23,44 @@ class Ends(NamedTuple):
 
 def number_ends(source: pl.Series, target: pl.Series) -> Ends:
     """Each row's two ids, once trimmed, as places in the sorted list of ids. A blank one is BLANK."""
-    both = pl.concat([without_float_point(end).to_frame("id") for end in (source, target)], how="vertical_relaxed")
-    spellings, places = _factorise(both.to_series())
+    ends = (without_float_point(end).to_frame("id") for end in (source, target))
+    both = pl.concat(ends, how="vertical_relaxed").to_series()
+    places, ids = _own_numbers(both) or _sorted_places(both)
+    return Ends(places[: len(source)], places[len(source) :], ids.alias(""))
+
+
+def _sorted_places(ids: pl.Series) -> tuple[Ints, pl.Series]:
+    spellings, places = _factorise(ids)
     found = trimmed(spellings).to_frame().with_row_index("code").drop_nulls().sort("id")
     found = found[grouped(found["id"].str.len_bytes().to_numpy())]
     runs = found["id"].rle_id()
     number = np.full(len(spellings), BLANK)
     number[found["code"].to_numpy()] = runs.to_numpy()
-    ids = found["id"].filter(runs.is_first_distinct()).alias("")
-    return Ends(number[places[: len(source)]], number[places[len(source) :]], ids)
+    return number[places], found["id"].filter(runs.is_first_distinct())
+
+
+def _own_numbers(ids: pl.Series) -> tuple[Ints, pl.Series] | None:
+    """The usual case, where each id is a small whole number, plainly spelt, and so is its own place."""
+    whole = pl.first().cast(pl.Int64, strict=False)
+    for part in (ids.head(100), ids):
+        numbers = applied(whole, part)
+        if numbers.null_count() > part.null_count() or not numbers.is_between(0, len(ids) + 1000).all():
+            return None
+    places = numbers.fill_null(BLANK).to_numpy()
+    counts = np.bincount(places - BLANK)[1:]
+    spellings = pl.int_range(len(counts), eager=True).cast(pl.String)
+    # Any other spelling, such as 007 or +7, is longer.
+    plain = (
+        ids.dtype.is_integer() or ids.str.len_bytes().sum() == counts @ spellings.str.len_bytes().to_numpy()
+    )
+    return (places, spellings) if plain else None
 
 
 def _factorise(column: pl.Series, seed: int = 0) -> tuple[pl.Series, Ints]:
     """The distinct values, and each row's place among them. Joining on hashes is twice as fast as on text."""
     hashes = column.hash(seed)
     first = hashes.arg_unique()
-    known = pl.LazyFrame({hashes.name: hashes[first]}).with_row_index()
-    joined = hashes.to_frame().lazy().join(known, on=hashes.name, maintain_order="left")
-    places = joined.select("index").collect(engine="streaming").to_series()
+    places = hashes.replace_strict(hashes[first], pl.int_range(len(first), eager=True))
     distinct = column[first]
     return (distinct, places.to_numpy()) if distinct[places].equals(column) else _factorise(column, seed + 1)
 

@@ -80,9 +80,10 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Layer:
     """All that a member unpacks to, whatever size the archive claims for it."""
     limits.check("max_bytes", member.file_size)
     member = copy.copy(member)
-    if member.compress_type == zipfile.ZIP_DEFLATED:
+    method = member.compress_type
+    if method == zipfile.ZIP_DEFLATED:
         member.file_size = 2**62
-    elif member.compress_type == zipfile.ZIP_BZIP2:  # left packed for `Layer`, as zipfile sets it no bound
+    elif method == zipfile.ZIP_BZIP2:  # left packed for `Layer`, as zipfile sets it no bound
         member.compress_type, member.file_size = zipfile.ZIP_STORED, member.compress_size
         del member.CRC
     try:
@@ -91,4 +92,6 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Layer:
         raise BadFile(
             "The zip archive needs a password, or is packed in a rare way. Unpack it first."
         ) from None
-    return Layer(stream, LZMA_STEP if member.compress_type == zipfile.ZIP_LZMA else limits.BLOCK)
+    if method == zipfile.ZIP_BZIP2:
+        stream = io.BytesIO(stream.read())
+    return Layer(stream, LZMA_STEP if method == zipfile.ZIP_LZMA else limits.BLOCK)

@@ -23,8 +23,8 @@ DEEPEST = 5
 
 
 def recognise(data: bytes, recipe: Recipe) -> bool:
-    """An object opens the first or the second line: a comment or a code fence may stand above it."""
-    return re.match(rb'(.*\n)?\s*(\[\s*)?\{\s*"', data[:HEAD].lstrip()) is not None
+    """Whether an object comes first, after any comments and one other line, such as a code fence."""
+    return re.match(rb'(.*\n)?((#|//).*\n)*\s*(\[\s*)?\{\s*"', data[:HEAD].lstrip()) is not None
 
 
 def write(chunks: Iterable[Chunk], stream: IO[bytes], header: bool) -> None:

@@ -112,9 +112,11 @@ def _date_pattern(text: str, order: Order) -> str | None:
 def parse_dates(text: pl.Series, time_format: str | None) -> Parsed:
     """Parse a column of dates, which may mix spellings but not the order of day and month."""
     text = text.cast(pl.String)
-    if not re.search("%[^-HIMSTRXpPfzZ.:0-9]|%-[dm]", time_format or "") and are_times_of_day(
-        examples(text, 200)
-    ):
+    if time_format and "%" in time_format:
+        undated = not re.search("%[^-HIMSTRXpPfzZ.:0-9]|%-[dm]", time_format)
+    else:
+        undated = are_times_of_day(examples(text, 200))
+    if undated:
         return _on_one_day(text, time_format)
     if time_format in ("day-first", "month-first"):
         return _parse(text, "day-first" if time_format == "day-first" else "month-first")

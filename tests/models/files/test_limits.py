@@ -1,13 +1,17 @@
+import bz2
 import gzip
+import io
+import re
 import subprocess
 import sys
 import tracemalloc
+import zipfile
 
 import polars as pl
 import pytest
 
 from tempoloom.models.errors import BadFile, TooLarge
-from tempoloom.models.files import limits
+from tempoloom.models.files import limits, unpack
 from tempoloom.models.files.read import read
 from tests.models.files.support import parquet, workbook, zipped
 
@@ -109,3 +113,81 @@ def test_a_wide_header_over_short_lines_is_not_spread_into_a_huge_table(saved):
     header = "source,target,time," + ",".join(f"c{at}" for at in range(900))
     with pytest.raises(BadFile, match="far fewer"):
         read(saved(header + "\n" + "1,2,3\n" * 100_000))
+
+
+@pytest.mark.parametrize("pack", [bytes, bz2.compress, lambda data: zipped(log=data)])
+def test_padding_is_refused_at_any_layer(saved, monkeypatch, pack):
+    monkeypatch.setattr(unpack, "SPARE_BYTES", 20_000)
+    assert len(read(saved(pack(gzip.compress(CSV) + bytes(10_000))))) == 2000
+    with pytest.raises(BadFile, match="mostly padding"):
+        read(saved(pack(gzip.compress(CSV) + bytes(1_000_000))))
+
+
+def test_the_bytes_of_an_inner_layer_count_too(saved, monkeypatch):
+    monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", "100000")
+    with pytest.raises(TooLarge, match="MAX_BYTES"):
+        read(saved(bz2.compress(gzip.compress(b"a,b,1\n") + gzip.compress(b"") * 10_000)))
+
+
+def with_claimed_sizes(content, size):
+    return re.sub(rb"(?s)(PK\x01\x02.{20}).{4}", lambda found: found[1] + size.to_bytes(4, "little"), content)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_each_way_of_zipping_is_read(saved, method):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", method) as archive:
+        archive.writestr("log", CSV)
+    assert len(read(saved(stream.getvalue()))) == 2000
+
+
+@pytest.mark.parametrize("form", ["zip", "xlsx"])
+def test_an_archive_is_measured_whatever_it_claims(saved, monkeypatch, form):
+    monkeypatch.setenv("TEMPOLOOM_MAX_BYTES", "70000")
+    with pytest.raises(TooLarge, match="MAX_BYTES"):
+        read(saved(with_claimed_sizes(FILES[form], 10)))
+
+
+@pytest.mark.parametrize("form", FILES)
+def test_reading_has_a_deadline(saved, monkeypatch, form):
+    monkeypatch.setenv("TEMPOLOOM_MAX_READ_SECONDS", "1e-9")
+    with pytest.raises(TooLarge, match="MAX_READ_SECONDS"):
+        read(saved(FILES[form]))
+
+
+def with_rows(xml):
+    book = zipfile.ZipFile(io.BytesIO(workbook(Log=[["from", "to", "time"], ["a", "b", 1]])))
+    members = {
+        name: book.read(name).replace(b"</sheetData>", xml + b"</sheetData>") for name in book.namelist()
+    }
+    return zipped(**members)
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>',
+        b"<row r='900000'>" + b"<c><v>1</v></c>" * 900 + b"</row>",
+        b"<row/>" * 20_000 + b"<row>" + b"<c/>" * 900 + b"<c><v>1</v></c></row>",
+    ],
+    ids=["placed", "cells in turn", "rows in turn"],
+)
+def test_a_stray_cell_far_out_in_a_sheet_is_refused_before_it_is_loaded(saved, xml):
+    with pytest.raises(BadFile, match="stray cells"):
+        read(saved(with_rows(xml)))
+
+
+def test_a_cell_far_out_that_only_has_a_colour_does_no_harm(saved):
+    assert len(read(saved(with_rows(b'<row r="1048576"><c r="XFD1048576" s="0"/></row>')))) == 1
+
+
+@pytest.mark.parametrize("form", [pl.DataFrame.write_csv, pl.DataFrame.write_ndjson, parquet])
+def test_a_very_long_column_name_is_refused(saved, form):
+    with pytest.raises(BadFile, match="column 4 has over 1,000"):
+        read(saved(form(FRAME.head(3).rename({"x": "x" * 1001}))))
+
+
+@pytest.mark.parametrize("dtype", [pl.Datetime("us"), pl.Datetime("ms", "Asia/Tokyo"), pl.Date])
+def test_a_time_beyond_any_calendar_is_an_open_end(saved, dtype):
+    far = 2**31 - 1 if dtype == pl.Date else 2**63 - 1
+    frame = FRAME.head(3).with_columns(time=pl.Series([1, 2, 3]), x=pl.Series([far, -far, None]).cast(dtype))
+    assert read(saved(parquet(frame))).attributes["x"].to_list() == ["infinity", "-infinity", None]
