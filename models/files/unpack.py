@@ -88,6 +88,8 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Layer:
         del member.CRC
     try:
         stream = archive.open(member)
+    except ValueError as error:  # the directory points outside the file
+        raise zipfile.BadZipFile(error) from None
     except RuntimeError:
         raise BadFile(
             "The zip archive needs a password, or is packed in a rare way. Unpack it first."

@@ -161,6 +161,7 @@ def test_cascades_with_and_without_a_root(saved):
         (gzip.compress(CSV.encode())[:-20], "cut short"),
         (parquet(FRAME)[:-20], "cut short"),
         (zipped(a=CSV)[:-30], "cut short"),
+        (zipped(a=CSV)[:40] + zipped(a=CSV)[42:], "damaged"),
         (zipped(a=CSV, b=CSV), "holds a, b"),
         (zipped(**{"xl/workbook.xml": "x"}), "workbook"),
         (workbook(Empty=[]), "no rows"),
@@ -169,7 +170,7 @@ def test_cascades_with_and_without_a_root(saved):
         (b'[{"a": 1}', "not valid JSON"),
         (bytes(range(256)) * 9, "not text"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_file_that_is_no_log_is_refused_with_the_cause(saved, content, cause):
     with pytest.raises(BadFile, match=cause):
