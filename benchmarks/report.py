@@ -79,6 +79,8 @@ def motif_rows() -> Iterator[list[object]]:
     """Ours includes building its indexes. Raphtory's graph is loaded before its clock starts."""
     import raphtory
 
+    motifs.EXACT_STEPS = 10**10
+
     for case in ("CollegeMsg", "sx-mathoverflow"):
         log = CASES[case]()
         times = align_times(log, log)

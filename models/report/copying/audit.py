@@ -21,7 +21,7 @@ PILLAR = 0.3
 """A node on more than this share of the ties is never held out, since little would be left without it."""
 LIMIT = 0.05
 """How far an attack's AUC may lie above 0.5."""
-MOST_NOISE = 0.08
+MOST_NOISE = 0.085
 """With a larger standard error, an AUC of 0.75 would pass for chance."""
 
 SMALL = "The audit found no leak, but {}: check it by other means, or use a larger log."
@@ -110,7 +110,8 @@ def attack(split: Split, network: EdgeLog, origin: Ints) -> Audit:
             figure.note = f"The log has too few {kind}s."
             continue
         found, control = (
-            membership.infer(clues(targets, records(*log)), member, targets.rank) for log in logs
+            membership.infer(clues(targets, records(*log)), member, targets.rank, targets.twin)
+            for log in logs
         )
         figure.value, figure.noise, figure.replay = found.value, found.noise, control.value
         caught |= figure.model_copy(update=control._asdict()).leaks

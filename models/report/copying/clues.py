@@ -97,6 +97,17 @@ class Records:
         starts = run_starts(key[order])
         return order[starts[:-1]], order[starts[1:] - 1], np.diff(starts)
 
+    @cached_property
+    def twin(self) -> Ints:
+        """Per record, itself or the first of two nodes that are each other's main partner."""
+        first, _, count = self.contacts
+        first, main = first[np.argsort(count, kind="stable")], np.zeros(len(self), np.int64)
+        main[self.record[first]] = self.partner[first]
+        own, other = np.arange(len(self)), np.searchsorted(self.owners, main).clip(max=len(self) - 1)
+        return np.where(
+            (self.owners[other] == main) & (main[other] == self.owners), np.minimum(own, other), own
+        )
+
     def tokens(self) -> Iterator[tuple[Ints, Hashes]]:
         """Ways to describe records as sets of tokens. Each gives a record and a token per row."""
         record, time, window = self.record, self.time, self.window

@@ -8,7 +8,7 @@ from scipy.stats import norm, rankdata
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 
@@ -19,7 +19,7 @@ STRATA = (150, 400, TARGETS)
 FOLDS, TREES = 5, 40
 FEWEST = 2 * FOLDS
 """Of members, and of others."""
-CROSS_VALIDATION = 1.3
+CROSS_VALIDATION = 1.4
 """Each fold trains the others' classifiers, which widens the Mann-Whitney standard error about so much."""
 
 
@@ -39,9 +39,14 @@ def noise(member: Bools) -> float:
     return CROSS_VALIDATION * math.sqrt((len(member) + 1) / (12 * pairs)) if pairs else math.inf
 
 
-def infer(clues: Floats, member: Bools, rank: Ints) -> Estimate:
-    """The cross-validated AUC in the stratum that leaks most surely."""
-    score = _scores(clues, member)
+def infer(clues: Floats, member: Bools, rank: Ints, twin: Ints) -> Estimate:
+    """The cross-validated AUC in the stratum that leaks most surely.
+
+    Twins share most of their events, which they do only if both are members. They also share a fold, or a
+    classifier could tell members by that alone.
+    """
+    fold = np.argsort(np.lexsort((np.random.default_rng(0).random(len(member)), member))) % FOLDS
+    score = _scores(clues, member, PredefinedSplit(fold[twin]))
     strata = [rank < size for size in STRATA if is_possible(member[rank < size])]
     found = [
         Estimate(float(roc_auc_score(member[rows], score[rows])), noise(member[rows])) for rows in strata
@@ -49,10 +54,9 @@ def infer(clues: Floats, member: Bools, rank: Ints) -> Estimate:
     return max(found, key=lambda each: each.value - 2 * each.noise)
 
 
-def _scores(clues: Floats, member: Bools) -> Floats:
+def _scores(clues: Floats, member: Bools, folds: PredefinedSplit) -> Floats:
     """A linear model adds up many faint clues, and trees find those that hold for only some records."""
     normal = norm.ppf(rankdata(clues, axis=0) / (len(clues) + 1))
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
     linear = cross_val_predict(
         RidgeClassifier(0.3 * len(clues)), normal, member, cv=folds, method="decision_function"
     )

@@ -15,6 +15,8 @@ from tempoloom.models.report.views.view import View, windows
 
 QUERIES = 6_000
 """The most nodes that one figure matches by behaviour."""
+EVENTS = 500_000
+"""The most events that are looked up."""
 
 
 class Found(NamedTuple):
@@ -69,8 +71,9 @@ class Original:
             yield name, max(found, by_times[name])
 
     def _events(self, events: Events, origin: Ints) -> Found:
-        source, target, time = events
-        return Found(share_found(traces.ties(origin[source], origin[target], time), self.events), len(time))
+        source, target, time = (column[:: len(column) // EVENTS + 1] for column in events)
+        share = share_found(traces.ties(origin[source], origin[target], time), self.events)
+        return Found(share, len(time), len(time) < len(events.time))
 
     def forced_events(self, shuffle: View) -> float:
         """The share of events that are real in a log that knows only who is active in each stretch of time.

@@ -8,11 +8,14 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Floats, Ints, run_starts
 from tempoloom.models.report.metrics.kinds import Measurement, Metric, against, chart
+from tempoloom.models.report.views.arrays import spaced
 from tempoloom.models.report.views.view import Setting
 from tempoloom.models.report.wording import round_step, rounded, show
 
 FEWEST = 10
 POINTS = 40
+DURATIONS = 500_000
+"""So many settle a distance to about 0.002. More only take longer to sort."""
 
 
 class Tally(NamedTuple):
@@ -55,7 +58,8 @@ class Distribution(Metric[Tally]):
     def of_durations(self, ticks: Ints, setting: Setting) -> Measurement:
         title = "" if setting.time_unit == "seconds" else "time units"
         metric = replace(self, unit=setting.time_unit, x_title=title)
-        return metric.of(Tally.of(ticks, setting.ticks_per_unit))
+        sample = ticks[spaced(len(ticks), DURATIONS)]
+        return metric.of(Tally.of(sample, setting.ticks_per_unit), estimate=len(sample) < len(ticks))
 
     def error(self, real: Tally, other: Tally) -> float | None:
         if self.vacant and max(real.size, other.size) < FEWEST:

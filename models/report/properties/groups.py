@@ -78,7 +78,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     np.maximum.at(latest, found.tie[closes], opened[closes])
     delays = log.events.time[born[latest >= 0]] - log.events.time[latest[latest >= 0]]
     measured = CLOSURE.of_durations(delays, log.setting)
-    yield measured._replace(estimate=found.searched < len(born), among=len(delays))
+    yield measured._replace(estimate=measured.estimate or found.searched < len(born), among=len(delays))
 
 
 def _distinct(a: Ints, b: Ints, count: int) -> tuple[Ints, Ints]:

@@ -28,8 +28,8 @@ FAMILIES = {"Motifs on two nodes": SHAPE == 0, "Stars": (SHAPE > 0) & (SHAPE < 4
 
 FEWEST = 30
 """A family with fewer motifs than this in both logs is noise."""
-STEPS_PER_EVENT, SAMPLE_STEPS = 300, 5 * 10**7
-"""A count that would take more than both is estimated from a sample of first events, as around a huge hub."""
+EXACT_STEPS, SAMPLE_STEPS = 3 * 10**7, 10**7
+"""A count that would take more than the first is estimated from so many first events as take the second."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +123,7 @@ def count(log: View, lanes: Lanes, window: int) -> tuple[Floats, bool]:
     time = log.events.time
     horizon = 2 * np.searchsorted(time, time + window, "right")  # per event, the first end that is too late
     steps = _steps(lanes, horizon)
-    exact = steps <= max(STEPS_PER_EVENT * len(time), SAMPLE_STEPS)
+    exact = steps <= EXACT_STEPS
     firsts = spaced(len(time), len(time) if exact else 1 + len(time) * SAMPLE_STEPS // steps)
     counts = np.zeros((6, 6))
     _count(

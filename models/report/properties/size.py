@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from tempoloom.models.report.metrics.kinds import Measurement, Number
 from tempoloom.models.report.views.view import View
 
@@ -26,4 +28,4 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     yield NODES.of(log.node_count)
     yield TIES.of(len(log.graph))
     yield LOOPS.of(1 - len(log.events.time) / len(log.whole.time))
-    yield LARGEST.of(log.graph.component_sizes().max())
+    yield LARGEST.of(np.bincount(log.graph.components()).max())

@@ -46,14 +46,23 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     tie[log.by_tie.order] = log.by_tie.keys()
     low, high = log.graph.low, log.graph.high
     so_far = np.zeros(len(log.graph), np.bool_)
+    degree, component = np.zeros(log.node_count, np.int64), np.arange(log.node_count)
     growing: list[dict[str, float]] = []
     windows: list[dict[str, float]] = []
     for start, stop in zip([0, *stops], stops, strict=False):
-        active = np.zeros_like(so_far)
-        active[tie[start:stop]] = True
-        so_far |= active
-        growing.append(statistics(Graph(low[so_far], high[so_far], log.node_count)))
-        windows.append(statistics(Graph.among_tied(low[active], high[active], log.node_count)))
+        mask = np.zeros_like(so_far)
+        mask[tie[start:stop]] = True
+        active = np.flatnonzero(mask)
+        new = active[~so_far[active]]
+        so_far[new] = True
+        degree += Graph(low[new], high[new], log.node_count).degree
+        # Only the new ties can join components, so the earlier ones need not be searched again.
+        component = Graph(component[low[new]], component[high[new]], component.max() + 1).components()[
+            component
+        ]
+        growing.append(statistics(degree, component))
+        window = Graph.among_tied(low[active], high[active], log.node_count)
+        windows.append(statistics(window.degree, window.components()))
 
     for kind, suffix, rows in (("growing", "growing", growing), ("window", "per window", windows)):
         for name, (title, reading, sizing, floor, vacant) in STATISTICS.items():
@@ -74,15 +83,15 @@ def cuts(time: Ints) -> Ints:
     return np.unique(time[np.arange(1, SNAPSHOTS + 1) * (len(time) - 1) // SNAPSHOTS])
 
 
-def statistics(graph: Graph) -> dict[str, float]:
-    """Nodes without a tie count as nodes and as components."""
-    nodes = np.bincount(graph.degree, minlength=1)  # per degree
-    sizes = graph.component_sizes()
+def statistics(degrees: Ints, component: Ints) -> dict[str, float]:
+    """From each node's degree and component. Nodes without a tie count as nodes and as components."""
+    nodes = np.bincount(degrees, minlength=1)  # per degree
+    sizes = np.bincount(component)
     degree = np.arange(len(nodes), dtype=np.float64)
     least = max(int((nodes > 0).argmax()), 1)
     spread = (nodes[least:] * np.log(degree[least:] / least)).sum()
     return {
-        "mean_degree": 2 * len(graph) / max(nodes.sum(), 1),
+        "mean_degree": degrees.sum() / max(nodes.sum(), 1),
         "wedges": (nodes * degree * (degree - 1)).sum() / 2,
         "claws": (nodes * degree * (degree - 1) * (degree - 2)).sum() / 6,
         "largest_component": sizes.max(initial=0),

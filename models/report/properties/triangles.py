@@ -11,7 +11,7 @@ from tempoloom.models.report.views.arrays import gather
 from tempoloom.models.report.views.graph import Adjacency, Graph
 from tempoloom.models.report.views.view import View
 
-STEPS = 10**9
+STEPS = 10**8
 """Past this much work, triangles are counted from a sample of the ties."""
 NONE = "Neither log has a triangle."
 

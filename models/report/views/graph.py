@@ -46,10 +46,10 @@ class Graph:
         order, offsets = gather(ends, self.node_count)
         return Adjacency(offsets, ends[order ^ 1])
 
-    def component_sizes(self) -> Ints:
-        """A node without a tie is a component of its own."""
+    def components(self) -> Ints:
+        """Each node's component. A node without a tie is a component of its own."""
         ties = coo_array((np.ones(len(self)), (self.low, self.high)), (self.node_count, self.node_count))
-        return np.bincount(connected_components(ties, directed=False)[1])
+        return np.asarray(connected_components(ties, directed=False)[1], np.int64)
 
     @cached_property
     def communities(self) -> Ints:

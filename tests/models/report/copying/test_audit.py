@@ -99,7 +99,7 @@ def test_nodes_are_found_when_only_their_own_times_come_back():
     network = replace(split.train, target=np.random.default_rng(0).permutation(split.train.target))
     targets, member = split.nodes(scales)
     found = clues(targets, Records.of_nodes(events_of(network), scales))
-    assert membership.infer(found, member, targets.rank).value > 0.9
+    assert membership.infer(found, member, targets.rank, targets.twin).value > 0.9
 
 
 def test_a_generator_that_ignores_its_input_may_be_shared_and_is_refitted_with_its_options(monkeypatch):
@@ -113,11 +113,21 @@ def test_a_generator_that_ignores_its_input_may_be_shared_and_is_refitted_with_i
         assert figure.replay > 0.9
 
 
+def test_couples_do_not_pass_for_a_leak():
+    """Where each node has one partner, two members have the same record and a held node has no double."""
+    couple = np.random.default_rng(0).integers(400, size=4000)
+    real = EdgeLog.of(couple, 400 + couple, np.random.default_rng(1).integers(10**6, size=4000))
+    targets, member = Split.of(real).nodes(Scales.of(events_of(real)))
+    same_for_couples = np.random.default_rng(2).normal(size=(400, 20))[targets.owners % 400]
+    auc = membership.infer(same_for_couples, member, targets.rank, targets.twin)
+    assert auc.value < 0.5 + 2 * auc.noise
+
+
 def test_the_standard_error_covers_what_chance_gives(monkeypatch):
     monkeypatch.setattr(membership, "TREES", 3)
     rng, scores = np.random.default_rng(0), []
     for _ in range(12):
-        auc = membership.infer(rng.normal(size=(140, 30)), rng.random(140) < 0.75, np.arange(140))
+        auc = membership.infer(rng.normal(size=(140, 30)), rng.random(140) < 0.75, *[np.arange(140)] * 2)
         scores.append((auc.value - 0.5) / auc.noise)
     assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.3
 

@@ -52,7 +52,7 @@ def test_larger_logs_agree_with_raphtory(log):
 def test_past_its_budget_the_count_is_a_close_estimate(monkeypatch):
     view = view_of(chatter(events=20_000))
     exact, _ = counted(view, 86_400)
-    monkeypatch.setattr(motifs, "STEPS_PER_EVENT", 1)
+    monkeypatch.setattr(motifs, "EXACT_STEPS", 1)
     monkeypatch.setattr(motifs, "SAMPLE_STEPS", 10**6)
     grid, sampled = counted(view, 86_400)
     assert sampled
