@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.attributes.columns.lags import find_lags, with_lags
 from tempoloom.models.errors import BadOption, TempoloomError, Unsuitable
 from tempoloom.models.generators.method import METHODS
 from tempoloom.models.log import EdgeLog, Provenance
@@ -22,7 +21,8 @@ from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
 from tempoloom.models.report.report import Audit, Drawing, Figure, Origin, Report, Section, Size
 from tempoloom.models.report.views.alignment import Pairing, align_times, pair_nodes, scale_of
-from tempoloom.models.report.views.periods import in_phase, like_periods
+from tempoloom.models.report.views.columns import Columns
+from tempoloom.models.report.views.periods import lead_of, like_periods
 from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
 
@@ -94,13 +94,12 @@ def _compare(
     share: float,
 ) -> Report:
     progress.report("indexing both logs", 0)
-    lags = find_lags(real)
-    real, network = with_lags(real, lags), in_phase(real, with_lags(network, lags), provenance)
-    periods = like_periods(real, network, provenance)
-    views = _views(periods.real, periods.synthetic, provenance)
+    columns = Columns(real, provenance.fitting.keep_values if provenance and provenance.fitting else ())
+    periods, lead = like_periods(real, network, provenance), lead_of(real, provenance)
+    views = _views(periods.real, periods.synthetic, lead, columns)
     # A copy may come from any time, but past its first period our own network only goes on in the same way.
     searched = real, periods.synthetic if provenance else network
-    whole = views if searched == periods[:2] else _views(*searched, provenance)
+    whole = views if searched == periods[:2] else _views(*searched, lead, columns)
 
     tasks: list[Any] = [partial(_survey, log, views.real) for log in (views.shuffle, *views[:2])]
     results: list[Any] = []
@@ -116,9 +115,11 @@ def _compare(
         copying,
         copies=provenance is not None and METHODS[provenance.method].holds_log,
         real_ids=evidence.pairing.shows_ids and not evidence.pairing.doubtful,
+        kept=columns.exposed(network),
         doubt=audit.doubt,
     )
     notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes
+    lags = columns.screens["events"].lags
     return Report(
         options=options,
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,
@@ -135,9 +136,9 @@ def _compare(
     )
 
 
-def _views(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Views:
-    times = align_times(real, network)
-    setting = times.setting
+def _views(real: EdgeLog, network: EdgeLog, lead: int, columns: Columns) -> Views:
+    times = align_times(real, network, lead)
+    setting = times.setting._replace(columns=columns)
     pairs = (real, times.real), (network, times.synthetic)
     ours, theirs = in_parallel([partial(View.of, log, time, setting) for log, time in pairs])
     _ = ours.time_scales, ours.graph, ours.binnings  # every thread needs these, so they are made first

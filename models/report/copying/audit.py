@@ -10,7 +10,7 @@ from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.report.copying import membership
+from tempoloom.models.report.copying import episodes, membership
 from tempoloom.models.report.copying.advantages import advantages
 from tempoloom.models.report.copying.clues import Records, Scales, clues, tie_keys
 from tempoloom.models.report.report import Audit, Share
@@ -78,6 +78,7 @@ class Split(NamedTuple):
 
 
 def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
+    """Episodes are looked for in the `delivered` network, since holding nodes out would tear them apart."""
     split, options = Split.of(real), provenance.options
     with progress.span(0, 0.4):
         generator = fit(split.train, provenance.fitting or FitOptions(method=provenance.method))
@@ -85,7 +86,10 @@ def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
         network = generator.sample(seed=options.seed, novelty=options.novelty)
     assert network.provenance is not None
     progress.report("auditing", 0.8)
-    return attack(split, network, network.provenance.origin)
+    found = attack(split, network, network.provenance.origin)
+    if figure := episodes.recognised(real, delivered):
+        found.figures["episodes_recognised"] = figure
+    return found
 
 
 def attack(split: Split, network: EdgeLog, origin: Ints) -> Audit:

@@ -13,7 +13,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.metrics.distribution import Distribution
 from tempoloom.models.report.metrics.kinds import Histogram, Measurement, Strengths
 from tempoloom.models.report.views.arrays import gather, spaced
-from tempoloom.models.report.views.binning import Amounts, Binning, Categories, Withheld, column_of, numbers
+from tempoloom.models.report.views.binning import Amounts, Binning, Categories, Withheld, numbers
 from tempoloom.models.report.views.view import View
 
 PAIRED_COLUMNS = 20
@@ -39,7 +39,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
         yield _distribution(log, binning)
 
     shown = [binning for binning in real.binnings if not isinstance(binning, Withheld)]
-    if all(column_of(log.log, binning.note) is None for binning in shown):
+    if all(log.column(binning.note) is None for binning in shown):
         yield DEPENDENCE.skip("The two logs have no column to compare.")
         return
     labels, strengths, sampled = [], [], False
@@ -85,7 +85,7 @@ def _distribution(log: View, binning: Binning) -> Measurement:
 
 def _column(log: View, note: ColumnNote) -> pl.Series | None:
     """In the view's order."""
-    column = column_of(log.log, note)
+    column = log.column(note)
     return None if column is None else column.gather(log.rows if note.table == "events" else log.nodes)
 
 

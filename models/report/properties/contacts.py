@@ -10,7 +10,7 @@ import numpy as np
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.privacy.anonymity import MIN_NODES
 from tempoloom.models.report.metrics.kinds import Measurement, Metric, against, chart
-from tempoloom.models.report.views.binning import Categories, column_of
+from tempoloom.models.report.views.binning import Categories
 from tempoloom.models.report.views.view import View
 
 MOST_CLASSES = 12
@@ -116,14 +116,14 @@ def find_classes(real: View) -> list[Classes]:
 
 
 def _codes(log: View, column: Categories) -> Ints | None:
-    values = column_of(log.log, column.note)
+    values = log.column(column.note)
     return None if values is None else column.codes(values)
 
 
 def _end_described(real: View, column: Categories) -> int | None:
     """0 if the column is all but always the same for one source, and 1 if for one target."""
     rows = slice(0, 100_000)
-    values = column_of(real.log, column.note)
+    values = real.column(column.note)
     assert values is not None
     codes, misfits = column.codes(values[rows]), []
     for nodes in (real.log.source[rows], real.log.target[rows]):

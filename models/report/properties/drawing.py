@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tempoloom.models.privacy.anonymity import CROWD
+from tempoloom.models.privacy.anonymity import MIN_NODES
 from tempoloom.models.report.report import Drawing, Group
 from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.wording import rounded
@@ -12,11 +12,11 @@ DOTS = 500
 
 
 def draw(graph: Graph) -> Drawing:
-    """No group has fewer nodes than a crowd, and no band fewer ties."""
+    """No group has fewer than `MIN_NODES` nodes, and no band fewer ties."""
     sizes = np.bincount(graph.communities)
     largest = np.argsort(-sizes, kind="stable")[:GROUPS]
-    largest = largest[sizes[largest] >= CROWD]
-    if 0 < graph.node_count - sizes[largest].sum() < CROWD:
+    largest = largest[sizes[largest] >= MIN_NODES]
+    if 0 < graph.node_count - sizes[largest].sum() < MIN_NODES:
         largest = largest[:-1]
     place = np.full(len(sizes), len(largest))
     place[largest] = np.arange(len(largest))
@@ -38,6 +38,6 @@ def draw(graph: Graph) -> Drawing:
         )
     bands = [
         (int(a), int(b), rounded(ends[a, b] / len(graph), 1))
-        for a, b in zip(*np.nonzero(np.triu(ends >= CROWD, 1)), strict=True)
+        for a, b in zip(*np.nonzero(np.triu(ends >= MIN_NODES, 1)), strict=True)
     ]
     return Drawing(groups=groups, has_rest=count > len(largest), bands=bands)

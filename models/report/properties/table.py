@@ -18,8 +18,10 @@ from tempoloom.models.report.properties import (
     mixing,
     motifs,
     reach,
+    rules,
     size,
     snapshots,
+    transfer,
     triangles,
 )
 from tempoloom.models.report.views.view import View
@@ -81,5 +83,7 @@ PROPERTIES: list[tuple[str, Property]] = [
     ("habits", groups.measure),
     ("habits", detection.measure),
     ("patterns", contacts.measure),
+    ("patterns", transfer.measure),
+    ("patterns", rules.measure),
     ("attributes", columns.measure),
 ]

@@ -10,6 +10,7 @@ import polars as pl
 from tempoloom.models.generators.method import METHODS
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, Provenance
+from tempoloom.models.report.views.columns import Columns
 from tempoloom.models.report.views.view import Setting, View
 
 LONGEST_SPAN = 2**61
@@ -25,7 +26,8 @@ class Times(NamedTuple):
     """Whether the network was moved to start with the real log."""
 
 
-def align_times(real: EdgeLog, synthetic: EdgeLog) -> Times:
+def align_times(real: EdgeLog, synthetic: EdgeLog, lead: int = 0) -> Times:
+    """`lead` is how many of its own ticks the network is known to be ahead."""
     logs = real, synthetic
     clocks = [log.layout.clock for log in logs]
     dated = all(clock.ticks_per_second for clock in clocks)
@@ -39,7 +41,7 @@ def align_times(real: EdgeLog, synthetic: EdgeLog) -> Times:
         for log, factor in zip(logs, factors, strict=True)
     )
 
-    offset = math.floor(int(synthetic.time[0]) * factors[1] - int(real.time[0]) * factors[0])
+    offset = math.floor((int(synthetic.time[0]) - lead) * factors[1] - int(real.time[0]) * factors[0])
     our_span, their_span = int(ours[-1]), int(theirs[-1])
     overlap = min(our_span, offset + their_span) - max(0, offset)
     shifted = offset != 0 and (our_span == their_span or 2 * overlap < min(our_span, their_span))
@@ -48,6 +50,7 @@ def align_times(real: EdgeLog, synthetic: EdgeLog) -> Times:
         bipartite=real.layout.bipartite,
         time_unit="seconds" if clocks[0].ticks_per_second else "number",
         ticks_per_unit=float((clocks[0].ticks_per_second or 10 ** clocks[0].decimals) * factors[0]),
+        columns=Columns(real),
     )
     return Times(ours, theirs if shifted else theirs + offset, setting, shifted)
 

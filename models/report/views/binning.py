@@ -7,11 +7,10 @@ import polars as pl
 
 from tempoloom.models.attributes.screen import OTHER, ColumnNote, Screen
 from tempoloom.models.graph.arrays import Floats, Ints
-from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy.anonymity import CROWD, Holders, activity
+from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
 
 MISSING = "(missing)"
-TOO_RARE = f"Its real values are withheld (none is usual for {CROWD} or more nodes)."
+TOO_RARE = f"Its real values are withheld (none is usual for {MIN_NODES} or more nodes)."
 FEW_VALUES = 12
 """A numeric column with no more distinct values than this is read as categories."""
 
@@ -55,22 +54,12 @@ class Amounts:
 Binning = Withheld | Categories | Amounts
 
 
-def binnings(real: EdgeLog) -> list[Binning]:
-    screens = Screen(real, "events"), Screen(real, "nodes")
-    return [_binning(screen, note) for screen in screens for note in screen.notes()]
-
-
-def column_of(log: EdgeLog, note: ColumnNote) -> pl.Series | None:
-    frame = log.attributes if note.table == "events" else log.nodes
-    return None if frame is None else frame.get_column(note.name, default=None)
-
-
 def numbers(column: pl.Series) -> Floats:
     """A missing value counts as the lowest."""
     return column.cast(pl.Float64, strict=False).fill_nan(None).fill_null(-np.inf).to_numpy()
 
 
-def _binning(screen: Screen, note: ColumnNote) -> Binning:
+def binning_of(screen: Screen, note: ColumnNote) -> Binning:
     if note.action != "kept":
         return Withheld(note, f"Its real values are withheld ({note.reason}).")
     real, column = screen.log, screen.masked(note.name)
@@ -101,17 +90,17 @@ def _binning(screen: Screen, note: ColumnNote) -> Binning:
 
 
 def _usual_range(values: Floats, holders: Holders) -> tuple[float, float] | None:
-    """The middle 98% of the values, narrowed until a crowd of rows and of nodes reaches each end."""
-    if len(values) < 2 * CROWD:
+    """The middle 98% of the values, narrowed until `MIN_NODES` rows and nodes reach each end."""
+    if len(values) < 2 * MIN_NODES:
         return None
     low, high = -_usual_top(-values, holders), _usual_top(values, holders)
     return (low, high) if low <= high else None
 
 
 def _usual_top(values: Floats, holders: Holders) -> float:
-    tops = [np.sort(values)[-max(CROWD, len(values) // 100)]]
+    tops = [np.sort(values)[-max(MIN_NODES, len(values) // 100)]]
     for side, need in zip(holders.sides, holders.needs, strict=True):
-        most = np.full(side.max() + CROWD, -np.inf)
+        most = np.full(side.max() + MIN_NODES, -np.inf)
         np.maximum.at(most, side, values)
         tops.append(np.sort(most)[-need])
     return float(min(tops))

@@ -1,7 +1,6 @@
 """Cut a log and a network that cover different periods down to like ones."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +20,15 @@ class Periods(NamedTuple):
     notes: list[str]
 
 
-def in_phase(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> EdgeLog:
-    """A network with a start of its own, moved back onto the log by whole weeks or, in a short log, days."""
+def lead_of(real: EdgeLog, provenance: Provenance | None) -> int:
+    """The ticks by which a network with a start of its own is ahead: whole weeks or, in a short log, days."""
     if provenance is None or provenance.period is None:
-        return network
+        return 0
     start, _, cycle = provenance.period
     offset = start - int(real.time[0])
     day = DAY * (real.layout.clock.ticks_per_second or 0)
     unit = next((unit for unit in (7 * day, day) if 0 < 2 * unit <= cycle), 1)
-    return replace(network, time=network.time - (offset + unit // 2) // unit * unit)
+    return (offset + unit // 2) // unit * unit
 
 
 def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Periods:
@@ -39,7 +38,7 @@ def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None)
     """
     if provenance and provenance.period is None:
         return Periods(real, network, [])
-    times = align_times(real, network)
+    times = align_times(real, network, lead_of(real, provenance))
     ours, theirs = times.real, times.synthetic
     if provenance is None:
         ratio = math.log((int(theirs[-1] - theirs[0]) + 1) / (int(ours[-1]) + 1))

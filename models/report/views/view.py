@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import RLock
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
+import polars as pl
 
+from tempoloom.models.attributes.screen import ColumnNote
 from tempoloom.models.graph.arrays import Ints, run_starts
 from tempoloom.models.graph.events import Events, time_scales
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.report.views.arrays import Hashes, Runs, gather, hash_sums, mix
-from tempoloom.models.report.views.binning import Binning, binnings
+from tempoloom.models.report.views.binning import Binning
+from tempoloom.models.report.views.columns import Columns
 from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.wording import Unit
 
@@ -30,8 +34,7 @@ class Setting(NamedTuple):
     bipartite: bool
     time_unit: Unit
     ticks_per_unit: float
-    keep_values: tuple[str, ...] = ()
-    """The columns whose real categories the network may hold, and so the report too."""
+    columns: Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,7 @@ class View:
     """Equal for two logs that differ only in node names, row order and a shift of time."""
     is_shuffle: bool = False
     _results: dict[object, Any] = field(default_factory=dict, init=False)
+    _lock: RLock = field(default_factory=RLock, init=False)
 
     @classmethod
     def of(cls, log: EdgeLog, time: Ints, setting: Setting) -> Self:
@@ -90,8 +94,9 @@ class View:
 
     def once(self, function: Callable[["View"], Result]) -> Result:
         """The function's result for this view, which is kept for the next log that is measured against it."""
-        if function not in self._results:
-            self._results[function] = function(self)
+        with self._lock:
+            if function not in self._results:
+                self._results[function] = function(self)
         return cast(Result, self._results[function])
 
     @property
@@ -103,6 +108,11 @@ class View:
         """Without self-loops, which join no two nodes."""
         joins = self.whole.source != self.whole.target
         return self.whole if joins.all() else Events(*(column[joins] for column in self.whole))
+
+    @cached_property
+    def event_rows(self) -> Ints:
+        """The log's row for each of `events`."""
+        return self.rows[self.whole.source != self.whole.target]
 
     @cached_property
     def by_node(self) -> Runs:
@@ -141,9 +151,15 @@ class View:
         """The ticks in one step of the log's clock, or 0 if all events have one time."""
         return int(np.gcd.reduce(np.diff(self.whole.time)))
 
-    @cached_property
+    @property
     def binnings(self) -> list[Binning]:
-        return binnings(self.log)
+        return self.setting.columns.binnings
+
+    def column(self, note: ColumnNote) -> pl.Series | None:
+        """As a report may show it, in the order of the log."""
+        if note not in self._results:
+            self._results[note] = self.setting.columns.of(self.log, note)
+        return cast(pl.Series | None, self._results[note])
 
 
 def windows(rows: Ints) -> list[Ints]:

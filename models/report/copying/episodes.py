@@ -1,0 +1,122 @@
+"""Whether real labelled episodes come back: by their amounts, their dates, their pace or a rare shape."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from scipy.spatial import KDTree
+
+from tempoloom.models.episodes import shapes
+from tempoloom.models.episodes.finding import Episodes, find_episodes
+from tempoloom.models.episodes.labels import commonest, table_of
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.report.report import Share
+from tempoloom.models.report.views.arrays import spaced
+
+OPENING = 4
+"""Episodes are compared by their first so many events, and shorter ones down to 3 by all of theirs."""
+NEAR = 0.02
+"""Amounts, gaps and dates agree within this share. More would forgive more blurring, and raise chance."""
+PLAIN_ARCS, LARGEST_SHAPE = 4, 60
+"""A shape that shrinks to so few arcs, like a fan or a cycle, names nobody. Larger ones are slow to shrink."""
+MOST_EPISODES = 2_000
+LEAST_CHANCE = 0.02
+"""A few episodes of which none resembles another do not prove that chance is 0."""
+
+EPISODES = Share(
+    title="Episodes recognised",
+    reading="The share of real labelled episodes that one in the network matches within 2% in amounts, dates "
+    "or gaps, or in a rare shape. Chance is how often the other real episodes match one.",
+    limit=0.02,
+)
+
+
+def recognised(real: EdgeLog, network: EdgeLog) -> Share | None:
+    """None for a log without episodes of three events or more."""
+    found = find_episodes(real)
+    ours = [rows for rows in (found.rows() if found else []) if len(rows) >= 3]
+    if found is None or not ours or found.label.name not in table_of(network, found.label.table):
+        return None
+    estimate, ours = len(ours) > MOST_EPISODES, [ours[index] for index in spaced(len(ours), MOST_EPISODES)]
+    made = find_episodes(
+        network, found.label.model_copy(update={"normal": commonest(found.label.column(network))})
+    )
+    theirs = [rows for rows in (made.rows() if made else []) if len(rows) >= 3]
+
+    amounts = _amount_columns(real, network, found)
+    back = _matched(real, ours, network, theirs, amounts) | _rare_shape_is_back(real, ours, network, theirs)
+    among_real = _matched(real, ours, real, ours, amounts).mean()
+    chance = 1 - (1 - among_real) ** max(len(theirs) / len(ours), 1)  # more episodes match more often
+    floor = min(max(chance, LEAST_CHANCE), 1 - LEAST_CHANCE)
+    noise = (2 * floor * (1 - floor) / len(ours)) ** 0.5
+    figures = {"value": back.mean(), "shuffle": chance, "noise": noise}
+    return EPISODES.model_copy(
+        update={name: float(x) for name, x in figures.items()} | {"estimate": estimate}
+    )
+
+
+def _amount_columns(real: EdgeLog, network: EdgeLog, found: Episodes) -> list[str]:
+    """Numbers that vary between episodes and among the other events."""
+    inside = pl.Series(found.episode >= 0)
+    return [
+        column.name
+        for column in table_of(real, "events")
+        if column.dtype.is_numeric()
+        and column.name in table_of(network, "events")
+        and column.filter(inside).n_unique() > 1
+        and column.filter(~inside).n_unique() > 20
+        and not column.drop_nulls().is_sorted()
+    ]
+
+
+def _matched(
+    real: EdgeLog, ours: list[Ints], other: EdgeLog, theirs: list[Ints], amounts: list[str]
+) -> Bools:
+    """Per real episode, whether another one opens with nearly the same amounts, gaps or dates."""
+    matched, lengths = np.zeros(len(ours), np.bool_), np.array([min(len(rows), OPENING) for rows in ours])
+    rank = 2 if other is real else 1  # an episode is its own nearest
+    for length in np.unique(lengths):
+        which = np.flatnonzero(lengths == length)
+        a = np.array([ours[index][:length] for index in which])
+        b = np.array([rows[:length] for rows in theirs if len(rows) >= length])
+        if len(b) < rank:
+            continue
+        reach = NEAR * np.ptp(real.time[a], axis=1)
+        for trait, (x, y) in enumerate(
+            zip(_traits(real, a, amounts), _traits(other, b, amounts), strict=True)
+        ):
+            distance = KDTree(np.nan_to_num(y, nan=-1e9)).query(np.nan_to_num(x, nan=1e9), [rank], p=np.inf)[
+                0
+            ]
+            matched[which] |= distance[:, 0] <= (NEAR if trait else reach)
+    return matched
+
+
+def _traits(log: EdgeLog, rows: Ints, amounts: list[str]) -> Iterator[Floats]:
+    """[episode, event]: the dates, and then traits on a log scale."""
+    yield log.time[rows].astype(np.float64)
+    yield np.log1p(np.diff(log.time[rows]))
+    for name in amounts:
+        values = table_of(log, "events")[name].cast(pl.Float64, strict=False).to_numpy()[rows]
+        yield np.sort(np.arcsinh(values.clip(-1e300, 1e300) * 100), axis=1)  # a logarithm with room for 0
+
+
+def _rare_shape_is_back(real: EdgeLog, ours: list[Ints], network: EdgeLog, theirs: list[Ints]) -> Bools:
+    def marks(log: EdgeLog, episodes: list[Ints]) -> list[int]:
+        return [shapes.fingerprint(log.source[rows].tolist(), log.target[rows].tolist()) for rows in episodes]
+
+    own, made = marks(real, ours), set(marks(network, theirs))
+    counts = Counter(own)
+    return np.array(
+        [
+            counts[mark] == 1 and mark in made and _is_intricate(real, rows)
+            for mark, rows in zip(own, ours, strict=True)
+        ]
+    )
+
+
+def _is_intricate(log: EdgeLog, rows: Ints) -> bool:
+    shape = shapes.shape_of(log.source[rows].tolist(), log.target[rows].tolist())
+    return len(set(shape)) > LARGEST_SHAPE or len(shapes.smallest(shape)) > PLAIN_ARCS
