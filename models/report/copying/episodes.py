@@ -20,7 +20,7 @@ OPENING = 4
 NEAR = 0.02
 """Amounts, gaps and dates agree within this share. More would forgive more blurring, and raise chance."""
 PLAIN_ARCS, LARGEST_SHAPE = 4, 60
-"""A shape that shrinks to so few arcs, like a fan or a cycle, names nobody. Larger ones are slow to shrink."""
+"""A shape that shrinks to so few arcs, like a fan or a cycle, names nobody. Large ones shrink slowly."""
 MOST_EPISODES = 2_000
 LEAST_CHANCE = 0.02
 """A few episodes of which none resembles another do not prove that chance is 0."""

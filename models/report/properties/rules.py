@@ -34,7 +34,8 @@ class Rules(Metric[Floats]):
         broken, worst = real - synthetic > self.tolerance, order[0]
         summary = f"{len(order) - broken.sum()} of {len(order)} are kept."
         if broken.any():
-            summary += f" The share of rows where {self.texts[worst]} is {against(synthetic[worst], real[worst], 'share')}"
+            shares = against(synthetic[worst], real[worst], "share")
+            summary += f" The share of rows that keep “{self.texts[worst]}” is {shares}"
         labels = [f"{'Broken' if broken[rule] else 'Kept'}: {self.texts[rule]}" for rule in order]
         bars = chart(real[order], synthetic[order], None, kind="bars", labels=labels, y_unit="share")
         return {"summary": summary, "chart": bars}

@@ -35,7 +35,7 @@ class Columns:
         return None if column is None else screen.translate(note.name, column)
 
     def exposed(self, network: EdgeLog) -> list[str]:
-        """The columns in which a network holds real values that the screen would not let through by itself."""
+        """The columns in which a network holds real values that the screen would not pass by itself."""
         names = [binning.note.name for binning in self.binnings if binning.note.screened_kept]
         for screen, frame in zip(self.screens.values(), (network.attributes, network.nodes), strict=True):
             for column in () if frame is None else frame.select(pl.col(pl.String)):

@@ -94,3 +94,20 @@ def report_on(real, synthetic, **options):
 
 def figures_of(report):
     return {name: figure for section in report.sections.values() for name, figure in section.figures.items()}
+
+
+def laundering(seed):
+    """Payments, among which 40 chains of five pass on most of an amount within hours."""
+    rng = np.random.default_rng(seed)
+    chains = np.array([rng.choice(400, 6, replace=False) for _ in range(40)])
+    hops = rng.integers(90 * 86_400, size=(40, 1)) + rng.integers(600, 7200, (40, 5)).cumsum(1)
+    source, target = (
+        np.append(rng.integers(400, size=2500), ends) for ends in (chains[:, :-1], chains[:, 1:])
+    )
+    time = np.append(rng.integers(90 * 86_400, size=2500), hops)
+    amount = np.append(
+        rng.lognormal(5, 1, 2500), rng.lognormal(5, 1, (40, 1)) * rng.uniform(0.93, 1, (40, 5)).cumprod(1)
+    )
+    order = np.argsort(time, kind="stable")
+    log = EdgeLog.of(source, target, 1_600_000_000 + time, DATED)
+    return with_columns(log, amount=amount[order].round(2), is_fraud=order >= 2500)

@@ -5,8 +5,10 @@ import polars as pl
 import pytest
 from scipy.stats import contingency, ks_2samp
 
+from tempoloom.models.attributes.screen import Screen
+from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.properties.columns import cramers_v
-from tests.models.report.logs import chatter, figures_of, report_on, with_columns
+from tests.models.report.logs import as_generated, chatter, figures_of, report_on, with_columns
 
 BARE = chatter()
 
@@ -120,3 +122,18 @@ def test_odd_columns_match_themselves(values):
     assert report.error == 0
     assert "events.value" in figures_of(report)
     assert report.html().endswith("</html>")
+
+
+def test_screened_values_are_shown_as_stand_ins_and_make_a_network_one_to_keep():
+    names = np.random.default_rng(0).choice(["Zorblax", "Quenthor"], len(BARE), p=[0.7, 0.3])
+    real, other = with_columns(BARE, client=names), chatter(seed=1)
+    masked = with_columns(other, client=Screen(real, "events").masked("client"))
+    for network, advice in ((masked, "unchecked"), (with_columns(other, client=names), "keep")):
+        report = report_on(real, network)
+        assert (figures_of(report)["events.client"].error, report.sharing.advice) == (0, advice)
+        assert "Zorblax" not in report.html() + report.model_dump_json()
+    kept = as_generated(network, real)
+    kept = replace(kept, provenance=replace(kept.provenance, fitting=FitOptions(keep_values=["client"])))
+    report = report_on(real, kept)
+    assert report.sharing.reason.startswith("It holds real values of client")
+    assert "Zorblax" in figures_of(report)["events.client"].chart.labels
