@@ -9,6 +9,7 @@ from tempoloom.models.report.report import Report
 from tests import released
 from tests.models.report.logs import as_generated, chatter, disguised, report_on
 
+MEASURED = ()
 REAL, ALIKE = chatter(events=400), chatter(seed=1, events=400)
 OURS = as_generated(ALIKE, REAL)
 

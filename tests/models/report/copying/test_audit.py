@@ -15,6 +15,7 @@ from tempoloom.models.report.copying.clues import Records, Scales, clues
 from tempoloom.models.report.report import Share
 from tests.models.report.logs import as_generated, chatter, graph_of, report_on
 
+MEASURED = ()
 SIZE = {"nodes": 300, "ties": 1200, "events": 7000}
 REAL, STRANGER = chatter(**SIZE), chatter(seed=1, **SIZE)
 
@@ -34,6 +35,7 @@ def audited(monkeypatch, generate, real=REAL, **provenance):
         return SimpleNamespace(sample=lambda **_: as_generated(generate(log, options), log))
 
     monkeypatch.setattr(audit, "fit", fit)
+    monkeypatch.setattr(membership, "TREES", 5)
     network = as_generated(STRANGER, real, np.arange(300) % real.node_count)
     return report_on(real, replace(network, provenance=replace(network.provenance, **provenance)), audit=True)
 

@@ -23,6 +23,7 @@ from tests.models.report.logs import (
     view_of,
 )
 
+MEASURED = ()
 REAL = chatter()
 
 

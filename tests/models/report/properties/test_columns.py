@@ -10,6 +10,7 @@ from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.properties.columns import cramers_v
 from tests.models.report.logs import as_generated, chatter, figures_of, report_on, with_columns
 
+MEASURED = ("columns",)
 BARE = chatter()
 
 

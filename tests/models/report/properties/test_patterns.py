@@ -17,6 +17,7 @@ from tests.models.report.logs import (
     with_columns,
 )
 
+MEASURED = ("contacts", "transfer", "rules")
 TEAMS = np.array(["blue", "green", "red"])
 
 
