@@ -10,5 +10,5 @@ class CompareOptions(Options):
 
     same_ids: bool = Field(default=False, description="An id means the same node in both logs.")
     audit: bool = Field(
-        default=False, description="Fit again with a tenth of the ties held out, to measure leaks."
+        default=False, description="Fit again with some nodes and ties held out, to measure leaks."
     )

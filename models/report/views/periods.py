@@ -27,7 +27,7 @@ def lead_of(real: EdgeLog, provenance: Provenance | None) -> int:
     start, _, cycle = provenance.period
     offset = start - int(real.time[0])
     day = DAY * (real.layout.clock.ticks_per_second or 0)
-    unit = next((unit for unit in (7 * day, day) if 0 < 2 * unit <= cycle), 1)
+    unit = next((unit for unit in (7 * day, day) if 0 < unit <= cycle), 1)
     return (offset + unit // 2) // unit * unit
 
 
