@@ -176,7 +176,7 @@ class Report(BaseModel):
         sharing = advise(
             Copying.model_validate(data["copying"]),
             copies=made is not None and made.method == "taggen",
-            real_ids=made.options.keep_ids if made else data["options"]["same_ids"],
+            real_ids=made.options.keep_ids if made else bool(data.get("options", {}).get("same_ids")),
             doubt=OUTDATED if made else OUTSIDE,
         )
         return data | {"sharing": sharing}
