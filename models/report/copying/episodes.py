@@ -17,17 +17,20 @@ from tempoloom.models.report.views.arrays import spaced
 
 OPENING = 4
 """Episodes are compared by their first so many events, and shorter ones down to 3 by all of theirs."""
-NEAR = 0.02
-"""Amounts, gaps and dates agree within this share. More would forgive more blurring, and raise chance."""
+NEAR, NEARER = 0.02, 0.1
+"""A match agrees within this share, and within this share of the nearest other real episode's distance.
+
+Larger shares would see through more blurring, and raise chance.
+"""
 PLAIN_ARCS, LARGEST_SHAPE = 4, 60
 """A shape that shrinks to so few arcs, like a fan or a cycle, names nobody. Large ones shrink slowly."""
 MOST_EPISODES = 2_000
-LEAST_CHANCE = 0.02
+LEAST_CHANCE = 0.06
 """A few episodes of which none resembles another do not prove that chance is 0."""
 
 EPISODES = Share(
     title="Episodes recognised",
-    reading="The share of real labelled episodes that one in the network matches within 2% in amounts, dates "
+    reading="The share of real labelled episodes that one in the network matches closely in amounts, dates "
     "or gaps, or in a rare shape. Chance is how often the other real episodes match one.",
     limit=0.02,
 )
@@ -58,7 +61,7 @@ def recognised(real: EdgeLog, network: EdgeLog) -> Share | None:
 
 
 def _amount_columns(real: EdgeLog, network: EdgeLog, found: Episodes) -> list[str]:
-    """Numbers that vary between episodes and among the other events."""
+    """Numbers that vary between episodes and among the other events, and are no keys or counters."""
     inside = pl.Series(found.episode >= 0)
     return [
         column.name
@@ -67,6 +70,7 @@ def _amount_columns(real: EdgeLog, network: EdgeLog, found: Episodes) -> list[st
         and column.name in table_of(network, "events")
         and column.filter(inside).n_unique() > 1
         and column.filter(~inside).n_unique() > 20
+        and not (column.dtype.is_integer() and column.is_unique().all())
         and not column.drop_nulls().is_sorted()
     ]
 
@@ -76,22 +80,27 @@ def _matched(
 ) -> Bools:
     """Per real episode, whether another one opens with nearly the same amounts, gaps or dates."""
     matched, lengths = np.zeros(len(ours), np.bool_), np.array([min(len(rows), OPENING) for rows in ours])
-    rank = 2 if other is real else 1  # an episode is its own nearest
+    step = max(int(np.gcd.reduce(np.diff(real.time))), 1)
     for length in np.unique(lengths):
-        which = np.flatnonzero(lengths == length)
-        a = np.array([ours[index][:length] for index in which])
-        b = np.array([rows[:length] for rows in theirs if len(rows) >= length])
-        if len(b) < rank:
+        a, b = (np.array([rows[:length] for rows in each if len(rows) >= length]) for each in (ours, theirs))
+        if len(b) == 0:
             continue
-        reach = NEAR * np.ptp(real.time[a], axis=1)
-        for trait, (x, y) in enumerate(
-            zip(_traits(real, a, amounts), _traits(other, b, amounts), strict=True)
-        ):
-            distance = KDTree(np.nan_to_num(y, nan=-1e9)).query(np.nan_to_num(x, nan=1e9), [rank], p=np.inf)[
-                0
-            ]
-            matched[which] |= distance[:, 0] <= (NEAR if trait else reach)
+        # On a coarse clock, short gaps agree by chance.
+        telling = (np.diff(real.time[a]) * NEAR > step / 2).sum(1) >= 2
+        reaches = [NEAR * np.ptp(real.time[a], axis=1), np.where(telling, NEAR, -1), *[NEAR] * len(amounts)]
+        for x, y, reach in zip(_traits(real, a, amounts), _traits(other, b, amounts), reaches, strict=True):
+            # An episode is its own nearest. For chance, its nearest other one plays the network's.
+            among_real = _distances(x, x, [2, 3]).T
+            found, usual = among_real if other is real else (_distances(x, y, [1])[:, 0], among_real[0])
+            matched[lengths >= length] |= (
+                (found <= reach) & (found < NEARER * usual) & (lengths[lengths >= length] == length)
+            )
     return matched
+
+
+def _distances(points: Floats, others: Floats, ranks: list[int]) -> Floats:
+    """[point, rank]: the largest difference in any one event to the neighbours of these ranks."""
+    return np.asarray(KDTree(others).query(points, ranks, p=np.inf)[0])
 
 
 def _traits(log: EdgeLog, rows: Ints, amounts: list[str]) -> Iterator[Floats]:
@@ -100,7 +109,9 @@ def _traits(log: EdgeLog, rows: Ints, amounts: list[str]) -> Iterator[Floats]:
     yield np.log1p(np.diff(log.time[rows]))
     for name in amounts:
         values = table_of(log, "events")[name].cast(pl.Float64, strict=False).to_numpy()[rows]
-        yield np.sort(np.arcsinh(values.clip(-1e300, 1e300) * 100), axis=1)  # a logarithm with room for 0
+        yield np.sort(
+            np.arcsinh(np.nan_to_num(values).clip(-1e300, 1e300) * 100), axis=1
+        )  # a logarithm with room for 0
 
 
 def _rare_shape_is_back(real: EdgeLog, ours: list[Ints], network: EdgeLog, theirs: list[Ints]) -> Bools:

@@ -49,7 +49,7 @@ HOURS = Number(
     "own_hours",
     "Own hours",
     "How far a node's usual time of day is from everyone's: 0 if all keep the same hours, and up to 1.",
-    floor=0.05,
+    floor=0.08,
     tolerance=0.4,
 )
 DISPARITY = Number(

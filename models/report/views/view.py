@@ -112,7 +112,7 @@ class View:
     @cached_property
     def event_rows(self) -> Ints:
         """The log's row for each of `events`."""
-        return self.rows[self.whole.source != self.whole.target]
+        return np.asarray(self.rows[self.whole.source != self.whole.target])
 
     @cached_property
     def by_node(self) -> Runs:

@@ -21,7 +21,7 @@ def test_fresh_episodes_of_a_common_shape_are_not_recognised():
 def test_an_episode_is_recognised_by_one_trait_alone_though_blurred(trait):
     rng = np.random.default_rng(0)
     if trait == "amounts":
-        amount = pl.col("amount") * rng.uniform(0.995, 1.005, len(REAL))
+        amount = pl.col("amount") * rng.uniform(0.997, 1.003, len(REAL))
         network = replace(REAL, time=3 * REAL.time, attributes=REAL.attributes.with_columns(amount))
     else:
         network = replace(
@@ -30,6 +30,11 @@ def test_an_episode_is_recognised_by_one_trait_alone_though_blurred(trait):
     figure = recognised(REAL, network)
     assert figure.value > 0.9
     assert figure.leaks
+
+
+def test_short_gaps_on_a_daily_clock_recognise_nothing():
+    real, other = (replace(log, time=np.cumsum(np.diff(log.time, prepend=0) > 2000)) for log in (REAL, FRESH))
+    assert recognised(real, other).value < 0.1
 
 
 def test_a_rare_shape_is_recognised_by_itself():
