@@ -56,13 +56,21 @@ class Client:
 
     def read(self, file: EdgeLog | Source, /, **options: Any) -> RemoteDataset:
         """Upload a log, to fit or evaluate on it as often as needed."""
-        dataset = Dataset.model_validate_json(self._create("/v1/datasets", {"file": file, **options}))
+        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", {"file": file, **options}))
         warn_of(dataset.inspection.skips)
         return RemoteDataset(self, dataset)
 
+    def reread(self, dataset: RemoteDataset, /, **options: Any) -> RemoteDataset:
+        """Replace a dataset's reading options. Its node table stays, but for `nodes` or `remove_nodes`."""
+        changed = Dataset.model_validate_json(
+            self._submit(f"{dataset.links['self']}/reading", options, "PUT")
+        )
+        warn_of(changed.inspection.skips)
+        return RemoteDataset(self, changed)
+
     def inspect(self, file: Source, /, **options: Any) -> Inspection:
         """Say how the service understands a file, and leave no copy there."""
-        dataset = Dataset.model_validate_json(self._create("/v1/datasets", {"file": file, **options}))
+        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", {"file": file, **options}))
         self.connection.call("DELETE", dataset.links["self"])
         return dataset.inspection
 
@@ -72,7 +80,7 @@ class Client:
 
     def load(self, path: str | Path, /) -> RemoteGenerator:
         """Upload a saved generator."""
-        stored = Generator.model_validate_json(self._create("/v1/generators/upload", {"file": path}))
+        stored = Generator.model_validate_json(self._submit("/v1/generators/upload", {"file": path}))
         return RemoteGenerator(self, stored)
 
     def sample(self, generator: RemoteGenerator | str | Path, /, **options: Any) -> RemoteNetwork:
@@ -136,21 +144,22 @@ class Client:
     def _run(self, path: str, fields: dict[str, Any], *, fits: bool = False) -> Job:
         """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
         log = next((fields[name] for name in ("file", "real") if name in fields), None)
-        job = Job.model_validate_json(self._create(path, fields))
+        job = Job.model_validate_json(self._submit(path, fields))
         try:
             uploaded = not isinstance(log, Remote)
             if "dataset" in job.links and (uploaded or fits):
                 inspection = self._get(Dataset, job.links["dataset"]).inspection
                 warn_of(inspection.skips if uploaded else [])
-                warn_of_columns(inspection.attributes if fits else [])
+                kept = fields.get("keep_values") or ()
+                warn_of_columns(note for note in inspection.attributes if fits and note.name not in kept)
             return self.wait(job)
         except KeyboardInterrupt:
             self.cancel(job.id)
             raise
 
-    def _create(self, path: str, fields: dict[str, Any]) -> bytes:
+    def _submit(self, path: str, fields: dict[str, Any], method: str = "POST") -> bytes:
         with _form(fields) as (values, files):
-            return self.connection.create(path, values, files).content
+            return self.connection.submit(method, path, values, files).content
 
 
 def _path(kind: str, id: str) -> str:

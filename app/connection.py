@@ -50,11 +50,13 @@ class Connection:
         query = {name: value for name, value in params.items() if value is not None}
         return self._send(method, path, params=query or None)
 
-    def create(self, path: str, fields: Mapping[str, Any], files: Mapping[str, Path]) -> httpx.Response:
-        """Post a form. Its Idempotency-Key makes a repeat return what the first try created."""
+    def submit(
+        self, method: str, path: str, fields: Mapping[str, Any], files: Mapping[str, Path]
+    ) -> httpx.Response:
+        """Send a form. Its Idempotency-Key makes a repeat return what the first try created."""
         with ExitStack() as stack:
             return self._send(
-                "POST",
+                method,
                 path,
                 headers={"Idempotency-Key": uuid.uuid4().hex},
                 data={name: value for name, value in fields.items() if value is not None},
@@ -67,6 +69,8 @@ class Connection:
             progress.report(job.step or job.state, job.progress)
             job = Job.model_validate_json(self.call("GET", job.links["self"], wait=POLL_SECONDS).content)
         if job.error is not None:
+            if "network" in job.links and "edges" in job.links:
+                job.error.detail += f" The network itself is whole, at {job.links['edges']}."
             raise ServiceError.of(job.error)
         if job.state != "succeeded":
             raise ServiceError(f"The job {job.id} was cancelled.")

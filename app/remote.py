@@ -3,12 +3,14 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Generic, Self, TypeVar, get_args
 
 import polars as pl
 
-from tempoloom.app.api.schemas import Dataset, Generator, Network, Resource
-from tempoloom.models.outputs import atomic, is_parquet, node_table_beside, packed
+from tempoloom.app.api.schemas import Dataset, Format, Generator, Network, Resource
+from tempoloom.models.errors import BadOption
+from tempoloom.models.files.write import format_of
+from tempoloom.models.outputs import atomic, node_table_beside, packed
 from tempoloom.models.report.report import Report
 
 if TYPE_CHECKING:
@@ -39,12 +41,17 @@ class Remote(Generic[Described]):
         """Remove it from the service, with all that was made from it."""
         self.client.connection.call("DELETE", self.links["self"])
 
-    def _content(self, link: str) -> bytes:
-        return self.client.connection.call("GET", self.links[link]).content
+    def rename(self, name: str) -> Self:
+        answer = self.client.connection.submit("PATCH", self.links["self"], {"name": name}, {})
+        return type(self)(self.client, self.about.model_validate_json(answer.content))
 
 
 class RemoteDataset(Remote[Dataset]):
     """An uploaded log."""
+
+    def reread(self, **options: Any) -> "RemoteDataset":
+        """Read it with these options from now on, in place of all earlier ones. Results keep theirs."""
+        return self.client.reread(self, **options)
 
 
 class RemoteGenerator(Remote[Generator]):
@@ -70,21 +77,27 @@ class RemoteNetwork(Remote[Network]):
 
     def save(self, path: str | Path) -> list[Path]:
         """Download the files that `EdgeLog.save` would write."""
-        path = Path(path)
+        path, format = Path(path), format_of(path)
         with packed(path) as stream:
-            self.write(stream, "parquet" if is_parquet(path) else "edges")
+            self.write(stream, format)
             if not self.has_node_table:
                 return [path]
             with atomic(node_table_beside(path)) as beside:
-                self.write(beside, "nodes")
+                self.client.connection.download(self.links["nodes"], beside)
         return [path, node_table_beside(path)]
 
-    def write(self, stream: IO[bytes], link: str = "edges") -> None:
-        self.client.connection.download(self.links[link], stream)
+    def write(self, stream: IO[bytes], format: str = "csv") -> None:
+        """Download the events as csv, jsonl or parquet."""
+        if format not in get_args(Format):
+            raise BadOption(f"format must be one of {', '.join(get_args(Format))}.", field="format")
+        self.client.connection.download(f"{self.links['self']}/edges.{format}", stream)
 
     def to_frame(self) -> pl.DataFrame:
-        return pl.read_parquet(io.BytesIO(self._content("parquet")))
+        self.write(stream := io.BytesIO(), "parquet")
+        return pl.read_parquet(stream.getvalue())
 
     def report(self) -> Report | None:
         """The report that was made with the network, if one was."""
-        return Report.model_validate_json(self._content("report")) if "report" in self.links else None
+        if "report" not in self.links:
+            return None
+        return Report.model_validate_json(self.client.connection.call("GET", self.links["report"]).content)

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from tempoloom.models.generators.outline import Outline
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers.errors import Document
@@ -12,11 +13,11 @@ SYNTHETIC_OPTIONS = ("source", "target", "time", "time_format")
 """The reading options that an uploaded network can have of its own, as synthetic_NAME."""
 
 
-class Plan(BaseModel):
-    """What is to be done with a log, as far as it takes the log to tell whether that can be done."""
+class Facts(BaseModel):
+    """What the API must know of a log to refuse work without reading it again. Results keep their log's."""
 
-    audit: bool = False
-    evaluation: EvaluateOptions | None = None
+    outline: Outline
+    audit_refusal: str | None = None
 
 
 class Intake(BaseModel):
@@ -35,7 +36,8 @@ class Intake(BaseModel):
     """Whether to pass over the options that name a column which the files lack."""
     synthetic: ReadOptions = ReadOptions()
     """What the user says of the synthetic log's columns."""
-    plan: Plan = Plan()
+    keep_values: list[str] = []
+    evaluation: EvaluateOptions | None = None
 
 
 class Findings(BaseModel):

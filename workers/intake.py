@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import BinaryIO
 
-from tempoloom.models.errors import BadOption
+from tempoloom.models.attributes.screen import check_keep_values
+from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.generators.generator import Generator
+from tempoloom.models.generators.outline import Outline
 from tempoloom.models.inspection import Inspection, understand
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.report.sharing import check_audit
 from tempoloom.models.scorers.study import Study, parts
 from tempoloom.workers import files, readings, stored
 from tempoloom.workers.errors import Document, blaming
 from tempoloom.workers.files import path_of
-from tempoloom.workers.findings import Findings, Intake
+from tempoloom.workers.findings import Facts, Findings, Intake
 
 Streams = dict[str, BinaryIO]
 
@@ -33,7 +36,12 @@ def _generator(intake: Intake, stream: BinaryIO) -> Findings:
     return Findings(
         drafts=stored.store_generator(generator, intake.holder),
         options=about.options.model_dump(),
-        details={"events": about.events, "holds_log": about.holds_log, "has_ids": about.ids is not None},
+        details={
+            "events": about.events,
+            "holds_log": about.holds_log,
+            "has_ids": about.ids is not None,
+            "facts": Facts(outline=about.outline),
+        },
     )
 
 
@@ -46,16 +54,26 @@ def _logs(intake: Intake, uploads: Streams) -> Findings:
                 streams[name] = stack.enter_context(stored.opened(intake.dataset_id, kept))
         with blaming(intake.log_field):
             log, inspection, options = _understood(intake, streams)
-        planned = _check_plan(intake, log, streams)
+        check_keep_values(log, intake.keep_values)
+        planned = _check_others(intake, log, streams)
         drafts = dict(streams if intake.makes_dataset else uploads)
-        reading = reading.model_copy(update={"options": options})
+        reading = reading.model_copy(update={"options": options, "recipe": inspection.recipe})
         if "nodes" in drafts:
             reading.node_file = f"{readings.NODES} {intake.holder}"
             drafts[reading.node_file] = drafts.pop("nodes")
         for name, stream in drafts.items():
             files.store(stream, name, intake.holder)
-    details = {"inspection": inspection.model_dump(mode="json"), "reading": reading.model_dump(mode="json")}
+    details = {"inspection": inspection, "reading": reading, "facts": _facts(log)}
     return Findings(drafts=list(drafts), details=details, parts=planned)
+
+
+def _facts(log: EdgeLog) -> Facts:
+    facts = Facts(outline=Outline.of(log))
+    try:
+        check_audit(log)
+    except Unsuitable as refusal:
+        facts.audit_refusal = str(refusal)
+    return facts
 
 
 def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, ReadOptions]:
@@ -63,7 +81,9 @@ def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, 
 
     def read(options: ReadOptions) -> tuple[EdgeLog, Inspection]:
         nodes = path_of(streams["nodes"]) if "nodes" in streams else None
-        return understand(path_of(streams["log"]), options, nodes)
+        return understand(
+            path_of(streams["log"]), options, nodes, intake.reading.with_options(options).recipe
+        )
 
     given = intake.reading.options
     try:
@@ -87,12 +107,12 @@ def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, 
     return *read(options), options
 
 
-def _check_plan(intake: Intake, log: EdgeLog, streams: Streams) -> list[Document]:
-    """Refuse what cannot be done with this log. Of an evaluation that can run, return the parts."""
-    plan = intake.plan
+def _check_others(intake: Intake, log: EdgeLog, streams: Streams) -> list[Document]:
+    """Read the files that go with the log. Of an evaluation that can run, return the parts."""
+    evaluation = intake.evaluation
     synthetic = stored.synthetic(streams.get("synthetic"), log, intake.synthetic)
-    if plan.evaluation is None:
+    if evaluation is None:
         return []
-    Study(log, plan.evaluation, synthetic, stored.friends(streams.get("friends"), log))
-    has_synthetic = synthetic is not None or plan.evaluation.augment is not None
-    return [part.model_dump() for part in parts(plan.evaluation, has_synthetic)]
+    Study(log, evaluation, synthetic, stored.friends(streams.get("friends"), log))
+    has_synthetic = synthetic is not None or evaluation.augment is not None
+    return [part.model_dump() for part in parts(evaluation, has_synthetic)]

@@ -4,6 +4,8 @@ from pydantic import BaseModel
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.inspection import Inspection, recipe_of
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files
 from tempoloom.workers.errors import Deleted, Document
@@ -11,18 +13,32 @@ from tempoloom.workers.tables import File, Resource
 
 NODES = "nodes"
 """How the names of a dataset's node tables begin. It has one for each reading that is still in use."""
+SUPERFICIAL = {"drop", "label", "as_text", "undirected", "bipartite"}
+"""The options that have no bearing on which cells are the events."""
 
 
 class Reading(BaseModel):
     options: ReadOptions = ReadOptions()
     """As the user gave them."""
+    recipe: Recipe | None = None
+    """The reader's guesses, so that no later version reads it otherwise. None until they are made."""
     node_file: str | None = None
     """The name under which the dataset keeps the node table."""
     node_table: str | None = None
     """The name under which that was uploaded."""
 
     def with_options(self, options: ReadOptions) -> "Reading":
-        return self.model_copy(update={"options": options})
+        """The guesses stand as long as the change leaves the events as they are."""
+        changed = {name: value for name, value in options if value != getattr(self.options, name)}
+        recipe = (
+            self.recipe.model_copy(update=changed) if self.recipe and set(changed) <= SUPERFICIAL else None
+        )
+        return self.model_copy(update={"options": options, "recipe": recipe})
+
+    def with_nodes(self, node_table: str | None) -> "Reading":
+        """Without the stored node table, and with the name of the one that is uploaded instead, if any."""
+        recipe = self.recipe and self.recipe.without_nodes()
+        return Reading(options=self.options, recipe=recipe, node_table=node_table)
 
 
 def of(row: Resource) -> Reading:
@@ -38,7 +54,9 @@ def of(row: Resource) -> Reading:
     if "reading" in row.details:
         return Reading(**row.details["reading"])
     nodes = NODES if files.find(dataset.id, NODES) else None
-    return Reading(options=ReadOptions(**dataset.options), node_file=nodes, node_table=nodes)
+    options = ReadOptions(**dataset.options)
+    recipe = recipe_of(options, Inspection(**dataset.details["inspection"]))
+    return Reading(options=options, recipe=recipe, node_file=nodes, node_table=nodes)
 
 
 def change(db: Session, dataset_id: str, before: Reading, details: Document) -> None:

@@ -13,10 +13,11 @@ from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.read import read, read_friends
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
+from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files, readings
 from tempoloom.workers.errors import Deleted, blaming
@@ -32,6 +33,11 @@ class Header(BaseModel):
     method: Method
     options: SampleOptions
     fingerprint: str
+    fitting: FitOptions | None = None
+    period: tuple[int, int, int] | None = None
+
+
+PROVENANCE = Header.model_fields.keys() - {"layout"}
 
 
 def resource(resource_id: str | None) -> Resource:
@@ -46,15 +52,20 @@ def log(result: Resource) -> EdgeLog:
     dataset_id, reading = str(result.dataset_id), readings.of(result)
     node_table = opened(dataset_id, reading.node_file) if reading.node_file else nullcontext()
     with opened(dataset_id, "log") as events, node_table as nodes:
-        return read(path_of(events), reading.options, path_of(nodes) if nodes else None)
+        return read(path_of(events), reading.options, path_of(nodes) if nodes else None, reading.recipe)
 
 
 def synthetic(stream: BinaryIO | None, real: EdgeLog, given: ReadOptions) -> EdgeLog | None:
     """An uploaded network. An error names the field for that file, never the same one for the log."""
     try:
-        return read_synthetic(path_of(stream), real) if stream else None
+        return read_synthetic(path_of(stream), real, given) if stream else None
     except TempoloomError as error:
         error.field = f"synthetic_{error.field}" if error.field in SYNTHETIC_OPTIONS else "synthetic"
+        error.choices = [
+            choice | {"options": {f"synthetic_{name}": value for name, value in choice["options"].items()}}
+            for choice in error.choices
+            if set(choice["options"]) <= set(SYNTHETIC_OPTIONS)
+        ]
         raise
 
 
@@ -80,12 +91,13 @@ def store_generator(fitted: Generator, holder: str, resource_id: str | None = No
 
 
 def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:
-    """A network exactly as sampled. Its downloads lack the provenance, and reading one renumbers it."""
+    """A network, or the base of a large one, exactly as sampled.
+
+    Its downloads lack the provenance, and reading one renumbers it.
+    """
     made = network.provenance
     assert made is not None
-    header = Header(
-        layout=network.layout, method=made.method, options=made.options, fingerprint=made.fingerprint
-    )
+    header = Header(layout=network.layout, **{name: getattr(made, name) for name in PROVENANCE})
     tables = {
         "events": pl.DataFrame({"source": network.source, "target": network.target, "time": network.time}),
         "ids": pl.DataFrame({"id": network.ids, "origin": made.origin}),
@@ -109,10 +121,25 @@ def network(resource_id: str) -> EdgeLog:
         }
     source, target, time = (column.to_numpy(writable=True) for column in tables["events"])
     ids, origin = tables["ids"]
-    made = Provenance(header.method, header.options, header.fingerprint, origin.to_numpy(writable=True))
+    made = Provenance(
+        origin=origin.to_numpy(writable=True), **{name: getattr(header, name) for name in PROVENANCE}
+    )
     return EdgeLog(
         source, target, time, ids, header.layout, tables.get("attributes"), tables.get("nodes"), made
     )
+
+
+def stream(row: Resource) -> Stream:
+    """A network that is made of copies of its snapshot."""
+    return generator(str(row.generator_id)).stream_of(network(row.id))
+
+
+def measured(network_id: str) -> tuple[EdgeLog, float]:
+    """What a report measures of a network, and its share of the whole."""
+    if (row := resource(network_id)).details.get("copies", 1) == 1:
+        return network(row.id), 1
+    whole = stream(row)
+    return whole.measured(), whole.measured_share
 
 
 @contextmanager

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from sqlalchemy import ColumnElement, Select, String, cast, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, String, case, cast, func, or_, select, update
 from sqlalchemy.orm import Session, aliased, joinedload, selectinload
 
 from tempoloom.app.api import schemas, views
-from tempoloom.workers import database, deletion, files, jobs, logs, readings
+from tempoloom.models.report.sharing import TITLES
+from tempoloom.workers import database, deletion, files, jobs, logs
 from tempoloom.workers.errors import NotFound
 from tempoloom.workers.tables import Job, Kind, Resource
 
@@ -74,8 +75,6 @@ def delete(owner: str, kind: Kind, resource_id: str, *, keep_copies: bool = Fals
             copies = update(Resource).filter_by(kind="dataset", dataset_id=resource_id)
             db.execute(copies.values(dataset_id=row.dataset_id))
         deletion.delete(db, Resource.id == resource_id)
-        if kind != "dataset" and row.dataset_id:
-            readings.tidy(db, row.dataset_id)
     files.purge()
     database.scrub()
     logs.event("deleted", resource_id=resource_id)
@@ -127,7 +126,9 @@ def _mentions(word: str) -> ColumnElement[bool]:
         Resource.name,
         method.scalar_subquery(),
         *(Resource.options[name].as_string() for name in ("method", "scorer", "augment", "seed")),
-        *(Resource.details[name].as_string() for name in ("closeness", "advice")),
+        Resource.details["closeness"].as_string(),
+        advice := Resource.details["advice"].as_string(),
+        case(TITLES, value=advice),
     ]
     return or_(*(cast(text, String).icontains(word, autoescape=True) for text in shown))
 

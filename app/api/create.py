@@ -3,12 +3,14 @@
 Each blocks while the uploads are read, and returns the new job, or the new resource where there is no job.
 """
 
+import math
+
 from tempoloom.app.api import catalog, forms, views
 from tempoloom.app.api.access import LOCAL
 from tempoloom.app.api.order import Order, as_job, at_once
-from tempoloom.models.errors import BadOption
-from tempoloom.models.generators.generator import check_sample
+from tempoloom.models.errors import BadOption, Choice, Unsuitable
 from tempoloom.models.generators.method import METHODS
+from tempoloom.models.generators.streaming.sizes import check_sample, copies_for
 from tempoloom.models.options.base import draw_seed
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
@@ -16,11 +18,14 @@ from tempoloom.models.options.generating import FitOptions, Method, SampleOption
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import readings
 from tempoloom.workers.errors import Document, NotReady, blaming
-from tempoloom.workers.findings import SYNTHETIC_OPTIONS, Intake, Plan
+from tempoloom.workers.findings import SYNTHETIC_OPTIONS, Facts, Intake
+from tempoloom.workers.readers import taken_in
 from tempoloom.workers.readings import Reading
+from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import Kind, Resource
 
-NO_PLAN = Plan()
+MOST_PARTS = 200
+"""Of one network. More would lose less to a killed worker, and have more files open to join them."""
 
 
 @at_once
@@ -43,7 +48,7 @@ def generator(order: Order, form: forms.GeneratorForm) -> Resource:
 @as_job
 def generate(order: Order, form: forms.GenerateForm) -> Resource:
     check_sample(form.method, 0, form.share(SampleOptions))  # what can be refused before the log is read
-    real, _ = _dataset(order, form, Plan(audit=form.audit))
+    real, _ = _dataset(order, form)
     fitted = _generator(order, real, form.share(FitOptions).model_copy(update={"seed": None}))
     made = _network(order, "generate", fitted, form)
     fitted.job_id = made.job_id
@@ -54,11 +59,7 @@ def generate(order: Order, form: forms.GenerateForm) -> Resource:
 def network(order: Order, form: forms.NetworkForm) -> Resource:
     if form.file:
         return _network(order, "sample", _saved_generator(order, form.file), form)
-    fitted = _ready(order, "generator", str(form.generator_id))
-    made = _network(order, "sample", fitted, form)
-    if fitted.dataset_id:
-        _check(order, fitted, Plan(audit=form.audit))
-    return made
+    return _network(order, "sample", _ready(order, "generator", str(form.generator_id)), form)
 
 
 @as_job
@@ -70,7 +71,8 @@ def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
     if sampled and sampled.dataset_id == real.id:  # beside the log as it was read for the network
         made.details["reading"] = sampled.details["reading"]
         method = catalog.find(order.owner, "generator", str(sampled.generator_id)).options["method"]
-        _check(order, sampled, Plan(audit=form.audit))
+        if form.audit:
+            _check_audit(_facts(order, sampled))
     elif form.audit:
         raise BadOption(
             "An audit needs a network_id and the dataset_id that it was made from.", field="audit"
@@ -82,19 +84,19 @@ def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
 @as_job
 def evaluation(order: Order, form: forms.EvaluationForm) -> Resource:
     options = form.share(EvaluateOptions)
-    real, parts = _dataset(order, form, Plan(evaluation=options))
+    real, parts = _dataset(order, form, evaluation=options)
     made = order.add("evaluation", real, options, _synthetic(form), files=["synthetic", "friends"])
     order.queue("evaluate", made)
     if options.augment:
         order.queue_part("synthesize", stage=0, wants_gpu=_uses_gpu(options.augment))
     for part in parts:
-        order.queue_part("trial", stage=1, wants_gpu=True, arguments=part)
+        order.queue_part("trial", stage=1, wants_gpu=options.scorer != "trees", arguments=part)
     order.queue_part("summarise", stage=2)
     return made
 
 
 def _dataset(
-    order: Order, form: forms.LogForm, plan: Plan = NO_PLAN, *, copy: bool = False
+    order: Order, form: forms.LogForm, *, copy: bool = False, evaluation: EvaluateOptions | None = None
 ) -> tuple[Resource, list[Document]]:
     """The form's dataset, new or not, with all files checked. Also the parts of the evaluation, if any."""
     fields = {"log": form.log_field, "nodes": "nodes", "synthetic": "synthetic", "friends": "friends"}
@@ -104,16 +106,18 @@ def _dataset(
     given = form.model_dump(include=form.model_fields_set & set(ReadOptions.model_fields))
     reading = before.with_options(ReadOptions(**dict(before.options) | given))
     if form.nodes:
-        reading.node_table = forms.label(forms.filename(form.nodes)) or "nodes"
+        reading = reading.with_nodes(forms.filename(form.nodes))
     is_new = old is None or copy or "nodes" in uploads or reading.options != before.options
-    if old and not (is_new or uploads or plan != NO_PLAN):
+    keep_values = getattr(form, "keep_values", [])
+    if old and not (is_new or uploads or keep_values or evaluation):
         return old, []
     intake = Intake(
         log_field=form.log_field,
         dataset_id=old.id if old else "",
         makes_dataset=is_new,
         reading=reading,
-        plan=plan,
+        keep_values=keep_values,
+        evaluation=evaluation,
         **_synthetic(form),
     )
     findings = order.take_in(intake, uploads)
@@ -123,10 +127,19 @@ def _dataset(
     return order.add("dataset", old, reading.options, findings.details, files), findings.parts
 
 
-def _check(order: Order, result: Resource, plan: Plan) -> None:
-    """Refuse a plan that does not suit the log which a result was made from."""
-    if plan != NO_PLAN:
-        order.take_in(Intake(dataset_id=str(result.dataset_id), reading=readings.of(result), plan=plan), {})
+def _facts(order: Order, row: Resource) -> Facts | None:
+    """Of the log that a result is made from. That is read for them if the result's source had none."""
+    if "facts" not in row.details and row.dataset_id:
+        intake = Intake(dataset_id=row.dataset_id, reading=readings.of(row))
+        with taken_in(intake, {}, order.owner) as findings:
+            row.details["facts"] = findings.details["facts"]
+    return Facts(**row.details["facts"]) if "facts" in row.details else None
+
+
+def _check_audit(facts: Facts | None) -> None:
+    if facts and facts.audit_refusal:
+        way_on = Choice(label="Go on without the audit", options={"audit": False})
+        raise Unsuitable(facts.audit_refusal, field="audit", choices=[way_on])
 
 
 def _synthetic(form: forms.Form) -> Document:
@@ -149,17 +162,40 @@ def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) ->
     fitted = FitOptions(**source.options)
     seed = next(seed for seed in (form.seed, fitted.seed, draw_seed()) if seed is not None)
     options = form.share(SampleOptions).model_copy(update={"seed": seed})
-    check_sample(fitted.method, source.details["events"], options)
     if options.keep_ids and not source.details["has_ids"]:
         raise BadOption("This generator was saved without the real ids.", field="keep_ids")
-    if form.audit and source.dataset_id is None:
-        raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
-    made = order.add("network", source, options)
     uploaded = source.dataset_id is None
-    untrusted = uploaded and order.owner != LOCAL  # a user without a key is the machine's own
-    arguments = {"report": form.report and not uploaded, "audit": form.audit, "untrusted": untrusted}
-    order.queue(kind, made, wants_gpu=_uses_gpu(fitted.method), arguments=arguments)
+    if form.audit and uploaded:
+        raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
+    facts = _facts(order, source)
+    events = check_sample(fitted.method, source.details["events"], options, facts and facts.outline)
+    if form.audit:
+        _check_audit(facts)
+    made = order.add("network", source, options)
+    arguments = {
+        "report": form.report and not uploaded,
+        "audit": form.audit,
+        "formats": sorted(set(form.formats)),
+        "untrusted": uploaded and order.owner != LOCAL,  # a user without a key is the machine's own
+    }
+    parts = min(math.ceil(events / settings().part_events), MOST_PARTS)
+    if parts > 1 and copies_for(events, options.scale) > 1:
+        _queue_in_parts(order, kind, made, arguments | {"parts": parts}, _uses_gpu(fitted.method))
+    else:
+        order.queue(kind, made, wants_gpu=_uses_gpu(fitted.method), arguments=arguments)
     return made
+
+
+def _queue_in_parts(order: Order, kind: str, made: Resource, arguments: Document, uses_gpu: bool) -> None:
+    """Their number follows from the size alone, so the bytes do not depend on how many workers there are."""
+    order.queue(kind, made, arguments=arguments)
+    order.queue_part("base", stage=0, wants_gpu=uses_gpu, arguments=arguments)
+    for part in range(arguments["parts"]):
+        order.queue_part("piece", stage=1, arguments=arguments | {"part": (part, arguments["parts"])})
+    for name in [*(f"edges.{format}" for format in reversed(arguments["formats"])), "nodes.csv"]:
+        order.queue_part("assemble", stage=2, arguments=arguments | {"name": name})
+    if arguments["report"]:
+        order.queue_part("judge", stage=3, wants_gpu=uses_gpu and arguments["audit"], arguments=arguments)
 
 
 def _ready(order: Order, kind: Kind, resource_id: str) -> Resource:

@@ -9,9 +9,9 @@ from fastapi.responses import StreamingResponse
 from starlette.exceptions import HTTPException
 
 from tempoloom.app.api import views
-from tempoloom.workers import files
+from tempoloom.workers import joined
 from tempoloom.workers.errors import NotFound, NotReady
-from tempoloom.workers.tables import UNFINISHED, File, Resource
+from tempoloom.workers.tables import UNFINISHED, Resource
 
 # A report shows users' text. Should any escape, it can neither run nor load anything.
 REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
@@ -29,6 +29,7 @@ FORMS = {
     "generator without ids": Form("application/octet-stream", "{stem}.generator"),
     "edges.csv": Form("text/csv", "{stem}-synthetic.csv"),
     "edges.parquet": Form("application/vnd.apache.parquet", "{stem}-synthetic.parquet"),
+    "edges.jsonl": Form("application/x-ndjson", "{stem}-synthetic.jsonl"),
     "nodes.csv": Form("text/csv", "{stem}-synthetic-nodes.csv"),
     "report": Form("application/json"),
     "report.html": Form("text/html"),
@@ -36,7 +37,7 @@ FORMS = {
 
 
 def response(request: Request, resource: Resource, name: str) -> Response:
-    stored = {file.name: file for file in resource.files}
+    stored = joined.downloads(resource)
     if name not in stored:
         if (state := views.state(resource)) == "succeeded":
             raise NotFound(f"This {resource.kind} was made without {name}.")
@@ -60,7 +61,7 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     if asked:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{file.size}"
     headers["Content-Length"] = str(stop - start)
-    chunks = () if request.method == "HEAD" else files.read(file, start, stop)
+    chunks = () if request.method == "HEAD" else file.read(start, stop)
     return StreamingResponse(chunks, 206 if asked else 200, headers, form.media_type)
 
 
@@ -69,7 +70,7 @@ def _accepts_gzip(request: Request) -> bool:
     return any(re.fullmatch(r"gzip(;q=[0.]*[1-9][\d.]*)?", coding) for coding in codings)
 
 
-def _range(request: Request, file: File) -> tuple[int, int] | None:
+def _range(request: Request, file: joined.Download) -> tuple[int, int] | None:
     """The start and stop of one range. Several ranges get the whole file, as RFC 9110 allows."""
     found = re.fullmatch(r"bytes=([0-9]{0,19})-([0-9]{0,19})", request.headers.get("range", "").strip())
     if found is None or not any(found.groups()):

@@ -35,12 +35,15 @@ def reading(owner: str, dataset_id: str, form: forms.ReadingForm) -> schemas.Dat
     before = readings.of(dataset)
     wanted = before.with_options(ReadOptions.among(dict(form)))
     if form.nodes or form.remove_nodes:
-        wanted.node_file = None
-        wanted.node_table = (forms.label(forms.filename(form.nodes)) or "nodes") if form.nodes else None
-    if form.nodes or wanted != before or "reading" not in dataset.details:
+        wanted = wanted.with_nodes(forms.filename(form.nodes) if form.nodes else None)
+    if form.nodes or wanted != before or "facts" not in dataset.details:
         intake = Intake(dataset_id=dataset.id, reading=wanted, forget_missing=form.forget_missing)
         uploads = {"nodes": form.nodes.file} if form.nodes else {}
         with taken_in(intake, uploads, owner) as findings, database.transaction() as db:
+            if wanted.recipe:  # the ends were not guessed again, and the doubt about them remains
+                findings.details["inspection"]["alternatives"] = dataset.details["inspection"].get(
+                    "alternatives", []
+                )
             files.adopt(db, intake.holder, findings.drafts, dataset.id)
             readings.change(db, dataset.id, before, findings.details)
         logs.event("reading changed", resource_id=dataset.id)

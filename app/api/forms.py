@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 from starlette.requests import Request
 
+from tempoloom.app.api.schemas import Format
 from tempoloom.models.errors import BadOption, TooLarge
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.comparing import CompareOptions
@@ -94,6 +95,9 @@ class GeneratorUpload(Form):
 class Sampling(SampleOptions, JobForm):
     report: bool = Field(default=True, description="Compare the network with the log.")
     audit: bool = CompareOptions.model_fields["audit"]  # type: ignore[assignment]
+    formats: list[Format] = Field(
+        default=["csv", "jsonl", "parquet"], min_length=1, description="The downloads to store."
+    )
 
     @model_validator(mode="after")
     def _audit_is_reported(self) -> Self:
@@ -160,7 +164,7 @@ class EvaluationForm(SyntheticColumns, EvaluateOptions, DatasetForm, JobForm):
 
 
 def filename(upload: UploadFile) -> str:
-    return (upload.filename or "").replace("\\", "/").rpartition("/")[2]
+    return label((upload.filename or "").replace("\\", "/").rpartition("/")[2]) or "upload"
 
 
 def label(name: str) -> str:

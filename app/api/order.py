@@ -23,6 +23,9 @@ from tempoloom.workers.readers import taken_in
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import UNFINISHED, Job, Kind, Resource, new_id
 
+INHERITED = ("reading", "facts")
+"""The details that a result takes over from its source."""
+
 Given = TypeVar("Given", bound=Form, contravariant=True)
 Answer = TypeVar("Answer", covariant=True)
 
@@ -65,8 +68,9 @@ class Order:
         if source:
             row.dataset_id = source.dataset_id
             setattr(row, f"{source.kind}_id", source.id)
-            if "reading" in source.details:
-                row.details = {"reading": source.details["reading"]} | row.details
+            row.details = {
+                key: source.details[key] for key in INHERITED if key in source.details
+            } | row.details
         self.resources.append((row, [name for name in files if name in self.drafts]))
         return row
 

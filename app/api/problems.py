@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Match
 
 from tempoloom.app.api.schemas import Problem
-from tempoloom.models.errors import BadOption
+from tempoloom.models.options.base import refusal
 from tempoloom.workers import logs
 from tempoloom.workers.errors import Internal, Unavailable, explain, problem
 
@@ -47,7 +47,7 @@ def response(request: Request, error: BaseException) -> Response:
         error = HTTPException(400, "The upload broke off.")
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        error = BadOption(f"{first['loc'][-1]}: {first['msg']}.", field=str(first["loc"][-1]))
+        error = refusal(str(first["loc"][-1]), first)
     if isinstance(error, HTTPException):
         title, headers = HTTPStatus(error.status_code).phrase, error.headers or {}
         detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail

@@ -11,8 +11,10 @@ from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.report.sharing import Advice
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Format = Literal["csv", "jsonl", "parquet"]
 Links = dict[str, str]
 """Paths on the service, by name. A download is listed once it exists."""
 
@@ -38,7 +40,8 @@ class Job(Schema):
 
     id: str = Field(examples=["job_0665c1f3a2b4c9d07e51"])
     kind: str = Field(
-        description="generate, fit, sample, compare or evaluate. Of a part: synthesize, trial or summarise.",
+        description="generate, fit, sample, compare or evaluate. Of an evaluation's part: "
+        "synthesize, trial or summarise. Of a large network's: base, piece, assemble or judge.",
         examples=["generate"],
     )
     state: State
@@ -98,7 +101,16 @@ class Generator(Resource):
     has_ids: bool = Field(description="Whether it can be sampled with keep_ids.")
 
 
-class Network(Resource):
+class Judged(Resource):
+    """What a report says in brief. Its fields are empty until there is one."""
+
+    headlines: list[str] = Field(default=[], description="The report, in a few sentences.")
+    advice: Advice | None = Field(default=None, description="Whether to hand the network over.")
+    closeness: str | None = Field(default=None, examples=["Very close"])
+    error: float | None = Field(default=None, description="The report's error: 0 is the same as the log.")
+
+
+class Network(Judged):
     """A synthetic log."""
 
     generator_id: str
@@ -108,15 +120,13 @@ class Network(Resource):
     has_node_table: bool = Field(
         default=False, description="Without one, nodes.csv lists just the ids and has no link."
     )
-    headlines: list[str] = Field(default=[], description="The report, in a few sentences.")
 
 
-class Comparison(Resource):
+class Comparison(Judged):
     """A report on how close a synthetic log is to a dataset, and on what it copies."""
 
     network_id: str | None
     options: CompareOptions
-    headlines: list[str] = []
 
 
 class Evaluation(Resource):
@@ -152,7 +162,7 @@ class Limits(Schema):
     max_bytes: int = Field(description="Of one request, and of one file after decompression.")
     max_rows: int
     max_columns: int
-    max_network_events: int = Field(description="The log's events times the scale.")
+    max_network_events: int = Field(description="Of one network.")
     max_queued_jobs: int = Field(description="Unfinished jobs of one key.")
     max_stored_bytes: int = Field(description="The quota: the bytes of all the files of one key.")
     stored_bytes: int = Field(description="What this key stores now.")

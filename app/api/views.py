@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tempoloom.app.api import schemas
+from tempoloom.workers import joined
 from tempoloom.workers.tables import UNFINISHED, Job, Resource
 
 SCHEMAS: dict[str, type[schemas.Resource]] = {
@@ -19,6 +20,7 @@ DOWNLOADS = {  # stored name: link, and the end of the path
     "generator": ("file", "file"),
     "edges.csv": ("edges", "edges.csv"),
     "edges.parquet": ("parquet", "edges.parquet"),
+    "edges.jsonl": ("jsonl", "edges.jsonl"),
     "nodes.csv": ("nodes", "nodes.csv"),
     "report": ("report", "report"),
     "report.html": ("report_html", "report.html"),
@@ -44,7 +46,7 @@ def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:
     step, progress = row.step, row.progress
     if made and made.job_id == row.id and row.state in ("cancelled", "failed"):
         links["retry"] = f"/v1/jobs/{row.id}/retry"
-    if row.kind == "evaluate":
+    if row.parent_id is None and (row.kind == "evaluate" or "parts" in row.arguments):
         links["parts"] = f"/v1/jobs?parent_id={row.id}"
     if parts and row.state == "running":
         finished = sum(part.state == "succeeded" for part in parts)
@@ -82,7 +84,5 @@ def _sources(row: Resource) -> schemas.Links:
 
 
 def _downloads(row: Resource) -> schemas.Links:
-    stored = {file.name for file in row.files} - (
-        set() if row.details.get("has_node_table") else {"nodes.csv"}
-    )
+    stored = joined.downloads(row).keys() - (set() if row.details.get("has_node_table") else {"nodes.csv"})
     return {link: f"{path(row)}/{end}" for name, (link, end) in DOWNLOADS.items() if name in stored}

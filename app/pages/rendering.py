@@ -10,6 +10,7 @@ from tempoloom.app import example
 from tempoloom.app.api import access, forms, schemas
 from tempoloom.app.terminal import skipped
 from tempoloom.models import VERSION
+from tempoloom.models.report.sharing import TITLES
 from tempoloom.models.scorers.tasks import SCORERS, TASKS
 from tempoloom.workers.settings import settings
 
@@ -46,7 +47,13 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals.update(
-    version=VERSION, example=example.NAME, help=HELP, scorers=SCORERS, tasks=TASKS, zip=zip
+    version=VERSION,
+    example=example.NAME,
+    help=HELP,
+    scorers=SCORERS,
+    tasks=TASKS,
+    advice_titles=TITLES,
+    zip=zip,
 )
 TEMPLATES.filters.update(grouped="{:,}".format, skipped=skipped, phrases=phrases)
 

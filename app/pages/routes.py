@@ -13,6 +13,7 @@ from tempoloom.app.pages.rendering import page
 from tempoloom.models.options.generating import Method
 from tempoloom.models.report.render.page import stylesheet
 from tempoloom.workers import database, quota, readings
+from tempoloom.workers.findings import Facts
 from tempoloom.workers.tables import Kind, Resource
 
 RESULTS: tuple[Kind, ...] = ("network", "evaluation", "comparison")
@@ -40,7 +41,7 @@ def dataset(request: Request, owner: Owner, id: str, augment: Method | None = No
         "dataset.html",
         dataset=views.resource(row),
         node_table=readings.of(row).node_table,
-        audit_refusal=row.details.get("audit_refusal"),
+        facts=_facts(row),
         lists=lists,
         methods=_methods(lists["network"]),
         next_names=_next_names(row),
@@ -63,22 +64,25 @@ def _add_list(kind: Kind) -> None:
 def _add_result(kind: Kind) -> None:
     @router.get(f"/{kind}s/{{id}}")
     def result(request: Request, owner: Owner, id: str) -> Response:
-        made = catalog.get(owner, kind, id)
-        job = catalog.job(owner, made.job_id)
-        if job.finished:  # it may have ended just now, and added downloads
-            made = catalog.get(owner, kind, id)
+        job = catalog.job(owner, str(catalog.find(owner, kind, id).job_id))
+        row = catalog.find(owner, kind, id)  # after the job, so that one that has ended has its downloads
+        made = views.resource(row)
         source = catalog.find(owner, "dataset", made.dataset_id) if made.dataset_id else None
         values: dict[str, Any] = {"kind": kind, "made": made, "job": job}
         values["dataset"] = source and views.resource(source)
         if kind == "network":
             values["generator"] = catalog.get(owner, "generator", made.generator_id)
             values["next_name"] = source and _next_names(source)[kind]
-            values["audit_refusal"] = source and source.details.get("audit_refusal")
+            values["facts"] = _facts(row)
         return page(request, "network.html" if kind == "network" else "result.html", **values)
 
 
 def _methods(found: schemas.Page[Any]) -> dict[str, str]:
     return catalog.methods([item.generator_id for item in found.items if isinstance(item, schemas.Network)])
+
+
+def _facts(row: Resource) -> Facts | None:
+    return Facts(**row.details["facts"]) if "facts" in row.details else None
 
 
 def _next_names(source: Resource) -> dict[Kind, str]:

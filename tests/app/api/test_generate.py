@@ -102,7 +102,7 @@ def test_a_study_fans_out_and_gives_what_the_library_gives(service, log):
     options = {"scorer": "evolvegcn-o", "augment": "weave", "runs": 1, "seed": 3}
     job = service.finish(service.create("/v1/evaluations", file=small_log(), **options))
     parts = service.get(job["links"]["parts"])["items"]
-    assert [part["kind"] for part in reversed(parts)] == ["synthesize", *["trial"] * 4, "summarise"]
+    assert [part["kind"] for part in reversed(parts)] == ["synthesize", *["trial"] * 6, "summarise"]
     assert {part["state"] for part in parts} == {"succeeded"}
     assert b"user1," in service.download(job, "edges")
     found, expected = service.get(job["links"]["report"]), tempoloom.evaluate(log, **options)

@@ -24,12 +24,19 @@ REFUSED = [
     ("/v1/generate", {"file": LOG, "keep_ids": True, "scale": 2}, 422, "keep_ids"),
     ("/v1/generate", {"file": LOG, "audit": True, "report": False}, 422, "audit"),
     ("/v1/generate", {"file": LOG, "scale": 100}, 413, "scale"),
+    ("/v1/generate", {"file": LOG, "duration": "100x"}, 413, "duration"),
+    ("/v1/generate", {"file": LOG, "start": "soon"}, 422, "start"),
+    ("/v1/generate", {"file": LOG, "oversample": 2}, 422, "oversample"),
+    ("/v1/generate", {"file": LOG, "keep_values": "memo"}, 422, "keep_values"),
+    ("/v1/generate", {"file": LOG, "formats": "xml"}, 422, "formats"),
+    ("/v1/generate", {"file": small_log(12), "audit": True}, 422, "audit"),
     ("/v1/generate", {"file": LOG * 20}, 413, None),
     ("/v1/generate", {"file": gzip.compress(LOG * 20)}, 413, "file"),
     ("/v1/generate", {"dataset_id": "dat_\0"}, 404, "dataset_id"),
     ("/v1/networks", {"file": LOG}, 422, "file"),
     ("/v1/comparisons", {"real": LOG}, 422, "synthetic"),
     ("/v1/comparisons", {"real": LOG, "synthetic": b"%PDF-1.7"}, 422, "synthetic"),
+    ("/v1/comparisons", {"real": LOG, "synthetic": LOG, "synthetic_time": "when"}, 422, "synthetic_time"),
     ("/v1/comparisons", {"real": LOG, "synthetic": LOG, "audit": True}, 422, "audit"),
     ("/v1/evaluations", {"file": LOG, "scorer": "nat", "task": "node"}, 422, "task"),
     ("/v1/evaluations", {"file": LOG, "scorer": "evolvegcn-o", "task": "node"}, 422, "nodes"),
@@ -121,7 +128,7 @@ def test_cancelling_a_study_cancels_its_parts(acting_as):
     dan = acting_as("dan")
     job = dan.create("/v1/evaluations", file=LOG, synthetic=small_log(seed=1), runs=2)
     dan.http.post(job["links"]["cancel"])
-    assert [part["state"] for part in dan.get(job["links"]["parts"])["items"]] == ["cancelled"] * 9
+    assert [part["state"] for part in dan.get(job["links"]["parts"])["items"]] == ["cancelled"] * 11
 
 
 def test_an_idempotency_key_creates_once(each_service):

@@ -23,7 +23,7 @@ def test_from_the_example_to_a_download_by_keyboard(user, tmp_path):
     user.page.get_by_text("More options").first.press("Enter")
     user.field("Seed").fill("1.5")
     user.press("Generate")
-    user.sees("seed")
+    user.sees("seed must be a whole number.")
     user.field("Seed").fill("5")
     user.go("Generate")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
@@ -42,14 +42,19 @@ def test_results_are_told_apart_searched_and_renamed(user):
     user.upload(small_log(), "ledger.csv")
     user.open("Scale it", "More options")
     user.field("Scale").fill("2")
+    user.field("Start").fill("2030-01-01")
+    user.field("Ids").select_option("like")
+    user.field("Downloads").select_option("CSV")
     user.field("Audit").uncheck()
     user.look("scale")
     user.go("Generate")
     user.sees("800 events")
+    assert re.match(rb".*\n[a-z]+\d+,[a-z]+\d+,189\d{7},", user.download())
+    assert "jsonl" not in user.shown()["links"]
     user.open("Sample again")
     user.field("Scale").fill("5000")
     user.press("Sample")
-    expect(user.page.locator(".field:has(#sample-scale) .error")).to_contain_text("000")
+    expect(user.page.locator(".field:has(#sample-scale) .error")).to_contain_text("must be at most")
     user.look("sample-again")
     user.field("Scale").fill("1")
     user.go("Sample")
@@ -67,6 +72,19 @@ def test_results_are_told_apart_searched_and_renamed(user):
         user.field("Search").fill(words)
         user.go("Search")
         assert user.page.locator("td a").all_text_contents() == names
+
+
+def test_the_page_names_the_columns_with_stand_ins_and_lets_them_through(user):
+    rows = enumerate(small_log().splitlines())
+    user.upload(b"\n".join(row + (b",Zyxel-%c" % b"QRS"[n % 3] if n else b",client") for n, row in rows))
+    user.sees("client gets stand-ins")
+    user.open("More options")
+    user.page.locator("#share [name=keep_values]").check()
+    user.field("Audit").uncheck()
+    user.look("stand-ins")
+    user.go("Generate")
+    assert b"Zyxel-Q" in user.download()
+    user.sees("Keep it private.")
 
 
 def test_hostile_names_stay_text_and_dead_links_are_pages(user):
@@ -124,7 +142,10 @@ def test_another_tools_network_is_compared_and_studied(user):
     dataset = user.page.url
     user.open("Check another", "Its columns differ")
     user.attach("Network file", {"other.csv": other})
-    user.field("Its time column").fill("r")
+    user.field("Its source column").fill("who")
+    user.press("Compare")
+    expect(user.field("Its source column")).to_be_focused()
+    user.field("Its source column").fill("p")
     user.go("Compare")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
 

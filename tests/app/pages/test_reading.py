@@ -1,6 +1,7 @@
 """Uploading a log, and changing how it is read."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tempoloom.models.options.reading import ReadOptions
 from tests.service import small_log
@@ -95,3 +96,30 @@ def test_the_form_has_every_reading_option_since_it_replaces_them_all(user):
     user.sees("Leave out")
     names = user.page.locator("#reading [name]").evaluate_all("all => all.map(each => each.name)")
     assert set(names) >= set(ReadOptions.model_fields)
+
+
+def test_dates_that_fit_both_orders_get_two_buttons(user):
+    user.page.goto(user.site.url)
+    rows = b"from,to,date\na,b,01/02/2024\nb,c,03/04/2024\nc,a,05/06/2024\n"
+    user.attach("Drop a log here", {"log.csv": rows})
+    buttons = user.page.get_by_role("alert").get_by_role("button")
+    expect(buttons).to_have_count(2)
+    user.look("upload-error")
+    user.go(buttons.first.text_content())
+    assert user.shown()["options"]["time_format"] == "day-first"
+
+    user.sees("An audit needs at least")
+    expect(user.field("Audit")).not_to_be_checked()
+    user.field("Audit").check()
+    user.press("Generate")
+    user.go("Go on without the audit")
+    assert len(user.download("JSON Lines").splitlines()) == 3
+
+
+def test_the_page_says_how_many_nodes_a_table_matches(user):
+    user.upload(small_log())
+    user.open(CORRECT)
+    user.attach("Node table", {"few.csv": b"id,team\nuser1,a\nuser2,b\nuser3,a\nnobody,b\n"})
+    user.go("Read it again")
+    user.sees("few.csv matches 3 of 30 nodes")
+    user.look("node-table")

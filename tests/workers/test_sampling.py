@@ -1,0 +1,81 @@
+"""A large network, made in parts. This process plays the API and the workers, with smaller thresholds."""
+
+import contextlib
+import hashlib
+import io
+import tempfile
+
+import polars as pl
+import pytest
+from starlette.datastructures import UploadFile
+
+import tempoloom
+from tempoloom.app.api import catalog, create, edit, forms
+from tempoloom.models.errors import TempoloomError
+from tempoloom.models.generators.streaming import sizes, stream
+from tempoloom.workers import database, jobs, joined, work
+from tempoloom.workers.readers import readers
+from tempoloom.workers.setup import migrate
+from tempoloom.workers.tables import Job
+from tests.service import small_log
+
+NODES = "\n".join(["id,team", *(f"user{n},{'red' if n < 15 else 'blue'}" for n in range(30))]).encode()
+OPTIONS = {"seed": 1, "scale": 20}
+
+
+@pytest.fixture
+def job(configure, monkeypatch):
+    for module, name, events in ((sizes, "WHOLE", 2000), (sizes, "BASE", 2000), (stream, "PIECE", 1000)):
+        monkeypatch.setattr(module, name, events)
+    configure(part_events=3000)
+    migrate()
+    uploads = {"file": small_log(), "nodes": NODES}
+    with contextlib.ExitStack() as stack:
+        for name, content in uploads.items():
+            (file := stack.enter_context(tempfile.TemporaryFile())).write(content)
+            uploads[name] = UploadFile(file, filename=f"{name}.csv")
+        yield create.generate("local", forms.GenerateForm(**uploads, **OPTIONS))
+    readers().close()
+    readers.cache_clear()
+
+
+def work_on(fails=None):
+    """Do the waiting parts, the last first, and return their kinds. One of the kind `fails` is failed."""
+    done = []
+    while claims := list(iter(lambda: jobs.claim(["cpu"]), None)):
+        for claim in reversed(claims):
+            with database.session() as db:
+                done.append(kind := db.get_one(Job, claim.job_id).kind)
+            if kind == fails:
+                jobs.fail(claim, TempoloomError("It ran out of memory."))
+                return done
+            jobs.succeed(claim, **work.handle(claim._asdict(), []))
+    return done
+
+
+def downloads(job):
+    return joined.downloads(catalog.find("local", "network", job.resource_id))
+
+
+def test_the_parts_give_what_the_library_gives_and_a_failed_report_costs_nothing(job):
+    assert work_on(fails="judge") == ["base", *["piece"] * 3, *["assemble"] * 4, "judge"]
+    assert {"edges", "jsonl", "parquet", "nodes", "retry"} <= set(catalog.job("local", job.id).links)
+    edit.retry("local", job.id)
+    assert work_on() == ["judge"]
+
+    log = tempoloom.read(pl.read_csv(small_log(), infer_schema=False), nodes=pl.read_csv(NODES))
+    network, report = tempoloom.generate(log, **OPTIONS)
+    stored = downloads(job)
+    content = {name: b"".join(each.read(0, each.size)) for name, each in stored.items()}
+    for format in ("csv", "jsonl"):
+        network.write(expected := io.BytesIO(), format)
+        whole, expected = stored[f"edges.{format}"], expected.getvalue()
+        assert (content[f"edges.{format}"], len(whole.parts)) == (expected, 3)
+        assert whole.sha256 == hashlib.sha256(expected).hexdigest()
+        seam = whole.parts[0].size
+        for start, stop in ((seam - 5, seam + 5), (seam, seam + 1), (0, seam), (3, whole.size - 3)):
+            assert b"".join(whole.read(start, stop)) == expected[start:stop]
+    assert pl.read_parquet(content["edges.parquet"]).equals(network.to_frame())
+    assert not any(name.startswith("edges.parquet/") for name in stored)
+    assert pl.read_csv(content["nodes.csv"]).height == network.node_count
+    assert tempoloom.Report.model_validate_json(content["report"]) == report

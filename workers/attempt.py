@@ -1,0 +1,73 @@
+"""One attempt at a job, as the work sees it."""
+
+import gzip
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import BinaryIO
+
+from tempoloom.models import progress
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.report.report import Report
+from tempoloom.models.scorers.evaluation import Evaluation
+from tempoloom.workers import files, jobs, stored
+from tempoloom.workers.errors import Document
+from tempoloom.workers.jobs import Claim
+from tempoloom.workers.tables import Job, Resource
+
+
+@dataclass
+class Attempt:
+    """What a job reads, and what it has made."""
+
+    claim: Claim
+    job: Job
+    resource: Resource
+    details: Document = field(default_factory=dict)
+    """To be added to the resource's."""
+    result: str | None = None
+
+    @cached_property
+    def log(self) -> EdgeLog:
+        progress.report("reading the log", 0)
+        return stored.log(self.resource)
+
+    def save(self, name: str, write: Callable[[BinaryIO], object], *, text: bool = True) -> None:
+        with tempfile.TemporaryFile() as stream:
+            write(stream)
+            self.store(name, stream, text=text)
+
+    def store(self, name: str, stream: BinaryIO, *, text: bool) -> None:
+        """Draft a file. Text is stored gzipped too, so that either download has a length and is cheap."""
+        files.store(stream, name, self.claim.holder, self.resource.id)
+        if text:
+            stream.seek(0)
+            with tempfile.TemporaryFile() as packed:
+                with gzip.GzipFile("", "wb", compresslevel=1, fileobj=packed, mtime=0) as packing:
+                    shutil.copyfileobj(stream, packing, files.CHUNK)
+                files.store(packed, f"{name}.gz", self.claim.holder, self.resource.id)
+
+    def publish(self) -> None:
+        """Keep what was made so far, whatever becomes of the job."""
+        jobs.checkpoint(self.claim, self.details)
+
+    def save_report(self, report: Report | Evaluation) -> None:
+        self.save("report", lambda stream: stream.write(report.model_dump_json(indent=2).encode() + b"\n"))
+        self.save("report.html", lambda stream: stream.write(report.html().encode()))
+        self.details["headlines"] = report.headlines()
+
+    def compare(self, network: EdgeLog, options: CompareOptions, share: float = 1) -> None:
+        """Save the report on a network, of which `network` is this share."""
+        from tempoloom.models.report.compare import compare  # here, so that an idle worker holds no numba
+
+        real = self.log
+        progress.report("comparing", 0)
+        self.save_report(report := compare(real, network, options, share=share))
+        self.details |= {
+            "advice": report.sharing.advice,
+            "closeness": report.closeness,
+            "error": report.error,
+        }

@@ -1,0 +1,142 @@
+"""The jobs that make a generator or a network. A large network is made by parts, which any worker may take.
+
+A network is published before it is judged, so that neither the report nor its audit can cost it.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+
+import polars as pl
+from sqlalchemy import update
+
+from tempoloom.models import progress
+from tempoloom.models.files.write import write
+from tempoloom.models.generators import generator as generators
+from tempoloom.models.generators.streaming.stream import Stream
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.generating import FitOptions
+from tempoloom.workers import database, files, joined, stored
+from tempoloom.workers.attempt import Attempt
+from tempoloom.workers.tables import File, Resource
+
+
+def fit(attempt: Attempt) -> None:
+    _fit(attempt, attempt.resource)
+
+
+def generate(attempt: Attempt) -> None:
+    with progress.span(0, 0.3):
+        _fit_once(attempt)
+    with progress.span(0.3, 1):
+        sample(attempt)
+
+
+def sample(attempt: Attempt) -> None:
+    wants_report = attempt.job.arguments["report"]
+    if files.find(attempt.resource.id, "snapshot") is None:  # else an earlier attempt got this far
+        with progress.span(0, 0.5 if wants_report else 1):
+            with progress.span(0, 0.85):
+                network = _sample_base(attempt)
+            with progress.span(0.85, 1):
+                progress.report("storing the network", 0)
+                _write(attempt, network, None)
+                attempt.save("nodes.csv", network.write_nodes)
+    if wants_report:
+        attempt.publish()
+        with progress.span(0.5, 1):
+            judge(attempt)
+
+
+def base(attempt: Attempt) -> None:
+    with progress.span(0, 0.5):
+        _fit_once(attempt)
+    with progress.span(0.5, 1):
+        _sample_base(attempt)
+
+
+def piece(attempt: Attempt) -> None:
+    network, (part, parts) = stored.stream(attempt.resource), attempt.job.arguments["part"]
+    if part < (parts := min(parts, network.piece_count)):
+        _write(attempt, network, (part, parts))
+
+
+def assemble(attempt: Attempt) -> None:
+    name, row = attempt.job.arguments["name"], attempt.resource
+    progress.report("assembling the network", 0)
+    if name == "nodes.csv":
+        attempt.save(name, stored.stream(row).write_nodes)
+    elif name == "edges.parquet":
+        _merge_parquet(attempt, name)
+    else:
+        attempt.details |= joined.seal(row.id, name)
+
+
+def judge(attempt: Attempt) -> None:
+    network, share = stored.measured(attempt.resource.id)
+    attempt.compare(network, CompareOptions(audit=attempt.job.arguments["audit"]), share)
+
+
+def _fit(attempt: Attempt, row: Resource) -> None:
+    log = attempt.log
+    progress.report("fitting", 0)
+    generator = generators.fit(log, FitOptions(**row.options))
+    stored.store_generator(generator, attempt.claim.holder, row.id)
+
+
+def _fit_once(attempt: Attempt) -> None:
+    generator = stored.resource(attempt.resource.generator_id)
+    if files.find(generator.id, "generator") is None:
+        _fit(attempt, generator)
+        attempt.publish()
+
+
+def _sample_base(attempt: Attempt) -> Stream:
+    progress.report("sampling", 0)
+    network = stored.generator(str(attempt.resource.generator_id)).stream(**attempt.resource.options)
+    attempt.save("snapshot", partial(stored.write_snapshot, network.base), text=False)
+    attempt.details |= {
+        "events": len(network),
+        "nodes": network.node_count,
+        "has_node_table": network.has_node_table,
+        "copies": network.copies,
+    }
+    return network
+
+
+def _write(attempt: Attempt, network: Stream, share: tuple[int, int] | None) -> None:
+    """Store the events, or one of so many parts of them, in each format. Each piece is made once."""
+    part, parts = share or (0, 1)
+    formats = attempt.job.arguments.get("formats", ["csv", "parquet"])
+    with ExitStack() as stack:
+        outputs = {format: stack.enter_context(tempfile.TemporaryFile()) for format in formats}
+
+        def written_as_text() -> Iterator[EdgeLog]:
+            for number, each in enumerate(network.pieces(part, parts)):
+                for format in outputs.keys() - {"parquet"}:
+                    write([each], outputs[format], format, header=part == number == 0, period=network.period)
+                yield each
+
+        if "parquet" in outputs:
+            write(written_as_text(), outputs["parquet"], "parquet", period=network.period)
+        else:
+            for _ in written_as_text():
+                pass
+        for format, output in outputs.items():
+            name = joined.part_name(f"edges.{format}", part) if share else f"edges.{format}"
+            attempt.store(name, output, text=format != "parquet" and not share)
+
+
+def _merge_parquet(attempt: Attempt, name: str) -> None:
+    """Parquet has one footer, so its parts cannot just follow each other as text can."""
+    row = attempt.resource
+    parts = joined.parts(row.id, name)
+    if files.find(row.id, name) is None:
+        with ExitStack() as stack:
+            copies = [stack.enter_context(stored.opened(row.id, part.name)) for part in parts]
+            attempt.save(name, pl.scan_parquet(list(map(files.path_of, copies))).sink_parquet, text=False)
+        attempt.publish()
+    with database.transaction() as db:
+        db.execute(update(File).where(File.id.in_([part.id for part in parts])).values(resource_id=None))
