@@ -41,7 +41,9 @@ def command(*words):
 
 def test_fitting_names_each_column_that_does_not_come_out(client, log, caplog):
     frame = pandas.read_csv(log).iloc[:, :3]
-    frame = frame.assign(row_id=range(len(frame)), contact="ann@example.org", size=3)
+    frame = frame.assign(
+        row_id=range(len(frame)), contact=[f"ann{n}@example.org" for n in range(len(frame))], size=3
+    )
     for verbs in (tempoloom, client):
         caplog.clear()
         verbs.fit(verbs.read(frame))
