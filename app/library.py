@@ -22,7 +22,7 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.report.sharing import check_audit
@@ -48,7 +48,10 @@ def inspect(file: Source, /, *, nodes: Source | None = None, **options: Any) -> 
 
 
 def fit(log: EdgeLog | Source, /, **options: Any) -> Generator:
-    """Fit a generator. `method` is "weave" (the default) or "taggen"."""
+    """Fit a generator. `method` is "weave" (the default) or "taggen".
+
+    With `epsilon`, and perhaps `protect="node"`, it is differentially private: see its `guarantee`.
+    """
     fitting = FitOptions.among(options)
     return _fit(_log(log, options, FitOptions), fitting)
 
@@ -83,12 +86,16 @@ def fit_and_stream(
 ) -> tuple[EdgeLog, Stream]:
     """The first half of `generate`. What any of its steps would refuse is refused before fitting."""
     fitting, sampling = FitOptions.among(options), SampleOptions.among(options)
+    check_private(fitting, sampling)
     real = _log(log, options, FitOptions, SampleOptions)
-    events = check_sample(fitting.method, len(real), sampling, Outline.of(real) if len(real) else None)
-    if in_memory:
-        check_memory(events)
-    if audit:
-        check_audit(real)
+    if fitting.epsilon is None:
+        events = check_sample(fitting.method, len(real), sampling, Outline.of(real) if len(real) else None)
+        if in_memory:
+            check_memory(events)
+        if audit:
+            check_audit(real)
+    else:  # a refusal by the real size or period would tell of them, so it waits for the noisy ones
+        check_sample(fitting.method, 0, sampling)
     with progress.span(0.02, 0.4):
         generator = _fit(real, fitting)
     with progress.span(0.4, 1):

@@ -10,6 +10,7 @@ import polars as pl
 from tempoloom.app.api.schemas import Dataset, Format, Generator, Network, Resource
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.write import format_of
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.outputs import atomic, node_table_beside, packed
 from tempoloom.models.report.report import Report
 
@@ -36,6 +37,11 @@ class Remote(Generic[Described]):
     @property
     def links(self) -> dict[str, str]:
         return self.about.links
+
+    @property
+    def guarantee(self) -> Guarantee | None:
+        """Of a differentially private generator or network."""
+        return getattr(self.about, "guarantee", None)
 
     def delete(self) -> None:
         """Remove it from the service, with all that was made from it."""

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,9 @@ from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from tempoloom.models.guarantee import Guarantee
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Provenance:
     """None in a network that was stored before they were recorded."""
     period: tuple[int, int, int] | None = None
     """Where another than the log's own was asked for: its start, its stop and the log's length, in ticks."""
+    guarantee: "Guarantee | None" = None
+    """Of a differentially private network, which has no fingerprint, and no node with an origin."""
 
 
 class Dates(NamedTuple):
@@ -97,6 +102,11 @@ class EdgeLog:
     def seed(self) -> int | None:
         """Of a network: the seed that gives it again."""
         return None if self.provenance is None else self.provenance.options.seed
+
+    @property
+    def guarantee(self) -> "Guarantee | None":
+        """Of a differentially private network."""
+        return None if self.provenance is None else self.provenance.guarantee
 
     @property
     def has_node_table(self) -> bool:

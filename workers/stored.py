@@ -15,6 +15,7 @@ from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
@@ -35,6 +36,7 @@ class Header(BaseModel):
     fingerprint: str
     fitting: FitOptions | None = None
     period: tuple[int, int, int] | None = None
+    guarantee: Guarantee | None = None
 
 
 PROVENANCE = Header.model_fields.keys() - {"layout"}

@@ -98,6 +98,13 @@ class Requirements:
     def __bool__(self) -> bool:
         return self.shareable or self.max_error is not None
 
+    def check_private(self) -> None:
+        if self.max_error is not None:
+            raise BadOption(
+                "--max-error cannot go with differential privacy: whether a network passes depends on the "
+                "real log, so handing over only those that do would void the guarantee."
+            )
+
     def unmet(self, report: "Report") -> list[str]:
         found = []
         if self.max_error is not None and not report.error <= self.max_error:

@@ -43,3 +43,12 @@ class Destinations:
         self.claim(path)
         if with_nodes and (path.is_file() or not path.exists()):
             self.claim(node_table_beside(path))
+
+    def statement(self, path: Path | None, output: Path, *, private: bool) -> Path | None:
+        """Where the statement of a guarantee goes: to `path`, or else beside an output that is a file."""
+        if path and not private:
+            raise BadOption("--statement needs a generator that is fitted with --epsilon.")
+        if private and not path and output != STDOUT and (output.is_file() or not output.exists()):
+            path = output.with_name(Path(output.name.removesuffix(".gz")).stem + ".statement.html")
+        self.claim(path, REPORT)
+        return path

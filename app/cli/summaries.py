@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tempoloom.app.terminal import skipped
-from tempoloom.models.options.generating import Method
+from tempoloom.models.options.generating import FitOptions
 
 if TYPE_CHECKING:
     from tempoloom.models.inspection import Inspection
@@ -44,10 +44,12 @@ def inspection(seen: "Inspection") -> Iterator[str]:
     yield from table([list(seen.preview[0]), *(list(row.values()) for row in seen.preview)])
 
 
-def generator(method: Method, with_ids: bool) -> str:
+def generator(options: FitOptions, with_ids: bool) -> str:
     from tempoloom.models.generators.method import METHODS
 
-    if METHODS[method].holds_log:
-        return f"A {method} generator contains the log itself. Guard it as you do the log."
+    if options.epsilon is not None:
+        return "It is differentially private, and may be handed over, as may any number of its networks."
+    if METHODS[options.method].holds_log:
+        return f"A {options.method} generator contains the log itself. Guard it as you do the log."
     ids = "and its id" if with_ids else "but no id"
     return f"It holds no real pair or event. It does hold each node's activity over time, {ids}."

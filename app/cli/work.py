@@ -25,16 +25,25 @@ from tempoloom.app.terminal import say, show, showing_progress
 from tempoloom.models import progress
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions, check_with_ids
 from tempoloom.models.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from tempoloom.app.remote import RemoteNetwork
     from tempoloom.models.generators.streaming.stream import Stream
+    from tempoloom.models.guarantee import Guarantee
     from tempoloom.models.report.report import Report
     from tempoloom.models.scorers.evaluation import Evaluation
 
 PageOutput = Annotated[Path | None, output_option("Save the result as .html or .json.")]
+Statement = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Where the statement of a private generator's guarantee goes, as .html or .json.",
+        show_default="NAME.statement.html, beside the output",
+    ),
+]
 
 
 def _verbs(server: str | None) -> Any:
@@ -73,6 +82,7 @@ def generate(
     require_shareable: RequireShareable = False,
     format: Format = None,
     pace: Pace = None,
+    statement: Statement = None,
     nodes: Nodes = None,
     server: Server = None,
     **options: Any,
@@ -83,6 +93,9 @@ def generate(
     destinations.claim(report, REPORT)
     delivery, required = Delivery(output, format, pace), Requirements(max_error, require_shareable)
     delivery.check(server)
+    if private := options["epsilon"] is not None:
+        required.check_private()
+    statement = destinations.statement(statement, output, private=private)
     audit = audit or require_shareable
     needed = audit or report is not None or bool(required)
     with showing_progress():
@@ -94,6 +107,7 @@ def generate(
             taken = not withheld and delivery.deliver(network)
         with progress.span(0.8, 1):
             findings = measure() if needed or (summary and taken) else None
+    _state(network.guarantee, statement)
     if findings is not None:
         say("", *findings.headlines())
         _save(findings, report)
@@ -117,16 +131,21 @@ def fit(
     log: Log,
     output: Annotated[Path, output_option("The generator.")],
     with_ids: Annotated[bool, typer.Option("--with-ids", help="Store the real ids, for --keep-ids.")] = False,
+    statement: Statement = None,
     nodes: Nodes = None,
     server: Server = None,
     **options: Any,
 ) -> None:
     """Fit a generator once, to sample from it many times."""
-    Destinations(log, nodes).claim(output)
+    fitting, destinations = FitOptions.among(options), Destinations(log, nodes)
+    check_with_ids(fitting, with_ids)
+    destinations.claim(output)
+    statement = destinations.statement(statement, output, private=fitting.epsilon is not None)
     with showing_progress():
         generator = _verbs(server).fit(log, nodes=nodes, **options)
     generator.save(output, with_ids=with_ids)
-    say(f"Wrote {output}.", summaries.generator(FitOptions.among(options).method, with_ids))
+    say(f"Wrote {output}.", summaries.generator(fitting, with_ids))
+    _state(generator.guarantee, statement)
 
 
 @takes(SampleOptions)
@@ -135,18 +154,22 @@ def sample(
     output: NetworkOutput,
     format: Format = None,
     pace: Pace = None,
+    statement: Statement = None,
     server: Server = None,
     **options: Any,
 ) -> None:
     """Make a network from a fitted generator."""
-    Destinations(generator).network(output, with_nodes=True)
+    destinations = Destinations(generator)
+    destinations.network(output, with_nodes=True)
     delivery, verbs = Delivery(output, format, pace), _verbs(server)
     delivery.check(server)
     with showing_progress():
         with progress.span(0, 0.5):
             network = (verbs.sample if server else verbs.stream)(generator, **options)
+        statement = destinations.statement(statement, output, private=network.guarantee is not None)
         with progress.span(0.5, 1):
             delivery.deliver(network)
+    _state(network.guarantee, statement)
 
 
 @takes(CompareOptions, ReadOptions)
@@ -185,6 +208,12 @@ def evaluate(
     with showing_progress():
         scores = _verbs(server).evaluate(log, synthetic=synthetic, friends=friends, nodes=nodes, **options)
     _present(scores, output, json)
+
+
+def _state(guarantee: "Guarantee | None", statement: Path | None) -> None:
+    if guarantee and statement:
+        guarantee.save(statement)
+        say(f"Wrote {statement}, the statement of its guarantee, with ε = {guarantee.epsilon:g}.")
 
 
 def _present(result: "Report | Evaluation", output: Path | None, json: bool) -> None:

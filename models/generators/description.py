@@ -10,8 +10,10 @@ from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.files.spelling import as_text
 from tempoloom.models.generators.method import METHODS, require
 from tempoloom.models.generators.outline import DAY, Outline
+from tempoloom.models.generators.private import Private
 from tempoloom.models.generators.storage import Header
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 
@@ -52,6 +54,12 @@ class FirstDescription(Header):
 class Description(FirstDescription):
     outline: Outline
     episodes: EpisodeModel | None = None
+    private: Private | None = None
+    """Of a differentially private generator, which has no ids, fingerprint or other model of columns."""
+
+    @property
+    def guarantee(self) -> Guarantee | None:
+        return self.private.guarantee if self.private else None
 
     def ids_for(self, numbers: Ints, is_target: Bools, options: SampleOptions) -> pl.Series:
         """The ids of a network's nodes, from their numbers in order of first appearance."""
@@ -72,6 +80,8 @@ class Description(FirstDescription):
         super().check(active)
         require(self.outline.clock == self.layout.clock)
         require(bool(self.outline.no_episodes) == (self.episodes is None))
+        require(self.options.epsilon == (self.private.guarantee.epsilon if self.private else None))
+        require(self.private is None or self.private.suits(self.layout))
         if episodes := self.episodes:
             require(episodes.count <= episodes.events <= self.events)
             require(episodes.suits(self.layout))

@@ -1,5 +1,6 @@
 """A fitted generator: one method's state, the models of attributes and episodes, and the form of the log."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from tempoloom.models import progress
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import check_keep_values
+from tempoloom.models.differential.release import Release
 from tempoloom.models.episodes.finding import Episodes, find_episodes, masked
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.episodes.model import EpisodeModel
@@ -23,16 +25,18 @@ from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description, FirstDescription, check_times
 from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, METHODS, State, implementation, require
 from tempoloom.models.generators.outline import Outline
+from tempoloom.models.generators.private import Private, notes_on, surrogate_of
 from tempoloom.models.generators.storage import Header, pack, unpack
 from tempoloom.models.generators.streaming.sizes import check_memory, check_sample, copies_for
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.base import draw_seed
-from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private, check_with_ids
 from tempoloom.models.outputs import atomic
 
-__all__ = ["Generator", "check_sample", "fit"]
+__all__ = ["Generator", "check_sample", "fit", "fit_release", "measure"]
 
 
 @contextmanager
@@ -52,6 +56,11 @@ class Generator:
     def __repr__(self) -> str:
         return f"<Generator: {self.description.options.method}, fitted on {self.description.events:,} events>"
 
+    @property
+    def guarantee(self) -> Guarantee | None:
+        """Of a differentially private generator."""
+        return self.description.guarantee
+
     def sample(self, **given: Any) -> ExportableLog:
         """Make a network in memory, with the options of `SampleOptions`."""
         check_memory(self._size(SampleOptions.parse(**given)))
@@ -62,6 +71,7 @@ class Generator:
         about = self.description
         seed = next(seed for seed in (given.get("seed"), about.options.seed, draw_seed()) if seed is not None)
         options = SampleOptions.parse(**given | {"seed": seed})
+        check_private(about.options, options)
         if options.keep_ids and about.ids is None:
             raise BadOption(
                 "This generator was saved without the real ids. "
@@ -111,14 +121,22 @@ class Generator:
             events = planted.events
 
         source, target, drawn = _by_first_appearance(events.source, events.target)
-        origin = np.where(drawn <= last, self.active[drawn % len(self.active)], -1)
+        origin = np.where(
+            (drawn <= last) & (about.private is None), self.active[drawn % len(self.active)], -1
+        )
         if options.keep_ids:
             ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin)
         else:
             ids = about.ids_for(np.arange(len(drawn)), np.bincount(target, minlength=len(drawn)) > 0, options)
-        made = Provenance(about.options.method, options, about.fingerprint, origin, about.options, period)
+        made = Provenance(
+            about.options.method, options, about.fingerprint, origin, about.options, period, about.guarantee
+        )
         network = ExportableLog(source, target, events.time, ids, about.layout, provenance=made)
         progress.report("drawing attributes", 0.95)
+        if private := about.private:
+            columns = private.draw(about.layout, "events", len(network), for_attributes)
+            nodes = private.draw(about.layout, "nodes", network.node_count, for_attributes)
+            return replace(network, attributes=columns, nodes=nodes)
         network = about.attributes.draw(
             network, for_attributes, given=planted.given(drawn) if planted else {}
         )
@@ -160,6 +178,7 @@ class Generator:
 
     def save(self, path: str | Path, *, with_ids: bool = False) -> None:
         """Write the generator to a file. Sampling it with `keep_ids` later needs `with_ids`."""
+        check_with_ids(self.description.options, with_ids)
         with atomic(path) as stream:
             stream.write(self.dumps(with_ids=with_ids))
 
@@ -170,6 +189,11 @@ class Generator:
 
 @_repeatable()
 def fit(log: EdgeLog, options: FitOptions) -> Generator:
+    if options.epsilon is not None:
+        with progress.span(0, 0.1):
+            release = measure(log, options)
+        with progress.span(0.1, 1):
+            return fit_release(release, options)
     if len(log) == 0:
         raise Unsuitable("The log has no events to learn from.")
     # Seeded by the log, so that a fit is repeatable, yet by a digest that no generator stores.
@@ -207,6 +231,46 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
         episodes=episodes,
     )
     return Generator(description, state, active)
+
+
+@_repeatable()
+def measure(log: EdgeLog, options: FitOptions) -> Release:
+    """The half of a private fit that reads the log. Each call spends `options.epsilon` on fresh noise."""
+    from tempoloom.models.differential.curator import Curator  # loads OpenDP
+    from tempoloom.models.differential.survey import survey
+
+    check_keep_values(log, options.keep_values)
+    return survey(Curator(log, options), options.keep_values)
+
+
+@_repeatable()
+def fit_release(release: Release, options: FitOptions) -> Generator:
+    """The other half, which is repeatable and spends nothing: the method is fitted on a surrogate."""
+    digest = hashlib.sha256(release.model_dump_json().encode()).digest()
+    for_surrogate, for_method = np.random.default_rng(int.from_bytes(digest)).spawn(2)
+    with progress.span(0, 0.5):
+        events, layout = surrogate_of(release, for_surrogate)
+    source, target, nodes = _by_first_appearance(events.source, events.target)
+    number = for_method.permutation(len(nodes))
+    surrogate, method = (
+        EdgeLog.of(number[source], number[target], events.time, layout),
+        implementation("weave"),
+    )
+    with progress.span(0.5, 1):
+        state = method.fit(surrogate, options, for_method)
+    outline = Outline.of_times(surrogate.time, layout.clock).over(method.own_period(state))
+    description = Description(
+        options=options,
+        holds_log=False,
+        events=len(surrogate),
+        fingerprint="",
+        layout=layout,
+        attributes=AttributeModel(format=2, notes=notes_on(release)),
+        ids=None,
+        outline=outline.model_copy(update={"no_episodes": "the generator is differentially private"}),
+        private=Private(guarantee=release.guarantee, columns=release.columns),
+    )
+    return Generator(description, state, np.arange(len(nodes)))
 
 
 def _for_attributes(log: EdgeLog, found: Episodes | None) -> EdgeLog:

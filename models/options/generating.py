@@ -9,16 +9,45 @@ from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import Options, Seed
 
 Method = Literal["weave", "taggen"]
+Unit = Literal["tie", "node"]
+"""What differential privacy hides."""
+EPSILONS = (0.001, 100)
+"""Less would need more ties than a log can have, and more promises nothing."""
 
 
 class FitOptions(Options):
-    """How to fit a generator. Fitting is repeatable: its randomness comes from the log itself."""
+    """How to fit a generator. Without `epsilon`, fitting is repeatable: its randomness comes from the log."""
 
     method: Method = Field(default="weave", description="The generator to fit.")
     seed: Seed | None = Field(default=None, description="The seed for samples that name none.")
     keep_values: list[str] = Field(
         default=[], description="A column whose real categories come out, in place of stand-ins."
     )
+    epsilon: float | None = Field(
+        default=None,
+        description="Make the generator differentially private, with this ε. Less hides more: 1 is strong.",
+    )
+    protect: Unit | None = Field(
+        default=None,
+        description="What ε hides: any one tie (the default) or any one node, with all its events.",
+    )
+
+    @model_validator(mode="after")
+    def _can_be_proved(self) -> Self:
+        if self.epsilon is None:
+            if self.protect:
+                raise BadOption("protect needs epsilon: without it nothing is guaranteed.", field="protect")
+        elif not EPSILONS[0] <= self.epsilon <= EPSILONS[1]:
+            raise BadOption(
+                f"epsilon must be a positive number, from {EPSILONS[0]:g} to {EPSILONS[1]:g}.",
+                field="epsilon",
+            )
+        elif self.method != "weave":
+            raise BadOption(
+                "epsilon needs the method Weave: TagGen holds the log, which would void the guarantee.",
+                field="epsilon",
+            )
+        return self
 
 
 class SampleOptions(Options):
@@ -74,3 +103,24 @@ class SampleOptions(Options):
                 "id_style like makes ids up, so it cannot go with keeping them.", field="id_style"
             )
         return self
+
+
+def check_private(fitting: FitOptions, sampling: SampleOptions) -> None:
+    """Refuse what a differentially private generator cannot do without voiding its guarantee."""
+    refused = {
+        "keep_ids": sampling.keep_ids and "a real id would show that its node is in the log",
+        "id_style": sampling.id_style == "like" and "the shape of the real ids is not measured privately",
+        "oversample": sampling.oversample > 1 and "episodes are too rare to be measured privately",
+    }
+    for field, reason in refused.items():
+        if reason and fitting.epsilon is not None:
+            raise BadOption(f"{field} cannot go with differential privacy: {reason}.", field=field)
+
+
+def check_with_ids(fitting: FitOptions, with_ids: bool) -> None:
+    if with_ids and fitting.epsilon is not None:
+        raise BadOption(
+            "Saving the ids cannot go with differential privacy: "
+            "a real id would show that its node is in the log.",
+            field="with_ids",
+        )

@@ -53,7 +53,9 @@ def compare(real: EdgeLog, synthetic: EdgeLog, options: CompareOptions, *, share
         if len(log) == 0:
             raise Unsuitable(f"The {name} has no events to compare.")
     provenance = synthetic.provenance
-    if provenance and provenance.fingerprint != real.fingerprint:
+    if synthetic.guarantee:  # it has no fingerprint, and an audit would add nothing to its proof
+        options = options.model_copy(update={"audit": False})
+    elif provenance and provenance.fingerprint != real.fingerprint:
         provenance = None
     split = AUDIT_WORK if options.audit else 0
     audit = Audit({}, sharing.NO_AUDIT if provenance else sharing.OUTSIDE)
@@ -117,6 +119,7 @@ def _compare(
         real_ids=evidence.pairing.shows_ids and not evidence.pairing.doubtful,
         kept=columns.exposed(network),
         doubt=audit.doubt,
+        guarantee=network.guarantee,
     )
     notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes
     lags = columns.screens["events"].lags
@@ -129,6 +132,7 @@ def _compare(
         error=fmean(s.error for s in sections.values() if s.error is not None),
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),
         sharing=advice,
+        guarantee=network.guarantee,
         copying=copying,
         sections=sections,
         drawings={"real": ours.drawing, "synthetic": theirs.drawing},

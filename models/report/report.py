@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, computed_field, model_validator
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import Method, SampleOptions
 from tempoloom.models.outputs import atomic
-from tempoloom.models.report.sharing import OUTDATED, OUTSIDE, Sharing, advise
+from tempoloom.models.report.sharing import OUTDATED, OUTSIDE, OWNER_ONLY, Sharing, advise
 from tempoloom.models.report.wording import Unit
 
 Verdict = Literal["copy", "partial", "new"]
@@ -161,6 +162,8 @@ class Report(BaseModel):
     """The mean over the sections that apply."""
     shuffle_error: float
     sharing: Sharing
+    guarantee: Guarantee | None = None
+    """Of a differentially private network. It does not cover this report."""
     copying: Copying
     sections: dict[str, Section]
     drawings: dict[str, Drawing] = {}
@@ -185,6 +188,16 @@ class Report(BaseModel):
         return "\n".join(self.headlines())
 
     __str__ = __repr__
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def owner_only(self) -> bool:
+        """Whether the report would give away what the network's guarantee hides."""
+        return self.guarantee is not None
+
+    @property
+    def warning(self) -> str | None:
+        return OWNER_ONLY if self.owner_only else None
 
     @property
     def closeness(self) -> str:
@@ -220,6 +233,7 @@ class Report(BaseModel):
         losses = f"Lost: {'; '.join(lost)}. " if lost else ""
         return [
             f"{self.sharing.title}. {self.sharing.reason}",
+            *filter(None, [self.warning]),
             f"{self.closeness}. {losses}The error is {self.error:.3f}, "
             f"where 0 is the same as the real log and a plain shuffle of it gets {self.shuffle_error:.3f}.",
             f"{self.copying.title}. {self.copying.summary}",

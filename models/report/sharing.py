@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel
 
 from tempoloom.models.errors import Unsuitable
+from tempoloom.models.guarantee import WEAK, Guarantee
 
 if TYPE_CHECKING:
     from tempoloom.models.log import EdgeLog
@@ -25,6 +26,10 @@ OUTDATED = (
     "It was made by a version that kept real timelines and did not test for that: "
     "generate it again with the audit (--audit) before handing it over."
 )
+OWNER_ONLY = (
+    "For the log's owner only. This comparison holds exact figures of the real log, and the guarantee does "
+    "not cover it. Hand over the statement in its place."
+)
 
 
 class Sharing(BaseModel):
@@ -35,12 +40,25 @@ class Sharing(BaseModel):
 
 
 def advise(
-    copying: "Copying", *, copies: bool, real_ids: bool, kept: Sequence[str] = (), doubt: str | None
+    copying: "Copying",
+    *,
+    copies: bool,
+    real_ids: bool,
+    kept: Sequence[str] = (),
+    doubt: str | None,
+    guarantee: Guarantee | None = None,
 ) -> Sharing:
     """The first reason to keep a network private or, without one, the `doubt` that an audit has left.
 
     `copies` says whether the method copies by design, and `kept` names columns whose screened values pass.
+    A `guarantee` decides alone: advice that followed the real log would tell of it whenever it was taken.
     """
+    if guarantee and guarantee.is_weak:
+        return _advice(
+            "unchecked", f"Its ε of {guarantee.epsilon:g} promises little: fit it with at most {WEAK:g}."
+        )
+    if guarantee:
+        return _advice("share", guarantee.headline())
     leaks = [figure for figure in (copying.audit or {}).values() if figure.leaks]
     if copying.verdict == "copy":
         return _advice("keep", "It is a copy of the real log.")

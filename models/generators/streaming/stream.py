@@ -21,6 +21,7 @@ from tempoloom.models.generators.streaming.lift import SEGMENT, Lift, Lifted
 from tempoloom.models.generators.streaming.pacing import paced
 from tempoloom.models.generators.streaming.sizes import check_memory
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.log import EdgeLog
 
 PIECE = 500_000
@@ -57,6 +58,10 @@ class Stream:
     @property
     def seed(self) -> int:
         return self._options.seed or 0
+
+    @property
+    def guarantee(self) -> Guarantee | None:
+        return self._about.guarantee
 
     @property
     def node_count(self) -> int:

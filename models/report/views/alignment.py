@@ -71,6 +71,8 @@ class Pairing(NamedTuple):
 
 
 def pair_nodes(real: View, synthetic: View, provenance: Provenance | None, *, same_ids: bool) -> Pairing:
+    if provenance and provenance.guarantee:
+        return Pairing(None, None, shows_ids=False)
     if provenance:
         origin, kept = renumber(real, provenance.origin[synthetic.nodes]), provenance.options.keep_ids
         return Pairing(origin, None, kept, kept or METHODS[provenance.method].holds_log)

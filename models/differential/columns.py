@@ -1,0 +1,122 @@
+"""Extra columns: the distribution of each by itself, in which a tie counts once, as does a node."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.differential.questions import Answers
+from tempoloom.models.differential.release import Distribution, Table
+from tempoloom.models.layout import Column
+from tempoloom.models.privacy import categories
+
+_OCTAVES = 2.0 ** np.arange(-20, 62)
+_MAGNITUDES = np.concatenate([-_OCTAVES[::-1], [0], _OCTAVES])
+_CELLS, _MOST_DECIMALS = 24, 9
+_VALUE = pl.col("value")
+
+
+def measure_column(
+    answers: Answers,
+    table: Table,
+    column: Column,
+    voters: int,
+    share: float,
+    risk: float,
+    keep: Collection[str],
+) -> Distribution | None:
+    """None if under half of the values could be described. `voters` is about how many there are."""
+    number = _VALUE.cast(pl.Float64)
+    text = (number if column.kind == "decimal" else _VALUE).cast(pl.String)
+    key = pl.concat_str(pl.lit("="), text).fill_null("")
+    found = answers.frequent(table, column.name, key, share * (0.4 if column.kind == "decimal" else 1), risk)
+    ranked = sorted(found, key=lambda key: -found[key])
+    values: list[str | None] = [key[1:] if key else None for key in ranked]
+    counts: list[float] = [found[key] for key in ranked]
+    edges, decimals, rest = [], 0, voters - sum(counts)
+    if column.kind == "decimal" and rest > 0.05 * voters:
+        edges, more, decimals = _histogram(
+            answers, table, column, pl.when(~key.is_in(ranked)).then(number), share
+        )
+        counts += more
+    if sum(counts) < max(voters / 2, 1):
+        return None
+    if column.kind == "decimal":
+        decimals = max([decimals, *(_decimals(float(value)) for value in values if value)])
+    labels = (
+        _stand_ins(values, counts, column.name) if column.kind == "text" and column.name not in keep else {}
+    )
+    values = [value and labels.get(value, value) for value in values]
+    if column.kind == "text" and rest > 0.05 * voters:
+        values, counts = [*values, categories.OTHER], [*counts, rest]
+    return Distribution(values=values, edges=edges, counts=counts, decimals=decimals, stand_ins=len(labels))
+
+
+def _stand_ins(values: list[str | None], counts: list[float], heading: str) -> dict[str, str]:
+    """A frequent value may still name a node with many ties, so only common words come out as they are."""
+    seen = {value: count for value, count in zip(values, counts, strict=True) if value is not None}
+    harmless = categories.harmless(seen, heading)
+    return categories.stand_ins([{value: seen[value] for value in seen if value not in harmless}], seen)
+
+
+def _histogram(
+    answers: Answers, table: Table, column: Column, number: pl.Expr, share: float
+) -> tuple[list[float], list[float], int]:
+    """Edges, counts and decimals: first by octaves, and then in cells of about equal counts."""
+
+    def count(edges: list[float], part: float) -> tuple[list[float], float]:
+        cell = pl.when(number.is_finite()).then(pl.lit(pl.Series(edges)).search_sorted(number, "right"))
+        noisy = answers.count(table, column.name, cell.cast(pl.Int64) - 1, len(edges) - 1, share * part)
+        return noisy.values, noisy.sigma
+
+    values, sigma = count(_MAGNITUDES.tolist(), 0.25)
+    rough = np.array(values)
+    seen = rough > 4 * sigma
+    rough *= seen | (np.convolve(seen, [1, 1, 1], "same") > 0) & (rough > sigma)
+    if not seen.any():
+        return [], [], 0
+    cells = int(np.clip(rough.sum() / sigma / 6, 1, _CELLS))
+    parts = np.ceil(cells * rough / rough.sum()).astype(int)
+    pieces = [np.linspace(*_MAGNITUDES[k : k + 2], parts[k] + 1) for k in np.flatnonzero(parts)]
+    edges = np.unique(np.concatenate(pieces)).tolist()
+    values, sigma = count(edges, 0.25)
+    filled = rough[np.searchsorted(_MAGNITUDES, edges[:-1], side="right") - 1] > 0
+    counts = np.where(filled & (np.array(values) > sigma), values, 0)
+
+    needed = pl.sum_horizontal(number.round(digits) != number for digits in range(_MOST_DECIMALS))
+    noisy = answers.count(
+        table, column.name, pl.when(number.is_finite()).then(needed), _MOST_DECIMALS + 1, share / 10
+    )
+    common = noisy.table >= min(max(4 * noisy.sigma, 0.05 * counts.sum()), noisy.table.max())
+    return edges, counts.tolist(), int(np.flatnonzero(common)[-1])
+
+
+def _decimals(value: float) -> int:
+    return sum(round(value, digits) != value for digits in range(_MOST_DECIMALS))
+
+
+def as_drawn(column: Column, found: Distribution) -> Column:
+    """A public column, with what was measured of its form."""
+    if column.kind != "decimal":
+        return column
+    large = any(value and not abs(float(value)) < 2**62 for value in found.values)
+    return column.model_copy(
+        update={"decimals": found.decimals} if found.decimals or large else {"kind": "integer"}
+    )
+
+
+def draw_column(column: Column, found: Distribution, rows: int, rng: np.random.Generator) -> pl.Series:
+    counts = np.array(found.counts)
+    choice = rng.choice(len(counts), rows, p=counts / counts.sum())
+    drawn = pl.Series(column.name, [*found.values, None], pl.String).gather(
+        choice.clip(max=len(found.values))
+    )
+    if column.kind in ("text", "boolean"):
+        return drawn == "true" if column.kind == "boolean" else drawn
+    drawn = drawn.cast(pl.Float64, strict=False)
+    if found.edges:
+        place = choice - len(found.values) + rng.random(rows)
+        between = np.interp(place, np.arange(len(found.edges)), found.edges)
+        whole = np.floor(between) if column.kind == "integer" else between.round(found.decimals)
+        drawn = drawn.zip_with(pl.Series(place < 0), pl.Series(whole))
+    return drawn.cast(pl.Int64, strict=False) if column.kind == "integer" else drawn

@@ -1,0 +1,259 @@
+"""What the answers so far say of the log, and the later questions that follow from them.
+
+The survey reads this to ask, and the surrogate reads it again to learn what each answer meant.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, sqrt
+
+import numpy as np
+
+from tempoloom.models.differential import estimates, statistics, structure
+from tempoloom.models.differential.estimates import Activity
+from tempoloom.models.differential.questions import Question
+from tempoloom.models.differential.release import Noisy
+from tempoloom.models.differential.statistics import DAY
+from tempoloom.models.differential.structure import Closure, LogScale, NodeSum, Role, Shape
+from tempoloom.models.differential.ties import Frame, Ties
+from tempoloom.models.graph.arrays import Doubles, Ints
+
+Questions = dict[str, tuple[Question, float]]
+"""By name, each with its part of its round's budget."""
+
+_WINDOWS = 5, 20, 80
+"""Into how many stretches the period is cut, for the overlaps that wiring decides."""
+_FEWEST_TIES = 20
+_FINE_WIDTHS = 5
+_BIRTH_CELLS = 10
+_MOST_NODE_CELLS = 2e7
+"""Nodes times stretches: the size of a table that wiring keeps."""
+
+
+@dataclass(frozen=True)
+class Design:
+    frame: Frame
+    directed: bool
+    tables: dict[str, Noisy]
+    """It grows as the survey goes on. A property reads only tables of earlier rounds."""
+
+    @property
+    def turns(self) -> bool:
+        """Whether both ends of a tie can send."""
+        return self.directed and not self.frame.two_sided
+
+    @property
+    def roles(self) -> list[Role]:
+        if self.frame.two_sided:
+            return [Role.SENDER, Role.RECEIVER]
+        return list(Role) if self.directed else [Role.EITHER]
+
+    @property
+    def sides(self) -> list[int | None]:
+        return [0, 1] if self.frame.two_sided else [None]
+
+    @property
+    def day(self) -> int:
+        """In steps, or 0 if the period or the grid has no room for days."""
+        day = round(DAY / self.frame.step)
+        return day if 2 * day < self.frame.steps else 0
+
+    # The first round: how heavy ties are.
+
+    def first_round(self) -> Questions:
+        return {"weights": (statistics.weights(), 3), "kinds": (statistics.kinds(), 1)}
+
+    @cached_property
+    def weights(self) -> Ints:
+        """Of all ties, in rising order."""
+        return estimates.weights(self.tables["weights"])
+
+    @cached_property
+    def kinds(self) -> Doubles:
+        """[class, kind]: shares."""
+        return estimates.kinds(self.tables["kinds"], self.turns, not self.frame.two_sided)
+
+    @cached_property
+    def kind(self) -> Ints:
+        """Per tie."""
+        return estimates.spread(self.kinds[statistics.cell_of(self.weights, statistics.CLASSES)])
+
+    @cached_property
+    def proper_ties(self) -> int:
+        return int(np.sum(self.kind != statistics.LOOP))
+
+    @property
+    def clarity(self) -> float:
+        """The number of ties over the noise in a cell. Tables get finer as it grows."""
+        return len(self.weights) / self.tables["weights"].sigma
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether the frame holds too few ties to go on."""
+        return self.clarity < 6 or len(self.weights) < _FEWEST_TIES
+
+    @cached_property
+    def cap(self) -> int:
+        """Ties up to this weight count in proportion to their events."""
+        return ceil(sqrt(self.weights.mean()) - 0.2)
+
+    # The second round: degrees, activity, and time within ties.
+
+    def second_round(self) -> Questions:
+        columns, width, day = self.degree_columns, self.trend_width, self.day
+        questions: Questions = {
+            f"degrees {side}": (structure.degrees(columns, 8 * columns, side), 16 / len(self.sides))
+            for side in self.sides
+        }
+        cells = -(-self.frame.steps // width)
+        questions["trend"] = statistics.activity(cells, lambda time: time // width, self.cap), 7
+        if day and width > day:
+            questions["weekdays"] = statistics.activity(7, lambda time: time // day % 7, self.cap), 0.5
+        repeats = float(np.mean(self.weights > 1)), float(np.mean(self.weights > 2))
+        questions["gaps"] = statistics.gaps(self.gap_edges, self.turns), 1 + 16 * sqrt(repeats[0])
+        questions["lifetimes"] = statistics.lifetimes(self.lifetime_edges), 0.2 + 6 * sqrt(repeats[1])
+        return questions
+
+    @property
+    def degree_columns(self) -> int:
+        return ceil(sqrt(len(self.weights)) / 2)
+
+    @property
+    def trend_width(self) -> int:
+        width = ceil(self.frame.steps / np.clip(self.clarity / 4, 16, 300))
+        return self.day * max(round(width / self.day), 1) if 0 < self.day < 4 * width else width
+
+    @cached_property
+    def gap_edges(self) -> Ints:
+        cells = int(np.clip(sqrt(self.clarity), 10, 24))
+        return np.unique([0, *np.geomspace(1, self.frame.steps + 1, cells).round().astype(np.int64)])
+
+    @cached_property
+    def lifetime_edges(self) -> Ints:
+        steps = self.frame.steps + 1
+        edges = [*np.geomspace(1, max(steps / 8, 1), 9), *(steps * np.array([0.25, 0.4, 0.55, 0.7, 0.85, 1]))]
+        return np.unique([0, *np.round(edges).astype(np.int64)])
+
+    @cached_property
+    def degrees(self) -> list[Ints]:
+        """Per side."""
+        ends = 2 * self.proper_ties // len(self.sides)
+        return [
+            estimates.degrees(self.tables[f"degrees {side}"], self.degree_columns, ends)
+            for side in self.sides
+        ]
+
+    @cached_property
+    def gaps(self) -> Doubles:
+        return estimates.by_class(self.tables["gaps"], self.gap_edges)
+
+    @cached_property
+    def activity(self) -> Activity:
+        return estimates.activity(self.tables, self.frame, self.trend_width, self.day)
+
+    # The third round: when ties begin, and how they meet at nodes.
+
+    def third_round(self) -> Questions:
+        groups: list[tuple[dict[str, Question], float]] = [
+            ({"births": statistics.births(self.birth_edges)}, 4),
+            ({"assortativity": structure.assortativity(self.degree_scale)}, 2.5),
+            (dict(self.traits), 5),
+            (dict(self.windows), 8),
+            (dict(self.closures), 10),
+            ({name: question for name, (question, _, _) in self.moments.items()}, 8),
+        ]
+        return {name: (each, part / len(group)) for group, part in groups for name, each in group.items()}
+
+    @cached_property
+    def birth_edges(self) -> Doubles:
+        inner = self.activity.time_at(np.arange(1, _BIRTH_CELLS) / _BIRTH_CELLS).round()
+        return np.unique([0, *inner, self.frame.steps]).astype(np.float64)
+
+    @cached_property
+    def degree_scale(self) -> LogScale:
+        degree = np.concatenate(self.degrees)
+        return _scale(degree.repeat(degree))
+
+    @cached_property
+    def traits(self) -> dict[str, NodeSum]:
+        """How the weight, age and direction of ties go with their nodes' degrees, and gather at nodes."""
+        scale, weight = self.degree_scale, _scale(self.weights)
+
+        def heavy(ties: Ties) -> Doubles:
+            return weight.of(ties.weight).repeat(2)
+
+        def late(ties: Ties) -> Doubles:
+            return (2 * self.activity.share_by(ties.first + 0.5) - 1).repeat(2)
+
+        def outward(ties: Ties) -> Doubles:
+            return np.asarray(2 * ties.sent / ties.weight.repeat(2) - 1)
+
+        traits = {"age by degree": structure.trait(late, Shape.BY_DEGREE, scale)}
+        if self.weights.mean() > 1.1:
+            for side in self.sides:
+                on_side = np.ones(2) if side is None else np.arange(2) == side
+                for name, shape in (
+                    (f"weight by degree {side}", Shape.BY_DEGREE),
+                    (f"weight {side}", Shape.SIZE),
+                ):
+                    traits[name] = structure.trait(
+                        lambda ties, on=on_side: heavy(ties) * np.tile(on, len(ties)),
+                        shape,
+                        scale,
+                        int(on_side.sum()),
+                    )
+        if self.turns:
+            traits["direction by degree"] = structure.trait(outward, Shape.BY_DEGREE, scale)
+            traits["direction"] = structure.trait(outward, Shape.SIZE, scale)
+            traits["senders"] = structure.trait(lambda ties: 1.0 * (outward(ties) > -1), Shape.ANY, scale)
+            traits["receivers"] = structure.trait(lambda ties: 1.0 * (outward(ties) < 1), Shape.ANY, scale)
+        return traits
+
+    @cached_property
+    def window_widths(self) -> list[int]:
+        nodes = sum(map(len, self.degrees))
+        counts = [count for count in _WINDOWS if count * nodes <= _MOST_NODE_CELLS] or _WINDOWS[:1]
+        return sorted({ceil(self.frame.steps / count) for count in counts}, reverse=True)
+
+    @cached_property
+    def windows(self) -> dict[str, NodeSum]:
+        """Overlaps in long stretches of time."""
+        steps, found = self.frame.steps, {}
+        for width in self.window_widths:
+            found[f"birth overlap {width}"] = structure.birth_overlap(width, steps)
+            for role in self.roles:
+                found[f"overlap {width} {role.name}"] = structure.overlap(width, steps, role, self.cap)
+        return found
+
+    @cached_property
+    def moments(self) -> dict[str, tuple[NodeSum, int, Role]]:
+        """Overlaps in short stretches, from the longest to a single step, each with its width and role."""
+        widths = np.unique(np.geomspace(1, self.window_widths[-1], _FINE_WIDTHS + 1).round())[-2::-1]
+        return {
+            f"overlap {width} {role.name}": (
+                structure.overlap(width, self.frame.steps, role, self.cap),
+                width,
+                role,
+            )
+            for width in map(int, widths)
+            for role in self.roles
+        }
+
+    @cached_property
+    def closures(self) -> dict[str, Closure]:
+        """Triangles among all ties, among those that begin together, and among the heavy ones."""
+        if self.frame.two_sided:
+            return {}
+        heavy = max(int(np.quantile(self.weights, 0.75)), 2)
+        found = {
+            "triangles": Closure(lambda ties: np.zeros(len(ties), np.int64)),
+            "young triangles": Closure(lambda ties: statistics.cell_of(ties.first, self.birth_edges)),
+        }
+        if np.mean(self.weights > heavy) > 0.05:
+            found["heavy triangles"] = Closure(lambda ties: (ties.weight > heavy) - 1)
+        return found
+
+
+def _scale(counts: Ints) -> LogScale:
+    logs = np.log(np.append(counts, 1))
+    return LogScale(float(logs.mean()), max(1.5 * float(logs.std()), 0.7))

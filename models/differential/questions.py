@@ -1,0 +1,47 @@
+"""What can be asked of the curator. Code that asks is written against this, and never sees a log."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import polars as pl
+from numpy.typing import NDArray
+
+from tempoloom.models.differential.release import Noisy, Table
+from tempoloom.models.differential.ties import Frame, Ties
+from tempoloom.models.guarantee import Guarantee
+from tempoloom.models.layout import Layout
+
+
+class Question(Protocol):
+    @property
+    def of(self) -> Callable[[Ties], NDArray[Any] | float]: ...
+
+    @property
+    def sensitivity(self) -> float: ...
+
+
+class Answers(Protocol):
+    """A `share` is a part of the whole budget. An expression must look at one row of "value" at a time."""
+
+    guarantee: Guarantee
+    layout: Layout
+    two_sided: bool | None
+    """As the user has said, if they have."""
+
+    @property
+    def left(self) -> float:
+        """The share that is not yet spent."""
+
+    def sigma(self, share: float) -> float:
+        """The noise that a share buys, for a question of sensitivity 1."""
+
+    def narrow(self, frame: Frame) -> None:
+        """Let later questions see the ties within a frame. It is called once."""
+
+    def ask(self, question: Question, share: float) -> Noisy: ...
+
+    def count(self, table: Table, column: str, cell: pl.Expr, cells: int, share: float) -> Noisy:
+        """A histogram of a column."""
+
+    def frequent(self, table: Table, column: str, key: pl.Expr, share: float, risk: float) -> dict[str, int]:
+        """A column's frequent keys. The `risk` of all such questions adds up to at most 1."""

@@ -1,0 +1,212 @@
+"""Statistics of the graph, in which one tie also changes what its neighbours add. Loops are left out.
+
+Each docstring proves its sensitivity for the removal of a tie between u and v.
+"""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.compiled import kernel
+from tempoloom.models.differential.statistics import Statistic
+from tempoloom.models.differential.ties import Ties
+from tempoloom.models.graph.arrays import Doubles, Ints, grouped, offsets, run_starts
+
+
+def both_roles() -> Statistic:
+    """Σ over nodes of min(ties on which it sends, ties on which it receives): 0 if there are two sides.
+
+    Both counts fall by at most 1 at u and at v.
+    """
+
+    def count(ties: Ties) -> float:
+        ties = ties.proper
+        sends = ties.sent > 0
+        receives = sends[np.arange(len(sends)) ^ 1]
+        return float(np.minimum(np.bincount(ties.node, sends), np.bincount(ties.node, receives)).sum())
+
+    return Statistic(count, 2)
+
+
+def degrees(columns: int, rows: int, side: int | None) -> Statistic:
+    """The nodes with a degree of at least 1, 2, … `columns`, and then what the largest degrees have beyond.
+
+    These count the boxes of the degrees' Ferrers diagram, each at most once. An end is one box, and a tie
+    has one end on a side, or two in all.
+    """
+
+    def count(ties: Ties) -> Ints:
+        degree = np.bincount(ties.proper.node[slice(None) if side is None else slice(side, None, 2)])
+        at_least = np.bincount(degree.clip(max=columns), minlength=columns + 1)[::-1].cumsum()[::-1]
+        largest = np.sort(np.append(degree, np.zeros(rows, np.int64)))[::-1][:rows]
+        return np.concatenate([at_least[1:], (largest - columns).clip(0)])
+
+    return Statistic(count, 2 if side is None else 1)
+
+
+class LogScale(NamedTuple):
+    """Puts counts on a scale from -1 to 1."""
+
+    centre: float
+    width: float
+
+    def of(self, counts: Ints) -> Doubles:
+        return np.asarray(((np.log(counts.clip(1)) - self.centre) / self.width).clip(-1, 1))
+
+
+def assortativity(scale: LogScale) -> Statistic:
+    """Σ over ties of the product of their nodes' scaled degrees.
+
+    The tie's own term is at most 1. If u has degree d, its d - 1 other ties each change by at most
+    (ln d - ln(d - 1)) / width ≤ 1 / ((d - 1) width), and likewise at v. No other tie has both nodes.
+    """
+
+    def total(ties: Ties) -> float:
+        size = scale.of(ties.proper.degree)[ties.proper.node]
+        return float(np.sum(size[::2] * size[1::2]))
+
+    return Statistic(total, 1 + 2 / scale.width)
+
+
+class Terms(NamedTuple):
+    """What the ends of ties bring to the cells of their nodes. A tie's terms depend on it alone."""
+
+    end: Ints
+    cell: Ints
+    value: Doubles
+
+
+class Shape(IntEnum):
+    """What a node's cell adds to a statistic, if its ties bring the values a."""
+
+    OVERLAP = 0
+    """Σ a - √Σ a², for a ≥ 0: nothing if one tie is alone in the cell."""
+    SIZE = 1
+    """|Σ a|"""
+    ANY = 2
+    """min(Σ a, 1), for a ≥ 0."""
+    BY_DEGREE = 3
+    """Σ a times the node's scaled degree, for |a| ≤ 1 and one cell."""
+
+
+class NodeSum(NamedTuple):
+    """A sum over the cells of all nodes. The absolute values of a tie's terms add up to at most `mass`.
+
+    Each shape moves by at most |a| when a term a goes. BY_DEGREE also moves by 1 / width at u and at v, as
+    `assortativity` does.
+    """
+
+    terms: Callable[[Ties], Terms]
+    cells: int
+    shape: Shape
+    mass: float
+    scale: LogScale = LogScale(0, 1)
+
+    @property
+    def sensitivity(self) -> float:
+        return self.mass + 2 / self.scale.width * (self.shape == Shape.BY_DEGREE)
+
+    def of(self, ties: Ties) -> float:
+        return self.total(ties.proper.node, self.terms(ties.proper))
+
+    def total(self, node: Ints, terms: Terms) -> float:
+        holder, value = node[terms.end], terms.value
+        if self.shape == Shape.BY_DEGREE:
+            return float(np.sum(value * self.scale.of(np.bincount(node))[holder]))
+        cell = holder * self.cells + terms.cell
+        if self.cells * (node.max(initial=0) + 1) > 8 * len(cell):
+            cell = np.unique(cell, return_inverse=True)[1]
+        if self.shape == Shape.OVERLAP:
+            return float(value.sum() - np.sqrt(np.bincount(cell, value**2)).sum())
+        sums = np.bincount(cell, value)
+        return float(np.sum(np.abs(sums) if self.shape == Shape.SIZE else np.minimum(sums, 1)))
+
+
+class Role(IntEnum):
+    SENDER = 0
+    RECEIVER = 1
+    EITHER = 2
+
+
+def ends_in(role: Role, ties: Ties) -> Ints:
+    """[1 or 2, event]: the ends that have the role."""
+    return ties.sender ^ np.array([[0], [1]] if role == Role.EITHER else [[role]])
+
+
+def overlap(width: int, steps: int, role: Role, cap: int) -> NodeSum:
+    """How far a node's ties are active in the same stretches of `width` steps.
+
+    Each of a tie's w events brings 1 / max(w, cap) to each end that has the role.
+    """
+
+    def terms(ties: Ties) -> Terms:
+        cells, ends = steps // width + 1, ends_in(role, ties)
+        keys = np.sort((ends * cells + ties.time // width).ravel(), kind="stable")
+        runs = run_starts(keys)
+        end, cell = np.divmod(keys[runs[:-1]], cells)
+        return Terms(end, cell, np.diff(runs) / np.maximum(ties.weight, cap)[end >> 1])
+
+    return NodeSum(terms, steps // width + 1, Shape.OVERLAP, 1 + (role == Role.EITHER))
+
+
+def birth_overlap(width: int, steps: int) -> NodeSum:
+    """How far a node's ties begin in the same stretches of `width` steps. Each end brings 1."""
+
+    def terms(ties: Ties) -> Terms:
+        return Terms(np.arange(len(ties.node)), (ties.first // width).repeat(2), np.ones(len(ties.node)))
+
+    return NodeSum(terms, steps // width + 1, Shape.OVERLAP, 2)
+
+
+def trait(of_ends: Callable[[Ties], Doubles], shape: Shape, scale: LogScale, ends: int = 2) -> NodeSum:
+    """One term per end, clipped to 1, and then to `ends` per tie."""
+
+    def terms(ties: Ties) -> Terms:
+        value = of_ends(ties).clip(-1, 1).reshape(-1, 2)
+        value = value / np.maximum(np.abs(value).sum(axis=1, keepdims=True) / ends, 1)
+        return Terms(np.arange(value.size), np.zeros(value.size, np.int64), value.ravel())
+
+    return NodeSum(terms, 1, shape, ends, scale)
+
+
+class Closure(NamedTuple):
+    """Σ over triangles of 1 / the middle degree of their nodes, within each layer of ties apart.
+
+    A tie's layer depends on it alone, so only one layer changes. If u has the lesser degree d there, the tie
+    is in fewer than d triangles, each of weight at most 1 / d: a loss below 1. Each of the at most
+    (d - 1)(d - 2) / 2 other triangles at u gains at most 1 / (d - 1) - 1 / d, which is under ½ in all, and
+    likewise at v: a gain below 1. The change is the difference of the two.
+    """
+
+    layer: Callable[[Ties], Ints]
+    """Per tie, or -1 for none."""
+    sensitivity: float = 1
+
+    def of(self, ties: Ties) -> float:
+        return self.total(ties.proper.node, self.layer(ties.proper))
+
+    @staticmethod
+    def total(node: Ints, layer: Ints) -> float:
+        kept = (layer >= 0).repeat(2)
+        _, node, degree = np.unique(
+            layer.repeat(2)[kept] << 32 | node[kept], return_inverse=True, return_counts=True
+        )
+        order = grouped(degree)
+        low, high = np.sort(grouped(order)[node].reshape(-1, 2)).T
+        starts = offsets(np.bincount(low, minlength=len(degree)))
+        return float(np.sum(_triangles_by_middle(starts, high[grouped(low)]) / degree[order]))
+
+
+@kernel
+def _triangles_by_middle(starts: Ints, higher: Ints) -> Ints:
+    """Per node, the triangles in which its number is the middle one, from lists of higher neighbours."""
+    count, marked = np.zeros(len(starts) - 1, np.int64), np.full(len(starts) - 1, -1)
+    for low in range(len(count)):
+        near = higher[starts[low] : starts[low + 1]]
+        marked[near] = low
+        for middle in near:
+            for high in higher[starts[middle] : starts[middle + 1]]:
+                count[middle] += marked[high] == low
+    return count

@@ -1,0 +1,56 @@
+"""The survey: which questions the curator is asked, in which order, and with what share of the budget."""
+
+from collections.abc import Collection
+
+from tempoloom.models import progress
+from tempoloom.models.differential.columns import measure_column
+from tempoloom.models.differential.design import Design, Questions
+from tempoloom.models.differential.framing import find_frame
+from tempoloom.models.differential.questions import Answers
+from tempoloom.models.differential.release import Distribution, Noisy, Release, Table
+from tempoloom.models.layout import Column
+
+_ROUNDS = 0.15, 0.53, 0.999
+"""Each round's part of what the graph has left by then."""
+_PER_COLUMN, _ALL_COLUMNS = 0.08, 0.3
+"""The most of the budget that goes to extra columns. More describes them better, and the graph worse."""
+
+
+def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
+    tables: dict[str, Noisy] = {}
+    progress.report("measuring with noise", 0)
+    frame = find_frame(answers, tables)
+    release = Release(guarantee=answers.guarantee, layout=answers.layout, frame=frame)
+    if frame is None:
+        return release
+    answers.narrow(frame)
+    design = Design(frame, answers.layout.directed, tables)
+    layouts: dict[Table, tuple[Column, ...]] = {
+        "events": answers.layout.columns,
+        "nodes": answers.layout.node_columns,
+    }
+    extra = [
+        (table, column) for table, own in layouts.items() for column in own if column.role == "attribute"
+    ]
+    reserved = min(_PER_COLUMN * len(extra), _ALL_COLUMNS) * answers.left
+
+    for questions, part in zip(
+        (design.first_round, design.second_round, design.third_round), _ROUNDS, strict=True
+    ):
+        tables |= _ask(answers, questions(), part * (answers.left - reserved))
+        progress.report("measuring with noise", 1 - answers.left)
+        if design.is_faint:
+            return release.model_copy(update={"frame": None})
+
+    voters = {"events": len(design.weights), "nodes": sum(map(len, design.degrees))}
+    columns: dict[Table, dict[str, Distribution]] = {"events": {}, "nodes": {}}
+    for table, column in extra:
+        share, risk = reserved / len(extra), 0.999 / len(extra)
+        if found := measure_column(answers, table, column, voters[table], share, risk, keep_values):
+            columns[table][column.name] = found
+    return release.model_copy(update={"tables": tables, "columns": columns})
+
+
+def _ask(answers: Answers, questions: Questions, share: float) -> dict[str, Noisy]:
+    total = sum(part for _, part in questions.values())
+    return {name: answers.ask(question, share * part / total) for name, (question, part) in questions.items()}

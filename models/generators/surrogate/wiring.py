@@ -1,0 +1,121 @@
+"""Wiring: give each timeline two nodes, so that the graph gives the measured answers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tempoloom.models.differential import structure
+from tempoloom.models.differential.design import Design
+from tempoloom.models.differential.structure import Closure, NodeSum, Shape, Terms
+from tempoloom.models.differential.ties import Ties
+from tempoloom.models.generators.surrogate.swaps import Account, Cells, Layers, Order, sweep
+from tempoloom.models.generators.weave.wiring.graph import new_graph, untangle
+from tempoloom.models.graph.arrays import Doubles, Ints, grouped, offsets
+from tempoloom.models.graph.random import new_random_state
+
+_FORCES = np.geomspace(0.3, 6, 14)
+"""Per round, what a usual swap costs when a statistic is off by its tolerance."""
+_PROPOSALS, _LEAST_PER_TIE, _MOST_PER_TIE = 800_000, 8, 150
+"""In all rounds together. More bring the answers closer, and take longer."""
+
+
+def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
+    if not len(ties):
+        return ties
+    sums = design.traits | design.windows
+    terms = [each.terms(ties) for each in sums.values()]
+    layers = [each.layer(ties) for each in design.closures.values()]
+    answers = [design.tables[name] for name in (*sums, "assortativity", *design.closures)]
+    mixing = structure.assortativity(design.degree_scale)
+
+    def measure(node: Ints) -> Doubles:
+        values = [each.total(node, own) for each, own in zip(sums.values(), terms, strict=True)]
+        values.append(float(mixing.of(replace(ties, node=node))))
+        return np.array(values + [Closure.total(node, layer) for layer in layers])
+
+    side = (np.arange(len(ties.node)) % len(design.sides)).astype(np.int32)
+    born = ties.first.repeat(2) + rng.random(len(side))
+    by_birth = np.lexsort((born, side))
+    order = Order(by_birth, grouped(by_birth), offsets(np.bincount(side)), side)
+    graph, random = new_graph(_first_wiring(design, ties, order, rng).astype(np.int32)), new_random_state(rng)
+    untangle(graph, side, order.sides, by_birth.astype(np.int32), random)
+    graph = new_graph(graph.node)
+
+    sigma, start = np.array([each.sigma for each in answers]), measure(graph.node.astype(np.int64))
+    # An answer that noise could explain moves its target only a little from where chance puts it.
+    excess = np.array([each.value for each in answers]) - start
+    target = start + excess * excess**2 / (excess**2 + sigma**2)
+    tolerance = np.maximum(sigma / 2, 0.02 * np.abs(target - start))
+    size = design.degree_scale.of(np.bincount(graph.node))
+    cells = _cells(list(sums.values()), terms, graph.node.astype(np.int64), size)
+    account = Account(start - target, np.zeros(len(start)), np.zeros(len(start)), np.zeros((2, len(start))))
+    proposals = np.clip(_PROPOSALS, _LEAST_PER_TIE * len(ties), _MOST_PER_TIE * len(ties)) // len(_FORCES)
+    sweep(
+        graph,
+        order,
+        cells,
+        _layers(layers, graph.node, len(ties)),
+        account,
+        min(proposals, 3000),
+        False,
+        random,
+    )
+    for force in _FORCES:
+        account.residual[:] = measure(graph.node.astype(np.int64)) - target
+        stride = (account.moments[1] + 1e-6) / (account.moments[0] + 1e-3)
+        account.weight[:] = force / (2 * stride * np.maximum(tolerance, stride))
+        sweep(graph, order, cells, _layers(layers, graph.node, len(ties)), account, proposals, True, random)
+    return _simple(replace(ties, node=graph.node.astype(np.int64)))
+
+
+def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Generator) -> Ints:
+    """Give each node ends that begin around a time of its own, as closely as the births' overlap says."""
+    name = f"birth overlap {design.window_widths[len(design.window_widths) // 2]}"
+    question, target = design.windows[name], design.tables[name].value
+    terms, node = question.terms(ties), np.zeros(len(ties.node), np.int64)
+    degree = np.concatenate(design.degrees)
+    seat, side = np.arange(len(degree)).repeat(degree), order.side[order.ends]
+    centre, scatter = rng.normal(size=len(degree))[seat], rng.normal(size=len(seat))
+    low, high = 0.0, 1.0
+    for _ in range(6):
+        share = (low + high) / 2
+        node[order.ends] = seat[np.argsort(share * centre + (1 - share) * scatter + 100 * side)]
+        low, high = (share, high) if question.total(node, terms) < target else (low, share)
+    return node
+
+
+def _cells(sums: list[NodeSum], terms: list[Terms], node: Ints, size: Doubles) -> Cells:
+    counts = [each.cells for each in sums]
+    end = np.concatenate([own.end for own in terms])
+    cell = np.concatenate(
+        [own.cell + start for own, start in zip(terms, offsets(np.array(counts)), strict=False)]
+    )
+    shape = np.repeat([each.shape for each in sums], counts)
+    value = np.concatenate([own.value for own in terms])
+    value = np.where(shape[cell] == Shape.OVERLAP, value**2, value)
+    held = np.bincount(node[end] * len(shape) + cell, value, len(size) * len(shape)).reshape(len(size), -1)
+    order = grouped(end)
+    starts = offsets(np.bincount(end, minlength=len(node)))
+    return Cells(
+        starts, cell[order], value[order], held, shape, np.repeat(np.arange(len(sums)), counts), size
+    )
+
+
+def _layers(layers: list[Ints], node: Ints, ties: int) -> Layers:
+    """Number all closures' layers in one row, and count each node's ties in them."""
+    starts = offsets(np.array([each.max() + 1 for each in layers], np.int64))
+    of_tie = np.full((ties, len(layers)), -1)
+    degree = np.zeros((node.max() + 1, starts[-1]))
+    for k, layer in enumerate(layers):
+        of_tie[:, k] = np.where(layer < 0, -1, layer + starts[k])
+        ends = np.flatnonzero(layer.repeat(2) >= 0)
+        np.add.at(degree, (node[ends], of_tie[ends >> 1, k]), 1)
+    return Layers(of_tie, degree.clip(2))
+
+
+def _simple(ties: Ties) -> Ties:
+    """Without the loops and double ties that the degrees left no way around."""
+    low, high = np.sort(ties.node.reshape(-1, 2)).T
+    kept = np.zeros(len(ties), np.bool_)
+    kept[np.unique(low << 32 | high, return_index=True)[1]] = True
+    return ties.take((kept & (low != high))[ties.tie])

@@ -1,0 +1,62 @@
+"""What a private generator promises, and the statement of it. The API process imports this."""
+
+from math import exp
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+from pydantic import Field
+
+from tempoloom.models import VERSION
+from tempoloom.models.errors import BadOption
+from tempoloom.models.layout import Frozen
+from tempoloom.models.options.generating import Unit
+from tempoloom.models.outputs import atomic
+
+DELTA = 1e-6
+WEAK = 10.0
+"""Above this ε, the bound on an attacker is too loose to advise sharing on its strength."""
+UNITS: dict[Unit, str] = {
+    "tie": "any one pair of nodes, with all the events between them",
+    "node": "any one node, with all its events and its row of the node table",
+}
+
+
+class Guarantee(Frozen):
+    """(ε, δ)-differential privacy."""
+
+    epsilon: float = Field(gt=0, allow_inf_nan=False)
+    delta: float = Field(default=DELTA, gt=0, lt=1)
+    protect: Unit
+    public: list[str] = Field(default=[], description="What was taken from the log without noise.")
+    version: str = VERSION
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.protect]
+
+    @property
+    def is_weak(self) -> bool:
+        return self.epsilon > WEAK
+
+    def belief(self, before: float) -> float:
+        """The most that someone can come to believe that a unit is in the log, leaving δ aside."""
+        return before / (before + (1 - before) * exp(-self.epsilon))
+
+    def headline(self) -> str:
+        figures = f"ε = {self.epsilon:g} and δ = {self.delta:g}"
+        return f"It is differentially private, with {figures}, for {self.unit}."
+
+    def html(self) -> str:
+        """The statement: one page that needs no other file, and may be handed over with the network."""
+        templates = Environment(loader=PackageLoader("tempoloom.models"), autoescape=True)
+        return templates.get_template("statement.html").render(guarantee=self)
+
+    def save(self, path: str | Path) -> None:
+        """Write the statement as a page or as data, as the file's ending says."""
+        ending = Path(path).suffix.lower()
+        if ending not in (".html", ".htm", ".json"):
+            raise BadOption(f"A statement is saved as .html or .json, and {Path(path).name} is neither.")
+        with atomic(path) as stream:
+            stream.write(
+                (self.model_dump_json(indent=2) + "\n" if ending == ".json" else self.html()).encode()
+            )
