@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from tempoloom.models.errors import BadOption
-
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[IO[bytes]]:
@@ -45,14 +43,6 @@ def packed(path: Path) -> Iterator[IO[bytes]]:
         # With no name and no time in the header, the same contents give the same bytes.
         with _Gzip("", "wb", compresslevel=1, fileobj=stream, mtime=0) as inner:
             yield cast(IO[bytes], inner)
-
-
-def is_parquet(network: Path) -> bool:
-    """Whether a network's file name asks for Parquet rather than CSV. Any other format is refused."""
-    name = network.name.lower()
-    if not name.endswith(".parquet") and Path(name.removesuffix(".gz")).suffix not in ("", ".csv", ".txt"):
-        raise BadOption(f"A network is written as .csv, .csv.gz or .parquet, so {network.name} will not do.")
-    return name.endswith(".parquet")
 
 
 def node_table_beside(edges: Path) -> Path:

@@ -116,11 +116,11 @@ def _write(attempt: Attempt, network: Stream, share: tuple[int, int] | None) -> 
         def written_as_text() -> Iterator[EdgeLog]:
             for number, each in enumerate(network.pieces(part, parts)):
                 for format in outputs.keys() - {"parquet"}:
-                    write([each], outputs[format], format, header=part == number == 0, period=network.period)
+                    write([each], network.style, outputs[format], format, header=part == number == 0)
                 yield each
 
         if "parquet" in outputs:
-            write(written_as_text(), outputs["parquet"], "parquet", period=network.period)
+            write(written_as_text(), network.style, outputs["parquet"], "parquet")
         else:
             for _ in written_as_text():
                 pass

@@ -6,7 +6,7 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from tempoloom.models.files.frames import node_frame, to_frame
+from tempoloom.models.files.frames import Style, node_frame, to_frame
 from tempoloom.models.files.write import save, write
 from tempoloom.models.log import EdgeLog
 
@@ -16,11 +16,11 @@ class ExportableLog(EdgeLog):
 
     def save(self, path: str | Path) -> list[Path]:
         """Write the format that the name ends in, and any node table to NAME.nodes.csv. Returns the files."""
-        return save([self], path)
+        return save([self], Style.of(self), path)
 
     def write(self, stream: IO[bytes], format: str = "csv") -> None:
         """Write the events as csv, jsonl or parquet."""
-        write([self], stream, format)
+        write([self], Style.of(self), stream, format)
 
     def to_frame(self) -> pl.DataFrame:
         """A row per event, with the input's columns. For pandas, call `.to_pandas()` on the result."""

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.files.formats.formulas import escape
-from tempoloom.models.files.spelling import as_text, as_values, faithful_clock, shows_order
+from tempoloom.models.files.spelling import as_text, as_values, faithful_clock
 from tempoloom.models.files.table import each
 from tempoloom.models.layout import Clock, Column
 from tempoloom.models.log import EdgeLog
@@ -17,8 +17,18 @@ CHUNK_ROWS = 250_000
 """Rows turned into text at a time. More take more memory, and fewer cost more calls."""
 EXACT_DIGITS = 15
 """A float holds any decimal number of this many digits."""
-Period = tuple[int, int]
-"""The first and the last tick of a log."""
+
+
+class Style(NamedTuple):
+    """How all the pieces of one log are written. No single piece can tell."""
+
+    clock: Clock
+    text_ids: bool
+
+    @classmethod
+    def of(cls, log: EdgeLog) -> Self:
+        clock = faithful_clock(log.time, log.layout.clock) if len(log) else log.layout.clock
+        return cls(clock, typed_ids(log).dtype == pl.String)
 
 
 class Chunk(NamedTuple):
@@ -65,24 +75,16 @@ class Chunk(NamedTuple):
         return pl.DataFrame(found)
 
 
-def chunks(pieces: Iterable[EdgeLog], period: Period | None = None) -> Iterator[Chunk]:
-    """The events of a log's pieces, spelt alike. A log with no events has one empty chunk, for its columns.
-
-    Dates turn to ISO 8601 from the first piece that their own pattern cannot write.
-    """
+def chunks(pieces: Iterable[EdgeLog], style: Style) -> Iterator[Chunk]:
+    """The events of a log's pieces. A log with no events has one empty chunk, for its columns."""
     last: Chunk | None = None
-    empty = None
     for piece in pieces:
-        if len(piece) == 0:
-            empty = piece
+        if last and len(piece) == 0:
             continue
-        clock = last.clock if last else piece.layout.clock
-        clock = faithful_clock(piece.time, clock, order_shown=bool(last) or shows_order(period, clock))
-        ids = last.ids if last and piece.ids is last.log.ids else typed_ids(piece)
-        for start in range(0, len(piece), CHUNK_ROWS):
-            yield (last := Chunk(piece, slice(start, start + CHUNK_ROWS), ids, clock))
-    if last is None and empty is not None:
-        yield Chunk(empty, slice(0), typed_ids(empty), empty.layout.clock)
+        known = last.ids if last and piece.ids is last.log.ids else None
+        ids = known if known is not None else piece.ids if style.text_ids else typed_ids(piece)
+        for start in range(0, max(len(piece), 1), CHUNK_ROWS):
+            yield (last := Chunk(piece, slice(start, start + CHUNK_ROWS), ids, style.clock))
 
 
 def to_frame(log: EdgeLog) -> pl.DataFrame:

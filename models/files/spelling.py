@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.infer.dates import DECIMALS, Order, parse_dates
+from tempoloom.models.files.infer.dates import DECIMALS, parse_dates
 from tempoloom.models.files.table import applied
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock
@@ -64,20 +64,8 @@ def _moments(ticks: Ints, clock: Clock) -> pl.Series:
     return pl.Series(ticks * 10 ** (DECIMALS[unit] - clock.decimals)).cast(pl.Datetime(unit))
 
 
-def shows_order(period: tuple[int, int] | None, clock: Clock) -> bool:
-    """Whether a log over this period reaches a day past the 12th, which cannot be taken for a month."""
-    if period is None or not clock.pattern:
-        return False
-    second = 10**clock.decimals
-    first, last = ((tick // second + clock.offset) // DAY for tick in period)
-    return bool((pl.Series(range(first, min(last, first + 12) + 1)).cast(pl.Date).dt.day() > 12).any())
-
-
-def faithful_clock(ticks: Ints, clock: Clock, *, order_shown: bool) -> Clock:
-    """The clock itself if these times would read back from it with no options, or else ISO 8601.
-
-    With `order_shown`, other dates in the file tell whether the day or the month comes first.
-    """
+def faithful_clock(ticks: Ints, clock: Clock) -> Clock:
+    """The clock itself if these times would read back from it with no options, or else ISO 8601."""
     if not clock.pattern:
         return clock
     second = 10**clock.decimals
@@ -86,19 +74,16 @@ def faithful_clock(ticks: Ints, clock: Clock, *, order_shown: bool) -> Clock:
     signs = [local % (second * span) for span in (1, 60, 3600, DAY)]
     signs += [local, -local, _moments(local, clock).dt.day().to_numpy()]
     witnesses = ticks[[int(sign.argmax()) for sign in signs]]
-    swappable = re.search(r"%-?([dm]).%-?[dm].%[Yy]", clock.pattern)
-    order: Order | None = None
-    if swappable and order_shown:
-        order = "day-first" if swappable[1] == "d" else "month-first"
-    if (order or not swappable or signs[-1].max() > 12) and _reads_back(witnesses, clock, order):
+    swappable = re.search(r"%-?[dm].%-?[dm].%[Yy]", clock.pattern)
+    if (not swappable or signs[-1].max() > 12) and _reads_back(witnesses, clock):
         return clock
     timed = clock.zone or signs[3].any() or "%M" in clock.pattern
     return clock.model_copy(update={"pattern": "%Y-%m-%d" + (f"T%H:%M:%S%.f{clock.zone}" if timed else "")})
 
 
-def _reads_back(ticks: Ints, clock: Clock, order: Order | None) -> bool:
+def _reads_back(ticks: Ints, clock: Clock) -> bool:
     try:
-        dates = parse_dates(as_text(ticks, clock), order)
+        dates = parse_dates(as_text(ticks, clock), None)
     except (BadFile, pl.exceptions.PolarsError):
         return False
     return dates.ticks.to_list() == [

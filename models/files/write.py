@@ -12,7 +12,7 @@ from typing import IO
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.formats.delimited import write_rows
 from tempoloom.models.files.formats.registry import FORMATS
-from tempoloom.models.files.frames import CHUNK_ROWS, Period, chunks, node_frame, spelt
+from tempoloom.models.files.frames import CHUNK_ROWS, Style, chunks, node_frame, spelt
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.outputs import atomic, node_table_beside, packed
 
@@ -29,18 +29,9 @@ def format_of(path: str | Path) -> str:
 
 
 def write(
-    pieces: Iterable[EdgeLog],
-    stream: IO[bytes],
-    format: str = "csv",
-    *,
-    header: bool = True,
-    period: Period | None = None,
+    pieces: Iterable[EdgeLog], style: Style, stream: IO[bytes], format: str = "csv", *, header: bool = True
 ) -> None:
-    """Write the events. Text is flushed after each piece, and with no `header` can follow other text.
-
-    Given the whole log's `period`, dates such as 01/02/2024 are kept even where the first piece alone would
-    leave the order of day and month open.
-    """
+    """Write the events. Text is flushed after each piece, and with no `header` can follow other text."""
     if (chosen := FORMATS.get(format)) is None or chosen.write is None:
         known = ", ".join(key for key, each in FORMATS.items() if each.write)
         raise BadOption(f"format must be one of {known}, not {format!r}.", field="format")
@@ -50,10 +41,10 @@ def write(
             yield piece
             stream.flush()
 
-    chosen.write(chunks(pieces if chosen.binary else flushing(), period), stream, header)
+    chosen.write(chunks(pieces if chosen.binary else flushing(), style), stream, header)
 
 
-def save(pieces: Iterable[EdgeLog], path: str | Path, *, period: Period | None = None) -> list[Path]:
+def save(pieces: Iterable[EdgeLog], style: Style, path: str | Path) -> list[Path]:
     """Write the format that the name ends in, and any node table to NAME.nodes.csv. Returns the files.
 
     They appear whole or not at all.
@@ -73,7 +64,7 @@ def save(pieces: Iterable[EdgeLog], path: str | Path, *, period: Period | None =
             yield piece
 
     with ExitStack() as stack, packed(files[0]) as stream:
-        write(with_node_table(stack), stream, format, period=period)
+        write(with_node_table(stack), style, stream, format)
     return files
 
 
@@ -91,12 +82,4 @@ def write_nodes(log: EdgeLog, stream: IO[bytes], *, header: bool = True) -> None
 
 
 def write_csv(log: EdgeLog, stream: IO[bytes]) -> None:
-    write([log], stream, "csv")
-
-
-def write_jsonl(log: EdgeLog, stream: IO[bytes]) -> None:
-    write([log], stream, "jsonl")
-
-
-def write_parquet(log: EdgeLog, stream: IO[bytes]) -> None:
-    write([log], stream, "parquet")
+    write([log], Style.of(log), stream)

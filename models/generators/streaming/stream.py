@@ -16,6 +16,7 @@ from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.files import write
 from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.files.frames import Style
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.streaming.lift import SEGMENT, Lift, Lifted
 from tempoloom.models.generators.streaming.pacing import paced
@@ -75,10 +76,9 @@ class Stream:
     def has_node_table(self) -> bool:
         return self.base.has_node_table
 
-    @property
-    def period(self) -> tuple[int, int]:
-        """The first and the last tick."""
-        return int(self.base.time[0]), int(self.base.time[-1])
+    @cached_property
+    def style(self) -> Style:
+        return Style.of(self.base)
 
     def pieces(self, part: int = 0, parts: int = 1) -> Iterator[ExportableLog]:
         """One of `parts` runs of the pieces. A node has the same id in all, but not the same index."""
@@ -158,20 +158,11 @@ class Stream:
     def save(self, path: str | Path) -> list[Path]:
         """Write the files that `EdgeLog.save` would."""
         pieces = chain(self, self.node_pieces() if self.has_node_table else ()) if self._lift else [self.base]
-        return write.save(pieces, path, period=self.period)
+        return write.save(pieces, self.style, path)
 
-    def write(
-        self,
-        stream: IO[bytes],
-        format: str = "csv",
-        *,
-        pace: float | None = None,
-        part: int = 0,
-        parts: int = 1,
-    ) -> None:
-        """Write the events, perhaps at `pace` times real speed. All `parts` in order give the whole text."""
-        pieces = self.pieces(part, parts) if pace is None else paced(self.pieces(part, parts), pace)
-        write.write(pieces, stream, format, header=self.piece_count * part // parts == 0, period=self.period)
+    def write(self, stream: IO[bytes], format: str = "csv", *, pace: float | None = None) -> None:
+        """Write the events, perhaps at `pace` times real speed."""
+        write.write(self if pace is None else paced(self, pace), self.style, stream, format)
 
     def write_nodes(self, stream: IO[bytes]) -> None:
         write.write_node_table(self.node_pieces(), stream)

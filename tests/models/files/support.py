@@ -1,8 +1,11 @@
 import io
 import zipfile
 from fractions import Fraction
+from functools import partial
 
 import xlsxwriter
+
+from tempoloom.models.files.export import ExportableLog
 
 
 def events(log):
@@ -19,6 +22,9 @@ def written(write, log):
     stream = io.BytesIO()
     write(log, stream)
     return stream.getvalue()
+
+
+write_jsonl, write_parquet = (partial(ExportableLog.write, format=name) for name in ("jsonl", "parquet"))
 
 
 def with_times(*times, separator=","):

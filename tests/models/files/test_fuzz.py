@@ -14,7 +14,6 @@ import pytest
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.read import read, read_in_full
-from tempoloom.models.files.write import write
 from tempoloom.models.options.reading import ReadOptions
 from tests.models.files.support import events, parquet, workbook, zipped
 
@@ -83,4 +82,4 @@ def check(path, format):
         return
     again = read(path, recipe=reading.recipe.model_validate_json(reading.recipe.model_dump_json()))
     assert (events(again), again.layout) == (events(reading.log), reading.log.layout)
-    write([again], io.BytesIO(), format)
+    again.write(io.BytesIO(), format)

@@ -10,10 +10,11 @@ import polars as pl
 import pytest
 
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.frames import Style
 from tempoloom.models.files.read import read
-from tempoloom.models.files.write import format_of, save, write, write_jsonl, write_node_table
+from tempoloom.models.files.write import format_of, save, write, write_node_table
 from tempoloom.models.log import EdgeLog
-from tests.models.files.support import events, with_times, written
+from tests.models.files.support import events, with_times, write_jsonl, written
 
 NAMES = ["out.csv", "out.csv.gz", "out.jsonl", "out.jsonl.gz", "out.parquet"]
 DAY = 86_400
@@ -33,7 +34,7 @@ def cut(log, size=7):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_pieces_give_the_file_of_the_whole_which_reads_back(log, tmp_path, name):
-    [path] = save(cut(log), tmp_path / name)
+    [path] = save(cut(log), Style.of(log), tmp_path / name)
     assert events(read(path)) == events(log)
     assert path.read_bytes() == log.save(tmp_path / f"whole-{name}")[0].read_bytes()
 
@@ -60,10 +61,10 @@ def test_a_piece_is_out_before_the_next_is_asked_for(log, format, header):
             seen.append(raw.getvalue().count(b"\n"))
             yield piece
 
-    write(pieces(), stream := io.BufferedWriter(raw), format)
+    write(pieces(), Style.of(log), stream := io.BufferedWriter(raw), format)
     assert seen == [0, 10 + header, 20 + header, 30 + header]
     for number, piece in enumerate(cut(log)):
-        write([piece], stream, format, header=number == 0)
+        write([piece], Style.of(log), stream, format, header=number == 0)
     assert raw.getvalue() == 2 * raw.getvalue()[: raw.tell() // 2]
 
 
@@ -74,7 +75,7 @@ def test_a_failure_half_way_leaves_no_file(log, tmp_path, name):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        save(pieces(), tmp_path / name)
+        save(pieces(), Style.of(log), tmp_path / name)
     assert not list(tmp_path.iterdir())
 
 
@@ -85,34 +86,42 @@ def test_an_error_of_the_stream_reaches_the_caller(log, format):
             raise BrokenPipeError
 
     with pytest.raises(OSError if format == "parquet" else BrokenPipeError):
-        write(cut(log), Closed(), format)
+        write(cut(log), Style.of(log), Closed(), format)
 
 
 @pytest.mark.parametrize(
-    ("period", "days", "spelt"),
+    ("days", "spelt"),
     [
-        (None, [1, 19], ["1970-01-02", "1970-01-20"]),
-        (None, [19, 32], ["20/01/1970", "02/02/1970"]),
-        ((DAY, 19 * DAY), [1, 19], ["02/01/1970", "20/01/1970"]),
-        ((DAY, 3 * DAY), [1, 3], ["1970-01-02", "1970-01-04"]),
-        (None, [19, 19.5], ["20/01/1970", "1970-01-20T12:00:00"]),
+        ([19, 32], ["20/01/1970", "02/02/1970"]),
+        ([1, 19], ["02/01/1970", "20/01/1970"]),
+        ([1, 3], ["1970-01-02", "1970-01-04"]),
+        ([19, 19.5], ["1970-01-20T00:00:00", "1970-01-20T12:00:00"]),
     ],
 )
-def test_dates_in_pieces_read_back_with_no_option(saved, period, days, spelt):
+def test_dates_in_pieces_read_back_with_no_option(saved, days, spelt):
     ticks = [int(day * DAY) for day in days]
     network = EdgeLog.of([0, 0], [1, 1], ticks, read(saved(with_times("13/01/1970"))).layout)
-    write(cut(network, 1), stream := io.BytesIO(), period=period)
+    write(cut(network, 1), Style.of(network), stream := io.BytesIO())
     assert stream.getvalue().decode().split()[1:] == [f"0,1,{time}" for time in spelt]
     assert read(saved(stream.getvalue())).time.tolist() == ticks
+
+
+def test_ids_are_text_in_every_piece_if_they_are_in_one(saved):
+    log = read(saved("src,dst,time\n17,28,5\n17,08,6\n"))
+    pieces = [read(saved(f"src,dst,time\n{row}\n")) for row in ("17,28,5", "17,08,6")]
+    write(pieces, Style.of(log), stream := io.BytesIO(), "jsonl")
+    assert [json.loads(line)["dst"] for line in stream.getvalue().splitlines()] == ["28", "08"]
+    write(pieces, Style.of(log), stream := io.BytesIO(), "parquet")
+    assert pl.read_parquet(stream.getvalue())["dst"].to_list() == ["28", "08"]
 
 
 def test_a_node_table_may_follow_in_pieces_without_events(saved, tmp_path):
     log = read(saved("src,dst,time\n1,2,5\n2,3,6\n"), nodes=saved("id,team\n1,a\n2,b\n3,=c\n"))
     nodes = [replace(log.take(slice(0)), ids=log.ids[at], nodes=log.nodes[at]) for at in ([0, 1], [2])]
-    edges, table = save([replace(log, nodes=None, ids=log.ids.cast(int)), *nodes], tmp_path / "out.csv")
+    edges, table = save([replace(log, nodes=None), *nodes], Style.of(log), tmp_path / "out.csv")
     assert edges.read_text() == "src,dst,time\n1,2,5\n2,3,6\n"
     assert table.read_bytes() == written(write_node_table, nodes) == b"id,team\n1,a\n2,b\n3,'=c\n"
-    assert save(cut(log, 1), edges)[1].read_bytes() == b"id,team\n1,a\n2,b\n3,'=c\n"
+    assert save(cut(log, 1), Style.of(log), edges)[1].read_bytes() == b"id,team\n1,a\n2,b\n3,'=c\n"
 
 
 @pytest.mark.parametrize("decimals", [2, 7, 15])
@@ -120,8 +129,8 @@ def test_decimals_are_written_as_python_writes_them(saved, decimals):
     log = read(saved("src,dst,time,x\n" + f"1,2,5,{0.25:.{decimals}f}\n" * 2000))
     units = np.random.default_rng(0).integers(-(10**15) + 1, 10**15, 2000) // 10 ** (np.arange(2000) % 14)
     values = units / 10**decimals
-    write([replace(log, attributes=pl.DataFrame({"x": values}))], stream := io.BytesIO(), header=False)
-    assert stream.getvalue().decode().split() == [f"1,2,5,{x:.{decimals}f}" for x in values]
+    replace(log, attributes=pl.DataFrame({"x": values})).write(stream := io.BytesIO())
+    assert stream.getvalue().decode().split()[1:] == [f"1,2,5,{x:.{decimals}f}" for x in values]
 
 
 def test_a_name_asks_for_a_format():

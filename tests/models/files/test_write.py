@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from tempoloom.models.files import frames
 from tempoloom.models.files.frames import node_frame, to_frame
 from tempoloom.models.files.read import read
-from tempoloom.models.files.write import write_csv, write_nodes, write_parquet
+from tempoloom.models.files.write import write_csv, write_nodes
 from tempoloom.models.inspection import understand
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
-from tests.models.files.support import events, with_times, written
+from tests.models.files.support import events, with_times, write_parquet, written
 
 WHOLE = ReadOptions(list_separator="none")
 TEXT = st.text("=+-@'\",;#% \t\nab1é", min_size=1, max_size=5).map(str.strip).filter(bool)
