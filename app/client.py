@@ -57,7 +57,7 @@ class Client:
     def read(self, file: EdgeLog | Source, /, **options: Any) -> RemoteDataset:
         """Upload a log, to fit or evaluate on it as often as needed."""
         dataset = Dataset.model_validate_json(self._submit("/v1/datasets", {"file": file, **options}))
-        warn_of(dataset.inspection.skips)
+        warn_of(dataset.inspection.skips, dataset.inspection.warnings)
         return RemoteDataset(self, dataset)
 
     def reread(self, dataset: RemoteDataset, /, **options: Any) -> RemoteDataset:
@@ -65,7 +65,7 @@ class Client:
         changed = Dataset.model_validate_json(
             self._submit(f"{dataset.links['self']}/reading", options, "PUT")
         )
-        warn_of(changed.inspection.skips)
+        warn_of(changed.inspection.skips, changed.inspection.warnings)
         return RemoteDataset(self, changed)
 
     def inspect(self, file: Source, /, **options: Any) -> Inspection:
@@ -149,7 +149,8 @@ class Client:
             uploaded = not isinstance(log, Remote)
             if "dataset" in job.links and (uploaded or fits):
                 inspection = self._get(Dataset, job.links["dataset"]).inspection
-                warn_of(inspection.skips if uploaded else [])
+                if uploaded:
+                    warn_of(inspection.skips, inspection.warnings)
                 kept = fields.get("keep_values") or ()
                 warn_of_columns(note for note in inspection.attributes if fits and note.name not in kept)
             return self.wait(job)

@@ -38,7 +38,7 @@ def read(file: Source, /, *, nodes: Source | None = None, **options: Any) -> Exp
     """
     progress.report("reading", 0)
     reading = read_in_full(file, ReadOptions.parse(**options), nodes)
-    warn_of(reading.skips)
+    warn_of(reading.skips, reading.table.warnings)
     return reading.log
 
 

@@ -32,9 +32,10 @@ def skipped(skip: "Skip") -> str:
     return f"Skipped {skip.rows:,} row{s}: {skip.reason} (line{s} {lines})."
 
 
-def warn_of(skips: list["Skip"]) -> None:
-    for skip in skips:
-        logging.getLogger("tempoloom").warning(skipped(skip))
+def warn_of(skips: list["Skip"], warnings: list[str]) -> None:
+    """Tell of the rows that the reader skipped, and of its doubts."""
+    for message in [*warnings, *map(skipped, skips)]:
+        logging.getLogger("tempoloom").warning(message)
 
 
 def warn_of_columns(notes: Iterable["ColumnNote"]) -> None:

@@ -6,7 +6,7 @@ from pydantic import Field
 from tempoloom.models.attributes.rules.search import find_rules
 from tempoloom.models.attributes.screen import ColumnNote, screen
 from tempoloom.models.errors import Choice
-from tempoloom.models.files.frames import chunks
+from tempoloom.models.files.frames import Style, chunks
 from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip
@@ -53,6 +53,7 @@ class Inspection(Frozen):
     notes: list[str] = Field(
         description="The guesses that were made, each with the option that overrides it."
     )
+    warnings: list[str] = Field(default=[], description="Those of the notes that could change the result.")
     alternatives: list[Choice] = Field(default=[], description="Other columns that could be the two ends.")
     preview: list[dict[str, str | None]] = Field(description="The first events, by column name.")
     recipe: Recipe | None = Field(
@@ -100,7 +101,8 @@ def understand(
     layout, clock = log.layout, log.layout.clock
     ticks = int(log.time[-1] - log.time[0])
     first, last = as_text(log.time[[0, -1]], clock)
-    preview = next(chunks([log]))._replace(rows=slice(PREVIEW_ROWS)).spelt(escaped=False).cast(pl.String)
+    start = next(chunks([log.take(slice(PREVIEW_ROWS))], Style.of(log)))
+    preview = start.spelt(escaped=False).cast(pl.String)
     return log, Inspection(
         events=len(log),
         nodes=log.node_count,
@@ -133,5 +135,6 @@ def understand(
         rules=[rule.text for rule in find_rules(log)],
         skips=reading.skips,
         notes=table.notes,
+        warnings=table.warnings,
         preview=[{name: cell and shorten(cell) for name, cell in row.items()} for row in preview.to_dicts()],
     )

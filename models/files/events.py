@@ -10,7 +10,7 @@ from tempoloom.models.files.infer.headers import LIKE_BLANKS
 from tempoloom.models.files.infer.roles import Roles
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
-from tempoloom.models.files.table import Table, examples, trimmed
+from tempoloom.models.files.table import Table, examples, shorten, trimmed
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Column, Layout, Role
 
@@ -135,12 +135,18 @@ def _nodes(ends: canonical.Ends, table: Table, roles: Roles, recipe: Recipe) -> 
             )
             table.notes.append(f"The log is taken to be bipartite, as {why} (see bipartite).")
     ends = canonical.compact(ends, sends, receives, apart=bipartite and shared)
-    if len(
-        doubtful := ends.ids.filter(ends.ids.is_in([*LIKE_BLANKS, "n/a", *values.ERRORS])).unique(
-            maintain_order=True
-        )
-    ):
+    _warn_of_ids(ends.ids.unique(maintain_order=True) if bipartite and shared else ends.ids, table)
+    return ends, bipartite
+
+
+def _warn_of_ids(ids: pl.Series, table: Table) -> None:
+    """Point out the ids that may stand for no node, or for the same node as another."""
+    if len(doubtful := ids.filter(ids.is_in([*LIKE_BLANKS, "n/a", *values.ERRORS]))):
         table.warn(
             f"Read as ids: {', '.join(doubtful)}. If they stand for no node, leave those fields empty."
         )
-    return ends, bipartite
+    if len(twins := ids.filter(ids.str.to_lowercase().is_duplicated())):
+        table.warn(
+            f"Ids that differ only in letter case are different nodes: {len(twins):,} of them, such as "
+            f"{shorten(twins[0])!r}. If they are the same, spell them alike."
+        )

@@ -19,7 +19,7 @@ from tempoloom.models.files import limits
 from tempoloom.models.files.formats import parquet
 from tempoloom.models.files.formats.registry import FORMATS
 from tempoloom.models.files.formats.typed import from_frame
-from tempoloom.models.files.infer import headers
+from tempoloom.models.files.infer import headers, typography
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import HEAD, Table, listed
 from tempoloom.models.files.unpack import PACKINGS, ZIP, Layer, only_member, open_member
@@ -47,7 +47,6 @@ DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotI
 MOST_LAYERS = 3
 ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 """One for each script. A few accented names cannot tell two Latin code pages apart."""
-INVISIBLE = ["\u200b", "\ufeff"]
 ADVICE = "Use CSV, Parquet, xlsx or JSON Lines."
 
 
@@ -87,10 +86,9 @@ def _load(source: Source, recipe: Recipe) -> Table:
         )
     limits.check_text(table.cells)
     if table.encoding != "ascii" or table.format.startswith("JSON"):
-        # Text that looks the same is the same, however its accents were typed.
-        table.cells = table.cells.with_columns(
-            pl.col(pl.String).str.normalize("NFC").str.replace_many(INVISIBLE, [""])
-        )
+        typography.normalise(table)
+        if recipe.edition > 1:
+            typography.merge_look_alikes(table)
     return table
 
 

@@ -37,11 +37,6 @@ class Reading:
     matched_nodes: int | None = None
     idle_nodes: int = 0
 
-    @property
-    def warnings(self) -> list[str]:
-        """The guesses and doubts that a user should hear of, whatever the log is read for."""
-        return self.table.warnings
-
 
 def read(
     source: Source, options: ReadOptions = DEFAULTS, nodes: Source | None = None, recipe: Recipe | None = None
@@ -124,5 +119,6 @@ def _add_nodes(
     reading.matched_nodes = rows.count()
     reading.dropped += values.dropped(cells.columns, table, recipe)
     reading.table.notes += [f"Node table: {note}" for note in table.notes]
+    reading.table.warnings += [f"Node table: {note}" for note in table.warnings]
     reading.recipe = reading.recipe.model_copy(update={"nodes": earlier.model_copy(update=table.guesses)})
     return table, {key}

@@ -23,7 +23,7 @@ class Recipe(ReadOptions):
 
     edition: int = 2
     """Of the rules that turn cells into values. Edition 1 rounds a workbook's numbers to nine decimals, keeps
-    nested objects whole, and knows no intervals, zone comments or labelled lines of names."""
+    nested objects whole, and knows no intervals, zone comments, labelled lines of names or look-alikes."""
     fields: int = 3
     """How many a row needs to be of any use: three for events, two for nodes or friends."""
     format: str | None = None

@@ -20,6 +20,9 @@ from tempoloom.models.privacy.identifiers import resemblance
 FIELD = re.compile(r"[A-Za-z_@$][A-Za-z_ .-]*[0-9]{0,2}[A-Za-z_]*")
 DEEPEST = 5
 """Objects nested deeper than this stay JSON text."""
+TOO_DEEP = "The file has a value that is nested too deeply."
+COMMENT = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
+"""A line of comment, or a code fence. JSON's strings hold no line breaks, so it is never inside one."""
 
 
 def recognise(data: bytes, recipe: Recipe) -> bool:
@@ -37,19 +40,14 @@ def read(data: bytes, recipe: Recipe) -> Table:
     """A column for each key, and a dotted one for each key of a nested object. Numbers keep every digit."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 
-    def parse(text: str) -> Any:
-        if (text := text.strip()).startswith(("#", "//", "```")):
-            return {}
+    def parse(line: str) -> Any:
         try:
-            return decoder.decode(text.removesuffix(",") or "{}")
+            return decoder.decode(line.strip().removesuffix(",") or "{}")
         except (ValueError, RecursionError):
             return None
 
-    records = (
-        parse(data.decode()) if re.match(rb"\s*\[", data) else map(parse, data.decode().rstrip().split("\n"))
-    )
-    if records is None:
-        raise BadFile("The file starts like a JSON array, but is not valid JSON.")
+    text = COMMENT.sub("", data.decode()).rstrip()
+    records = _array(text, decoder) if re.match(r"\s*\[", text) else map(parse, text.split("\n"))
     columns: dict[str, list[Any]] = {}
     lines = data.count(b"\n")
     broken = []
@@ -76,10 +74,22 @@ def read(data: bytes, recipe: Recipe) -> Table:
         names = distinct_names(name for name, _ in flat)
         cells = pl.DataFrame([_as_text(name, values) for name, (_, values) in zip(names, flat, strict=True)])
     except RecursionError:
-        raise BadFile("The file has a value that is nested too deeply.") from None
+        raise BadFile(TOO_DEEP) from None
     except UnicodeError:
         raise BadFile("The file has a \\u escape that stands for half a character.") from None
     return Table(cells, "JSON", broken={"not a JSON object": np.array(broken, np.int64)})
+
+
+def _array(text: str, decoder: json.JSONDecoder) -> Iterable[Any]:
+    try:
+        return list(decoder.decode(re.sub(r"\}\s*,(?=\s*\]\Z)", "}", text)))  # spares a comma after the last
+    except json.JSONDecodeError as error:
+        raise BadFile(
+            f"The file starts like a JSON array, but line {error.lineno} is not valid JSON: {error.msg}.",
+            line=error.lineno,
+        ) from None
+    except RecursionError:
+        raise BadFile(TOO_DEEP) from None
 
 
 def _flat(name: str, values: list[Any], recipe: Recipe, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:

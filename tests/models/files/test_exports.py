@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
+import tempoloom
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
@@ -173,6 +174,27 @@ def test_a_failed_calculation_leaves_a_short_column_one_of_numbers(saved, cell):
 )
 def test_fences_comments_and_a_row_of_units_spoil_no_short_file(saved, text):
     assert [event[:3] for event in events(read(saved(text)))] == [("a", "b", 1)]
+
+
+@pytest.mark.parametrize("typed", ["Ann\u00a0O'Neil", "Ann O’Neil", "Ａｎｎ O'Neil", "Ann O'Neil\0"])
+def test_an_id_is_one_node_however_it_was_typed(saved, typed):
+    rows = [(typed, "D’Arcy"), ("bo", "Ann O'Neil"), ("D’Arcy", "bo")]
+    text = "\n".join(json.dumps({"from": a, "to": b, "time": at}) for at, (a, b) in enumerate(rows))
+    assert [event[:2] for event in events(read(saved(text)))] == [("Ann O'Neil", "D’Arcy"), *rows[1:]]
+
+
+@pytest.mark.parametrize("form", ["```json\n[\n%s\n]\n```", "// A log\n[\n%s\n]", "[\n%s,\n]\n"])
+def test_a_json_array_may_have_a_fence_a_comment_or_a_last_comma(saved, form):
+    rows = '{"from": "a", "to": "b", "time": 1},\n{"from": "b", "to": "#,]", "time": 2}'
+    assert events(read(saved(form % rows))) == [("a", "b", 1), ("b", "#,]", 2)]
+    with pytest.raises(BadFile, match="not valid JSON") as refusal:
+        read(saved(broken := form % rows.replace("2}", "2 3}")))
+    assert "2 3}" in broken.splitlines()[refusal.value.line - 1]
+
+
+def test_doubts_are_told_to_someone_who_asked_for_no_inspection(saved, caplog):
+    tempoloom.read(saved("from,to,time\nAnn,bo,1\nbo,ann,2\nNULL,bo,3\n"))
+    assert [message[:20] for message in caplog.messages] == ["Read as ids: NULL. I", "Ids that differ only"]
 
 
 CASES = {
