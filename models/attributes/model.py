@@ -23,6 +23,7 @@ from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, sa
 from tempoloom.models.attributes.rows import Rows, event_rows
 from tempoloom.models.attributes.rules.search import StoredRule, search
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import EdgeLog
 
@@ -114,13 +115,21 @@ class AttributeModel(Frozen):
         ]
         return bool(self.lags or self.timetables or any(followers))
 
-    def draw(self, network: Log, rng: np.random.Generator, *, given: Given | None = None) -> Log:
+    def draw(
+        self,
+        network: Log,
+        rng: np.random.Generator,
+        *,
+        given: Given | None = None,
+        classes: Ints | None = None,
+    ) -> Log:
         """The network with attributes, a node table, and a layout of just the columns that come out.
 
         `given` has a row per event or node. A filled cell takes the place of the drawn one, and the columns
-        that come later follow it. Text must be as `Screen.masked` gives it.
+        that come later follow it. Text must be as `Screen.masked` gives it. `classes` are those that the
+        network was wired for, per node.
         """
-        drawn = self._draw_columns(network, given or {}, rng) if self.order else {}
+        drawn = self._draw_columns(network, given or {}, classes, rng) if self.order else {}
         frames = {
             table: pl.DataFrame({name: drawn[table][name] for name in names})
             for table, names in self.order.items()
@@ -159,12 +168,12 @@ class AttributeModel(Frozen):
                 raise ValueError("the modelled columns are not those of the layout")
 
     def _draw_columns(
-        self, network: EdgeLog, given: Given, rng: np.random.Generator
+        self, network: EdgeLog, given: Given, classes: Ints | None, rng: np.random.Generator
     ) -> dict[Table, dict[str, pl.Series]]:
         of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
         columns, nodes, events = {}, {}, event_rows(network)
         for trait, values in zip(
-            self.nodes.traits, self.nodes.draw(network, events, of_nodes, rng), strict=True
+            self.nodes.traits, self.nodes.draw(network, events, of_nodes, classes, rng), strict=True
         ):
             if not trait.shown_as:
                 nodes[trait.name] = values

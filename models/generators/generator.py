@@ -23,13 +23,24 @@ from tempoloom.models.episodes.planting import Order, Planted, plant
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description, FirstDescription, check_times
-from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, METHODS, State, implementation, require
+from tempoloom.models.generators.method import (
+    ABOUT_IDS,
+    DAMAGED,
+    METHODS,
+    Period,
+    State,
+    WiresClasses,
+    implementation,
+    require,
+)
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.private import Private, notes_on, surrogate_of
 from tempoloom.models.generators.storage import Header, pack, unpack
 from tempoloom.models.generators.streaming.sizes import check_memory, check_sample, copies_for
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.classes import NodeClasses
+from tempoloom.models.graph.events import Events
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.base import draw_seed
@@ -98,13 +109,11 @@ class Generator:
 
     @_repeatable()
     def _base(self, options: SampleOptions, scale: float) -> ExportableLog:
-        about, method = self.description, implementation(self.description.options.method)
+        about = self.description
         for_events, for_attributes, for_episodes = np.random.default_rng(options.seed).spawn(3)
         period = about.outline.period(options)
         with progress.span(0, 0.95):
-            events = method.sample(
-                self.state, options.model_copy(update={"scale": scale}), period, for_events
-            )
+            events, classes = self._events(options.model_copy(update={"scale": scale}), period, for_events)
         if len(events.time) == 0:
             raise Unsuitable(
                 "duration: the log is silent at such a time. Choose a longer period or another start.",
@@ -138,7 +147,10 @@ class Generator:
             nodes = private.draw(about.layout, "nodes", network.node_count, for_attributes)
             return replace(network, attributes=columns, nodes=nodes)
         network = about.attributes.draw(
-            network, for_attributes, given=planted.given(drawn) if planted else {}
+            network,
+            for_attributes,
+            given=planted.given(drawn) if planted else {},
+            classes=None if classes is None else classes[drawn % len(classes)],
         )
         if options.id_style == "like":
             columns, nodes = (
@@ -146,6 +158,22 @@ class Generator:
             )
             network = replace(network, attributes=columns, nodes=nodes)
         return planted.finish(network, drawn, about.layout) if planted else network
+
+    def _events(
+        self, options: SampleOptions, period: Period | None, rng: np.random.Generator
+    ) -> tuple[Events, Ints | None]:
+        """The method's events and, if it has wired them for a contact matrix, the classes of its nodes."""
+        about, method = self.description, implementation(self.description.options.method)
+        nodes = about.attributes.nodes
+        labels_nodes = about.episodes and about.episodes.label.table == "nodes"
+        if labels_nodes or not (nodes.classed and isinstance(method, WiresClasses)):
+            return method.sample(self.state, options, period, rng), None
+
+        def classify(events: Events, count: int, effort: float, rng: np.random.Generator) -> NodeClasses:
+            ids = pl.int_range(count, eager=True).cast(pl.String)
+            return nodes.classify(EdgeLog(*events, ids, about.layout), effort, rng)
+
+        return method.sample_in_classes(self.state, options, period, classify, rng)
 
     def dumps(self, *, with_ids: bool = False) -> bytes:
         """The generator as a safetensors file. One that holds the log anyway always has the ids."""

@@ -1,12 +1,15 @@
 """What a method of generation must offer, and the table of methods. Nothing here imports torch."""
 
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tempoloom.models.errors import BadFile
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
@@ -55,6 +58,25 @@ class Implementation(Protocol):
 
     def upgrade(self, state: State, format: int, layout: Layout) -> State:
         """A checked state of an older format in the present one."""
+
+
+Classify = Callable[[Events, int, float, np.random.Generator], NodeClasses]
+"""Gives classes that suit some events to so many nodes, with a share of the full effort."""
+
+
+@runtime_checkable
+class WiresClasses(Protocol):
+    """A method that can aim at a contact matrix. Any other's nodes get their classes afterwards."""
+
+    def sample_in_classes(
+        self,
+        state: State,
+        options: SampleOptions,
+        period: Period | None,
+        classify: Classify,
+        rng: np.random.Generator,
+    ) -> tuple[Events, Ints]:
+        """As `sample`, with the classes of n nodes. A sampled node k is in that of node k % n."""
 
 
 class Entry(NamedTuple):

@@ -81,14 +81,18 @@ class ColumnModel(Frozen):
             coded.units[where], coded.filled[where] = units, True
         return coded
 
+    @property
+    def class_count(self) -> int:
+        return len(self.cuts) + 2 if self.codebook.is_number else max(len(self.codebook.labels), 2) + 1
+
     def feature(self, coded: Coded) -> Feature:
         """The column as later ones see it. Class 0 is the blank."""
 
         def classify() -> Classes:
             if not self.codebook.is_number:
-                return Classes((coded.units + 1) * coded.filled, max(len(self.codebook.labels), 2) + 1)
+                return Classes((coded.units + 1) * coded.filled, self.class_count)
             band = np.searchsorted(np.array(self.cuts), coded.units, side="right")
-            return Classes((band + 1) * coded.filled, len(self.cuts) + 2)
+            return Classes((band + 1) * coded.filled, self.class_count)
 
         return Feature(classify, coded.series if self.codebook.is_ordered else None, self.smooth)
 

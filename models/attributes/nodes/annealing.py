@@ -1,40 +1,41 @@
-"""Exchanges whole rows of values between nodes until like meets like as often as it should."""
+"""Exchanges whole rows of values between nodes until their classes meet as often as they should."""
 
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 
-from tempoloom.models.attributes.nodes.mixing import Goal
+from tempoloom.models.attributes.nodes.goals import Goal
 from tempoloom.models.compiled import inline, kernel
-from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.arrays import Doubles, Ints, offsets
 from tempoloom.models.graph.communities import louvain
-from tempoloom.models.log import EdgeLog
 
 TOLERANCE = 0.002
-"""Of each mean score."""
+"""Of the weighted miss of each goal."""
 WORK = 10**8
 """In looks at a neighbour. Small networks get many sweeps from it, and large ones the fewest."""
 OFFER_WORK = 10
 FEWEST_SWEEPS, MOST_SWEEPS = 30, 5000
-COLD = 0.01
+COLD = 0.005
 """The last temperature. Temperatures are shares of the exchanging nodes' events."""
-BENCH_CHANCE = 0.3
 GROUP_GAP = 1000
 """Keeps groups apart on a scale of log activity."""
 
 
 class Graph(NamedTuple):
+    """Each node's ties, without loops. Weights are shares of all events, or of all ties."""
+
     starts: Ints
     neighbour: Ints
-    weight: Floats
-    strength: Floats
+    weight: Doubles
+    """[by events or by ties, slot, out or in]"""
+    strength: Doubles
 
 
 class Peers(NamedTuple):
     """The row that was drawn for a node may go to the nodes ranked[low[node]:high[node]]."""
 
-    key: Floats
+    key: Doubles
     ranked: Ints
     rank: Ints
     low: Ints
@@ -42,158 +43,155 @@ class Peers(NamedTuple):
 
 
 class State(NamedTuple):
+    """The goals side by side, with their cells numbered through."""
+
     row: Ints
-    """Per node, and then per seat on the bench, where spare rows wait."""
     classes: Ints
-    """[node or seat, goal]"""
-    scores: Floats
+    """[node, goal]"""
+    of_ties: Ints
+    cell: Ints
     """[goal, class, class]"""
-    errors: Floats
-    """Per goal, the sum of scores over events, less its target."""
-    drawn: Floats
-    """[goal, class]: the nodes that were first drawn into it."""
-    surplus: Floats
-    """[goal, class]: the nodes that it has gained since."""
+    score: Doubles
+    weight: Doubles
+    error: Doubles
+    """Per cell, its mean less its target."""
 
 
 class Annealer:
-    """Places rows on nodes. Row k was drawn for node k, and a spare row n + k for the same node.
+    """Places rows on nodes. Row k was drawn for node k.
 
     A row stays in its node's `group`, and within a factor `reach` of that node's activity.
     """
 
-    def __init__(self, network: EdgeLog, rows: int, group: Ints, reach: float) -> None:
-        self.network = network
-        self.graph = _graph(network)
-        self.peers = _peers(self.graph.strength, group, reach)
-        self.row: Ints = np.arange(rows)
+    def __init__(self, source: Ints, target: Ints, group: Ints, reach: float, effort: float) -> None:
+        apart = source != target
+        self.ends = source[apart], target[apart]
+        self.graph = _graph(*self.ends, len(group))
+        self.peers = _peers(self.graph.strength * apart.sum(), group, reach)
+        self.row: Ints = np.arange(len(group))
         self.bucket = self.peers.key // min(np.log(reach), GROUP_GAP / 10)
         """The nodes of one bucket are all peers."""
-        work = len(self.graph.neighbour) + OFFER_WORK * network.node_count
-        self.sweeps = int(np.clip(WORK // work, FEWEST_SWEEPS, MOST_SWEEPS))
+        work = len(self.graph.neighbour) + OFFER_WORK * len(group)
+        self.sweeps = int(np.clip(effort * WORK // work, FEWEST_SWEEPS, MOST_SWEEPS))
 
     def follow_communities(self, class_of_row: Ints, rng: np.random.Generator) -> None:
         """Start with the classes laid along communities, which few sweeps would not find."""
-        nodes = self.network.node_count
-        community = louvain(self.network.source, self.network.target, nodes, rng=rng)
+        nodes = len(self.row)
+        community = louvain(*self.ends, nodes, rng=rng)
         place = rng.permutation(nodes)[community] + rng.random(nodes)
-        self.row[np.lexsort((place, self.bucket))] = np.lexsort((class_of_row[:nodes], self.bucket))
+        self.row[np.lexsort((place, self.bucket))] = np.lexsort((class_of_row, self.bucket))
 
-    def run(self, goals: list[Goal], temperature: float, slack: float, rng: np.random.Generator) -> float:
-        """Bring each goal's mean score to its target, or as near as it gets. Gives the largest miss.
-
-        With `slack`, spare rows may come in, and the sizes of classes stray by that chi-square per class.
-        """
-        nodes, events = self.network.node_count, max(self.graph.strength.sum() / 2, 1)
-        state = self._state(goals, events)
+    def run(self, goals: list[Goal], temperature: float, rng: np.random.Generator) -> None:
+        """Bring each cell of each goal to its target, or as near as it gets."""
+        state, tolerance = self._state(goals), TOLERANCE * len(goals)
         for now in np.geomspace(temperature, COLD, max(self.sweeps // len(goals), FEWEST_SWEEPS)):
-            if np.abs(state.errors).max() <= TOLERANCE * events:
+            if (excess := state.weight @ abs(state.error) - tolerance) <= 0:
                 break
-            _sweep(self.graph, self.peers, state, now, slack, TOLERANCE * events, rng.random((nodes, 3)))
-        return float(np.abs(state.errors).max() / events)
+            _sweep(self.graph, self.peers, state, now, excess, rng.random((len(self.row), 2)))
 
-    def _state(self, goals: list[Goal], events: float) -> State:
-        nodes = self.network.node_count
-        first = [similarity for similarity, _ in goals]
-        now = [each._replace(class_of_row=each.class_of_row[self.row]) for each in first]
-        size = max(len(each.scores) for each in first)
-        drawn, held = (
-            np.array([np.bincount(each.class_of_row[:nodes], minlength=size) for each in stage], np.float64)
-            for stage in (first, now)
+    def _state(self, goals: list[Goal]) -> State:
+        size, firsts = (
+            max(len(goal.cell) for goal in goals),
+            offsets(np.array([len(g.target) for g in goals])),
         )
-        sums = np.array([each.per_event(self.network).sum() for each in now])
+        node = np.repeat(np.arange(len(self.row)), np.diff(self.graph.starts))
+        errors = []
+        for goal in goals:
+            pair = tuple(goal.class_of_row[self.row][end] for end in (node, self.graph.neighbour))
+            shares = self.graph.weight[int(goal.of_ties), :, 0] * goal.score[pair]
+            errors.append(np.bincount(goal.cell[pair], shares, len(goal.target)) - goal.target)
+        cells = [np.pad(goal.cell, (0, size - len(goal.cell))) for goal in goals]
         return State(
             row=self.row,
-            classes=np.column_stack([each.class_of_row for each in now]),
-            scores=np.array([np.pad(each.scores, (0, size - len(each.scores))) for each in now]),
-            errors=sums - [events * target for _, target in goals],
-            drawn=drawn,
-            surplus=held - drawn,
+            classes=np.column_stack([goal.class_of_row[self.row] for goal in goals]),
+            of_ties=np.array([goal.of_ties for goal in goals], np.int64),
+            cell=np.array(cells) + firsts[:-1, None, None],
+            score=np.array([np.pad(goal.score, (0, size - len(goal.score))) for goal in goals]),
+            weight=np.concatenate([goal.weight for goal in goals]),
+            error=np.concatenate(errors),
         )
 
 
-def _graph(network: EdgeLog) -> Graph:
-    apart = network.source != network.target
-    ends = network.source[apart], network.target[apart]
-    arcs = scipy.sparse.csr_array((np.ones(len(ends[0])), ends), shape=(network.node_count,) * 2)
-    ties = (arcs + arcs.T).tocsr()
-    return Graph(ties.indptr.astype(np.int64), ties.indices.astype(np.int64), ties.data, ties.sum(axis=1))
+def _graph(source: Ints, target: Ints, nodes: int) -> Graph:
+    arcs = scipy.sparse.csr_array((np.ones(len(source)), (source, target)), shape=(nodes, nodes))
+    ties = (arcs + 1j * arcs.T).tocsr()  # a complex weight carries both directions
+    by_events = np.column_stack([ties.data.real, ties.data.imag]) / max(len(source), 1)
+    weight = np.array([by_events, np.full_like(by_events, 1 / max(ties.nnz, 1))])
+    strength = np.bincount(np.append(source, target), minlength=nodes) / max(len(source), 1)
+    return Graph(ties.indptr.astype(np.int64), ties.indices.astype(np.int64), weight, strength)
 
 
-def _peers(strength: Floats, group: Ints, reach: float) -> Peers:
-    key: Floats = np.log(strength + 2) + GROUP_GAP * group
+def _peers(events: Doubles, group: Ints, reach: float) -> Peers:
+    key = np.log(events + 2) + GROUP_GAP * group
     ranked = np.argsort(key, kind="stable")
     margin = min(np.log(reach), GROUP_GAP / 10)
     return Peers(key, ranked, np.argsort(ranked), *np.searchsorted(key[ranked], [key - margin, key + margin]))
 
 
 @inline
-def _add_change(graph: Graph, state: State, node: int, other: int, change: Floats) -> None:
-    """What the ties of `node` gain if it takes the classes of `other`, apart from one between the two."""
-    for goal in range(len(change)):
-        old, new = state.classes[node, goal], state.classes[other, goal]
-        if old == new:
-            continue
-        for slot in range(graph.starts[node], graph.starts[node + 1]):
-            if graph.neighbour[slot] != other:
-                met = state.classes[graph.neighbour[slot], goal]
-                gain = state.scores[goal, new, met] - state.scores[goal, old, met]
-                change[goal] += graph.weight[slot] * gain
+def _add(state: State, goal: int, source: int, target: int, share: float) -> float:
+    """Count a share of the events in for a pair of classes. Gives the rise in the weighted miss."""
+    cell = state.cell[goal, source, target]
+    before = abs(state.error[cell])
+    state.error[cell] += share * state.score[goal, source, target]
+    return float(state.weight[cell] * (abs(state.error[cell]) - before))
 
 
 @inline
-def _resize(state: State, leaving: int, coming: int) -> float:
-    """Count a row in and a row out. Gives the largest chi-square per class that results."""
-    worst = 0.0
-    for goal in range(len(state.errors)):
-        surplus, drawn = state.surplus[goal], state.drawn[goal]
-        surplus[state.classes[leaving, goal]] -= 1
-        surplus[state.classes[coming, goal]] += 1
-        worst = max(worst, (surplus**2 / np.maximum(drawn, 1)).sum() / np.count_nonzero(drawn))
-    return worst
-
-
-@inline
-def _rise(errors: Floats, change: Floats) -> float:
-    rise = 0.0
-    for goal in range(len(errors)):
-        rise += abs(errors[goal] + change[goal]) - abs(errors[goal])
+def _reclassify(state: State, goal: int, node: int, new: int, met: Doubles) -> float:
+    """Give a node another class. `met` has its shares of events with each class, out and in."""
+    old, rise = state.classes[node, goal], 0.0
+    for other in range(len(met)):
+        sent, received = met[other, 0], met[other, 1]
+        if sent:
+            rise += _add(state, goal, old, other, -sent) + _add(state, goal, new, other, sent)
+        if received:
+            rise += _add(state, goal, other, old, -received) + _add(state, goal, other, new, received)
+    state.classes[node, goal] = new
     return rise
+
+
+@inline
+def _tally(graph: Graph, state: State, goal: int, node: int, met: Doubles) -> None:
+    met[:] = 0
+    measure = state.of_ties[goal]
+    for slot in range(graph.starts[node], graph.starts[node + 1]):
+        other = state.classes[graph.neighbour[slot], goal]
+        met[other, 0] += graph.weight[measure, slot, 0]
+        met[other, 1] += graph.weight[measure, slot, 1]
 
 
 @kernel
 def _sweep(
-    graph: Graph,
-    peers: Peers,
-    state: State,
-    temperature: float,
-    slack: float,
-    tolerance: float,
-    uniforms: Floats,
+    graph: Graph, peers: Peers, state: State, temperature: float, excess: float, uniforms: Doubles
 ) -> None:
-    """Offer every node one exchange, and accept it by Metropolis's rule on the sum of absolute errors."""
-    nodes, change = len(uniforms), np.zeros(len(state.errors))
-    for node in range(nodes):
-        for_peer, for_bench, for_acceptance = uniforms[node]
-        ours = state.row[node] % nodes
-        peer = peers.ranked[peers.low[ours] + int(for_peer * (peers.high[ours] - peers.low[ours]))]
-        benched = slack > 0 and for_bench < BENCH_CHANCE
-        other = peer + nodes * benched
-        theirs = state.row[other] % nodes
+    """Offer every node one exchange, and accept it by Metropolis's rule, until the miss falls by `excess`."""
+    goals, size, _ = state.cell.shape
+    met = np.zeros((goals, 2, size, 2))
+    for node in range(len(uniforms)):
+        ours = state.row[node]
+        peer = peers.ranked[peers.low[ours] + int(uniforms[node, 0] * (peers.high[ours] - peers.low[ours]))]
+        theirs = state.row[peer]
         if not peers.low[theirs] <= peers.rank[node] < peers.high[theirs]:
             continue
-        change[:] = 0
-        _add_change(graph, state, node, other, change)
-        if not benched:
-            _add_change(graph, state, other, node, change)
-        scale = np.sqrt(graph.strength[node] * graph.strength[peer])
-        if _rise(state.errors, change) >= -temperature * scale * np.log(for_acceptance):
+        rise = 0.0
+        for goal in range(goals):
+            first, second = state.classes[node, goal], state.classes[peer, goal]
+            if first != second:
+                _tally(graph, state, goal, node, met[goal, 0])
+                rise += _reclassify(state, goal, node, second, met[goal, 0])
+                _tally(graph, state, goal, peer, met[goal, 1])
+                rise += _reclassify(state, goal, peer, first, met[goal, 1])
+        if rise < -temperature * np.sqrt(graph.strength[node] * graph.strength[peer]) * np.log(
+            uniforms[node, 1]
+        ):
+            state.row[node], state.row[peer] = theirs, ours
+            excess += rise
+            if excess <= 0:
+                return
             continue
-        if benched and _resize(state, node, other) > slack:
-            _resize(state, other, node)
-            continue
-        pair = np.array([node, other])
-        state.row[pair], state.classes[pair] = state.row[pair[::-1]], state.classes[pair[::-1]]
-        state.errors[:] += change
-        if np.abs(state.errors).max() <= tolerance:
-            return
+        for goal in range(goals):
+            second, first = state.classes[node, goal], state.classes[peer, goal]
+            if first != second:
+                _reclassify(state, goal, peer, second, met[goal, 1])
+                _reclassify(state, goal, node, first, met[goal, 0])

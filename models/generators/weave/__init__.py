@@ -4,10 +4,11 @@ import hashlib
 
 import numpy as np
 
-from tempoloom.models.generators.method import Period, State
+from tempoloom.models.generators.method import Classify, Period, State
 from tempoloom.models.generators.weave import calendar, storage
-from tempoloom.models.generators.weave.sampling import draw
+from tempoloom.models.generators.weave.sampling import draw, draw_in_classes
 from tempoloom.models.generators.weave.state import Summary
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
@@ -21,7 +22,13 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
 
 
 def sample(state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator) -> Events:
-    return draw(Summary(**state), options.scale, getattr(options, "hub_growth", 0), period, rng)
+    return draw(Summary(**state), options.scale, options.hub_growth, period, rng)
+
+
+def sample_in_classes(
+    state: State, options: SampleOptions, period: Period | None, classify: Classify, rng: np.random.Generator
+) -> tuple[Events, Ints]:
+    return draw_in_classes(Summary(**state), options.scale, options.hub_growth, period, classify, rng)
 
 
 def own_period(state: State) -> Period:

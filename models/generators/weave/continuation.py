@@ -33,17 +33,14 @@ class Cast(NamedTuple):
     """Who plays each of the summary's nodes in a cycle."""
 
     identity: Ints
-    community: Index
-    """It belongs to the identity."""
+    """Of n nodes, identity k has the community, the hours and the class of node k % n."""
     resting: Ints
     """An identity that played before and may come back, or -1."""
-    identities: int
-    """How many there have been."""
 
 
 def first_cast(summary: Summary) -> Cast:
     count = len(summary.community)
-    return Cast(np.arange(count), summary.community, np.full(count, -1), count)
+    return Cast(np.arange(count), np.full(count, -1))
 
 
 def find_turnover(summary: Summary, node: Index) -> Turnover:
@@ -59,7 +56,13 @@ def find_turnover(summary: Summary, node: Index) -> Turnover:
 
 
 def next_cast(
-    summary: Summary, node: Index, cast: Cast, turnover: Turnover, number: int, rng: np.random.Generator
+    summary: Summary,
+    node: Index,
+    class_of: Ints,
+    cast: Cast,
+    turnover: Turnover,
+    number: int,
+    rng: np.random.Generator,
 ) -> tuple[Cast, Earlier]:
     """The cast of cycle `number`, and the ties that it may take up from the one before.
 
@@ -72,7 +75,8 @@ def next_cast(
     active = _active_epochs(summary, node)[playing]
     before = np.arange(len(cast.identity))
     traits = np.log(np.column_stack([degree, events, active]))
-    before[playing] = playing[pass_round(traits, _strata(summary)[playing], rng)]
+    strata = _strata(summary) * (class_of.max() + 1) + class_of
+    before[playing] = playing[pass_round(traits, np.unique(strata[playing], return_inverse=True)[1], rng)]
 
     score = _LOYALTY * np.log(active) + rng.logistic(size=len(playing))
     leaving = playing[np.argsort(score)[: round((1 - turnover.nodes) * len(playing))]]
@@ -81,10 +85,9 @@ def next_cast(
     power = np.log2(2 - turnover.nodes)
     novelty = ((number + 1) ** power - number**power) / max(2**power - 1, 1e-9)
     comers = np.where(rng.random(len(leaving)) < novelty, -1, resting[leaving])
-    new = int(np.sum(comers < 0))
-    comers[comers < 0] = cast.identities + np.arange(new)
+    comers = np.where(comers < 0, number * len(identity) + leaving, comers)
     resting[leaving], identity[leaving] = identity[leaving], comers
-    cast = Cast(identity, cast.community[before], resting, cast.identities + new)
+    cast = Cast(identity, resting)
 
     now = np.argsort(before)
     now[before[leaving]] = -1

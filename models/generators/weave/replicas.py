@@ -23,6 +23,10 @@ class Replica(NamedTuple):
     time: Ints
     loose: Ints | None
     """The plans that it can spare for joining, if there are other replicas."""
+    classes: Ints
+    """Per node of the summary."""
+    second_class: Ints
+    """Per plan, the class of the node at its second end."""
 
 
 def loose_plans(arcs: Index, closure: Doubles, rng: np.random.Generator) -> Ints:
@@ -41,7 +45,7 @@ def loose_plans(arcs: Index, closure: Doubles, rng: np.random.Generator) -> Ints
 def join(replicas: list[Replica], merged: int, closed: bool, rng: np.random.Generator) -> Events:
     """Cross the replicas' loose ties, let the first `merged` share their hubs, and merge the events."""
     if len(replicas) == 1:
-        node, arcs, time, _ = replicas[0]
+        node, arcs, time, *_ = replicas[0]
         return Events(node[arcs], node[arcs ^ 1], time)
     first_end = offsets(np.array([len(replica.node) for replica in replicas]))
     node = np.concatenate([replica.node for replica in replicas])
@@ -61,11 +65,11 @@ def join(replicas: list[Replica], merged: int, closed: bool, rng: np.random.Gene
 
 
 def _likeness(replica: Replica, plans: Ints) -> Ints:
-    """[key, plan]: when it begins, and its events in each direction."""
+    """[key, plan]: when it begins, its events in each direction, and the class of its second end."""
     begins = np.full(len(replica.node) // 2, replica.time.max(initial=0))
     np.minimum.at(begins, replica.arcs >> 1, replica.time)
     sent = np.bincount(replica.arcs, minlength=len(replica.node))
-    return np.array([begins[plans], sent[2 * plans], sent[2 * plans + 1]])
+    return np.array([begins[plans], sent[2 * plans], sent[2 * plans + 1], replica.second_class[plans]])
 
 
 def _cross(node: Ints, replica: Ints, likeness: list[Ints], rng: np.random.Generator) -> Ints:

@@ -7,27 +7,42 @@ from math import ceil
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.generators.method import Period
+from tempoloom.models.generators.method import Classify, Period
 from tempoloom.models.generators.weave import calendar, constraints, continuation
 from tempoloom.models.generators.weave.placement import place
 from tempoloom.models.generators.weave.replicas import Replica, join, loose_plans
 from tempoloom.models.generators.weave.shrinking import shrink
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.generators.weave.wiring import annealing
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.parallel import in_parallel
 
 _FULL_EFFORT_EVENTS = 400_000
 """Up to this size a second or two more is hardly felt, and is spent on closeness."""
+_ROUGH_EFFORT = 0.1
+"""Of the wiring on which classes are chosen. It only has to show each node's activity and community."""
 
 
 def draw(
     summary: Summary, scale: float, hub_growth: float, period: Period | None, rng: np.random.Generator
 ) -> Events:
+    return draw_in_classes(summary, scale, hub_growth, period, None, rng)[0]
+
+
+def draw_in_classes(
+    summary: Summary,
+    scale: float,
+    hub_growth: float,
+    period: Period | None,
+    classify: Classify | None,
+    rng: np.random.Generator,
+) -> tuple[Events, Ints]:
+    """The events, and the classes of the replicas' nodes side by side."""
     count, cycles = ceil(scale), 1 if period is None else ceil(period.cycles)
     effort = min(1, _FULL_EFFORT_EVENTS / (scale * len(summary.arcs) * cycles)) / count
     runs = [
-        _replica(summary, scale / count, hub_growth * (count == 1), period, (k, count), effort, own)
+        _replica(summary, scale / count, hub_growth * (count == 1), period, (k, count), effort, classify, own)
         for k, own in enumerate(rng.spawn(count))
     ]
     parts = []
@@ -37,10 +52,11 @@ def draw(
             for replica in in_parallel([partial(next, run) for run in runs]):
                 replicas.append(replica)
                 progress.report("weaving replicas", len(replicas) / count)
+            classes = np.concatenate([replica.classes for replica in replicas])
             parts.append(join(replicas, round(count * scale ** (hub_growth - 1)), summary.closed, rng))
     events = parts[0] if cycles == 1 else Events(*map(np.concatenate, zip(*parts, strict=True)))
     stop = None if period is None else np.searchsorted(events.time, period.stop)
-    return Events(*(column[:stop] for column in events))
+    return Events(*(column[:stop] for column in events)), classes
 
 
 def _replica(
@@ -50,29 +66,37 @@ def _replica(
     period: Period | None,
     place_among: tuple[int, int],
     effort: float,
+    classify: Classify | None,
     rng: np.random.Generator,
 ) -> Iterator[Replica]:
     """One replica's cycles, without end. `effort` is the share of the extra work that each one gets."""
     (k, count), nodes = place_among, len(whole.community)
     summary = first = shrink(whole, share, hub_growth, rng)
+    classes, class_of = None, np.zeros(nodes, np.int64)
+    if classify:
+        with progress.span(0, 0):
+            rough = annealing.wire(first, _ROUGH_EFFORT * effort, rng).astype(np.int64)
+        classes = classify(Events(rough[first.arcs], rough[first.arcs ^ 1], first.time), nodes, effort, rng)
+        class_of = classes.of_node
     cast, hours = continuation.first_cast(first), rng.uniform(0, 2 * np.pi, nodes)
     cycle, earlier, turnover = 0, None, None
     while True:
+        generation, kin = np.divmod(cast.identity, nodes)
+        summary = summary._replace(community=whole.community[kin])
         with progress.span(0, 0.4):
-            node, arcs = constraints.settle(summary, annealing.wire(summary, effort, rng, earlier), rng)
+            node, arcs = constraints.settle(
+                summary, annealing.wire(summary, effort, rng, earlier, classes), rng
+            )
         time = first.time
         if period is not None:
             time = calendar.move(whole, time, period.start + cycle * period.cycle, cycle > 0, rng)
         with progress.span(0.4, 1):
-            arcs, time = place(
-                summary._replace(arcs=arcs), node, hours[cast.identity % nodes], time, effort, rng
-            )
+            arcs, time = place(summary._replace(arcs=arcs), node, hours[kin], time, effort, rng)
         loose = loose_plans(arcs, annealing.closure(summary, node), rng) if count > 1 else None
-        # Each replica has the summary's nodes to itself, and then its share of the numbers after them all.
-        number = np.where(cast.identity < nodes, k * nodes + cast.identity, count * cast.identity + k)
-        yield Replica(number[node], arcs, time, loose)
+        number = (generation * count + k) * nodes + kin
+        yield Replica(number[node], arcs, time, loose, class_of, class_of[node[1::2]])
 
         cycle += 1
         turnover = turnover or continuation.find_turnover(summary, node)
-        cast, earlier = continuation.next_cast(summary, node, cast, turnover, cycle, rng)
-        summary = continuation.vary_plans(first, rng)._replace(community=cast.community)
+        cast, earlier = continuation.next_cast(summary, node, class_of, cast, turnover, cycle, rng)
+        summary = continuation.vary_plans(first, rng)

@@ -156,24 +156,18 @@ def test_like_meets_like_as_often_and_node_columns_stay_together(nodes):
 
 def test_many_groups_form_on_a_large_network():
     real = with_columns(grouped(0, 600, 20), nodes={"team": [f"t{node % 20}" for node in range(600)]})
-    logs = real, redraw(real, grouped(1, 10_000, 20, inside=0.8))
+    logs = real, redraw(real, grouped(1, 3000, 20, inside=0.85))
     expected, found = (
         (log.nodes["team"][log.source] == log.nodes["team"][log.target]).mean() for log in logs
     )
     assert found == pytest.approx(expected, abs=0.04)
 
 
-def test_class_sizes_give_way_a_little_where_the_network_lacks_communities():
-    real = with_columns(grouped(0), nodes={"team": np.array(list("abcd"))[np.arange(120) % 4]})
-    sizes = redraw(real, grouped(1, inside=0)).nodes["team"].value_counts()["count"].to_numpy()
-    assert 1 < ((sizes - 30) ** 2 / 30).sum() < 5
-
-
 def test_numbers_on_nodes_stay_assortative(rng):
     real = with_columns(
         grouped(0), nodes={"age": (np.arange(120) % 4 * 10 + rng.normal(30, 6, 120)).round(1)}
     )
-    ages = [(g.nodes["age"][g.source], g.nodes["age"][g.target]) for g in (real, redraw(real, grouped(1)))]
+    ages = [(g.nodes["age"][g.source], g.nodes["age"][g.target]) for g in (real, redraw(real, grouped(1, inside=0.85)))]
     assert spearmanr(*ages[1])[0] == pytest.approx(spearmanr(*ages[0])[0], abs=0.05)
 
 

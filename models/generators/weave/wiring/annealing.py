@@ -9,18 +9,23 @@ from tempoloom.models import progress
 from tempoloom.models.compiled import hot, signed
 from tempoloom.models.generators.weave.residuals import Residuals, clear, commit, cost, new_residuals
 from tempoloom.models.generators.weave.state import Summary
+from tempoloom.models.generators.weave.wiring import contacts
 from tempoloom.models.generators.weave.wiring import statistics as stat
+from tempoloom.models.generators.weave.wiring.contacts import Contacts, exchange_classes
 from tempoloom.models.generators.weave.wiring.deltas import delta_nodes, delta_triangles, record
 from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, swap, untangle
 from tempoloom.models.generators.weave.wiring.proposals import StubGroups, partner
 from tempoloom.models.generators.weave.wiring.shards import Earlier, Shard, cut_shards
 from tempoloom.models.generators.weave.wiring.statistics import Tables, new_tables
-from tempoloom.models.graph.arrays import Doubles, Index, grouped, offsets, shuffle_groups
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets, shuffle_groups
+from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.graph.random import RandomState, new_random_state, uniform
 from tempoloom.models.parallel import in_parallel
 
 _INVERSE_TEMPERATURES = np.geomspace(1, 100, 24)
 """The inverse temperature of each round."""
+_HOTTER, _HEAVY_VISITS = np.geomspace(1e-4, 1, 30), 30_000
+"""The rounds that come first where nodes have classes, and the most proposals in each."""
 _GAUGED = 500
 """Swaps per round that are only measured."""
 _RANK_CORRELATION = 0.9
@@ -72,15 +77,26 @@ def closure(summary: Summary, node: Index) -> Doubles:
     return np.asarray(np.mean(3 * both / np.maximum(both.sum(axis=1, keepdims=True), 1e-9), axis=0))
 
 
-def wire(summary: Summary, effort: float, rng: np.random.Generator, earlier: Earlier | None = None) -> Index:
+def wire(
+    summary: Summary,
+    effort: float,
+    rng: np.random.Generator,
+    earlier: Earlier | None = None,
+    classes: NodeClasses | None = None,
+) -> Index:
     """Draw a node for each end. `effort` is the share of `_WORK` to use."""
     node, tied = np.empty(len(summary.group), np.int32), summary.shards[-1]
     ends = shuffle_groups(summary.group + 1, rng)
     node[ends[summary.group[ends] >= 0]] = summary.members
     node[tied + 1 :: 2] = node[tied::2]
+    shards = list(cut_shards(summary, node, earlier))
+    wanted = [None] * len(shards)
+    if classes and shards:
+        counts = [contacts.count_pairs(classes, each.nodes[each.node], _sent(each)) for each in shards]
+        wanted = list(contacts.share_out(classes, np.array(counts)))
     tasks = [
-        partial(_wire_shard, shard, target, effort * len(shard.node) / tied, rng.spawn(1)[0])
-        for shard, target in zip(cut_shards(summary, node, earlier), summary.structure, strict=True)
+        partial(_wire_shard, shard, target, classes, pairs, effort * len(shard.node) / tied, rng.spawn(1)[0])
+        for shard, target, pairs in zip(shards, summary.structure, wanted, strict=True)
     ]
     for (start, stop), wired in zip(pairwise(summary.shards), in_parallel(tasks), strict=True):
         node[start:stop] = wired
@@ -88,13 +104,38 @@ def wire(summary: Summary, effort: float, rng: np.random.Generator, earlier: Ear
     return node
 
 
-def _wire_shard(shard: Shard, target: Doubles, effort: float, rng: np.random.Generator) -> Index:
+def _wire_shard(
+    shard: Shard,
+    target: Doubles,
+    classes: NodeClasses | None,
+    wanted: Doubles | None,
+    effort: float,
+    rng: np.random.Generator,
+) -> Index:
     graph, groups = _start(shard, rng)
     target = target.copy()
     target[stat.RETURNING_TIES] = shard.earlier.tie_share * len(shard.node) / 2
     target[stat.RETURNING_EVENTS] = shard.earlier.event_share * len(shard.arcs)
-    _anneal(graph, new_tables(shard, graph), groups, target, effort, rng)
+    matrix = Contacts()
+    if classes and wanted is not None:
+        own, sent = classes._replace(of_node=classes.of_node[shard.nodes]), _sent(shard)
+        matrix, activity = (
+            contacts.new_contacts(own, graph.node, sent, wanted),
+            sent + sent[np.arange(len(sent)) ^ 1],
+        )
+        of_communities = np.bincount(shard.community[graph.node], activity)
+        if contacts.are_communities(wanted, of_communities, target[stat.EVENTS_INSIDE]):
+            shard, target[[stat.TIES_INSIDE, stat.EVENTS_INSIDE]] = (
+                shard._replace(community=own.of_node),
+                np.nan,
+            )
+        _place_heavy_ties(graph, new_tables(shard, graph)._replace(contacts=matrix), groups, rng)
+    _anneal(graph, new_tables(shard, graph)._replace(contacts=matrix), groups, target, effort, rng)
     return shard.nodes[graph.node]
+
+
+def _sent(shard: Shard) -> Ints:
+    return np.bincount(shard.arcs, minlength=len(shard.node))
 
 
 def _start(shard: Shard, rng: np.random.Generator) -> tuple[Graph, StubGroups]:
@@ -116,6 +157,30 @@ def _start(shard: Shard, rng: np.random.Generator) -> tuple[Graph, StubGroups]:
     return graph, StubGroups(group, group[graph.end], offsets(np.bincount(group)), ends)
 
 
+def _place_heavy_ties(graph: Graph, tables: Tables, groups: StubGroups, rng: np.random.Generator) -> None:
+    """Anneal toward the contact matrix alone, from so hot that even the heaviest tie can change classes."""
+    weight, events = tables.contacts.weight.copy(), tables.plans["events"].repeat(2)
+    ends = rng.choice(len(events), min(_HEAVY_VISITS, 10 * len(events)), p=events / events.sum()).astype(
+        np.int32
+    )
+    for beta in _HOTTER:
+        tables.contacts.weight[:] = beta * weight
+        _try_classes(graph, tables, groups, rng.permutation(ends), new_random_state(rng))
+
+
+@hot
+def _try_classes(graph: Graph, tables: Tables, groups: StubGroups, ends: Index, random: RandomState) -> None:
+    for end in ends:
+        i = signed(end)
+        j = partner(graph, tables, groups, i, random)
+        if j < 0:
+            continue
+        if exchange_classes(graph, tables.contacts, i, j, 1.0) < -np.log(uniform(random)):
+            swap(graph, i, j)
+        else:
+            exchange_classes(graph, tables.contacts, i, j, -1.0)
+
+
 def _anneal(
     graph: Graph, tables: Tables, groups: StubGroups, target: Doubles, effort: float, rng: np.random.Generator
 ) -> None:
@@ -125,10 +190,12 @@ def _anneal(
     visits = groups.ends.repeat(np.rint(np.sqrt(tables.plans["events"][groups.ends >> 1])).astype(np.int64))
     least = min(effort * _WORK, _MOST_WORK_PER_TIE * ties)
     pace = _try(graph, tables, groups, residuals, rng.choice(visits, 8 * min(_GAUGED, ties)), moments, random)
+    of_contacts = tables.contacts.weight.copy()
     for done, beta in enumerate(_INVERSE_TEMPERATURES):
         progress.report("wiring", done / len(_INVERSE_TEMPERATURES))
         _try(graph, tables, groups, residuals, rng.choice(visits, min(_GAUGED, ties)), moments, random)
         residuals.weight[:] = beta * _weights(target, residuals.residual, moments)
+        tables.contacts.weight[:] = beta * of_contacts
         budget = max(least, ties * min(_PROPOSALS_PER_TIE * pace, _WORK_PER_TIE)) / len(_INVERSE_TEMPERATURES)
         # A round goes through the groups in order, which keeps its reads close together.
         chosen = visits[np.sort(rng.integers(len(visits), size=int(budget / pace) + 1))]
@@ -168,6 +235,8 @@ def _try(
         clear(residuals)
         delta_nodes(graph, tables, i, j, residuals.change)
         allowance = -np.log(uniform(random)) - cost(residuals, 0, stat.TRIANGLES)
+        allowance -= exchange_classes(graph, tables.contacts, i, j, 1.0)
+        exchange_classes(graph, tables.contacts, i, j, -1.0)
         if allowance < -_SLACK and not gauging:
             continue
         work += delta_triangles(graph, tables, i, j, residuals.change)
@@ -179,6 +248,7 @@ def _try(
                 moments[1, k] += residuals.change[k] ** 2
         elif cost(residuals, stat.TRIANGLES, stat.STATISTICS) < allowance:
             commit(residuals)
+            exchange_classes(graph, tables.contacts, i, j, 1.0)
             record(graph, tables, i, j, residuals.change)
             swap(graph, i, j)
     return _PROPOSAL_WORK + work / len(ends)

@@ -11,6 +11,7 @@ from scipy.special import comb
 from tempoloom.models.compiled import hot, signed, step, unsigned
 from tempoloom.models.generators.weave.bits import count_bits, lowest_bit, quick_log2
 from tempoloom.models.generators.weave.clock import PHASES, WINDOWS
+from tempoloom.models.generators.weave.wiring.contacts import Contacts
 from tempoloom.models.generators.weave.wiring.graph import Graph, degree_of, find, new_graph
 from tempoloom.models.generators.weave.wiring.shards import Shard
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records, Singles, run_starts
@@ -96,6 +97,7 @@ class Tables(NamedTuple):
     """The ties of the cycle before."""
     earlier_events: Ints
     """Per tie of that graph."""
+    contacts: Contacts = Contacts()
 
 
 def new_tables(shard: Shard, graph: Graph) -> Tables:
