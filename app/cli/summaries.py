@@ -40,6 +40,9 @@ def inspection(seen: "Inspection") -> Iterator[str]:
     ]
     dropped = [(name, None, None, "dropped") for name in seen.dropped]
     yield from table([("COLUMN", "TABLE", "READ AS", "IN A NETWORK"), *rows, *dropped])
+    if seen.rules:
+        yield ""
+        yield from table([("RULES THAT A NETWORK KEEPS",), *zip(seen.rules)])
     yield ""
     yield from table([list(seen.preview[0]), *(list(row.values()) for row in seen.preview)])
 

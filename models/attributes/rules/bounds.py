@@ -16,6 +16,7 @@ from tempoloom.models.attributes.rules.rule import (
     floats,
     overwrite,
     share_kept,
+    times,
     verdicts,
 )
 from tempoloom.models.attributes.rules.sample import Sample
@@ -52,7 +53,7 @@ class Side(Rule):
         return frame[self.column].cast(pl.Float64, strict=False) * self.sign >= 0
 
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
-        return overwrite(frame, self.column, frame[self.column].abs() * self.sign)
+        return overwrite(frame, self.column, times(frame[self.column].abs(), self.sign))
 
 
 class Bound(Rule):
@@ -154,7 +155,7 @@ class Bound(Rule):
         return frame[list(self.low)].max_horizontal() if self.low else frame[list(self.high)].min_horizontal()
 
     def _gap(self, frame: pl.DataFrame) -> pl.Series:
-        return (frame[self.column] - self._base(frame)) * (1 if self.low else -1)
+        return times(frame[self.column] - self._base(frame), 1 if self.low else -1)
 
 
 def _spread(values: Doubles) -> float:

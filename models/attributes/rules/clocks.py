@@ -175,7 +175,7 @@ class Rising(Rule):
         return verdicts(kept, value)
 
     def left_open(self, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
-        return frame[self.column] * 0
+        return frame[self.column] - frame[self.column]
 
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
         knots, elapsed = np.array(self.times) - self.times[0], (log.time - self.times[0]).astype(np.float64)

@@ -17,6 +17,7 @@ from tempoloom.models.attributes.rules.rule import (
     floats,
     overwrite,
     share_kept,
+    times,
     verdicts,
 )
 from tempoloom.models.attributes.rules.sample import Sample
@@ -95,7 +96,7 @@ class Counter(Rule):
         step = step if step.dtype.is_numeric() else step.cast(pl.Float64, strict=False)
         group = group_of(self.owner, Ties(log))
         return pl.DataFrame(
-            {"value": frame[self.column], "step": step * self.sign, "group": group, "time": log.time}
+            {"value": frame[self.column], "step": times(step, self.sign), "group": group, "time": log.time}
         )
 
 

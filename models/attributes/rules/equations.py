@@ -15,6 +15,7 @@ from tempoloom.models.attributes.rules.rule import (
     Wording,
     floats,
     overwrite,
+    times,
     verdicts,
 )
 from tempoloom.models.graph.arrays import Bools, Doubles
@@ -82,7 +83,7 @@ class Formula(Frozen):
         if all(column.dtype.is_integer() for column in columns):
             columns = [column.cast(pl.Int128) for column in columns]
             if self.factor is None and set(weights) <= {1, -1}:
-                return reduce(add, map(mul, columns, map(int, weights)))  # type: ignore[no-any-return]
+                return reduce(add, map(times, columns, map(int, weights)))
             if self.factor == 1 and set(weights) == {1}:
                 return reduce(mul, columns)
         return pl.Series(self.evaluate(np.array([floats(column) for column in columns])))
@@ -91,11 +92,13 @@ class Formula(Frozen):
         """`size` is that of a step of the result."""
         if self.factor is None:
             terms = ((name, weight * size / wording.size(name)) for name, weight in self.weights.items())
-            parts = [f"{'-' if k < 0 else '+'} {_times(abs(k))}{wording.name(name)}" for name, k in terms]
+            parts = [
+                f"{'-' if k < 0 else '+'} {_coefficient(abs(k))}{wording.name(name)}" for name, k in terms
+            ]
             return " ".join(sorted(parts, key=lambda part: part[0] == "-")).removeprefix("+ ")
         factor = self.factor * size / np.prod([wording.size(name) ** k for name, k in self.weights.items()])
         parts = [f"{'*' if power > 0 else '/'} {wording.name(name)}" for name, power in self.weights.items()]
-        return _times(factor) + " ".join(parts).removeprefix("* ")
+        return _coefficient(factor) + " ".join(parts).removeprefix("* ")
 
 
 class Case(Frozen):
@@ -144,7 +147,10 @@ class Equation(Rule):
             first, weight = max(case.formula.weights.items(), key=lambda each: each[1] == 1)
             if self.below_zero == "avoided" and case.formula.factor is None and weight == 1:
                 short = values.set((values >= 0).fill_null(False), None)
-                frame, values = overwrite(frame, first, frame[first] - 2 * short, self.decimals), values.abs()
+                frame, values = (
+                    overwrite(frame, first, frame[first] - short - short, self.decimals),
+                    values.abs(),
+                )
             values = values.clip(0) if self.below_zero == "clipped" else values
             frame = overwrite(frame, self.column, values, self.decimals)
         return frame
@@ -166,5 +172,5 @@ def agree(expected: Doubles, actual: Doubles, decimals: int) -> Bools:
         return np.asarray(abs(expected - actual) <= tolerance(actual, decimals))
 
 
-def _times(factor: float) -> str:
+def _coefficient(factor: float) -> str:
     return "" if np.isclose(factor, 1) else f"{factor:.6g} * "

@@ -74,6 +74,11 @@ def floats(column: pl.Series) -> Doubles:
     return column.cast(pl.Float64, strict=False).to_numpy()
 
 
+def times(column: pl.Series, factor: int) -> pl.Series:
+    """A series of 128-bit numbers refuses a plain `*`."""
+    return column * pl.Series([factor], dtype=pl.Int8)
+
+
 def verdicts(kept: object, *operands: Doubles) -> pl.Series:
     """`kept` as a result of `Rule.holds`: null where an operand is blank."""
     return pl.Series(np.asarray(kept)).set(pl.Series(np.logical_or.reduce(np.isnan(operands))), None)
