@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -162,7 +162,10 @@ def node_rows(log: EdgeLog) -> Rows:
     rows = Rows(Holders.of(np.arange(log.node_count)))
     busy = activity(log)
     rows.add("role", Feature(lambda: Classes(roles(log), 4)))
-    rows.add("activity", Feature(lambda: _bands(busy, 4), lambda: busy, smooth=True, structural=True))
+    bands = partial(_bands, busy, 4, among=busy[busy > 0])  # a node table may list many without events
+    rows.add(
+        "activity", Feature(bands, lambda: pl.Series(busy).replace(0, None), smooth=True, structural=True)
+    )
     return rows
 
 
@@ -198,7 +201,8 @@ def local_seconds(log: EdgeLog) -> Ints:
     return log.time // (clock.ticks_per_second or 1) + clock.offset
 
 
-def _bands(quantity: Ints, count: int) -> Classes:
-    """Classes of about equal size. Equal quantities stay together."""
-    cuts = np.sort(quantity)[np.arange(1, count) * len(quantity) // count]
+def _bands(quantity: Ints, count: int, among: Ints | None = None) -> Classes:
+    """Classes of about equal size, among all the quantities or some. Equal ones stay together."""
+    among = quantity if among is None else among
+    cuts = np.sort(among)[np.arange(1, count) * len(among) // count]
     return Classes(np.searchsorted(cuts, quantity), count)

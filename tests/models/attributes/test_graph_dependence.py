@@ -167,7 +167,10 @@ def test_numbers_on_nodes_stay_assortative(rng):
     real = with_columns(
         grouped(0), nodes={"age": (np.arange(120) % 4 * 10 + rng.normal(30, 6, 120)).round(1)}
     )
-    ages = [(g.nodes["age"][g.source], g.nodes["age"][g.target]) for g in (real, redraw(real, grouped(1, inside=0.85)))]
+    ages = [
+        (g.nodes["age"][g.source], g.nodes["age"][g.target])
+        for g in (real, redraw(real, grouped(1, inside=0.85)))
+    ]
     assert spearmanr(*ages[1])[0] == pytest.approx(spearmanr(*ages[0])[0], abs=0.05)
 
 
