@@ -145,6 +145,7 @@ class Client:
         """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
         log = next((fields[name] for name in ("file", "real") if name in fields), None)
         job = Job.model_validate_json(self._submit(path, fields))
+        fits = fits and fields.get("epsilon") is None  # a private fit treats columns in a way of its own
         try:
             uploaded = not isinstance(log, Remote)
             if "dataset" in job.links and (uploaded or fits):

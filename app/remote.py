@@ -38,11 +38,6 @@ class Remote(Generic[Described]):
     def links(self) -> dict[str, str]:
         return self.about.links
 
-    @property
-    def guarantee(self) -> Guarantee | None:
-        """Of a differentially private generator or network."""
-        return getattr(self.about, "guarantee", None)
-
     def delete(self) -> None:
         """Remove it from the service, with all that was made from it."""
         self.client.connection.call("DELETE", self.links["self"])
@@ -61,6 +56,10 @@ class RemoteDataset(Remote[Dataset]):
 
 
 class RemoteGenerator(Remote[Generator]):
+    @property
+    def guarantee(self) -> Guarantee | None:
+        return self.about.guarantee
+
     def sample(self, **options: Any) -> "RemoteNetwork":
         return self.client.sample(self, **options)
 
@@ -76,6 +75,10 @@ class RemoteNetwork(Remote[Network]):
     @property
     def seed(self) -> int | None:
         return self.about.options.seed
+
+    @property
+    def guarantee(self) -> Guarantee | None:
+        return self.about.guarantee
 
     @property
     def has_node_table(self) -> bool:

@@ -70,4 +70,5 @@ class Attempt:
             "advice": report.sharing.advice,
             "closeness": report.closeness,
             "error": report.error,
+            "owner_only": report.owner_only,
         }

@@ -32,16 +32,10 @@ def _generator(intake: Intake, stream: BinaryIO) -> Findings:
     stream.seek(0)
     with blaming("file"):
         generator = Generator.loads(stream.read())
-    about = generator.description
     return Findings(
         drafts=stored.store_generator(generator, intake.holder),
-        options=about.options.model_dump(),
-        details={
-            "events": about.events,
-            "holds_log": about.holds_log,
-            "has_ids": about.ids is not None,
-            "facts": Facts(outline=about.outline),
-        },
+        options=generator.description.options.model_dump(),
+        details=stored.about(generator),
     )
 
 

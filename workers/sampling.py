@@ -3,6 +3,7 @@
 A network is published before it is judged, so that neither the report nor its audit can cost it.
 """
 
+import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -12,24 +13,45 @@ import polars as pl
 from sqlalchemy import update
 
 from tempoloom.models import progress
+from tempoloom.models.differential.release import Release
 from tempoloom.models.files.write import write
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.workers import database, files, joined, stored
+from tempoloom.workers import database, files, joined, spending, stored
 from tempoloom.workers.attempt import Attempt
 from tempoloom.workers.tables import File, Resource
 
 
 def fit(attempt: Attempt) -> None:
-    _fit(attempt, attempt.resource)
+    """Fit the job's generator, unless an earlier attempt has, and publish it."""
+    made = attempt.resource
+    row = made if made.kind == "generator" else stored.resource(made.generator_id)
+    if files.find(row.id, "generator"):
+        return
+    options = FitOptions(**row.options)
+    if options.epsilon is None:
+        log = attempt.log
+        progress.report("fitting", 0)
+        generator = generators.fit(log, options)
+    else:
+        with progress.span(0, 0.1):
+            release = _release(attempt, row, options)
+        with progress.span(0.1, 1):
+            generator = generators.fit_release(release, options)
+        with database.transaction() as db:  # only now are its size and period known
+            db.execute(
+                update(Resource).filter_by(id=row.id).values(details=row.details | stored.about(generator))
+            )
+    stored.store_generator(generator, attempt.claim.holder, row.id)
+    attempt.publish()
 
 
 def generate(attempt: Attempt) -> None:
     with progress.span(0, 0.3):
-        _fit_once(attempt)
+        fit(attempt)
     with progress.span(0.3, 1):
         sample(attempt)
 
@@ -52,7 +74,7 @@ def sample(attempt: Attempt) -> None:
 
 def base(attempt: Attempt) -> None:
     with progress.span(0, 0.5):
-        _fit_once(attempt)
+        fit(attempt)
     with progress.span(0.5, 1):
         _sample_base(attempt)
 
@@ -79,18 +101,16 @@ def judge(attempt: Attempt) -> None:
     attempt.compare(network, CompareOptions(audit=attempt.job.arguments["audit"]), share)
 
 
-def _fit(attempt: Attempt, row: Resource) -> None:
-    log = attempt.log
-    progress.report("fitting", 0)
-    generator = generators.fit(log, FitOptions(**row.options))
-    stored.store_generator(generator, attempt.claim.holder, row.id)
-
-
-def _fit_once(attempt: Attempt) -> None:
-    generator = stored.resource(attempt.resource.generator_id)
-    if files.find(generator.id, "generator") is None:
-        _fit(attempt, generator)
+def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Release:
+    """A generator's one measurement. Nothing is made from it until it is kept, by one attempt only."""
+    if files.find(generator.id, "release") is None:
+        release = generators.measure(attempt.log, options)
+        spending.record(generator, release.guarantee)
+        text = io.BytesIO(release.model_dump_json().encode())
+        files.store(text, "release", attempt.claim.holder, generator.id)
         attempt.publish()
+    with stored.opened(generator.id, "release") as stream:
+        return Release.model_validate_json(stream.read())
 
 
 def _sample_base(attempt: Attempt) -> Stream:
@@ -103,6 +123,9 @@ def _sample_base(attempt: Attempt) -> Stream:
         "has_node_table": network.has_node_table,
         "copies": network.copies,
     }
+    if guarantee := network.guarantee:
+        attempt.save("statement.html", lambda stream: stream.write(guarantee.html().encode()), text=False)
+        attempt.details["guarantee"] = guarantee.model_dump()
     return network
 
 

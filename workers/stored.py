@@ -21,9 +21,9 @@ from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files, readings
-from tempoloom.workers.errors import Deleted, blaming
+from tempoloom.workers.errors import Deleted, Document, blaming
 from tempoloom.workers.files import path_of
-from tempoloom.workers.findings import SYNTHETIC_OPTIONS
+from tempoloom.workers.findings import SYNTHETIC_OPTIONS, Facts
 from tempoloom.workers.tables import Resource
 
 
@@ -81,15 +81,28 @@ def generator(resource_id: str) -> Generator:
         return Generator.loads(stream.read())
 
 
+def about(fitted: Generator) -> Document:
+    """A generator's details, all from the generator itself."""
+    described = fitted.description
+    return {
+        "events": described.events,
+        "holds_log": described.holds_log,
+        "has_ids": described.ids is not None,
+        "facts": Facts(outline=described.outline).model_dump(mode="json"),
+        "guarantee": fitted.guarantee and fitted.guarantee.model_dump(),
+    }
+
+
 def store_generator(fitted: Generator, holder: str, resource_id: str | None = None) -> list[str]:
-    """Draft the file that is sampled and, if it differs, the one without real ids. Return their names."""
-    about = fitted.description
-    forms = {"generator": True}
-    if about.ids is not None and not about.holds_log:
-        forms["generator without ids"] = False
-    for name, with_ids in forms.items():
-        files.store(io.BytesIO(fitted.dumps(with_ids=with_ids)), name, holder, resource_id)
-    return list(forms)
+    """Draft the file that is sampled, the one without real ids, and the statement. Return their names."""
+    contents = {"generator": fitted.dumps(with_ids=fitted.description.ids is not None)}
+    if fitted.description.ids is not None and not fitted.description.holds_log:
+        contents["generator without ids"] = fitted.dumps()
+    if fitted.guarantee:
+        contents["statement.html"] = fitted.guarantee.html().encode()
+    for name, content in contents.items():
+        files.store(io.BytesIO(content), name, holder, resource_id)
+    return list(contents)
 
 
 def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:

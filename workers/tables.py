@@ -142,6 +142,20 @@ class Chunk(Table):
     data: Mapped[bytes]
 
 
+class Measurement(Table):
+    """An ε that was spent on a file. The row outlives its generator and dataset, as what was released may."""
+
+    __tablename__ = "measurements"
+    __table_args__ = (Index(None, "owner", "log_sha256"),)
+
+    generator_id: Mapped[str] = mapped_column(primary_key=True)
+    owner: Mapped[str]
+    log_sha256: Mapped[str]
+    epsilon: Mapped[float]
+    delta: Mapped[float]
+    protect: Mapped[str]
+
+
 class Worker(Table):
     __tablename__ = "workers"
 

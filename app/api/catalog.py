@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Select, String, case, cast, func, or_, sel
 from sqlalchemy.orm import Session, aliased, joinedload, selectinload
 
 from tempoloom.app.api import schemas, views
+from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.sharing import TITLES
-from tempoloom.workers import database, deletion, files, jobs, logs
+from tempoloom.workers import database, deletion, files, jobs, logs, spending
 from tempoloom.workers.errors import NotFound
 from tempoloom.workers.tables import Job, Kind, Resource
 
@@ -28,7 +29,13 @@ def find(owner: str, kind: Kind, resource_id: str) -> Resource:
 
 def get(owner: str, kind: Kind, resource_id: str) -> Any:
     """A resource, as the schema of its kind."""
-    return views.resource(find(owner, kind, resource_id))
+    return shown([find(owner, kind, resource_id)])[0]
+
+
+def shown(rows: Sequence[Resource]) -> list[Any]:
+    datasets = [row.id for row in rows if row.kind == "dataset"]
+    spent = spending.totals(datasets) if datasets else {}
+    return [views.resource(row, privacy_spent=spent.get(row.id)) for row in rows]
 
 
 def page(
@@ -43,14 +50,14 @@ def page(
     query = RESOURCES.filter_by(owner=owner, kind=kind, **filters).where(*map(_mentions, (q or "").split()))
     with database.session() as db:
         rows, more = _page(db, query, Resource, limit, after, filters | ({"q": q} if q else {}))
-    return schemas.Page(items=[views.resource(row) for row in rows], next=more and f"/v1/{kind}s?{more}")
+    return schemas.Page(items=shown(rows), next=more and f"/v1/{kind}s?{more}")
 
 
-def methods(generator_ids: Collection[str]) -> dict[str, str]:
-    """The method of each of these generators."""
+def fittings(generator_ids: Collection[str]) -> dict[str, FitOptions]:
+    """The options of each of these generators."""
     with database.session() as db:
         rows = db.execute(select(Resource.id, Resource.options).where(Resource.id.in_(generator_ids)))
-        return {generator_id: options["method"] for generator_id, options in rows}
+        return {generator_id: FitOptions(**options) for generator_id, options in rows}
 
 
 def dependents(owner: str, kind: Kind, resource_id: str, *, keep_copies: bool = False) -> schemas.Dependents:
@@ -94,7 +101,7 @@ def jobs_by_id(ids: Collection[str]) -> dict[str, tuple[str, schemas.Job]]:
     """Many jobs in one query, each with its owner."""
     with database.session() as db:
         rows = db.scalars(JOBS.where(Job.id.in_([each for each in ids if re.fullmatch(ID, each)]))).all()
-        return {row.id: (row.owner, _shown(db, row)) for row in rows}
+        return {row.id: (row.owner, _shown_job(db, row)) for row in rows}
 
 
 def job_page(
@@ -108,7 +115,7 @@ def job_page(
     query = JOBS.filter_by(owner=owner, **{"parent_id": None} | filters)
     with database.session() as db:
         rows, more = _page(db, query, Job, limit, after, filters)
-        return schemas.Page(items=[_shown(db, row) for row in rows], next=more and f"/v1/jobs?{more}")
+        return schemas.Page(items=[_shown_job(db, row) for row in rows], next=more and f"/v1/jobs?{more}")
 
 
 def cancel(owner: str, job_id: str) -> schemas.Job:
@@ -155,6 +162,6 @@ def _page(
     return rows[:limit], urlencode(filters | {"limit": limit, "after": rows[limit - 1].id})
 
 
-def _shown(db: Session, row: Job) -> schemas.Job:
+def _shown_job(db: Session, row: Job) -> schemas.Job:
     has_parts = row.state == "running" and row.queue is None
     return views.job(row, db.scalars(select(Job).filter_by(parent_id=row.id)).all() if has_parts else ())

@@ -14,7 +14,7 @@ from tempoloom.models.generators.streaming.sizes import check_sample, copies_for
 from tempoloom.models.options.base import draw_seed
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, Method, SampleOptions, check_private
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import readings
 from tempoloom.workers.errors import Document, NotReady, blaming
@@ -47,9 +47,11 @@ def generator(order: Order, form: forms.GeneratorForm) -> Resource:
 
 @as_job
 def generate(order: Order, form: forms.GenerateForm) -> Resource:
-    check_sample(form.method, 0, form.share(SampleOptions))  # what can be refused before the log is read
+    fitting, sampling = form.share(FitOptions), form.share(SampleOptions)
+    check_private(fitting, sampling)
+    check_sample(form.method, 0, sampling)  # what can be refused before the log is read
     real, _ = _dataset(order, form)
-    fitted = _generator(order, real, form.share(FitOptions).model_copy(update={"seed": None}))
+    fitted = _generator(order, real, fitting.model_copy(update={"seed": None}))
     made = _network(order, "generate", fitted, form)
     fitted.job_id = made.job_id
     return made
@@ -133,7 +135,7 @@ def _facts(order: Order, row: Resource) -> Facts | None:
         intake = Intake(dataset_id=row.dataset_id, reading=readings.of(row))
         with taken_in(intake, {}, order.owner) as findings:
             row.details["facts"] = findings.details["facts"]
-    return Facts(**row.details["facts"]) if "facts" in row.details else None
+    return Facts(**facts) if (facts := row.details.get("facts")) else None
 
 
 def _check_audit(facts: Facts | None) -> None:
@@ -149,7 +151,9 @@ def _synthetic(form: forms.Form) -> Document:
 
 def _generator(order: Order, source: Resource, options: FitOptions) -> Resource:
     events = source.details["inspection"]["events"]
-    details = {"events": events, "holds_log": METHODS[options.method].holds_log, "has_ids": True}
+    details: Document = {"events": events, "holds_log": METHODS[options.method].holds_log, "has_ids": True}
+    if options.epsilon is not None:  # nothing about it may follow from the real size or period
+        details |= {"events": None, "has_ids": False, "facts": None}
     return order.add("generator", source, options, details)
 
 
@@ -162,13 +166,14 @@ def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) ->
     fitted = FitOptions(**source.options)
     seed = next(seed for seed in (form.seed, fitted.seed, draw_seed()) if seed is not None)
     options = form.share(SampleOptions).model_copy(update={"seed": seed})
+    check_private(fitted, options)
     if options.keep_ids and not source.details["has_ids"]:
         raise BadOption("This generator was saved without the real ids.", field="keep_ids")
     uploaded = source.dataset_id is None
     if form.audit and uploaded:
         raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
     facts = _facts(order, source)
-    events = check_sample(fitted.method, source.details["events"], options, facts and facts.outline)
+    events = check_sample(fitted.method, source.details["events"] or 0, options, facts and facts.outline)
     if form.audit:
         _check_audit(facts)
     made = order.add("network", source, options)

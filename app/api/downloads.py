@@ -31,6 +31,7 @@ FORMS = {
     "edges.parquet": Form("application/vnd.apache.parquet", "{stem}-synthetic.parquet"),
     "edges.jsonl": Form("application/x-ndjson", "{stem}-synthetic.jsonl"),
     "nodes.csv": Form("text/csv", "{stem}-synthetic-nodes.csv"),
+    "statement.html": Form("text/html"),
     "report": Form("application/json"),
     "report.html": Form("text/html"),
 }

@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 
 from tempoloom.app.api import catalog, create, downloads, forms, routing, schemas
 from tempoloom.app.api.access import Owner
+from tempoloom.models.options.generating import FitOptions, check_with_ids
 
 
 def download(
@@ -15,6 +16,7 @@ def download(
     with_ids: Annotated[bool, Query(description="Include the real node ids, which keep_ids needs.")] = False,
 ) -> Response:
     generator = catalog.find(owner, "generator", generator_id)
+    check_with_ids(FitOptions(**generator.options), with_ids)
     removes_ids = not with_ids and generator.details["has_ids"] and not generator.details["holds_log"]
     return downloads.response(request, generator, "generator without ids" if removes_ids else "generator")
 
@@ -44,3 +46,4 @@ routing.add_download_route(
     "The generator. One that holds the log has its ids in any case.",
     download,
 )
+routing.add_statement(router, "generator")

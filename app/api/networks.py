@@ -28,4 +28,5 @@ routing.add_download(router, "network", "edges.csv", "The events, in the form of
 routing.add_download(router, "network", "edges.parquet", "The events, as Parquet.")
 routing.add_download(router, "network", "edges.jsonl", "The events, as JSON Lines.")
 routing.add_download(router, "network", "nodes.csv", "The node table.")
+routing.add_statement(router, "network")
 routing.add_reports(router, "network", "The report on closeness and copying")

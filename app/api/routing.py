@@ -139,6 +139,10 @@ def add_download_route(
     router.head(f"/{{id}}/{end}", include_in_schema=False)(endpoint)
 
 
+def add_statement(router: APIRouter, kind: Kind) -> None:
+    add_download(router, kind, "statement.html", "With `epsilon`: its guarantee, as a page to hand over.")
+
+
 def add_reports(router: APIRouter, kind: Kind, what: str) -> None:
     add_download(router, kind, "report", f"{what}, as JSON.")
     add_download(router, kind, "report.html", f"{what}, as a page that needs no other file.")

@@ -6,10 +6,11 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from tempoloom.models.errors import Choice
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.inspection import Inspection
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions, Unit
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.report.sharing import Advice
 
@@ -85,20 +86,35 @@ class Resource(Schema):
     links: Links
 
 
+class Spent(Schema):
+    """The guarantee of all the differentially private generators of one file, taken together."""
+
+    epsilon: float
+    delta: float
+    protect: Unit = Field(description="node only if each of them protects nodes.")
+    measurements: int = Field(description="One for each fit, deleted and failed ones included.")
+
+
 class Dataset(Resource):
     """An uploaded log."""
 
     options: ReadOptions
     inspection: Inspection
+    privacy_spent: Spent | None = Field(
+        default=None, description="On its file, in every reading, copy and upload of the same bytes."
+    )
 
 
 class Generator(Resource):
     """A fitted model."""
 
     options: FitOptions
-    events: int = Field(description="Of the log that it was fitted on.")
+    events: int | None = Field(
+        description="Of the log that it was fitted on. With epsilon, a noisy count, and null until the fit."
+    )
     holds_log: bool = Field(description="Whether its file contains the real events.")
     has_ids: bool = Field(description="Whether it can be sampled with keep_ids.")
+    guarantee: Guarantee | None = Field(default=None, description="If it is differentially private.")
 
 
 class Judged(Resource):
@@ -108,6 +124,10 @@ class Judged(Resource):
     advice: Advice | None = Field(default=None, description="Whether to hand the network over.")
     closeness: str | None = Field(default=None, examples=["Very close"])
     error: float | None = Field(default=None, description="The report's error: 0 is the same as the log.")
+    owner_only: bool = Field(
+        default=False,
+        description="The network is differentially private, but its report and these figures are not.",
+    )
 
 
 class Network(Judged):
@@ -117,6 +137,7 @@ class Network(Judged):
     options: SampleOptions = Field(description="With the seed that is used.")
     events: int | None = None
     nodes: int | None = None
+    guarantee: Guarantee | None = Field(default=None, description="If it is differentially private.")
     has_node_table: bool = Field(
         default=False, description="Without one, nodes.csv lists just the ids and has no link."
     )

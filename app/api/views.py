@@ -22,6 +22,7 @@ DOWNLOADS = {  # stored name: link, and the end of the path
     "edges.parquet": ("parquet", "edges.parquet"),
     "edges.jsonl": ("jsonl", "edges.jsonl"),
     "nodes.csv": ("nodes", "nodes.csv"),
+    "statement.html": ("statement", "statement.html"),
     "report": ("report", "report"),
     "report.html": ("report_html", "report.html"),
 }
@@ -29,15 +30,18 @@ DOWNLOADS = {  # stored name: link, and the end of the path
 
 def state(row: Resource) -> str:
     """A generator is usable as soon as it is stored, though its job goes on to sample."""
-    return "succeeded" if row.job is None or (row.kind == "generator" and row.files) else row.job.state
+    is_stored = row.kind == "generator" and any(file.name == "generator" for file in row.files)
+    return "succeeded" if row.job is None or is_stored else row.job.state
 
 
-def resource(row: Resource) -> Any:
+def resource(row: Resource, **more: object) -> Any:
     job_link = {"job": f"/v1/jobs/{row.job_id}"} if row.job_id else {}
     links = {"self": path(row)} | job_link | _sources(row) | _downloads(row)
     names = ("id", "name", "job_id", "dataset_id", "generator_id", "network_id", "options", "created_at")
     fields = {name: getattr(row, name) for name in names}
-    return SCHEMAS[row.kind].model_validate(fields | row.details | {"state": state(row), "links": links})
+    return SCHEMAS[row.kind].model_validate(
+        fields | row.details | more | {"state": state(row), "links": links}
+    )
 
 
 def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:

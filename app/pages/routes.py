@@ -10,7 +10,7 @@ from tempoloom.app.api import catalog, schemas, views
 from tempoloom.app.api.access import Owner
 from tempoloom.app.api.routing import After, Search
 from tempoloom.app.pages.rendering import page
-from tempoloom.models.options.generating import Method
+from tempoloom.models.options.generating import FitOptions, Method
 from tempoloom.models.report.render.page import stylesheet
 from tempoloom.workers import database, quota, readings
 from tempoloom.workers.findings import Facts
@@ -29,7 +29,7 @@ def home(request: Request, owner: Owner) -> Response:
     lists = {kind: catalog.page(owner, kind, RECENT) for kind in kinds}
     with database.session() as db:
         stored = quota.used(db, owner)
-    return page(request, "home.html", lists=lists, methods=_methods(lists["network"]), stored=stored)
+    return page(request, "home.html", lists=lists, fittings=_fittings(lists["network"]), stored=stored)
 
 
 @router.get("/datasets/{id}")
@@ -39,11 +39,11 @@ def dataset(request: Request, owner: Owner, id: str, augment: Method | None = No
     return page(
         request,
         "dataset.html",
-        dataset=views.resource(row),
+        dataset=catalog.shown([row])[0],
         node_table=readings.of(row).node_table,
         facts=_facts(row),
         lists=lists,
-        methods=_methods(lists["network"]),
+        fittings=_fittings(lists["network"]),
         next_names=_next_names(row),
         augment=augment,
     )
@@ -57,7 +57,7 @@ def _add_list(kind: Kind) -> None:
         source = catalog.get(owner, "dataset", dataset_id) if dataset_id else None
         found = catalog.page(owner, kind, after=after, dataset_id=dataset_id, q=q)
         return page(
-            request, "list.html", kind=kind, found=found, methods=_methods(found), dataset=source, q=q
+            request, "list.html", kind=kind, found=found, fittings=_fittings(found), dataset=source, q=q
         )
 
 
@@ -69,20 +69,21 @@ def _add_result(kind: Kind) -> None:
         made = views.resource(row)
         source = catalog.find(owner, "dataset", made.dataset_id) if made.dataset_id else None
         values: dict[str, Any] = {"kind": kind, "made": made, "job": job}
-        values["dataset"] = source and views.resource(source)
+        values["dataset"] = source and catalog.shown([source])[0]
         if kind == "network":
-            values["generator"] = catalog.get(owner, "generator", made.generator_id)
+            generator = catalog.find(owner, "generator", made.generator_id)
+            values["generator"] = views.resource(generator)
             values["next_name"] = source and _next_names(source)[kind]
-            values["facts"] = _facts(row)
+            values["facts"] = _facts(generator)
         return page(request, "network.html" if kind == "network" else "result.html", **values)
 
 
-def _methods(found: schemas.Page[Any]) -> dict[str, str]:
-    return catalog.methods([item.generator_id for item in found.items if isinstance(item, schemas.Network)])
+def _fittings(found: schemas.Page[Any]) -> dict[str, FitOptions]:
+    return catalog.fittings([item.generator_id for item in found.items if isinstance(item, schemas.Network)])
 
 
 def _facts(row: Resource) -> Facts | None:
-    return Facts(**row.details["facts"]) if "facts" in row.details else None
+    return Facts(**facts) if (facts := row.details.get("facts")) else None
 
 
 def _next_names(source: Resource) -> dict[Kind, str]:

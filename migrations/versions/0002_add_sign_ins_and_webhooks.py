@@ -1,4 +1,4 @@
-"""Add sign-ins, webhooks, and the index by which keys take turns."""
+"""Add sign-ins, webhooks, private measurements, and the index by which keys take turns."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -34,3 +34,14 @@ def upgrade() -> None:
         sa.Column("secret", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("owner", name=op.f("webhook_secrets_pkey")),
     )
+    op.create_table(
+        "measurements",
+        sa.Column("generator_id", sa.String(), nullable=False),
+        sa.Column("owner", sa.String(), nullable=False),
+        sa.Column("log_sha256", sa.String(), nullable=False),
+        sa.Column("epsilon", sa.Double(), nullable=False),
+        sa.Column("delta", sa.Double(), nullable=False),
+        sa.Column("protect", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("generator_id", name=op.f("measurements_pkey")),
+    )
+    op.create_index(op.f("measurements_owner_log_sha256_idx"), "measurements", ["owner", "log_sha256"])

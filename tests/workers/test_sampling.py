@@ -1,23 +1,20 @@
 """A large network, made in parts. This process plays the API and the workers, with smaller thresholds."""
 
-import contextlib
 import hashlib
 import io
-import tempfile
 
 import polars as pl
 import pytest
-from starlette.datastructures import UploadFile
 
 import tempoloom
 from tempoloom.app.api import catalog, create, edit, forms
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.generators.streaming import sizes, stream
 from tempoloom.workers import database, jobs, joined, work
-from tempoloom.workers.readers import readers
 from tempoloom.workers.setup import migrate
 from tempoloom.workers.tables import Job
 from tests.service import small_log
+from tests.workers.uploads import uploaded
 
 NODES = "\n".join(["id,team", *(f"user{n},{'red' if n < 15 else 'blue'}" for n in range(30))]).encode()
 OPTIONS = {"seed": 1, "scale": 20}
@@ -29,14 +26,8 @@ def job(configure, monkeypatch):
         monkeypatch.setattr(module, name, events)
     configure(part_events=3000)
     migrate()
-    uploads = {"file": small_log(), "nodes": NODES}
-    with contextlib.ExitStack() as stack:
-        for name, content in uploads.items():
-            (file := stack.enter_context(tempfile.TemporaryFile())).write(content)
-            uploads[name] = UploadFile(file, filename=f"{name}.csv")
+    with uploaded(file=small_log(), nodes=NODES) as uploads:
         yield create.generate("local", forms.GenerateForm(**uploads, **OPTIONS))
-    readers().close()
-    readers.cache_clear()
 
 
 def work_on(fails=None):

@@ -1,4 +1,8 @@
-"""The pages are driven in headless Chromium. With SCREENSHOTS set to a folder, each state is saved there."""
+"""The pages are driven in headless Chromium.
+
+FIREFOX=PATH drives that Firefox instead, SITE=postgres runs them on PostgreSQL and Redis, and with
+SCREENSHOTS set to a folder, each state is saved there.
+"""
 
 import os
 import shutil
@@ -67,7 +71,10 @@ class Visitor:
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or missing("chromium"))
+        if firefox := os.environ.get("FIREFOX"):
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            yield playwright.chromium.launch(executable_path=shutil.which("chromium") or missing("chromium"))
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_results_are_told_apart_searched_and_renamed(user):
     user.field("Audit").uncheck()
     user.look("scale")
     user.go("Generate")
-    user.sees("800 events")
+    user.sees("Weave, scale 2, from 2030-01-01")
     assert re.match(rb".*\n[a-z]+\d+,[a-z]+\d+,189\d{7},", user.download())
     assert "jsonl" not in user.shown()["links"]
     user.open("Sample again")
@@ -58,7 +58,8 @@ def test_results_are_told_apart_searched_and_renamed(user):
     user.look("sample-again")
     user.field("Scale").fill("1")
     user.go("Sample")
-    user.sees("400 events")
+    assert user.shown()["options"]["scale"] == 1
+    expect(user.page.get_by_role("link", name="Download CSV")).to_be_visible()
     user.open("Rename")
     user.field("New name").fill("Ledger for 100% vendor")
     user.go("Save")
@@ -85,6 +86,25 @@ def test_the_page_names_the_columns_with_stand_ins_and_lets_them_through(user):
     user.go("Generate")
     assert b"Zyxel-Q" in user.download()
     user.sees("Keep it private.")
+
+
+def test_a_private_network_has_a_statement_and_its_cost_is_shown(user):
+    user.upload(example.example() + b"\n\n")  # bytes that no other test spends on
+    dataset = user.page.url
+    user.field("What ε hides").select_option("node")
+    user.press("Generate")
+    user.sees("protect needs epsilon")
+    user.field("What ε hides").select_option("")
+    user.field("Differential privacy, ε").fill("8")
+    user.go("Generate")
+    user.sees("Fit to share. It is differentially private, with ε = 8")
+    expect(user.page.frame_locator("iframe").locator("body")).to_contain_text("For the log's owner only")
+    assert "ε (epsilon)</th><td>8<" in user.download("Statement").decode()
+    user.look("private")
+    user.go("Delete")
+    user.page.goto(dataset)
+    user.sees("Spent on this log so far: ε = 8 and δ = 1e-06, in 1 private fit.")
+    user.look("spent")
 
 
 def test_hostile_names_stay_text_and_dead_links_are_pages(user):
