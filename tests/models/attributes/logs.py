@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.infer.times import find_dates
 from tempoloom.models.layout import Clock, Column, Layout
 from tempoloom.models.log import EdgeLog
@@ -37,6 +38,10 @@ def with_columns(log, nodes=None, **columns):
     )
     dates = find_dates(attributes, layout.clock)
     return replace(log, attributes=attributes, nodes=nodes, layout=layout, dates=dates)
+
+
+def screen(log):
+    return Screen(log, "events").notes() + Screen(log, "nodes").notes()
 
 
 def stored(log):
