@@ -102,11 +102,14 @@ def fit_and_stream(
         return real, generator.stream(**dict(sampling))
 
 
-def report_on(real: EdgeLog, network: Stream, *, audit: bool) -> Report:
-    """The second half of `generate`."""
+def report_on(real: EdgeLog, network: Stream, *, audit: bool, brief: bool = False) -> Report:
+    """The second half of `generate`. A `brief` report measures only part of a large network."""
     from tempoloom.models.report.compare import compare  # loads numba
 
-    return compare(real, network.measured(), CompareOptions(audit=audit), share=network.measured_share)
+    measured, share = (
+        (network.base, 1 / network.copies) if brief else (network.measured(), network.measured_share)
+    )
+    return compare(real, measured, CompareOptions(audit=audit), share=share, brief=brief)
 
 
 def compare(real: EdgeLog | Source, synthetic: EdgeLog | Source, /, **options: Any) -> Report:

@@ -2,6 +2,7 @@
 
 python -m benchmarks.report            real logs, odd shapes and motifs
 python -m benchmarks.report --large    also 10 million events
+python -m benchmarks.report --summary  what the summary of `generate` adds at 3 million events
 """
 
 import argparse
@@ -101,11 +102,25 @@ def motif_rows() -> Iterator[list[object]]:
         yield [case, *seconds, seconds[0] / seconds[1], f"{np.sum(counts):,.0f}", f"{total:,}"]
 
 
+def time_summary() -> None:
+    """One component with heavy hubs. The time includes loading the report's compiled code."""
+    rng, count = np.random.default_rng(0), 3 * MILLION
+    ends, times = 150_000 * rng.random((2, count)) ** 4, np.sort(rng.integers(10**8, size=count))
+    real, other = EdgeLog.of(*ends, times), EdgeLog.of(*rng.permuted(ends, axis=1), times)
+    wall, cpu = time.perf_counter(), time.process_time()
+    compare(real, other, CompareOptions(), brief=True).headlines()
+    table(["Seconds", "CPU seconds"], [[time.perf_counter() - wall, time.process_time() - cpu]])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--summary", action="store_true")
     parser.add_argument("--case", choices=CASES, help="time one report in this process")
     arguments = parser.parse_args()
+    if arguments.summary:
+        time_summary()
+        return
     if arguments.case:
         time_report(arguments.case)
         return

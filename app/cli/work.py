@@ -100,7 +100,7 @@ def generate(
     needed = audit or report is not None or bool(required)
     with showing_progress():
         with progress.span(0, 0.7):
-            network, measure = _generate(log, server, options | {"nodes": nodes}, audit, summary or needed)
+            network, measure = _generate(log, server, options | {"nodes": nodes}, audit, summary, needed)
         # What has gone down a pipe cannot be taken back, so there the report comes first.
         withheld = output == STDOUT and bool(required) and bool(required.unmet(measure()))
         with progress.span(0.7, 0.8):
@@ -115,15 +115,15 @@ def generate(
 
 
 def _generate(
-    log: Path, server: str | None, options: dict[str, Any], audit: bool, measured: bool
+    log: Path, server: str | None, options: dict[str, Any], audit: bool, summary: bool, needed: bool
 ) -> tuple["Stream | RemoteNetwork", Callable[[], "Report"]]:
-    """The network, and a function that gives its report."""
+    """The network, and a function that gives its report, which is brief unless it is `needed`."""
     verbs = _verbs(server)
     if server:
-        network, findings = verbs.generate(log, report=measured, audit=audit, **options)
+        network, findings = verbs.generate(log, report=summary or needed, audit=audit, **options)
         return network, lambda: findings
     real, network = verbs.fit_and_stream(log, options, audit=audit)
-    return network, cache(lambda: verbs.report_on(real, network, audit=audit))
+    return network, cache(lambda: verbs.report_on(real, network, audit=audit, brief=not needed))
 
 
 @takes(FitOptions, ReadOptions)

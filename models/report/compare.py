@@ -22,7 +22,7 @@ from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
 from tempoloom.models.report.report import Audit, Drawing, Figure, Origin, Report, Section, Size
 from tempoloom.models.report.views.alignment import Pairing, align_times, pair_nodes, scale_of
 from tempoloom.models.report.views.columns import Columns
-from tempoloom.models.report.views.periods import lead_of, like_periods
+from tempoloom.models.report.views.periods import first_stretch, lead_of, like_periods
 from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
 
@@ -47,8 +47,13 @@ class Survey(NamedTuple):
     """By section and name."""
 
 
-def compare(real: EdgeLog, synthetic: EdgeLog, options: CompareOptions, *, share: float = 1) -> Report:
-    """The report. `synthetic` may be whole replicas that hold this `share` of a larger network's nodes."""
+def compare(
+    real: EdgeLog, synthetic: EdgeLog, options: CompareOptions, *, share: float = 1, brief: bool = False
+) -> Report:
+    """The report. `synthetic` may be whole replicas that hold this `share` of a larger network's nodes.
+
+    If `brief`, large logs are measured on their first stretch alone.
+    """
     for log, name in ((real, "real log"), (synthetic, "network")):
         if len(log) == 0:
             raise Unsuitable(f"The {name} has no events to compare.")
@@ -63,7 +68,7 @@ def compare(real: EdgeLog, synthetic: EdgeLog, options: CompareOptions, *, share
         with progress.span(0, split):
             audit = _audit(real, synthetic, provenance)
     with progress.span(split, 1):
-        return _compare(real, synthetic, options, provenance, audit, share)
+        return _compare(real, synthetic, options, provenance, audit, share, brief)
 
 
 def _audit(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Audit:
@@ -94,13 +99,16 @@ def _compare(
     provenance: Provenance | None,
     audit: Audit,
     share: float,
+    brief: bool,
 ) -> Report:
     progress.report("indexing both logs", 0)
     columns = Columns(real, provenance.fitting.keep_values if provenance and provenance.fitting else ())
     periods, lead = like_periods(real, network, provenance), lead_of(real, provenance)
-    views = _views(periods.real, periods.synthetic, lead, columns)
     # A copy may come from any time, but past its first period our own network only goes on in the same way.
     searched = real, periods.synthetic if provenance else network
+    if brief and (first := first_stretch(periods, lead)):
+        periods, searched = first, first[:2]
+    views = _views(periods.real, periods.synthetic, lead, columns)
     whole = views if searched == periods[:2] else _views(*searched, lead, columns)
 
     tasks: list[Any] = [partial(_survey, log, views.real) for log in (views.shuffle, *views[:2])]

@@ -12,6 +12,8 @@ from tempoloom.models.report.wording import show
 DAY = 86_400
 LIKE_SPAN = 1.5
 """An outside network whose span is within this factor of the log's was meant to cover the same period."""
+BRIEF = 500_000
+"""Events of both logs in a brief report. Up to twice as many are measured whole. More would take longer."""
 
 
 class Periods(NamedTuple):
@@ -62,3 +64,23 @@ def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None)
         f"{kept[0]} of the real events and {kept[1]} of the synthetic ones."
     )
     return Periods(parts[0], parts[1], [note])
+
+
+def first_stretch(periods: Periods, lead: int) -> Periods | None:
+    """Both logs up to the time by which they have `BRIEF` events. None if they have few more."""
+    logs = periods[:2]
+    if (total := sum(map(len, logs))) <= 2 * BRIEF:
+        return None
+    times = align_times(*logs, lead)[:2]
+    last = max(time[len(time) * BRIEF // total] for time in times)
+    real, network = (
+        log.take(slice(np.searchsorted(time, last, "right"))) for log, time in zip(logs, times, strict=True)
+    )
+    if len(real) + len(network) == total:
+        return None
+    part = show(len(real) / len(periods.real), "share")
+    note = (
+        f"For speed, these figures are those of the first {part} of the real events, and of the network over "
+        "the same time. A saved report (--report) measures all."
+    )
+    return Periods(real, network, [*periods.notes, note])

@@ -6,6 +6,7 @@ import pytest
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.report.compare import compare
+from tempoloom.models.report.views import periods
 from tests.models.report.logs import as_generated, chatter, disguised, report_on
 
 WEEK = 7 * 86_400
@@ -53,3 +54,12 @@ def test_a_part_of_a_large_network_is_judged_at_its_own_scale():
     report = compare(REAL, as_generated(REAL, REAL, scale=50), CompareOptions(), share=1 / 50)
     assert (report.scale, report.error, report.generator.options.scale) == (1, 0, 50)
     assert "2% of the network's nodes" in report.notes[0]
+
+
+def test_a_brief_report_measures_the_first_stretch_of_large_logs_and_says_so(monkeypatch):
+    monkeypatch.setattr(periods, "BRIEF", 400)
+    rng = np.random.default_rng(0)
+    real, network = (EdgeLog.of(*rng.integers(40, size=(2, 1000)), np.arange(1000)) for _ in range(2))
+    report = compare(real, network, CompareOptions(), brief=True)
+    assert (report.real.events, report.synthetic.events) == (201, 201)
+    assert "first 20% of the real events" in report.headlines()[-1]
