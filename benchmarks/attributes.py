@@ -1,6 +1,7 @@
 """How well extra columns keep their distributions and dependences, and what the model costs.
 
 python -m benchmarks.attributes [weave] [taggen] [real] [cost]
+python -m benchmarks.attributes wide OTHER_CHECKOUT    fit 1,000 columns here, and with another version
 
 "real" draws the columns on the real graph, which shows the attribute model apart from any generator.
 """
@@ -9,13 +10,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.stats import ks_2samp
 
-from benchmarks.common import LOGS, table
+from benchmarks.common import LOGS, run, table
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.read import read
@@ -198,7 +201,23 @@ def cost() -> Iterator[list[object]]:
         yield [f"{events:,}", columns, *seconds, len(model.model_dump_json()) // 1000]
 
 
+def wide(checkouts: list[Path]) -> Iterator[list[object]]:
+    """Whole commands, after one on a small log that compiles."""
+    with TemporaryDirectory() as scratch:
+        files = Path(scratch, "narrow.csv"), Path(scratch, "wide.csv")
+        for file, log in zip(files, (made_up(3000, 2), made_up(3000, 997)), strict=True):
+            ends = pl.DataFrame({"source": log.source, "target": log.target, "timestamp": log.time})
+            pl.concat([ends, log.attributes], how="horizontal").write_csv(file)
+        for checkout in checkouts:
+            command = "env", "-C", checkout, sys.executable, "-m", "tempoloom", "fit"
+            _, fitted = (run(*command, file, "-o", Path(scratch, "generator")) for file in files)
+            yield [checkout.name, f"{fitted.cpu_seconds:.1f}", f"{fitted.seconds:.1f}"]
+
+
 def main(words: list[str]) -> None:
+    if words[0] == "wide":
+        table(["Checkout", "CPU seconds", "Seconds"], wide([Path.cwd(), *map(Path, words[1:])]))
+        return
     if methods := [word for word in words if word != "cost"]:
         table(["Log", "Measure", "Real", *methods], fidelity(methods))
     if "cost" in words:

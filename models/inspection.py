@@ -4,7 +4,7 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.rules.search import find_rules
-from tempoloom.models.attributes.screen import ColumnNote, screen
+from tempoloom.models.attributes.screen import ColumnNote, Screen
 from tempoloom.models.errors import Choice
 from tempoloom.models.files.frames import Style, chunks
 from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
@@ -103,6 +103,7 @@ def understand(
     first, last = as_text(log.time[[0, -1]], clock)
     start = next(chunks([log.take(slice(PREVIEW_ROWS))], Style.of(log)))
     preview = start.spelt(escaped=False).cast(pl.String)
+    screen = Screen(log, "events")
     return log, Inspection(
         events=len(log),
         nodes=log.node_count,
@@ -131,8 +132,8 @@ def understand(
         nodes_matched=reading.matched_nodes,
         alternatives=table.alternatives,
         recipe=reading.recipe,
-        attributes=screen(log),
-        rules=[rule.text for rule in find_rules(log)],
+        attributes=screen.notes() + Screen(log, "nodes").notes(),
+        rules=[rule.text for rule in find_rules(screen)],
         skips=reading.skips,
         notes=table.notes,
         warnings=table.warnings,

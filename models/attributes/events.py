@@ -40,7 +40,7 @@ class EventColumn(Frozen):
             values, owner = each
             return values.name != layout.label, values.name in derived, owner is None, values.n_unique()
 
-        related = RelatedPairs(events.ties, rng) if columns else None
+        related = RelatedPairs(events.ties, len(columns), rng) if columns else None
         models = []
         for values, owner in sorted(columns, key=turn):
             codebook = Codebook.of(values, layout.columns)

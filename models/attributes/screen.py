@@ -31,11 +31,6 @@ class ColumnNote(Frozen):
     """How many of its real values pass only because keep_values names it."""
 
 
-def screen(log: EdgeLog, keep_values: Collection[str] = ()) -> list[ColumnNote]:
-    """A note for each extra column: those of the events, then those of the node table."""
-    return Screen(log, "events", keep_values).notes() + Screen(log, "nodes", keep_values).notes()
-
-
 def check_keep_values(log: EdgeLog, keep_values: Collection[str]) -> None:
     names = [name for frame in (log.attributes, log.nodes) if frame is not None for name in frame.columns]
     for name in keep_values:

@@ -1,5 +1,6 @@
 """Judges an extra column by its name and its values: is it kept, replaced or left out?"""
 
+import re
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,9 +59,9 @@ class Judge:
         return Holders.of(log.source, log.target) if self.of_events else Holders.of(self._rows)
 
     @cached_property
-    def _telling_ids(self) -> pl.Series:
+    def _telling_ids(self) -> set[str]:
         """Ids too long to match a category by chance, as "A" or "12" might."""
-        return self.log.ids.filter(self.log.ids.str.len_chars() > 2).str.to_lowercase()
+        return set(self.log.ids.filter(self.log.ids.str.len_chars() > 2).str.to_lowercase())
 
     @cached_property
     def _numeric_ids(self) -> pl.Series:
@@ -151,9 +152,9 @@ class Judge:
 
     def _mention_nodes(self, texts: pl.Series) -> pl.Series:
         """Which texts are a node's id, or have one among their words."""
-        ids, text = self._telling_ids.implode(), pl.first().str.to_lowercase()
-        in_words = text.str.extract_all(r"[\w@.-]*\w").list.eval(pl.element().is_in(ids)).list.any()
-        return texts.to_frame().select(text.is_in(ids) | in_words).to_series()
+        ids, lower = self._telling_ids, texts.str.to_lowercase()
+        found = [text in ids or not ids.isdisjoint(re.findall(r"[\w@.-]*\w", text)) for text in lower]
+        return pl.Series(found, dtype=pl.Boolean)
 
     def _drawn_from_ids(self, distinct: pl.Series) -> bool:
         """Whether the numbers are ids, where numbers somewhat larger or smaller mostly are not."""

@@ -145,7 +145,7 @@ def _alphabets(ids: pl.Series) -> Alphabets:
         if some.str.contains(pattern).sum() > len(some) / 2:
             return tuple(PLACEHOLDERS.get(character, character) for character in template)
     prefix, count = Counter(some.str.extract("^(0x|[A-Za-z]*)")).most_common(1)[0] if len(some) else ("", 0)
-    if count < max(len(some) / 2, MIN_NODES) or not harmless([prefix]):
+    if count < max(len(some) / 2, MIN_NODES) or not (prefix and harmless([prefix])):
         prefix = ""
     rests = [text.removeprefix(prefix) for text in some if text.startswith(prefix)] or ["1"]
     masks = [re.sub("[A-Za-z0-9]", "x", rest) for rest in rests]

@@ -3,6 +3,7 @@
 A value is only ever drawn in a cell where it was seen, which is what keeps rules between columns.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -80,15 +81,27 @@ def _shortlist(outcome: View, table: Rows, rows: Ints, structural: bool) -> list
     }
     rows = affordable(rows, len(views))
     wanted = Classes(outcome.classes(rows), outcome.feature.classes.size)
-    gains = {}
+    gains: dict[str, float] = {}
+    by_size = defaultdict(list)
     for name, view in views.items():
-        gain = _information(_tabulate(view.classes(rows), wanted, 1, view.feature.classes.size))[0]
-        if gain > 0 and view.feature.smooth and outcome.feature.smooth:
-            gain -= _information_of_trend(view.scores(rows), outcome.scores(rows))  # the latent keeps that
-        if gain > 0:
-            gains[name] = gain
+        by_size[view.feature.classes.size].append(name)
+    for size, alike in by_size.items():
+        batch = LARGEST_TABLE // (size * wanted.size) + 1
+        for names in (alike[start : start + batch] for start in range(0, len(alike), batch)):
+            group = np.array([views[name].classes(rows) for name in names])
+            group += size * np.arange(len(names))[:, None]
+            gains.update(
+                zip(names, _information(_tabulate(group, wanted, len(names), size)).tolist(), strict=True)
+            )
+    smooth = [name for name, gain in gains.items() if gain > 0 and views[name].feature.smooth]
+    if smooth and outcome.feature.smooth:  # the latent keeps their trends
+        of_trends = _information_of_trends(
+            np.array([views[name].scores(rows) for name in smooth]), outcome.scores(rows)
+        )
+        gains.update((name, gains[name] - part) for name, part in zip(smooth, of_trends, strict=True))
+    telling = [name for name in views if gains[name] > 0]
     # Columns go before the graph and the time: the rules between them are the ones that must hold.
-    return sorted(gains, key=lambda name: (views[name].feature.structural, -gains[name]))[:SHORTLIST]
+    return sorted(telling, key=lambda name: (views[name].feature.structural, -gains[name]))[:SHORTLIST]
 
 
 def _may_stand_alone(view: View, table: Rows, rows: Ints, group: Ints, sizes: Floats) -> Bools:
@@ -107,7 +120,9 @@ def _may_stand_alone(view: View, table: Rows, rows: Ints, group: Ints, sizes: Fl
 
 def _tabulate(group: Ints, outcome: Classes, cells: int, size: int) -> Floats:
     """Counts of rows, [cell, class, outcome]."""
-    counts = np.bincount(group * outcome.size + outcome.of_row, minlength=cells * size * outcome.size)
+    counts = np.bincount(
+        (group * outcome.size + outcome.of_row).ravel(), minlength=cells * size * outcome.size
+    )
     return counts.reshape(cells, size, outcome.size).astype(np.float64)
 
 
@@ -127,6 +142,8 @@ def _entropy(counts: Floats) -> Floats:
     return entropy
 
 
-def _information_of_trend(x: Floats, y: Floats) -> float:
-    """What two normal variables with the same correlation would tell of each other, with a margin."""
-    return float(-np.log(1.000001 - np.corrcoef(x, y)[0, 1] ** 2) / 2 + WEAKEST)
+def _information_of_trends(x: Floats, y: Floats) -> Floats:
+    """Per line of x, what normal variables with its correlation with y tell of each other, with a margin."""
+    x, y = x - x.mean(axis=1, keepdims=True), y - y.mean()
+    squared = (x @ y) ** 2 / np.maximum(np.einsum("ij,ij->i", x, x) * (y @ y), 1e-12)
+    return np.asarray(-np.log(1.000001 - squared.astype(np.float64).clip(max=1)) / 2 + WEAKEST)

@@ -64,10 +64,9 @@ class Codebook(Frozen):
         if units.null_count() > column.null_count():  # wide numbers are many times slower
             units = column.cast(pl.Int128, strict=False)
         filled, units = units.is_not_null().to_numpy(), units.fill_null(0)
-        low, high = units.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
-        if dtype_for(max(-low, high)) is object:
-            return Coded(np.array(units.to_list(), object), filled)
-        return Coded(units.cast(pl.Int64).to_numpy(), filled)
+        whole = units.to_numpy() if units.dtype == pl.Int64 else np.array(units.to_list(), object)
+        largest = max(-int(whole.min(initial=0)), int(whole.max(initial=0)))
+        return Coded(whole.astype(dtype_for(largest), copy=False), filled)
 
     def overlay(self, coded: Coded, given: pl.Series | None) -> Coded:
         """`coded`, with the values of `given` where that has any."""

@@ -97,8 +97,11 @@ def between(low: int, high: int, rng: np.random.Generator) -> int:
 
 def rounded(spans: list[Span]) -> tuple[Span, ...]:
     """Weights become shares, too coarse for anyone to work out which nodes' counts they add up."""
-    total = sum(span.share for span in spans)
-    return tuple(Span(float(f"{span.share / total:.3g}"), *span[1:]) for span in spans)
+    shares = np.array([span.share for span in spans], np.float64)
+    shares /= shares.sum()
+    return tuple(
+        Span(float(f"{share:.3g}"), *span[1:]) for share, span in zip(shares.tolist(), spans, strict=True)
+    )
 
 
 def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.random.Generator) -> list[Span]:

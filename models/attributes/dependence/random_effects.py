@@ -46,9 +46,10 @@ class Correlations(NamedTuple):
 class RelatedPairs:
     """Random pairs of events, for each field of `Correlations`. Every column is measured on the same ones."""
 
-    def __init__(self, ties: Ties, rng: np.random.Generator) -> None:
+    def __init__(self, ties: Ties, columns: int, rng: np.random.Generator) -> None:
         log = ties.log
-        rounds = int(np.clip(MOST_ROWS // len(log), 1, 16))  # rare labels in small logs need several
+        # Rare labels in small logs need several rounds, which a wide table cannot afford.
+        rounds = int(np.clip(MOST_ROWS // (len(log) * (1 + columns // 16)), 1, 16))
         source, target = log.source, log.target
         self.directed = log.layout.directed or log.layout.bipartite
 

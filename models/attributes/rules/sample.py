@@ -35,13 +35,14 @@ class Sample:
         """The numeric columns that vary."""
         self.holders = Holders.of(log.source, log.target).take(self.rows)
         self._categories: dict[str, tuple[pl.Series, Ints]] = {}
+        self._decimals: dict[str, int] = {}
         self._place = {name: place for place, name in enumerate(self.columns)}
         self._reach = max(int((TRIPLES / max(len(self.numbers), 1)) ** 0.5), 12)
 
     def near(self, name: str, among: Collection[str]) -> list[str]:
         """The other columns that `name` may be derived from, in the table's order."""
         others = [other for other in among if other != name]
-        places = np.array([self._place[other] for other in others], np.int64)
+        places = np.fromiter(map(self._place.__getitem__, others), np.int64)
         nearest = np.argsort(abs(places - self._place[name]), kind="stable")[: self._reach]
         return [others[index] for index in nearest[np.argsort(places[nearest])]]
 
@@ -50,7 +51,9 @@ class Sample:
         return np.array([self.numbers[name][rows] for name in names]).reshape(len(names), len(rows))
 
     def decimals(self, name: str) -> int:
-        return Codebook.of(self.columns[name], self.log.layout.columns).decimals
+        if name not in self._decimals:
+            self._decimals[name] = Codebook.of(self.columns[name], self.log.layout.columns).decimals
+        return self._decimals[name]
 
     def categories(self, name: str) -> tuple[pl.Series, Ints]:
         """A column's values as text, and each row's place among them, or -1 for a blank."""

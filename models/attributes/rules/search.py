@@ -49,9 +49,8 @@ class Finding:
         return float(held.sum() / held.count())
 
 
-def find_rules(log: EdgeLog, keep_values: Collection[str] = ()) -> tuple[Finding, ...]:
+def find_rules(screen: Screen) -> tuple[Finding, ...]:
     """The rules between a log's event columns that a network keeps."""
-    screen = Screen(log, "events", keep_values)
     keys = [note.name for note in screen.notes() if note.action == "replaced"]
     unique = [Unique(column=name) for name in keys if screen.frame[name].drop_nulls().is_unique().all()]
     return tuple(Finding(rule, screen) for rule in (*unique, *search(screen)))

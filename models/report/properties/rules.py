@@ -66,5 +66,4 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
 
 
 def _find(real: View) -> tuple[Finding, ...]:
-    columns = real.setting.columns
-    return find_rules(columns.real, columns.keep_values)
+    return find_rules(real.setting.columns.screens["events"])

@@ -7,10 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tempoloom.models.attributes.screen import screen
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.report.compare import compare
-from tests.models.attributes.logs import DAY, graph, redraw, with_columns
+from tests.models.attributes.logs import DAY, graph, redraw, screen, with_columns
 
 LOG = graph()
 

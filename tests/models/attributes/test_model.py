@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp, spearmanr
 
 from tempoloom.models.attributes.model import AttributeModel
-from tempoloom.models.attributes.screen import OTHER, screen
+from tempoloom.models.attributes.screen import OTHER
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.categories import is_made_up
-from tests.models.attributes.logs import DAY, graph, redraw, with_columns
+from tests.models.attributes.logs import DAY, graph, redraw, screen, with_columns
 
 LOG = graph()
 N = len(LOG)

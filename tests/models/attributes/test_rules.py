@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from tempoloom.models.attributes.rules.search import find_rules
+from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.log import EdgeLog
 from tests.models.attributes.logs import DAY, graph, redraw, with_columns
 
@@ -41,6 +42,10 @@ def ingredients(log, seed=0):
 def logged(log, inputs, seed=0, **derived):
     frame = ingredients(log, seed).select(*inputs, **derived)
     return with_columns(log, **frame.with_columns(c(pl.Float64).round(2)).to_dict())
+
+
+def rules_of(log):
+    return [rule.text for rule in find_rules(Screen(log, "events"))]
 
 
 def rows(log):
@@ -99,7 +104,7 @@ RULES = {
 def test_a_rule_is_found_and_kept_at_any_date(text):
     inputs, made, holds = RULES[text]
     log = logged(graph(EVENTS), inputs, x=made)
-    assert any(text in rule.text for rule in find_rules(log))
+    assert any(text in rule for rule in rules_of(log))
     drawn = rows(redraw(log, later(30)))
     assert drawn.select(holds).to_series().all()
     assert drawn["x"].null_count() == pytest.approx(log.attributes["x"].null_count(), abs=10)
@@ -132,7 +137,7 @@ def test_whole_numbers_of_any_length_keep_their_rules_exactly(unit):
 def test_a_rule_with_a_few_exceptions_is_found_and_one_with_many_is_not():
     def found(exceptions):
         total = pl.when(c("chance") > exceptions).then(c("price") * c("quantity")).otherwise("balance")
-        return [rule.text for rule in find_rules(logged(graph(EVENTS), ["price", "quantity"], x=total))]
+        return rules_of(logged(graph(EVENTS), ["price", "quantity"], x=total))
 
     assert "x = price * quantity" in found(0.02)
     assert "x = price * quantity" not in found(0.3)
@@ -159,7 +164,7 @@ def test_unrelated_columns_have_no_rule(seed, events):
     columns = {f"amount_{k}": rng.lognormal(3, 1, events).round(k % 3) for k in range(4)}
     columns |= {f"count_{k}": rng.poisson(3, events) for k in range(3)}
     columns["kind"] = rng.choice(["credit", "debit"], events)
-    assert [rule.text for rule in find_rules(with_columns(graph(events, 20), **columns))] == []
+    assert rules_of(with_columns(graph(events, 20), **columns)) == []
 
 
 @pytest.mark.parametrize("weekly", [True, False])

@@ -5,9 +5,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tempoloom.models.attributes.screen import OTHER, Screen, screen
+from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.log import EdgeLog
-from tests.models.attributes.logs import graph, with_columns
+from tests.models.attributes.logs import graph, screen, with_columns
 
 LOG = graph(1000, 50)
 N = len(LOG)
