@@ -5,6 +5,7 @@ OpenDP draws from a cryptographic generator that the operating system seeds. Not
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cache
 from math import ceil, log, sqrt
 from typing import Any
 
@@ -36,6 +37,15 @@ def _thresholded(scale: float, threshold: int) -> Measurement:
     return measurements.make_gaussian_threshold(counts, distance, scale, threshold)
 
 
+@cache
+def _least_threshold(scale: float, votes: int, risk: float) -> int:
+    def suffices(threshold: int) -> bool:
+        return bool(_thresholded(scale, threshold).map((votes, votes, votes))[1] <= risk)
+
+    return int(binary_search(suffices, bounds=(votes, votes + ceil(20 * scale) + 2), T=int))
+
+
+@cache
 def rho_for(epsilon: float, delta: float) -> float:
     """The largest ρ that OpenDP converts to at most (ε, δ), to within a thousandth."""
     noise = _gaussian(1.0)
@@ -87,11 +97,7 @@ class Budget:
     def frequent(self, counts: Mapping[str, int], votes: int, share: float, risk: float) -> dict[str, int]:
         """The keys whose noisy counts pass a threshold, where a neighbour differs in so many `votes`."""
         scale, distance = votes * self.sigma(share), (votes, votes, votes)
-        threshold = binary_search(
-            lambda least: _thresholded(scale, least).map(distance)[1] <= risk * self.risk / _MARGIN,
-            bounds=(votes, votes + ceil(20 * scale) + 2),
-            T=int,
-        )
+        threshold = _least_threshold(scale, votes, risk * self.risk / _MARGIN)
         self._spend(*_thresholded(scale, threshold).map(distance))
         # OpenDP 0.16 accounts for counts above the threshold, but also releases those that equal it.
         return dict(sorted(_thresholded(scale, threshold + 1)(dict(counts)).items()))

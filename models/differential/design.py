@@ -3,6 +3,7 @@
 The survey reads this to ask, and the surrogate reads it again to learn what each answer meant.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, sqrt
@@ -14,7 +15,7 @@ from tempoloom.models.differential.estimates import Activity
 from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy
 from tempoloom.models.differential.statistics import DAY
-from tempoloom.models.differential.structure import Closure, LogScale, NodeSum, Role, Shape
+from tempoloom.models.differential.structure import Closure, LogScale, NodeSum, Role, Shape, Windows
 from tempoloom.models.differential.ties import Frame, Ties
 from tempoloom.models.graph.arrays import Doubles, Ints
 
@@ -97,6 +98,11 @@ class Design:
         """Ties up to this weight count in proportion to their events."""
         return ceil(sqrt(self.weights.mean()) - 0.2)
 
+    @cached_property
+    def event_cap(self) -> int:
+        """Likewise for overlaps in short windows, which heavy ties have the most of."""
+        return round(self.weights.mean())
+
     # The second round: degrees, activity, and time within ties.
 
     def second_round(self) -> Questions:
@@ -147,6 +153,10 @@ class Design:
     def gaps(self) -> Doubles:
         return estimates.by_class(self.tables["gaps"], self.gap_edges)
 
+    @property
+    def least_gap(self) -> int:
+        return int(not self.gaps[:, 0].any())
+
     @cached_property
     def activity(self) -> Activity:
         return estimates.activity(self.tables, self.frame, self.trend_width, self.day)
@@ -154,20 +164,28 @@ class Design:
     # The third round: when ties begin, and how they meet at nodes.
 
     def third_round(self) -> Questions:
-        groups: list[tuple[dict[str, Question], float]] = [
+        moments = {
+            f"moment {width} {role.name}": self.moment(width, role)
+            for width in self.widths[1:]
+            for role in self.roles
+        }
+        groups: list[tuple[Mapping[str, Question], float]] = [
             ({"births": statistics.births(self.birth_edges)}, 4),
             ({"assortativity": structure.assortativity(self.degree_scale)}, 2.5),
-            (dict(self.traits), 5),
-            (dict(self.windows), 8),
-            (dict(self.closures), 10),
-            ({name: question for name, (question, _, _) in self.moments.items()}, 8),
+            ({"strangers": structure.strangers()}, 2.5),
+            (self.traits, 4),
+            (self.snapshots, 9),
+            (self.turnover, 3),
+            (self.closures, 12),
+            (moments, 7),
+            ({"gatherings": self.gatherings} if self.closures and moments else {}, 3),
+            ({"crowding": statistics.crowding(self.short_gap)} if self.weights[-1] > 5 else {}, 5),
         ]
         return {name: (each, part / len(group)) for group, part in groups for name, each in group.items()}
 
     @cached_property
     def birth_edges(self) -> Doubles:
-        inner = self.activity.time_at(np.arange(1, _BIRTH_CELLS) / _BIRTH_CELLS).round()
-        return np.unique([0, *inner, self.frame.steps]).astype(np.float64)
+        return np.unique([0, *self._cuts(_BIRTH_CELLS), self.frame.steps]).astype(np.float64)
 
     @cached_property
     def degree_scale(self) -> LogScale:
@@ -209,49 +227,109 @@ class Design:
             traits["receivers"] = structure.trait(lambda ties: 1.0 * (outward(ties) < 1), Shape.ANY, scale)
         return traits
 
-    @cached_property
-    def window_widths(self) -> list[int]:
-        nodes = sum(map(len, self.degrees))
-        counts = [count for count in _WINDOWS if count * nodes <= _MOST_NODE_CELLS] or _WINDOWS[:1]
-        return sorted({ceil(self.frame.steps / count) for count in counts}, reverse=True)
+    def windows(self, count: int) -> Windows:
+        """Of about equal numbers of events."""
+        return Windows.between(self._cuts(count))
+
+    def _cuts(self, count: int) -> Doubles:
+        return np.unique(self.activity.time_at(np.arange(1, count) / count).round())
 
     @cached_property
-    def windows(self) -> dict[str, NodeSum]:
-        """Overlaps in long stretches of time."""
-        steps, found = self.frame.steps, {}
-        for width in self.window_widths:
-            found[f"birth overlap {width}"] = structure.birth_overlap(width, steps)
+    def window_counts(self) -> list[int]:
+        nodes, distinct = (
+            sum(map(len, self.degrees)),
+            {self.windows(count).count: count for count in _WINDOWS[::-1]},
+        )
+        return sorted(count for count in distinct.values() if count * nodes <= _MOST_NODE_CELLS) or [
+            _WINDOWS[0]
+        ]
+
+    @cached_property
+    def snapshots(self) -> dict[str, NodeSum]:
+        """How a node's ties share long windows."""
+        found, cap = {}, 1 + (self.weights.mean() > 2.5)
+        for count in self.window_counts:
+            windows, knee = self.windows(count), max(self.large_degree * 3 / count**0.75, 3)
             for role in self.roles:
-                found[f"overlap {width} {role.name}"] = structure.overlap(width, steps, role, self.cap)
+                if role != Role.EITHER or not self.turns:
+                    found[f"overlap {count} {role.name}"] = structure.overlap(windows, role, self.cap)
+                if role == Role.EITHER or not self.turns:
+                    found[f"nodes {count} {role.name}"] = structure.presence(windows, role, cap, Shape.ANY)
+                    found[f"hubs {count} {role.name}"] = structure.presence(
+                        windows, role, cap, Shape.CROWD, knee
+                    )
+        return {name: each._replace(eras=min(self.eras, each.cells)) for name, each in found.items()}
+
+    @property
+    def eras(self) -> int:
+        """Into how many parts of the period the answers on snapshots are split."""
+        return 5 if self.clarity > 1500 else 3 if self.clarity > 500 else 1
+
+    @cached_property
+    def turnover(self) -> dict[str, NodeSum]:
+        """The nodes that have come by some times, and those that are still there."""
+        found = {}
+        for cut in self._cuts(4).tolist():
+            for name, mark in (
+                (f"nodes before {cut:.0f}", lambda ties, cut=cut: ties.first < cut),
+                (f"nodes after {cut:.0f}", lambda ties, cut=cut: ties.last >= cut),
+            ):
+                found[name] = structure.trait(
+                    lambda ties, mark=mark: 1.0 * mark(ties).repeat(2), Shape.ANY, LogScale(0, 1)
+                )
         return found
 
     @cached_property
-    def moments(self) -> dict[str, tuple[NodeSum, int, Role]]:
-        """Overlaps in short stretches, from the longest to a single step, each with its width and role."""
-        widths = np.unique(np.geomspace(1, self.window_widths[-1], _FINE_WIDTHS + 1).round())[-2::-1]
-        return {
-            f"overlap {width} {role.name}": (
-                structure.overlap(width, self.frame.steps, role, self.cap),
-                width,
-                role,
-            )
-            for width in map(int, widths)
-            for role in self.roles
-        }
+    def large_degree(self) -> int:
+        """Three in four ends are at a node with at most this degree."""
+        degree = np.concatenate(self.degrees)
+        return int(np.quantile(np.append(degree.repeat(degree), 1), 0.75))
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """Of short windows, in steps: from those of the shortest snapshots to a single step."""
+        longest = np.median(np.diff([0, *self._cuts(self.window_counts[-1]), self.frame.steps]))
+        return np.unique(np.geomspace(1, max(longest, 1), _FINE_WIDTHS + 1).round().astype(int))[
+            ::-1
+        ].tolist()
+
+    def moment(self, width: int, role: Role) -> NodeSum:
+        return structure.overlap(Windows.even(width, self.frame.steps), role, self.event_cap)
+
+    @cached_property
+    def gatherings(self) -> Closure:
+        """Triangles whose ties are all at their middle event in one of the longest of the short windows."""
+        return Closure(lambda ties: ties.middle // self.widths[1])
 
     @cached_property
     def closures(self) -> dict[str, Closure]:
-        """Triangles among all ties, among those that begin together, and among the heavy ones."""
+        """Triangles among all ties, among those of one window, and among the heavy ones."""
         if self.frame.two_sided:
             return {}
-        heavy = max(int(np.quantile(self.weights, 0.75)), 2)
+        heavy, large = max(int(np.quantile(self.weights, 0.75)), 2), self.large_degree
+        young, half = self.windows(20), self.birth_edges[len(self.birth_edges) // 2]
         found = {
-            "triangles": Closure(lambda ties: np.zeros(len(ties), np.int64)),
-            "young triangles": Closure(lambda ties: statistics.cell_of(ties.first, self.birth_edges)),
+            "clustering": Closure(lambda ties: np.zeros(len(ties), np.int64)),
+            "triangles": Closure(lambda ties: np.zeros(len(ties), np.int64), large),
+            "young triangles": Closure(
+                lambda ties: young.of(ties.middle),
+                max(large // 8, 1),
+                young.count,
+                min(self.eras, young.count),
+            ),
+            "early triangles": Closure(lambda ties: (ties.first < half) - 1, max(large // 2, 1)),
         }
         if np.mean(self.weights > heavy) > 0.05:
-            found["heavy triangles"] = Closure(lambda ties: (ties.weight > heavy) - 1)
+            found["heavy triangles"] = Closure(lambda ties: (ties.weight > heavy) - 1, max(large // 6, 1))
         return found
+
+    @cached_property
+    def short_gap(self) -> int:
+        """A third of the gaps within ties that are not 0 are shorter."""
+        events = np.bincount(statistics.cell_of(self.weights, statistics.CLASSES), self.weights - 1, 6)[1:]
+        counts = self.gaps.sum(axis=2)
+        counts = events @ (counts / counts.sum(axis=1, keepdims=True).clip(1e-300)) + 1e-9
+        return int(estimates.quantiles(counts[1:], self.gap_edges[1:], np.array([1 / 3]))[0])
 
 
 def _scale(counts: Ints) -> LogScale:

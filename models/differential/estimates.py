@@ -8,13 +8,14 @@ from scipy.optimize import isotonic_regression, least_squares
 
 from tempoloom.models.differential.release import Noisy
 from tempoloom.models.differential.smoothing import differences, extent, smooth
-from tempoloom.models.differential.statistics import DAY, LOOP, MUTUAL, ONE_WAY, WEIGHTS
+from tempoloom.models.differential.statistics import DAY, LOOP, MUTUAL, ONE_WAY, WEIGHTS, cell_of
 from tempoloom.models.differential.ties import Frame
 from tempoloom.models.graph.arrays import Doubles, Ints
 
 _GOLDEN = (5**0.5 - 1) / 2
-_BEND = -0.05
-"""The usual second difference of a heavy tail's log counts, by half octaves. It ends a tail lost in noise."""
+_HALF_OCTAVES = np.unique(np.rint(2 ** np.arange(0, 20.5, 0.5))).astype(np.int64)
+_BENDS = [5, 20], [-0.025, -0.085]
+"""The usual second difference of a heavy tail's log counts, at two cells. It ends a tail in the noise."""
 _MOST_HOURS = 500_000
 
 
@@ -32,17 +33,18 @@ def spread(shares: Doubles) -> Ints:
 
 
 def weights(noisy: Noisy) -> Ints:
-    size = len(WEIGHTS)
-    scale = np.interp(np.arange(size - 2), [0, 2, 5], [1.5, 0.5, 0.12])
+    """The weights of all ties, in rising order."""
+    size, cells = len(_HALF_OCTAVES) - 1, np.arange(len(_HALF_OCTAVES) - 3)
+    scale = np.interp(cells, [0, 2, 5], [1.5, 0.4, 0.05])
     prior = differences([size], [2], 1) / scale[:, None]
-    edges = np.append(WEIGHTS, WEIGHTS[-1] + 1)
-    widths = np.log(np.diff(np.log(np.append(WEIGHTS, 2**0.5 * WEIGHTS[-1]) - 0.5)))
-    counts = smooth(noisy.table, noisy.sigma, prior, prior @ widths + _BEND / scale)
-    # Beyond what can be seen, the tail must fall fast enough for the events in it to be few.
-    for cell in range(extent(noisy.table, noisy.sigma), size):
-        counts[cell] = min(counts[cell], 0.68 * counts[cell - 1])
+    centre = prior @ np.log(np.diff(np.log(_HALF_OCTAVES - 0.5))) + np.interp(cells, *_BENDS) / scale
+    pool = np.eye(len(WEIGHTS))[cell_of(_HALF_OCTAVES[:-1], WEIGHTS)].T
+    counts = smooth(noisy.table, noisy.sigma, prior, centre, pool)
+    for cell in (1, 2):  # many logs have a tie once only, or once each way
+        if not _stands_out(noisy.table[cell:], noisy.sigma, 2.5 + cell / 2):
+            counts[cell:] = 0
     ties = max(round(counts.sum()), 1)
-    return quantiles(counts, edges, (np.arange(ties) + 0.5) / ties)
+    return quantiles(counts, _HALF_OCTAVES, (np.arange(ties) + 0.5) / ties)
 
 
 def kinds(noisy: Noisy, turns: bool, loops: bool) -> Doubles:
@@ -58,8 +60,8 @@ def kinds(noisy: Noisy, turns: bool, loops: bool) -> Doubles:
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def _stands_out(noisy: Doubles, sigma: float) -> bool:
-    return bool(max(noisy.max(), noisy.sum() / np.sqrt(len(noisy))) > 3.5 * sigma)
+def _stands_out(noisy: Doubles, sigma: float, sigmas: float = 3.5) -> bool:
+    return bool(max(noisy.max(), noisy.sum() / np.sqrt(len(noisy))) > sigmas * sigma)
 
 
 def by_class(noisy: Noisy, edges: Ints) -> Doubles:
@@ -137,9 +139,9 @@ class Activity(NamedTuple):
 def activity(tables: dict[str, Noisy], frame: Frame, width: int, day: int) -> Activity:
     """A trend by cells of `width` steps, shaped within each by the weekday and the hour."""
     noisy = tables["trend"]
-    trend, peak = _rhythm(noisy, 0.7), int(noisy.table.argmax())
-    stop = peak + extent(noisy.table[peak:], noisy.sigma / 2)
-    start = peak + 1 - extent(noisy.table[peak::-1], noisy.sigma / 2)
+    trend, clear = _rhythm(noisy, 0.7), np.flatnonzero(noisy.table >= min(4 * noisy.sigma, noisy.table.max()))
+    stop = clear[-1] + extent(noisy.table[clear[-1] :], 1.5 * noisy.sigma)
+    start = clear[0] + 1 - extent(noisy.table[clear[0] :: -1], 1.5 * noisy.sigma)
     times = np.arange(start, stop + 1) * width
     hourly = "hours" in tables and day > 1
     if day and (piece := max(day // 24, 1) if hourly else day) * _MOST_HOURS > frame.steps:
@@ -161,5 +163,6 @@ def _rhythm(noisy: Noisy, scale: float) -> Doubles:
     counts = smooth(noisy.table, noisy.sigma, differences(noisy.shape, [1], scale))
     faint = counts < 1.5 * noisy.sigma
     if faint.any() and not faint.all():
-        counts[faint] *= np.clip(noisy.table[faint].sum() / counts[faint].sum(), 1e-3, 1)
+        sure = noisy.table[faint].sum() - noisy.sigma * np.sqrt(faint.sum())
+        counts[faint] *= np.clip(sure / counts[faint].sum(), 1e-3, 1)
     return counts

@@ -16,23 +16,30 @@ def differences(shape: Sequence[int], orders: Sequence[int], scale: float) -> Do
     return np.asarray(reduce(np.kron, factors) / scale)
 
 
-def smooth(noisy: Doubles, sigma: float, prior: Doubles, centre: Doubles | float = 0.0) -> Doubles:
-    """The likeliest counts, if `prior` @ their logarithms is normal around `centre`, with unit variance."""
-    seen, stiffness = noisy.ravel() / sigma, prior.T @ prior + 1e-6 * np.eye(noisy.size)
+def smooth(
+    noisy: Doubles, sigma: float, prior: Doubles, centre: Doubles | float = 0.0, pool: Doubles | None = None
+) -> Doubles:
+    """The likeliest counts, if `prior` @ their logarithms is normal around `centre`, with unit variance.
+
+    With `pool`, what was measured is `pool` @ the counts.
+    """
+    shape, pool = (noisy.shape, np.eye(noisy.size)) if pool is None else (pool.shape[1:], pool)
+    seen, stiffness = noisy.ravel() / sigma, prior.T @ prior + 1e-6 * np.eye(pool.shape[1])
 
     def loss(logs: Doubles) -> float:
-        return float(np.sum((np.exp(logs) - seen) ** 2) + np.sum((prior @ logs - centre) ** 2))
+        return float(np.sum((pool @ np.exp(logs) - seen) ** 2) + np.sum((prior @ logs - centre) ** 2))
 
-    logs = np.log(seen.clip(0.3))
-    for _ in range(_ITERATIONS):  # Gauss-Newton, with the step halved until it helps
+    logs, together = pool.T @ np.log(seen.clip(0.3) / pool.sum(axis=1)), pool.T @ pool
+    for _ in range(_ITERATIONS):  # Newton's method on a positive curvature, with steps halved until they help
         counts, before = np.exp(logs), loss(logs)
-        slope = counts * (counts - seen) + prior.T @ (prior @ logs - centre)
-        step = np.linalg.solve(stiffness + np.diag(counts * (counts + (counts - seen).clip(0))), slope)
+        pull = counts * (pool.T @ (pool @ counts - seen))
+        curvature = stiffness + together * np.outer(counts, counts) + np.diag(pull.clip(0))
+        step = np.linalg.solve(curvature, pull + prior.T @ (prior @ logs - centre))
         step /= max(-step.min() / 3, 1)
         logs = next((new for k in range(12) if loss(new := logs - step / 2**k) < before), logs)
         if before - loss(logs) < 1e-3:
             break
-    return np.asarray(sigma * np.exp(logs).reshape(noisy.shape))
+    return np.asarray(sigma * np.exp(logs).reshape(shape))
 
 
 def extent(noisy: Doubles, floor: float) -> int:

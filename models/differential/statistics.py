@@ -11,12 +11,14 @@ from tempoloom.models.differential.ties import Ties
 from tempoloom.models.graph.arrays import Doubles, Ints
 
 DAY = 86_400
-WEIGHTS = np.unique(np.rint(2 ** np.arange(0, 20.5, 0.5))).astype(np.int64)
-"""The edges of the cells of tie weights: half octaves."""
+WEIGHTS = np.array([1, 2, 3, 6, 16, 45, 128, 362, 1448, 11585])
+"""The least weight in each cell. Cells widen towards the tail, where few ties must show through the noise."""
 CLASSES = np.array([1, 2, 3, 6, 16, 64])
 """The least weight of each class of ties."""
 COHORTS = np.array([1, 2, 6])
 """Likewise, for the coarser classes by which births are counted."""
+CROWDS = 6.0 ** np.arange(1, 9)
+"""The least number of close triples of events in each cell."""
 ONE_WAY, MUTUAL, LOOP = range(3)
 STEPS = np.array([1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 5, 10, 20, 60, 300, 900, 1800, 3600, DAY])
 """The grids that can be found. Each divides the next."""
@@ -136,3 +138,15 @@ def gaps(edges: Ints, turns: bool) -> Statistic:
         return _clipped_sum(tie, cell, int(np.prod(shape)), (ties.weight - 1) / 2).reshape(shape)
 
     return Statistic(count, 1)
+
+
+def crowding(span: int) -> Statistic:
+    """Ties by how many sets of three of their events lie within `span`."""
+
+    def cells(ties: Ties) -> tuple[Ints]:
+        keys = ties.tie << 35 | ties.time
+        later = np.searchsorted(keys, keys + span, side="right") - np.arange(len(keys)) - 1
+        triples = np.bincount(ties.tie, later * (later - 1) / 2, len(ties))
+        return (cell_of(triples, CROWDS),)
+
+    return votes((len(CROWDS),), cells)

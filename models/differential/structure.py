@@ -5,7 +5,7 @@ Each docstring proves its sensitivity for the removal of a tie between u and v.
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,11 +18,10 @@ from tempoloom.models.graph.arrays import Doubles, Ints, grouped, offsets, run_s
 def both_roles() -> Statistic:
     """Σ over nodes of min(ties on which it sends, ties on which it receives): 0 if there are two sides.
 
-    Both counts fall by at most 1 at u and at v.
+    Both counts fall by at most 1 at u and at v. This alone counts loops, as a tie of each kind.
     """
 
     def count(ties: Ties) -> float:
-        ties = ties.proper
         sends = ties.sent > 0
         receives = sends[np.arange(len(sends)) ^ 1]
         return float(np.minimum(np.bincount(ties.node, sends), np.bincount(ties.node, receives)).sum())
@@ -87,7 +86,9 @@ class Shape(IntEnum):
     """|Σ a|"""
     ANY = 2
     """min(Σ a, 1), for a ≥ 0."""
-    BY_DEGREE = 3
+    CROWD = 3
+    """Huber's function of Σ a, for a ≥ 0: it grows like a square until its slope is 1, at the `knee`."""
+    BY_DEGREE = 4
     """Σ a times the node's scaled degree, for |a| ≤ 1 and one cell."""
 
 
@@ -103,25 +104,36 @@ class NodeSum(NamedTuple):
     shape: Shape
     mass: float
     scale: LogScale = LogScale(0, 1)
+    knee: float = 1
+    eras: int = 1
+    """The runs of cells that are added up apart. The changes of all are within the same bound."""
 
     @property
     def sensitivity(self) -> float:
         return self.mass + 2 / self.scale.width * (self.shape == Shape.BY_DEGREE)
 
-    def of(self, ties: Ties) -> float:
+    @property
+    def era(self) -> Ints:
+        """Per cell."""
+        return np.arange(self.cells) * self.eras // self.cells
+
+    def of(self, ties: Ties) -> Doubles:
         return self.total(ties.proper.node, self.terms(ties.proper))
 
-    def total(self, node: Ints, terms: Terms) -> float:
+    def total(self, node: Ints, terms: Terms) -> Doubles:
         holder, value = node[terms.end], terms.value
-        if self.shape == Shape.BY_DEGREE:
-            return float(np.sum(value * self.scale.of(np.bincount(node))[holder]))
-        cell = holder * self.cells + terms.cell
-        if self.cells * (node.max(initial=0) + 1) > 8 * len(cell):
-            cell = np.unique(cell, return_inverse=True)[1]
+        keys, place = np.unique(holder * self.cells + terms.cell, return_inverse=True)
+        sums = np.bincount(place, value)
         if self.shape == Shape.OVERLAP:
-            return float(value.sum() - np.sqrt(np.bincount(cell, value**2)).sum())
-        sums = np.bincount(cell, value)
-        return float(np.sum(np.abs(sums) if self.shape == Shape.SIZE else np.minimum(sums, 1)))
+            worth = sums - np.sqrt(np.bincount(place, value**2))
+        elif self.shape == Shape.BY_DEGREE:
+            worth = sums * self.scale.of(np.bincount(node))[keys // self.cells]
+        elif self.shape == Shape.CROWD:
+            below = np.minimum(sums, self.knee)
+            worth = below**2 / (2 * self.knee) + sums - below
+        else:
+            worth = np.abs(sums) if self.shape == Shape.SIZE else np.minimum(sums, 1)
+        return np.bincount(keys % self.cells * self.eras // self.cells, worth, self.eras).astype(np.float64)
 
 
 class Role(IntEnum):
@@ -135,29 +147,68 @@ def ends_in(role: Role, ties: Ties) -> Ints:
     return ties.sender ^ np.array([[0], [1]] if role == Role.EITHER else [[role]])
 
 
-def overlap(width: int, steps: int, role: Role, cap: int) -> NodeSum:
-    """How far a node's ties are active in the same stretches of `width` steps.
+class Windows(NamedTuple):
+    """Stretches of time."""
+
+    of: Callable[[Ints], Ints]
+    count: int
+
+    @classmethod
+    def even(cls, width: int, steps: int) -> Self:
+        return cls(lambda time: time // width, steps // width + 1)
+
+    @classmethod
+    def between(cls, cuts: Doubles) -> Self:
+        return cls(lambda time: np.searchsorted(cuts, time, side="right"), len(cuts) + 1)
+
+    def tally(self, ends: Ints, time: Ints) -> Terms:
+        """The events of each end in each window."""
+        keys = np.sort((ends * self.count + self.of(time)).ravel(), kind="stable")
+        runs = run_starts(keys)
+        return Terms(*np.divmod(keys[runs[:-1]], self.count), np.diff(runs).astype(np.float64))
+
+
+def overlap(windows: Windows, role: Role, cap: int) -> NodeSum:
+    """How far a node's ties are active in the same windows.
 
     Each of a tie's w events brings 1 / max(w, cap) to each end that has the role.
     """
 
     def terms(ties: Ties) -> Terms:
-        cells, ends = steps // width + 1, ends_in(role, ties)
-        keys = np.sort((ends * cells + ties.time // width).ravel(), kind="stable")
-        runs = run_starts(keys)
-        end, cell = np.divmod(keys[runs[:-1]], cells)
-        return Terms(end, cell, np.diff(runs) / np.maximum(ties.weight, cap)[end >> 1])
+        end, cell, events = windows.tally(ends_in(role, ties), ties.time)
+        return Terms(end, cell, events / np.maximum(ties.weight, cap)[end >> 1])
 
-    return NodeSum(terms, steps // width + 1, Shape.OVERLAP, 1 + (role == Role.EITHER))
+    return NodeSum(terms, windows.count, Shape.OVERLAP, 1 + (role == Role.EITHER))
 
 
-def birth_overlap(width: int, steps: int) -> NodeSum:
-    """How far a node's ties begin in the same stretches of `width` steps. Each end brings 1."""
+def presence(windows: Windows, role: Role, cap: int, shape: Shape, knee: float = 1) -> NodeSum:
+    """A function of nodes' degrees in each window. An end brings 1 to each, or `cap` to all together."""
 
     def terms(ties: Ties) -> Terms:
-        return Terms(np.arange(len(ties.node)), (ties.first // width).repeat(2), np.ones(len(ties.node)))
+        end, cell, _ = windows.tally(ends_in(role, ties), ties.time)
+        ends = 1 + (role == Role.EITHER)
+        return Terms(end, cell, np.minimum(ends * cap / np.bincount(end >> 1)[end >> 1], 1))
 
-    return NodeSum(terms, steps // width + 1, Shape.OVERLAP, 2)
+    return NodeSum(terms, windows.count, shape, cap * (1 + (role == Role.EITHER)), knee=knee)
+
+
+def strangers() -> Statistic:
+    """The ties that begin before all others of both their nodes: each starts a component.
+
+    The tie itself counts at most 1, and at most the next tie of u, and that of v, begin to count.
+    """
+
+    def count(ties: Ties) -> float:
+        return float(count_strangers(ties.proper.node, ties.proper.first))
+
+    return Statistic(count, 2)
+
+
+def count_strangers(node: Ints, first: Ints) -> int:
+    born = np.full(node.max(initial=0) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(born, node, first.repeat(2))
+    earliest = born[node] == first.repeat(2)
+    return int((earliest & (np.bincount(node, earliest)[node] == 1)).reshape(-1, 2).all(axis=1).sum())
 
 
 def trait(of_ends: Callable[[Ties], Doubles], shape: Shape, scale: LogScale, ends: int = 2) -> NodeSum:
@@ -182,21 +233,33 @@ class Closure(NamedTuple):
 
     layer: Callable[[Ties], Ints]
     """Per tie, or -1 for none."""
-    sensitivity: float = 1
+    floor: int = 1
+    """Lesser degrees count as this, which makes the sum more like a count, and neither bound larger."""
+    layers: int = 1
+    eras: int = 1
+    """Of so many layers, the runs that are added up apart."""
 
-    def of(self, ties: Ties) -> float:
+    @property
+    def sensitivity(self) -> float:
+        return 1
+
+    def era(self, layer: Ints) -> Ints:
+        return (layer * self.eras // self.layers).clip(max=self.eras - 1)
+
+    def of(self, ties: Ties) -> Doubles:
         return self.total(ties.proper.node, self.layer(ties.proper))
 
-    @staticmethod
-    def total(node: Ints, layer: Ints) -> float:
+    def total(self, node: Ints, layer: Ints) -> Doubles:
         kept = (layer >= 0).repeat(2)
-        _, node, degree = np.unique(
-            layer.repeat(2)[kept] << 32 | node[kept], return_inverse=True, return_counts=True
+        count = int(node.max(initial=0)) + 1
+        keys, node, degree = np.unique(
+            layer.repeat(2)[kept] * count + node[kept], return_inverse=True, return_counts=True
         )
         order = grouped(degree)
         low, high = np.sort(grouped(order)[node].reshape(-1, 2)).T
         starts = offsets(np.bincount(low, minlength=len(degree)))
-        return float(np.sum(_triangles_by_middle(starts, high[grouped(low)]) / degree[order]))
+        worth = _triangles_by_middle(starts, high[grouped(low)]) / degree[order].clip(self.floor)
+        return np.bincount(self.era(keys[order] // count), worth, self.eras).astype(np.float64)
 
 
 @kernel

@@ -63,6 +63,10 @@ class Ties:
         return self.time[self.starts[1:] - 1]
 
     @cached_property
+    def middle(self) -> NDArray[Any]:
+        return self.time[self.starts[:-1] + self.weight // 2]
+
+    @cached_property
     def sent(self) -> Ints:
         """Per end, its events."""
         return np.bincount(self.sender, minlength=len(self.node))

@@ -7,6 +7,7 @@ from tempoloom.models.differential.design import Design
 from tempoloom.models.differential.statistics import LOOP
 from tempoloom.models.differential.ties import Ties
 from tempoloom.models.generators.surrogate.alignment import align
+from tempoloom.models.generators.surrogate.gatherings import gather
 from tempoloom.models.generators.surrogate.timelines import draw_timelines
 from tempoloom.models.generators.surrogate.wiring import wire
 from tempoloom.models.graph.events import Events
@@ -15,11 +16,14 @@ from tempoloom.models.graph.events import Events
 def build(design: Design, rng: np.random.Generator) -> Events:
     """Times are in the steps of the design's frame."""
     progress.report("drawing timelines", 0)
-    ties, is_loop = draw_timelines(design, rng), design.kind == LOOP
+    (planned, ties), is_loop = draw_timelines(design, rng), design.kind == LOOP
     progress.report("wiring a surrogate", 0.1)
     proper = wire(design, ties.take(~is_loop[ties.tie]), rng)
     progress.report("aligning events", 0.7)
-    parts = [align(design, proper, rng), _seat(ties.take(is_loop[ties.tie]), proper, rng)]
+    if len(proper):
+        proper = align(design, proper, planned.take(~is_loop[planned.tie]), rng)
+        proper = gather(design, proper, rng) if design.closures else proper
+    parts = [proper, _seat(ties.take(is_loop[ties.tie]), proper, rng)]
     source, target, time = np.hstack([[p.node[p.sender], p.node[p.sender ^ 1], p.time] for p in parts])
     order = rng.permutation(len(time))
     order = order[np.argsort(time[order], kind="stable")]

@@ -1,72 +1,94 @@
-"""Alignment: move bursts of events next to other ties' events, until nodes' ties overlap as measured."""
+"""Alignment: move bursts of events until nodes' ties overlap in time as measured, with the planned gaps."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tempoloom.models.differential.design import Design
 from tempoloom.models.differential.structure import Role, ends_in
 from tempoloom.models.differential.ties import Ties
-from tempoloom.models.generators.surrogate.timelines import in_order
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.generators.surrogate import shifts
+from tempoloom.models.generators.surrogate.shifts import BOX, CELLS, HOURS, TREND, Block, Goals, Rules
+from tempoloom.models.graph.arrays import Doubles, Ints, offsets
+from tempoloom.models.graph.random import new_random_state
+from tempoloom.models.parallel import in_parallel
 
-_ROUNDS = 6
-_MOVING = 0.35
-"""The share of the bursts that may move in a round. The others are there to be moved to."""
-
-
-def align(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
-    """From long stretches to short ones. A burst moves about as far as the stretch before was long."""
-    widths = sorted({design.window_widths[-1], *(width for _, width, _ in design.moments.values())})
-    for name, (question, width, role) in design.moments.items() if len(ties) else ():
-        noisy, reach = design.tables[name], widths[widths.index(width) + 1]
-        roles = (role, role)
-        value = question.of(ties)
-        target = noisy.value - noisy.sigma * 0.5
-        for done in range(_ROUNDS):
-            if target - value < max(noisy.sigma / 2, 0.02 * target):
-                break
-            if role == Role.EITHER and design.turns:  # like roles have been aligned already
-                roles = (Role(done % 2), Role(1 - done % 2))
-            burst, shift = _propose(ties, roles, width, reach, rng)
-            moved = _shifted(ties, shift[burst], design)
-            reached = question.of(moved)
-            if reached > target:
-                shift *= rng.random(len(shift)) < (target - value) / (reached - value)
-                ties = _shifted(ties, shift[burst], design)
-                break
-            ties, value = moved, reached
-    return ties
+_BLOCK_EVENTS = 60_000
+_ROUNDS = 4
+_PROPOSALS, _LEAST_PER_EVENT, _MOST_PER_EVENT = 200_000, 1.5, 20
+"""Per round. More bring the overlaps closer, and take longer."""
 
 
-def _shifted(ties: Ties, shift: Ints, design: Design) -> Ties:
-    return in_order(Ties(ties.node, ties.starts, ties.time + shift, ties.reply), design)
+def align(design: Design, ties: Ties, planned: Ties, rng: np.random.Generator) -> Ties:
+    """The ties, with gaps like those of the `planned` ones. Activity and the longest overlaps are kept."""
+    first, stop = design.activity.times[[0, -1]].astype(int).tolist()
+    trend_width = design.frame.steps // (CELLS - TREND) + 1
+    rules = Rules(np.array(design.widths), design.least_gap, first, stop - 1, max(design.day, 1), trend_width)
+    counts = _histograms(ties, rules)
+    target = np.concatenate([_histograms(planned, rules)[:HOURS], counts[HOURS:]])
+    excess, size = np.zeros((len(design.widths), len(Role))), np.full((len(design.widths), len(Role)), np.inf)
+    for level, width in enumerate(design.widths):
+        for role in design.roles:
+            value = design.moment(width, role).of(ties).sum()
+            noisy = design.tables.get(f"moment {width} {role.name}")
+            gain = noisy.value - value if noisy else 0
+            excess[level, role] = -(gain**3) / (gain**2 + noisy.sigma**2) if noisy else 0
+            size[level, role] = value - excess[level, role] + (noisy.sigma if noisy else 1)
+    if len(size) > 1:  # an overlap that is small beside the others is of little account
+        size += 0.1 * np.where(size < np.inf, size, 0).max(axis=1, keepdims=True)
+
+    cuts = np.quantile(
+        ties.time, np.linspace(0, 1, len(ties.time) // _BLOCK_EVENTS + 2)[1:-1], method="lower"
+    )
+    part, time = np.searchsorted(cuts, ties.time), ties.time.copy()
+    per_event = np.clip(_PROPOSALS / len(time), _LEAST_PER_EVENT, _MOST_PER_EVENT)
+
+    def work(k: int, own: np.random.Generator) -> None:
+        events = part == k
+        share, unit = (
+            events.mean(),
+            1 / np.maximum(ties.weight, design.event_cap)[np.unique(ties.tie[events])],
+        )
+        goals = Goals(
+            (counts - target) * share,
+            1 / (target * share + 10),
+            excess * share,
+            1 / (size * share),
+            0 * excess,
+            cuts,
+        )
+        time[events] = _align_block(ties.take(events), unit, rules, goals, int(per_event * events.sum()), own)
+
+    parts = np.unique(part).tolist()
+    list(in_parallel([partial(work, k, own) for k, own in zip(parts, rng.spawn(len(parts)), strict=True)]))
+    return replace(ties, time=time)
 
 
-def _propose(
-    ties: Ties, roles: tuple[Role, Role], width: int, reach: int, rng: np.random.Generator
-) -> tuple[Ints, Ints]:
-    """Each event's burst, and for some bursts a shift that puts one of their events by another tie's.
+def _align_block(
+    ties: Ties, unit: Doubles, rules: Rules, goals: Goals, proposals: int, rng: np.random.Generator
+) -> Ints:
+    rules = rules._replace(first=int(ties.time.min()), last=int(ties.time.max()))
+    ties = replace(ties, node=np.unique(ties.node, return_inverse=True)[1])
+    for _ in range(_ROUNDS):
+        lacking = (-goals.overlap_residual * goals.overlap_weight).clip(0) + 0.02 * (goals.overlap_weight > 0)
+        wanted = rng.choice(lacking.size, 256, p=lacking.ravel() / lacking.sum())
+        boxes = np.zeros(1 << int(4 * len(rules.widths) * len(ties.time) + 4096).bit_length(), BOX)
+        shifts.sweep(
+            _block(ties, unit), rules, goals._replace(wanted=wanted), boxes, proposals, new_random_state(rng)
+        )
+    return ties.time
 
-    `roles` are those that the shared node has in the event that moves and in the one that stays.
-    """
-    opens = np.diff(ties.time, prepend=0) > np.sqrt(width * reach)
-    opens[ties.starts[:-1]] = True
-    burst, first = opens.cumsum() - 1, np.flatnonzero(opens)
-    moves, shift = rng.random(len(first)) < _MOVING, np.zeros(len(first), np.int64)
-    event = rng.integers(first, np.append(first[1:], len(burst)))[moves]
-    ends = ends_in(roles[0], ties)
-    node = ties.node[ends[rng.integers(len(ends), size=len(event)), event]]
 
-    staying = np.flatnonzero(~moves[burst])
-    ends = ends_in(roles[1], ties)[:, staying]
-    keys = (ties.node[ends] << 35 | ties.time[staying]).ravel()
-    if not len(keys):
-        return burst, shift
-    order = np.argsort(keys)
-    keys, anchor_tie = keys[order], ends.ravel()[order] >> 1
-    own = node << 35 | ties.time[event]
-    low, high = np.searchsorted(keys, own - reach), np.searchsorted(keys, own + reach, side="right")
-    anchor = rng.integers(low, np.maximum(high, low + 1)).clip(max=len(keys) - 1)
-    found = (low < high) & (anchor_tie[anchor] != ties.tie[event])
-    lag = np.rint(rng.uniform(-0.5, 0.5, len(event)) * (width - 0.01)).astype(np.int64)
-    shift[moves] = np.where(found, keys[anchor] - own + lag, 0)
-    return burst, shift
+def _block(ties: Ties, unit: Doubles) -> Block:
+    node, time = ties.node[ends_in(Role.EITHER, ties)].T.ravel(), ties.time.repeat(2)
+    lanes = np.argsort(node << 34 | time)
+    return Block(
+        ties.time, ties.sender, ties.starts, ties.node, unit, lanes, offsets(np.bincount(node)), time[lanes]
+    )
+
+
+def _histograms(ties: Ties, rules: Rules) -> Doubles:
+    counts = np.zeros(CELLS)
+    shifts.count(ties.time, ties.sender, rules, counts)
+    return counts

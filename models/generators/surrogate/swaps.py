@@ -23,6 +23,10 @@ class Order(NamedTuple):
     """Where each side starts."""
     side: Index
     """Per end."""
+    born: Ints
+    """Per end."""
+    first: Ints
+    """Per node, its oldest end, or -1 less that end if another is as old."""
 
 
 class Cells(NamedTuple):
@@ -37,6 +41,8 @@ class Cells(NamedTuple):
     """Per cell."""
     statistic: Ints
     """Per cell."""
+    knee: Doubles
+    """Per cell."""
     size: Doubles
     """Per node, its scaled degree."""
 
@@ -44,12 +50,15 @@ class Cells(NamedTuple):
 class Layers(NamedTuple):
     of_tie: Ints
     """[tie, closure]"""
+    statistic: Ints
+    """Per layer, among those of the closures."""
+    statistics: int
     degree: Doubles
     """[node, layer], as it was before the sweep."""
 
 
 class Account(NamedTuple):
-    """For the node sums, the assortativity and the closures. The energy is Σ weight · residual²."""
+    """For the node sums, assortativity, strangers and closures. The energy is Σ weight · residual²."""
 
     residual: Doubles
     weight: Doubles
@@ -69,7 +78,7 @@ def sweep(
     accepting: bool,
     random: RandomState,
 ) -> None:
-    change, mixing = account.change, len(account.change) - 1 - layers.of_tie.shape[1]
+    change, mixing = account.change, len(account.change) - 2 - layers.statistics
     for _ in range(proposals):
         i = below(random, len(graph.node))
         j = _partner(graph, order, layers, i, random)
@@ -82,8 +91,14 @@ def sweep(
         _move(cells, i, a, b, change)
         _move(cells, j, b, a, change)
         change[mixing] = (cells.size[b] - cells.size[a]) * (cells.size[x] - cells.size[y])
+        firsts = order.first[a], order.first[b]
+        change[mixing + 1] = -_strangers(graph, order, a, b)
+        graph.node[i], graph.node[j] = b, a
+        order.first[a], order.first[b] = _first(graph, order, a, i, j), _first(graph, order, b, j, i)
+        change[mixing + 1] += _strangers(graph, order, a, b)
+        graph.node[i], graph.node[j] = a, b
         for end, near, far, sign in ((i, a, x, -1.0), (j, b, y, -1.0), (i, b, x, 1.0), (j, a, y, 1.0)):
-            _triangles(graph, layers, end >> 1, near, far, (i >> 1, j >> 1), sign, change[mixing + 1 :])
+            _triangles(graph, layers, end >> 1, near, far, (i >> 1, j >> 1), sign, change[mixing + 2 :])
         cost = 0.0
         for k in range(len(change)):
             cost += account.weight[k] * change[k] * (2 * account.residual[k] + change[k])
@@ -94,6 +109,7 @@ def sweep(
                 account.residual[k] += change[k]
             swap(graph, i, j)
         else:
+            order.first[a], order.first[b] = firsts
             _move(cells, j, a, b, change)
             _move(cells, i, b, a, change)
 
@@ -116,6 +132,31 @@ def _partner(graph: Graph, order: Order, layers: Layers, i: int, random: RandomS
 
 
 @step
+def _first(graph: Graph, order: Order, node: int, old: int, new: int) -> int:
+    """What `order.first` becomes for a node that gives up one end for another."""
+    first = signed(order.first[node])
+    if min(order.born[old], order.born[new]) > order.born[max(first, ~first)]:
+        return first
+    first = new
+    for seat in range(graph.seats[node], graph.seats[node + 1]):
+        end, born = signed(graph.end[seat]), order.born[max(first, ~first)]
+        if end != old and order.born[end] <= born:
+            first = end if order.born[end] < born else ~end
+    return first
+
+
+@step
+def _strangers(graph: Graph, order: Order, a: int, b: int) -> float:
+    """The ties at a or b that are the first of both their nodes."""
+    count = 0.0
+    for node in (a, b):
+        end = order.first[node]
+        if end >= 0 and order.first[graph.node[end ^ 1]] == end ^ 1:
+            count += 0.5 if graph.node[end ^ 1] == a + b - node else 1.0
+    return count
+
+
+@step
 def _neighbour(graph: Graph, node: int, random: RandomState) -> int:
     return signed(graph.neighbour[graph.seats[node] + below(random, degree_of(graph, node))])
 
@@ -130,15 +171,18 @@ def _move(cells: Cells, end: int, old: int, new: int, change: Doubles) -> None:
         if shape == Shape.BY_DEGREE:
             gain = value * (cells.size[new] - cells.size[old])
         else:
-            gain = _worth(shape, left - value) - _worth(shape, left)
-            gain += _worth(shape, joined + value) - _worth(shape, joined)
+            knee = cells.knee[cell]
+            gain = _worth(shape, knee, left - value) - _worth(shape, knee, left)
+            gain += _worth(shape, knee, joined + value) - _worth(shape, knee, joined)
         change[cells.statistic[cell]] += gain
 
 
 @step
-def _worth(shape: int, held: float) -> float:
+def _worth(shape: int, knee: float, held: float) -> float:
     if shape == Shape.OVERLAP:
         return -float(np.sqrt(abs(held)))
+    if shape == Shape.CROWD:
+        return held * held / (2 * knee) if held < knee else held - knee / 2
     return abs(held) if shape == Shape.SIZE else min(held, 1.0)
 
 
@@ -165,8 +209,8 @@ def _triangles(
         second, last = graph.end[near] >> 1, graph.end[far] >> 1
         if second == moving[0] or second == moving[1] or last == moving[0] or last == moving[1]:
             continue
-        for k in range(len(change)):
+        for k in range(layers.of_tie.shape[1]):
             layer = layers.of_tie[tie, k]
             if layer >= 0 and layer == layers.of_tie[second, k] and layer == layers.of_tie[last, k]:
                 p, q, r = layers.degree[a, layer], layers.degree[b, layer], layers.degree[third, layer]
-                change[k] += sign * stride / max(min(p, q), min(max(p, q), r))
+                change[layers.statistic[layer]] += sign * stride / max(min(p, q), min(max(p, q), r))

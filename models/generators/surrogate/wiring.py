@@ -10,42 +10,53 @@ from tempoloom.models.differential.structure import Closure, NodeSum, Shape, Ter
 from tempoloom.models.differential.ties import Ties
 from tempoloom.models.generators.surrogate.swaps import Account, Cells, Layers, Order, sweep
 from tempoloom.models.generators.weave.wiring.graph import new_graph, untangle
-from tempoloom.models.graph.arrays import Doubles, Ints, grouped, offsets
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets
 from tempoloom.models.graph.random import new_random_state
 
-_FORCES = np.geomspace(0.3, 6, 14)
+_FORCES = np.geomspace(1, 30, 14)
 """Per round, what a usual swap costs when a statistic is off by its tolerance."""
-_PROPOSALS, _LEAST_PER_TIE, _MOST_PER_TIE = 800_000, 8, 150
+_PROPOSALS, _LEAST_PER_TIE, _MOST_PER_TIE = 900_000, 8, 150
 """In all rounds together. More bring the answers closer, and take longer."""
 
 
 def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
     if not len(ties):
         return ties
-    sums = design.traits | design.windows
+    sums = design.traits | design.snapshots | design.turnover
     terms = [each.terms(ties) for each in sums.values()]
-    layers = [each.layer(ties) for each in design.closures.values()]
-    answers = [design.tables[name] for name in (*sums, "assortativity", *design.closures)]
+    closures = list(design.closures.values())
+    layers = [each.layer(ties) for each in closures]
+    answers = [design.tables[name] for name in (*sums, "assortativity", "strangers", *design.closures)]
     mixing = structure.assortativity(design.degree_scale)
 
     def measure(node: Ints) -> Doubles:
-        values = [each.total(node, own) for each, own in zip(sums.values(), terms, strict=True)]
-        values.append(float(mixing.of(replace(ties, node=node))))
-        return np.array(values + [Closure.total(node, layer) for layer in layers])
+        return np.hstack(
+            [
+                *(each.total(node, own) for each, own in zip(sums.values(), terms, strict=True)),
+                mixing.of(replace(ties, node=node)),
+                structure.count_strangers(node, ties.first),
+                *(each.total(node, own) for each, own in zip(closures, layers, strict=True)),
+            ]
+        )
 
     side = (np.arange(len(ties.node)) % len(design.sides)).astype(np.int32)
     born = ties.first.repeat(2) + rng.random(len(side))
     by_birth = np.lexsort((born, side))
-    order = Order(by_birth, grouped(by_birth), offsets(np.bincount(side)), side)
+    order = Order(
+        by_birth, grouped(by_birth), offsets(np.bincount(side)), side, ties.first.repeat(2), by_birth
+    )
     graph, random = new_graph(_first_wiring(design, ties, order, rng).astype(np.int32)), new_random_state(rng)
     untangle(graph, side, order.sides, by_birth.astype(np.int32), random)
     graph = new_graph(graph.node)
+    order = order._replace(first=_firsts(graph.node, order.born))
 
-    sigma, start = np.array([each.sigma for each in answers]), measure(graph.node.astype(np.int64))
+    sigma, start = (
+        np.array([each.sigma for each in answers for _ in each.values]),
+        measure(graph.node.astype(np.int64)),
+    )
     # An answer that noise could explain moves its target only a little from where chance puts it.
-    excess = np.array([each.value for each in answers]) - start
+    excess = np.hstack([each.values for each in answers]) - start
     target = start + excess * excess**2 / (excess**2 + sigma**2)
-    tolerance = np.maximum(sigma / 2, 0.02 * np.abs(target - start))
     size = design.degree_scale.of(np.bincount(graph.node))
     cells = _cells(list(sums.values()), terms, graph.node.astype(np.int64), size)
     account = Account(start - target, np.zeros(len(start)), np.zeros(len(start)), np.zeros((2, len(start))))
@@ -54,7 +65,7 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
         graph,
         order,
         cells,
-        _layers(layers, graph.node, len(ties)),
+        _layers(closures, layers, graph.node, len(ties)),
         account,
         min(proposals, 3000),
         False,
@@ -63,16 +74,27 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
     for force in _FORCES:
         account.residual[:] = measure(graph.node.astype(np.int64)) - target
         stride = (account.moments[1] + 1e-6) / (account.moments[0] + 1e-3)
-        account.weight[:] = force / (2 * stride * np.maximum(tolerance, stride))
-        sweep(graph, order, cells, _layers(layers, graph.node, len(ties)), account, proposals, True, random)
+        tolerance = np.maximum(sigma / 2, stride) + np.abs(account.residual) / 4
+        account.weight[:] = force / (2 * stride * tolerance)
+        sweep(
+            graph,
+            order,
+            cells,
+            _layers(closures, layers, graph.node, len(ties)),
+            account,
+            proposals,
+            True,
+            random,
+        )
     return _simple(replace(ties, node=graph.node.astype(np.int64)))
 
 
 def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Generator) -> Ints:
-    """Give each node ends that begin around a time of its own, as closely as the births' overlap says."""
-    name = f"birth overlap {design.window_widths[len(design.window_widths) // 2]}"
-    question, target = design.windows[name], design.tables[name].value
-    terms, node = question.terms(ties), np.zeros(len(ties.node), np.int64)
+    """Give each node ends that begin around a time of its own, as closely as the overlaps say."""
+    count, node = design.window_counts[len(design.window_counts) // 2], np.zeros(len(ties.node), np.int64)
+    asked = {name: each for name, each in design.snapshots.items() if name.startswith(f"overlap {count} ")}
+    terms = [(each, each.terms(ties)) for each in asked.values()]
+    target = sum(design.tables[name].table.sum() for name in asked)
     degree = np.concatenate(design.degrees)
     seat, side = np.arange(len(degree)).repeat(degree), order.side[order.ends]
     centre, scatter = rng.normal(size=len(degree))[seat], rng.normal(size=len(seat))
@@ -80,8 +102,19 @@ def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Gener
     for _ in range(6):
         share = (low + high) / 2
         node[order.ends] = seat[np.argsort(share * centre + (1 - share) * scatter + 100 * side)]
-        low, high = (share, high) if question.total(node, terms) < target else (low, share)
+        low, high = (
+            (share, high)
+            if sum(each.total(node, own).sum() for each, own in terms) < target
+            else (low, share)
+        )
     return node
+
+
+def _firsts(node: Index, born: Ints) -> Ints:
+    ends = np.lexsort((born, node))
+    starts = offsets(np.bincount(node))
+    first, second = ends[starts[:-1]], ends[np.minimum(starts[:-1] + 1, starts[1:] - 1)]
+    return np.where((first != second) & (born[first] == born[second]), ~first, first)
 
 
 def _cells(sums: list[NodeSum], terms: list[Terms], node: Ints, size: Doubles) -> Cells:
@@ -95,13 +128,22 @@ def _cells(sums: list[NodeSum], terms: list[Terms], node: Ints, size: Doubles) -
     value = np.where(shape[cell] == Shape.OVERLAP, value**2, value)
     held = np.bincount(node[end] * len(shape) + cell, value, len(size) * len(shape)).reshape(len(size), -1)
     order = grouped(end)
+    first = offsets(np.array([each.eras for each in sums]))
+    statistic = np.concatenate([start + each.era for each, start in zip(sums, first, strict=False)])
     starts = offsets(np.bincount(end, minlength=len(node)))
     return Cells(
-        starts, cell[order], value[order], held, shape, np.repeat(np.arange(len(sums)), counts), size
+        starts,
+        cell[order],
+        value[order],
+        held,
+        shape,
+        statistic,
+        np.repeat([float(each.knee) for each in sums], counts),
+        size,
     )
 
 
-def _layers(layers: list[Ints], node: Ints, ties: int) -> Layers:
+def _layers(closures: list[Closure], layers: list[Ints], node: Ints, ties: int) -> Layers:
     """Number all closures' layers in one row, and count each node's ties in them."""
     starts = offsets(np.array([each.max() + 1 for each in layers], np.int64))
     of_tie = np.full((ties, len(layers)), -1)
@@ -110,7 +152,16 @@ def _layers(layers: list[Ints], node: Ints, ties: int) -> Layers:
         of_tie[:, k] = np.where(layer < 0, -1, layer + starts[k])
         ends = np.flatnonzero(layer.repeat(2) >= 0)
         np.add.at(degree, (node[ends], of_tie[ends >> 1, k]), 1)
-    return Layers(of_tie, degree.clip(2))
+    first = offsets(np.array([each.eras for each in closures], np.int64))
+    statistic = np.zeros(starts[-1], np.int64)
+    for k, each in enumerate(closures):
+        statistic[starts[k] : starts[k + 1]] = first[k] + each.era(np.arange(starts[k + 1] - starts[k]))
+    return Layers(
+        of_tie,
+        statistic,
+        int(first[-1]),
+        np.maximum(degree, np.repeat([max(each.floor, 2) for each in closures], np.diff(starts))),
+    )
 
 
 def _simple(ties: Ties) -> Ties:

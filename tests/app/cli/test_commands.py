@@ -187,3 +187,28 @@ def test_a_reader_that_stops_early_ends_the_command_quietly(run, monkeypatch):
         status, _, err = run("generate log.csv -o -")
     assert status == 0
     assert all("% " in line[:5] for line in err.splitlines())
+
+
+def test_a_private_generator_and_its_networks_come_with_a_statement(run, folder):
+    rows = (f"{k % 97},{k * k % 89},{k}\n" for k in range(600))
+    (folder / "large.csv").write_text("source,target,time\n" + "".join(rows))
+    assert run("fit large.csv -o private.generator --epsilon 9")[0] == 0
+    assert run("sample private.generator -o out.csv --statement said.json")[0] == 0
+    assert "<td>9</td>" in (folder / "private.statement.html").read_text()
+    assert json.loads((folder / "said.json").read_text())["protect"] == "tie"
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("generate log.csv -o out.csv --epsilon 1 --max-error 0.2", "void the guarantee"),
+        ("generate log.csv -o out.csv --epsilon 1 --keep-ids", "--keep-ids cannot go with"),
+        ("generate log.csv -o out.csv --epsilon 0.01", "too few ties"),
+        ("generate log.csv -o out.csv --statement out.html", "fitted with --epsilon"),
+        ("fit log.csv -o out.csv --epsilon 1 --with-ids", "a real id"),
+    ],
+)
+def test_a_private_run_that_is_refused_says_why_and_writes_nothing(run, folder, line, reason):
+    status, _, err = run(line)
+    assert (status, reason in err) == (1, True)
+    assert [path.name for path in folder.iterdir()] == ["log.csv"]

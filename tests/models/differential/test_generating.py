@@ -1,0 +1,182 @@
+import json
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import polars as pl
+import pytest
+
+import tempoloom
+from tempoloom.models.differential.curator import Curator
+from tempoloom.models.differential.release import Release
+from tempoloom.models.errors import BadFile, BadOption, Unsuitable
+from tempoloom.models.generators.generator import Generator, fit_release, measure
+from tempoloom.models.generators.private import surrogate_of
+from tempoloom.models.layout import Clock, Layout
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.generating import FitOptions
+from tests.models.differential.support import messages
+
+OPTIONS = FitOptions(epsilon=10)
+START = 1_767_225_600
+
+
+@pytest.fixture(scope="module")
+def log():
+    bare, rng = messages(ties=900, nodes=150), np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {
+            "from": [f"acct{node}" for node in bare.source],
+            "to": [f"acct{node}" for node in bare.target],
+            "at": START + 60 * bare.time,
+            "kind": np.where(
+                bare.tie == bare.tie[0], "unique", rng.choice(["payment", "Zqxw Kovalenko"], len(bare))
+            ),
+            "amount": rng.lognormal(5, 0.5, len(bare)).round(2),
+            "memo": [f"note {row}" for row in range(len(bare))],
+        }
+    )
+    nodes = pl.DataFrame({"id": [f"acct{node}" for node in range(150)], "grade": np.arange(150) % 2})
+    return tempoloom.read(frame, source="from", target="to", time="at", nodes=nodes)
+
+
+@pytest.fixture(scope="module")
+def release(log):
+    return measure(log, OPTIONS)
+
+
+@pytest.fixture(scope="module")
+def generator(release):
+    return fit_release(release, OPTIONS)
+
+
+@pytest.fixture(scope="module")
+def network(generator):
+    return generator.sample(seed=1)
+
+
+def test_a_network_has_the_size_period_and_triangles_of_its_log(log, network):
+    assert len(network) == pytest.approx(len(log), rel=0.3)
+    assert network.node_count == pytest.approx(log.node_count, rel=0.2)
+    assert np.quantile(network.time, [0.1, 0.9]) == pytest.approx(
+        np.quantile(log.time, [0.1, 0.9]), abs=30_000
+    )
+    assert not (network.time % 60).any()
+    ours, theirs = (
+        nx.transitivity(nx.Graph(zip(each.source, each.target, strict=True))) for each in (log, network)
+    )
+    assert theirs == pytest.approx(ours, rel=0.5)
+
+
+def test_columns_come_out_without_rare_values_or_names(generator, network):
+    assert network.attributes.columns == ["kind", "amount"]
+    assert {"payment", "category-1"} <= set(network.attributes["kind"]) <= {"payment", "category-1", "other"}
+    amount = network.attributes["amount"]
+    assert amount.median() == pytest.approx(148, rel=0.2)
+    assert amount.equals(amount.round(2)) and not amount.equals(amount.round(1))  # noqa: PT018
+    assert set(network.nodes["grade"]) == {0, 1}
+    assert [note.name for note in generator.description.attributes.notes if note.action != "kept"] == ["memo"]
+
+
+def test_nothing_real_is_stored(log, release, generator):
+    for stored in (release.model_dump_json().encode(), generator.dumps(with_ids=True)):
+        assert not any(text.encode() in stored for text in ("acct", "Kovalenko", "unique", log.fingerprint))
+
+
+def test_noise_is_fresh_and_all_after_it_repeatable(log, release, generator, network):
+    assert measure(log, OPTIONS).tables["ties"] != release.tables["ties"]
+    again = fit_release(Release.model_validate_json(release.model_dump_json()), OPTIONS)
+    assert again.dumps() == generator.dumps()
+    assert Generator.loads(again.dumps()).sample(seed=1).to_frame().equals(network.to_frame())
+
+
+def test_an_edited_generator_is_refused(generator):
+    about = generator.description
+    for update in ({"private": None}, {"private": about.private.model_copy(update={"columns": {}})}):
+        with pytest.raises(BadFile):
+            Generator.loads(replace(generator, description=about.model_copy(update=update)).dumps())
+
+
+def test_the_report_is_for_the_owner_and_its_advice_follows_the_guarantee(log, network):
+    report = tempoloom.compare(log, network, audit=True)
+    assert (report.sharing.advice, report.copying.audit) == ("share", None)
+    assert json.loads(report.model_dump_json())["owner_only"]
+    assert "owner only" in report.html()
+    assert "owner only" in str(report)
+
+
+def test_the_statement_says_what_is_promised_and_what_is_public(generator):
+    page = generator.guarantee.model_copy(update={"epsilon": 1, "public": ["<b>"]}).html()
+    assert all(text in page for text in ("1e-06", "Any one pair of nodes", "73.1%", "2.67%", "&lt;b&gt;"))
+    assert "amount (numbers)" in generator.guarantee.html()
+
+
+def test_a_single_value_cannot_change_the_public_form():
+    def form(time, amount):
+        frame = pl.DataFrame(
+            {"source": ["a", "b"], "target": ["c", time[-1]], "time": ["2026-01-13 10:00:00", time]}
+        )
+        return Curator(tempoloom.read(frame.with_columns(amount=pl.Series(["1", amount]))), OPTIONS).layout
+
+    assert form("2026-01-14 10:00:00", "2") == form("2026-01-14 10:00:00.125", "2.625")
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [
+        *(({"epsilon": bad}, "epsilon") for bad in (0, -1, float("inf"), float("nan"), 1e9)),
+        ({"epsilon": 1, "method": "taggen"}, "epsilon"),
+        ({"protect": "node"}, "protect"),
+        ({"epsilon": 1, "keep_ids": True}, "keep_ids"),
+        ({"epsilon": 1, "id_style": "like"}, "id_style"),
+        ({"epsilon": 1, "oversample": 2}, "oversample"),
+    ],
+)
+def test_what_would_void_the_proof_is_refused_before_the_log_is_read(options, field):
+    with pytest.raises(BadOption) as caught:
+        tempoloom.generate("no such file.csv", **options)
+    assert caught.value.field == field
+
+
+def test_a_private_generator_refuses_ids(generator, tmp_path):
+    with pytest.raises(BadOption, match="differential privacy"):
+        generator.sample(keep_ids=True)
+    with pytest.raises(BadOption, match="differential privacy"):
+        generator.save(tmp_path / "private.generator", with_ids=True)
+
+
+@pytest.mark.parametrize("protect", ["tie", "node"])
+def test_small_logs_all_get_one_message(log, protect):
+    messages = set()
+    for rows in (0, 1, 30):
+        with pytest.raises(Unsuitable, match="too few ties") as caught:
+            tempoloom.fit(log.take(slice(rows)), epsilon=0.1, protect=protect)
+        messages.add(str(caught.value))
+    assert len(messages) == 1
+
+
+def shaped(source, target, time, **clock):
+    return EdgeLog.of(source, target, time, Layout(clock=Clock(**clock)))
+
+
+N = np.arange(600)
+SHAPES = {
+    "star": shaped(0 * N, N + 1, N),
+    "one moment": shaped(N, (N + 1) % 600, 0 * N + 5),
+    "loops": shaped(N, N, N),
+    "complete": shaped(*np.triu_indices(35, 1), np.arange(595)),
+    "before zero, with decimals": shaped(N, (N + 1) % 600, -10_001 * N, decimals=3),
+    "nanoseconds": shaped(N, (N + 1) % 600, START * 10**9 + 10_000_019 * N, ticks_per_second=10**9),
+    "midnights in a zone": shaped(N, (N + 1) % 600, START + 18_000 + 86_400 * (N % 90), ticks_per_second=1),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_surrogate_has_the_size_and_times_of_an_odd_log(name):
+    log = SHAPES[name]
+    events, layout = surrogate_of(measure(log, OPTIONS), np.random.default_rng(0))
+    assert len(events.time) == pytest.approx(len(log), rel=0.15)
+    assert np.mean(events.source == events.target) == pytest.approx(float(name == "loops"), abs=0.05)
+    ours, theirs = log.time / 10**log.layout.clock.decimals, events.time / 10**layout.clock.decimals
+    assert np.median(theirs) == pytest.approx(np.median(ours), abs=0.15 * np.ptp(ours))
+    assert name != "midnights in a zone" or set(events.time % 86_400) == {18_000}
