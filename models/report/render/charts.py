@@ -59,7 +59,8 @@ def _axis(low: float, high: float, start: float, stop: float, unit: Unit, *, log
     def place(value: float) -> float:
         if low == high:
             return (start + stop) / 2
-        along = math.log(value / low, high / low) if log else (value - low) / (high - low)
+        at, first, last = (math.log(each) if log else each / 2 for each in (value, low, high))  # no overflow
+        along = (at - first) / (last - first or 1)
         return round(start + (stop - start) * along, 1)
 
     ticks = [low] if low == high else _log_ticks(low, high, unit) if log else _even_ticks(low, high, unit)
@@ -73,7 +74,7 @@ def _duration(span: float) -> str:
 
 def _even_ticks(low: float, high: float, unit: Unit) -> list[float]:
     length = DURATIONS[_duration(high)] if unit == "seconds" else 1
-    step = round_step((high - low) / length / TICKS) * length
+    step = round_step((high / TICKS - low / TICKS) / length) * length
     if unit == "number" and low >= 1 and high - low >= 1:
         step = max(step, 1)
     return [step * i for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
@@ -81,7 +82,8 @@ def _even_ticks(low: float, high: float, unit: Unit) -> list[float]:
 
 def _log_ticks(low: float, high: float, unit: Unit) -> list[float]:
     """Offer the roundest values first, and take each that has room for its label."""
-    powers = [10.0**power for power in range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)]
+    first, last = math.log10(low), math.log10(high)
+    powers = [10.0**power for power in range(math.floor(first), math.floor(last + 0.001) + 1)]
     bases = [DURATIONS[name] for name in ("d", "s", "h", "min", "yr", "ms", "µs", "ns")]
     if unit == "seconds":
         offers = [
@@ -93,8 +95,8 @@ def _log_ticks(low: float, high: float, unit: Unit) -> list[float]:
         )
     ticks: list[float] = []
     for value in offers:
-        room = all(abs(math.log(value / tick, high / low)) >= 0.14 for tick in ticks)
-        if room and low <= value * 1.001 and value <= high * 1.001:
+        room = all(abs(math.log10(value) - math.log10(tick)) >= 0.14 * (last - first) for tick in ticks)
+        if room and low <= value * 1.001 and value / 1.001 <= high:
             ticks.append(value)
     return sorted(ticks)
 
