@@ -1,6 +1,8 @@
-"""Streaming a large network to a pipe: the wait for the first row, the rate and the memory.
+"""Large networks: their speed and memory, what workers gain, and how close they are.
 
-python -m benchmarks.streaming [SCALE ...] [--log FILE]     by default email-Eu at 100 and 1000
+python -m benchmarks.streaming pipe [--scale 1000] [--log FILE] [OPTIONS OF sample]
+python -m benchmarks.streaming workers [--scale 1000] [--log FILE] [--stack postgres] [--kill]
+python -m benchmarks.streaming closeness [--scale 8]
 """
 
 import argparse
@@ -8,36 +10,111 @@ import os
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
+import tempoloom
 from benchmarks.common import LOGS, TEMPOLOOM, run, table
+from tempoloom.models.generators.streaming import sizes
+from tests.servers import Servers, until
+from tests.service import Service, child_of
+
+EMAIL, COLLEGE = LOGS / "email-Eu-core-temporal.txt.gz", LOGS / "CollegeMsg.txt.gz"
+JUDGED = {
+    COLLEGE: False,
+    LOGS / "soc-sign-bitcoinalpha.csv.gz": False,
+    LOGS / "highschool_2011.txt.zip": True,
+}
+"""Each log, and whether it is undirected."""
 
 
-def measure(generator: Path, scale: float) -> list[object]:
-    command = [str(TEMPOLOOM), "sample", str(generator), "-o", "-", "--scale", str(scale), "--seed", "1"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout is not None
-        process.stdout.readline()
-        first, rows = time.perf_counter() - start, 0
-        while block := process.stdout.read(1 << 20):
-            rows += block.count(b"\n")
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return [f"{rows:,}", first, seconds, cpu, f"{rows / seconds:,.0f}", usage.ru_maxrss // 1024]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scales", nargs="*", type=float, default=[100, 1000])
-    parser.add_argument("--log", type=Path, default=LOGS / "email-Eu-core-temporal.txt.gz")
-    arguments = parser.parse_args()
+def pipe(given, more):
+    """`tempoloom sample -o -`, read by this process."""
     with tempfile.TemporaryDirectory() as folder:
-        run(TEMPOLOOM, "fit", arguments.log, "-o", generator := Path(folder) / "generator")
-        header = ["Events", "First row, s", "Seconds", "CPU seconds", "Events a second", "Peak MB"]
-        table(header, (measure(generator, scale) for scale in arguments.scales))
+        run(TEMPOLOOM, "fit", given.log or EMAIL, "-o", generator := Path(folder, "generator"))
+        command = [TEMPOLOOM, "sample", generator, "-o", "-", "--scale", str(given.scale or 1000), *more]
+        start = time.perf_counter()
+        with subprocess.Popen([*command, "--seed", "1"], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            first, rows = time.perf_counter() - start, 0
+            while block := process.stdout.read1(1 << 20):
+                rows += block.count(b"\n")
+            _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    header = ["Events", "First row, s", "Seconds", "CPU seconds", "Events a second", "Peak MB"]
+    table(header, [[f"{rows:,}", first, seconds, cpu, f"{rows / seconds:,.0f}", usage.ru_maxrss // 1024]])
+
+
+def workers(given, _):
+    """One network as CSV, on one worker of one thread and then on two."""
+    with ExitStack() as stack:
+        urls = stack.enter_context(Servers()).fresh() if given.stack == "postgres" else {}
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        service = stack.enter_context(Service(folder, workers=0, **urls))
+        pool = [service.add_worker()]
+        fitted = service.finish(service.create("/v1/generators", file=given.log or COLLEGE))
+        options = {"generator_id": fitted["resource_id"], "seed": 1, "report": False, "formats": "csv"}
+
+        def sample(kills=False):
+            began = time.perf_counter()
+            job = service.create("/v1/networks", scale=given.scale or 1000, **options)
+
+            def parts():
+                return service.get("/v1/jobs", parent_id=job["id"], limit=200)["items"]
+
+            if kills:
+                until(lambda: sum((p["kind"], p["state"]) == ("piece", "running") for p in parts()) == 2)
+                child_of(pool[1]).kill()
+                pool[1].kill()
+            job = service.finish(job)
+            seconds, done = time.perf_counter() - began, parts()
+            digest = service.http.head(job["links"]["edges"]).headers["ETag"][1:13]
+            events = service.get(job["links"]["network"])["events"]
+            service.http.delete(job["links"]["network"]).raise_for_status()
+            return [f"{events:,}", seconds, len(done), sum(part["attempt"] - 1 for part in done), digest]
+
+        def rows():
+            service.finish(service.create("/v1/networks", **options))  # loads the kernels
+            yield ["1", *(one := sample()), 1.0]
+            pool.append(service.add_worker())
+            yield ["2, one killed" if given.kill else "2", *(two := sample(given.kill)), one[1] / two[1]]
+            assert one[-1] == two[-1]
+
+        table(["Workers", "Events", "Seconds", "Parts", "Done again", "SHA-256", "Speed-up"], rows())
+
+
+def closeness(given, _):
+    """A network sampled whole, beside one made of copies of a base at scale 1, which is the worst case."""
+
+    def rows():
+        for path, undirected in JUDGED.items():
+            generator = tempoloom.fit(real := tempoloom.read(path, undirected=undirected))
+            for how, limits in {"whole": {"WHOLE": sizes.WHOLE}, "copies": {"WHOLE": 0, "BASE": 0}}.items():
+                with patch.multiple(sizes, **limits):
+                    report = tempoloom.compare(real, generator.sample(seed=1, scale=given.scale or 8))
+                found = {key: each for part in report.sections.values() for key, each in part.figures.items()}
+                joined = found["largest_component"].synthetic / found["nodes"].synthetic
+                figures = [found["clustering"].synthetic, joined, found["effective_diameter"].synthetic]
+                yield [path.name, how, report.error, report.shuffle_error, found["degree"].error, *figures]
+
+    header = ["Error", "A shuffle's", "Error of degrees", "Clustering", "Largest component", "Diameter"]
+    table(["Log", "Made", *header], rows())
+
+
+MEASURES = {measure.__name__: measure for measure in (pipe, workers, closeness)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=MEASURES)
+    parser.add_argument("--scale", type=float)
+    parser.add_argument("--log", type=Path)
+    parser.add_argument("--stack", choices=["sqlite", "postgres"], default="sqlite")
+    parser.add_argument("--kill", action="store_true", help="kill the second worker in the middle of a part")
+    given, more = parser.parse_known_args()
+    MEASURES[given.measure](given, more)
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def base(attempt: Attempt) -> None:
 
 
 def piece(attempt: Attempt) -> None:
-    network, (part, parts) = stored.stream(attempt.resource), attempt.job.arguments["part"]
+    network, (part, parts) = stored.stream(attempt.resource.id), attempt.job.arguments["part"]
     if part < (parts := min(parts, network.piece_count)):
         _write(attempt, network, (part, parts))
 
@@ -89,7 +89,7 @@ def assemble(attempt: Attempt) -> None:
     name, row = attempt.job.arguments["name"], attempt.resource
     progress.report("assembling the network", 0)
     if name == "nodes.csv":
-        attempt.save(name, stored.stream(row).write_nodes)
+        attempt.save(name, stored.stream(row.id).write_nodes)
     elif name == "edges.parquet":
         _merge_parquet(attempt, name)
     else:

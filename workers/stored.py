@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import lru_cache
 from typing import BinaryIO
 
 import polars as pl
@@ -144,16 +145,17 @@ def network(resource_id: str) -> EdgeLog:
     )
 
 
-def stream(row: Resource) -> Stream:
-    """A network that is made of copies of its snapshot."""
-    return generator(str(row.generator_id)).stream_of(network(row.id))
+@lru_cache(maxsize=1)
+def stream(network_id: str) -> Stream:
+    """A network that is made of copies of its snapshot. A worker keeps it for the next part."""
+    return generator(str(resource(network_id).generator_id)).stream_of(network(network_id))
 
 
 def measured(network_id: str) -> tuple[EdgeLog, float]:
     """What a report measures of a network, and its share of the whole."""
     if (row := resource(network_id)).details.get("copies", 1) == 1:
         return network(row.id), 1
-    whole = stream(row)
+    whole = stream(row.id)
     return whole.measured(), whole.measured_share
 
 

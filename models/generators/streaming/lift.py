@@ -5,6 +5,7 @@ are. Each copy runs a little ahead of or behind the base's clock, and all meet a
 base's events. So any run of segments can be made without the others.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -77,13 +78,20 @@ class Lift:
         )
         return Lifted(Events(source, target, time.ravel()[order]), row, copy)
 
-    def arrivals(self) -> Bools:
-        """Which base events may be the first of a copy of one of their nodes."""
-        segment, ends = np.arange(len(self.base)) // SEGMENT, (self.base.source, self.base.target)
-        first = np.full(self.base.node_count, len(self.base))
-        for end in ends:
-            np.minimum.at(first, end, segment)
-        return np.asarray((first[ends[0]] == segment) | (first[ends[1]] == segment))
+    @cached_property
+    def arrivals(self) -> Ints:
+        """The base events, in order, of which a copy may be the first event of a node.
+
+        Every copy of a node arrives in one segment. Of its events there with the same turn, one clock times
+        them all, so only the first can be the first.
+        """
+        node = np.column_stack([self.base.source, self.base.target]).ravel()
+        turn, segment = np.column_stack(self.turns).ravel(), np.arange(len(node)) // (2 * SEGMENT)
+        first = np.full(self.base.node_count, len(node))
+        np.minimum.at(first, node, segment)
+        ends = np.flatnonzero(segment == first[node])
+        _, earliest = np.unique(node[ends] * self.copies + turn[ends], return_index=True)
+        return np.unique(ends[earliest] // 2)
 
 
 def _room(base: EdgeLog, step: int) -> Ints:

@@ -87,13 +87,14 @@ class Stream:
         if self._lift is None:
             yield from (replace(self.base.take(slice(at, at + self._rows)), nodes=None) for at in starts)
             return
-        numbering = _Numbering(self.base.node_count * self.copies)
-        for lifted in self._arrivals(self._lift, starts.start if starts else 0):
+        numbering = self._numbering
+        for lifted in self._arrivals(self._lift, numbering.rows, starts.start if starts else 0):
             numbering.add(lifted)
         for done, start in enumerate(starts):
             progress.report("writing the network", done / len(starts))
             lifted = self._lift.events(np.arange(start, min(start + self._rows, len(self.base))))
             numbering.add(lifted)
+            numbering.rows = max(numbering.rows, start + self._rows)
             nodes, ends = np.unique(lifted.events[:2], return_inverse=True)
             source, target = ends.reshape(2, -1)
             ids, columns = (
@@ -108,7 +109,7 @@ class Stream:
             yield self.base
             return
         numbering, none = _Numbering(self.base.node_count * self.copies), self.base.time[:0]
-        for lifted in self._arrivals(self._lift, len(self.base)):
+        for lifted in self._arrivals(self._lift, 0, len(self.base)):
             first, nodes = numbering.count, numbering.add(lifted)
             table = self._copied("nodes", nodes // self.copies, first)
             yield ExportableLog(
@@ -180,9 +181,14 @@ class Stream:
             pinned=self._episode >= 0,
         )
 
-    def _arrivals(self, lift: Lift, stop: int) -> Iterator[Lifted]:
-        """Of the copies of the base's events before `stop`, at least those in which a node is new."""
-        rows = np.flatnonzero(lift.arrivals()[:stop])
+    @cached_property
+    def _numbering(self) -> "_Numbering":
+        """It is kept from one run of pieces to the next, so that many runs cost no more than one."""
+        return _Numbering(self.base.node_count * self.copies)
+
+    def _arrivals(self, lift: Lift, start: int, stop: int) -> Iterator[Lifted]:
+        """Of the copies of these base events, at least those in which a node is new."""
+        rows = lift.arrivals[slice(*np.searchsorted(lift.arrivals, [start, stop]))]
         for each in np.split(rows, np.flatnonzero(np.diff(rows // self._rows)) + 1) if len(rows) else ():
             yield lift.events(each)
 
@@ -210,6 +216,8 @@ class _Numbering:
     def __init__(self, nodes: int) -> None:
         self.number: NDArray[Any] = np.full(nodes, -1, np.int32 if nodes < 2**31 else np.int64)
         self.count = 0
+        self.rows = 0
+        """The nodes of so many of the base's events have their numbers."""
 
     def add(self, lifted: Lifted) -> Ints:
         """Number the nodes that are new in these events, and return them."""

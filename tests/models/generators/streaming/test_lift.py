@@ -84,3 +84,17 @@ def test_a_whole_scale_is_divided_exactly_into_bases_of_bounded_size(events, sca
     assert 1 <= copies <= scale
     assert events * scale / copies <= max(4 * BASE, 2 * events)
     assert scale % copies == 0
+
+
+@pytest.mark.parametrize("hub_growth", [0, 0.5])
+@pytest.mark.parametrize("gaps", [[0, 0, 1], [5, 30]])
+def test_few_events_give_the_order_in_which_nodes_arrive(gaps, hub_growth):
+    base = base_log(gaps)
+    free = np.zeros(len(base), bool)
+    lift = Lift(base, COPIES, np.random.default_rng(0), hub_growth=hub_growth, in_step=False, pinned=free)
+    of_all, of_few = (
+        list(dict.fromkeys(np.column_stack(lift.events(rows).events[:2]).ravel().tolist()))
+        for rows in (np.arange(len(base)), lift.arrivals)
+    )
+    assert of_few == of_all
+    assert len(lift.arrivals) < 1.5 * base.node_count

@@ -34,10 +34,11 @@ def written(network, *arguments, **options):
 @pytest.mark.parametrize("format", ["csv", "jsonl"])
 def test_any_number_of_parts_gives_the_bytes_of_the_network_in_memory(generator, network, format):
     assert written(network, format) == written(generator.sample(seed=1, scale=20), format)
-    again = generator.stream_of(network.base)
-    for parts in (1, 2, 5):
-        pieces = [piece for part in range(parts) for piece in again.pieces(part, parts)]
-        assert [written(piece, format) for piece in pieces] == [written(piece, format) for piece in network]
+    expected = [written(piece, format) for piece in network]
+    for parts, order in [(2, [1, 0]), (3, [2, 0, 1]), (5, range(5))]:
+        again = generator.stream_of(network.base)
+        made = {part: [written(piece, format) for piece in again.pieces(part, parts)] for part in order}
+        assert [text for part in range(parts) for text in made[part]] == expected
 
 
 def test_pieces_make_one_network_with_unique_keys_and_nodes_in_order_of_appearance(network):
