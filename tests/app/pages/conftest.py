@@ -96,7 +96,7 @@ def user(browser, site):
             box.accept()
 
         tab.set_default_timeout(PATIENCE_MS)
-        tab.on("pageerror", faults.append)
+        tab.on("pageerror", lambda error: faults.append(error))
         tab.on("dialog", answer)
         tab.on("request", lambda sent: sent.url.startswith("http://127.0.0.1") or faults.append(sent.url))
         yield visitor

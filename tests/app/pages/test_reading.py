@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tempoloom.models.options.reading import ReadOptions
+from tests.models.files.support import workbook
 from tests.service import small_log
 
 NODES = b"id,team\n" + b"".join(b"user%d,%s\n" % (n, b"red" if n % 2 else b"blue") for n in range(30))
@@ -123,3 +124,24 @@ def test_the_page_says_how_many_nodes_a_table_matches(user):
     user.go("Read it again")
     user.sees("few.csv matches 3 of 30 nodes")
     user.look("node-table")
+
+
+def test_another_pair_of_ends_is_one_click_away(user):
+    rows = (f"u{n % 11},u{n % 13},pc{n % 17},pc{n % 19},{n}\n" for n in range(100))
+    user.upload("".join(["src_user,dst_user,src_host,dst_host,time\n", *rows]).encode())
+    user.sees("but could also be")
+    user.look("alternatives")
+    [other] = user.shown()["inspection"]["alternatives"]
+    user.go(other["label"])
+    assert user.shown()["inspection"]["source"] == other["options"]["source"]
+
+
+def test_another_sheet_is_read_with_its_own_columns(user):
+    calls = [["caller", "callee", "time"], *([f"a{n}", f"a{n + 1}", n] for n in range(9))]
+    mails = [["from", "to", "day"], ["x", "y", 1], ["y", "x", 2]]
+    user.upload(workbook(Calls=calls, Mails=mails), "book.xlsx")
+    user.open(CORRECT, "How the file is written")
+    user.field("Source").select_option("caller")
+    user.field("Sheet").fill("Mails")
+    user.go("Read it again")
+    assert columns(user) == ["from", "to", "day"]
