@@ -18,6 +18,7 @@ class Block(NamedTuple):
     """The slot at which each epoch starts, and the number of slots."""
     hour: Doubles = np.zeros(0)
     """Per node, its usual time of day, in radians from the time 0."""
+    day: int = 0
 
     @property
     def node_count(self) -> int:
@@ -43,7 +44,7 @@ def with_hours(block: Block, hours: Doubles, start: int, day: int) -> Block:
     """The block with its nodes' usual hours, given per end. Its time 0 is `start` outside."""
     hour = np.zeros(block.node_count)
     hour[block.node] = hours - 2 * np.pi * (start % max(day, 1)) / max(day, 1)
-    return block._replace(hour=hour)
+    return block._replace(hour=hour, day=day)
 
 
 def without_loops(block: Block) -> tuple[Block, Ints]:

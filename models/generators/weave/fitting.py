@@ -12,9 +12,9 @@ from tempoloom.models.generators.weave.block import Block, cut_block, with_hours
 from tempoloom.models.generators.weave.calendar import find_day, find_grid, find_period
 from tempoloom.models.generators.weave.ordering import choice_model, sequence
 from tempoloom.models.generators.weave.ordering.candidates import usual_lags
-from tempoloom.models.generators.weave.recombination import histories, outliers, timestamps
+from tempoloom.models.generators.weave.recombination import histories, noise, outliers, timestamps
 from tempoloom.models.generators.weave.refinement import statistics
-from tempoloom.models.generators.weave.refinement.habits import usual_hours
+from tempoloom.models.generators.weave.refinement.habits import hands, leanings, mean_log_gap
 from tempoloom.models.generators.weave.state import Side, Summary
 from tempoloom.models.generators.weave.summary import nodes
 from tempoloom.models.generators.weave.summary.ties import (
@@ -27,7 +27,7 @@ from tempoloom.models.generators.weave.summary.ties import (
     usual_life,
 )
 from tempoloom.models.generators.weave.wiring import annealing
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints, Singles
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, Singles, run_numbers
 from tempoloom.models.graph.events import Events, node_gaps, time_scales
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.parallel import in_parallel
@@ -45,7 +45,8 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
     events = Events(
         real.node[real.arcs].astype(np.int64), real.node[real.arcs ^ 1].astype(np.int64), real_time
     )
-    spans = np.array(time_scales(node_gaps(events)) or (1, 1))
+    gaps = node_gaps(events)
+    spans = np.array(time_scales(gaps) or (1, 1))
     short, life = int(spans[statistics.SHORT]), usual_life(real)
 
     progress.report("drawing timestamps", 0.1)
@@ -59,9 +60,11 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
     epochs = clock.cut_epochs(time, lifetimes, 5 * short if recurs else 0)
 
     progress.report("recombining ties and nodes", 0.2)
-    real, when = renumber(real, epochs, rng), epoch_times(epochs, life)
+    order, epoch = noise.shifted((real.arcs >> 1).astype(np.int64), epochs, rng), np.empty(len(log), np.int64)
+    epoch[order] = run_numbers(epochs)
+    real, when = renumber(real, epoch, rng), epoch_times(epochs, life)
     stratum = np.where(real.side == Side.LOOP, 0, 1 + real.component)[::2]
-    plans = real._replace(arcs=histories.recombine_ties(real.arcs, epochs, stratum, when, rng))
+    plans = real._replace(arcs=histories.recombine_ties(real.arcs[order], epochs, stratum, when, rng))
     described = traits(plans, epochs, when, directed)
     plans = plans._replace(node=histories.recombine_nodes(plans, epochs, described, when, rng))
 
@@ -84,6 +87,7 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
         rank=rank,
         thresholds=thresholds,
         short=np.array(short),
+        mean_gap=np.array(mean_log_gap(gaps, short)),
         step=np.array(grid.step),
         day=np.array(day),
         period=np.array(find_period(real.arcs >> 1, real_time, grid.step)),
@@ -94,7 +98,8 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
         summary._replace(arcs=real.arcs, community=community), real.node, plans.node
     )
     progress.report("training the choice model", 0.6)
-    block = partial(_real_block, summary, real, real_time, usual_hours(events, day))
+    hours = np.angle(leanings(events.source, events.target, hands(real_time, day)))
+    block = partial(_real_block, summary, real, real_time, hours)
     training, *measuring = rng.spawn(len(summary.blocks))
     tasks: list[Callable[[], Any]] = [partial(_train, summary, block, training)]
     tasks += [partial(_measure, summary, block, k, spans, own) for k, own in enumerate(measuring)]

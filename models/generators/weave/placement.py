@@ -10,10 +10,14 @@ from tempoloom.models.generators.weave.block import cut_block, with_hours, witho
 from tempoloom.models.generators.weave.ordering.sequence import order
 from tempoloom.models.generators.weave.recombination.noise import resample
 from tempoloom.models.generators.weave.refinement.descent import refine
+from tempoloom.models.generators.weave.refinement.habits import hands, leanings
 from tempoloom.models.generators.weave.refinement.statistics import SHORT, setting_of
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, offsets, run_numbers, run_starts
 from tempoloom.models.parallel import in_parallel
+
+_PREFERENCE = 0.05
+"""What a node's preferred hour counts for against its plans' hours. More keeps it over cycles, at a worse fit."""
 
 
 def place(
@@ -21,7 +25,7 @@ def place(
 ) -> tuple[Index, Ints]:
     """The arcs and the times of the events, in order. An arc of -1 in the summary is left out.
 
-    `hours` is each node's usual time of day. `time` has the slots, which may differ from the summary's.
+    `hours` is the time of day that each node prefers. `time` has the slots, which may differ from the summary's.
     """
     if not len(time):
         return summary.arcs[:0], time
@@ -35,6 +39,7 @@ def place(
         epochs=np.unique(placed[summary.epochs]),
         blocks=placed[summary.blocks],
     )
+    hours = _settled_hours(summary, node, hours)
     tasks = [
         partial(_place_block, summary, node, hours, k, effort, own)
         for k, own in enumerate(rng.spawn(len(summary.spans)))
@@ -46,6 +51,19 @@ def place(
         progress.report("ordering events", len(parts) / len(tasks))
     arcs, times = zip(*parts, strict=True)
     return np.concatenate(arcs), np.concatenate(times)
+
+
+def _settled_hours(summary: Summary, node: Index, preferred: Doubles) -> Doubles:
+    """Each node's usual time of day. Where epochs are shorter than a day, its plans leave it little choice."""
+    if not summary.day:
+        return preferred
+    hand = np.add.reduceat(hands(summary.time, int(summary.day)), summary.epochs[:-1]) / np.diff(
+        summary.epochs
+    )
+    planned = leanings(
+        node[summary.arcs], node[summary.arcs ^ 1], hand[run_numbers(summary.epochs)], len(preferred)
+    )
+    return np.asarray(np.angle(planned + _PREFERENCE * np.exp(1j * preferred)))
 
 
 def _on_slots(summary: Summary, time: Ints, rng: np.random.Generator) -> Summary:

@@ -64,6 +64,8 @@ class Summary(NamedTuple):
     """The octiles of events per node, without loops."""
     short: Ints
     """The median wait between two events of a node."""
+    mean_gap: Doubles
+    """The mean of log2(1 + wait / short)."""
     step: Ints
     """Between the times of the log's grid."""
     day: Ints

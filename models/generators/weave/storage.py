@@ -14,6 +14,7 @@ from tempoloom.models.graph.arrays import sort_runs
 _KINDS = {
     (np.bool_, 0): "directed",
     (np.int64, 0): "once lifetimes short step day period",
+    (np.float64, 0): "mean_gap",
     (np.int64, 1): "time epochs blocks shards thresholds",
     (np.int32, 1): "arcs group members community rank",
     (np.int8, 1): "side",
@@ -23,6 +24,7 @@ _KINDS = {
 }
 _RENAMED = {"crowd": "group", "provinces": "shards", "years": "lifetimes", "critic": "choice_model"}
 _RENAMED |= {"shape": "structure", "rhythm": "timing"}
+_FIRST_FEATURES = 31
 _MOST_SPAN = 2**62
 
 
@@ -35,7 +37,14 @@ def from_format_1(state: State) -> State:
         targets[:, ~added] = state[name]
         state[name] = targets
     state["structure"][:, structure.STAR_MASS : structure.DEGREE_PRODUCTS] = np.nan  # defined otherwise
-    return state | {"step": np.array(1), "day": np.array(0), "period": np.array(-1)}
+    require(state.get("choice_model", np.zeros(0)).shape == (_FIRST_FEATURES + 2, HIDDEN))
+    state["choice_model"] = np.insert(state["choice_model"], [-2] * (FEATURES - _FIRST_FEATURES), 0, axis=0)
+    return state | {
+        "mean_gap": np.array(0.0),
+        "step": np.array(1),
+        "day": np.array(0),
+        "period": np.array(-1),
+    }
 
 
 def check(state: State) -> None:
@@ -93,5 +102,6 @@ def _check_targets(summary: Summary) -> None:
     require(-1 <= summary.spans.min() <= summary.spans.max() < _MOST_SPAN and len(summary.thresholds) < 64)
     require(lags.shape == (2, LAGS) and (lags >= 0).all() and not lags[:, 0].any())
     require(np.allclose(lags.sum(axis=1), 1, atol=1e-4, rtol=0))
+    require(0 <= summary.mean_gap < 64)
     weights = summary.choice_model
     require(weights.shape == (FEATURES + 2, HIDDEN) and (np.abs(weights) < 1e6).all())

@@ -213,5 +213,10 @@ def describe_all(
     for row in range(first, stop):
         describe(block, history, signed(candidates.arcs[row]), slot, last, candidates.features[row])
         candidates.priors[row] = _prior(block, history, proposer, signed(candidates.arcs[row]), slot, last)
+    take_logarithms(candidates, first, stop)
+
+
+@step
+def take_logarithms(candidates: Candidates, first: int, stop: int) -> None:
     for k in range(unsigned(first * FEATURES), unsigned(stop * FEATURES)):
         candidates.flat[k] = quick_log2(candidates.flat[k] + np.float32(1))

@@ -11,9 +11,11 @@ from tempoloom.models.compiled import step
 from tempoloom.models.generators.weave.refinement.statistics import (
     BINS,
     NODE_GAPS,
+    NODE_STRETCHES,
     REPLY_GAPS,
     SENDER_GAPS,
     TIE_GAPS,
+    TIE_STRETCHES,
 )
 from tempoloom.models.graph.arrays import Doubles, Record
 
@@ -34,7 +36,7 @@ class Correction(NamedTuple):
 
 
 def new_correction(target: Doubles) -> Correction:
-    counts = target[:REPLY_GAPS].reshape(-1, BINS)
+    counts = np.nan_to_num(target[:REPLY_GAPS]).reshape(-1, BINS)
     total = counts.sum(axis=1)
     return Correction(
         (counts / np.maximum(total, 1)[:, None]).ravel(), np.zeros(REPLY_GAPS), np.zeros(REPLY_GAPS), total
@@ -42,13 +44,16 @@ def new_correction(target: Doubles) -> Correction:
 
 
 @step
-def _bins(row: Record, never: float) -> tuple[int, int, int, int]:
+def _bins(row: Record, never: float) -> tuple[int, ...]:
     """The bins that a candidate adds to, from its features. A first event has no gap, and gets -1."""
     return (
         _bin(NODE_GAPS, min(row.source_sent, row.source_received), never),
         _bin(NODE_GAPS, min(row.target_sent, row.target_received), never),
         _bin(TIE_GAPS, min(row.arc_wait, row.reverse_wait), never),
         _bin(SENDER_GAPS, row.source_sent, never),
+        _bin(NODE_STRETCHES, row.source_stretch, never),
+        _bin(NODE_STRETCHES, row.target_stretch, never),
+        _bin(TIE_STRETCHES, row.tie_stretch, never),
     )
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import step
+from tempoloom.models.compiled import signed, step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.refinement.statistics import SHORT_UNITS
-from tempoloom.models.graph.arrays import Ints, Record, Records, run_numbers, run_starts
+from tempoloom.models.generators.weave.refinement.statistics import SHORT_UNITS, STRETCH
+from tempoloom.models.graph.arrays import Doubles, Ints, Record, Records, run_numbers, run_starts
 
 FEATURE = np.dtype(
     [
@@ -19,25 +19,34 @@ FEATURE = np.dtype(
             *("target_sent", "target_received", "target_lag", "target_since", "target_heat"),
             *("source_to_send", "source_to_receive", "source_arcs", "target_to_send", "target_to_receive"),
             *("gap", "next_gap", "simultaneous", "slots_left", "stamps_left", "time_left"),
+            *("source_stretch", "target_stretch", "tie_stretch", "train", "source_hour", "target_hour"),
         )
     ]
 )
-"""A `wait` is a time and a `lag` a number of slots. `since` counts a node's events after the tie's last."""
+"""A `wait` is a time and a `lag` a number of slots. `since` counts a node's events after the tie's last.
+
+A `stretch` is the time since the event `STRETCH` back. `train` counts the tie's events since its last long gap.
+"""
 FEATURES = FEATURE.itemsize // 4
 SENDS, RECEIVES = 0, 1
 _PARTNERS = 4
 
 _ARC = np.dtype(
-    [("time", "f8"), *((name, "i4") for name in ("slot", "owed", "first", "done", "seen")), ("gap", "f4")]
+    [
+        *((name, "f8") for name in ("time", "oldest")),
+        *((name, "i4") for name in ("slot", "owed", "first", "done", "seen", "train")),
+        ("gap", "f4"),
+    ]
 )
 _NODE = np.dtype(
     [
-        *((name, "f8") for name in ("sent", "received")),
+        *((name, "f8") for name in ("sent", "received", "oldest")),
         ("met", "f8", _PARTNERS),
         ("partner", "i4", _PARTNERS),
         ("owed", "i4", 2),  # to send and to receive
         *((name, "i4") for name in ("slot", "arcs", "done")),
         ("heat", "f4"),
+        ("hour", "c8"),
     ]
 )
 
@@ -46,8 +55,12 @@ class History(NamedTuple):
     arcs: Records
     """When each last acted. `first`: its first event in the epoch. `seen`: its sender's `done` then."""
     nodes: Records
+    recent: Doubles
+    """[node or else tie, turn]: the times of its last events, in a ring."""
     time: Records
     """Per slot, in a unit that suits the logarithms of the features."""
+    hand: Records
+    """Per slot, its time of day on the unit circle, as the nodes' `hour` is."""
     stamp: Records
     """Per slot, the number of its timestamp."""
     stamps: Ints
@@ -58,11 +71,14 @@ def new_history(block: Block, short: int) -> History:
     time = block.time * (SHORT_UNITS / short)
     never = -4 * time[-1] - SHORT_UNITS
     arcs, nodes = np.zeros(len(block.node), _ARC), np.zeros(block.node_count, _NODE)
-    arcs["time"] = nodes["sent"] = nodes["received"] = never
+    arcs["time"] = nodes["sent"] = nodes["received"] = arcs["oldest"] = nodes["oldest"] = never
     arcs["slot"] = nodes["slot"] = -4 * len(time)
     nodes["partner"] = -1
+    nodes["hour"] = np.exp(1j * block.hour) if block.day else 0
+    hand = np.exp(2j * np.pi * (block.time % max(block.day, 1)) / max(block.day, 1)).astype(np.complex64)
     stamps = run_starts(block.time)
-    return History(arcs, nodes, time, run_numbers(stamps), stamps)
+    recent = np.full((len(nodes) + len(arcs) // 2, STRETCH), never)
+    return History(arcs, nodes, recent, time, hand, run_numbers(stamps), stamps)
 
 
 @step
@@ -88,6 +104,15 @@ def describe(block: Block, history: History, arc: int, slot: int, last: int, out
     later = history.stamps[history.stamp[slot] + 1]
     out.simultaneous, out.next_gap = later - slot - 1, history.time[min(later, last)] - now
     out.slots_left, out.stamps_left = last - slot, history.stamp[last] - history.stamp[slot]
+    out.source_stretch, out.target_stretch = now - source.oldest, now - target.oldest
+    out.tie_stretch, out.train = now - ahead.oldest, ahead.train
+    out.source_hour, out.target_hour = _off_hours(source, history, slot), _off_hours(target, history, slot)
+
+
+@step
+def _off_hours(node: Record, history: History, slot: int) -> float:
+    """From 0 at a node's usual time of day to 4 half a day later."""
+    return float(2.001 - 2 * (node.hour * history.hand[slot].conjugate()).real)
 
 
 @step
@@ -112,16 +137,33 @@ def remember(block: Block, history: History, arc: int, slot: int) -> None:
     now, ahead, back = history.time[slot], history.arcs[arc], history.arcs[arc ^ 1]
     source, target = history.nodes[block.node[arc]], history.nodes[block.node[arc ^ 1]]
     ahead.gap = back.gap = now - max(ahead.time, back.time)
+    ahead.train = back.train = 1 + ahead.train * (ahead.gap <= SHORT_UNITS)
+    ahead.oldest = back.oldest = _turn(history, len(history.nodes) + (arc >> 1), ahead.done + back.done, now)
+    source.oldest = _turn(history, signed(block.node[arc]), signed(source.done), now)
+    target.oldest = _turn(history, signed(block.node[arc ^ 1]), signed(target.done), now)
     ahead.time, ahead.slot = now, slot
-    ahead.owed -= 1
     ahead.done += 1
     _meet(source, block.node[arc ^ 1], now, slot)
     _meet(target, block.node[arc], now, slot)
     source.sent, target.received = now, now
-    source.owed[SENDS] -= 1
-    target.owed[RECEIVES] -= 1
-    source.arcs -= ahead.owed == 0
     ahead.seen, back.seen = source.done, target.done
+
+
+@step
+def pay(block: Block, history: History, arc: int) -> None:
+    """The epoch owes one event less on an arc."""
+    ahead, source = history.arcs[arc], history.nodes[block.node[arc]]
+    ahead.owed -= 1
+    source.owed[SENDS] -= 1
+    source.arcs -= ahead.owed == 0
+    history.nodes[block.node[arc ^ 1]].owed[RECEIVES] -= 1
+
+
+@step
+def _turn(history: History, ring: int, done: int, now: float) -> float:
+    """Enter the time of an event that follows `done` others. Return the oldest time that the ring holds."""
+    history.recent[ring, done % STRETCH] = now
+    return float(history.recent[ring, (done + 1) % STRETCH])
 
 
 @step

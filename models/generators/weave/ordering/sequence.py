@@ -1,9 +1,12 @@
 """Ordering: fill each slot with one of the events that its epoch still owes, as the choice model chooses."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tempoloom.models.compiled import hot, signed, step
 from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.ordering.batches import batch_slots, fill_batches
 from tempoloom.models.generators.weave.ordering.candidates import (
     WIDTH,
     Candidates,
@@ -14,6 +17,7 @@ from tempoloom.models.generators.weave.ordering.candidates import (
     new_proposer,
     open_epoch,
     propose,
+    take_logarithms,
 )
 from tempoloom.models.generators.weave.ordering.choice_model import Choices, score
 from tempoloom.models.generators.weave.ordering.correction import (
@@ -23,12 +27,32 @@ from tempoloom.models.generators.weave.ordering.correction import (
     new_correction,
     note,
 )
-from tempoloom.models.generators.weave.ordering.features import FEATURES, History, new_history, remember
-from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Singles, offsets, sort_runs
+from tempoloom.models.generators.weave.ordering.features import (
+    FEATURES,
+    History,
+    describe,
+    new_history,
+    pay,
+    remember,
+)
+from tempoloom.models.generators.weave.refinement.habits import BATCH_PAIRS
+from tempoloom.models.generators.weave.refinement.statistics import OWN_HABITS
+from tempoloom.models.graph.arrays import (
+    Bools,
+    Doubles,
+    Index,
+    Ints,
+    Singles,
+    offsets,
+    run_numbers,
+    run_starts,
+    sort_runs,
+)
 from tempoloom.models.graph.random import RandomState, uniform
 
 _MISS = 2.0
 """Taken from the prior of a real event that was not proposed, so that the model makes up for it."""
+_BATCHED = -2
 
 
 def order(
@@ -37,21 +61,41 @@ def order(
     lags: Singles,
     once: int,
     choice_model: Singles,
-    gaps: Doubles,
+    target: Doubles,
     rng: np.random.Generator,
 ) -> Index:
-    """The arc for each slot. In `block`, each epoch's arcs are sorted. `gaps` are the block's targets."""
-    chosen, proposer = np.empty_like(block.arcs), new_proposer(block, lags, once, rng)
+    """The arc for each slot. In `block`, each epoch's arcs are sorted. `target` is the block's timing."""
+    rows = fill_batches(block, target[OWN_HABITS + BATCH_PAIRS], rng)
+    chosen, batched = np.where(rows < 0, -1, block.arcs[rows]), np.zeros(len(rows), np.bool_)
+    batched[rows[rows >= 0]] = True
+    block, stops = _set_aside(block, batched)
+    proposer = new_proposer(block, lags, once, rng)
     _order(
         block,
         new_history(block, short),
         proposer,
         new_candidates(WIDTH),
         choice_model.ravel(),
-        new_correction(gaps),
+        new_correction(target),
+        stops,
         chosen,
     )
     return chosen
+
+
+def _set_aside(block: Block, batched: Bools) -> tuple[Block, Ints]:
+    """The block with each epoch's other arcs sorted and in front of the batched ones, and where they stop."""
+    runs = 2 * run_numbers(block.epochs) + batched
+    starts = offsets(np.bincount(runs, minlength=2 * len(block.epochs) - 2))
+    arcs = block.arcs[np.argsort(runs, kind="stable")] if batched.any() else block.arcs
+    return block._replace(arcs=sort_runs(arcs, starts)), starts[1::2].copy()
+
+
+def _real_batches(block: Block) -> Bools:
+    """Per slot of a real block, whether `fill_batches` would take it for part of a batch."""
+    stamp = run_numbers(run_starts(block.time))
+    sizes = np.diff(run_starts(np.sort(stamp << 32 | block.node[block.arcs])))
+    return batch_slots(block.time, sizes @ (sizes - 1) / 2)
 
 
 def collect_choices(
@@ -59,14 +103,16 @@ def collect_choices(
 ) -> Choices:
     """Replay real blocks, and note the candidates at up to `count` slots, in random order."""
     starts = offsets(np.array([len(block.arcs) for block in blocks]))
-    slots = rng.permutation(np.flatnonzero(np.concatenate([_has_order(block) for block in blocks])))[:count]
-    example = np.full(starts[-1], -1)
+    batched = np.concatenate([_real_batches(block) for block in blocks])
+    ordered = np.concatenate([_has_order(block) for block in blocks])
+    slots = rng.permutation(np.flatnonzero(ordered & ~batched))[:count]
+    example = np.where(batched, _BATCHED, -1)
     example[slots] = np.arange(len(slots))
     candidates, sizes = new_candidates(len(slots) * WIDTH), np.zeros(len(slots), np.int64)
-    for real, start in zip(blocks, starts, strict=False):
-        block = real._replace(arcs=sort_runs(real.arcs, real.epochs))
-        proposer = new_proposer(block, lags, once, rng)
-        _replay(block, new_history(block, short), proposer, candidates, real.arcs, example[start:], sizes)
+    for real, (start, stop) in zip(blocks, pairwise(starts), strict=True):
+        block, stops = _set_aside(real, batched[start:stop])
+        history, proposer = new_history(block, short), new_proposer(block, lags, once, rng)
+        _replay(block, history, proposer, candidates, stops, real.arcs, example[start:], sizes)
     used = (np.arange(WIDTH) < sizes[:, None]).ravel()
     # The real event stands first. If it was also proposed, its second row is dropped.
     arcs, priors = candidates.arcs.reshape(-1, WIDTH), candidates.priors.reshape(-1, WIDTH)
@@ -108,16 +154,18 @@ def _order(
     candidates: Candidates,
     choice_model: Singles,
     correction: Correction,
+    stops: Ints,
     chosen: Index,
 ) -> None:
+    """Fill the slots of `chosen` that hold -1."""
     never = np.log2(2 * history.time[-1] + 2)  # above the feature of any real wait
     zero = signed(0)  # a literal would compile each step a second time
     for epoch in range(len(block.epochs) - 1):
         start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
-        open_epoch(block, history, proposer.pool, start, last + 1)
+        open_epoch(block, history, proposer.pool, start, stops[epoch])
         for slot in range(start, last + 1):
-            count = zero
-            if block.time[start] < block.time[last]:
+            count, batched = zero, chosen[slot] >= 0
+            if block.time[start] < block.time[last] and not batched:
                 count = propose(block, history, proposer, candidates, chosen, slot, zero, zero)
             if count:
                 describe_all(block, history, proposer, candidates, slot, last, zero, count)
@@ -130,8 +178,14 @@ def _order(
                 note(correction, candidates.features[row], never)
                 if slot % 64 == 0:
                     adjust(correction)
+            elif batched:
+                describe(block, history, signed(chosen[slot]), slot, last, candidates.features[0])
+                take_logarithms(candidates, zero, zero + 1)
+                note(correction, candidates.features[0], never)
             else:
                 chosen[slot] = draw_owed(block, history, proposer, 2 * len(history.nodes))
+            if not batched:
+                pay(block, history, signed(chosen[slot]))
             remember(block, history, signed(chosen[slot]), slot)
 
 
@@ -141,13 +195,14 @@ def _replay(
     history: History,
     proposer: Proposer,
     candidates: Candidates,
+    stops: Ints,
     real: Index,
     example: Ints,
     sizes: Ints,
 ) -> None:
     for epoch in range(len(block.epochs) - 1):
         start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
-        open_epoch(block, history, proposer.pool, start, last + 1)
+        open_epoch(block, history, proposer.pool, start, stops[epoch])
         for slot in range(start, last + 1):
             if example[slot] >= 0:
                 first = example[slot] * WIDTH
@@ -155,4 +210,6 @@ def _replay(
                 candidates.arcs[first] = real[slot]
                 describe_all(block, history, proposer, candidates, slot, last, first, stop)
                 sizes[example[slot]] = stop - first
+            if example[slot] != _BATCHED:
+                pay(block, history, signed(real[slot]))
             remember(block, history, signed(real[slot]), slot)

@@ -19,8 +19,8 @@ from tempoloom.models.graph.arrays import (
 
 _NEIGHBOURS = 8
 """The largest group that passes futures round. Larger groups hide more, and join less alike histories."""
-_DORMANT = 4
-"""Idle owners that take part per active one. More would mix sparse histories further, and take longer."""
+_DORMANT, _MOST_DORMANT = 4, 1000
+"""Idle owners that take part, per active one and in all. More mix sparse histories, and part ties from nodes."""
 _MEMORY = 0.5
 """The share of an owner's recent activity that is left after an epoch."""
 _ANY = 3.0
@@ -59,9 +59,8 @@ def exchange_futures(
         seen[acting] = now
         alive = np.concatenate([alive, active[first[active] == now]])
         alive = alive[last[alive] > now]
-        real = alive[
-            (seen[heir[alive]] == now) | (len(alive) * rng.random(len(alive)) < _DORMANT * len(cells))
-        ]
+        dormant = min(_DORMANT * len(cells), _MOST_DORMANT)
+        real = alive[(seen[heir[alive]] == now) | (len(alive) * rng.random(len(alive)) < dormant)]
         chains = heir[real]
         idle = now - seen[chains]
         traits = [np.log1p(past[chains]), np.log1p(future[real]), np.log1p(recent[chains] * _MEMORY**idle)]

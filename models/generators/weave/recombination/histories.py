@@ -7,6 +7,7 @@ from tempoloom.models.generators.weave.recombination.exchange import exchange_fu
 from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import (
+    Bools,
     Doubles,
     Index,
     Ints,
@@ -18,6 +19,9 @@ from tempoloom.models.graph.arrays import (
     sort_runs,
 )
 
+_FEWEST = 64
+"""One-way ties, and nodes that never send, keep to themselves if they are so many. Fewer would mix less."""
+
 
 def recombine_ties(
     arcs: Index, epochs: Ints, stratum: Ints, when: Doubles, rng: np.random.Generator
@@ -25,6 +29,7 @@ def recombine_ties(
     """The events of each epoch, sorted by arc, after the plans of each stratum have been recombined."""
     arcs, epoch = sort_runs(arcs, epochs), run_numbers(epochs)
     real, way = (arcs >> 1).astype(np.int64), arcs & 1
+    stratum = _split(stratum, np.bincount(real, way) > 0)
     plan = exchange_futures(real, epoch, np.array([1 - way, way], np.float64), stratum, when, rng)
     weight = _sizes(np.bincount(real), np.bincount(plan), stratum, np.full(stratum.max() + 1, len(arcs)), rng)
     taken, like = _rebalance(plan, epoch, weight, epoch[:, None].astype(np.float64), stratum, rng)
@@ -51,17 +56,23 @@ def recombine_nodes(
     sent = np.bincount(plans.arcs, minlength=len(plans.node))
     flows = np.sqrt([sent[ends], sent[ends ^ 1]])
     marks = flows if sent[1::2].any() else flows.sum(axis=0, keepdims=True)
-    owner = exchange_futures(real, born[ends >> 1], marks, stratum, when, rng)
-
     sides = np.bincount(stratum, minlength=stratum.max() // 2 * 2 + 2)
     opposite = sides[np.arange(len(sides)) ^ 1]
     most = np.where(opposite, opposite, sides - 1)
-    degree = _sizes(np.bincount(real), np.bincount(owner), stratum, most, rng)
+    stratum = _split(stratum, np.bincount(real, sent[ends]) > 0)
+    owner = exchange_futures(real, born[ends >> 1], marks, stratum, when, rng)
+    degree = _sizes(np.bincount(real), np.bincount(owner), stratum, most.repeat(2), rng)
     taken, like = _rebalance(owner, born[ends >> 1], degree, traits.T[ends].astype(np.float64), stratum, rng)
     owner[taken] = owner[like]
     node = plans.node.copy()
     node[ends] = nodes[owner]
     return node
+
+
+def _split(stratum: Ints, flag: Bools) -> Ints:
+    """Twice the stratum, plus the flag where the owners with it and those without are both enough to hide in."""
+    counts = np.bincount(2 * stratum + flag, minlength=2 * stratum.max() + 2).reshape(-1, 2)
+    return np.asarray(2 * stratum + (flag & (counts.min(axis=1) >= _FEWEST)[stratum]))
 
 
 def _sizes(real: Ints, chained: Ints, stratum: Ints, most: Ints, rng: np.random.Generator) -> Ints:

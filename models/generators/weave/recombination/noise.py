@@ -8,6 +8,31 @@ _CELL_NOISE = 0.2
 """The spread of a cell's logarithm. More hides a count better, and spreads the heavy cells further."""
 _SIZE_NOISE = 0.03, 0.12
 """The least and most by which a degree or weight is off. More hides hubs better, and misses more claws."""
+_PEERS = 12
+"""A tie moves in time by the distance between so many cells like its largest. More loosens it from its nodes."""
+_MOST_SHIFT = 3
+"""In epochs."""
+
+
+def shifted(owner: Ints, epochs: Ints, rng: np.random.Generator) -> Ints:
+    """An order of the items in which each owner has moved in time, the further the rarer its largest cell is.
+
+    An exchange of futures cannot hide an owner that lives in one epoch.
+    """
+    count = len(owner)
+    keys = np.sort(owner << 32 | run_numbers(epochs))
+    starts = run_starts(keys)
+    sizes = np.diff(starts)
+    largest = np.maximum.reduceat(sizes, run_starts(keys[starts[:-1]] >> 32)[:-1])
+    at_least = np.cumsum(np.bincount(sizes)[::-1])[::-1]
+    peers = (
+        at_least[(3 * largest + 3) // 4]
+        - np.append(at_least, 0)[(4 * largest // 3 + 1).clip(max=len(at_least))]
+    )
+    reach = count * np.minimum(_PEERS / peers, _MOST_SHIFT / (len(epochs) - 1))
+    shift, place = (reach * rng.uniform(-1, 1, len(reach)))[owner], np.arange(count)
+    room = np.minimum(place + 1, count - place) / 2  # no item leaves the log
+    return np.argsort(place + shift.clip(-room, room), kind="stable")
 
 
 def resample(pool: Ints, weight: Doubles, totals: Ints, rng: np.random.Generator) -> Ints:

@@ -12,7 +12,6 @@ from tempoloom.models.generators.weave.refinement.event_index import (
     new_event_index,
     slide,
 )
-from tempoloom.models.generators.weave.refinement.habits import GAP_CHANGES
 from tempoloom.models.generators.weave.refinement.motifs import tally
 from tempoloom.models.generators.weave.refinement.proposals import (
     Bandit,
@@ -24,11 +23,12 @@ from tempoloom.models.generators.weave.refinement.proposals import (
 from tempoloom.models.generators.weave.refinement.statistics import (
     COUNT_WORK,
     LONG_MOTIFS,
-    OWN_HABITS,
+    NODE_GAPS,
     SHORT_MOTIFS,
     STATISTICS,
     Meter,
     Setting,
+    add_stretches,
     move,
     shift,
 )
@@ -46,12 +46,9 @@ _WORK_PER_EVENT = 1200
 """Beyond `_WORK`, refinement goes on up to this much while the error is above `_FAIR`."""
 _FINE, _FAIR = 0.015, 0.12
 _ROUNDS = 40
+_CHOOSY = 0.0
 _NOISE = 30
 """A family with fewer counts than this is judged as if it had so many."""
-_IMPORTANCE = np.ones(STATISTICS)
-_IMPORTANCE[OWN_HABITS:SHORT_MOTIFS] = 0.5
-_IMPORTANCE[OWN_HABITS + GAP_CHANGES] = 3
-"""Of each family's relative error. A small one in the changes of gaps is a large one in their memory."""
 
 
 def refine(
@@ -72,7 +69,7 @@ def refine(
         residuals.weight[:], error = _weights(target, residuals.residual)
         if error < (_FINE if done * work < least else _FAIR):
             break
-        _sweep(index, meter, residuals, window, setting.once, bandit, work, random)
+        _sweep(index, meter, residuals, window, setting.once, bandit, work, _CHOOSY, random)
         review(bandit)
         block = block._replace(arcs=index.arcs[index.event])
     return block.arcs
@@ -89,7 +86,7 @@ def _weights(target: Doubles, residual: Doubles) -> tuple[Doubles, float]:
             total * (target[family] + total / max(int(np.count_nonzero(target[family])), 1))
         )
         errors.append(np.sqrt(weight[family] @ residual[family] ** 2))
-        weight[family] *= _IMPORTANCE[family] / (errors[-1] + 0.02)
+        weight[family] /= errors[-1] + 0.02
     return weight, float(np.mean(errors or 0))
 
 
@@ -122,11 +119,18 @@ def _put(index: EventIndex, meter: Meter, event: int, time: int) -> None:
 
 @step
 def _exchange(
-    index: EventIndex, meter: Meter, residuals: Residuals, once: int, a: int, b: int, hopeful: bool
+    index: EventIndex,
+    meter: Meter,
+    residuals: Residuals,
+    once: int,
+    a: int,
+    b: int,
+    hopeful: bool,
+    least: float,
 ) -> tuple[float, int]:
     """Exchange the events of two slots if that lowers the energy. Return the gain and the work.
 
-    The attempt ends as soon as it stops paying, unless `hopeful` that the long motifs will make up for it.
+    The attempt ends as soon as it stops paying, unless `hopeful` that what is counted last will make up for it.
     """
     e, g, work = signed(index.event[a]), signed(index.event[b]), 0
     there, back = ((e, index.time[b]), (g, index.time[a])), ((g, index.time[b]), (e, index.time[a]))
@@ -139,7 +143,7 @@ def _exchange(
             if sign > 0:
                 work += move(index, meter, event, time, residuals.change)
             work += tally(index, meter.scratch, event, meter.short, meter.short, sign, short)
-        gain = -cost(residuals, 0, LONG_MOTIFS)
+        gain = -cost(residuals, NODE_GAPS, LONG_MOTIFS)
         if gain <= 0 and not hopeful:
             break
     promising = (hopeful or gain > 0) and not (_clashes(index, e, once) or _clashes(index, g, once))
@@ -149,8 +153,9 @@ def _exchange(
                 _put(index, meter, event, time)
             if promising:
                 work += tally(index, meter.scratch, event, meter.long, meter.long, sign, long)
-    gain -= cost(residuals, LONG_MOTIFS, STATISTICS)
-    if not promising or gain <= 0:
+                add_stretches(index, meter, event, sign, residuals.change)
+    gain -= cost(residuals, 0, NODE_GAPS) + cost(residuals, LONG_MOTIFS, STATISTICS)
+    if not promising or gain <= least:
         return 0.0, work
     commit(residuals)
     for event, time in there:
@@ -168,6 +173,7 @@ def _sweep(
     once: int,
     bandit: Bandit,
     work: int,
+    choosy: float,
     random: RandomState,
 ) -> None:
     """Try exchanges until the work is spent."""
@@ -181,7 +187,7 @@ def _sweep(
         a, b = propose(index, start, arm.way, random) if start >= 0 else (-1, -1)
         gain, spent = 0.0, 0
         if a >= 0 and 0 <= b < len(window) and window[a] == window[b] and _differ(index, a, b):
-            gain, spent = _exchange(index, meter, residuals, once, a, b, arm.hopeful)
+            gain, spent = _exchange(index, meter, residuals, once, a, b, arm.hopeful, choosy * usual)
         work -= _PROPOSAL_WORK + spent
         arm.gain += gain
         arm.work += _PROPOSAL_WORK + spent

@@ -3,17 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tempoloom.models.compiled import step, unsigned
 from tempoloom.models.generators.weave.bits import quick_log2
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.refinement.event_index import LANES, SENDER, TIE
-from tempoloom.models.graph.arrays import Doubles, Records
-from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records
+
+Hands = NDArray[np.complex128]
 
 TRAIN_PAIRS = 0  # pairs of events on a tie that no gap above the short span parts
 BATCH_PAIRS = 1  # pairs of events with one sender and one timestamp
-GAP_CHANGES = 2  # Σ (log of a node's gap - log of its next gap)²
+GAP_MEMORY = 2  # Σ (1 + the product of a node's two consecutive gaps), as logarithms less their mean
 PERIODIC = 3  # gaps on a tie that are exactly the log's period
 OWN_HOURS = 4  # Σ |a node's mean hour - everyone's|², with hours as points on the unit circle
 USUAL_HOURS = 5  # the part of that difference which points to the node's usual hour, so that blocks agree
@@ -28,6 +30,8 @@ _NODE = np.dtype([(name, "f8") for name in ("x", "y", "usual_x", "usual_y", "sha
 
 class Habits(NamedTuple):
     short: int
+    mean_gap: float
+    """See `mean_log_gap`."""
     period: int
     """Of recurring events, or -1."""
     turn: float
@@ -38,15 +42,25 @@ class Habits(NamedTuple):
     """Takes the changes that no one needs."""
 
 
-def usual_hours(events: Events, day: int) -> Doubles:
-    """Per node, the time of day, in radians, toward which it leans more than everyone."""
-    ends = np.concatenate([events.source, events.target])
-    hand = np.tile(np.exp(2j * np.pi * (events.time % max(day, 1)) / max(day, 1)), 2)
-    hand -= hand.mean()
-    return np.arctan2(np.bincount(ends, hand.imag), np.bincount(ends, hand.real))
+def hands(time: Ints, day: int) -> Hands:
+    """Times of day as points on the unit circle, less their mean."""
+    hand = np.exp(2j * np.pi * (time % max(day, 1)) / max(day, 1))
+    return np.asarray(hand - hand.mean())
 
 
-def new_habits(block: Block, short: int, period: int, day: int, totals: Doubles) -> Habits:
+def leanings(source: Ints | Index, target: Ints | Index, hand: Hands, nodes: int = 0) -> Hands:
+    """Per node, the mean of its events' `hands`. Its angle is the node's usual time of day."""
+    ends, hand = np.concatenate([source, target]), np.tile(hand, 2)
+    sums = np.bincount(ends, hand.real, nodes) + 1j * np.bincount(ends, hand.imag, nodes)
+    return np.asarray(sums / np.maximum(np.bincount(ends, minlength=nodes), 1))
+
+
+def mean_log_gap(gaps: Ints, short: int) -> float:
+    """The mean of log2(1 + gap / short) over nodes' gaps."""
+    return float(np.log2(1 + gaps / short).sum() / max(len(gaps), 1))
+
+
+def new_habits(block: Block, short: int, mean_gap: float, period: int, day: int, totals: Doubles) -> Habits:
     """Prepare to move events of a block, and add the statistics of its hours to `totals`."""
     turn = 2 * np.pi / day if day and block.time[-1] > day else 0.0
     ends = block.node[np.concatenate([block.arcs, block.arcs ^ 1])]
@@ -62,7 +76,7 @@ def new_habits(block: Block, short: int, period: int, day: int, totals: Doubles)
         totals[USUAL_HOURS] += nodes["weight"] @ (
             nodes["x"] * nodes["usual_x"] + nodes["y"] * nodes["usual_y"]
         )
-    return Habits(short, period, turn, nodes, np.zeros(HABITS))
+    return Habits(short, mean_gap, period, turn, nodes, np.zeros(HABITS))
 
 
 @step
@@ -90,7 +104,7 @@ def count_habits(entries: Records, habits: Habits, totals: Doubles) -> None:
         if entries[place].number < 0 or entries[place - 1].number < 0:
             run = 0
         elif kind < TIE:
-            totals[GAP_CHANGES] += _gap_change(entries, habits, place - 2, place - 1, place)
+            totals[GAP_MEMORY] += _memory(entries, habits, place - 2, place - 1, place)
         else:
             run = (run + 1) * _joined(entries, habits, place - 1, place)
             totals[TRAIN_PAIRS if kind == TIE else BATCH_PAIRS] += run
@@ -103,14 +117,14 @@ def add_entry(entries: Records, habits: Habits, at: int, sign: float, change: Do
     kind = entries[at].number & (LANES - 1)
     before, after = entries[at - 1].number >= 0, entries[at + 1].number >= 0
     if kind < TIE:
-        total = _gap_change(entries, habits, at - 1, at, at + 1)
+        total = _memory(entries, habits, at - 1, at, at + 1)
         if before:
-            total += _gap_change(entries, habits, at - 2, at - 1, at)
-            total -= _gap_change(entries, habits, at - 2, at - 1, at + 1)
+            total += _memory(entries, habits, at - 2, at - 1, at)
+            total -= _memory(entries, habits, at - 2, at - 1, at + 1)
         if after:
-            total += _gap_change(entries, habits, at, at + 1, at + 2)
-            total -= _gap_change(entries, habits, at - 1, at + 1, at + 2)
-        change[GAP_CHANGES] += sign * total
+            total += _memory(entries, habits, at, at + 1, at + 2)
+            total -= _memory(entries, habits, at - 1, at + 1, at + 2)
+        change[GAP_MEMORY] += sign * total
         return 0
     if kind == TIE:
         gained = int(_periodic(entries, habits, at - 1, at)) + int(_periodic(entries, habits, at, at + 1))
@@ -140,9 +154,10 @@ def _periodic(entries: Records, habits: Habits, first: int, second: int) -> bool
 
 
 @step
-def _gap_change(entries: Records, habits: Habits, first: int, second: int, third: int) -> float:
+def _memory(entries: Records, habits: Habits, first: int, second: int, third: int) -> float:
     a, b, c = entries[unsigned(first)], entries[unsigned(second)], entries[unsigned(third)]
     if a.number < 0 or b.number < 0 or c.number < 0:
         return 0.0
     unit = max(habits.short, 1)
-    return float(quick_log2(unit + c.time - b.time) - quick_log2(unit + b.time - a.time)) ** 2
+    first_gap, second_gap = quick_log2(1 + (b.time - a.time) / unit), quick_log2(1 + (c.time - b.time) / unit)
+    return 1 + (float(first_gap) - habits.mean_gap) * (float(second_gap) - habits.mean_gap)

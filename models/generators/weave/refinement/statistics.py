@@ -40,22 +40,26 @@ BINS = 56
 """Of a histogram of durations. Each spans half an octave."""
 _TURNS = 8
 """A node's two consecutive events: its role in each, and whether its partner changes."""
+STRETCH = 8
+"""A *stretch* is the time that so many gaps in a row take. Longer ones see sessions, and cost more."""
 
 # Where each statistic starts.
-NODE_GAPS, TIE_GAPS, SENDER_GAPS, REPLY_GAPS, NODE_LIVES, TIE_LIVES, SHORT_TURNS = range(0, 7 * BINS, BINS)
+NODE_STRETCHES, TIE_STRETCHES, NODE_GAPS, TIE_GAPS, SENDER_GAPS = range(0, 5 * BINS, BINS)
+REPLY_GAPS, NODE_LIVES, TIE_LIVES, SHORT_TURNS = range(5 * BINS, 9 * BINS, BINS)
 LONG_TURNS = SHORT_TURNS + _TURNS
-OWN_HABITS = LONG_TURNS + _TURNS
+TURN_GAPS = LONG_TURNS + _TURNS  # a node's gaps, in bins of two octaves, by the turn between their events
+OWN_HABITS = TURN_GAPS + _TURNS * BINS // 4
 SHORT_MOTIFS = OWN_HABITS + HABITS
 LONG_MOTIFS = SHORT_MOTIFS + MOTIFS
 STATISTICS = LONG_MOTIFS + MOTIFS
 
 _MOTIF_PARTS = motifs.STARS, motifs.PAIRS, motifs.TRIANGLES, motifs.INSTANT_TRIANGLES
-_STARTS = [*range(0, SHORT_TURNS + 1, BINS), LONG_TURNS, *range(OWN_HABITS, SHORT_MOTIFS)]
+_STARTS = [*range(0, SHORT_TURNS + 1, BINS), LONG_TURNS, TURN_GAPS, *range(OWN_HABITS, SHORT_MOTIFS)]
 _STARTS += [at + part for at in (SHORT_MOTIFS, LONG_MOTIFS) for part in _MOTIF_PARTS]
 FAMILIES = [slice(*edges) for edges in pairwise(_STARTS)]
 """Statistics that are compared as one histogram. The instant triangles are not taken a second time."""
 SINCE_FORMAT_1 = np.zeros(STATISTICS, np.bool_)
-SINCE_FORMAT_1[np.r_[OWN_HABITS:SHORT_MOTIFS, LONG_MOTIFS - 1, STATISTICS - 1]] = True
+SINCE_FORMAT_1[np.r_[:NODE_GAPS, TURN_GAPS:SHORT_MOTIFS, LONG_MOTIFS - 1, STATISTICS - 1]] = True
 
 
 class Setting(NamedTuple):
@@ -67,11 +71,12 @@ class Setting(NamedTuple):
     once: int
     day: int
     period: int
+    mean_gap: float
 
 
 def setting_of(summary: Summary, spans: Ints) -> Setting:
     once, day, period = int(summary.once), int(summary.day), int(summary.period)
-    return Setting(spans, bool(summary.directed), summary.closed, once, day, period)
+    return Setting(spans, bool(summary.directed), summary.closed, once, day, period, float(summary.mean_gap))
 
 
 class Meter(NamedTuple):
@@ -94,7 +99,7 @@ def count(block: Block, index: EventIndex, setting: Setting, work: int) -> tuple
         closed=setting.closed,
     )
     (short, long), totals = setting.spans.tolist(), np.zeros(STATISTICS)
-    habits = new_habits(block, short, setting.period, setting.day, totals[OWN_HABITS:])
+    habits = new_habits(block, short, setting.mean_gap, setting.period, setting.day, totals[OWN_HABITS:])
     meter = Meter(short, long, SHORT_UNITS / max(short, 1), scratch, habits)
     return (meter, totals) if _count(index, meter, work, totals) else None
 
@@ -118,6 +123,9 @@ def _count(index: EventIndex, meter: Meter, work: int, totals: Doubles) -> bool:
         _neighbours(index, meter, place, place + 1, 1.0, totals)
     count_habits(index.entries, meter.habits, totals[OWN_HABITS:])
     for lane in range(len(index.starts) - 1):
+        _stretches(
+            index, meter, index.starts[lane] + 1, index.starts[lane + 1] - 1, signed(STRETCH), 1.0, totals
+        )
         first, last = index.entries[index.starts[lane] + 1], index.entries[index.starts[lane + 1] - 1]
         if first.number >= 0:
             _life(meter, signed(first.number), last.time - first.time, 1.0, totals)
@@ -151,8 +159,31 @@ def _neighbours(
     else:
         turn = 4 * ((a.link ^ b.link) > 1) + 2 * (a.link & 1) + (b.link & 1)
         change[NODE_GAPS + slot] += sign
+        change[TURN_GAPS + _TURNS * (slot >> 2) + turn] += sign
         change[SHORT_TURNS + turn] += sign * (gap <= meter.short)
         change[LONG_TURNS + turn] += sign * (gap <= meter.long)
+
+
+@step
+def _stretches(
+    index: EventIndex, meter: Meter, first: int, last: int, gaps: int, sign: float, change: Doubles
+) -> None:
+    """Add the durations of all runs of so many gaps between two places of a lane."""
+    entries, kind = index.entries, index.entries[first].number & (LANES - 1)
+    for place in range(first, last + 1 - gaps if kind != SENDER else 0):
+        duration = entries[unsigned(place + gaps)].time - entries[unsigned(place)].time
+        change[(TIE_STRETCHES if kind == TIE else NODE_STRETCHES) + _bin(meter, duration)] += sign
+
+
+@step
+def add_stretches(index: EventIndex, meter: Meter, event: int, sign: float, change: Doubles) -> None:
+    """Add the stretches that hold an event, less those that there would be without it."""
+    for number in range(LANES * event, LANES * event + SENDER):
+        lane, place = index.lane_of[number], index.place[number]
+        first = max(index.starts[lane] + 1, place - STRETCH)
+        last = min(index.starts[lane + 1] - 1, place + STRETCH)
+        for lacking in range(2):
+            _stretches(index, meter, first, last, STRETCH + lacking, sign * (1 - 2 * lacking), change)
 
 
 @step
@@ -171,7 +202,7 @@ def shift(index: EventIndex, meter: Meter, event: int, time: int, change: Double
 
 @step
 def move(index: EventIndex, meter: Meter, event: int, time: int, change: Doubles) -> int:
-    """Give an event a new time, and add what that does to the statistics before SHORT_MOTIFS.
+    """Give an event a new time, and add what that does to the statistics from NODE_GAPS to the motifs.
 
     Return the number of entries that it passed.
     """

@@ -82,10 +82,13 @@ def _components(low: Ints, high: Ints, node_count: int) -> Ints:
     return np.asarray(np.where(small, 0, 1 + np.argsort(grouped(sizes)))[component], np.int64)
 
 
-def renumber(plans: Plans, epochs: Ints, rng: np.random.Generator) -> Plans:
-    """Number the plans by component, with loops last, then by first epoch, and then at random."""
-    born = np.full(len(plans.node) // 2, len(epochs))
-    np.minimum.at(born, plans.arcs >> 1, run_numbers(epochs))
+def renumber(plans: Plans, epoch: Ints, rng: np.random.Generator) -> Plans:
+    """Number the plans by component, with loops last, then by first epoch, and then at random.
+
+    `epoch` is per event.
+    """
+    born = np.full(len(plans.node) // 2, len(epoch))
+    np.minimum.at(born, plans.arcs >> 1, epoch)
     order = shuffle_groups(born, rng)
     order = order[
         grouped(np.where(plans.side == Side.LOOP, plans.component.max() + 1, plans.component)[2 * order])
