@@ -99,6 +99,7 @@ def _rebalance(
     order = order[grouped(owner[order])]
     cell = run_numbers(run_starts(owner[order] << 32 | epoch[order]))
     copies = np.empty_like(owner)
-    copies[order] = noise.resample(owner[order], noise.cell_weights(cell, rng), sizes, rng)
+    weights = noise.raked(noise.cell_weights(cell, rng), cell, owner[order], sizes)
+    copies[order] = noise.resample(owner[order], weights, sizes, rng)
     wanted = np.repeat(np.arange(len(owner)), np.maximum(copies - 1, 0))
     return match(traits, stratum[owner], wanted, np.flatnonzero(copies == 0), rng), wanted

@@ -10,6 +10,7 @@ _SIZE_NOISE = 0.03, 0.12
 """The least and most by which a degree or weight is off. More hides hubs better, and misses more claws."""
 _PEERS = 12
 """A tie moves in time by the distance between so many cells like its largest. More loosens it from its nodes."""
+_RAKINGS = 4
 _MOST_SHIFT = 3
 """In epochs."""
 
@@ -55,6 +56,19 @@ def cell_weights(cell: Ints, rng: np.random.Generator) -> Doubles:
     """Per item, a random factor that it shares with its cell. A lone item has none."""
     size = np.bincount(cell)
     return np.asarray(rng.lognormal(0, _CELL_NOISE * (1 - 1 / np.maximum(size, 1)))[cell])
+
+
+def raked(weight: Doubles, cell: Ints, owner: Ints, totals: Ints) -> Doubles:
+    """Item weights that give owners their totals, and leave the cells' sizes distributed as they are.
+
+    Merely scaling an owner up would make its largest cells larger than any that there were.
+    """
+    size = np.bincount(cell)
+    ordered, held_by, mass = np.sort(size), owner[run_starts(cell)[:-1]], np.bincount(cell, weight)
+    for _ in range(_RAKINGS):
+        mass *= (totals / np.bincount(held_by, mass, len(totals)).clip(1e-9))[held_by]
+        mass[np.argsort(mass)] = ordered
+    return np.asarray((mass / size)[cell])
 
 
 def blur_cells(cell: Ints, fixed: Bools, pool: Ints, rng: np.random.Generator) -> Ints:
