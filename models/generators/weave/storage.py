@@ -36,7 +36,7 @@ def from_format_1(state: State) -> State:
         targets = np.full((len(state[name]), len(added)), np.nan)
         targets[:, ~added] = state[name]
         state[name] = targets
-    state["structure"][:, structure.STAR_MASS : structure.DEGREE_PRODUCTS] = np.nan  # defined otherwise
+    state["structure"][:, structure.COMPONENTS : structure.DEGREE_PRODUCTS] = np.nan  # defined otherwise
     require(state.get("choice_model", np.zeros(0)).shape == (_FIRST_FEATURES + 2, HIDDEN))
     state["choice_model"] = np.insert(state["choice_model"], [-2] * (FEATURES - _FIRST_FEATURES), 0, axis=0)
     return state | {

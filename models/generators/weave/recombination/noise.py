@@ -10,7 +10,7 @@ _SIZE_NOISE = 0.03, 0.12
 """The least and most by which a degree or weight is off. More hides hubs better, and misses more claws."""
 _PEERS = 12
 """A tie moves in time by the distance between so many cells like its largest. More loosens it from its nodes."""
-_RAKINGS = 4
+_DRAWS, _RAKINGS = 4, 4
 _MOST_SHIFT = 3
 """In epochs."""
 
@@ -80,7 +80,16 @@ def blur_cells(cell: Ints, fixed: Bools, pool: Ints, rng: np.random.Generator) -
 
 
 def blur_sizes(sizes: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """Sizes with the same sum and from 1 to `most`, of which no large one is exact."""
+    """Sizes with the same sum and from 1 to `most`, of which no large one is exact.
+
+    Of a few draws it takes the one whose errors cancel best in the sum of cubes, on which claws and motifs rest.
+    """
+    cubes = np.sum(sizes**3.0)
+    draws = [_noisy_sizes(sizes, most, rng) for _ in range(_DRAWS)]
+    return min(draws, key=lambda draw: abs(np.sum(draw**3.0) - cubes))
+
+
+def _noisy_sizes(sizes: Ints, most: int, rng: np.random.Generator) -> Ints:
     noise = rng.choice([-1, 1], len(sizes)) * rng.uniform(*_SIZE_NOISE, len(sizes))
     change = np.rint(noise * np.minimum(sizes, np.maximum(most - sizes, 0))).astype(np.int64)
     sign = np.sign(change.sum())

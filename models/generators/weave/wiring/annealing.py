@@ -11,6 +11,7 @@ from tempoloom.models.generators.weave.residuals import Residuals, clear, commit
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.generators.weave.wiring import contacts
 from tempoloom.models.generators.weave.wiring import statistics as stat
+from tempoloom.models.generators.weave.wiring.calibration import components, modularity
 from tempoloom.models.generators.weave.wiring.contacts import Contacts, exchange_classes
 from tempoloom.models.generators.weave.wiring.deltas import delta_nodes, delta_triangles, record
 from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, swap, untangle
@@ -22,7 +23,7 @@ from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.graph.random import RandomState, new_random_state, uniform
 from tempoloom.models.parallel import in_parallel
 
-_INVERSE_TEMPERATURES = np.geomspace(1, 100, 24)
+_INVERSE_TEMPERATURES = np.r_[np.geomspace(3, 100, 6), np.geomspace(2, 100, 20)]
 """The inverse temperature of each round."""
 _HOTTER, _HEAVY_VISITS = np.geomspace(1e-4, 1, 30), 30_000
 """The rounds that come first where nodes have classes, and the most proposals in each."""
@@ -43,6 +44,12 @@ _MOST_WORK_PER_TIE = 100_000
 _PROPOSALS_PER_TIE, _WORK_PER_TIE = 7, 2500
 """Beyond `_WORK`, annealing goes on until it reaches either of these."""
 
+_SHALLOW_ROUNDS, _SHALLOW_PROPOSALS = 6, 2.0
+"""The first rounds ignore triangles, which makes them cheap. They have so many proposals per tie, or more."""
+_MODULARITY_ROUNDS, _MOST_STEERING = (12, 16, 20), 0.2
+"""Before these rounds modularity is measured, and its proxy's target moves by at most this share of the ties."""
+
+_COMPONENTS = slice(stat.COMPONENTS, stat.STAR_MASS)
 _IMPORTANCE = np.ones(stat.STATISTICS)
 _IMPORTANCE[stat.NODES : stat.WEDGES] = 3
 _IMPORTANCE[stat.DEGREE_PRODUCTS : stat.ACTIVE_TRIANGLES] = 4
@@ -61,7 +68,10 @@ def measure(summary: Summary, real: Index, recombined: Index) -> Doubles:
     targets = np.zeros((len(summary.shards) - 1, stat.STATISTICS))
     for target, shard, ends in zip(targets, cut_shards(summary, real), pairwise(summary.shards), strict=True):
         graph = new_graph(shard.node)
-        target[:] = stat.count(graph, new_tables(shard, graph))
+        tables = new_tables(shard, graph)
+        target[:] = stat.count(graph, tables)
+        target[stat.TRIANGLES :] = stat.count_triangles(graph, tables) if summary.closed else 0
+        target[_COMPONENTS], target[stat.MODULARITY] = components(graph, tables), modularity(graph)
         target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(shard.rank) * shard.rank.var()
         stat.rescale(target, np.diff(graph.seats), np.unique(recombined[slice(*ends)], return_counts=True)[1])
     return targets
@@ -189,17 +199,34 @@ def _anneal(
     # Most statistics rest on the heavy plans, so their ends are visited more often.
     visits = groups.ends.repeat(np.rint(np.sqrt(tables.plans["events"][groups.ends >> 1])).astype(np.int64))
     least = min(effort * _WORK, _MOST_WORK_PER_TIE * ties)
-    pace = _try(graph, tables, groups, residuals, rng.choice(visits, 8 * min(_GAUGED, ties)), moments, random)
-    of_contacts = tables.contacts.weight.copy()
+    closed, of_contacts = bool(target[stat.TRIANGLES]), tables.contacts.weight.copy()
+
+    def attempt(ends: Index, gauging: bool, deep: bool) -> float:
+        return _try(graph, tables, groups, residuals, ends, moments[: 2 * gauging], deep, random)
+
+    pace = attempt(rng.choice(visits, 8 * min(_GAUGED, ties)), True, closed)
     for done, beta in enumerate(_INVERSE_TEMPERATURES):
         progress.report("wiring", done / len(_INVERSE_TEMPERATURES))
-        _try(graph, tables, groups, residuals, rng.choice(visits, min(_GAUGED, ties)), moments, random)
+        if done == _SHALLOW_ROUNDS and closed:
+            counted = stat.count_triangles(graph, tables)
+            residuals.residual[stat.TRIANGLES :] = np.nan_to_num(counted - target[stat.TRIANGLES :])
+        if done >= _SHALLOW_ROUNDS and done % 2 == 0:
+            residuals.residual[_COMPONENTS] = np.nan_to_num(components(graph, tables) - target[_COMPONENTS])
+        if done in _MODULARITY_ROUNDS:
+            excess = np.nan_to_num(modularity(graph) - target[stat.MODULARITY])
+            most = _MOST_STEERING * ties / len(_MODULARITY_ROUNDS)
+            residuals.residual[stat.TIES_INSIDE] += np.clip(excess, -most, most)
+        deep = closed and done >= _SHALLOW_ROUNDS
+        attempt(rng.choice(visits, min(_GAUGED, ties)), True, closed)
         residuals.weight[:] = beta * _weights(target, residuals.residual, moments)
         tables.contacts.weight[:] = beta * of_contacts
-        budget = max(least, ties * min(_PROPOSALS_PER_TIE * pace, _WORK_PER_TIE)) / len(_INVERSE_TEMPERATURES)
+        budget = max(least, ties * min(_PROPOSALS_PER_TIE * pace, _WORK_PER_TIE)) / (
+            len(_INVERSE_TEMPERATURES) - _SHALLOW_ROUNDS
+        )
+        count = budget / pace if done >= _SHALLOW_ROUNDS else _SHALLOW_PROPOSALS * ties
         # A round goes through the groups in order, which keeps its reads close together.
-        chosen = visits[np.sort(rng.integers(len(visits), size=int(budget / pace) + 1))]
-        pace = _try(graph, tables, groups, residuals, chosen, moments[:0], random)
+        spent = attempt(visits[np.sort(rng.integers(len(visits), size=int(count) + 1))], False, deep)
+        pace = spent if done >= _SHALLOW_ROUNDS else pace
 
 
 def _weights(target: Doubles, residual: Doubles, moments: Doubles) -> Doubles:
@@ -220,11 +247,13 @@ def _try(
     residuals: Residuals,
     ends: Index,
     moments: Doubles,
+    deep: bool,
     random: RandomState,
 ) -> float:
     """Make a Metropolis step from each of some ends. Return the mean work that one took.
 
     If `moments` has rows, make no swap, and only add up the sizes and the squares of the changes.
+    Unless `deep`, triangles are not counted.
     """
     work, gauging = 0, len(moments) > 0
     for end in ends:
@@ -239,7 +268,8 @@ def _try(
         exchange_classes(graph, tables.contacts, i, j, -1.0)
         if allowance < -_SLACK and not gauging:
             continue
-        work += delta_triangles(graph, tables, i, j, residuals.change)
+        if deep:
+            work += delta_triangles(graph, tables, i, j, residuals.change)
         if work > _MOST_WORK_PER_PROPOSAL * len(ends):
             break
         if gauging:

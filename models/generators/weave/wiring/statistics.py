@@ -29,8 +29,8 @@ NODES = 0
 LOG_DEGREES = NODES + SNAPSHOTS
 WEDGES = LOG_DEGREES + SNAPSHOTS
 CLAWS = WEDGES + SNAPSHOTS
-LONE_PAIRS = CLAWS + SNAPSHOTS
-STAR_MASS = LONE_PAIRS + SNAPSHOTS  # Σ w_j (w_j - 1) w_k over two ties of a node, with w events in one phase
+COMPONENTS = CLAWS + SNAPSHOTS  # a swap sees only the lone pairs among them: see calibration.py
+STAR_MASS = COMPONENTS + SNAPSHOTS  # Σ w_j (w_j - 1) w_k over two ties of a node, with w events in one phase
 # these one value,
 DEGREE_PRODUCTS = STAR_MASS + WINDOWS
 TIES_INSIDE = DEGREE_PRODUCTS + 1
@@ -44,8 +44,11 @@ STRENGTH_SQUARES = RECEIVED_MASS + 1  # Σ (a node's events)²
 DISPARITY = STRENGTH_SQUARES + 1  # nodes, by the half octave of degree · Σ w_j² / (Σ w_j)² over their ties
 RETURNING_TIES = DISPARITY + _DISPARITIES  # pairs that the cycle before had too
 RETURNING_EVENTS = RETURNING_TIES + 1  # Σ min(a pair's events, those in the cycle before)
+REPEAT_DEGREES = RETURNING_EVENTS + 1  # Σ log2(a tie's events) · the sum of its nodes' degrees
+REPEAT_PRODUCTS = REPEAT_DEGREES + 1  # or their product
+MODULARITY = REPEAT_PRODUCTS + 1  # which no swap sees either
 # and these, which are dear to find, come last.
-TRIANGLES = RETURNING_EVENTS + 1
+TRIANGLES = MODULARITY + 1
 CLUSTERING = TRIANGLES + 1
 TRIANGLE_ROUNDS = CLUSTERING + 1  # Σ min(w_j, w_k, w_l)
 ACTIVE_TRIANGLES = TRIANGLE_ROUNDS + 1
@@ -134,13 +137,9 @@ def new_tables(shard: Shard, graph: Graph) -> Tables:
 
 
 def count(graph: Graph, tables: Tables) -> Doubles:
-    """Fill new tables, and measure the graph."""
-    degree = np.diff(graph.seats)
-    work = np.minimum(degree[graph.node[::2]], degree[graph.node[1::2]]).sum()
-    # On a large dense graph, triangles are estimated from some of the ties.
-    stride = 1 + work // (100 * len(tables.plans) + 50_000_000)
-    totals = np.zeros(STATISTICS)
-    _count(graph, tables, stride, totals)
+    """Fill new tables, and measure what comes before TRIANGLES."""
+    degree, totals = np.diff(graph.seats), np.zeros(STATISTICS)
+    _count(graph, tables, totals)
     misranked = np.searchsorted(tables.thresholds, tables.nodes["events"]) - tables.nodes["rank"]
     totals[MISRANKING] = np.sum(misranked[degree > 0] ** 2)
     return totals
@@ -153,14 +152,32 @@ def rescale(target: Doubles, old: Ints, new: Ints, share: float = 1, closure: bo
     """
     ties, wedges, claws = ((1 + comb(new, k).sum()) / (1 + share * comb(old, k).sum()) for k in (1, 2, 3))
     target[WEDGES:CLAWS] *= wedges
-    target[CLAWS:LONE_PAIRS] *= claws
-    target[DEGREE_PRODUCTS] *= wedges**2 / ties
-    target[TIES_INSIDE] *= ties
+    target[CLAWS:COMPONENTS] *= claws
+    target[[DEGREE_PRODUCTS, REPEAT_PRODUCTS]] *= wedges**2 / ties
+    target[REPEAT_DEGREES] *= wedges
+    target[[TIES_INSIDE, MODULARITY]] *= ties
     target[TRIANGLE_COUNTS] *= wedges if closure else 1
 
 
+def count_triangles(graph: Graph, tables: Tables) -> Doubles:
+    """The statistics from TRIANGLES on."""
+    degree = np.diff(graph.seats)
+    work = np.minimum(degree[graph.node[::2]], degree[graph.node[1::2]]).sum()
+    totals = np.zeros(STATISTICS)
+    # On a large dense graph, they are estimated from some of the ties.
+    _count_triangles(graph, tables, 1 + work // (100 * len(tables.plans) + 50_000_000), totals)
+    return totals[TRIANGLES:]
+
+
 @hot
-def _count(graph: Graph, tables: Tables, stride: int, totals: Doubles) -> None:
+def _count_triangles(graph: Graph, tables: Tables, stride: int, totals: Doubles) -> None:
+    for plan in range(0, len(tables.plans), stride):
+        a, b = signed(graph.node[2 * plan]), signed(graph.node[2 * plan + 1])
+        add_triangles(graph, tables, plan, a, b, a, b, stride / 3, totals)
+
+
+@hot
+def _count(graph: Graph, tables: Tables, totals: Doubles) -> None:
     for end in graph.end:
         node, plan = signed(graph.node[end]), signed(end >> 1)
         for snapshot in range(tables.load.shape[1]):
@@ -174,8 +191,6 @@ def _count(graph: Graph, tables: Tables, stride: int, totals: Doubles) -> None:
         a, b = signed(graph.node[2 * plan]), signed(graph.node[2 * plan + 1])
         add_tie(graph, tables, plan, a, b, 1.0, totals)
         add_lone(tables.plans[plan].snapshots & tables.nodes[a].lone & tables.nodes[b].lone, 1.0, totals)
-        if plan % stride == 0:
-            add_triangles(graph, tables, plan, a, b, a, b, stride / 3, totals)
 
 
 @step
@@ -236,7 +251,10 @@ def exchange_mass(tables: Tables, node: int, old: int, new: int, keep: bool, cha
 
 @step
 def add_tie(graph: Graph, tables: Tables, plan: int, a: int, b: int, sign: float, change: Doubles) -> None:
-    change[DEGREE_PRODUCTS] += sign * degree_of(graph, a) * degree_of(graph, b)
+    product, repeats = degree_of(graph, a) * degree_of(graph, b), float(quick_log2(tables.plans[plan].events))
+    change[DEGREE_PRODUCTS] += sign * product
+    change[REPEAT_DEGREES] += sign * repeats * (degree_of(graph, a) + degree_of(graph, b))
+    change[REPEAT_PRODUCTS] += sign * repeats * product
     if tables.nodes[a].community == tables.nodes[b].community:
         change[TIES_INSIDE] += sign
         change[EVENTS_INSIDE] += sign * tables.plans[plan].events
@@ -262,7 +280,7 @@ def add_strength(graph: Graph, node: int, events: int, squares: float, sign: flo
 @step
 def add_lone(snapshots: int, sign: float, change: Doubles) -> None:
     while snapshots:
-        change[LONE_PAIRS + lowest_bit(snapshots)] += sign
+        change[COMPONENTS + lowest_bit(snapshots)] += sign
         snapshots &= snapshots - 1
 
 
