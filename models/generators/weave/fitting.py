@@ -66,7 +66,8 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
     stratum = np.where(real.side == Side.LOOP, 0, 1 + real.component)[::2]
     plans = real._replace(arcs=histories.recombine_ties(real.arcs[order], epochs, stratum, when, rng))
     described = traits(plans, epochs, when, directed)
-    plans = plans._replace(node=histories.recombine_nodes(plans, epochs, described, when, rng))
+    weight = np.bincount(real.arcs >> 1)
+    plans = plans._replace(node=histories.recombine_nodes(plans, weight, epochs, described, when, rng))
 
     progress.report("grouping ends", 0.4)
     group, community = nodes.form_groups(plans, described), nodes.find_communities(real, rng)

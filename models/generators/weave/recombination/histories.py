@@ -39,11 +39,12 @@ def recombine_ties(
 
 
 def recombine_nodes(
-    plans: Plans, epochs: Ints, traits: Singles, when: Doubles, rng: np.random.Generator
+    plans: Plans, real_weight: Ints, epochs: Ints, traits: Singles, when: Doubles, rng: np.random.Generator
 ) -> Index:
-    """A new node for each end. Node k starts like real node k, and goes on like others that are like it.
+    """A new node for each end. Node k is about as active as real node k, but has pieces of many nodes' lives.
 
     The result says who begins what kind of tie and when. It is no graph: pairs may repeat.
+    `real_weight` has the events of the real tie that each plan starts like.
     """
     ends = np.flatnonzero(plans.side != Side.LOOP)
     if not len(ends):
@@ -65,8 +66,24 @@ def recombine_nodes(
     taken, like = _rebalance(owner, born[ends >> 1], degree, traits.T[ends].astype(np.float64), stratum, rng)
     owner[taken] = owner[like]
     node = plans.node.copy()
-    node[ends] = nodes[owner]
+    weight, count = sent[::2] + sent[1::2], len(nodes)
+    both = np.vstack(
+        [
+            _behaviour(each, events[ends >> 1], born[ends >> 1])
+            for each, events in ((owner, weight), (real, real_weight))
+        ]
+    )
+    namesake = match(both, np.tile(stratum, 2), np.arange(count), count + np.arange(count), rng) - count
+    node[ends] = nodes[namesake[owner]]
     return node
+
+
+def _behaviour(node: Ints, events: Ints, born: Ints) -> Doubles:
+    """[node, trait], from the ends of ties: ranks by events, which count most, by degree and by time."""
+    degree = np.bincount(node)
+    traits = np.bincount(node, events), degree, np.bincount(node, born) / degree
+    ranks = [np.searchsorted(np.sort(trait), trait) / len(degree) for trait in traits]
+    return np.column_stack(ranks) * [4, 1, 1]
 
 
 def _split(stratum: Ints, flag: Bools) -> Ints:
