@@ -94,17 +94,15 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
         period=np.array(find_period(real.arcs >> 1, real_time, grid.step)),
     )
 
-    progress.report("measuring the graph", 0.5)
-    structure = annealing.measure(
-        summary._replace(arcs=real.arcs, community=community), real.node, plans.node
-    )
-    progress.report("training the choice model", 0.6)
+    progress.report("measuring the log and training the choice model", 0.5)
     hours = np.angle(leanings(events.source, events.target, hands(real_time, day)))
     block = partial(_real_block, summary, real, real_time, hours)
     training, *measuring = rng.spawn(len(summary.blocks))
-    tasks: list[Callable[[], Any]] = [partial(_train, summary, block, training)]
+    graph = summary._replace(arcs=real.arcs, community=community)
+    tasks: list[Callable[[], Any]] = [partial(annealing.measure, graph, real.node, plans.node)]
+    tasks += [partial(_train, summary, block, training)]
     tasks += [partial(_measure, summary, block, k, spans, own) for k, own in enumerate(measuring)]
-    (lags, weights), *measured = in_parallel(tasks)
+    structure, (lags, weights), *measured = in_parallel(tasks)
     block_spans, timing = map(np.array, zip(*measured, strict=True))
     return summary._replace(
         structure=structure, spans=block_spans, timing=timing, lags=lags, choice_model=weights

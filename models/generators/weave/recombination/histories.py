@@ -99,6 +99,8 @@ def _sizes(real: Ints, chained: Ints, stratum: Ints, most: Ints, rng: np.random.
     """
     sizes = real.copy()
     for kind, owners in enumerate(np.split(grouped(stratum), np.cumsum(np.bincount(stratum))[:-1])):
+        if len(owners) < 2:
+            continue
         ranked = owners[shuffle_groups(chained[owners], rng)]
         sizes[ranked] = np.sort(noise.blur_sizes(real[owners], most[kind], rng))
     return sizes

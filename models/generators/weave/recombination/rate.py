@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import hot, step
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, run_starts
 from tempoloom.models.graph.events import Events
 
 _EXPOSURE = 1 / 60
@@ -47,7 +47,8 @@ class Rate(NamedTuple):
         return np.asarray(np.clip(tick, self.knots[k], self.knots[k + 1] - 1))
 
     def times(self, other: "Rate") -> "Rate":
-        knots = np.union1d(self.knots, other.knots[other.knots < self.knots[-1]])
+        knots = np.sort(np.append(self.knots, other.knots[other.knots < self.knots[-1]]), kind="stable")
+        knots = knots[run_starts(knots)[:-1]]
         return Rate(knots, self.at(knots[:-1]) * other.at(knots[:-1]))
 
     def _sums(self) -> Doubles:

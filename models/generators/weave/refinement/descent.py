@@ -46,7 +46,8 @@ _WORK_PER_EVENT = 1200
 """Beyond `_WORK`, refinement goes on up to this much while the error is above `_FAIR`."""
 _FINE, _FAIR = 0.015, 0.12
 _ROUNDS = 40
-_CHOOSY = 0.0
+_PATIENCE, _PROGRESS = 4, 0.96
+"""Refinement ends when so many rounds have not brought the error down to this share."""
 _NOISE = 30
 """A family with fewer counts than this is judged as if it had so many."""
 
@@ -60,6 +61,7 @@ def refine(
     work = int(max(least, _WORK_PER_EVENT * count) / _ROUNDS)
     # The order inside a timestamp means nothing, so it is drawn again before much is built on it.
     lasting = 1 + 2000 * count // work if np.mean(np.diff(block.time) == 0) > 0.05 else _ROUNDS
+    errors = [np.inf] * _PATIENCE
     for done in range(_ROUNDS):
         if done % lasting == 0:
             index = new_event_index(block, setting.directed, rng)
@@ -67,9 +69,10 @@ def refine(
                 break
             meter, residuals = counted[0], new_residuals(counted[1], target)
         residuals.weight[:], error = _weights(target, residuals.residual)
-        if error < (_FINE if done * work < least else _FAIR):
+        errors.append(error)
+        if error < (_FINE if done * work < least else _FAIR) or error > _PROGRESS * errors[-1 - _PATIENCE]:
             break
-        _sweep(index, meter, residuals, window, setting.once, bandit, work, _CHOOSY, random)
+        _sweep(index, meter, residuals, window, setting.once, bandit, work, random)
         review(bandit)
         block = block._replace(arcs=index.arcs[index.event])
     return block.arcs
@@ -119,14 +122,7 @@ def _put(index: EventIndex, meter: Meter, event: int, time: int) -> None:
 
 @step
 def _exchange(
-    index: EventIndex,
-    meter: Meter,
-    residuals: Residuals,
-    once: int,
-    a: int,
-    b: int,
-    hopeful: bool,
-    least: float,
+    index: EventIndex, meter: Meter, residuals: Residuals, once: int, a: int, b: int, hopeful: bool
 ) -> tuple[float, int]:
     """Exchange the events of two slots if that lowers the energy. Return the gain and the work.
 
@@ -155,7 +151,7 @@ def _exchange(
                 work += tally(index, meter.scratch, event, meter.long, meter.long, sign, long)
                 add_stretches(index, meter, event, sign, residuals.change)
     gain -= cost(residuals, 0, NODE_GAPS) + cost(residuals, LONG_MOTIFS, STATISTICS)
-    if not promising or gain <= least:
+    if not promising or gain <= 0:
         return 0.0, work
     commit(residuals)
     for event, time in there:
@@ -173,7 +169,6 @@ def _sweep(
     once: int,
     bandit: Bandit,
     work: int,
-    choosy: float,
     random: RandomState,
 ) -> None:
     """Try exchanges until the work is spent."""
@@ -187,7 +182,7 @@ def _sweep(
         a, b = propose(index, start, arm.way, random) if start >= 0 else (-1, -1)
         gain, spent = 0.0, 0
         if a >= 0 and 0 <= b < len(window) and window[a] == window[b] and _differ(index, a, b):
-            gain, spent = _exchange(index, meter, residuals, once, a, b, arm.hopeful, choosy * usual)
+            gain, spent = _exchange(index, meter, residuals, once, a, b, arm.hopeful)
         work -= _PROPOSAL_WORK + spent
         arm.gain += gain
         arm.work += _PROPOSAL_WORK + spent

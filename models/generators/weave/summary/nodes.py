@@ -27,7 +27,7 @@ def form_groups(plans: Plans, traits: Singles) -> Index:
     group, count = np.full(len(node), -1, np.int32), 0
     for part in np.split(ends, run_starts(kind[ends])[1:-1]):
         group[part] = count + partition(
-            traits[:, part], [node[part ^ 1], node[part]], [_EXPOSURE, _OWN_EXPOSURE]
+            traits.take(part, axis=1), [node[part ^ 1], node[part]], [_EXPOSURE, _OWN_EXPOSURE]
         )
         count = group[part].max() + 1
     return group

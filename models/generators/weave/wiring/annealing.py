@@ -14,8 +14,8 @@ from tempoloom.models.generators.weave.wiring import statistics as stat
 from tempoloom.models.generators.weave.wiring.calibration import components, modularity
 from tempoloom.models.generators.weave.wiring.contacts import Contacts, exchange_classes
 from tempoloom.models.generators.weave.wiring.deltas import delta_nodes, delta_triangles, record
-from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, swap, untangle
-from tempoloom.models.generators.weave.wiring.proposals import StubGroups, partner
+from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, renew_filter, swap, untangle
+from tempoloom.models.generators.weave.wiring.proposals import StubGroups, partner, stranger, trade_groups
 from tempoloom.models.generators.weave.wiring.shards import Earlier, Shard, cut_shards
 from tempoloom.models.generators.weave.wiring.statistics import Tables, new_tables
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets, shuffle_groups
@@ -27,6 +27,9 @@ _INVERSE_TEMPERATURES = np.r_[np.geomspace(3, 100, 6), np.geomspace(2, 100, 20)]
 """The inverse temperature of each round."""
 _HOTTER, _HEAVY_VISITS = np.geomspace(1e-4, 1, 30), 30_000
 """The rounds that come first where nodes have classes, and the most proposals in each."""
+_TOLL = (0.3, 1.0), (0.2, 1.0)
+_HEAT = 0.0
+_POW = 0.5
 _GAUGED = 500
 """Swaps per round that are only measured."""
 _RANK_CORRELATION = 0.9
@@ -44,6 +47,8 @@ _MOST_WORK_PER_TIE = 100_000
 _PROPOSALS_PER_TIE, _WORK_PER_TIE = 7, 2500
 """Beyond `_WORK`, annealing goes on until it reaches either of these."""
 
+_FULL_TIES, _LEAST_TAPER = 200_000, 0.3
+"""Beyond so many ties the work per tie falls, down to this share. More is closer, and takes minutes."""
 _SHALLOW_ROUNDS, _SHALLOW_PROPOSALS = 6, 2.0
 """The first rounds ignore triangles, which makes them cheap. They have so many proposals per tie, or more."""
 _MODULARITY_ROUNDS, _MOST_STEERING = (12, 16, 20), 0.2
@@ -58,6 +63,8 @@ _IMPORTANCE[[stat.TIES_INSIDE, stat.MISRANKING]] = 20
 _IMPORTANCE[stat.EVENTS_INSIDE] = 200
 _IMPORTANCE[stat.DISPARITY : stat.RETURNING_TIES] = 1
 _IMPORTANCE[stat.RETURNING_TIES] = 40
+_IMPORTANCE[stat.TRIANGLE_MASS : stat.CLOSURE_DELAYS] = 4
+_IMPORTANCE[stat.BUSY : stat.STRENGTH_SQUARES] = 12
 
 
 def measure(summary: Summary, real: Index, recombined: Index) -> Doubles:
@@ -164,7 +171,9 @@ def _start(shard: Shard, rng: np.random.Generator) -> tuple[Graph, StubGroups]:
             break
     if within is side:  # nodes have changed groups, so their seats are out of order
         graph = new_graph(graph.node, ends)
-    return graph, StubGroups(group, group[graph.end], offsets(np.bincount(group)), ends)
+    place = np.empty_like(ends)
+    place[ends] = np.arange(len(ends))
+    return graph, StubGroups(group.copy(), group[graph.end], offsets(np.bincount(group)), ends, place)
 
 
 def _place_heavy_ties(graph: Graph, tables: Tables, groups: StubGroups, rng: np.random.Generator) -> None:
@@ -197,12 +206,26 @@ def _anneal(
     residuals = new_residuals(stat.count(graph, tables), target)
     moments, random, ties = np.zeros((2, stat.STATISTICS)), new_random_state(rng), len(tables.plans)
     # Most statistics rest on the heavy plans, so their ends are visited more often.
-    visits = groups.ends.repeat(np.rint(np.sqrt(tables.plans["events"][groups.ends >> 1])).astype(np.int64))
+    visits = groups.ends.repeat(np.rint(tables.plans["events"][groups.ends >> 1] ** _POW).astype(np.int64))
     least = min(effort * _WORK, _MOST_WORK_PER_TIE * ties)
     closed, of_contacts = bool(target[stat.TRIANGLES]), tables.contacts.weight.copy()
 
+    taper = np.clip(np.sqrt(_FULL_TIES / ties), _LEAST_TAPER, 1)
+
+    heat = [0.0]
+
     def attempt(ends: Index, gauging: bool, deep: bool) -> float:
-        return _try(graph, tables, groups, residuals, ends, moments[: 2 * gauging], deep, random)
+        return _try(
+            graph,
+            tables,
+            groups,
+            residuals,
+            ends,
+            moments[: 2 * gauging],
+            deep,
+            np.array([*_TOLL[deep], _HEAT * heat[0], len(tables.plans) / tables.plans['events'].sum(), _SLACK]),
+            random,
+        )
 
     pace = attempt(rng.choice(visits, 8 * min(_GAUGED, ties)), True, closed)
     for done, beta in enumerate(_INVERSE_TEMPERATURES):
@@ -217,13 +240,15 @@ def _anneal(
             most = _MOST_STEERING * ties / len(_MODULARITY_ROUNDS)
             residuals.residual[stat.TIES_INSIDE] += np.clip(excess, -most, most)
         deep = closed and done >= _SHALLOW_ROUNDS
+        renew_filter(graph)
+        heat[0] = max(0, 1 - (done - _SHALLOW_ROUNDS) / 16) if done >= _SHALLOW_ROUNDS else 0
         attempt(rng.choice(visits, min(_GAUGED, ties)), True, closed)
         residuals.weight[:] = beta * _weights(target, residuals.residual, moments)
         tables.contacts.weight[:] = beta * of_contacts
         budget = max(least, ties * min(_PROPOSALS_PER_TIE * pace, _WORK_PER_TIE)) / (
             len(_INVERSE_TEMPERATURES) - _SHALLOW_ROUNDS
         )
-        count = budget / pace if done >= _SHALLOW_ROUNDS else _SHALLOW_PROPOSALS * ties
+        count = taper * (budget / pace if done >= _SHALLOW_ROUNDS else _SHALLOW_PROPOSALS * ties)
         # A round goes through the groups in order, which keeps its reads close together.
         spent = attempt(visits[np.sort(rng.integers(len(visits), size=int(count) + 1))], False, deep)
         pace = spent if done >= _SHALLOW_ROUNDS else pace
@@ -248,6 +273,7 @@ def _try(
     ends: Index,
     moments: Doubles,
     deep: bool,
+    toll: Doubles,
     random: RandomState,
 ) -> float:
     """Make a Metropolis step from each of some ends. Return the mean work that one took.
@@ -258,15 +284,21 @@ def _try(
     work, gauging = 0, len(moments) > 0
     for end in ends:
         i = signed(end)
-        j = partner(graph, tables, groups, i, random)
+        across = not gauging and uniform(random) < toll[0]
+        j = (
+            stranger(graph, tables, groups, i, random)
+            if across
+            else partner(graph, tables, groups, i, random)
+        )
         if j < 0:
             continue
         clear(residuals)
         delta_nodes(graph, tables, i, j, residuals.change)
-        allowance = -np.log(uniform(random)) - cost(residuals, 0, stat.TRIANGLES)
+        warmth = max(1.0, tables.plans[i >> 1].events * toll[3]) ** toll[2]
+        allowance = (-toll[1] if across else -warmth * np.log(uniform(random))) - cost(residuals, 0, stat.TRIANGLES)
         allowance -= exchange_classes(graph, tables.contacts, i, j, 1.0)
         exchange_classes(graph, tables.contacts, i, j, -1.0)
-        if allowance < -_SLACK and not gauging:
+        if allowance < -toll[4] * max(1.0, tables.plans[i >> 1].events * toll[3]) and not gauging:
             continue
         if deep:
             work += delta_triangles(graph, tables, i, j, residuals.change)
@@ -280,5 +312,7 @@ def _try(
             commit(residuals)
             exchange_classes(graph, tables.contacts, i, j, 1.0)
             record(graph, tables, i, j, residuals.change)
+            if across:
+                trade_groups(groups, i, j)
             swap(graph, i, j)
     return _PROPOSAL_WORK + work / len(ends)

@@ -29,6 +29,8 @@ class Graph(NamedTuple):
     """A hash table per node, from a neighbour to its seat, with linear probing. Empty cells hold -1."""
     tables: Ints
     """Where each node's table starts. Its size is a power of two."""
+    filter: Ints
+    """Eight bits per cell of `table`, set at the hash of each neighbour, and left set when that one goes."""
 
 
 def new_graph(node: Index, order: Index | None = None, nodes: int = 0) -> Graph:
@@ -37,8 +39,9 @@ def new_graph(node: Index, order: Index | None = None, nodes: int = 0) -> Graph:
     end = grouped(node).astype(np.int32) if order is None else order[grouped(node[order])]
     seat = np.empty_like(end)
     seat[end] = np.arange(len(end))
-    tables = offsets(2 ** np.ceil(np.log2(np.maximum(4 * degree, 1))).astype(np.int64))
-    graph = Graph(node, seat, end, node[end ^ 1], offsets(degree), np.full(tables[-1], -1, np.int32), tables)
+    tables = offsets(2 ** np.ceil(np.log2(np.maximum(4 * degree, 8))).astype(np.int64))
+    table, bits = np.full(tables[-1], -1, np.int32), np.zeros(tables[-1] >> 3, np.int64)
+    graph = Graph(node, seat, end, node[end ^ 1], offsets(degree), table, tables, bits)
     _enter_all(graph)
     return graph
 
@@ -67,7 +70,36 @@ def find(graph: Graph, node: int, neighbour: int) -> int:
 
 
 @step
+def _filter_bit(graph: Graph, node: int, neighbour: int) -> int:
+    start = graph.tables[node]
+    return int(8 * start + (_hash(neighbour) & 8 * (graph.tables[node + 1] - start) - 1))
+
+
+@step
+def may_be_tied(graph: Graph, node: int, neighbour: int) -> bool:
+    """False for nearly all strangers, in a fraction of the time of `find`."""
+    bit = _filter_bit(graph, node, neighbour)
+    return bool(graph.filter[unsigned(bit >> 6)] >> (bit & 63) & 1)
+
+
+@step
+def _mark(graph: Graph, node: int, neighbour: int) -> None:
+    bit = _filter_bit(graph, node, neighbour)
+    graph.filter[bit >> 6] |= 1 << (bit & 63)
+
+
+@hot
+def renew_filter(graph: Graph) -> None:
+    for word in range(len(graph.filter)):
+        graph.filter[word] = 0
+    for node in range(len(graph.seats) - 1):
+        for seat in range(graph.seats[node], graph.seats[node + 1]):
+            _mark(graph, node, signed(graph.neighbour[seat]))
+
+
+@step
 def _enter(graph: Graph, end: int) -> None:
+    _mark(graph, signed(graph.node[end]), signed(graph.node[end ^ 1]))
     start = graph.tables[graph.node[end]]
     mask = graph.tables[graph.node[end] + 1] - start - 1
     cell = _hash(graph.neighbour[graph.seat[end]]) & mask

@@ -20,6 +20,8 @@ class StubGroups(NamedTuple):
     starts: Ints
     ends: Index
     """Group by group."""
+    place: Index
+    """Per end, in `ends`."""
 
 
 @step
@@ -39,10 +41,43 @@ def partner(graph: Graph, tables: Tables, groups: StubGroups, i: int, random: Ra
             j = groups.ends[start + below(random, stop - start)]
             if tables.nodes[graph.node[j]].community == tables.nodes[stays].community:
                 break
+    return j if _can_swap(graph, i, j) else -1
+
+
+@step
+def stranger(graph: Graph, tables: Tables, groups: StubGroups, i: int, random: RandomState) -> int:
+    """An end of any group that may be swapped with i, or -1. Its plan differs only in when it is active.
+
+    It belongs to a node of i's group, and so to the same side of the same component.
+    """
+    start, stop = groups.starts[groups.of_end[i]], groups.starts[groups.of_end[i] + 1]
+    node = signed(graph.node[groups.ends[start + below(random, stop - start)]])
+    j = signed(graph.end[graph.seats[node] + below(random, degree_of(graph, node))])
+    ours, theirs = tables.plans[i >> 1], tables.plans[j >> 1]
+    alike = ours.events < 2 * theirs.events < 4 * ours.events and _ways(ours.ways, i) == _ways(theirs.ways, j)
+    return j if alike and _can_swap(graph, i, j) else -1
+
+
+@step
+def _ways(ways: int, end: int) -> int:
+    return 3 if ways == 3 else ways >> (end & 1) & 1
+
+
+@step
+def trade_groups(groups: StubGroups, i: int, j: int) -> None:
+    """Let two ends that have been swapped take the groups of their new seats."""
+    groups.of_end[i], groups.of_end[j] = groups.of_end[j], groups.of_end[i]
+    groups.place[i], groups.place[j] = groups.place[j], groups.place[i]
+    groups.ends[groups.place[i]], groups.ends[groups.place[j]] = i, j
+
+
+@step
+def _can_swap(graph: Graph, i: int, j: int) -> bool:
+    stays = signed(graph.node[i ^ 1])
     leaves, comes, opposite = signed(graph.node[i]), signed(graph.node[j]), signed(graph.node[j ^ 1])
     if stays == opposite:  # two ties of one node exchange their plans, which even a complete graph allows
-        return j if leaves != comes and stays != leaves and stays != comes else -1
-    return j if can_join(graph, stays, comes) and can_join(graph, opposite, leaves) else -1
+        return leaves != comes and stays != leaves and stays != comes
+    return can_join(graph, stays, comes) and can_join(graph, opposite, leaves)
 
 
 @step

@@ -12,7 +12,7 @@ from tempoloom.models.compiled import hot, signed, step, unsigned
 from tempoloom.models.generators.weave.bits import count_bits, lowest_bit, quick_log2
 from tempoloom.models.generators.weave.clock import PHASES, WINDOWS
 from tempoloom.models.generators.weave.wiring.contacts import Contacts
-from tempoloom.models.generators.weave.wiring.graph import Graph, degree_of, find, new_graph
+from tempoloom.models.generators.weave.wiring.graph import Graph, degree_of, find, may_be_tied, new_graph
 from tempoloom.models.generators.weave.wiring.shards import Shard
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records, Singles, run_starts
 
@@ -63,7 +63,7 @@ SINCE_FORMAT_1 = np.zeros(STATISTICS, np.bool_)
 SINCE_FORMAT_1[np.r_[STRENGTH_SQUARES:TRIANGLES, CLOSURE_DELAYS:STATISTICS]] = True
 
 _PLAN = np.dtype(
-    [("snapshots", "i8"), ("phases", "i8"), ("first", "i4"), ("events", "i4"), ("born", "i4")], align=True
+    [("snapshots", "i8"), ("phases", "i8"), *((name, "i4") for name in ("first", "events", "born", "ways"))]
 )
 _NODE = np.dtype(
     [
@@ -85,7 +85,10 @@ _TABLED_NODES = 2_000_000
 
 class Tables(NamedTuple):
     plans: Records
-    """Bit sets of the snapshots and phases that a plan is active in, and where its `counts` start."""
+    """Bit sets of the snapshots and phases that a plan is active in, and where its `counts` start.
+
+    Bit k of `ways` says whether its end k sends.
+    """
     counts: Singles
     """[active phase of a plan, end]: events sent. Without directions, each end sends half."""
     nodes: Records
@@ -115,6 +118,7 @@ def new_tables(shard: Shard, graph: Graph) -> Tables:
     first = run_starts(plan)[:-1]
     plans = np.zeros(len(first), _PLAN)
     plans["first"], plans["events"] = first, np.add.reduceat(events, first)
+    plans["ways"] = (np.add.reduceat(counts, first) > 0) @ [1, 2]
     plans["born"] = shard.phase.max()
     np.minimum.at(plans["born"], arcs >> 1, shard.phase.astype(np.int32))
     tabled = len(shard.community) <= _TABLED_NODES
@@ -294,7 +298,7 @@ def add_triangles(
     found, shares = 0, 0.0
     for near in range(unsigned(graph.seats[a]), unsigned(graph.seats[a + 1])):
         third = signed(graph.neighbour[near])
-        far = find(graph, b, third)
+        far = find(graph, b, third) if may_be_tied(graph, b, third) else -1
         if far < 0 or third == x or third == y:  # noqa: SIM109 (a tuple is slower)
             continue
         found += 1
