@@ -18,7 +18,7 @@ from tempoloom.models.options.generating import FitOptions, SampleOptions
 def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     from tempoloom.models.generators.weave.fitting import summarise  # sampling needs none of what it imports
 
-    return summarise(log, rng)._asdict()
+    return summarise(log, rng, secret=options.epsilon is None)._asdict()
 
 
 def sample(state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator) -> Events:

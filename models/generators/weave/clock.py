@@ -1,11 +1,11 @@
-"""Time: blurring the real timestamps, and cutting them into epochs and blocks."""
+"""Time: varying the timestamps between samples, and cutting them into epochs and blocks."""
 
 import numpy as np
 
 from tempoloom.models.graph.arrays import Ints, run_starts
 
 PHASES = 60
-"""A *year* has so many phases, of equal event count. Most logs last one year."""
+"""A node's usual lifetime is cut into so many *phases* of equal event count. Most logs last one lifetime."""
 WINDOWS = 20
 """The graph is watched in so many parts of the log, also of equal event count."""
 _FEWEST_PHASE_EVENTS = 500
@@ -41,7 +41,7 @@ def _shuffle_within(run: Ints, rng: np.random.Generator) -> Ints:
 
 
 def count_lifetimes(events: int, life: float) -> int:
-    """How many times the phases come round: once per usual life of a node, which is given in slots."""
+    """Number of node lifetimes, each `life` slots long, that fit in the log."""
     return max(1, min(int(events / life), events // (PHASES * _FEWEST_PHASE_EVENTS)))
 
 

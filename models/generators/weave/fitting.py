@@ -26,7 +26,7 @@ from tempoloom.models.generators.weave.summary.ties import (
     traits,
     usual_life,
 )
-from tempoloom.models.generators.weave.wiring import annealing
+from tempoloom.models.generators.weave.wiring.wire import measure
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, Singles, run_numbers
 from tempoloom.models.graph.events import Events, node_gaps, time_scales
 from tempoloom.models.log import EdgeLog
@@ -36,12 +36,17 @@ _TRAINING_CHOICES = 40_000
 _STUDIED_BLOCKS = 4
 
 
-def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
-    """Recombined ties, nodes and timestamps, with the real log's statistics as targets."""
+def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Summary:
+    """Recombined ties, nodes and timestamps, with the real log's statistics as targets.
+
+    A log that is not `secret` keeps its outliers.
+    """
     progress.report("making plans", 0)
     real, directed = make_plans(log, rng), log.layout.directed
     once = constraints.find_once(real.arcs, log.time)
-    real, real_time = outliers.trim_events(outliers.trim_degrees(real, rng), log.time, rng)
+    real_time = log.time
+    if secret:
+        real, real_time = outliers.trim_events(outliers.trim_degrees(real, rng), log.time, rng)
     events = Events(
         real.node[real.arcs].astype(np.int64), real.node[real.arcs ^ 1].astype(np.int64), real_time
     )
@@ -99,7 +104,7 @@ def summarise(log: EdgeLog, rng: np.random.Generator) -> Summary:
     block = partial(_real_block, summary, real, real_time, hours)
     training, *measuring = rng.spawn(len(summary.blocks))
     graph = summary._replace(arcs=real.arcs, community=community)
-    tasks: list[Callable[[], Any]] = [partial(annealing.measure, graph, real.node, plans.node)]
+    tasks: list[Callable[[], Any]] = [partial(measure, graph, real.node, plans.node)]
     tasks += [partial(_train, summary, block, training)]
     tasks += [partial(_measure, summary, block, k, spans, own) for k, own in enumerate(measuring)]
     structure, (lags, weights), *measured = in_parallel(tasks)

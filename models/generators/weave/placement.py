@@ -17,7 +17,7 @@ from tempoloom.models.graph.arrays import Doubles, Index, Ints, offsets, run_num
 from tempoloom.models.parallel import in_parallel
 
 _PREFERENCE = 0.05
-"""What a node's preferred hour counts for against its plans' hours. More keeps it over cycles, at a worse fit."""
+"""What a node's preferred hour counts for against its plans'. More keeps it over cycles, at a worse fit."""
 
 
 def place(
@@ -25,7 +25,7 @@ def place(
 ) -> tuple[Index, Ints]:
     """The arcs and the times of the events, in order. An arc of -1 in the summary is left out.
 
-    `hours` is the time of day that each node prefers. `time` has the slots, which may differ from the summary's.
+    `hours` has each node's preferred time of day. `time` has the slots, which may differ from the summary's.
     """
     if not len(time):
         return summary.arcs[:0], time
@@ -54,7 +54,7 @@ def place(
 
 
 def _settled_hours(summary: Summary, node: Index, preferred: Doubles) -> Doubles:
-    """Each node's usual time of day. Where epochs are shorter than a day, its plans leave it little choice."""
+    """Each node's usual time of day. Where epochs are shorter than a day, its plans decide it."""
     if not summary.day:
         return preferred
     hand = np.add.reduceat(hands(summary.time, int(summary.day)), summary.epochs[:-1]) / np.diff(

@@ -1,4 +1,4 @@
-"""The account that wiring and refinement keep: how far each statistic is from its target."""
+"""The residuals of wiring and refinement: how far each statistic is from its target."""
 
 from typing import NamedTuple
 

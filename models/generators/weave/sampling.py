@@ -13,7 +13,7 @@ from tempoloom.models.generators.weave.placement import place
 from tempoloom.models.generators.weave.replicas import Replica, join, loose_plans
 from tempoloom.models.generators.weave.shrinking import shrink
 from tempoloom.models.generators.weave.state import Summary
-from tempoloom.models.generators.weave.wiring import annealing
+from tempoloom.models.generators.weave.wiring.wire import closure, wire
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.parallel import in_parallel
@@ -75,7 +75,7 @@ def _replica(
     classes, class_of = None, np.zeros(nodes, np.int64)
     if classify:
         with progress.span(0, 0):
-            rough = annealing.wire(first, _ROUGH_EFFORT * effort, rng).astype(np.int64)
+            rough = wire(first, _ROUGH_EFFORT * effort, rng).astype(np.int64)
         classes = classify(Events(rough[first.arcs], rough[first.arcs ^ 1], first.time), nodes, effort, rng)
         class_of = classes.of_node
     cast, hours = continuation.first_cast(first), rng.uniform(0, 2 * np.pi, nodes)
@@ -84,15 +84,13 @@ def _replica(
         generation, kin = np.divmod(cast.identity, nodes)
         summary = summary._replace(community=whole.community[kin])
         with progress.span(0, 0.4):
-            node, arcs = constraints.settle(
-                summary, annealing.wire(summary, effort, rng, earlier, classes), rng
-            )
+            node, arcs = constraints.settle(summary, wire(summary, effort, rng, earlier, classes), rng)
         time = first.time
         if period is not None:
             time = calendar.move(whole, time, period.start + cycle * period.cycle, cycle > 0, rng)
         with progress.span(0.4, 1):
             arcs, time = place(summary._replace(arcs=arcs), node, hours[kin], time, effort, rng)
-        loose = loose_plans(arcs, annealing.closure(summary, node), rng) if count > 1 else None
+        loose = loose_plans(arcs, closure(summary, node), rng) if count > 1 else None
         number = (generation * count + k) * nodes + kin
         yield Replica(number[node], arcs, time, loose, class_of, class_of[node[1::2]])
 

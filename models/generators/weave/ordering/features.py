@@ -25,7 +25,7 @@ FEATURE = np.dtype(
 )
 """A `wait` is a time and a `lag` a number of slots. `since` counts a node's events after the tie's last.
 
-A `stretch` is the time since the event `STRETCH` back. `train` counts the tie's events since its last long gap.
+A `stretch` is the time since the event `STRETCH` back. A `train` is a tie's events since a long gap.
 """
 FEATURES = FEATURE.itemsize // 4
 SENDS, RECEIVES = 0, 1

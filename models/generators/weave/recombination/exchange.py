@@ -20,7 +20,7 @@ from tempoloom.models.graph.arrays import (
 _NEIGHBOURS = 8
 """The largest group that passes futures round. Larger groups hide more, and join less alike histories."""
 _DORMANT, _MOST_DORMANT = 4, 1000
-"""Idle owners that take part, per active one and in all. More mix sparse histories, and part ties from nodes."""
+"""Idle owners that take part, per active one and in all. More hide better, and part ties from nodes."""
 _MEMORY = 0.5
 """The share of an owner's recent activity that is left after an epoch."""
 _ANY = 3.0

@@ -87,7 +87,7 @@ def _behaviour(node: Ints, events: Ints, born: Ints) -> Doubles:
 
 
 def _split(stratum: Ints, flag: Bools) -> Ints:
-    """Twice the stratum, plus the flag where the owners with it and those without are both enough to hide in."""
+    """Twice the stratum, plus the flag where both those with it and those without are enough to hide in."""
     counts = np.bincount(2 * stratum + flag, minlength=2 * stratum.max() + 2).reshape(-1, 2)
     return np.asarray(2 * stratum + (flag & (counts.min(axis=1) >= _FEWEST)[stratum]))
 

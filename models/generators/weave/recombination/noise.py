@@ -8,11 +8,13 @@ _CELL_NOISE = 0.2
 """The spread of a cell's logarithm. More hides a count better, and spreads the heavy cells further."""
 _SIZE_NOISE = 0.03, 0.12
 """The least and most by which a degree or weight is off. More hides hubs better, and misses more claws."""
-_PEERS = 12
-"""A tie moves in time by the distance between so many cells like its largest. More loosens it from its nodes."""
-_DRAWS, _RAKINGS = 4, 4
-_MOST_SHIFT = 3
-"""In epochs."""
+_PEERS, _MOST_SHIFT = 12, 3
+"""A tie moves in time as far as so many cells like its largest lie apart, up to so many epochs.
+
+More hides it better, and parts it from its nodes' other ties.
+"""
+_DRAWS = 4
+_RAKINGS, _RAKED_CELLS = 10, 50_000
 
 
 def shifted(owner: Ints, epochs: Ints, rng: np.random.Generator) -> Ints:
@@ -64,10 +66,15 @@ def raked(weight: Doubles, cell: Ints, owner: Ints, totals: Ints) -> Doubles:
     Merely scaling an owner up would make its largest cells larger than any that there were.
     """
     size = np.bincount(cell)
-    ordered, held_by, mass = np.sort(size), owner[run_starts(cell)[:-1]], np.bincount(cell, weight)
+    ordered, held_by, mass = (
+        np.sort(size)[-_RAKED_CELLS:],
+        owner[run_starts(cell)[:-1]],
+        np.bincount(cell, weight),
+    )
     for _ in range(_RAKINGS):
         mass *= (totals / np.bincount(held_by, mass, len(totals)).clip(1e-9))[held_by]
-        mass[np.argsort(mass)] = ordered
+        largest = np.argpartition(mass, -len(ordered))[-len(ordered) :]
+        mass[largest[np.argsort(mass[largest])]] = ordered
     return np.asarray((mass / size)[cell])
 
 
@@ -82,7 +89,7 @@ def blur_cells(cell: Ints, fixed: Bools, pool: Ints, rng: np.random.Generator) -
 def blur_sizes(sizes: Ints, most: int, rng: np.random.Generator) -> Ints:
     """Sizes with the same sum and from 1 to `most`, of which no large one is exact.
 
-    Of a few draws it takes the one whose errors cancel best in the sum of cubes, on which claws and motifs rest.
+    Of a few draws it takes the one whose errors cancel best in the sum of cubes, on which claws rest.
     """
     cubes = np.sum(sizes**3.0)
     draws = [_noisy_sizes(sizes, most, rng) for _ in range(_DRAWS)]

@@ -1,4 +1,4 @@
-"""Refinement: let two events exchange their times whenever that brings the rhythm nearer the real one."""
+"""Refinement: let two events exchange their times whenever that brings the timing nearer the real one."""
 
 import numpy as np
 
@@ -126,7 +126,7 @@ def _exchange(
 ) -> tuple[float, int]:
     """Exchange the events of two slots if that lowers the energy. Return the gain and the work.
 
-    The attempt ends as soon as it stops paying, unless `hopeful` that what is counted last will make up for it.
+    The attempt ends as soon as it stops paying, unless `hopeful` that what is counted last will repay it.
     """
     e, g, work = signed(index.event[a]), signed(index.event[b]), 0
     there, back = ((e, index.time[b]), (g, index.time[a])), ((g, index.time[b]), (e, index.time[a]))

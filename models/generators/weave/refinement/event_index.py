@@ -11,14 +11,14 @@ from tempoloom.models.graph.arrays import Index, Ints, Records, grouped, offsets
 
 SOURCE, TARGET, TIE, SENDER = range(4)
 LANES = 4
-"""An event has an *entry* on four index. Bead number 4 · event + SOURCE is on its source's."""
+"""An event has an *entry* in four *lanes*. Entry number 4 · event + SOURCE is in its source's."""
 
 _ENTRY = np.dtype([("time", "i8"), ("number", "i4"), ("link", "i4")])
 
 
 class EventIndex(NamedTuple):
     entries: Records
-    """All index end to end, each by time and then by number, between entries numbered -1.
+    """All lanes end to end, each by time and then by number, between entries numbered -1.
 
     On a node's lane, `link` is twice the partner, plus 1 if the node receives. On a tie's, the direction.
     """
@@ -38,7 +38,7 @@ class EventIndex(NamedTuple):
     """Per slot."""
     pairs: Ints
     """Sorted keys of the ties' two nodes."""
-    pair_index: Ints
+    pair_lanes: Ints
 
 
 def new_event_index(block: Block, directed: bool, rng: np.random.Generator) -> EventIndex:
@@ -77,7 +77,7 @@ def tie_lane(index: EventIndex, a: int, b: int) -> int:
         half = size >> 1
         low += half * (index.pairs[low + half] <= key)
         size -= half
-    return int(index.pair_index[low]) if index.pairs[low] == key else -1
+    return int(index.pair_lanes[low]) if index.pairs[low] == key else -1
 
 
 @step

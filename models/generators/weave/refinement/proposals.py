@@ -27,7 +27,7 @@ class Bandit(NamedTuple):
 
     arms: Records
     draws: Ints
-    """Tactics, each as often as it is to be tried."""
+    """Arms, each as often as it is to be tried."""
     lately: Ints
     """Slots of recent large gains. A `focused` arm starts near one of them."""
 

@@ -1,4 +1,4 @@
-"""StubGroups: groups of similar items, each too large to tell which node an item belongs to."""
+"""Groups of similar items, each too large to tell which node an item belongs to."""
 
 from collections.abc import Iterator
 

@@ -6,7 +6,6 @@ The log is viewed in 40 *snapshots*: each of 20 windows alone, and all up to the
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import comb
 
 from tempoloom.models.compiled import hot, signed, step, unsigned
 from tempoloom.models.generators.weave.bits import count_bits, lowest_bit, quick_log2
@@ -59,6 +58,7 @@ CLOSURE_DELAYS = (
 )  # triangles, by the octave of phases from their second tie to the third
 STATISTICS = CLOSURE_DELAYS + _DELAYS
 TRIANGLE_COUNTS = np.r_[TRIANGLES, ACTIVE_TRIANGLES:TRIANGLE_MASS, CLOSURE_DELAYS:STATISTICS]
+COMPONENT_COUNTS = slice(COMPONENTS, STAR_MASS)
 SINCE_FORMAT_1 = np.zeros(STATISTICS, np.bool_)
 SINCE_FORMAT_1[np.r_[STRENGTH_SQUARES:TRIANGLES, CLOSURE_DELAYS:STATISTICS]] = True
 
@@ -154,13 +154,18 @@ def rescale(target: Doubles, old: Ints, new: Ints, share: float = 1, closure: bo
 
     With `closure`, the triangles follow the wedges.
     """
-    ties, wedges, claws = ((1 + comb(new, k).sum()) / (1 + share * comb(old, k).sum()) for k in (1, 2, 3))
+    ties, wedges, claws = (1 + _stars(new)) / (1 + share * _stars(old))
     target[WEDGES:CLAWS] *= wedges
     target[CLAWS:COMPONENTS] *= claws
     target[[DEGREE_PRODUCTS, REPEAT_PRODUCTS]] *= wedges**2 / ties
     target[REPEAT_DEGREES] *= wedges
     target[[TIES_INSIDE, MODULARITY]] *= ties
     target[TRIANGLE_COUNTS] *= wedges if closure else 1
+
+
+def _stars(degree: Ints) -> Doubles:
+    """The stars with one, two and three ties."""
+    return np.asarray(np.cumprod([degree, (degree - 1) / 2, (degree - 2) / 3], axis=0).sum(axis=1))
 
 
 def count_triangles(graph: Graph, tables: Tables) -> Doubles:

@@ -28,7 +28,7 @@ def random_block(rng, nodes, events):
 
 
 def setting_of(directed=True):
-    return statistics.Setting(SPANS, directed, True, int(Once.NOTHING), DAY, PERIOD)
+    return statistics.Setting(SPANS, directed, True, int(Once.NOTHING), DAY, PERIOD, 1.5)
 
 
 def count(block, index, directed=True):
@@ -85,6 +85,18 @@ def test_turns_and_gaps_match_a_walk_along_each_node():
     totals = count(block, index)
     assert totals[statistics.SHORT_TURNS : statistics.LONG_TURNS].tolist() == turns.tolist()
     assert totals[statistics.NODE_GAPS] == simultaneous
+
+
+def test_stretches_match_a_walk_along_each_node():
+    rng = np.random.default_rng(0)
+    block = random_block(rng, 5, 200)
+    index = new_event_index(block, True, rng)
+    own = [[time for a, b, time in events_of(block, index) if node in (a, b)] for node in range(5)]
+    stretches = np.concatenate([np.subtract(times[8:], times[:-8]) for times in own])
+    histogram = count(block, index)[statistics.NODE_STRETCHES :][: statistics.BINS]
+    assert histogram.sum() == len(stretches)
+    middles = 2 ** ((np.arange(statistics.BINS) - 0.5) / 2) * SPANS[0] / statistics.SHORT_UNITS
+    assert histogram @ middles == pytest.approx(stretches.sum(), rel=0.1)
 
 
 @given(st.integers(0, 1000), st.integers(3, 12), st.booleans())

@@ -6,26 +6,39 @@ import pytest
 
 from tempoloom.models.generators.weave.fitting import summarise
 from tempoloom.models.generators.weave.residuals import new_residuals
-from tempoloom.models.generators.weave.wiring import annealing, statistics
+from tempoloom.models.generators.weave.wiring import calibration, statistics
 from tempoloom.models.generators.weave.wiring.graph import new_graph
+from tempoloom.models.generators.weave.wiring.metropolis import Chain, try_swaps
 from tempoloom.models.generators.weave.wiring.shards import Earlier, cut_shards
+from tempoloom.models.generators.weave.wiring.wire import _start, wire
 from tempoloom.models.graph.random import new_random_state
 from tests.models.generators.weave.logs import chats
+
+
+def count(graph, tables):
+    totals = statistics.count(graph, tables)
+    totals[statistics.TRIANGLES :] = statistics.count_triangles(graph, tables)
+    return totals
 
 
 def recount(summary, node, earlier=None):
     (shard,) = cut_shards(summary, node, earlier)
     graph = new_graph(shard.node)
-    return statistics.count(graph, statistics.new_tables(shard, graph))
+    return count(graph, statistics.new_tables(shard, graph))
 
 
 def test_the_statistics_match_networkx(hasty):
     rng = np.random.default_rng(0)
     summary = summarise(chats(), rng)
-    node = annealing.wire(summary, 1, rng)
+    node = wire(summary, 1, rng)
     totals, part = recount(summary, node), summary.part(statistics.WINDOWS)
     events = np.column_stack([node[summary.arcs], node[summary.arcs ^ 1]])
     whole = nx.Graph(events.tolist())
+    (shard,) = cut_shards(summary, node)
+    wired = new_graph(shard.node)
+    components = calibration.components(wired, statistics.new_tables(shard, wired))
+    modularity = nx.community.modularity(whole, nx.community.louvain_communities(whole, seed=0))
+    assert calibration.modularity(wired) / whole.number_of_edges() == pytest.approx(modularity, abs=0.02)
     assert totals[statistics.TRIANGLES] == pytest.approx(sum(nx.triangles(whole).values()) / 3)
     assert totals[statistics.CLUSTERING] == pytest.approx(sum(nx.clustering(whole).values()))
     assert totals[statistics.DEGREE_PRODUCTS] == sum(
@@ -38,7 +51,8 @@ def test_the_statistics_match_networkx(hasty):
             sizes = [len(part) for part in nx.connected_components(graph)]
             assert totals[statistics.NODES + snapshot] == len(graph)
             assert totals[statistics.WEDGES + snapshot] == sum(d * (d - 1) / 2 for _, d in graph.degree)
-            assert totals[statistics.LONE_PAIRS + snapshot] == sizes.count(2)
+            assert totals[statistics.COMPONENTS + snapshot] == sizes.count(2)
+            assert components[snapshot] == len(sizes)
         assert totals[statistics.ACTIVE_TRIANGLES + k] == pytest.approx(
             sum(nx.triangles(window).values()) / 3
         )
@@ -50,18 +64,18 @@ def test_the_statistics_match_networkx(hasty):
 def test_the_residuals_of_annealing_match_a_fresh_count(hasty, nodes, directed):
     rng = np.random.default_rng(1)
     summary = summarise(chats(nodes, directed=directed), rng)
-    start = annealing.wire(summary, 1, rng)
+    start = wire(summary, 1, rng)
     earlier = Earlier(start.reshape(-1, 2).astype(np.int64), np.bincount(summary.arcs >> 1))
     (shard,) = cut_shards(summary, start, earlier)
-    graph, groups = annealing._start(shard, rng)
+    graph, groups = _start(shard, rng)
     tables = statistics.new_tables(shard, graph)
-    residuals = new_residuals(statistics.count(graph, tables), 0)  # without weights, every swap is made
-    annealing._try(
-        graph, tables, groups, residuals, np.tile(groups.ends, 5), np.zeros((0, 0)), new_random_state(rng)
-    )
-    assert np.mean(graph.node != start) > 0.5
+    residuals = new_residuals(count(graph, tables), 0)
+    residuals.weight[statistics.WEDGES : statistics.CLAWS] = 0.01  # so some swaps leave their group
+    chain = Chain(graph, tables, groups, residuals, new_random_state(rng))
+    try_swaps(chain, np.tile(groups.ends, 5), np.zeros((0, 0)), True)
+    assert np.mean(graph.node != start) > 0.4
     assert residuals.residual == pytest.approx(recount(summary, graph.node, earlier), rel=1e-5, abs=1e-3)
     assert nx.Graph(graph.node.reshape(-1, 2).tolist()).number_of_edges() == len(start) // 2
-    assert sorted(zip(summary.group, graph.node, strict=True)) == sorted(
-        zip(summary.group, start, strict=True)
-    )
+    assert np.array_equal(np.sort(graph.node), np.sort(start))
+    assert np.array_equal(groups.of_end[graph.end], groups.of_seat)
+    assert np.array_equal(groups.of_end[groups.ends], np.sort(groups.of_end))
