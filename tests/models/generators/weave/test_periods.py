@@ -38,9 +38,9 @@ def test_moved_slots_keep_their_hours_and_weekdays(summary, days, mixed):
 def test_a_long_run_neither_dies_out_nor_repeats(office, hasty, monkeypatch):
     monkeypatch.setattr(annealing, "_WORK", 1e8)
     network = woven(office, cycles=7)
-    cycle = (network.time - network.time[0]) // (10 * DAY)
-    first, before, last = (network.take(cycle == k) for k in (0, 5, 6))
-    assert len(last) == pytest.approx(len(office), rel=0.3)
+    cycle = (network.time - network.time[0]) // (14 * DAY)
+    first, before, last = (network.take(cycle == k) for k in (0, 3, 4))
+    assert len(last) == pytest.approx(len(first), rel=0.3)
     assert (
         ks_2samp(*(each[each > 0] for each in map(degrees, (first, last))), method="asymp").statistic < 0.15
     )

@@ -88,6 +88,7 @@ def test_recombined_ties_keep_their_weights_and_cells_in_distribution_only():
         return sum(size**3 for size in Counter(zip(arcs >> 1, epoch, strict=True)).values())
 
     assert np.bincount(new >> 1).max() != np.bincount(plan).max()
-    assert cubes(new, 0 * plan) == pytest.approx(cubes(arcs, 0 * plan), rel=0.3)
-    assert cubes(new, run_numbers(epochs)) == pytest.approx(cubes(arcs, run_numbers(epochs)), rel=0.35)
+    of_weights, of_cells = (cubes(new, by) / cubes(arcs, by) for by in (0 * plan, run_numbers(epochs)))
+    assert of_weights == pytest.approx(1, abs=0.3)
+    assert of_cells == pytest.approx(of_weights, abs=0.2)
     assert not set(new[new & 1 == 1] >> 1) - set(arcs[arcs & 1 == 1] >> 1)  # no one-way tie gains a reply
