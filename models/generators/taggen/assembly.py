@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import kernel
+from tempoloom.models.compiled import hot, step
 from tempoloom.models.generators.taggen.occurrences import EPOCHS, NONE, Bursts, Graph, number_ties, sent_by
 from tempoloom.models.generators.taggen.walks import new_edges
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
@@ -112,7 +112,7 @@ def assemble(graph: Graph, bursts: Bursts, proposals: Proposals, rng: np.random.
     return graph.node[proposals.visits[chosen]]
 
 
-@kernel
+@hot
 def _sweep(
     graph: Graph,
     bursts: Bursts,
@@ -135,7 +135,7 @@ def _sweep(
         _count(graph, proposals, counts, burst, chosen[burst], 1)
 
 
-@kernel
+@step
 def _odds(graph: Graph, proposals: Proposals, counts: Counts, limits: Limits, edge: int) -> float:
     """The log of an edge's weight in the draw."""
     tie = proposals.tie[edge]
@@ -152,7 +152,7 @@ def _odds(graph: Graph, proposals: Proposals, counts: Counts, limits: Limits, ed
     return odds
 
 
-@kernel
+@step
 def _count(graph: Graph, proposals: Proposals, counts: Counts, burst: int, edge: int, change: int) -> None:
     for end, visit in enumerate(proposals.visits[edge]):
         counts.tie[proposals.tie[edge], end] += change * proposals.sent[edge, end]
@@ -165,7 +165,7 @@ def _count(graph: Graph, proposals: Proposals, counts: Counts, burst: int, edge:
             break
 
 
-@kernel
+@step
 def _has_room(bursts: Bursts, burst: int, members: Ints, real_burst: int) -> bool:
     """Whether the slot has room, and the move would neither double an event nor make a real one again."""
     free = False
@@ -176,7 +176,7 @@ def _has_room(bursts: Bursts, burst: int, members: Ints, real_burst: int) -> boo
     return free and not _coincide(bursts, burst, real_burst)
 
 
-@kernel
+@step
 def _coincide(bursts: Bursts, burst: int, other: int) -> bool:
     """Whether two bursts share a timestamp. The cost follows the size of the first."""
     if other == NONE:

@@ -19,6 +19,8 @@ CANDIDATES = 16
 REFUSED = 0.25
 """The threshold ξ is this quantile of the scores of a batch's best insertions."""
 BATCH = 1024
+AT_ONCE = 3072
+"""Candidates in one call of the discriminator. More fall out of the cache, and fewer make more calls."""
 PRIOR_FLOOR = 0.02
 """An occurrence with no deficit can still be chosen, if it fits far better than the others."""
 
@@ -68,6 +70,8 @@ class Editor:
     walks: Ints
     due: Bools
     rng: np.random.Generator
+    tries: int = CANDIDATES
+    """Candidates for each insertion."""
 
     def __post_init__(self) -> None:
         graph, walks = self.graph, self.walks
@@ -102,10 +106,10 @@ class Editor:
         """Try candidates in one pending hop of each walk."""
         position = (self.pending[rows] * (1 + self.rng.random((len(rows), WIDTH)))).argmax(1)
         after = self.walks[rows, position]
-        tried = candidates(self.graph, self.walks[rows, position - 1], after, CANDIDATES, self.rng)
+        tried = candidates(self.graph, self.walks[rows, position - 1], after, self.tries, self.rng)
         # Where little can join both neighbours, as in any two-sided log, the insertion starts the walk anew.
-        cut = tried[:, CANDIDATES // 4] == NONE
-        tried[cut] = candidates(self.graph, np.full(cut.sum(), NONE), after[cut], CANDIDATES, self.rng)
+        cut = tried[:, self.tries // 4] == NONE
+        tried[cut] = candidates(self.graph, np.full(cut.sum(), NONE), after[cut], self.tries, self.rng)
 
         rows, position, cut, tried = (part[tried[:, 0] != NONE] for part in (rows, position, cut, tried))
         scores = self._score(rows, np.where(cut, NONE, position - 1), position, tried)
@@ -148,11 +152,13 @@ class Editor:
         """The paper's p(action) × f(walk), as log odds."""
         if len(rows) == 0:
             return np.zeros(tried.shape)
-        with torch.inference_mode():
-            odds = Batch.between(self.walks[rows], left, right, tried).log_odds(
-                self.discriminator, self.inputs
-            )
+        walks, odds = self.walks[rows], np.empty(tried.shape)
+        by_length = np.argsort((walks != NONE).sum(1), kind="stable")  # so that little is padding
+        for part in np.array_split(by_length, 1 + tried.size // AT_ONCE):
+            batch = Batch.between(walks[part], left[part], right[part], tried[part])
+            with torch.inference_mode():
+                odds[part] = batch.log_odds(self.discriminator, self.inputs).cpu().numpy()
         # The log of p(action). Without it, hubs would gain what all other nodes lose.
         occurrence = self.graph.occurrence[tried]
         prior = np.log(np.maximum(self.deficit[occurrence], 0) / self.degree[occurrence] + PRIOR_FLOOR)
-        return np.where(tried == NONE, -np.inf, odds.cpu().numpy() + prior)
+        return np.where(tried == NONE, -np.inf, odds + prior)

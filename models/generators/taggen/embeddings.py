@@ -3,7 +3,7 @@
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.compiled import kernel
+from tempoloom.models.compiled import hot, step
 from tempoloom.models.generators.taggen.occurrences import Graph
 from tempoloom.models.graph.arrays import Floats, Ints
 
@@ -13,7 +13,7 @@ PASSES = 5
 LENGTH = 12
 CONTEXT = 3
 NEGATIVES = 2
-"""Per pair, drawn in proportion to degree."""
+"""Per pair, drawn in proportion to degree. A walk's positions share them, which spares reads from memory."""
 RATE = 0.1
 
 
@@ -21,9 +21,10 @@ def embed(graph: Graph, rng: np.random.Generator) -> Floats:
     """[occurrences, DIMENSIONS] unit vectors, which are close where walks often meet both."""
     count = len(graph.offsets) - 1
     vectors = rng.standard_normal((count, DIMENSIONS), np.float32) / DIMENSIONS
+    scratch = np.empty(LENGTH, np.int64), np.empty(NEGATIVES * CONTEXT, np.int64)
     for done in range(PASSES):
         progress.report("embedding occurrences", done / PASSES)
-        _train(graph, vectors, rng.permutation(count), RATE * (1 - done / PASSES), rng)
+        _train(graph, vectors, rng.permutation(count), RATE * (1 - done / PASSES), *scratch, rng)
     return _unit(vectors)
 
 
@@ -38,20 +39,29 @@ def _unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
 
 
-@kernel
-def _train(graph: Graph, vectors: Floats, starts: Ints, rate: float, rng: np.random.Generator) -> None:
-    walk = np.empty(LENGTH, np.int64)
+@hot
+def _train(
+    graph: Graph,
+    vectors: Floats,
+    starts: Ints,
+    rate: float,
+    walk: Ints,
+    negatives: Ints,
+    rng: np.random.Generator,
+) -> None:
     for start in starts:
+        for draw in range(len(negatives)):
+            negatives[draw] = graph.occurrence[int(rng.random() * len(graph.node))]
         walk[0] = start
         for position in range(1, LENGTH):
             here = walk[position] = _neighbour(graph, walk[position - 1], rng)
             for earlier in range(max(position - CONTEXT, 0), position):
                 _pull(vectors, here, walk[earlier], 1, rate)
-            for _ in range(NEGATIVES * CONTEXT):
-                _pull(vectors, here, graph.occurrence[int(rng.random() * len(graph.node))], 0, rate)
+            for negative in negatives:
+                _pull(vectors, here, negative, 0, rate)
 
 
-@kernel
+@step
 def _neighbour(graph: Graph, occurrence: int, rng: np.random.Generator) -> int:
     """Across one of the occurrence's bursts, or the same node's previous or next occurrence."""
     low, high = graph.offsets[occurrence], graph.offsets[occurrence + 1]
@@ -62,14 +72,14 @@ def _neighbour(graph: Graph, occurrence: int, rng: np.random.Generator) -> int:
     return int(graph.occurrence[visit ^ 1 if graph.occurrence[visit] == occurrence else visit])
 
 
-@kernel
+@step
 def _pull(vectors: Floats, a: int, b: int, label: int, rate: float) -> None:
     """One gradient step on the logistic loss of a pair."""
-    dot = np.float32(0)
-    for i in range(DIMENSIONS):
-        dot += vectors[a, i] * vectors[b, i]
-    step = np.float32(rate * (label - 1 / (1 + np.exp(-dot))) * (a != b))
-    for i in range(DIMENSIONS):
-        ours, theirs = vectors[a, i], vectors[b, i]
-        vectors[a, i] = ours + step * theirs
-        vectors[b, i] = theirs + step * ours
+    if a == b:
+        return
+    first, second, dot = vectors[a], vectors[b], np.float32(0)
+    for i in range(len(first)):
+        dot += first[i] * second[i]
+    size = np.float32(rate * (label - 1 / (1 + np.exp(-dot))))
+    for i in range(len(first)):  # with a constant bound, the loop would be unrolled and not vectorised
+        first[i], second[i] = first[i] + size * second[i], second[i] + size * first[i]

@@ -9,7 +9,7 @@ from tempoloom.models.generators.method import Period, State
 from tempoloom.models.generators.taggen import scaling
 from tempoloom.models.generators.taggen.assembly import Proposals, assemble, proposals_of
 from tempoloom.models.generators.taggen.discriminator import Discriminator, inputs_of
-from tempoloom.models.generators.taggen.edits import Editor, bursts_to_edit, permute_loops
+from tempoloom.models.generators.taggen.edits import CANDIDATES, Editor, bursts_to_edit, permute_loops
 from tempoloom.models.generators.taggen.embeddings import embed, node_vectors
 from tempoloom.models.generators.taggen.occurrences import Real, events_of
 from tempoloom.models.generators.taggen.state import discriminator_of, real_of, weights_of
@@ -25,6 +25,8 @@ NOVELTY = 0.85
 COVERS = (3, 12)
 HOPS_WANTED = 25_000
 """Each burst is crossed by 3 to 12 walks. A small log can afford more, and has fewer free ties to find."""
+MANY_BURSTS = 100_000
+"""Beyond this, a burst gets 2 walks and half the candidates: ties are then easy to find, and time is dear."""
 POOLS = 4
 """The most sets of edited walks, which the parts of a network use in turn: more vary them, at more cost."""
 
@@ -82,7 +84,9 @@ def _propose(
 ) -> list[Proposals]:
     """`count` sets of proposed edges, each from its own edited walks."""
     graph, importance = real.graph, context_importance(real.bursts)
-    covers = np.clip(HOPS_WANTED // len(real.bursts.ends), *COVERS)
+    covers, tries = np.clip(HOPS_WANTED // len(real.bursts.ends), *COVERS), CANDIDATES
+    if len(real.bursts.ends) > MANY_BURSTS:
+        covers, tries = 2, CANDIDATES // 2
     pools = []
     with seeded(0):  # for repeatable kernels: torch draws nothing that is used
         discriminator = discriminator_of(state)
@@ -91,7 +95,7 @@ def _propose(
             walks = np.concatenate([cover(graph, importance, rng) for _ in range(covers)])
             due = bursts_to_edit(real.bursts, novelty, rng)
             with progress.span(number / count, (number + 1) / count):
-                Editor(graph, discriminator, inputs, walks, due, rng).run()
+                Editor(graph, discriminator, inputs, walks, due, rng, tries).run()
             pools.append(proposals_of(graph, real.bursts, walks, due))
     return pools
 

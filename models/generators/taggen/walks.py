@@ -7,7 +7,7 @@ the walk reached it, from the node before.
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from tempoloom.models.compiled import kernel
+from tempoloom.models.compiled import kernel, step
 from tempoloom.models.generators.taggen.occurrences import EPOCHS, NONE, WINDOW, Bursts, Graph
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 
@@ -42,7 +42,7 @@ def cover(graph: Graph, importance: Floats, rng: np.random.Generator) -> Ints:
     return walks[: _walk(graph, starts, walks, rng)].copy()
 
 
-@kernel
+@step
 def joins(graph: Graph, before: int, after: int) -> bool:
     """Whether a hop is an edge: the node of `before` could be the far end of the burst of `after`."""
     wait = graph.epoch[after] - graph.epoch[before]
@@ -50,13 +50,13 @@ def joins(graph: Graph, before: int, after: int) -> bool:
     return bool((graph.node[before] != graph.node[after]) & (wait >= 0) & (wait <= WINDOW) & (lacks == 0))
 
 
-@kernel
+@step
 def is_real(graph: Graph, before: int, after: int) -> bool:
     """Whether a hop gives the burst of `after` the two nodes that it really has."""
     return bool(graph.node[before] == graph.node[after ^ 1])
 
 
-@kernel
+@step
 def along(graph: Graph, visit: int, steps: int) -> int:
     """The same node's visit that many steps later, if it is within the window."""
     place = graph.place[visit] + steps
@@ -87,7 +87,7 @@ def _walk(graph: Graph, starts: Ints, walks: Ints, rng: np.random.Generator) -> 
     return count
 
 
-@kernel
+@step
 def _step(graph: Graph, visit: int, crossed: Bools, rng: np.random.Generator) -> int:
     """A uniform draw from the node's next bursts that no walk has crossed."""
     chosen, seen = NONE, 0
@@ -103,34 +103,44 @@ def _step(graph: Graph, visit: int, crossed: Bools, rng: np.random.Generator) ->
 @kernel
 def candidates(graph: Graph, before: Ints, after: Ints, count: int, rng: np.random.Generator) -> Ints:
     """[gaps, count] visits that could follow `before`, if any, and give `after` a new far end."""
-    found = np.full((len(after), count), NONE)
+    found, drawn, hops = (
+        np.full((len(after), count), NONE),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+    )
     for gap in range(len(after)):
         filled = 0
-        for draw in range(DRAWS * count):
-            if filled == count or (filled == 0 and draw == count):
+        for _ in range(DRAWS):
+            _near(graph, after[gap], drawn, hops, rng)
+            for visit in drawn:
+                fits = joins(graph, visit, after[gap]) & (not is_real(graph, visit, after[gap]))
+                if fits and filled < count and (before[gap] == NONE or joins(graph, before[gap], visit)):
+                    found[gap, filled] = visit
+                    filled += 1
+            if filled == 0 or filled == count:
                 break
-            visit = _near(graph, after[gap], rng)
-            if is_real(graph, visit, after[gap]) or not joins(graph, visit, after[gap]):
-                continue
-            if before[gap] == NONE or joins(graph, before[gap], visit):
-                found[gap, filled] = visit
-                filled += 1
     return found
 
 
-@kernel
-def _near(graph: Graph, visit: int, rng: np.random.Generator) -> int:
-    """A visit up to three hops from either end of this one's burst, or any at about the same time."""
-    if rng.random() > LOCAL:
-        low, high = max(visit - NEARBY, 0), min(visit + NEARBY, len(graph.node))
-        return low + int(rng.random() * (high - low))
-    visit ^= int(rng.random() * 2)
-    for _ in range(1 + int(rng.random() * 3)):
-        visit = _beside(graph, visit, rng) ^ 1
-    return _beside(graph, visit, rng)
+@step
+def _near(graph: Graph, visit: int, drawn: Ints, hops: Ints, rng: np.random.Generator) -> None:
+    """Draw visits up to three hops from either end of this one's burst, or any at about the same time.
+
+    The draws advance side by side, so that their reads from memory overlap.
+    """
+    low, high = max(visit - NEARBY, 0), min(visit + NEARBY, len(graph.node))
+    for draw in range(len(drawn)):
+        if rng.random() > LOCAL:
+            drawn[draw], hops[draw] = low + int(rng.random() * (high - low)), NONE
+        else:
+            drawn[draw], hops[draw] = visit ^ int(rng.random() * 2), 1 + int(rng.random() * 3)
+    for hop in range(4):
+        for draw in range(len(drawn)):
+            if hop <= hops[draw]:
+                drawn[draw] = _beside(graph, drawn[draw], rng) ^ (hop < hops[draw])
 
 
-@kernel
+@step
 def _beside(graph: Graph, visit: int, rng: np.random.Generator) -> int:
     """A visit of the same occurrence, most often one that is close in time."""
     low, high = graph.offsets[graph.occurrence[visit]], graph.offsets[graph.occurrence[visit] + 1]

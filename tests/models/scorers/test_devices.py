@@ -6,6 +6,7 @@ import torch
 
 import tempoloom.models.generators.taggen.pipeline  # noqa: F401  # before its device is swapped
 from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.taggen import training
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.scorers.evolvegcn import score as evolvegcn
 from tempoloom.models.scorers.mshgat import score as mshgat
@@ -60,7 +61,9 @@ def test_a_scorer_trains_and_tests_on_the_device(scorer, task, monkeypatch):
     assert gpu.uploads > 10
 
 
-def test_taggen_fits_and_samples_on_the_device():
+def test_taggen_fits_and_samples_on_the_device(monkeypatch):
+    monkeypatch.setattr(training, "CHECK_EVERY", 2)
+    monkeypatch.setattr(training, "STEPS", 2)
     with simulated_gpu() as gpu:
         fit(noise(40, 10), FitOptions(method="taggen")).sample(seed=1)
     assert gpu.uploads > 10

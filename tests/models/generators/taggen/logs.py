@@ -1,11 +1,13 @@
 """Logs with a known shape, and short ways to run TagGen's steps on them."""
 
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import strategies as st
 
 from tempoloom.models.generators import taggen
+from tempoloom.models.generators.taggen import training
 from tempoloom.models.generators.taggen.occurrences import Real
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
@@ -40,7 +42,7 @@ def communities():
 
 @cache
 def fitted_communities():
-    return fit(communities())
+    return taggen.fit(communities(), FitOptions(), np.random.default_rng(0))
 
 
 def real_of(log):
@@ -48,7 +50,9 @@ def real_of(log):
 
 
 def fit(log):
-    return taggen.fit(log, FitOptions(), np.random.default_rng(0))
+    """With next to no training: what a network must keep does not rest on the discriminator."""
+    with patch.multiple(training, STEPS=2, CHECK_EVERY=2):
+        return taggen.fit(log, FitOptions(), np.random.default_rng(0))
 
 
 def sample(state, seed=0, **options):

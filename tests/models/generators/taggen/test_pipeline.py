@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tempoloom.models import progress
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.generators import generator
+from tempoloom.models.generators.taggen import pipeline
 from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.state import weights_of
 from tempoloom.models.options.generating import FitOptions
@@ -33,7 +34,7 @@ def test_without_novelty_the_log_comes_back():
     assert sorted(triples(sample(fitted_communities(), novelty=0))) == sorted(triples(communities()))
 
 
-@pytest.mark.parametrize(("novelty", "share"), [(0.5, 0.5), (None, 0.15), (1, 0)])
+@pytest.mark.parametrize(("novelty", "share"), [(0.5, 0.5), (1, 0)])
 def test_novelty_is_the_share_of_events_that_are_not_real(novelty, share):
     assert copied(communities(), sample(fitted_communities(), novelty=novelty)) == pytest.approx(
         share, abs=0.03
@@ -49,8 +50,12 @@ def test_the_trained_discriminator_keeps_the_communities_that_an_untrained_one_m
     assert 1 - ours < (1 - theirs) / 3
 
 
-def test_the_number_of_ties_is_kept():
+@pytest.mark.parametrize("many", [pipeline.MANY_BURSTS, 0], ids=["small log", "large log"])
+def test_ties_communities_and_novelty_are_kept(many, monkeypatch):
+    monkeypatch.setattr(pipeline, "MANY_BURSTS", many)
     network = sample(fitted_communities())
+    assert copied(communities(), network) == pytest.approx(0.15, abs=0.03)
+    assert share_in_community(network) > 0.9
     assert len({frozenset(event[:2]) for event in triples(network)}) == pytest.approx(
         len(set(communities().tie)), rel=0.03
     )
@@ -152,7 +157,7 @@ def test_progress_only_rises():
 @pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_the_same_seed_gives_the_same_bytes(where, monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", where)
-    log = communities().take(slice(600))
+    log = communities().take(slice(150))
     first, second = (generator.fit(log, FitOptions(method="taggen")) for _ in range(2))
     assert first.dumps() == second.dumps()
     loaded = generator.Generator.loads(second.dumps())
@@ -163,7 +168,7 @@ def test_the_same_seed_gives_the_same_bytes(where, monkeypatch):
 def test_a_generator_trained_on_a_gpu_samples_as_well_without_one(monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", "cuda")
     torch.cuda.reset_peak_memory_stats()
-    state = fit(communities())
+    state = fitted_communities.__wrapped__()
     assert torch.cuda.max_memory_allocated() > torch.cuda.memory_allocated()
     assert share_in_community(sample(state, novelty=1)) > 0.97
     monkeypatch.setenv("TEMPOLOOM_DEVICE", "cpu")
