@@ -5,7 +5,7 @@ then encode any log, real or synthetic, in the same way.
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 import polars as pl
@@ -124,6 +124,14 @@ class Features:
         return np.column_stack([np.empty((_height(log, self.level), 0)), *columns])
 
 
+def categorical(log: EdgeLog) -> list[str]:
+    """The columns whose values a scorer knows by name: labels, and features that are no numbers."""
+    levels: tuple[Level, ...] = get_args(Level)
+    encoders = [each for level in levels for each in Features.fit(log, level).encoders]
+    labels = [name for level in levels if (name := label_column(log, level))]
+    return labels + [each.column for each in encoders if isinstance(each, Categories)]
+
+
 def giveaways(log: EdgeLog, level: Level) -> list[str]:
     """The columns that predict the label by themselves, as an alert's number tells that there was one."""
     column = label_column(log, level)
@@ -137,7 +145,8 @@ def giveaways(log: EdgeLog, level: Level) -> list[str]:
 
 def _gives_away(values: pl.Series, label: Ints) -> bool:
     """Group the rows by value, pooling neighbouring numbers of one class, and rare texts."""
-    key, group = pl.col("value"), min(max(len(label) // 50, MIN_GROUP), PURE_GROUP)
+    key, rare = pl.col("value"), int(np.count_nonzero(label))
+    group = min(max(len(label) // 50, MIN_GROUP), PURE_GROUP, max(rare, 2))
     if not values.dtype.is_numeric():
         key = pl.when(pl.len().over("value") >= group).then(key.rank("dense").fill_null(0))
     pure = pl.when(pl.col("label").n_unique() == 1).then(pl.col("label").first())
@@ -152,7 +161,7 @@ def _gives_away(values: pl.Series, label: Ints) -> bool:
         groups = groups.group_by(run=pl.col("pure").rle_id()).agg(pl.sum("rows"), pl.first("pure"))
     told = groups.filter(pl.col("pure") > 0, pl.col("rows") >= group)["rows"].sum()
     enough = GIVEN_AWAY_IF_BLANK if values.filter(label == 0).n_unique() == 1 else GIVEN_AWAY
-    return bool(told > 0 and told >= enough * np.count_nonzero(label))
+    return bool(told > 0 and told >= enough * rare)
 
 
 def _encoder(values: pl.Series) -> Scale | Categories | None:

@@ -10,6 +10,8 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.generators.outline import Outline
+from tempoloom.models.generators.streaming.sizes import check_sample
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
@@ -18,7 +20,7 @@ from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.scorers import controls, matching, tasks
 from tempoloom.models.scorers.contamination import holds_later_events
 from tempoloom.models.scorers.evaluation import Arm, Evaluation, SplitSizes, Spread
-from tempoloom.models.scorers.labels import giveaways, label_column
+from tempoloom.models.scorers.labels import categorical, giveaways, label_column
 from tempoloom.models.scorers.targets import Target, training_nodes
 from tempoloom.models.scorers.trial import TEST, Outcome, Trial
 from tempoloom.models.scorers.verdict import judge, retention
@@ -46,10 +48,11 @@ def synthesize(log: EdgeLog, options: EvaluateOptions) -> EdgeLog:
     """A network with the real ids, from a generator that saw the training events and labels only."""
     from tempoloom.models.generators.generator import fit
 
-    with progress.span(0, 0.7):
-        generator = fit(Study(log, options).training, FitOptions.parse(method=options.augment))
+    training = Study(log, options).training
+    with progress.span(0, 0.7):  # a stand-in for a category would mean nothing in the real test events
+        generator = fit(training, FitOptions.parse(method=options.augment, keep_values=categorical(training)))
     with progress.span(0.7, 1):
-        return generator.sample(seed=options.seed, keep_ids=True)
+        return generator.sample(**options.sampling().model_dump(exclude_unset=True))
 
 
 class Study:
@@ -78,6 +81,8 @@ class Study:
             raise BadOption("Friendships are used by the scorer ms-hgat only.", field="friends")
         if synthetic is not None:
             self.synthetic = self._admit(matching.on_clock(synthetic, log))
+        elif options.augment is not None:
+            check_sample(options.augment, len(self.training), options.sampling(), Outline.of(self.training))
 
     def run(self, part: Part) -> Outcome:
         return tasks.implementation(self.options.scorer).score(self.trial(part))
@@ -194,7 +199,10 @@ def evaluate(
 ) -> Evaluation:
     """Run a whole study in this process."""
     if options.augment is not None and synthetic is not None:
-        raise BadOption("Give either augment or synthetic, not both.", field="synthetic")
+        raise BadOption(
+            "Give either augment or synthetic, not both. oversample and duration imply augment.",
+            field="synthetic",
+        )
     study = Study(log, options, synthetic, friends)
     start = 0.0
     if options.augment is not None:

@@ -48,7 +48,7 @@ class Friendships(nn.Module):
 
     def forward(self, friends: Adjacency) -> Tensor:
         hidden = self.dropout(self.widen(friends @ self.table))
-        return cast(Tensor, self.norm(friends @ self.narrow(hidden)))
+        return cast(Tensor, self.dropout(self.norm(friends @ self.narrow(hidden))))
 
 
 class HypergraphAttention(nn.Module):
@@ -117,6 +117,7 @@ class Network(nn.Module):
         self.across_intervals, self.across_memories = Fusion(WIDTH), Fusion(WIDTH)
         self.positions = nn.Parameter(torch.empty(MAX_LENGTH, POSITION_WIDTH).uniform_(-1 / 8, 1 / 8))
         self.static, self.dynamic, self.across_decoders = Decoder(), Decoder(), Fusion(STATE_WIDTH)
+        self.dropout = nn.Dropout(DROPOUT)
         self.output = nn.Parameter(torch.empty(len(popularity), STATE_WIDTH).uniform_(-0.01, 0.01))
         self.bias = nn.Parameter((popularity + 0.5).log())
 
@@ -137,7 +138,7 @@ class Network(nn.Module):
         static = embedding(batch.user, memory.users.flatten(0, 1))
         positions = self.positions[: batch.user.shape[1]].expand(len(batch.user), -1, -1)
         states = (
-            decoder(torch.cat([tokens, positions], dim=2), batch.position)
+            self.dropout(decoder(torch.cat([tokens, positions], dim=2), batch.position))
             for decoder, tokens in ((self.static, static), (self.dynamic, dynamic))
         )
         return cast(Tensor, self.across_decoders(*states))

@@ -12,7 +12,7 @@ from torch.optim.lr_scheduler import LambdaLR
 from tempoloom.models.device import device, seeded
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.scorers.epochs import train_to_best
+from tempoloom.models.scorers.epochs import MovingAverage, train_to_best
 from tempoloom.models.scorers.metrics import Ranks, jackknife
 from tempoloom.models.scorers.mshgat.network import STATE_WIDTH, Memory, Network
 from tempoloom.models.scorers.mshgat.timeline import MAX_TOKENS, SPANS, Batch, Timeline, equal_cuts
@@ -38,7 +38,7 @@ class Hyperparameters:
     warm_up: int = 20
     """Steps until the rate peaks."""
     epochs: int = 30
-    patience: int = 4
+    patience: int = 5
 
 
 class Model(nn.Module):
@@ -158,8 +158,9 @@ DEFAULT = Hyperparameters()
 def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
     with seeded(trial.seed):
         model = Model(trial, settings)
-        epoch = partial(model.epoch, model.schedule())
-        train_to_best(model, epoch, model.validate, settings.epochs, settings.patience)
+        schedule = model.schedule()
+        epoch, average = partial(model.epoch, schedule), MovingAverage(schedule.optimizer)
+        train_to_best(model, epoch, model.validate, settings.epochs, settings.patience, average=average)
     return model
 
 

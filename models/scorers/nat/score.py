@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from copy import deepcopy
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tempoloom.models import progress
 from tempoloom.models.device import device, seeded
 from tempoloom.models.graph.arrays import Floats
-from tempoloom.models.scorers.epochs import train_to_best
+from tempoloom.models.scorers.epochs import MovingAverage, train_to_best
 from tempoloom.models.scorers.nat.model import NAT
 from tempoloom.models.scorers.nat.stream import Stream
 from tempoloom.models.scorers.nat.tasks import BATCH, Examples, Problem, TestSet, problem_of
@@ -29,8 +28,6 @@ MIN_GAIN = 0.002
 WARM_UP = 4000
 """Events before validation whose vectors are replayed. More make it more like the test, and slower."""
 LEARNING_RATE = 6e-3
-AVERAGING = 0.97
-"""The decay per step of the moving average of weights that is tested. Higher is steadier, and lags more."""
 MIN_BATCH = 32
 MIN_STEPS = 50
 """Batches shrink, down to MIN_BATCH, so that an epoch on a small log has this many."""
@@ -72,10 +69,11 @@ def train(problem: Problem) -> NAT:
     patience = min(math.ceil(PATIENT_STEPS / steps), MAX_PATIENCE)
 
     def validate() -> float:
-        return test_set.metric(problem.stops_on, predict(trainer.result, problem.encoding, test_set, since))
+        return test_set.metric(problem.stops_on, predict(trainer.model, problem.encoding, test_set, since))
 
-    train_to_best(trainer.result, trainer.epoch, validate, MAX_EPOCHS, patience, MIN_GAIN)
-    return trainer.result
+    average = MovingAverage(trainer.optimizer)
+    train_to_best(trainer.model, trainer.epoch, validate, MAX_EPOCHS, patience, MIN_GAIN, average)
+    return trainer.model
 
 
 @torch.no_grad()
@@ -86,8 +84,6 @@ def predict(model: NAT, encoding: Encoding, test_set: Examples | TestSet, since:
 
 
 class Trainer:
-    """A model in training, and the average of its weights that is the `result`."""
-
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.rng = np.random.default_rng(problem.trial.seed)
@@ -95,7 +91,6 @@ class Trainer:
         widths = problem.encoding.events.width, problem.encoding.nodes.width
         self.model = NAT(*widths, sees_event=problem.sees_event).to(device())
         self.optimizer = torch.optim.Adam(self.model.parameters(), LEARNING_RATE, fused=True)
-        self.result = deepcopy(self.model)
 
     def epoch(self) -> None:
         """One pass over every timeline. They advance side by side, so that none has the last word."""
@@ -103,14 +98,10 @@ class Trainer:
         positives = sum(int(examples.queries.truth.sum()) for examples in training_sets)
         negatives = sum(len(examples.queries.truth) for examples in training_sets) - positives
         balance = torch.tensor((negatives + 1) / (positives + 1), device=device())
-        pairs = zip(self.result.parameters(), self.model.parameters(), strict=True)
-        averaged = [(average.detach(), weight.detach()) for average, weight in pairs]
         for logits, truth in self._answers(training_sets):
             self.optimizer.zero_grad()
             torch.autograd.backward(binary_cross_entropy_with_logits(logits, truth, pos_weight=balance))
             self.optimizer.step()
-            for average, weight in averaged:
-                average.lerp_(weight, 1 - AVERAGING)
 
     def _answers(self, training_sets: list[Examples]) -> Iterator[tuple[Tensor, Tensor]]:
         """Always the next batch of the timeline that is furthest behind."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tempoloom.models.files.read import read
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions
@@ -26,6 +27,18 @@ def partners(events=1000, nodes=60, seed=0):
 
 def with_columns(log, **columns):
     return replace(log, attributes=pl.DataFrame(columns))
+
+
+def forwarded(events=2000, every=10):
+    """Some payments are passed on at once, less 2%. Neither their amounts nor their nodes are unusual."""
+    rng, log = np.random.default_rng(0), noise(events, per_timestamp=1)
+    amount, first = rng.lognormal(5, 1, events), np.arange(0, events, every)
+    ends = np.append(log.source, log.target[first]), np.append(log.target, rng.integers(40, size=len(first)))
+    time = np.append(10 * log.time, 10 * log.time[first] + rng.integers(1, 300, len(first)))
+    table = pl.DataFrame(
+        {"amount": np.append(amount, 0.98 * amount[first]), "label": np.arange(len(time)) >= events}
+    )
+    return read(table.with_columns(source=ends[0], target=ends[1], time=time))
 
 
 def named(rows, **layout):

@@ -79,6 +79,12 @@ def test_columns_that_give_the_label_away_are_found_and_hidden(share):
     assert [each.column for each in Features.fit(log, "events").encoders] == ["serial", "hint", "kind"]
 
 
+@pytest.mark.parametrize("kind", [int, str])
+def test_a_giveaway_is_found_in_a_handful_of_rare_events_which_oversampling_would_multiply(kind):
+    case = np.append([1, 1, 1, 2, 2], np.zeros(2000, int))
+    assert giveaways(table(label=case > 0, case=case.astype(kind)), "events") == ["case"]
+
+
 def test_a_second_name_for_the_label_is_found_in_a_small_table():
     team = np.arange(60) % 12
     log = table(label=team, room=[f"room {each}" for each in team], age=np.random.default_rng(0).random(60))

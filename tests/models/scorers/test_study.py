@@ -14,7 +14,7 @@ from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.scorers.nat import score
 from tempoloom.models.scorers.study import Part, Study, evaluate, parts, synthesize
 from tempoloom.models.scorers.trees import score as trees
-from tests.models.scorers.logs import noise, partners, rows_of, scrambled, with_columns
+from tests.models.scorers.logs import forwarded, noise, partners, rows_of, scrambled, with_columns
 
 OPTIONS = EvaluateOptions(runs=2, seed=7)
 
@@ -46,17 +46,30 @@ def test_without_synthetic_data_only_the_real_arm_runs():
     assert parts(OPTIONS, False) == [Part(arm="real", run=0), Part(arm="real", run=1)]
 
 
-@pytest.mark.parametrize("share", [1, 0.5])
-def test_the_generator_sees_only_the_training_events_and_keeps_their_ids(share):
-    options = EvaluateOptions(augment="weave", train_share=share, seed=3)
-    log = with_columns(partners(), amount=np.random.default_rng(0).random(1000))
+def test_the_generator_sees_only_the_training_events_and_keeps_their_ids_and_categories():
+    options = EvaluateOptions(augment="weave", train_share=0.5, seed=3)
+    log = with_columns(
+        partners(), amount=np.random.default_rng(0).random(1000), shop=["Zxqv Ltd", "Wbrk Ltd"] * 500
+    )
     study = Study(log, options)
     network = synthesize(log, options)
     again = synthesize(scrambled(log, study.split.train[-1] + 1), options)
     assert rows_of(again) == rows_of(network)
     assert again.attributes.equals(network.attributes)
+    assert set(network.attributes["shop"]) == {"Zxqv Ltd", "Wbrk Ltd"}
     assert set(network.ids) <= {name for row in rows_of(study.training) for name in row[:2]}
     assert Study(log, options, network).warnings == []
+
+
+def test_oversample_and_duration_shape_a_network_that_is_trained_on_whole():
+    log = forwarded(1000, every=25)
+    options = EvaluateOptions(scorer="trees", oversample=4, duration="2x", seed=0)
+    study = Study(log, options, synthesize(log, options))
+    real, made = (each.attributes["label"].sum() for each in (study.training, study.synthetic))
+    assert (options.augment, study.objection, made / real) == ("weave", None, pytest.approx(8, rel=0.4))
+    assert study.synthetic.time[-1] > log.time[-1]
+    with pytest.raises(Unsuitable, match="no rare label"):
+        Study(noise(), options)
 
 
 def test_a_network_counts_the_same_after_a_trip_through_a_file(tmp_path):

@@ -39,7 +39,6 @@ LABELLED = [
 @pytest.fixture(autouse=True)
 def _briefly(monkeypatch):
     monkeypatch.setattr(nat, "MAX_EPOCHS", 1)
-    monkeypatch.setattr(nat, "AVERAGING", 0.8)
     monkeypatch.setattr(trees, "ROUNDS", 15)
 
 

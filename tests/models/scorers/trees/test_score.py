@@ -1,30 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 
-from tempoloom.models.log import EdgeLog
 from tempoloom.models.scorers.trees import score as trees
 from tempoloom.models.scorers.trial import TEST
-from tests.models.scorers.logs import noise, partners, scrambled, trial_of, with_columns
+from tests.models.scorers.logs import forwarded, noise, partners, scrambled, trial_of, with_columns
 
 
 @pytest.fixture(autouse=True)
 def _briefly(monkeypatch):
     monkeypatch.setattr(trees, "ROUNDS", 20)
-
-
-def forwarded(events=2000):
-    """One payment in ten is passed on at once, less 2%. Neither its amount nor its nodes are unusual."""
-    rng, log = np.random.default_rng(0), noise(events, per_timestamp=1)
-    amount, first = rng.lognormal(5, 1, events), np.arange(0, events, 10)
-    ends = np.append(log.source, log.target[first]), np.append(log.target, rng.integers(40, size=len(first)))
-    time = np.append(10 * log.time, 10 * log.time[first] + rng.integers(1, 300, len(first)))
-    table = pl.DataFrame(
-        {"amount": np.append(amount, 0.98 * amount[first]), "label": np.arange(len(time)) >= events}
-    )
-    return replace(EdgeLog.of(*ends, time), attributes=table[np.argsort(time, kind="stable")])
 
 
 @pytest.mark.parametrize("task", ["anomaly", "edge"])
