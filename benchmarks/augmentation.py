@@ -1,81 +1,110 @@
-"""Whether each generator's output helps, with all the training data and with a tenth of it.
+"""Where synthetic data helps, and what it keeps: python -m benchmarks.augmentation [rare] [links]"""
 
-python -m benchmarks.augmentation [--scorer NAME] [--method NAME] [--share F] [--runs N] [--jobs N]
-"""
-
-import argparse
-import os
+import sys
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from multiprocessing import get_context
-from typing import get_args
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
 
-from benchmarks.common import CASCADES, LOGS, table
-from tempoloom.models.files.nodes import read_friends
+import numpy as np
+
+from benchmarks.common import LOGS, REFEREE, table
 from tempoloom.models.files.read import read
-from tempoloom.models.options.evaluating import EvaluateOptions, Scorer
-from tempoloom.models.options.generating import Method
-from tempoloom.models.scorers.evaluation import ARMS, metric_title
-from tempoloom.models.scorers.study import Part, Study, parts, synthesize
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.scorers import controls, tasks
+from tempoloom.models.scorers.evaluation import ARMS, Spread, metric_title
+from tempoloom.models.scorers.labels import label_column
+from tempoloom.models.scorers.study import Part, Study, evaluate, parts, synthesize
+from tempoloom.models.scorers.trial import Outcome
+from tempoloom.models.scorers.verdict import difference
+
+OVERSAMPLES = (3, 10, 40)
+
+Rows = Iterator[list[object]]
 
 
-def prepare(options: EvaluateOptions) -> Study:
-    """Cascades are predicted on Christianity, and links on CollegeMsg."""
-    if options.scorer == "ms-hgat":
-        log = read(CASCADES / "christianity" / "cascades.txt")
-        friends = read_friends(CASCADES / "christianity" / "edges.txt", log)
-    else:
-        log, friends = read(LOGS / "CollegeMsg.txt.gz"), None
-    return Study(log, options, synthesize(log, options), friends)
+def with_schemes(name: str, count: int) -> EdgeLog:
+    """A log of the referee's suite as payments, with the referee's schemes planted among its nodes."""
+    sys.path.append(str(REFEREE))
+    uses = import_module("uses")
+    return read(uses.planted(REFEREE / "suite" / f"{name}.train.csv.gz", uses.SHAPES, count))
 
 
-def identity(study: Study, part: Part) -> tuple[object, ...]:
-    """What a run depends on. Those that see no synthetic event serve both generators."""
-    network = {"real": None, "resampled": len(study.synthetic)}.get(part.arm, study.options.augment)
-    return study.options.scorer, study.options.train_share, part, network
+def validated(log: EdgeLog, options: EvaluateOptions) -> float:
+    """AP of real plus synthetic data on the validation events."""
+    trial = Study(log, options, synthesize(log, options)).trial(Part(arm="augmented", run=0))
+    trial = replace(trial, split=trial.split._replace(test=trial.split.validation))
+    return tasks.implementation(options.scorer).score(trial).metrics["ap"]
 
 
-def rows(pool: Executor, cases: list[EvaluateOptions]) -> Iterator[list[object]]:
-    studies, outcomes = [], {}
-    for study in pool.map(prepare, cases):
-        studies.append(study)
-        for part in parts(study.options, True):
-            if identity(study, part) not in outcomes:
-                outcomes[identity(study, part)] = pool.submit(study.run, part)
-    for study in studies:
-        done = [(part, outcomes[identity(study, part)].result()) for part in parts(study.options, True)]
-        result = study.summarise(done)
-        options, arms = result.options, {arm: scores[result.metric] for arm, scores in result.arms.items()}
-        yield [
-            f"{options.scorer}, {metric_title(result.metric)}",
-            options.augment,
-            f"{options.train_share:.0%}",
-            *arms.values(),
-            f"{arms['synthetic'].mean / arms['real'].mean:.1%}",
-            result.verdict.against_real,
-            result.verdict.answer,
-        ]
+def study_with_shuffle(log: EdgeLog, options: EvaluateOptions) -> list[object]:
+    """A study, and one more control: the real events plus a shuffle of the network."""
+    study = Study(log, options, synthesize(log, options))
+    outcomes = [(part, study.run(part)) for part in parts(options, True)]
+    result = study.summarise(outcomes)
 
+    def with_shuffle(run: int) -> Outcome:
+        trial = study.trial(Part(arm="augmented", run=run))
+        shuffled = controls.shuffled(trial.training[1], np.random.default_rng(run))
+        return tasks.implementation(options.scorer).score(
+            replace(trial, training=(trial.training[0], shuffled))
+        )
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scorer", nargs="+", choices=get_args(Scorer), default=["nat"])
-    parser.add_argument("--method", nargs="+", choices=get_args(Method), default=get_args(Method))
-    parser.add_argument("--share", nargs="+", type=float, default=[1, 0.1])
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes, of one thread each")
-    given = parser.parse_args()
-    cases = [
-        EvaluateOptions(scorer=scorer, augment=method, train_share=share, runs=given.runs, seed=0)
-        for scorer in given.scorer
-        for method in given.method
-        for share in given.share
+    control = [with_shuffle(run) for run in range(options.runs)]
+    augmented, verdict = [each for part, each in outcomes if part.arm == "augmented"], result.verdict
+    return [
+        *(scores[result.metric] for scores in result.arms.values()),
+        Spread.of([each.metrics[result.metric] for each in control]),
+        *(verdict.against_real, verdict.against_resampled, difference(augmented, control, result.metric)),
+        verdict.answer,
     ]
-    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
-        header = ["Scorer", "Generator", "Data", *ARMS.values(), "Synthetic / real", "Gain", "Verdict"]
-        table(header, rows(pool, cases))
 
+
+def rare() -> Rows:
+    """AP of the trees. Where labels are few, the validation events choose how far to oversample."""
+    college = with_schemes("collegemsg", 200)
+    amlsim = read(LOGS / "amlsim-transactions.csv.gz", ReadOptions(label="is_sar"))
+    for name, log, share, choices in (
+        ("CollegeMsg", college, 0.05, OVERSAMPLES),
+        ("SMS", with_schemes("sms", 150), 0.07, OVERSAMPLES),
+        ("AMLSim", amlsim, 0.1, OVERSAMPLES),
+        ("CollegeMsg", college, 1, OVERSAMPLES[:1]),
+    ):
+        tried = [EvaluateOptions(scorer="trees", train_share=share, oversample=k, seed=0) for k in choices]
+        best = max(tried, key=partial(validated, log)) if tried[1:] else tried[0]
+        labelled = Study(log, best).training.attributes[label_column(log, "events")].sum()
+        yield [name, f"{share:.0%}", labelled, round(best.oversample), *study_with_shuffle(log, best)]
+
+
+def links() -> Rows:
+    """A default study: NAT on CollegeMsg."""
+    result = evaluate(read(LOGS / "CollegeMsg.txt.gz"), EvaluateOptions(augment="weave", seed=0))
+    for metric, baseline in result.baseline.metrics.items():
+        scores = {arm: each[metric] for arm, each in result.arms.items()}
+        said = f"{result.verdict.answer}. {result.verdict.explanation} {result.kept}"
+        yield [metric_title(metric), *scores.values(), baseline, said * (metric == result.metric)]
+
+
+TABLES = {
+    rare: [
+        "Log",
+        "Training data",
+        "Labelled events",
+        "Oversample",
+        *ARMS.values(),
+        "Real + shuffled",
+        "Over real",
+        "Over resampled",
+        "Over shuffled",
+        "Verdict",
+    ],
+    links: ["Metric", *ARMS.values(), "Baseline", "Verdict"],
+}
 
 if __name__ == "__main__":
-    main()
+    for rows, header in TABLES.items():
+        if rows.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            table(header, rows())
+            print()

@@ -1,9 +1,11 @@
-"""EvolveGCN's scores and speed: python -m benchmarks.evolvegcn [scores] [variants] [speed]"""
+"""EvolveGCN's scores and speed: python -m benchmarks.evolvegcn [scores] [published] [speed]"""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
+from unittest.mock import patch
 
+import numpy as np
 import torch
 
 from benchmarks.common import LOGS, table
@@ -12,18 +14,16 @@ from tempoloom.models.files.read import read
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions, Scorer, Task
 from tempoloom.models.options.reading import ReadOptions
-from tempoloom.models.scorers.evaluation import Spread
 from tempoloom.models.scorers.evolvegcn.links import Links
 from tempoloom.models.scorers.evolvegcn.model import Hyperparameters
-from tempoloom.models.scorers.evolvegcn.score import score
+from tempoloom.models.scorers.evolvegcn.score import AS_PUBLISHED, score
+from tempoloom.models.scorers.evolvegcn.split import Grid
 from tempoloom.models.scorers.study import Part, Study, evaluate
-from tempoloom.models.scorers.trial import Trial
+from tempoloom.models.scorers.trial import Split, Trial
 
 SCORERS: tuple[Scorer, ...] = ("evolvegcn-o", "evolvegcn-h")
-VARIANTS = {
-    "no history in the head": Hyperparameters(history=False),
-    "windows restart": Hyperparameters(carried=False),
-}
+AUTHORS_WIDTH, AUTHORS_CUTS = 190_080, (63, 72)
+"""Seconds in a snapshot of CollegeMsg, and the snapshots at which validation and test begin."""
 SIZES = {
     "default": Hyperparameters(),
     "the authors' sizes": Hyperparameters(width=100, window=10, positives=sys.maxsize, negatives=50),
@@ -53,15 +53,30 @@ def scores() -> Rows:
         for scorer in SCORERS:
             evaluation = evaluate(log, EvaluateOptions(scorer=scorer, task=task, seed=0))
             for metric, spread in evaluation.arms["real"].items():
-                yield [name, scorer, metric, spread, evaluation.baseline.metrics[metric]]
+                yield [
+                    name,
+                    scorer,
+                    metric,
+                    spread,
+                    evaluation.paper_only[metric],
+                    evaluation.baseline.metrics[metric],
+                ]
 
 
-def variants() -> Rows:
+def published() -> Rows:
+    """The paper's -O on the authors' snapshots of CollegeMsg, trained in our usual way and in theirs."""
     log = read(LOGS / "CollegeMsg.txt.gz")
-    for name, settings in VARIANTS.items():
-        for scorer in SCORERS:
-            runs = [score(trial, settings).metrics for trial in trials(log, scorer, "link")]
-            yield [name, scorer, *(Spread.of([run[metric] for run in runs]) for metric in runs[0])]
+    grid = Grid(int(log.time[0]), AUTHORS_WIDTH)
+    split = Split(*np.split(np.arange(len(log)), np.searchsorted(grid.steps(log.time), AUTHORS_CUTS)), "")
+    for name, settings in (("as published", AS_PUBLISHED), ("usual", Hyperparameters())):
+        for seed in range(3):
+            trial = Trial(
+                "evolvegcn-o", "link", log, split, (log.take(split.train),), None, seed, paper_only=True
+            )
+            with patch.object(Grid, "of", return_value=grid):
+                found = score(trial, settings)
+            error = np.std(found.jackknife) * (len(found.jackknife) - 1) ** 0.5
+            yield [name, seed, f"{found.metrics['map']:.4f}", error, found.metrics["mrr"]]
 
 
 def speed() -> Rows:
@@ -96,8 +111,8 @@ def fastest(work: Callable[[], object]) -> float:
 
 
 TABLES = {
-    "scores": (["Data", "Scorer", "Metric", "Mean ± SD", "Baseline"], scores),
-    "variants": (["Variant", "Scorer", "MAP", "MRR"], variants),
+    "scores": (["Data", "Scorer", "Metric", "Ours", "The paper's model", "Baseline"], scores),
+    "published": (["Training", "Seed", "MAP", "Its standard error", "MRR"], published),
     "speed": (["Settings", "Scorer", "Epoch, s", "Gain", "Snapshot, s", "Gain"], speed),
 }
 

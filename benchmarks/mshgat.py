@@ -1,7 +1,8 @@
-"""MS-HGAT's scores and speed: python -m benchmarks.mshgat [scores] [alone] [speed]"""
+"""MS-HGAT's scores and speed: python -m benchmarks.mshgat [scores] [published] [speed]"""
 
 import sys
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -59,26 +60,35 @@ def training_popularity(trial: Trial) -> list[float]:
     return list(measure(rank(real, [(targets, scores)])).values())
 
 
-def over_seeds(trial: Trial, settings: Hyperparameters) -> list[Spread]:
-    runs = [score(replace(trial, seed=seed), settings).metrics for seed in range(OPTIONS.runs)]
-    return [Spread.of([run[metric] for run in runs]) for metric in runs[0]]
-
-
 def scores() -> Rows:
     for name in ("christianity", "android"):
         log, friends = load(name)
         evaluation, trial = evaluate(log, OPTIONS, friends=friends), first_trial(name)
         yield [name, "MS-HGAT", *evaluation.arms["real"].values()]
+        yield [name, "the paper's model", *evaluation.paper_only.values()]
         yield [name, "recent popularity", *evaluation.baseline.metrics.values()]
         yield [name, "training popularity", *training_popularity(trial)]
 
 
-def network_alone() -> Rows:
-    """The paper's task: no recent activity, which needs the time of the join that is to be predicted."""
-    strict, settings = replace(first_trial("christianity"), paper_only=True), Hyperparameters(patience=6)
-    for name, trial in (("the authors'", by_cascade(strict)), ("strict", strict)):
-        yield [name, "MS-HGAT", *over_seeds(trial, settings)]
-        yield [name, "training popularity", *training_popularity(trial)]
+def by_epoch(trial: Trial) -> tuple[float, float, float]:
+    """Test Hits@10 and MAP@10 of the epoch that validates best, and the best test Hits@10 of any epoch."""
+    validate, seen = Model.validate, []
+
+    def also_test(model: Model) -> float:
+        batches = model.real.batches(wanted(model.real, trial.split.test))
+        seen.append(measure(rank(model.real, model.predict(batches)))["hits@10"])
+        return validate(model)
+
+    with patch.object(Model, "validate", also_test):
+        return *score(trial).metrics.values(), max(seen)
+
+
+def published() -> Rows:
+    """The paper's model on the authors' split. Their code reports the epoch that tests best."""
+    trial = replace(by_cascade(first_trial("christianity")), paper_only=True)
+    runs = [by_epoch(replace(trial, seed=seed)) for seed in range(OPTIONS.runs)]
+    yield ["MS-HGAT", *(Spread.of(list(column)) for column in zip(*runs, strict=True))]
+    yield ["training popularity", *training_popularity(trial), ""]
 
 
 def speed() -> Rows:
@@ -92,7 +102,7 @@ def speed() -> Rows:
 
 TABLES = {
     "scores": (["Data", "Scorer", "Hits@10", "MAP@10"], scores),
-    "alone": (["Split of Christianity", "Scorer", "Hits@10", "MAP@10"], network_alone),
+    "published": (["Scorer", "Hits@10", "MAP@10", "Hits@10, epoch chosen on the test"], published),
     "speed": (["Data", "Epoch, s", "Gain"], speed),
 }
 

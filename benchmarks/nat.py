@@ -46,7 +46,7 @@ def speed() -> Rows:
         trainer.epoch()
         start, cpu_start = time.perf_counter(), time.process_time()
         trainer.epoch()
-        predict(trainer.result, problem.encoding, test_set)
+        predict(trainer.model, problem.encoding, test_set)
     seconds = time.perf_counter() - start
     yield [device(), seconds, time.process_time() - cpu_start, f"{AUTHORS_EPOCH / seconds:.0f}"]
 

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from tempoloom.app import example
+from tests.models.scorers.logs import forwarded
 
 ROOT = Path(__file__).parents[1]
 EVENTS = len(example.example().splitlines()) - 1
@@ -40,8 +42,11 @@ def test_scaling(follow, tmp_path):
 
 
 def test_augmenting(follow, tmp_path):
-    assert re.search(r"\bA\d{3}\b", follow("augment.md", "python"))
-    assert "EdgeBank" in (tmp_path / "study.html").read_text()
+    forwarded(1000, every=40).to_frame().rename({"label": "is_fraud"}).write_csv(tmp_path / "payments.csv")
+    assert "Verdict: " in follow("augment.md", "python")
+    assert "40 times the episodes" in (tmp_path / "study.html").read_text()
+    real, extra = (pl.read_csv(tmp_path / name)["is_fraud"].sum() for name in ("payments.csv", "extra.csv"))
+    assert extra > 20 * real
 
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
