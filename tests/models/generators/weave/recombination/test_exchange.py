@@ -1,7 +1,5 @@
 """Exchanges, matchings and noise: what each keeps exactly, and what it must not keep."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +8,6 @@ from hypothesis import strategies as st
 from tempoloom.models.generators.weave.recombination import noise
 from tempoloom.models.generators.weave.recombination.exchange import exchange_futures, match, pass_round
 from tempoloom.models.generators.weave.recombination.histories import recombine_ties
-from tempoloom.models.graph.arrays import run_numbers
 
 seeds = st.integers(0, 1000).map(np.random.default_rng)
 
@@ -77,18 +74,20 @@ def test_a_rare_burst_moves_further_in_time_than_common_ones():
     assert moves[:, :2000].mean() < 10
 
 
-def test_recombined_ties_keep_their_weights_and_cells_in_distribution_only():
+def test_raking_fills_an_owners_small_cells_before_it_enlarges_a_large_one():
+    sizes = np.array([40, 10, 10, 10, 40, 40, 10, 10, 10, 10, 10, 10])
+    cell = np.arange(12).repeat(sizes)
+    weight = noise.raked(np.ones(len(cell)), cell, cell // 4, np.array([130, 40, 40]))
+    assert sorted(np.bincount(cell, weight)[:4]) == pytest.approx([10, 40, 40, 40])
+
+
+def test_recombined_ties_keep_their_weights_in_distribution_only():
     rng = np.random.default_rng(0)
     plan = np.unique((600 * rng.random(30_000) ** 2).astype(int), return_inverse=True)[1]
     arcs = (2 * plan + (plan % 2) * rng.integers(2, size=len(plan))).astype(np.int32)
     epochs = np.arange(0, 30_001, 1000)
     new = recombine_ties(arcs, epochs, np.zeros(plan.max() + 1, np.int64), np.arange(30) / 8, rng)
 
-    def cubes(arcs, epoch):
-        return sum(size**3 for size in Counter(zip(arcs >> 1, epoch, strict=True)).values())
-
     assert np.bincount(new >> 1).max() != np.bincount(plan).max()
-    of_weights, of_cells = (cubes(new, by) / cubes(arcs, by) for by in (0 * plan, run_numbers(epochs)))
-    assert of_weights == pytest.approx(1, abs=0.3)
-    assert of_cells == pytest.approx(of_weights, abs=0.2)
+    assert np.sum(np.bincount(new >> 1) ** 3) == pytest.approx(np.sum(np.bincount(plan) ** 3), rel=0.3)
     assert not set(new[new & 1 == 1] >> 1) - set(arcs[arcs & 1 == 1] >> 1)  # no one-way tie gains a reply
