@@ -119,6 +119,7 @@ class Postgres:
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
             f"auth_type = trust\nauth_file = {users}\nserver_login_retry = 1\n"
             f"pool_mode = transaction\ndefault_pool_size = {size}\nserver_round_robin = 1\n"
+            "max_client_conn = 2000\n"  # a connection that a proxy has silenced is never closed
         )
         with subprocess.Popen([PGBOUNCER, ini], stderr=subprocess.DEVNULL, **self.as_user) as process:
             try:

@@ -130,8 +130,4 @@ def _code(error: BaseException) -> str | None:
 def _is_full_disk(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return _code(error) in (
-        "SQLITE_FULL",
-        "SQLITE_IOERR_WRITE",
-        "53100",
-    )  # the last is PostgreSQL's disk_full
+    return _code(error) in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "53100")  # PostgreSQL's disk_full

@@ -4,6 +4,7 @@ Neither TCP's timeouts nor `statement_timeout` notice a frozen server or proxy: 
 acknowledging. So the client keeps the time itself.
 """
 
+import logging
 import math
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from psycopg.abc import PQGen
 from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
+from tempoloom.workers import logs
 from tempoloom.workers.settings import settings
 
 Answer = TypeVar("Answer")
@@ -57,21 +59,26 @@ class Connection(psycopg.Connection[Any]):
 
 
 def engine(url: URL, **options: Any) -> Engine:
-    timeout, timed_out = settings().database_timeout_seconds, -math.inf
+    timeout, timed_out, refusal = settings().database_timeout_seconds, -math.inf, ""
     # Nothing is prepared: behind PgBouncer, the next statement may reach another server process.
     arguments = {"connect_timeout": math.ceil(timeout), "prepare_threshold": None}
     made = create_engine(url, pool_pre_ping=True, pool_timeout=timeout, connect_args=arguments, **options)
 
     @event.listens_for(made, "do_connect")
     def connect(_dialect: object, _record: object, args: list[Any], kwargs: dict[str, Any]) -> Connection:
-        nonlocal timed_out
+        nonlocal timed_out, refusal
         if time.monotonic() - timed_out < PAUSE:
             raise psycopg.OperationalError("the server did not answer a moment ago")
         try:
-            return Connection.connect(*args, **kwargs)
-        except psycopg.errors.ConnectionTimeout:
-            timed_out = time.monotonic()
+            connection = Connection.connect(*args, **kwargs)
+        except psycopg.OperationalError as error:
+            if isinstance(error, psycopg.errors.ConnectionTimeout):
+                timed_out = time.monotonic()
+            if refusal != str(error):  # once an outage, since a 503 does not give the cause
+                logs.event("cannot connect to the database", logging.WARNING, cause=(refusal := str(error)))
             raise
+        refusal = ""
+        return connection
 
     @event.listens_for(made, "handle_error")
     def leave_read_only(context: ExceptionContext) -> None:

@@ -39,7 +39,6 @@ class ServiceSettings(Settings):
     max_job_seconds: PositiveFloat = 24 * 3600
     max_job_memory: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total * 4 // 5)
     max_read_memory: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total * 2 // 5)
-    max_read_seconds: PositiveFloat = 600
     max_attempts: PositiveInt = 3
     part_events: PositiveInt = 2_000_000
     """A network of more events is sampled in parts of about this size, which any worker may take."""
