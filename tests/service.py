@@ -8,9 +8,11 @@ with Service(folder, workers=2, **servers.fresh()) as service:  # PostgreSQL and
 Keywords are settings: `lease_seconds=3` sets TEMPOLOOM_LEASE_SECONDS. tests/conftest.py has shared services.
 """
 
+import hashlib
 import json
 import os
 import random
+import secrets
 import sqlite3
 import subprocess
 import sys
@@ -100,7 +102,11 @@ class Service:
         return worker
 
     def add_key(self, name):
-        return self.python(f"from tempoloom.app import keys; print(keys.create({name!r}))")
+        """As `tempoloom keys create` does, without the second that it takes to start."""
+        key = f"tl_{secrets.token_urlsafe()}"
+        insert = "INSERT INTO keys (id, name, sha256, created_at) VALUES (:name, :name, :sha256, 0)"
+        self.sql(insert, name=name, sha256=hashlib.sha256(key.encode()).hexdigest())
+        return key
 
     def spawn(self, call, **settings):
         command = [sys.executable, "-c", f"from tempoloom.app.serve import *; {call}"]

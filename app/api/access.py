@@ -3,6 +3,8 @@
 import ipaddress
 import math
 import re
+from collections import Counter
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
@@ -11,6 +13,7 @@ from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBea
 from starlette.exceptions import HTTPException
 
 from tempoloom.app import keys
+from tempoloom.app.api.connections import capacity
 from tempoloom.workers.settings import settings
 
 COOKIE = "tempoloom_session"
@@ -56,7 +59,7 @@ def check_site(request: Request) -> None:
         raise HTTPException(403, "This service does not answer pages on other sites.")
 
 
-async def owner(
+async def _identified(
     request: Request,
     header: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
     token: Annotated[str | None, Depends(cookie)],
@@ -76,7 +79,21 @@ async def owner(
     return str(found)
 
 
-Owner = Annotated[str, Depends(owner)]
+_under_way = Counter[str]()
+
+
+async def _admitted(owner: Annotated[str, Depends(_identified)]) -> AsyncIterator[str]:
+    """Keep one key's long polls, uploads and downloads from taking all the connections."""
+    if _under_way[owner] >= (share := capacity() // 2):
+        raise HTTPException(429, f"You have {share:,} requests under way, which is the limit. Wait for one.")
+    _under_way[owner] += 1
+    try:
+        yield owner
+    finally:
+        _under_way[owner] -= 1
+
+
+Owner = Annotated[str, Depends(_admitted)]
 
 
 async def sign_in(request: Request, response: Response, secret: str) -> None:

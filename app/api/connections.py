@@ -81,9 +81,8 @@ class TimedConnection(H11Protocol):
         min(waiting, key=lambda connection: connection.due)._give_up()
 
     def _give_up(self) -> None:
-        if (
-            self.conn.our_state is h11.SEND_RESPONSE or self.conn.trailing_data[0]
-        ):  # something awaits an answer
+        awaits_answer = self.conn.our_state is h11.SEND_RESPONSE or self.conn.trailing_data[0]
+        if awaits_answer:
             detail = (
                 f"The request came too slowly. Its head has {self.timeout:g} s "
                 f"(TEMPOLOOM_CLIENT_TIMEOUT_SECONDS), and its body must keep up {MIN_RATE:,} bytes a second."

@@ -4,9 +4,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
+import httpx
 import pytest
 
-from tests.servers import PATIENCE
+from tests.servers import PATIENCE, until
 from tests.service import Service, small_log
 
 HEAD = b"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\n"
@@ -66,3 +67,19 @@ def test_more_idle_connections_than_file_descriptors_lock_nobody_out(impatient):
             time.sleep(0.001)
         assert impatient.http.get("/v1/datasets").status_code == 200
     assert "out of system resource" not in impatient.log_path.read_text()
+
+
+def test_one_keys_long_polls_leave_room_for_another_key(impatient):
+    ann, bob = (impatient.client(impatient.add_key(name)) for name in ("ann", "bob"))
+    job = ann.post("/v1/generators", files={"file": small_log()}).json()
+    poll = f"GET {job['links']['self']}?wait=300 HTTP/1.1\r\nHost: localhost\r\n"
+    poll += f"Authorization: {ann.headers['authorization']}\r\n\r\n"
+    with ExitStack() as stack:
+        for _ in range(100):
+            stack.enter_context(socket.create_connection(("127.0.0.1", impatient.port))).sendall(
+                poll.encode()
+            )
+            time.sleep(0.005)
+        until(lambda: ann.get("/v1/jobs").status_code == 429, ignoring=httpx.TransportError)
+        assert bob.get("/v1/jobs").status_code == 200
+    until(lambda: ann.get("/v1/jobs").status_code == 200, "her places to be free")
