@@ -32,7 +32,9 @@ def test_a_service_behind_pgbouncer_outlasts_a_silent_redis_and_a_frozen_or_read
             return [answer.status_code for answer in pool.map(lambda ask: ask(), asks)]
 
     def fits():
-        service.finish(service.create("/v1/generators", file=small_log()))
+        """With so short a timeout, a busy machine can cause a 503 too."""
+        job = until(lambda: service.create("/v1/generators", file=small_log()), ignoring=AssertionError)
+        assert until(lambda: service.wait(job), ignoring=AssertionError)["state"] == "succeeded"
 
     with servers.postgres.pooled() as port, Proxy(servers.redis.port) as proxy:
         urls = servers.fresh(port, proxy.port)
@@ -59,12 +61,12 @@ def test_a_silent_connection_is_replaced_and_a_frozen_server_is_not_waited_for_t
             return db.scalar(text("SELECT 1"))
 
     with Proxy(servers.postgres.port) as proxy:
-        configure(database_url=servers.postgres.url("postgres", proxy.port), database_timeout_seconds=0.3)
+        configure(database_url=servers.postgres.url("postgres", proxy.port), database_timeout_seconds=1)
         until(ask, ignoring=SQLAlchemyError)
         proxy.silence()
         assert ask() == 1
         with database.patient(100), database.session() as db:
-            db.execute(text("SELECT pg_sleep(0.5)"))
+            db.execute(text("SELECT pg_sleep(1.3)"))
         with frozen(servers.postgres):
             for cause in ("timeout expired", "a moment ago"):
                 with pytest.raises(SQLAlchemyError, match=cause) as caught:

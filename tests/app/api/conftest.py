@@ -15,11 +15,9 @@ def generated(service):
 def guarded(tmp_path_factory):
     """A service with keys, small limits and no worker, so that its jobs stay queued."""
     limits = {"max_bytes": 100_000, "max_queued_jobs": 3, "max_network_events": 10_000}
-    with Service(tmp_path_factory.mktemp("guarded"), workers=0, require_keys=True, **limits) as started:
-        make = "from tempoloom.app import keys; print(*map(keys.create, 'ann bob cat dan eve'.split()))"
-        started.keys = dict(
-            zip(["ann", "bob", "cat", "dan", "eve"], started.python(make).split(), strict=True)
-        )
+    allowed = {"require_keys": True, "webhook_hosts": "127.0.0.1"}
+    with Service(tmp_path_factory.mktemp("guarded"), workers=0, **allowed, **limits) as started:
+        started.keys = {name: started.add_key(name) for name in ("ann", "bob", "cat", "dan", "eve")}
         yield started
 
 

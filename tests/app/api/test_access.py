@@ -74,9 +74,9 @@ def test_a_key_sees_only_its_own(acting_as):
     assert ann.refresh(job)["state"] == "queued"
 
 
-def test_a_browser_signs_in_until_its_key_is_revoked_and_a_new_key_takes_over(guarded, acting_as):
-    key, browser = guarded.keys["eve"], guarded.client()
-    dataset = acting_as("eve").create("/v1/datasets", file=small_log())["links"]["self"]
+def test_a_browser_signs_in_until_its_key_is_revoked_and_a_new_key_takes_over(guarded):
+    key, browser = guarded.add_key("fay"), guarded.client()
+    dataset = guarded.client(key).post("/v1/datasets", files={"file": small_log()}).json()["links"]["self"]
     assert browser.post("/v1/session", data={"key": "tl_guess"}).status_code == 401
     assert "HttpOnly" in browser.post("/v1/session", data={"key": key}).headers["set-cookie"]
     assert browser.get(dataset).status_code == 200
@@ -84,7 +84,7 @@ def test_a_browser_signs_in_until_its_key_is_revoked_and_a_new_key_takes_over(gu
     assert not any(key.encode() in path.read_bytes() for path in guarded.folder.rglob("*") if path.is_file())
 
     successor = guarded.python(
-        "from tempoloom.app import keys; keys.revoke('eve'); print(keys.create('eve'))"
+        "from tempoloom.app import keys; keys.revoke('fay'); print(keys.create('fay'))"
     )
     assert browser.get(dataset).status_code == 401
     assert guarded.client(successor).get(dataset).status_code == 200
