@@ -93,7 +93,7 @@ def refuse_webhook(rig):
 
 def flood_queue(rig):
     """Another key queues 20 jobs, and then deletes their dataset."""
-    dataset = rig.accepted("/v1/datasets", rig.keys[1], file=small_log())
+    dataset = rig.accepted("/v1/datasets", rig.keys[1], file=small_log(100))
     for _ in range(20):
         rig.accepted("/v1/generators", rig.keys[1], dataset_id=dataset["id"])
     rig.delete(dataset, rig.keys[1])
@@ -150,14 +150,17 @@ def _restart(server):
     server.start()
 
 
-_EVERYWHERE = (
-    *(kill_worker, kill_child, kill_api, freeze_worker, hang_reader, repeat_messages),
-    *(drop_upload, stall_clients, fill_disk, refuse_webhook, flood_queue),
+_KILLS = (kill_worker, kill_child, kill_api)
+_OTHERS = (
+    *(freeze_worker, hang_reader, repeat_messages, drop_upload),
+    *(stall_clients, fill_disk, refuse_webhook, flood_queue),
+)
+_OF_SERVERS = (
+    *(flush_redis, restart_redis, silence_redis, freeze_redis),
+    *(restart_postgres, silence_postgres, freeze_postgres, make_postgres_read_only),
 )
 FAULTS = {
-    "sqlite": (*_EVERYWHERE, back_up_sqlite),
-    "postgres": (
-        *(*_EVERYWHERE, flush_redis, restart_redis, silence_redis, freeze_redis),
-        *(restart_postgres, silence_postgres, freeze_postgres, make_postgres_read_only),
-    ),
+    "sqlite": (*_KILLS, *2 * (*_OTHERS, back_up_sqlite)),
+    "postgres": (*_KILLS, *_OTHERS, *2 * _OF_SERVERS),
 }
+"""They come in these proportions. A kill costs seconds of imports."""

@@ -2,7 +2,8 @@
 
 python -m benchmarks.soak [--stack sqlite|postgres] [--faults 300] [--seed 0]
 
-A job is sent as each fault comes. It fits Weave to 400 events, samples, stores its files and calls a webhook.
+A job is sent as each fault comes, and calls a webhook when it ends. Most fit Weave to 100 events and sample.
+Every fifth is an evaluation, which is done by three parts.
 """
 
 import argparse
@@ -23,8 +24,12 @@ from tests.network import Proxy, Receiver
 from tests.servers import Servers, until
 from tests.service import Service, alive, small_log
 
-SEEDS = 5
-"""Jobs share this many seeds, so that the undisturbed run that they are checked against is short."""
+JOBS = [
+    *(("/v1/generate", {"file": small_log(100), "seed": seed, "report": False}) for seed in range(4)),
+    ("/v1/evaluations", {"file": small_log(), "seed": 0, "scorer": "trees", "runs": 2}),
+]
+"""They repeat, so that the undisturbed run that they are checked against is short."""
+STEADY = "owner = 'key:steady'"
 REASONS = {"The disk is full", "Out of memory", "The service is not available"}
 """With which a job may fail: it met the full disk, or three faults."""
 
@@ -76,8 +81,8 @@ class Rig:
         return until(lambda: self.service.http.get(path).raise_for_status(), path, ignoring=httpx.HTTPError)
 
     def submit(self, number):
-        options = {"seed": number % SEEDS, "report": False, "webhook": f"http://{self.receiver.host}/ended"}
-        return self.accepted("/v1/generate", self.keys[0], file=small_log(), **options)
+        path, fields = JOBS[number % len(JOBS)]
+        return self.accepted(path, self.keys[0], webhook=f"http://{self.receiver.host}/ended", **fields)
 
     def ended(self, job):
         def ask():
@@ -87,13 +92,14 @@ class Rig:
         return until(ask, f"{job['id']}, which was left waiting")
 
     def results(self, job):
-        return [self.get(job["links"][link]).content for link in ("edges", "parquet")]
+        links = ("edges", "parquet") if job["kind"] == "generate" else ("report",)
+        return [self.get(job["links"][link]).content for link in links]
 
 
 def soak(stack, faults, seed):
     with ExitStack() as context, ThreadPoolExecutor(1) as feeder:
         rig = Rig(context, stack, seed)
-        expected = [rig.results(rig.ended(rig.submit(number))) for number in range(SEEDS)]
+        expected = [rig.results(rig.ended(rig.submit(number))) for number in range(len(JOBS))]
         began, jobs, kinds = time.perf_counter(), [], FAULTS[stack]
         plan = rig.rng.sample([kinds[number % len(kinds)] for number in range(faults)], faults)
         for number, fault in enumerate(plan):
@@ -101,25 +107,26 @@ def soak(stack, faults, seed):
             if len(jobs) >= 3:  # so that the queue stays short, and faults meet jobs at every step
                 rig.ended(jobs[-3])
             sent = feeder.submit(rig.submit, number)
-            time.sleep(rig.rng.uniform(0, 0.6))
+            if rig.rng.random() < 2 / 3:  # aim at the running job, and otherwise at its upload
+                sent.result()
+            time.sleep(rig.rng.uniform(0, 0.2))
             fault(rig)
             jobs.append(sent.result())
         jobs = list(map(rig.ended, jobs))
         seconds = time.perf_counter() - began
 
         good = {number: job for number, job in enumerate(jobs) if job["state"] == "succeeded"}
-        assert all(rig.results(job) == expected[number % SEEDS] for number, job in good.items()), (
-            "bytes differ"
-        )
+        for number, job in good.items():
+            assert rig.results(job) == expected[number % len(JOBS)], "bytes differ"
         reasons = Counter(job["error"]["title"] for job in jobs if job["state"] == "failed")
         assert len(good) + reasons.total() == faults, "a job was lost"
         assert set(reasons) <= REASONS, reasons
         repeats = _check_webhooks(rig, jobs)
-        _check_leftovers(rig.service, faults + SEEDS)
+        _check_leftovers(rig.service, faults + len(JOBS))
         assert all(map(alive, rig.workers)), "a worker died of a fault"
         [(longest,)] = rig.service.sql("SELECT max(finished_at - created_at) FROM jobs")
         failed = ", ".join(f"{count} ({reason})" for reason, count in reasons.items()) or 0
-        retried = sum(job["attempt"] > 1 for job in jobs)
+        [(retried,)] = rig.service.sql(f"SELECT count(*) FROM jobs WHERE {STEADY} AND attempt > 1")
         return stack, faults, retried, len(good), failed, repeats, round(longest), round(seconds)
 
 
@@ -142,9 +149,8 @@ def _check_leftovers(service, jobs):
     loose = "SELECT 1 FROM files WHERE holder IS NOT NULL OR resource_id IS NULL"
     until(lambda: not service.sql(loose), "drafts to be removed", seconds=10 * LEASE)
     assert not service.sql("SELECT 1 FROM jobs WHERE finished_at IS NULL"), "a job was left waiting"
-    assert service.sql("SELECT count(*) FROM jobs WHERE kind = 'generate'") == [(jobs,)], (
-        "a job was accepted twice"
-    )
+    [(accepted,)] = service.sql(f"SELECT count(*) FROM jobs WHERE {STEADY} AND parent_id IS NULL")
+    assert accepted == jobs, "a job was accepted twice"
     entries = service.logs()
     endings = Counter(e["job_id"] for e in entries if e["message"] in ("job succeeded", "job failed"))
     assert max(endings.values()) == 1, "a job ended twice"
