@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
+PROCESSES ?= 2
 BIN := .venv/bin
 
 .PHONY: run serve test check
@@ -11,8 +12,9 @@ run: .venv/installed
 serve: .venv/installed
 	$(BIN)/tempoloom serve --port $(PORT)
 
+# One thread each, or torch's threads in one process wait on those of the other.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadgroup
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -23,6 +23,15 @@ def shared():
     return SHARED
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file in one process, and together the files that share a service, so that it starts once."""
+    sharing = {item.path for item in items if {"service", "each_service", "site"} & set(item.fixturenames)}
+    for item in items:
+        group = "service" if item.path in sharing else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch
