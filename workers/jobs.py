@@ -35,8 +35,11 @@ class Claim(NamedTuple):
         return and_(Job.id == self.job_id, Job.attempt == self.attempt, Job.state == "running")
 
 
-class Lost(Exception):
-    """The job was cancelled or given to another worker."""
+class Lost(TempoloomError):
+    """It is no fault, even where a child meets it before its worker does."""
+
+    def __init__(self) -> None:
+        super().__init__("The job was cancelled or given to another worker.")
 
 
 def worker_is_alive() -> ColumnElement[bool]:

@@ -7,6 +7,7 @@ from sqlalchemy import text
 
 from tempoloom.models.errors import Unsuitable
 from tempoloom.workers import broker, database, files, jobs, sweep
+from tempoloom.workers.errors import Internal, explain
 from tempoloom.workers.tables import File, Job, Now, Worker
 from tests.workers.rows import add_job, change, claim, count, job
 
@@ -51,8 +52,9 @@ def test_an_attempt_past_its_lease_can_write_nothing():
         lambda: jobs.fail(stale, Unsuitable("no")),
         lambda: jobs.give_back(stale, None),
     ):
-        with pytest.raises(jobs.Lost):
+        with pytest.raises(jobs.Lost) as caught:
             write()
+        assert not isinstance(explain(caught.value), Internal)  # which a child would log as a fault
     files.store(io.BytesIO(b"current"), "edges.csv", current.holder, made)
     sweep.drop_drafts()
     assert files.find(made, "edges.csv") is None
