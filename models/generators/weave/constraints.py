@@ -6,17 +6,20 @@ from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.state import Once, Side, Sides, Summary
 from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets, run_numbers, run_starts, sort_runs
 
+_STRAYS = 0.005
+"""The share of simultaneous events that may break a rule. More would lose rare habits."""
 _DENSE = 4
 """The most pairs per end at which the free pairs are listed. More would take more memory."""
 
 
 def find_once(arcs: Index, time: Ints) -> Once:
-    """What the events never do twice in one timestamp."""
+    """What the events never do twice in one timestamp, but for a few strays."""
     stamp = run_numbers(run_starts(time))
     keys = np.sort(stamp << 32 | arcs)
-    if not np.diff(keys).all():
+    strays = _STRAYS * (len(time) - 1 - stamp[-1])
+    if np.sum(np.diff(keys) == 0) > strays:
         return Once.NOTHING
-    return Once.TIE if np.diff(keys >> 1).all() else Once.ARC
+    return Once.TIE if np.sum(np.diff(keys >> 1) == 0) <= strays else Once.ARC
 
 
 def pair_keys(node: Index | Ints) -> Ints:

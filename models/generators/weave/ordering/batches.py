@@ -3,11 +3,15 @@
 Slot by slot, a sender would have spent its arcs before a large timestamp came. So these are filled first.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tempoloom.models.compiled import hot, signed, step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.graph.arrays import Bools, Index, Ints, run_numbers, run_starts, shuffle_groups
+from tempoloom.models.generators.weave.refinement.habits import BATCH_PAIRS
+from tempoloom.models.generators.weave.refinement.statistics import OWN_HABITS, SENDER_GAPS, TIE_GAPS
+from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, run_numbers, run_starts, shuffle_groups
 from tempoloom.models.graph.random import RandomState, below, new_random_state
 
 _SMALLEST = 5
@@ -18,14 +22,23 @@ _MOST_TRIES = 64
 """Senders that are tried for a batch. More would fill the very largest ones more often."""
 
 
+class Marks(NamedTuple):
+    """Per arc, the last scan that met it and how often. A batch may hold `most` events on one arc."""
+
+    scan: Ints
+    count: Ints
+    most: int
+
+
 def batch_slots(time: Ints, batch_pairs: float) -> Bools:
     """Per slot, whether it is in a batch, given how many pairs of events have one sender and one time."""
     sizes = np.diff(run_starts(time))
     return np.repeat((sizes >= _SMALLEST) & (batch_pairs > _SURE * sizes @ (sizes - 1) / 2), sizes)
 
 
-def fill_batches(block: Block, batch_pairs: float, rng: np.random.Generator) -> Ints:
-    """Per slot, the row of the block's event that a batch puts there, or -1."""
+def fill_batches(block: Block, target: Doubles, rng: np.random.Generator) -> Ints:
+    """Per slot, the row of the block's event that a batch puts there, or -1. `target` is its timing."""
+    batch_pairs, repeats = target[OWN_HABITS + BATCH_PAIRS], target[TIE_GAPS]
     starts, filled = run_starts(block.time), np.full(len(block.arcs), -1)
     large = np.flatnonzero(batch_slots(block.time, batch_pairs)[starts[:-1]])
     if len(large):
@@ -37,7 +50,9 @@ def fill_batches(block: Block, batch_pairs: float, rng: np.random.Generator) -> 
         batches = np.column_stack(
             [starts[large], starts[large + 1], *(block.epochs[epoch[starts[large]] + k] for k in (0, 1))]
         )
-        marks = np.full(len(block.node), -1)
+        # A gap of 0 on a tie is a repeat, and one of a sender that is no repeat is another recipient.
+        copies = 1 + round(repeats / max(target[SENDER_GAPS] - repeats, 1))
+        marks = Marks(np.full(len(block.node), -1), np.zeros(len(block.node), np.int64), copies)
         _fill(block.arcs, rows, senders, run_numbers(senders), batches, marks, filled, new_random_state(rng))
     return filled
 
@@ -49,7 +64,7 @@ def _fill(
     senders: Ints,
     sender_at: Ints,
     batches: Ints,
-    marks: Ints,
+    marks: Marks,
     filled: Ints,
     random: RandomState,
 ) -> None:
@@ -69,18 +84,20 @@ def _fill(
 
 @step
 def _scan(
-    arcs: Index, rows: Ints, senders: Ints, sender: int, size: int, marks: Ints, attempt: int, out: Ints
+    arcs: Index, rows: Ints, senders: Ints, sender: int, size: int, marks: Marks, attempt: int, out: Ints
 ) -> tuple[int, int]:
-    """Find up to `size` of a sender's events on different arcs, and take them if `out` has room.
+    """Find up to `size` of a sender's events that fit one batch, and take them if `out` has room.
 
     Return their number, and how many were looked at.
     """
     found = seen = 0
     for place in range(senders[sender], senders[sender + 1]):
         row = rows[place]
-        seen += row >= 0
-        if row >= 0 and marks[arcs[row]] != attempt:
-            marks[arcs[row]] = attempt
+        if row < 0:
+            continue
+        arc, seen = arcs[row], seen + 1
+        marks.count[arc], marks.scan[arc] = 1 + marks.count[arc] * (marks.scan[arc] == attempt), attempt
+        if marks.count[arc] <= marks.most:
             if len(out):
                 out[found], rows[place] = row, -1
             found += 1

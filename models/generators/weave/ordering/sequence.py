@@ -35,8 +35,6 @@ from tempoloom.models.generators.weave.ordering.features import (
     pay,
     remember,
 )
-from tempoloom.models.generators.weave.refinement.habits import BATCH_PAIRS
-from tempoloom.models.generators.weave.refinement.statistics import OWN_HABITS
 from tempoloom.models.graph.arrays import (
     Bools,
     Doubles,
@@ -65,7 +63,7 @@ def order(
     rng: np.random.Generator,
 ) -> Index:
     """The arc for each slot. In `block`, each epoch's arcs are sorted. `target` is the block's timing."""
-    rows = fill_batches(block, target[OWN_HABITS + BATCH_PAIRS], rng)
+    rows = fill_batches(block, target, rng)
     chosen, batched = np.where(rows < 0, -1, block.arcs[rows]), np.zeros(len(rows), np.bool_)
     batched[rows[rows >= 0]] = True
     block, stops = _set_aside(block, batched)

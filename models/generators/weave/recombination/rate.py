@@ -12,8 +12,10 @@ from tempoloom.models.compiled import hot, step
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, run_starts
 from tempoloom.models.graph.events import Events
 
-_EXPOSURE = 1 / 60
+_EXPOSURE = 1 / 80
 """How much likelier than in the whole log two ends in one bin may be one node's. Less smooths more."""
+_LARGE_BIN = 0.05
+"""A bin with this share of all events may be twice as exposed, and a larger one more. More flattens the trend."""
 _WITNESSES = 16
 """A silence lasts longer than the events of so many different nodes beside it took. Fewer find false ones."""
 _EDGE = 2, 6
@@ -155,14 +157,14 @@ def _edges(events: Events, supported: Bools, span: int, chance: float, fewest: i
     """The tick at which each bin starts, and `span`. Each bin has an event that is in no silence."""
     closes = np.zeros(len(supported), np.bool_)
     tally = np.zeros(max(events.source.max(), events.target.max()) + 1, np.int64)
-    _close_bins(events, supported, chance + _EXPOSURE, fewest, tally, closes)
+    _close_bins(events, supported, chance + _EXPOSURE, _LARGE_BIN * len(closes), fewest, tally, closes)
     last = np.flatnonzero(closes)[:-1]  # what is left at the end joins the last full bin
     return np.concatenate([[0], (events.time[last] + events.time[last + 1] + 1) // 2, [span]])
 
 
 @hot
 def _close_bins(
-    events: Events, supported: Bools, limit: float, fewest: int, tally: Ints, closes: Bools
+    events: Events, supported: Bools, limit: float, large: float, fewest: int, tally: Ints, closes: Bools
 ) -> None:
     """Mark the last row of each bin: the first at which two of its ends are unlikely to be one node's."""
     first, pairs, usable = 0, 0, False
@@ -172,7 +174,12 @@ def _close_bins(
             tally[node] += 1
         usable |= supported[row]
         size, whole = row + 1 - first, row + 1 == len(closes) or events.time[row + 1] > events.time[row]
-        if whole and usable and size >= fewest and pairs <= limit * 4 * size * size:
+        if (
+            whole
+            and usable
+            and size >= fewest
+            and pairs <= limit * (1 + (size / large) ** 2) * 4 * size * size
+        ):
             for seen in range(first, row + 1):
                 tally[events.source[seen]] = tally[events.target[seen]] = 0
             closes[row], first, pairs, usable = True, row + 1, 0, False

@@ -46,7 +46,7 @@ _WORK_PER_EVENT = 1200
 """Beyond `_WORK`, refinement goes on up to this much while the error is above `_FAIR`."""
 _FINE, _FAIR = 0.015, 0.12
 _ROUNDS = 40
-_PATIENCE, _PROGRESS = 4, 0.96
+_PATIENCE, _PROGRESS = 4, 0.975
 """Refinement ends when so many rounds have not brought the error down to this share."""
 _NOISE = 30
 """A family with fewer counts than this is judged as if it had so many."""
