@@ -57,9 +57,8 @@ def _settled_hours(summary: Summary, node: Index, preferred: Doubles) -> Doubles
     """Each node's usual time of day. Where epochs are shorter than a day, its plans decide it."""
     if not summary.day:
         return preferred
-    hand = np.add.reduceat(hands(summary.time, int(summary.day)), summary.epochs[:-1]) / np.diff(
-        summary.epochs
-    )
+    hand = np.add.reduceat(hands(summary.time, int(summary.day)), summary.epochs[:-1])
+    hand /= np.diff(summary.epochs)
     planned = leanings(
         node[summary.arcs], node[summary.arcs ^ 1], hand[run_numbers(summary.epochs)], len(preferred)
     )

@@ -26,7 +26,7 @@ class Marks(NamedTuple):
     """Per arc, the last scan that met it and how often. A batch may hold `most` events on one arc."""
 
     scan: Ints
-    count: Ints
+    times: Ints
     most: int
 
 
@@ -96,8 +96,8 @@ def _scan(
         if row < 0:
             continue
         arc, seen = arcs[row], seen + 1
-        marks.count[arc], marks.scan[arc] = 1 + marks.count[arc] * (marks.scan[arc] == attempt), attempt
-        if marks.count[arc] <= marks.most:
+        marks.times[arc], marks.scan[arc] = 1 + marks.times[arc] * (marks.scan[arc] == attempt), attempt
+        if marks.times[arc] <= marks.most:
             if len(out):
                 out[found], rows[place] = row, -1
             found += 1

@@ -8,7 +8,7 @@ _CELL_NOISE = 0.2
 """The spread of a cell's logarithm. More hides a count better, and spreads the heavy cells further."""
 _SIZE_NOISE = 0.03, 0.12
 """The least and most by which a degree or weight is off. More hides hubs better, and misses more claws."""
-_PEERS, _MOST_SHIFT = 12, 3
+_PEERS, _MOST_SHIFT = 14, 3
 """A tie moves in time as far as so many cells like its largest lie apart, up to so many epochs.
 
 More hides it better, and parts it from its nodes' other ties.

@@ -15,7 +15,7 @@ from tempoloom.models.graph.events import Events
 _EXPOSURE = 1 / 80
 """How much likelier than in the whole log two ends in one bin may be one node's. Less smooths more."""
 _LARGE_BIN = 0.05
-"""A bin with this share of all events may be twice as exposed, and a larger one more. More flattens the trend."""
+"""A bin with this share of all events may be twice as exposed. More flattens the trend of few nodes."""
 _WITNESSES = 16
 """A silence lasts longer than the events of so many different nodes beside it took. Fewer find false ones."""
 _EDGE = 2, 6
@@ -113,7 +113,7 @@ def _support(events: Events, span: int, chance: float, rng: np.random.Generator)
     start, stop = bounds[:, bounds[0] < bounds[1]]
     knots = np.unique(np.r_[0, start, stop, span])
     silent = np.searchsorted(np.sort(start), knots, "right") > np.searchsorted(np.sort(stop), knots, "right")
-    return Rate(knots, 1.0 - silent[:-1])
+    return Rate(knots, (~silent[:-1]).astype(np.float64))
 
 
 @hot

@@ -6,7 +6,7 @@ import numpy as np
 
 from tempoloom.models.compiled import signed, step
 from tempoloom.models.generators.weave.wiring.graph import Graph
-from tempoloom.models.graph.arrays import Doubles, Ints
+from tempoloom.models.graph.arrays import Doubles, Index, Ints
 from tempoloom.models.graph.classes import NodeClasses
 
 EVENTS, TIES, MARGINS = range(3)
@@ -31,7 +31,7 @@ class Contacts(NamedTuple):
     weight: Doubles = np.zeros((3, 0))
 
 
-def count_pairs(classes: NodeClasses, node: Ints, sent: Ints) -> Doubles:
+def count_pairs(classes: NodeClasses, node: Index, sent: Ints) -> Doubles:
     """[events or ties, class, class] for a node, and its events, per end."""
     size = classes.cell.shape[1]
     pair = classes.of_node[node] * size + classes.of_node[node[np.arange(len(node)) ^ 1]]
@@ -49,7 +49,7 @@ def share_out(classes: NodeClasses, counts: Doubles) -> Doubles:
     return np.asarray(wanted * (counts.sum((2, 3), keepdims=True) / wanted.sum((2, 3), keepdims=True)))
 
 
-def new_contacts(classes: NodeClasses, node: Ints, sent: Ints, wanted: Doubles) -> Contacts:
+def new_contacts(classes: NodeClasses, node: Index, sent: Ints, wanted: Doubles) -> Contacts:
     counts, target = (_tally(classes.cell, pairs) for pairs in (count_pairs(classes, node, sent), wanted))
     events = (sent[::2] + sent[1::2]).astype(np.float64)
     stride = np.array([[typical := events @ events / events.sum()], [1], [typical]])
@@ -57,7 +57,7 @@ def new_contacts(classes: NodeClasses, node: Ints, sent: Ints, wanted: Doubles) 
     return Contacts(classes.of_node, classes.cell, sent, counts - target, weight)
 
 
-def are_communities(wanted: Doubles, activity: Doubles, inside: float) -> bool:
+def are_communities(wanted: Doubles, activity: Ints, inside: float) -> bool:
     """Whether classes are nearly as modular as communities with this activity and so many events inside.
 
     They then take their place, as a graph cannot have two such partitions that cut across each other.

@@ -97,7 +97,7 @@ def _wire_shard(
         matrix = contacts.new_contacts(own, graph.node, sent, wanted)
         of_communities = np.bincount(shard.community[graph.node], sent + sent[np.arange(len(sent)) ^ 1])
         if contacts.are_communities(wanted, of_communities, target[stat.EVENTS_INSIDE]):
-            shard = shard._replace(community=own.of_node)
+            shard = shard._replace(community=own.of_node.astype(np.int32))
             target[[stat.TIES_INSIDE, stat.EVENTS_INSIDE]] = np.nan
         place_heavy_ties(graph, new_tables(shard, graph)._replace(contacts=matrix), groups, rng)
     anneal(graph, new_tables(shard, graph)._replace(contacts=matrix), groups, target, effort, rng)

@@ -38,12 +38,13 @@ def test_moved_slots_keep_their_hours_and_weekdays(summary, days, mixed):
 def test_a_long_run_neither_dies_out_nor_repeats(office, hasty, monkeypatch):
     monkeypatch.setattr(annealing, "_WORK", 1e8)
     network = woven(office, cycles=7)
-    cycle = (network.time - network.time[0]) // (14 * DAY)
-    first, before, last = (network.take(cycle == k) for k in (1, 3, 4))
+    day = (network.time - network.time[0]) // DAY
+    first, last = (network.take(day // 14 == fortnight) for fortnight in (1, 4))
     assert len(last) == pytest.approx(len(first), rel=0.3)
     assert ks_2samp(*(each[each > 0] for each in map(degrees, (first, last))), method="asymp").statistic < 0.2
     halves = [set(pairs(office.take(rows))) for rows in np.array_split(np.arange(len(office)), 2)]
-    returning = len(set(pairs(last)) & set(pairs(before))) / len(set(pairs(last)))
+    before, after = (set(pairs(network.take(day // 10 == cycle))) for cycle in (4, 5))
+    returning = len(before & after) / len(after)
     assert returning == pytest.approx(len(halves[0] & halves[1]) / len(halves[1]), abs=0.15)
 
 
