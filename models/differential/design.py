@@ -126,7 +126,7 @@ class Design:
 
     @property
     def trend_width(self) -> int:
-        width = ceil(self.frame.steps / np.clip(self.clarity / 4, 16, 300))
+        width = ceil(self.frame.steps / np.clip(self.clarity / 4, 8, 300))
         return self.day * max(round(width / self.day), 1) if 0 < self.day < 4 * width else width
 
     @cached_property

@@ -140,8 +140,9 @@ def activity(tables: dict[str, Noisy], frame: Frame, width: int, day: int) -> Ac
     """A trend by cells of `width` steps, shaped within each by the weekday and the hour."""
     noisy = tables["trend"]
     trend, clear = _rhythm(noisy, 0.7), np.flatnonzero(noisy.table >= min(4 * noisy.sigma, noisy.table.max()))
-    stop = clear[-1] + extent(noisy.table[clear[-1] :], 1.5 * noisy.sigma)
-    start = clear[0] + 1 - extent(noisy.table[clear[0] :: -1], 1.5 * noisy.sigma)
+    floor = min(1.5 * noisy.sigma, 0.25 * trend.mean())  # in much noise, a faint cell may hold a usual share
+    stop = clear[-1] + extent(noisy.table[clear[-1] :], floor)
+    start = clear[0] + 1 - extent(noisy.table[clear[0] :: -1], floor)
     times = np.arange(start, stop + 1) * width
     hourly = "hours" in tables and day > 1
     if day and (piece := max(day // 24, 1) if hourly else day) * _MOST_HOURS > frame.steps:
@@ -161,8 +162,8 @@ def activity(tables: dict[str, Noisy], frame: Frame, width: int, day: int) -> Ac
 def _rhythm(noisy: Noisy, scale: float) -> Doubles:
     """Counts over time. Cells that are lost in the noise share what they hold in all, if anything."""
     counts = smooth(noisy.table, noisy.sigma, differences(noisy.shape, [1], scale))
-    faint = counts < 1.5 * noisy.sigma
-    if faint.any() and not faint.all():
+    faint = counts < min(1.5 * noisy.sigma, 0.25 * counts.mean())
+    if faint.any():
         sure = noisy.table[faint].sum() - noisy.sigma * np.sqrt(faint.sum())
         counts[faint] *= np.clip(sure / counts[faint].sum(), 1e-3, 1)
     return counts

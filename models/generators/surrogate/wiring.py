@@ -17,6 +17,7 @@ _FORCES = np.geomspace(1, 30, 14)
 """Per round, what a usual swap costs when a statistic is off by its tolerance."""
 _PROPOSALS, _LEAST_PER_TIE, _MOST_PER_TIE = 900_000, 8, 150
 """In all rounds together. More bring the answers closer, and take longer."""
+_MOVES = 30
 
 
 def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
@@ -86,7 +87,7 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
             True,
             random,
         )
-    return _simple(replace(ties, node=graph.node.astype(np.int64)))
+    return _settle(replace(ties, node=graph.node.astype(np.int64)), side, rng)
 
 
 def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Generator) -> Ints:
@@ -164,9 +165,18 @@ def _layers(closures: list[Closure], layers: list[Ints], node: Ints, ties: int) 
     )
 
 
-def _simple(ties: Ties) -> Ties:
-    """Without the loops and double ties that the degrees left no way around."""
-    low, high = np.sort(ties.node.reshape(-1, 2)).T
-    kept = np.zeros(len(ties), np.bool_)
-    kept[np.unique(low << 32 | high, return_index=True)[1]] = True
-    return ties.take((kept & (low != high))[ties.tie])
+def _settle(ties: Ties, side: Index, rng: np.random.Generator) -> Ties:
+    """Move the loops and double ties that the degrees left no way around, or drop them if no pair is free."""
+    node = ties.node.copy()
+    for _ in range(_MOVES):
+        low, high = np.sort(node.reshape(-1, 2)).T
+        sound = np.zeros(len(ties), np.bool_)
+        sound[np.unique(low << 32 | high, return_index=True)[1]] = True
+        sound &= low != high
+        settled = replace(ties, node=node.copy())
+        if sound.all():
+            break
+        for kind in np.unique(side):
+            moving = (~sound).repeat(2) & (side == kind)
+            node[moving] = rng.choice(np.unique(ties.node[side == kind]), moving.sum())
+    return settled.take(sound[ties.tie])
