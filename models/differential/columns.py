@@ -26,7 +26,7 @@ def measure_column(
     keep: Collection[str],
 ) -> Distribution | None:
     """None if under half of the values could be described. `voters` is about how many there are."""
-    number = _VALUE.cast(pl.Float64)
+    number = pl.when(_VALUE.cast(pl.Float64) == 0).then(0.0).otherwise(_VALUE.cast(pl.Float64))  # never -0.0
     text = (number if column.kind == "decimal" else _VALUE).cast(pl.String)
     key = pl.concat_str(pl.lit("="), text).fill_null("")
     found = answers.frequent(table, column.name, key, share * (0.4 if column.kind == "decimal" else 1), risk)

@@ -12,11 +12,15 @@ from tempoloom.models.differential.public import describe, public_form
 from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy, Table
 from tempoloom.models.differential.ties import Frame, Ties
+from tempoloom.models.files.infer.names import differ_in_kind
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 from tempoloom.models.guarantee import DELTA, Guarantee
+from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 
+SLOPE = 3
+"""The bound on degrees, over the number of nodes above it. More cuts fewer ties, and needs more noise."""
 _BOUND_SHARE, _BOUND_RISK = 0.06, 0.5
 """Of ρ and of the risk, for the bound on degrees. More makes the bound tighter, and all else noisier."""
 
@@ -24,22 +28,22 @@ _BOUND_SHARE, _BOUND_RISK = 0.06, 0.5
 class Curator:
     def __init__(self, log: EdgeLog, options: FitOptions) -> None:
         assert options.epsilon is not None
-        self.layout, self.two_sided = public_form(log.layout), log.read_with.bipartite
-        self.guarantee = Guarantee(
-            epsilon=options.epsilon, protect=options.protect or "tie", public=describe(self.layout)
-        )
+        self.layout, self.two_sided = public_form(log.layout), _stated_sides(log)
+        public = describe(self.layout, self.two_sided)
+        self.guarantee = Guarantee(epsilon=options.epsilon, protect=options.protect or "tie", public=public)
         self._budget, self._group = Budget(options.epsilon, DELTA), 1
         secret = np.random.default_rng()  # the proof holds whatever it draws
         ties, rows = tabulate(log)
         if options.protect == "node":
-            bound = max(self._budget.upper_bound(h_index(ties), _BOUND_SHARE, _BOUND_RISK), 1)
+            hubs = max(self._budget.upper_bound(hub_index(ties), _BOUND_SHARE, _BOUND_RISK), 0)
+            bound = SLOPE * (hubs + 1)
             kept = within_degree(ties, bound, secret.permutation(len(ties)))[ties.tie]
-            ties, rows, self._group = ties.take(kept), rows[kept], 2 * bound
+            ties, rows, self._group = ties.take(kept), rows[kept], bound + hubs
         self._ties = ties
         # A tie votes with one of its events, and a node that has a tie with its row.
         self._voters = {
             "events": (log.attributes, rows[secret.integers(ties.starts[:-1], ties.starts[1:])], 1),
-            "nodes": (log.nodes, np.unique(ties.node), 2),
+            "nodes": (log.nodes, np.unique(ties.node[_described_ends(self.layout, self.two_sided)]), 2),
         }
 
     @property
@@ -74,6 +78,21 @@ class Curator:
         return chosen, per_tie * self._group
 
 
+def _stated_sides(log: EdgeLog) -> bool | None:
+    """Whether there are two sides, if an option or the columns' names say so. The rows have no say."""
+    if log.read_with.bipartite is not None:
+        return log.read_with.bipartite
+    return differ_in_kind(log.layout.name_of("source"), log.layout.name_of("target")) or None
+
+
+def _described_ends(layout: Layout, two_sided: bool | None) -> slice:
+    """Of two stated sides, only one votes: the reader drops the other's rows as soon as they share one id."""
+    if not (two_sided and layout.node_columns):
+        return slice(None)
+    key = next(column.name for column in layout.node_columns if column.role == "source")
+    return slice(int(key.casefold() == layout.name_of("target").casefold()), None, 2)
+
+
 def tabulate(log: EdgeLog) -> tuple[Ties, Ints]:
     """The log's ties, and the row that each event came from. A tie's first end sent its first event.
 
@@ -96,17 +115,17 @@ def _in_units(ticks: Ints, per_unit: int) -> Doubles:
     return np.asarray(whole + nanos / 1e9)
 
 
-def h_index(ties: Ties) -> int:
-    """The largest h for which h nodes have h ends or more. One node with its ties changes it by at most 1."""
+def hub_index(ties: Ties) -> int:
+    """The largest h for which h nodes have `SLOPE` · h ends or more. One node changes it by at most 1."""
     degree = np.sort(np.bincount(ties.node[_counted(ties)]))[::-1]
-    return int(np.sum(degree > np.arange(len(degree))))
+    return int(np.sum(degree >= SLOPE * np.arange(1, len(degree) + 1)))
 
 
 def within_degree(ties: Ties, bound: int, priority: Ints) -> Bools:
     """The ties that are among the first `bound` by priority at both of their nodes.
 
     A node that goes takes at most `bound` of them along, and lets in at most one more at each node whose
-    degree is above the bound. If the bound is at least the h-index, there are at most `bound` such nodes.
+    degree is above the bound. For any h from the hub index up, at most h are above `SLOPE` · (h + 1).
     """
     ends = np.flatnonzero(_counted(ties))
     ends = ends[grouped(priority[ends >> 1])]

@@ -3,9 +3,9 @@
 The survey reads this to ask, and the surrogate reads it again to learn what each answer meant.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil, sqrt
 
 import numpy as np
@@ -17,7 +17,7 @@ from tempoloom.models.differential.release import Noisy
 from tempoloom.models.differential.statistics import DAY
 from tempoloom.models.differential.structure import Closure, LogScale, NodeSum, Role, Shape, Windows
 from tempoloom.models.differential.ties import Frame, Ties
-from tempoloom.models.graph.arrays import Doubles, Ints
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 
 Questions = dict[str, tuple[Question, float]]
 """By name, each with its part of its round's budget."""
@@ -26,6 +26,7 @@ _WINDOWS = 5, 20, 80
 """Into how many stretches the period is cut, for the overlaps that wiring decides."""
 _FEWEST_TIES = 20
 _FINE_WIDTHS = 5
+"""Of the short windows, whose overlaps alignment decides."""
 _BIRTH_CELLS = 10
 _MOST_NODE_CELLS = 2e7
 """Nodes times stretches: the size of a table that wiring keeps."""
@@ -197,8 +198,8 @@ class Design:
         """How the weight, age and direction of ties go with their nodes' degrees, and gather at nodes."""
         scale, weight = self.degree_scale, _scale(self.weights)
 
-        def heavy(ties: Ties) -> Doubles:
-            return weight.of(ties.weight).repeat(2)
+        def heavy(side: int | None, ties: Ties) -> Doubles:
+            return np.outer(weight.of(ties.weight), [side != 1, side != 0]).ravel()
 
         def late(ties: Ties) -> Doubles:
             return (2 * self.activity.share_by(ties.first + 0.5) - 1).repeat(2)
@@ -207,19 +208,10 @@ class Design:
             return np.asarray(2 * ties.sent / ties.weight.repeat(2) - 1)
 
         traits = {"age by degree": structure.trait(late, Shape.BY_DEGREE, scale)}
-        if self.weights.mean() > 1.1:
-            for side in self.sides:
-                on_side = np.ones(2) if side is None else np.arange(2) == side
-                for name, shape in (
-                    (f"weight by degree {side}", Shape.BY_DEGREE),
-                    (f"weight {side}", Shape.SIZE),
-                ):
-                    traits[name] = structure.trait(
-                        lambda ties, on=on_side: heavy(ties) * np.tile(on, len(ties)),
-                        shape,
-                        scale,
-                        int(on_side.sum()),
-                    )
+        for side in self.sides if self.weights.mean() > 1.1 else ():
+            of_side, ends = partial(heavy, side), 2 if side is None else 1
+            traits[f"weight by degree {side}"] = structure.trait(of_side, Shape.BY_DEGREE, scale, ends)
+            traits[f"weight {side}"] = structure.trait(of_side, Shape.SIZE, scale, ends)
         if self.turns:
             traits["direction by degree"] = structure.trait(outward, Shape.BY_DEGREE, scale)
             traits["direction"] = structure.trait(outward, Shape.SIZE, scale)
@@ -236,13 +228,9 @@ class Design:
 
     @cached_property
     def window_counts(self) -> list[int]:
-        nodes, distinct = (
-            sum(map(len, self.degrees)),
-            {self.windows(count).count: count for count in _WINDOWS[::-1]},
-        )
-        return sorted(count for count in distinct.values() if count * nodes <= _MOST_NODE_CELLS) or [
-            _WINDOWS[0]
-        ]
+        most = max(_MOST_NODE_CELLS / max(sum(map(len, self.degrees)), 1), _WINDOWS[0])
+        distinct = {self.windows(count).count: count for count in _WINDOWS[::-1] if count <= most}
+        return sorted(distinct.values())
 
     @cached_property
     def snapshots(self) -> dict[str, NodeSum]:
@@ -268,15 +256,16 @@ class Design:
     @cached_property
     def turnover(self) -> dict[str, NodeSum]:
         """The nodes that have come by some times, and those that are still there."""
+
+        def nodes_with(marked: Callable[[int, Ties], Bools], cut: int) -> NodeSum:
+            return structure.trait(
+                lambda ties: 1.0 * marked(cut, ties).repeat(2), Shape.ANY, self.degree_scale
+            )
+
         found = {}
-        for cut in self._cuts(4).tolist():
-            for name, mark in (
-                (f"nodes before {cut:.0f}", lambda ties, cut=cut: ties.first < cut),
-                (f"nodes after {cut:.0f}", lambda ties, cut=cut: ties.last >= cut),
-            ):
-                found[name] = structure.trait(
-                    lambda ties, mark=mark: 1.0 * mark(ties).repeat(2), Shape.ANY, LogScale(0, 1)
-                )
+        for cut in map(int, self._cuts(4)):
+            found[f"nodes before {cut}"] = nodes_with(lambda cut, ties: ties.first < cut, cut)
+            found[f"nodes after {cut}"] = nodes_with(lambda cut, ties: ties.last >= cut, cut)
         return found
 
     @cached_property
@@ -289,9 +278,8 @@ class Design:
     def widths(self) -> list[int]:
         """Of short windows, in steps: from those of the shortest snapshots to a single step."""
         longest = np.median(np.diff([0, *self._cuts(self.window_counts[-1]), self.frame.steps]))
-        return np.unique(np.geomspace(1, max(longest, 1), _FINE_WIDTHS + 1).round().astype(int))[
-            ::-1
-        ].tolist()
+        widths = np.geomspace(1, max(longest, 1), _FINE_WIDTHS + 1)
+        return sorted({round(float(width)) for width in widths}, reverse=True)
 
     def moment(self, width: int, role: Role) -> NodeSum:
         return structure.overlap(Windows.even(width, self.frame.steps), role, self.event_cap)

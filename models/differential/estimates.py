@@ -40,6 +40,9 @@ def weights(noisy: Noisy) -> Ints:
     centre = prior @ np.log(np.diff(np.log(_HALF_OCTAVES - 0.5))) + np.interp(cells, *_BENDS) / scale
     pool = np.eye(len(WEIGHTS))[cell_of(_HALF_OCTAVES[:-1], WEIGHTS)].T
     counts = smooth(noisy.table, noisy.sigma, prior, centre, pool)
+    clear = np.flatnonzero(noisy.table >= min(3 * noisy.sigma, noisy.table.max()))[-1]
+    for k, cell in enumerate(np.flatnonzero(pool[clear + 1 :].any(axis=0))):  # a made-up tail costs the most
+        counts[cell] = min(counts[cell], counts[cell - 1] * 0.72 * 0.97**k)
     for cell in (1, 2):  # many logs have a tie once only, or once each way
         if not _stands_out(noisy.table[cell:], noisy.sigma, 2.5 + cell / 2):
             counts[cell:] = 0

@@ -26,7 +26,7 @@ class Answers(Protocol):
     guarantee: Guarantee
     layout: Layout
     two_sided: bool | None
-    """As the user has said, if they have."""
+    """As an option or the columns' names say, if they do."""
 
     @property
     def left(self) -> float:

@@ -42,6 +42,12 @@ def smooth(
     return np.asarray(sigma * np.exp(logs).reshape(shape))
 
 
+def believed(excess: Doubles, sigma: Doubles, usual: Doubles) -> Doubles:
+    """The likely truth of a noisy excess over chance, which has the `usual` size unless clearly more."""
+    variance = np.maximum(usual**2, excess**2 - 4 * sigma**2)
+    return np.asarray(excess * variance / (variance + sigma**2))
+
+
 def extent(noisy: Doubles, floor: float) -> int:
     """How many cells from the first on hold something: the prefix with the most in excess of `floor` each."""
     return int(np.argmax(np.cumsum(noisy - floor))) + 1

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from tempoloom.models import progress
 from tempoloom.models.differential.columns import measure_column
 from tempoloom.models.differential.design import Design, Questions
@@ -10,8 +12,9 @@ from tempoloom.models.differential.questions import Answers
 from tempoloom.models.differential.release import Distribution, Noisy, Release, Table
 from tempoloom.models.layout import Column
 
-_ROUNDS = 0.15, 0.53, 0.999
-"""Each round's part of what the graph has left by then."""
+_FIRST_ROUND = 0.15
+_SECOND_ROUND = [20, 100], [0.75, 0.53]
+"""Its part, by clarity: in much noise, the third round's finer answers would be lost anyway."""
 _PER_COLUMN, _ALL_COLUMNS = 0.08, 0.3
 """The most of the budget that goes to extra columns. More describes them better, and the graph worse."""
 
@@ -34,13 +37,19 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
     ]
     reserved = min(_PER_COLUMN * len(extra), _ALL_COLUMNS) * answers.left
 
-    for questions, part in zip(
-        (design.first_round, design.second_round, design.third_round), _ROUNDS, strict=True
-    ):
-        tables |= _ask(answers, questions(), part * (answers.left - reserved))
+    def ask(questions: Questions, part: float) -> None:
+        """With that part of what the graph has left."""
+        share = part * (answers.left - reserved) / sum(own for _, own in questions.values())
+        tables.update(
+            {name: answers.ask(question, share * own) for name, (question, own) in questions.items()}
+        )
         progress.report("measuring with noise", 1 - answers.left)
-        if design.is_faint:
-            return release.model_copy(update={"frame": None})
+
+    ask(design.first_round(), _FIRST_ROUND)
+    if design.is_faint:
+        return release.model_copy(update={"frame": None})
+    ask(design.second_round(), float(np.interp(design.clarity, *_SECOND_ROUND)))
+    ask(design.third_round(), 0.999)
 
     voters = {"events": len(design.weights), "nodes": sum(map(len, design.degrees))}
     columns: dict[Table, dict[str, Distribution]] = {"events": {}, "nodes": {}}
@@ -49,8 +58,3 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
         if found := measure_column(answers, table, column, voters[table], share, risk, keep_values):
             columns[table][column.name] = found
     return release.model_copy(update={"tables": tables, "columns": columns})
-
-
-def _ask(answers: Answers, questions: Questions, share: float) -> dict[str, Noisy]:
-    total = sum(part for _, part in questions.values())
-    return {name: answers.ask(question, share * part / total) for name, (question, part) in questions.items()}

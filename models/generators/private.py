@@ -9,6 +9,7 @@ import polars as pl
 from tempoloom.models.attributes.screen import ColumnNote
 from tempoloom.models.differential.columns import as_drawn, draw_column
 from tempoloom.models.differential.release import Distribution, Release, Table
+from tempoloom.models.differential.statistics import DAY
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.events import Events
 from tempoloom.models.guarantee import Guarantee
@@ -76,6 +77,9 @@ def surrogate_of(release: Release, rng: np.random.Generator) -> tuple[Events, La
     if max(abs(start), abs(start + step * frame.steps)) >= 2**62:
         raise Unsuitable("The period that was measured goes beyond the times that a log can hold.")
     clock = public.clock.model_copy(update={"decimals": decimals, "ticks_per_second": per_unit and ticks})
+
+    if clock.pattern and step % (DAY * ticks) == start % (DAY * ticks) == 0:
+        clock = clock.model_copy(update={"pattern": "%Y-%m-%d"})
 
     def remaining(columns: tuple[Column, ...], table: Table) -> tuple[Column, ...]:
         found = release.columns[table]

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from tempoloom.models.differential.design import Design
+from tempoloom.models.differential.smoothing import believed
 from tempoloom.models.differential.structure import Role, ends_in
 from tempoloom.models.differential.ties import Ties
 from tempoloom.models.generators.surrogate import shifts
@@ -27,17 +28,7 @@ def align(design: Design, ties: Ties, planned: Ties, rng: np.random.Generator) -
     rules = Rules(np.array(design.widths), design.least_gap, first, stop - 1, max(design.day, 1), trend_width)
     counts = _histograms(ties, rules)
     target = np.concatenate([_histograms(planned, rules)[:HOURS], counts[HOURS:]])
-    excess, size = np.zeros((len(design.widths), len(Role))), np.full((len(design.widths), len(Role)), np.inf)
-    for level, width in enumerate(design.widths):
-        for role in design.roles:
-            value = design.moment(width, role).of(ties).sum()
-            noisy = design.tables.get(f"moment {width} {role.name}")
-            gain = noisy.value - value if noisy else 0
-            excess[level, role] = -(gain**3) / (gain**2 + noisy.sigma**2) if noisy else 0
-            size[level, role] = value - excess[level, role] + (noisy.sigma if noisy else 1)
-    if len(size) > 1:  # an overlap that is small beside the others is of little account
-        size += 0.1 * np.where(size < np.inf, size, 0).max(axis=1, keepdims=True)
-
+    excess, size = _overlaps(design, ties)
     cuts = np.quantile(
         ties.time, np.linspace(0, 1, len(ties.time) // _BLOCK_EVENTS + 2)[1:-1], method="lower"
     )
@@ -63,6 +54,22 @@ def align(design: Design, ties: Ties, planned: Ties, rng: np.random.Generator) -
     parts = np.unique(part).tolist()
     list(in_parallel([partial(work, k, own) for k, own in zip(parts, rng.spawn(len(parts)), strict=True)]))
     return replace(ties, time=time)
+
+
+def _overlaps(design: Design, ties: Ties) -> tuple[Doubles, Doubles]:
+    """[width, role]: how far each overlap is above its target, and its size, which is infinite for none."""
+    shape = len(design.widths), len(Role)
+    excess, size = np.zeros(shape), np.full(shape, np.inf)
+    for level, width in enumerate(design.widths):
+        for role in design.roles:
+            value = design.moment(width, role).of(ties)
+            size[level, role] = value[0] + 1
+            if noisy := design.tables.get(f"moment {width} {role.name}"):
+                gain = believed(noisy.table - value, np.array(noisy.sigma), value + 0.02 * len(ties))[0]
+                excess[level, role] = -gain
+                size[level, role] += max(gain, 0) + noisy.sigma
+    # An overlap that is small beside the others is of little account.
+    return excess, size + 0.1 * np.where(size < np.inf, size, 0).max(axis=1, keepdims=True)
 
 
 def _align_block(

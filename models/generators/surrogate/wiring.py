@@ -6,10 +6,11 @@ import numpy as np
 
 from tempoloom.models.differential import structure
 from tempoloom.models.differential.design import Design
+from tempoloom.models.differential.smoothing import believed
 from tempoloom.models.differential.structure import Closure, NodeSum, Shape, Terms
 from tempoloom.models.differential.ties import Ties
 from tempoloom.models.generators.surrogate.swaps import Account, Cells, Layers, Order, sweep
-from tempoloom.models.generators.weave.wiring.graph import new_graph, untangle
+from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, untangle
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets
 from tempoloom.models.graph.random import new_random_state
 
@@ -17,7 +18,10 @@ _FORCES = np.geomspace(1, 30, 14)
 """Per round, what a usual swap costs when a statistic is off by its tolerance."""
 _PROPOSALS, _LEAST_PER_TIE, _MOST_PER_TIE = 900_000, 8, 150
 """In all rounds together. More bring the answers closer, and take longer."""
+_GAUGED = 3000
+"""Swaps that are only measured, before the first round."""
 _MOVES = 30
+"""Tries at a free pair, for a tie that swaps could not untangle."""
 
 
 def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
@@ -40,54 +44,37 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
             ]
         )
 
-    side = (np.arange(len(ties.node)) % len(design.sides)).astype(np.int32)
-    born = ties.first.repeat(2) + rng.random(len(side))
-    by_birth = np.lexsort((born, side))
-    order = Order(
-        by_birth, grouped(by_birth), offsets(np.bincount(side)), side, ties.first.repeat(2), by_birth
-    )
-    graph, random = new_graph(_first_wiring(design, ties, order, rng).astype(np.int32)), new_random_state(rng)
-    untangle(graph, side, order.sides, by_birth.astype(np.int32), random)
-    graph = new_graph(graph.node)
-    order = order._replace(first=_firsts(graph.node, order.born))
-
-    sigma, start = (
-        np.array([each.sigma for each in answers for _ in each.values]),
-        measure(graph.node.astype(np.int64)),
-    )
-    # An answer that noise could explain moves its target only a little from where chance puts it.
+    graph, order = _start(design, ties, rng)
+    node, random = graph.node.astype(np.int64), new_random_state(rng)
+    sigma, start = np.array([each.sigma for each in answers for _ in each.values]), measure(node)
     excess = np.hstack([each.values for each in answers]) - start
-    target = start + excess * excess**2 / (excess**2 + sigma**2)
-    size = design.degree_scale.of(np.bincount(graph.node))
-    cells = _cells(list(sums.values()), terms, graph.node.astype(np.int64), size)
+    target = start + believed(excess, sigma, 0.2 * np.abs(start) + 0.03 * len(ties))
+    cells = _cells(list(sums.values()), terms, node, design.degree_scale.of(np.bincount(node)))
     account = Account(start - target, np.zeros(len(start)), np.zeros(len(start)), np.zeros((2, len(start))))
+
+    def run(proposals: int, accepting: bool) -> None:
+        layered = _layers(closures, layers, graph.node, len(ties))
+        sweep(graph, order, cells, layered, account, proposals, accepting, random)
+
     proposals = np.clip(_PROPOSALS, _LEAST_PER_TIE * len(ties), _MOST_PER_TIE * len(ties)) // len(_FORCES)
-    sweep(
-        graph,
-        order,
-        cells,
-        _layers(closures, layers, graph.node, len(ties)),
-        account,
-        min(proposals, 3000),
-        False,
-        random,
-    )
+    run(min(proposals, _GAUGED), accepting=False)
     for force in _FORCES:
-        account.residual[:] = measure(graph.node.astype(np.int64)) - target
         stride = (account.moments[1] + 1e-6) / (account.moments[0] + 1e-3)
         tolerance = np.maximum(sigma / 2, stride) + np.abs(account.residual) / 4
         account.weight[:] = force / (2 * stride * tolerance)
-        sweep(
-            graph,
-            order,
-            cells,
-            _layers(closures, layers, graph.node, len(ties)),
-            account,
-            proposals,
-            True,
-            random,
-        )
-    return _settle(replace(ties, node=graph.node.astype(np.int64)), side, rng)
+        run(proposals, accepting=True)
+        account.residual[:] = measure(graph.node.astype(np.int64)) - target  # triangles drift in a sweep
+    return _settle(replace(ties, node=graph.node.astype(np.int64)), order.side, rng)
+
+
+def _start(design: Design, ties: Ties, rng: np.random.Generator) -> tuple[Graph, Order]:
+    """A first graph with as few loops and double ties as swaps can reach."""
+    side, born = (np.arange(len(ties.node)) % len(design.sides)).astype(np.int32), ties.first.repeat(2)
+    ends = np.lexsort((born + rng.random(len(side)), side))
+    order = Order(ends, grouped(ends), offsets(np.bincount(side)), side, born, first=ends[:0])
+    graph = new_graph(_first_wiring(design, ties, order, rng).astype(np.int32))
+    untangle(graph, side, order.sides, ends.astype(np.int32), new_random_state(rng))
+    return new_graph(graph.node), order._replace(first=_firsts(graph.node, born))
 
 
 def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Generator) -> Ints:
@@ -103,11 +90,8 @@ def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Gener
     for _ in range(6):
         share = (low + high) / 2
         node[order.ends] = seat[np.argsort(share * centre + (1 - share) * scatter + 100 * side)]
-        low, high = (
-            (share, high)
-            if sum(each.total(node, own).sum() for each, own in terms) < target
-            else (low, share)
-        )
+        reached = sum(each.total(node, own).sum() for each, own in terms)
+        low, high = (share, high) if reached < target else (low, share)
     return node
 
 
@@ -132,19 +116,11 @@ def _cells(sums: list[NodeSum], terms: list[Terms], node: Ints, size: Doubles) -
     first = offsets(np.array([each.eras for each in sums]))
     statistic = np.concatenate([start + each.era for each, start in zip(sums, first, strict=False)])
     starts = offsets(np.bincount(end, minlength=len(node)))
-    return Cells(
-        starts,
-        cell[order],
-        value[order],
-        held,
-        shape,
-        statistic,
-        np.repeat([float(each.knee) for each in sums], counts),
-        size,
-    )
+    knee = np.repeat([float(each.knee) for each in sums], counts)
+    return Cells(starts, cell[order], value[order], held, shape, statistic, knee, size)
 
 
-def _layers(closures: list[Closure], layers: list[Ints], node: Ints, ties: int) -> Layers:
+def _layers(closures: list[Closure], layers: list[Ints], node: Index, ties: int) -> Layers:
     """Number all closures' layers in one row, and count each node's ties in them."""
     starts = offsets(np.array([each.max() + 1 for each in layers], np.int64))
     of_tie = np.full((ties, len(layers)), -1)
@@ -157,12 +133,8 @@ def _layers(closures: list[Closure], layers: list[Ints], node: Ints, ties: int) 
     statistic = np.zeros(starts[-1], np.int64)
     for k, each in enumerate(closures):
         statistic[starts[k] : starts[k + 1]] = first[k] + each.era(np.arange(starts[k + 1] - starts[k]))
-    return Layers(
-        of_tie,
-        statistic,
-        int(first[-1]),
-        np.maximum(degree, np.repeat([max(each.floor, 2) for each in closures], np.diff(starts))),
-    )
+    floor = np.repeat([max(each.floor, 2) for each in closures], np.diff(starts))
+    return Layers(of_tie, statistic, int(first[-1]), np.maximum(degree, floor))
 
 
 def _settle(ties: Ties, side: Index, rng: np.random.Generator) -> Ties:

@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 
 import tempoloom
-from tempoloom.models.differential.curator import Curator
 from tempoloom.models.differential.release import Release
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.generators.generator import Generator, fit_release, measure
@@ -109,16 +108,6 @@ def test_the_statement_says_what_is_promised_and_what_is_public(generator):
     page = generator.guarantee.model_copy(update={"epsilon": 1, "public": ["<b>"]}).html()
     assert all(text in page for text in ("1e-06", "Any one pair of nodes", "73.1%", "2.67%", "&lt;b&gt;"))
     assert "amount (numbers)" in generator.guarantee.html()
-
-
-def test_a_single_value_cannot_change_the_public_form():
-    def form(time, amount):
-        frame = pl.DataFrame(
-            {"source": ["a", "b"], "target": ["c", time[-1]], "time": ["2026-01-13 10:00:00", time]}
-        )
-        return Curator(tempoloom.read(frame.with_columns(amount=pl.Series(["1", amount]))), OPTIONS).layout
-
-    assert form("2026-01-14 10:00:00", "2") == form("2026-01-14 10:00:00.125", "2.625")
 
 
 @pytest.mark.parametrize(

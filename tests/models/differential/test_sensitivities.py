@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.differential import statistics, structure
-from tempoloom.models.differential.curator import Curator, h_index, tabulate, within_degree
+from tempoloom.models.differential.curator import SLOPE, Curator, hub_index, tabulate, within_degree
 from tempoloom.models.differential.structure import Closure, LogScale, Role, Shape, Windows
 from tempoloom.models.differential.survey import survey
 from tempoloom.models.differential.ties import Frame
@@ -149,10 +149,14 @@ def test_closure_and_strangers_agree_with_networkx(seed):
     assert structure.strangers().of(ties) == fresh
 
 
-@given(st.lists(st.tuples(st.integers(0, 14), st.integers(0, 14)), max_size=60), st.booleans(), st.randoms())
-def test_a_node_changes_the_h_index_by_one_and_the_kept_ties_by_twice_the_bound(pairs, hub, random):
+@given(
+    st.lists(st.tuples(st.integers(0, 4), st.integers(0, 29)), min_size=30, max_size=120),
+    st.booleans(),
+    st.randoms(),
+)
+def test_a_node_changes_the_hub_index_by_one_and_the_kept_ties_by_a_group(pairs, hub, random):
     pairs = sorted(
-        {(min(pair), max(pair)) for pair in [(0, 1), (1, 2), *pairs, *((0, k) for k in range(15 * hub))]}
+        {(min(pair), max(pair)) for pair in [(0, 1), (1, 2), *pairs, *((0, k) for k in range(30 * hub))]}
     )
     random.shuffle(pairs)
 
@@ -164,7 +168,8 @@ def test_a_node_changes_the_h_index_by_one_and_the_kept_ties_by_twice_the_bound(
 
     rows = rows_of(pairs)
     rest = [row for row in rows if 0 not in row[:2]]
-    h = h_index(ties_of(rows))
-    assert 0 <= h - h_index(ties_of(rest)) <= 1
-    for bound in (h, h + 1):
-        assert len(kept(rows, bound) ^ kept(rest, bound)) <= 2 * bound
+    h = hub_index(ties_of(rows))
+    assert 0 <= h - hub_index(ties_of(rest)) <= 1
+    for hubs in (h, h + 1):
+        bound = SLOPE * (hubs + 1)
+        assert len(kept(rows, bound) ^ kept(rest, bound)) <= bound + hubs
