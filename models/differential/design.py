@@ -127,7 +127,7 @@ class Design:
 
     @property
     def trend_width(self) -> int:
-        width = ceil(self.frame.steps / np.clip(self.clarity / 4, 8, 300))
+        width = ceil(self.frame.steps / np.clip(self.clarity / 4, 12, 300))
         return self.day * max(round(width / self.day), 1) if 0 < self.day < 4 * width else width
 
     @cached_property
@@ -286,8 +286,13 @@ class Design:
 
     @cached_property
     def gatherings(self) -> Closure:
-        """Triangles whose ties are all at their middle event in one of the longest of the short windows."""
-        return Closure(lambda ties: ties.middle // self.widths[1])
+        """Triangles whose ties are all at their middle event in one short window."""
+        return Closure(lambda ties: ties.middle // self.gathering_widths[1])
+
+    @property
+    def gathering_widths(self) -> list[int]:
+        """The width before that window's, and its own. Chance hides them in longer ones."""
+        return self.widths[:3][-2:]
 
     @cached_property
     def closures(self) -> dict[str, Closure]:

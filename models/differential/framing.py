@@ -20,7 +20,7 @@ _MOST_SHARE = 0.04
 """Of one question here. A large log needs far less."""
 _MAGNITUDES = np.concatenate([-(2.0 ** np.arange(62, -21, -2)), 2.0 ** np.arange(-20, 63, 2)])
 _ZOOMS, _ZOOM_CELLS = 7, 32
-_REACH = np.concatenate([[0], 2 ** np.arange(-1, 10, 0.5)])
+_REACH = 2 ** np.arange(-1, 10, 0.5)
 """In widths of the core."""
 
 
@@ -31,10 +31,10 @@ def find_frame(answers: Answers, tables: dict[str, Noisy]) -> Frame | None:
     if ties < FEWEST * count.sigma:
         return None
 
-    def ask(question: Question, precision: float) -> Noisy:
+    def ask(question: Question, precision: float, most: float = _MOST_SHARE) -> Noisy:
         """With noise of that share of the ties, if it can be afforded."""
         share = (question.sensitivity * answers.sigma(1) / (precision * ties)) ** 2
-        return answers.ask(question, min(share, _MOST_SHARE))
+        return answers.ask(question, min(share, most))
 
     grids = ask(statistics.grids(), 1 / 18).table
     step = float(STEPS[np.argmax(grids >= min(0.3 * ties, grids.max()))])
@@ -46,15 +46,20 @@ def find_frame(answers: Answers, tables: dict[str, Noisy]) -> Frame | None:
         edges = np.linspace(edges[low], edges[high], _ZOOM_CELLS + 1)
         if found or edges[-1] - edges[0] <= 2 * step:
             break
-    centre, distances = (edges[0] + edges[-1]) / 2, max(edges[-1] - edges[0], step) * _REACH
-    reach = ask(statistics.reach(centre, distances), 1 / 1000)
-    before, after = (distances[extent(side, reach.sigma)] for side in reach.table)
+    # In much noise the period's ends need wider cells, and more of the budget, to show at all.
+    faint = ties < 30 * answers.sigma(_MOST_SHARE)
+    centre = (edges[0] + edges[-1]) / 2
+    distances = max(edges[-1] - edges[0], step) * np.append(0, _REACH[:: 1 + faint])
+    reach = ask(statistics.reach(centre, distances), 1 / 1000, _MOST_SHARE * (1 + faint))
+    least = reach.sigma * (0.4 + 0.3 * np.log2(2 * _REACH[:: 1 + faint]))  # a far cell must show more clearly
+    before, after = (distances[extent(side, least)] for side in reach.table)
     start, stop, offset = centre - before, centre + after, 0.0
 
     if step < DAY < (stop - start) / 2:
         hours = tables["hours"] = ask(statistics.activity(24, lambda time: time % DAY // 3600, 2), 1 / 1000)
         table = hours.table
-        if step >= 900 and (table + np.roll(table, 1)).max() > 0.9 * table.sum():  # midnights of some zone
+        busiest = (table + np.roll(table, 1)).max()  # summer time spreads a zone's midnights over two hours
+        if step >= 900 and busiest > max(0.9 * table.sum() - 9 * hours.sigma, 0.35 * ties):
             step, offset = DAY, 3600.0 * int(table.argmax())
         else:  # days begin at the quietest hour
             quiet = 3600 * int(np.argmin(table + np.roll(table, 1) + np.roll(table, -1)))

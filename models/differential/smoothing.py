@@ -48,6 +48,6 @@ def believed(excess: Doubles, sigma: Doubles, usual: Doubles) -> Doubles:
     return np.asarray(excess * variance / (variance + sigma**2))
 
 
-def extent(noisy: Doubles, floor: float) -> int:
+def extent(noisy: Doubles, floor: Doubles | float) -> int:
     """How many cells from the first on hold something: the prefix with the most in excess of `floor` each."""
     return int(np.argmax(np.cumsum(noisy - floor))) + 1

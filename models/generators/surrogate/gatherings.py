@@ -1,7 +1,8 @@
-"""Gatherings: when two ties of a triangle are active together, the third joins in with a measured chance."""
+"""Gatherings: when two ties of a triangle are active together, the third joins in as often as measured."""
 
 from dataclasses import replace
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
@@ -13,27 +14,31 @@ from tempoloom.models.graph.arrays import Bools, Ints
 
 _FARTHEST = 10
 """In reaches, how far a burst moves to close a triangle. Further finds more, and distorts lifetimes."""
-_CLOSING = 0.1, 0.3
-"""The mean and the spread of what is believed of the chance to close a triangle, before it is measured."""
+_MOVING, _MOST_ROUNDS = 0.3, 4
+"""The share of the bursts that may move in a round. More leave fewer to move to."""
+_USUAL_ROUNDS = 0.7, 1.5
+"""The mean and the spread of what is believed of the number of rounds, before anything is measured."""
 
 
 def gather(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
     """From long windows to short ones. A burst's *reach* is the width of the window before."""
-    chance = None
+    if len(design.widths) < 2:
+        return ties
+    rounds = _rounds(design, ties, rng)
     for reach, width in pairwise(design.widths):
-        burst, shift = _gather(ties, width, reach, rng)
-        chance = _closing(design, ties, shift[burst]) if chance is None else chance
-        ties = _shifted(ties, (shift * (rng.random(len(shift)) < chance))[burst], design)
+        for done in range(ceil(rounds)):
+            ties = _gather(design, ties, width, reach, _MOVING * min(rounds - done, 1), rng)
     return ties
 
 
-def _closing(design: Design, ties: Ties, shift: Ints) -> float:
-    """The chance that a tie joins in when the two others of a triangle are active: the same at all widths."""
+def _rounds(design: Design, ties: Ties, rng: np.random.Generator) -> float:
+    """How many it takes to give the measured answer, from what one adds. It is the same at all widths."""
     noisy, before = design.tables["gatherings"], design.gatherings.of(ties).sum()
-    gain = design.gatherings.of(_shifted(ties, shift, design)).sum() - before
-    precision = (noisy.sigma / _CLOSING[1]) ** 2
+    reach, width = design.gathering_widths
+    gain = max(design.gatherings.of(_gather(design, ties, width, reach, _MOVING, rng)).sum() - before, 0)
+    mean, weight = _USUAL_ROUNDS[0], (noisy.sigma / _USUAL_ROUNDS[1]) ** 2
     return float(
-        np.clip((gain * (noisy.value - before) + precision * _CLOSING[0]) / (gain**2 + precision), 0, 1)
+        np.clip((gain * (noisy.value - before) + weight * mean) / (gain**2 + weight), 0, _MOST_ROUNDS)
     )
 
 
@@ -44,18 +49,20 @@ def _bursts(ties: Ties, pause: float) -> Bools:
     return opens
 
 
-def _gather(ties: Ties, width: int, reach: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Each event's burst, and for some bursts a shift to a moment at which they would close a triangle."""
+def _gather(
+    design: Design, ties: Ties, width: int, reach: int, share: float, rng: np.random.Generator
+) -> Ties:
+    """Let a share of the bursts move to moments at which they close a triangle with two that stay."""
     burst = _bursts(ties, np.sqrt(width * reach)).cumsum() - 1
-    ends = ends_in(Role.EITHER, ties).ravel()
-    keys = ties.node[ends] << 35 | np.tile(ties.time, 2)
+    moves = rng.random(burst[-1] + 1) < share
+    staying = ~moves[burst]
+    ends = ends_in(Role.EITHER, ties)[:, staying].ravel()
+    keys = ties.node[ends] << 35 | np.tile(ties.time[staying], 2)
     order = np.argsort(keys)
     keys, partner = keys[order], ties.node[ends[order] ^ 1]
     wedges = rng.permutation(np.flatnonzero((np.diff(keys) <= width) & (np.diff(partner) != 0)))
-    pairs, wanted = (
-        _pair_keys(ties.node[::2], ties.node[1::2]),
-        _pair_keys(partner[wedges], partner[wedges + 1]),
-    )
+    pairs = _pair_keys(ties.node[::2], ties.node[1::2])
+    wanted = _pair_keys(partner[wedges], partner[wedges + 1])
     by_pair = np.argsort(pairs)
     tie = by_pair[np.searchsorted(pairs[by_pair], wanted).clip(max=len(pairs) - 1)]
     tie, time = tie[pairs[tie] == wanted], keys[wedges[pairs[tie] == wanted]] & (2**35 - 1)
@@ -65,7 +72,7 @@ def _gather(ties: Ties, width: int, reach: int, rng: np.random.Generator) -> tup
     move = time + _lags(width, len(time), rng) - ties.time[event]
     shift, within = np.zeros(burst[-1] + 1, np.int64), np.abs(move) <= _FARTHEST * reach
     shift[burst[event[within]]] = move[within]
-    return burst, shift
+    return in_order(replace(ties, time=ties.time + (shift * moves)[burst]), design)
 
 
 def _pair_keys(a: Ints, b: Ints) -> Ints:
@@ -74,7 +81,3 @@ def _pair_keys(a: Ints, b: Ints) -> Ints:
 
 def _lags(width: int, count: int, rng: np.random.Generator) -> Ints:
     return np.rint(rng.uniform(-0.499, 0.499, count) * width).astype(np.int64)
-
-
-def _shifted(ties: Ties, shift: Ints, design: Design) -> Ties:
-    return in_order(replace(ties, time=ties.time + shift), design)
