@@ -1,7 +1,7 @@
 """Large networks: their speed and memory, what workers gain, and how close they are.
 
-python -m benchmarks.streaming pipe [--scale 1000] [--log FILE] [OPTIONS OF sample]
-python -m benchmarks.streaming workers [--scale 1000] [--log FILE] [--stack postgres] [--kill]
+python -m benchmarks.streaming pipe [--scale 1000] [--duration 2x] [--log FILE] [OPTIONS OF sample]
+python -m benchmarks.streaming workers [--scale 1000] [--duration 2x] [--log FILE] [--stack postgres] [--kill]
 python -m benchmarks.streaming closeness [--scale 8]
 """
 
@@ -34,6 +34,7 @@ def pipe(given, more):
     with tempfile.TemporaryDirectory() as folder:
         run(TEMPOLOOM, "fit", given.log or EMAIL, "-o", generator := Path(folder, "generator"))
         command = [TEMPOLOOM, "sample", generator, "-o", "-", "--scale", str(given.scale or 1000), *more]
+        command += ["--duration", given.duration] * bool(given.duration)
         start = time.perf_counter()
         with subprocess.Popen([*command, "--seed", "1"], stdout=subprocess.PIPE) as process:
             process.stdout.readline()
@@ -53,22 +54,32 @@ def workers(given, _):
         urls = stack.enter_context(Servers()).fresh() if given.stack == "postgres" else {}
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         service = stack.enter_context(Service(folder, workers=0, **urls))
+
+        def finish(job):
+            until(lambda: service.get(job["links"]["self"], wait=5)["finished_at"], seconds=3600)
+            return service.finish(job)
+
         pool = [service.add_worker()]
-        fitted = service.finish(service.create("/v1/generators", file=given.log or COLLEGE))
+        fitted = finish(service.create("/v1/generators", file=given.log or COLLEGE))
         options = {"generator_id": fitted["resource_id"], "seed": 1, "report": False, "formats": "csv"}
 
         def sample(kills=False):
             began = time.perf_counter()
-            job = service.create("/v1/networks", scale=given.scale or 1000, **options)
+            job = service.create(
+                "/v1/networks", scale=given.scale or 1000, duration=given.duration or "", **options
+            )
 
             def parts():
                 return service.get("/v1/jobs", parent_id=job["id"], limit=200)["items"]
 
             if kills:
-                until(lambda: sum((p["kind"], p["state"]) == ("piece", "running") for p in parts()) == 2)
+                until(
+                    lambda: sum((p["kind"], p["state"]) == ("piece", "running") for p in parts()) == 2,
+                    seconds=3600,
+                )
                 child_of(pool[1]).kill()
                 pool[1].kill()
-            job = service.finish(job)
+            job = finish(job)
             seconds, done = time.perf_counter() - began, parts()
             digest = service.http.head(job["links"]["edges"]).headers["ETag"][1:13]
             events = service.get(job["links"]["network"])["events"]
@@ -76,7 +87,7 @@ def workers(given, _):
             return [f"{events:,}", seconds, len(done), sum(part["attempt"] - 1 for part in done), digest]
 
         def rows():
-            service.finish(service.create("/v1/networks", **options))  # loads the kernels
+            finish(service.create("/v1/networks", **options))  # loads the kernels
             yield ["1", *(one := sample()), 1.0]
             pool.append(service.add_worker())
             yield ["2, one killed" if given.kill else "2", *(two := sample(given.kill)), one[1] / two[1]]
@@ -110,6 +121,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=MEASURES)
     parser.add_argument("--scale", type=float)
+    parser.add_argument("--duration")
     parser.add_argument("--log", type=Path)
     parser.add_argument("--stack", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--kill", action="store_true", help="kill the second worker in the middle of a part")

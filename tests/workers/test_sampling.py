@@ -70,3 +70,12 @@ def test_the_parts_give_what_the_library_gives_and_a_failed_report_costs_nothing
     assert not any(name.startswith("edges.parquet/") for name in stored)
     assert pl.read_csv(content["nodes.csv"]).height == network.node_count
     assert tempoloom.Report.model_validate_json(content["report"]) == report
+
+
+def test_a_lost_attempt_costs_only_its_part(job):
+    jobs.succeed(base := jobs.claim(["cpu"]), **work.handle(base._asdict(), []))
+    work.handle((killed := jobs.claim(["cpu"]))._asdict(), [])
+    jobs.give_back(killed, TempoloomError("Its worker was killed."))
+    assert work_on(fails="judge") == [*["piece"] * 3, *["assemble"] * 4, "judge"]
+    whole = downloads(job)["edges.csv"]
+    assert (len(whole.parts), b"".join(whole.read(0, whole.size)).count(b"\n")) == (3, 20 * 400 + 1)

@@ -7,7 +7,7 @@ from tempoloom.models.settings import Settings
 
 WHOLE = 2_000_000
 """A network of up to this many events is sampled whole, with no node a copy of another."""
-BASE = 500_000
+BASE = 250_000
 """About the events in the base of a larger one: more repeat less, and make the first rows come later."""
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tempoloom.models.generators.streaming.crossing import count_triangles
 from tempoloom.models.generators.streaming.lift import Lift
-from tempoloom.models.generators.streaming.sizes import BASE, copies_for
+from tempoloom.models.generators.streaming.sizes import WHOLE, copies_for
 from tempoloom.models.log import EdgeLog
 
 COPIES = 12
@@ -82,7 +82,7 @@ def test_the_largest_hub_grows_by_a_power_of_the_copies(growth, factor):
 def test_a_whole_scale_is_divided_exactly_into_bases_of_bounded_size(events, scale):
     copies = copies_for(events * scale, scale)
     assert 1 <= copies <= scale
-    assert events * scale / copies <= max(4 * BASE, 2 * events)
+    assert events * scale / copies <= max(WHOLE, 2 * events)
     assert scale % copies == 0
 
 
