@@ -173,7 +173,8 @@ def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) ->
     if form.audit and uploaded:
         raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
     facts = _facts(order, source)
-    events = check_sample(fitted.method, source.details["events"] or 0, options, facts and facts.outline)
+    outline = facts.outline if facts else None
+    events = check_sample(fitted.method, source.details["events"] or 0, options, outline)
     if form.audit:
         _check_audit(facts)
     made = order.add("network", source, options)

@@ -87,7 +87,7 @@ class Resource(Schema):
 
 
 class Spent(Schema):
-    """The guarantee of all the differentially private generators of one file, taken together."""
+    """The guarantee of all the private generators of one file together, if all had the same two ends."""
 
     epsilon: float
     delta: float

@@ -135,7 +135,7 @@ function choose(form, options) {
     const input = named(form, name) ?? named(reading, name) ?? form.appendChild(element("input", { type: "hidden", name }));
     if (isToggle(input)) input.checked = value;
     else input.value = value ?? "";
-    if (input.type !== "hidden") input.dispatchEvent(new Event("change", { bubbles: true }));
+    if (input.type !== "hidden") input.dispatchEvent(new Event("input", { bubbles: true }));
   }
   form.requestSubmit();
 }
@@ -143,7 +143,7 @@ function choose(form, options) {
 // The forms
 
 function watchReading() {
-  reading.addEventListener("change", ({ target }) => {
+  reading.addEventListener("input", ({ target }) => {
     if (!target.closest("[data-keeps-columns]")) reading.dataset.reshaped = "yes";
     if (!target.closest("[data-renames-columns]")) return;
     for (const list of reading.querySelectorAll("[data-roles] select")) {
@@ -182,7 +182,6 @@ function remember(form) {
     sessionStorage.setItem(key, JSON.stringify(kept));
   };
   form.addEventListener("input", keep);
-  form.addEventListener("change", keep);
 }
 
 function acceptFiles(form) {
@@ -255,7 +254,7 @@ document.querySelectorAll("form[data-remember]").forEach(remember);
 document.querySelectorAll("form.upload").forEach(acceptFiles);
 document.querySelectorAll("[data-job]").forEach(follow);
 document.querySelectorAll("iframe").forEach(fitToContents);
-document.addEventListener("change", showWhatApplies);
+document.addEventListener("input", showWhatApplies);
 showWhatApplies();
 for (const time of document.querySelectorAll("time")) {
   time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -133,6 +133,7 @@ def test_what_an_evaluation_lacks_is_settled_on_the_page(user):
     user.upload(FLAGGED)
     user.open("Augment it", "More options")
     user.field("Runs").fill("20")
+    user.field("Duration").fill("2x")
     user.field("Model").select_option("ms-hgat")
     user.press("Evaluate")
     expect(user.field("Sides")).to_be_focused()
@@ -149,7 +150,7 @@ def test_what_an_evaluation_lacks_is_settled_on_the_page(user):
     user.sees("This was cancelled.")
     user.sees("has the real ids. Do not share it.")
     user.look("cancelled")
-    before = user.shown()
+    assert (before := user.shown())["options"]["duration"] == "2x"
     user.go("Start again")
     after = user.shown()
     assert (after["options"], after["state"] in ("queued", "running")) == (before["options"], True)
