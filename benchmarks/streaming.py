@@ -107,10 +107,10 @@ def closeness(given, _):
                     report = tempoloom.compare(real, generator.sample(seed=1, scale=given.scale or 8))
                 found = {key: each for part in report.sections.values() for key, each in part.figures.items()}
                 joined = found["largest_component"].synthetic / found["nodes"].synthetic
-                figures = [found["clustering"].synthetic, joined, found["effective_diameter"].synthetic]
+                figures = [found["clustering"].synthetic, joined]
                 yield [path.name, how, report.error, report.shuffle_error, found["degree"].error, *figures]
 
-    header = ["Error", "A shuffle's", "Error of degrees", "Clustering", "Largest component", "Diameter"]
+    header = ["Error", "A shuffle's", "Error of degrees", "Clustering", "Largest component"]
     table(["Log", "Made", *header], rows())
 
 

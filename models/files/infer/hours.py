@@ -25,7 +25,7 @@ def settle(ticks: pl.Series, clock: Clock, table: Table, recipe: Recipe) -> pl.S
     hour: int = 3600 * 10**clock.decimals
     hours = (ticks + clock.offset * 10**clock.decimals) // hour % 24
     if recipe.hours == "daytime":
-        return ticks + hours.is_between(*AFTERNOON).cast(pl.Int64) * 12 * hour
+        return ticks.zip_with(~hours.is_between(*AFTERNOON).fill_null(False), ticks + 12 * hour)
     steps = np.diff(ticks.drop_nulls().to_numpy())
     in_order = (steps >= 0).all() or (steps <= 0).all()
     if not clock.zone and "T%H" not in pattern and _could_be_twelve_hours(hours):
