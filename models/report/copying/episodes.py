@@ -51,9 +51,11 @@ def recognised(real: EdgeLog, network: EdgeLog) -> Share | None:
     amounts = _amount_columns(real, network, found)
     back = _matched(real, ours, network, theirs, amounts) | _rare_shape_is_back(real, ours, network, theirs)
     among_real = _matched(real, ours, real, ours, amounts).mean()
-    chance = 1 - (1 - among_real) ** max(len(theirs) / len(ours), 1)  # more episodes match more often
-    floor = min(max(chance, LEAST_CHANCE), 1 - LEAST_CHANCE)
-    noise = (2 * floor * (1 - floor) / len(ours)) ** 0.5
+    more = max(len(theirs) / len(ours), 1)  # more episodes match more often
+    chance, missed = 1 - (1 - among_real) ** more, 1 - min(max(among_real, LEAST_CHANCE), 1 - LEAST_CHANCE)
+    # The variance of the value, and that of a chance which is estimated from the real episodes alone.
+    variance = missed**more * (1 - missed**more) + (more * missed ** (more - 1)) ** 2 * missed * (1 - missed)
+    noise = (variance / len(ours)) ** 0.5
     figures = {"value": back.mean(), "shuffle": chance, "noise": noise}
     return EPISODES.model_copy(
         update={name: float(x) for name, x in figures.items()} | {"estimate": estimate}

@@ -49,3 +49,17 @@ def test_a_rare_shape_is_recognised_by_itself():
     rare = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 0), (3, 4), (4, 1)]
     assert recognised(planted(0, rare), planted(1, rare)).value == 0.5
     assert recognised(planted(0, rare), planted(1, rare[:-1])).value == 0
+
+
+def test_more_episodes_leave_chance_less_certain():
+    """Chance is estimated among the real episodes, and its error is multiplied along with it."""
+    later = (replace(FRESH, time=FRESH.time + lap * (FRESH.time[-1] + 10**7)) for lap in range(4))
+    parts = [
+        replace(log, source=log.source + k * 10**4, target=log.target + k * 10**4)
+        for k, log in enumerate(later)
+    ]
+    many = EdgeLog.of(
+        *(np.concatenate([getattr(log, end) for log in parts]) for end in ("source", "target", "time"))
+    )
+    many = replace(many, attributes=pl.concat([FRESH.attributes] * 4))
+    assert recognised(REAL, many).noise > 2 * recognised(REAL, FRESH).noise
