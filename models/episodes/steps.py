@@ -18,6 +18,8 @@ REFERENCES: tuple[Reference, ...] = ("previous", "same arc", "received", "first"
 
 CLOSER = 0.7
 """A reference is used if it leaves at most this share of the spread that is left without it."""
+EXACT = 0.005
+"""Amounts within this share count as equal. Less lets a few exact repeats outweigh a looser relation."""
 STEADY = 0.3
 """A step is drawn once per episode if at most this share of its spread lies within episodes."""
 
@@ -103,7 +105,8 @@ class Steps(Frozen):
 def _step(table: Doubles) -> Step:
     """The columns are the episode, the value, and its difference from each reference."""
     episode = np.unique(table[:, 0], return_inverse=True)[1]
-    spreads = np.abs(table[:, 1:] - np.median(table[:, 1:], axis=0)).mean(0)
+    # A geometric mean, so that a few large jumps do not hide that most amounts follow a reference exactly.
+    spreads = np.exp(np.log(np.abs(table[:, 1:] - np.median(table[:, 1:], axis=0)) + EXACT).mean(0))
     spreads[0] *= CLOSER
     best = int(spreads.argmin())
     change, sizes = table[:, 1 + best], np.bincount(episode)

@@ -85,7 +85,7 @@ class Annealer:
         """Bring each cell of each goal to its target, or as near as it gets."""
         state, tolerance = self._state(goals), TOLERANCE * len(goals)
         for now in np.geomspace(temperature, COLD, max(self.sweeps // len(goals), FEWEST_SWEEPS)):
-            if (excess := state.weight @ abs(state.error) - tolerance) <= 0:
+            if (excess := float(state.weight @ abs(state.error)) - tolerance) <= 0:
                 break
             _sweep(self.graph, self.peers, state, now, excess, rng.random((len(self.row), 2)))
 
@@ -122,7 +122,7 @@ def _graph(source: Ints, target: Ints, nodes: int) -> Graph:
 
 
 def _peers(events: Doubles, group: Ints, reach: float) -> Peers:
-    key = np.log(events + 2) + GROUP_GAP * group
+    key = np.asarray(np.log(events + 2) + GROUP_GAP * group, np.float64)
     ranked = np.argsort(key, kind="stable")
     margin = min(np.log(reach), GROUP_GAP / 10)
     return Peers(key, ranked, np.argsort(ranked), *np.searchsorted(key[ranked], [key - margin, key + margin]))

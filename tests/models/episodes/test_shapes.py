@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tempoloom.models.episodes.mixture import Mixture
 from tempoloom.models.episodes.shapes import family, fingerprint, resized, shape_of
+from tempoloom.models.episodes.steps import Steps, positions
 from tests.models.episodes.logs import SHAPES, graph, kind_of
 
 shapes = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), min_size=1, max_size=12)
@@ -45,3 +46,12 @@ def test_a_mixture_keeps_a_common_value_and_hides_one_episodes_own():
     drawn = np.array([mixture.draw(rng) for _ in range(2000)])
     assert np.isin(drawn, [0.5, 0.9]).mean() > 0.85
     assert np.mean(abs(drawn - 0.7123) < 0.002) < 0.005
+
+
+def test_an_amount_that_is_often_repeated_exactly_stays_so_among_large_jumps():
+    rng, places = np.random.default_rng(0), positions(((0, 1),) * 6, family=0)
+    fresh = np.maximum.accumulate(np.arange(6) * (rng.random((100, 6)) < 0.55), axis=1)
+    values = np.take_along_axis(rng.normal(size=(100, 6)), fresh, axis=1)
+    steps = Steps.fit([(places, each) for each in values], relative=True)
+    drawn = np.array([steps.draw(places, rng) for _ in range(200)])
+    assert np.mean(np.diff(drawn) == 0) == pytest.approx(np.mean(np.diff(values) == 0), abs=0.12)

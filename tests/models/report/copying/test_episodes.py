@@ -53,13 +53,8 @@ def test_a_rare_shape_is_recognised_by_itself():
 
 def test_more_episodes_leave_chance_less_certain():
     """Chance is estimated among the real episodes, and its error is multiplied along with it."""
-    later = (replace(FRESH, time=FRESH.time + lap * (FRESH.time[-1] + 10**7)) for lap in range(4))
-    parts = [
-        replace(log, source=log.source + k * 10**4, target=log.target + k * 10**4)
-        for k, log in enumerate(later)
-    ]
-    many = EdgeLog.of(
-        *(np.concatenate([getattr(log, end) for log in parts]) for end in ("source", "target", "time"))
-    )
-    many = replace(many, attributes=pl.concat([FRESH.attributes] * 4))
+    lap, row = np.divmod(np.arange(4 * len(FRESH)), len(FRESH))
+    ends = (end[row] + 400 * lap for end in (FRESH.source, FRESH.target))
+    many = EdgeLog.of(*ends, FRESH.time[row] + lap * (np.ptp(FRESH.time) + 1))
+    many = replace(many, attributes=FRESH.attributes[row])
     assert recognised(REAL, many).noise > 2 * recognised(REAL, FRESH).noise
