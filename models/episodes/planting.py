@@ -18,7 +18,7 @@ from tempoloom.models.log import EdgeLog
 
 Log = TypeVar("Log", bound=EdgeLog)
 
-EXCHANGES = 2000
+EXCHANGES = 4000
 """Of one template for another, at most, to reach the exact number of events."""
 
 
@@ -112,16 +112,21 @@ def plant(model: EpisodeModel, events: Events, order: Order, rng: np.random.Gene
 
 
 def _pick(model: EpisodeModel, share: float, rng: np.random.Generator) -> list[Template]:
-    """`share` times the log's episodes, with as nearly as possible that share of their events."""
-    sizes, wanted = np.array([len(each.shape) for each in model.templates]), round(share * model.events)
+    """`share` times the log's episodes, with as nearly as possible that share of their events.
+
+    Each family gets its share of them, so that a log with few episodes loses no kind by chance.
+    """
+    sizes, family = np.array([(len(each.shape), each.family) for each in model.templates]).T
     count = max(round(share * model.count), share > 0)
-    picks = np.resize(rng.permutation(len(sizes)), count)
-    excess = int(sizes[picks].sum()) - wanted
-    for _ in range(EXCHANGES if count else 0):
+    steps = (np.arange(count) + rng.random()) * len(sizes) // max(count, 1)
+    picks = np.lexsort((rng.random(len(sizes)), family))[steps.astype(np.int64)]
+    excess = int(sizes[picks].sum()) - round(share * model.events)
+    for tried in range(EXCHANGES if count else 0):
         if excess == 0:
             break
         index, other = rng.integers(count), rng.integers(len(sizes))
-        if abs(after := excess + sizes[other] - sizes[picks[index]]) <= abs(excess):
+        after, is_kin = excess + sizes[other] - sizes[picks[index]], family[other] == family[picks[index]]
+        if abs(after) <= abs(excess) if is_kin else abs(after) < abs(excess) and 2 * tried > EXCHANGES:
             picks[index], excess = other, after
     return [model.templates[index] for index in picks]
 

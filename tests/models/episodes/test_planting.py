@@ -101,3 +101,8 @@ def test_oversampling_is_refused_without_a_rare_label():
     with pytest.raises(tempoloom.TempoloomError, match="no rare label") as refusal:
         tempoloom.generate(REAL.drop("is_fraud", "alert_id"), oversample=2)
     assert refusal.value.field == "oversample"
+
+
+def test_each_kind_of_episode_keeps_its_share(generator):
+    kinds = Counter(kind_of(alert) for alert in alerts(generator.sample(seed=3).to_frame()))
+    assert [count for kind, count in kinds.items() if kind] == pytest.approx([4] * 4, abs=1)
