@@ -12,8 +12,8 @@ from tempoloom.models.report.wording import show
 DAY = 86_400
 LIKE_SPAN = 1.5
 """An outside network whose span is within this factor of the log's was meant to cover the same period."""
-BRIEF = 500_000
-"""Events of both logs in a brief report. Up to twice as many are measured whole. More would take longer."""
+BRIEF = 350_000
+"""Events of both logs in a brief report. Up to three times as many are measured whole. More take longer."""
 
 
 class Periods(NamedTuple):
@@ -69,7 +69,7 @@ def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None)
 def first_stretch(periods: Periods, lead: int) -> Periods | None:
     """Both logs up to the time by which they have `BRIEF` events. None if they have few more."""
     logs = periods[:2]
-    if (total := sum(map(len, logs))) <= 2 * BRIEF:
+    if (total := sum(map(len, logs))) <= 3 * BRIEF:
         return None
     times = align_times(*logs, lead)[:2]
     last = max(time[len(time) * BRIEF // total] for time in times)
