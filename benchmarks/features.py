@@ -27,6 +27,8 @@ class Feature(NamedTuple):
     """Takes the library or a client, which have the same verbs, and the folder that holds log.csv."""
     share: float = 1
     """Of the events. Models that train for many epochs get a smaller log."""
+    shape: str = "messages"
+    """The log on which its interfaces are timed."""
 
 
 def _generator(method: str) -> dict[str, Feature]:
@@ -42,11 +44,32 @@ def _generator(method: str) -> dict[str, Feature]:
     }
 
 
-def _scorer(scorer: str) -> Feature:
+def _generate(shape: str = "messages", **options: Any) -> Feature:
+    flags = [f"--{name}" if value is True else f"--{name} {value}" for name, value in options.items()]
+    reported = options.get("audit", False)
     return Feature(
-        f"evaluate {{0}}/log.csv --scorer {scorer} --runs 1 --seed 1",
-        lambda verbs, folder: verbs.evaluate(folder / "log.csv", scorer=scorer, runs=1, seed=1),
+        " ".join(
+            ["generate {0}/log.csv --seed 1 -o {0}/out.csv", *flags, *["--no-summary"] * (not reported)]
+        ),
+        lambda verbs, folder: verbs.generate(folder / "log.csv", seed=1, report=reported, **options)[0].save(
+            folder / "out.csv"
+        ),
+        shape=shape,
+    )
+
+
+def _stream(verbs: Any, folder: Path) -> None:
+    """The service streams whatever is large, so a client has no verb of its own for it."""
+    getattr(verbs, "stream", verbs.sample)(folder / "weave", seed=1, scale=50).save(folder / "out.csv")
+
+
+def _scorer(scorer: str, task: str | None = None, shape: str = "messages") -> Feature:
+    chosen = {"task": task} if task else {}
+    return Feature(
+        f"evaluate {{0}}/log.csv --scorer {scorer} --runs 1 --seed 1" + f" --task {task}" * bool(task),
+        lambda verbs, folder: verbs.evaluate(folder / "log.csv", scorer=scorer, runs=1, seed=1, **chosen),
         share=0.1,
+        shape=shape,
     )
 
 
@@ -59,7 +82,15 @@ FEATURES = {
         "compare {0}/log.csv {0}/weave.csv",
         lambda verbs, folder: verbs.compare(folder / "log.csv", folder / "weave.csv"),
     ),
-    **{scorer: _scorer(scorer) for scorer in ("nat", "evolvegcn-h", "evolvegcn-o", "ms-hgat")},
+    "audit": _generate(audit=True),
+    "rules": _generate("payments"),
+    "episodes": _generate("payments", oversample=5),
+    "duration": _generate(duration="3x"),
+    "epsilon": _generate(epsilon=1),
+    "streaming": Feature("sample {0}/weave --seed 1 --scale 50 -o {0}/out.csv", _stream),
+    **{scorer: _scorer(scorer) for scorer in ("nat", "evolvegcn-h", "evolvegcn-o")},
+    "ms-hgat": _scorer("ms-hgat", shape="bipartite"),
+    "trees": _scorer("trees", "anomaly", "payments")._replace(share=1),
 }
 
 
@@ -137,7 +168,7 @@ def interfaces(root: Path, names: list[str], events: int) -> Iterator[tuple[obje
         for name in names:
             feature = FEATURES[name]
             for size in (events * feature.share, 10 * events * feature.share):
-                folder = prepared(root, "bipartite" if name == "ms-hgat" else "messages", size)
+                folder = prepared(root, feature.shape, size)
                 library = run(*_self("_call"), json.dumps([name, str(folder)]))
                 command = run(TEMPOLOOM, *feature.command.format(folder).split())
                 with Meter(service.processes) as rest:

@@ -56,6 +56,20 @@ def wide(events: int, rng: np.random.Generator) -> pl.DataFrame:
     return messages(events, rng).with_columns(long).hstack(pl.DataFrame(amounts | kinds))
 
 
+def payments(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """Amounts under a rule, and chains of four flagged payments that pass one amount on."""
+    log, chains = messages(events, rng), max(events // 500, 8)
+    price, quantity = rng.lognormal(3, 1, events).round(2), rng.geometric(0.4, events)
+    (source, target, time), flagged = log.to_numpy().T.copy(), np.zeros(events, int)
+    rows = (events // chains * np.arange(chains))[:, None] + 3 * np.arange(4)
+    path = rng.integers(events // 20, size=(chains, 5))
+    source[rows], target[rows], flagged[rows] = path[:, :-1], path[:, 1:], 1
+    price[rows], quantity[rows] = (20 * price[rows[:, :1]]).round(2), 1
+    total = (price * quantity).round(2)
+    columns = {"price": price, "quantity": quantity, "total": total, "is_fraud": flagged}
+    return _frame(source, target, time).hstack(pl.DataFrame(columns))
+
+
 def strangers(events: int, rng: np.random.Generator) -> pl.DataFrame:
     """Every node has one event, so half a million events have a million nodes."""
     return _frame(*rng.permutation(2 * events).reshape(2, -1), _times(events, rng))
@@ -67,5 +81,5 @@ def instant(events: int, rng: np.random.Generator) -> pl.DataFrame:
 
 
 SHAPES: dict[str, Callable[[int, np.random.Generator], pl.DataFrame]] = {
-    shape.__name__: shape for shape in (messages, hub, dense, bipartite, wide, strangers, instant)
+    shape.__name__: shape for shape in (messages, hub, dense, bipartite, wide, payments, strangers, instant)
 }

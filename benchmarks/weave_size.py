@@ -1,12 +1,12 @@
-"""Weave at other sizes: time and memory on long logs, likeness at other scales, and first compilation.
+"""Weave's likeness to a log at other scales, and at the end of a long period.
 
-python -m benchmarks.weave_size speed [EVENTS ...] [--mtm BINARY]     by default 1000000 and 10000000
-python -m benchmarks.weave_size scale [SCALE ...]                     by default 0.1, 1 and 10
-python -m benchmarks.weave_size compile
+python -m benchmarks.weave_size scale [SCALE ...] [--log NAME] [--hub-growth G]     by default 0.1, 1.1 and 10
+python -m benchmarks.weave_size duration [TIMES ...] [--log NAME]                   by default 50
 """
 
 import argparse
-import os
+import json
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,41 +16,9 @@ import numpy as np
 import polars as pl
 from scipy.stats import ks_2samp
 
-from benchmarks import weave_peers
-from benchmarks.common import LOGS, TEMPOLOOM, run, table
+from benchmarks.common import REFEREE, TEMPOLOOM, run, table
 
-COLLEGE = LOGS / "CollegeMsg.txt.gz"
-MTM_WINDOW = 600
-"""About the median wait between a node's events in CollegeMsg, and the window at which MTM is fastest."""
-
-
-def college() -> pl.DataFrame:
-    return pl.DataFrame(np.loadtxt(COLLEGE, dtype=np.int64), weave_peers.COLUMNS)
-
-
-def repeated(events: int) -> pl.DataFrame:
-    """CollegeMsg again and again in time, with new ids."""
-    once = college().to_numpy()
-    once[:, 2] -= once[0, 2]
-    copies = -(-events // len(once))
-    # MTM's times have 32 bits, so in a very long log each copy overlaps the quiet end of the one before.
-    step = np.array([once[:, :2].max() + 1] * 2 + [min(once[-1, 2] + 1, 2_000_000_000 // copies)])
-    rows = np.concatenate([once + k * step for k in range(copies)])[:events]
-    return pl.DataFrame(rows, weave_peers.COLUMNS).sort("timestamp", maintain_order=True)
-
-
-def speed(sizes: list[float], mtm: Path | None, folder: Path) -> Iterator[list[object]]:
-    log, generator, out = folder / "log.csv", folder / "generator", folder / "out.csv"
-    for events in map(int, sizes or [1e6, 1e7]):
-        repeated(events).write_csv(log)
-        yield [f"{events:,}", "Weave fit", *run(TEMPOLOOM, "fit", log, "-o", generator)[:3]]
-        yield [
-            f"{events:,}",
-            "Weave sample",
-            *run(TEMPOLOOM, "sample", generator, "-o", out, "--seed", 1)[:3],
-        ]
-        if mtm:
-            yield [f"{events:,}", "MTM", *weave_peers.mtm(mtm, log, out, MTM_WINDOW)[:3]]
+DAY = 86_400
 
 
 def describe(frame: pl.DataFrame) -> tuple[igraph.Graph, list[np.ndarray]]:
@@ -64,12 +32,16 @@ def describe(frame: pl.DataFrame) -> tuple[igraph.Graph, list[np.ndarray]]:
     return igraph.Graph(edges=ends), [np.bincount(ends.ravel()), ties["len"].to_numpy(), gaps.to_numpy()]
 
 
-def scale(scales: list[float], folder: Path) -> Iterator[list[object]]:
-    real, samples = describe(college())
-    generator, out = folder / "generator", folder / "out.csv"
-    run(TEMPOLOOM, "fit", COLLEGE, "-o", generator)
-    for factor in scales or [0.1, 1, 10]:
-        made = run(TEMPOLOOM, "sample", generator, "-o", out, "--scale", factor, "--seed", 1)
+def top_share(frame: pl.DataFrame) -> float:
+    return pl.concat([frame["source"], frame["target"]]).unique_counts().max() / len(frame)
+
+
+def scale(log: Path, scales: list[float], hub_growth: float, out: Path) -> Iterator[list[object]]:
+    whole = pl.read_csv(log)
+    real, samples = describe(whole)
+    for factor in scales or [0.1, 1.1, 10]:
+        options = ["--scale", factor, "--hub-growth", hub_growth, "--seed", 1, "--no-summary"]
+        run(TEMPOLOOM, "generate", log, "-o", out, *options)
         frame = pl.read_csv(out)
         graph, others = describe(frame)
         yield [
@@ -77,36 +49,49 @@ def scale(scales: list[float], folder: Path) -> Iterator[list[object]]:
             *(float(ks_2samp(a, b, method="asymp").statistic) for a, b in zip(samples, others, strict=True)),
             graph.transitivity_avglocal_undirected(mode="zero")
             / real.transitivity_avglocal_undirected(mode="zero"),
-            graph.transitivity_undirected() / real.transitivity_undirected(),
             max(graph.connected_components().sizes()) / graph.vcount(),
-            *made[:3],
+            top_share(frame) / top_share(whole),
         ]
 
 
-def compilation(folder: Path) -> Iterator[list[object]]:
-    os.environ["NUMBA_CACHE_DIR"] = str(folder / "cache")
-    for name in ("first", "second"):
-        yield [name, *run(TEMPOLOOM, "generate", COLLEGE, "-o", folder / "out.csv", "--seed", 1)[:3]]
+def duration(log: Path, multiples: list[float], out: Path) -> Iterator[list[object]]:
+    """The referee's error of the last period, moved back onto the log's."""
+    time, last = pl.col("timestamp"), out.with_name("last.csv")
+    start, span = (
+        pl.read_csv(log).select(time.min(), span=(time.max() - time.min()) // DAY * DAY + DAY).row(0)
+    )
+    for times in map(int, multiples or [50]):
+        run(TEMPOLOOM, "generate", log, "-o", out, "--duration", f"{times}x", "--seed", 1, "--no-summary")
+        frame = pl.read_csv(out)
+        frame.with_columns(time - (times - 1) * span).filter(time >= start).write_csv(last)
+        output = run(sys.executable, REFEREE / "referee.py", "score", log, last, "--json").output
+        yield [f"{times}x", f"{len(frame):,}", json.loads(output[output.index("{") :])["error"]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["speed", "scale", "compile"])
+    parser.add_argument("what", choices=["scale", "duration"])
     parser.add_argument("sizes", nargs="*", type=float)
-    parser.add_argument("--mtm", type=Path, help="a built MTM program")
+    parser.add_argument("--log", default="collegemsg", help="one of the referee's suite")
+    parser.add_argument("--hub-growth", type=float, default=0)
     args = parser.parse_args()
-    cost = ["seconds", "CPU seconds", "peak MB"]
+    log = REFEREE / "suite" / f"{args.log}.train.csv.gz"
     with tempfile.TemporaryDirectory() as folder:
-        if args.what == "speed":
-            table(["events", "command", *cost], speed(args.sizes, args.mtm, Path(folder)))
-        elif args.what == "scale":
-            likeness = ["degree KS", "tie weight KS", "node gap KS", "clustering ratio", "transitivity ratio"]
-            table(
-                ["scale", "events", "nodes", *likeness, "largest component", *cost],
-                scale(args.sizes, Path(folder)),
-            )
+        out = Path(folder) / "out.csv"
+        if args.what == "scale":
+            header = [
+                "scale",
+                "events",
+                "nodes",
+                "degree KS",
+                "tie weight KS",
+                "node gap KS",
+                "clustering ratio",
+            ]
+            header += ["largest component", "top node's share, as a ratio"]
+            table(header, scale(log, args.sizes, args.hub_growth, out))
         else:
-            table(["run", *cost], compilation(Path(folder)))
+            table(["duration", "events", "error of the last period"], duration(log, args.sizes, out))
 
 
 if __name__ == "__main__":

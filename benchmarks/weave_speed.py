@@ -1,0 +1,81 @@
+"""Weave's time and memory, as whole commands, beside MTM's.
+
+python -m benchmarks.weave_speed [LOG or EVENTS ...] [--mtm BINARY] [--released CHECKOUT]
+python -m benchmarks.weave_speed --compile      the first run after an install, and the second
+
+A number of events stands for MathOverflow repeated in time, with its hubs shared: a graph of one component.
+"""
+
+import argparse
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks import weave_peers
+from benchmarks.common import REFEREE, Run, run, table
+
+SHARED_HUBS = 300
+LONGEST_SPAN = 2_000_000_000
+"""MTM's times have 32 bits, so in a very long log the copies overlap."""
+
+
+def suite_log(name: str) -> pl.DataFrame:
+    return pl.read_csv(REFEREE / "suite" / f"{name}.train.csv.gz")
+
+
+def repeated(events: int) -> pl.DataFrame:
+    once = suite_log("mathoverflow")
+    ends = np.unique(once.select("source", "target").to_numpy(), return_inverse=True)[1].reshape(-1, 2)
+    activity, time = np.bincount(ends.ravel()), once["timestamp"].to_numpy() - once["timestamp"].min()
+    stride = np.where(activity >= np.sort(activity)[-SHARED_HUBS], 0, len(activity))[ends]
+    copies = -(-events // len(once))
+    step = min(time.max() + 1, (LONGEST_SPAN - time.max()) // copies)
+    rows = np.vstack([np.column_stack([ends + k * stride, time + k * step]) for k in range(copies)])
+    return pl.DataFrame(rows[:events], weave_peers.COLUMNS).sort("timestamp", maintain_order=True)
+
+
+def weave(log: Path, checkout: Path = Path()) -> Run:
+    with contextlib.chdir(checkout):
+        options = ["-o", log.with_name("out.csv"), "--seed", 1, "--no-summary"]
+        return run(sys.executable, "-m", "tempoloom", "generate", log, *options)
+
+
+def speed(given: argparse.Namespace, log: Path) -> Iterator[list[object]]:
+    for name in given.logs:
+        (repeated(int(name)) if name.isdigit() else suite_log(name)).write_csv(log)
+        yield [name, "Weave", *weave(log)[:3]]
+        if given.released:
+            yield [name, "Released", *weave(log, given.released)[:3]]
+        if given.mtm:
+            window = weave_peers.mtm_windows(log)[0]  # the shortest, at which it is fastest
+            yield [name, "MTM", *weave_peers.mtm(given.mtm, log, log.with_name("out.csv"), window)[:3]]
+
+
+def compilation(log: Path) -> Iterator[list[object]]:
+    os.environ["NUMBA_CACHE_DIR"] = str(log.with_name("cache"))
+    suite_log("collegemsg").write_csv(log)
+    for name in ("first", "second"):
+        yield ["collegemsg", f"Weave, {name} run", *weave(log)[:3]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("logs", nargs="*", default=["collegemsg", "email-eu", "mathoverflow", "3000000"])
+    parser.add_argument("--mtm", type=Path, help="a built MTM program")
+    parser.add_argument("--released", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--compile", action="store_true")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "log.csv"
+        rows = compilation(log) if given.compile else speed(given, log)
+        table(["Log", "Generator", "Seconds", "CPU seconds", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()
