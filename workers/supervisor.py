@@ -71,7 +71,9 @@ class Supervisor:
 
     def _attempt(self, claim: Claim) -> Callable[[], None]:
         """Do the work, and return the call that records its end."""
-        child = _checked_child() if claim.untrusted else self.child
+        child = self.child
+        if claim.untrusted:  # one that has seen nobody's data, and ends with its job
+            child = Child(WORK, keep_below=0, environment=bounds_checked())
         try:
             answer = child.call(
                 claim._asdict(), [], partial(self._watch, claim), _limits(), job_id=claim.job_id
@@ -80,7 +82,7 @@ class Supervisor:
             return partial(jobs.give_back, claim, None)
         except Died as death:
             return partial(jobs.give_back, claim, _cause_of_death(death.args[0]))
-        except TempoloomError as error:
+        except TempoloomError as error:  # if the job was lost, either call raises `Lost`
             return partial(jobs.give_back if error.status == Unavailable.status else jobs.fail, claim, error)
         return partial(jobs.succeed, claim, answer["details"], answer["result"])
 
@@ -105,11 +107,11 @@ def _limits() -> Limits:
     return Limits(memory, "TEMPOLOOM_MAX_JOB_MEMORY", seconds, "TEMPOLOOM_MAX_JOB_SECONDS")
 
 
-def _checked_child() -> Child:
-    """One that has seen nobody's data, checks every index in compiled code, and ends with its job."""
+def bounds_checked() -> dict[str, str]:
+    """The environment in which compiled code checks every index."""
     # Numba's cache does not tell checked code from unchecked.
     cache = Path(os.environ.get("NUMBA_CACHE_DIR") or Path.home() / ".cache" / "tempoloom", "checked")
-    return Child(WORK, keep_below=0, environment={"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)})
+    return {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
 
 
 def _cause_of_death(status: int) -> TempoloomError:

@@ -1,0 +1,50 @@
+"""`python -m tempoloom.app.precompile` fills numba's cache, so that no first job waits for the compiler.
+
+Numba compiles a kernel for the types that it is called with, so this runs each feature on a small log.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tempoloom.app import library
+from tempoloom.app.example import example
+from tempoloom.models.generators.streaming.crossing import count_triangles
+from tempoloom.workers.supervisor import bounds_checked
+
+EVENTS = 800
+
+
+def precompile() -> None:
+    events = pl.read_csv(example()).head(EVENTS)
+    accounts = pl.concat([events["sender"], events["receiver"]]).unique().sort()
+    groups = np.resize(["north", "south", "west"], len(accounts))
+    log = library.read(events, nodes=pl.DataFrame({"id": accounts, "group": groups}))
+    library.generate(log, audit=True, seed=0)
+    library.generate(events, epsilon=20, seed=0)  # so little noise that this small log always suffices
+    library.evaluate(events, scorer="nat", runs=1, seed=0)
+    with tempfile.TemporaryDirectory() as folder:
+        for method in ("weave", "taggen"):
+            library.fit(log, method=method, seed=0).save(Path(folder, method))
+        sample_from(Path(folder))
+        again = [sys.executable, "-P", "-m", __spec__.name, folder]  # as for a generator that was uploaded
+        subprocess.run(again, env=os.environ | bounds_checked(), check=True)
+
+
+def sample_from(folder: Path) -> None:
+    library.sample(folder / "weave", seed=0)
+    library.sample(folder / "weave", scale=3, duration="2x", seed=0)
+    library.sample(folder / "taggen", seed=0)
+    count_triangles(np.array([0]), np.array([1]), np.array([1, 1]))  # else reached only by millions of events
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        sample_from(Path(sys.argv[1]))
+    else:
+        precompile()
