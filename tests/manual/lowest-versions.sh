@@ -3,7 +3,7 @@
 #
 #     tests/manual/lowest-versions.sh FOLDER [PYTEST ARGUMENTS]
 #
-# The environment is made in FOLDER and kept.
+# The environment is made in FOLDER and kept. Torch stays at its locked version, since another takes gigabytes.
 set -euo pipefail
 folder=$(realpath -m "$1") && shift
 cd "$(dirname "$0")/../.."
@@ -13,8 +13,9 @@ cd "$(dirname "$0")/../.."
 import tomllib
 
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
-print(*(wanted.replace(">=", "==") for wanted in project["dependencies"]), sep="\n")
+print(*(wanted.replace(">=", "==") for wanted in project["dependencies"] if wanted[:5] != "torch"), sep="\n")
 PYTHON
+grep '^torch==' requirements.lock >>"$folder/lowest.txt"
 "$folder/bin/pip" install --quiet --no-compile --requirement "$folder/lowest.txt" \
     hypothesis networkx pandas pyarrow pytest pytest-xdist pyyaml xlsxwriter
 "$folder/bin/pip" install --quiet --no-deps --editable .
