@@ -11,6 +11,7 @@ from tempoloom.models import inspection, progress
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.read import Source, read_friends, read_in_full
+from tempoloom.models.files.recipe import RowOptions
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.generators.generator import Generator
@@ -36,8 +37,12 @@ def read(file: Source, /, *, nodes: Source | None = None, **options: Any) -> Exp
     Columns and formats are worked out from the contents. Options such as `source`, `target`, `time`,
     `undirected`, `bipartite`, `label` and `drop` override that: see `ReadOptions`.
     """
+    return _read(file, nodes, ReadOptions.parse(**options))
+
+
+def _read(file: Source, nodes: Source | None, options: ReadOptions) -> ExportableLog:
     progress.report("reading", 0)
-    reading = read_in_full(file, ReadOptions.parse(**options), nodes)
+    reading = read_in_full(file, options, nodes)
     warn_of(reading.skips, reading.table.warnings)
     return reading.log
 
@@ -163,7 +168,8 @@ def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -
     taken = {name for model in used for name in model.model_fields}
     rest = {name: value for name, value in options.items() if name not in taken and value is not None}
     if not isinstance(log, EdgeLog):
-        return read(log, **rest)
+        kind = RowOptions if FitOptions in used and options.get("epsilon") is not None else ReadOptions
+        return _read(log, rest.pop("nodes", None), kind.parse(**rest))
     for name in rest:
         raise BadOption(f"{name} is not an option here. Reading options go to `read`.", field=name)
     return log

@@ -104,7 +104,7 @@ def judge(attempt: Attempt) -> None:
 def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Release:
     """A generator's one measurement. Nothing is made from it until it is kept, by one attempt only."""
     if files.find(generator.id, "release") is None:
-        release = generators.measure(attempt.log, options)
+        release = generators.measure(stored.log(generator), options)  # which is read row by row
         spending.record(generator, release.guarantee)
         text = io.BytesIO(release.model_dump_json().encode())
         files.store(text, "release", attempt.claim.holder, generator.id)

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.read import read, read_friends
+from tempoloom.models.files.recipe import RowOptions
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.streaming.stream import Stream
@@ -53,9 +54,12 @@ def resource(resource_id: str | None) -> Resource:
 def log(result: Resource) -> EdgeLog:
     """The log that a result is made from, read as it was when the result was asked for."""
     dataset_id, reading = str(result.dataset_id), readings.of(result)
+    options = (
+        reading.options if result.options.get("epsilon") is None else RowOptions(**dict(reading.options))
+    )
     node_table = opened(dataset_id, reading.node_file) if reading.node_file else nullcontext()
     with opened(dataset_id, "log") as events, node_table as nodes:
-        return read(path_of(events), reading.options, path_of(nodes) if nodes else None, reading.recipe)
+        return read(path_of(events), options, path_of(nodes) if nodes else None, reading.recipe)
 
 
 def synthetic(stream: BinaryIO | None, real: EdgeLog, given: ReadOptions) -> EdgeLog | None:

@@ -13,6 +13,7 @@ from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy, Table
 from tempoloom.models.differential.ties import Frame, Ties
 from tempoloom.models.files.infer.names import differ_in_kind
+from tempoloom.models.files.recipe import RowOptions
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 from tempoloom.models.guarantee import DELTA, Guarantee
 from tempoloom.models.layout import Layout
@@ -21,6 +22,8 @@ from tempoloom.models.options.generating import FitOptions
 
 SLOPE = 3
 """The bound on degrees, over the number of nodes above it. More cuts fewer ties, and needs more noise."""
+_FARTHEST_DATE = 9_200_000_000
+"""In seconds from 1970."""
 _BOUND_SHARE, _BOUND_RISK = 0.06, 0.5
 """Of ρ and of the risk, for the bound on degrees. More makes the bound tighter, and all else noisier."""
 
@@ -29,10 +32,12 @@ class Curator:
     def __init__(self, log: EdgeLog, options: FitOptions) -> None:
         assert options.epsilon is not None
         self.layout, self.two_sided = public_form(log.layout), _stated_sides(log)
-        public = describe(self.layout, self.two_sided)
+        public = describe(self.layout, self.two_sided, isinstance(log.read_with, RowOptions))
         self.guarantee = Guarantee(epsilon=options.epsilon, protect=options.protect or "tie", public=public)
         self._budget, self._group = Budget(options.epsilon, DELTA), 1
         secret = np.random.default_rng()  # the proof holds whatever it draws
+        if log.layout.clock.pattern:  # one date in nanoseconds makes the reader skip those beyond
+            log = log.take(np.abs(log.time // (log.layout.clock.ticks_per_second or 1)) < _FARTHEST_DATE)
         ties, rows = tabulate(log)
         if options.protect == "node":
             hubs = max(self._budget.upper_bound(hub_index(ties), _BOUND_SHARE, _BOUND_RISK), 0)
@@ -109,10 +114,10 @@ def tabulate(log: EdgeLog) -> tuple[Ties, Ints]:
 
 
 def _in_units(ticks: Ints, per_unit: int) -> Doubles:
-    """To the nanosecond first, and exactly, so that the result does not depend on the length of a tick."""
+    """To the microsecond first, and exactly, so that the result does not depend on the length of a tick."""
     whole, rest = np.divmod(ticks, per_unit)
-    nanos = rest * (10**9 // per_unit) if per_unit <= 10**9 else rest // (per_unit // 10**9)
-    return np.asarray(whole + nanos / 1e9)
+    micros = rest * (10**6 // per_unit) if per_unit <= 10**6 else rest // (per_unit // 10**6)
+    return np.asarray(whole + micros / 1e6)
 
 
 def hub_index(ties: Ties) -> int:

@@ -21,9 +21,9 @@ class Ends(NamedTuple):
     """Shortest first, then alphabetical, which puts numbers in their own order. Some may be unused."""
 
 
-def number_ends(source: pl.Series, target: pl.Series) -> Ends:
+def number_ends(source: pl.Series, target: pl.Series, by_row: bool = False) -> Ends:
     """Each row's two ids, once trimmed, as places in the sorted list of ids. A blank one is BLANK."""
-    ends = (without_float_point(end).to_frame("id") for end in (source, target))
+    ends = (without_float_point(end, by_row).to_frame("id") for end in (source, target))
     both = pl.concat(ends, how="vertical_relaxed").to_series()
     places, ids = _own_numbers(both) or _sorted_places(both)
     return Ends(places[: len(source)], places[len(source) :], ids.alias(""))

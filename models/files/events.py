@@ -67,7 +67,7 @@ def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
 
 def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
     """The two ends of each row, once a row with several targets has become a row for each."""
-    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
+    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target], recipe.by_row)
     if recipe.list_separator is not None:
         marks = lists.separators(recipe.list_separator)
     else:
@@ -81,7 +81,7 @@ def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
     if not marks:
         return ends
     lists.one_a_row(table, roles.target, marks)
-    return canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
+    return canonical.number_ends(table.cells[roles.source], table.cells[roles.target], recipe.by_row)
 
 
 def _time_text(table: Table, roles: Roles, recipe: Recipe) -> pl.Series:

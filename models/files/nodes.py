@@ -33,7 +33,7 @@ def id_column(table: Table, log: EdgeLog, recipe: Recipe) -> str:
     ends = {log.layout.name_of("source").casefold(), log.layout.name_of("target").casefold()}
 
     def merit(name: str) -> tuple[bool, bool, int]:
-        ids = _ids(table.sample[name]).drop_nulls().unique()
+        ids = _ids(table.sample[name], recipe.by_row).drop_nulls().unique()
         known = int(ids.is_in(log.ids.implode()).sum())
         named = name.casefold() in ends or names.names_the_id(name)
         return known > 0, named and 2 * len(ids) > table.sample.height, known
@@ -64,7 +64,7 @@ def node_rows(table: Table, key: str, log: EdgeLog, recipe: Recipe) -> tuple[pl.
     for reason, rows in table.broken.items():
         for line in table.lines(rows[:1]):
             raise BadFile(f"nodes: line {line:,} cannot be read: {reason}.", field="nodes", line=line)
-    ids = _ids(table.cells[key])
+    ids = _ids(table.cells[key], recipe.by_row)
     side = described_side(log, key)
     if side:
         table.notes.append(
@@ -106,8 +106,8 @@ def read_friends(source: Source, log: EdgeLog) -> Ints:
     return np.column_stack(np.divmod(np.unique(pairs[:, 0] * log.node_count + pairs[:, 1]), log.node_count))
 
 
-def _ids(column: pl.Series) -> pl.Series:
-    return trimmed(without_float_point(column))
+def _ids(column: pl.Series, by_row: bool = False) -> pl.Series:
+    return trimmed(without_float_point(column, by_row))
 
 
 def _find(ids: pl.Series, log: EdgeLog, side: str | None) -> Ints:

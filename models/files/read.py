@@ -95,7 +95,7 @@ def _for_nodes(options: ReadOptions, table: Table, roles: Roles) -> ReadOptions:
         return [wanted for wanted in named if not wanted.isdigit() or table.find(wanted) in (None, *roles)]
 
     own = {"header": options.node_header, "drop": left(options.drop), "as_text": left(options.as_text)}
-    return ReadOptions.parse(**options.model_dump(include={"node_id", "decimal_comma", "label"}), **own)
+    return type(options).parse(**options.model_dump(include={"node_id", "decimal_comma", "label"}), **own)
 
 
 def _add_nodes(

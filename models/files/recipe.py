@@ -18,6 +18,10 @@ class Dialect(Frozen):
     """How many of those are titles or comments."""
 
 
+class RowOptions(ReadOptions):
+    """The options of a reading for differential privacy, in which no one row decides how others are read."""
+
+
 class Recipe(ReadOptions):
     """Every guess that was made about a file. With it, any later version reads that file the same way."""
 
@@ -33,12 +37,15 @@ class Recipe(ReadOptions):
     decimal_commas: dict[str, bool] = {}  # noqa: RUF012 (pydantic copies defaults)
     """By column."""
     text_columns: list[str] = []  # noqa: RUF012
+    by_row: bool = False
+    """Whether the options are `RowOptions`, which set aside the two guesses above."""
     nodes: "Recipe | None" = None
     """Of the node table."""
 
     def under(self, options: ReadOptions) -> Self:
         """The recipe with each option that is given in place of its guess."""
-        return self.model_copy(update={name: value for name, value in options if value is not None})
+        given = {name: value for name, value in options if value is not None}
+        return self.model_copy(update=given | ({"by_row": True} if isinstance(options, RowOptions) else {}))
 
     def without_nodes(self) -> Self:
         """The recipe for the same log with another node table."""

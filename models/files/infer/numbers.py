@@ -39,8 +39,8 @@ def _votes(values: pl.Series) -> tuple[int, int]:
 
 
 def uses_decimal_comma(column: pl.Series, table: Table, recipe: Recipe) -> bool:
-    if recipe.decimal_comma is not None:
-        return recipe.decimal_comma
+    if recipe.decimal_comma is not None or recipe.by_row:
+        return bool(recipe.decimal_comma)
     if (comma := recipe.decimal_commas.get(column.name)) is None:
         comma = _guess_decimal_comma(column, table)
     table.guesses.setdefault("decimal_commas", {})[column.name] = comma
@@ -100,8 +100,10 @@ def all_whole(values: pl.Series) -> bool:
     return all(((part == part.round()) & (part.abs() < 2**53)).all() for part in (values.head(100), values))
 
 
-def without_float_point(ids: pl.Series) -> pl.Series:
+def without_float_point(ids: pl.Series, by_row: bool = False) -> pl.Series:
     """The column with 7 for 7.0, which pandas makes of every integer as soon as one is missing."""
+    if by_row:
+        return trimmed(ids).str.replace(r"^(-?[0-9]+)\.0+$", "${1}") if ids.dtype == pl.String else ids
     if not (examples(ids, 20).str.contains(FLOAT).all() and trimmed(ids).str.contains(FLOAT).all()):
         return ids
     values = trimmed(ids).cast(pl.Float64)

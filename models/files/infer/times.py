@@ -136,11 +136,13 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
         spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, recipe))
         largest = np.nanmax(values.abs().filter(values.abs() < MOST_TICKS).to_numpy(), initial=1)
         digits = numbers.most_decimals(spelt)
-        if digits > (room := int(math.log10(MOST_TICKS / largest))):
+        room = int(math.log10(MOST_TICKS / largest))
+        if digits > (room := _fixed_room(values, recipe) if recipe.by_row else room):
             table.notes.append(f"Times are rounded to {room} decimals, the most that 64 bits hold for them.")
             digits = room
         ticks = spelt.cast(pl.Decimal(38, digits), strict=False).to_physical().cast(pl.Int64, strict=False)
-    if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
+    most = MOST_TICKS // 10 ** (_fixed_room(values, recipe) - digits) if recipe.by_row else MOST_TICKS
+    if not (fits := ticks.is_between(-most, most)).all():
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
     if recipe.time_format is None and _could_be_day_numbers(text.name, values, decimals):
@@ -157,6 +159,12 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
     if recipe.time_format is None:
         _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
+
+
+def _fixed_room(values: pl.Series, recipe: Recipe) -> int:
+    """The decimals of a microsecond, or six for plain numbers. No one time decides them."""
+    unit = EPOCHS.get(recipe.time_format) if recipe.time_format else _epoch_unit(values)
+    return max(6 - round(math.log10(unit or 1)), 0)
 
 
 def _could_be_day_numbers(name: str, values: pl.Series, decimals: int) -> bool:

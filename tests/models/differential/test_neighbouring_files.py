@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-import tempoloom
 from tempoloom.models.differential import statistics, structure
 from tempoloom.models.differential.columns import measure_column
 from tempoloom.models.differential.curator import Curator
+from tempoloom.models.files.read import read
+from tempoloom.models.files.recipe import RowOptions
 from tempoloom.models.options.generating import FitOptions
 
 ROWS = range(60)
@@ -22,6 +23,11 @@ CASES = {
     "a decimal": ("source,target,time,x", "a{k},b{k},{k},-0.0", "p,q,5,0.5"),
     "a spelling": ("source,target,time,x", "a{k},b{k},{k},true", "p,q,5,FALSE"),
     "a source that is a target": ("source,target,time,x", "a{k},b{k},{k},7", "b0,a1,5,7"),
+    "a code": ("source,target,time,x", "a{k},b{k},{k},{k}", "p,q,5,007"),
+    "a word": ("source,target,time,x", "a{k},b{k},{k},yes", "p,q,5,maybe"),
+    "a decimal comma": ("source,target,time,x", 'a{k},b{k},{k},"1,250"', 'p,q,5,"0,5"'),
+    "a huge time": ("source,target,time", "a{k},b{k},1700000{k:03}.123", "p,q,999999999999999999"),
+    "an id that is no float": ("source,target,time", "{k}.0,{next},{k}", "p,q,5"),
     "an id on both sides": ("user,item,time", "a{k},b{k},{k}", "a0,a1,5"),
 }
 
@@ -37,12 +43,16 @@ class Recorder(Curator):
 @pytest.mark.parametrize("name", CASES)
 def test_an_odd_row_changes_neither_the_public_form_nor_other_ties(name, tmp_path):
     header, row, extra = CASES[name]
-    (tmp_path / "nodes.csv").write_text("id,kind\n" + "".join(f"a{k},person\nb{k},shop\n" for k in ROWS))
+    (tmp_path / "nodes.csv").write_text(
+        "id,kind\n" + "".join(f"a{k},person\nb{k},shop\n{k},shop\n" for k in ROWS)
+    )
 
     def curator(*more):
-        (tmp_path / "log.csv").write_text("\n".join([header, *(row.format(k=k) for k in ROWS), *more]))
+        (tmp_path / "log.csv").write_text(
+            "\n".join([header, *(row.format(k=k, next=k + 1) for k in ROWS), *more])
+        )
         return Recorder(
-            tempoloom.read(tmp_path / "log.csv", nodes=tmp_path / "nodes.csv"), FitOptions(epsilon=1)
+            read(tmp_path / "log.csv", RowOptions(), tmp_path / "nodes.csv"), FitOptions(epsilon=1)
         )
 
     both = without, with_it = curator(), curator(extra)
