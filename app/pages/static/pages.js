@@ -224,12 +224,13 @@ function acceptFiles(form) {
 async function follow(panel) {
   const [bar, steps] = [panel.querySelector("progress"), panel.querySelector("ol")];
   for (;;) {
-    const response = await fetch(`${panel.dataset.job}?wait=0.5`).catch(() => null);
-    if (!response || response.status >= 500) {
+    const job = await fetch(`${panel.dataset.job}?wait=0.5`)
+      .then((response) => (response.status < 500 ? response.json() : null))
+      .catch(() => null);
+    if (!job) {
       await new Promise((resume) => setTimeout(resume, 2000)); // the service may be restarting
       continue;
     }
-    const job = await response.json();
     if (!["queued", "running"].includes(job.state)) return reload();
     const step = job.step ?? "waiting for a worker";
     bar.value = job.progress;

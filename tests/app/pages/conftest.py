@@ -1,7 +1,7 @@
 """The pages are driven in headless Chromium.
 
 FIREFOX=PATH drives that Firefox instead, SITE=postgres runs them on PostgreSQL and Redis, and with
-SCREENSHOTS set to a folder, each state is saved there.
+SCREENSHOTS set to a folder, Chromium saves each state there. Firefox 157 needs Playwright 1.62.
 """
 
 import os
@@ -34,6 +34,10 @@ class Visitor:
 
     def field(self, label):
         return self.page.get_by_label(label, exact=True).filter(visible=True)
+
+    def fill(self, label, text):
+        self.field(label).evaluate("input => input.value = ''")  # in Firefox, Playwright appends to a number
+        self.field(label).fill(text)
 
     def open(self, *texts):
         for text in texts:

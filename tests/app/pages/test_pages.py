@@ -21,10 +21,10 @@ def test_from_the_example_to_a_download_by_keyboard(user, tmp_path):
     user.go("Try the example")
     user.look("dataset")
     user.page.get_by_text("More options").first.press("Enter")
-    user.field("Seed").fill("1.5")
+    user.fill("Seed", "1.5")
     user.press("Generate")
     user.sees("seed must be a whole number.")
-    user.field("Seed").fill("5")
+    user.fill("Seed", "5")
     user.go("Generate")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
     user.look("network")
@@ -41,8 +41,8 @@ def test_from_the_example_to_a_download_by_keyboard(user, tmp_path):
 def test_results_are_told_apart_searched_and_renamed(user):
     user.upload(small_log(), "ledger.csv")
     user.open("Scale it", "More options")
-    user.field("Scale").fill("2")
-    user.field("Start").fill("2030-01-01")
+    user.fill("Scale", "2")
+    user.fill("Start", "2030-01-01")
     user.field("Ids").select_option("like")
     user.field("Downloads").select_option("CSV")
     user.field("Audit").uncheck()
@@ -52,16 +52,16 @@ def test_results_are_told_apart_searched_and_renamed(user):
     assert re.match(rb".*\n[a-z]+\d+,[a-z]+\d+,189\d{7},", user.download())
     assert "jsonl" not in user.shown()["links"]
     user.open("Sample again")
-    user.field("Scale").fill("5000")
+    user.fill("Scale", "5000")
     user.press("Sample")
     expect(user.page.locator(".field:has(#sample-scale) .error")).to_contain_text("must be at most")
     user.look("sample-again")
-    user.field("Scale").fill("1")
+    user.fill("Scale", "1")
     user.go("Sample")
     assert user.shown()["options"]["scale"] == 1
     expect(user.page.get_by_role("link", name="Download CSV")).to_be_visible()
     user.open("Rename")
-    user.field("New name").fill("Ledger for 100% vendor")
+    user.fill("New name", "Ledger for 100% vendor")
     user.go("Save")
 
     user.page.goto(f"{user.site.url}/networks")
@@ -70,7 +70,7 @@ def test_results_are_told_apart_searched_and_renamed(user):
         "LEDGER weave": ["Ledger for 100% vendor", "ledger-1"],
         "0%": ["Ledger for 100% vendor"],
     }.items():
-        user.field("Search").fill(words)
+        user.fill("Search", words)
         user.go("Search")
         assert user.page.locator("td a").all_text_contents() == names
 
@@ -95,7 +95,7 @@ def test_a_private_network_has_a_statement_and_its_cost_is_shown(user):
     user.press("Generate")
     user.sees("protect needs epsilon")
     user.field("What ε hides").select_option("")
-    user.field("Differential privacy, ε").fill("8")
+    user.fill("Differential privacy, ε", "8")
     user.go("Generate")
     user.sees("Fit to share. It is differentially private, with ε = 8")
     expect(user.page.frame_locator("iframe").locator("body")).to_contain_text("For the log's owner only")
@@ -132,8 +132,8 @@ def test_hostile_names_stay_text_and_dead_links_are_pages(user):
 def test_what_an_evaluation_lacks_is_settled_on_the_page(user):
     user.upload(FLAGGED)
     user.open("Augment it", "More options")
-    user.field("Runs").fill("20")
-    user.field("Duration").fill("2x")
+    user.fill("Runs", "20")
+    user.fill("Duration", "2x")
     user.field("Model").select_option("ms-hgat")
     user.press("Evaluate")
     expect(user.field("Sides")).to_be_focused()
@@ -163,16 +163,16 @@ def test_another_tools_network_is_compared_and_studied(user):
     dataset = user.page.url
     user.open("Check another", "Its columns differ")
     user.attach("Network file", {"other.csv": other})
-    user.field("Its source column").fill("who")
+    user.fill("Its source column", "who")
     user.press("Compare")
     expect(user.field("Its source column")).to_be_focused()
-    user.field("Its source column").fill("p")
+    user.fill("Its source column", "p")
     user.go("Compare")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
 
     user.page.goto(dataset)
     user.open("Augment it", "More options")
-    user.field("Runs").fill("1")
+    user.fill("Runs", "1")
     user.field("Synthetic data").select_option("")
     user.attach("Network file", {"other.csv": small_log(250, seed=1)})
     user.look("augment")
@@ -185,11 +185,11 @@ def test_another_tools_network_is_compared_and_studied(user):
 def test_a_service_with_keys_asks_for_one_and_states_its_limit(user, tmp_path):
     with Service(tmp_path, workers=0, require_keys=True, max_bytes=1 << 20) as user.site:
         assert user.page.goto(user.site.url).status == 401
-        user.field("API key").fill("wrong")
+        user.fill("API key", "wrong")
         user.press("Sign in")
         user.sees("unknown")
         user.look("sign-in")
-        user.field("API key").fill(user.site.add_key("analyst"))
+        user.fill("API key", user.site.add_key("analyst"))
         user.go("Sign in")
         user.attach("Drop a log here", {"large.csv": small_log() * 100})
         user.sees("takes at most 1.0 MiB")

@@ -51,7 +51,7 @@ def test_a_change_that_brings_other_columns_stops_before_anything_is_made(user):
     user.upload(small_log())
     user.field("amount").check()
     user.open(CORRECT, "How the file is written")
-    user.field("Lines to skip").fill("1")
+    user.fill("Lines to skip", "1")
     user.field("Header").select_option("No header")
     user.look("correct")
     user.go("Generate")
@@ -142,6 +142,6 @@ def test_another_sheet_is_read_with_its_own_columns(user):
     user.upload(workbook(Calls=calls, Mails=mails), "book.xlsx")
     user.open(CORRECT, "How the file is written")
     user.field("Source").select_option("caller")
-    user.field("Sheet").fill("Mails")
+    user.fill("Sheet", "Mails")
     user.go("Read it again")
     assert columns(user) == ["from", "to", "day"]
