@@ -39,8 +39,8 @@ def _thresholded(scale: float, threshold: int) -> Measurement:
 
 @cache
 def _least_threshold(scale: float, votes: int, risk: float) -> int:
-    def suffices(threshold: int) -> bool:
-        return bool(_thresholded(scale, threshold).map((votes, votes, votes))[1] <= risk)
+    def suffices(threshold: float) -> bool:
+        return bool(_thresholded(scale, int(threshold)).map((votes, votes, votes))[1] <= risk)
 
     return int(binary_search(suffices, bounds=(votes, votes + ceil(20 * scale) + 2), T=int))
 

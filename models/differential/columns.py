@@ -33,7 +33,8 @@ def measure_column(
     ranked = sorted(found, key=lambda key: -found[key])
     values: list[str | None] = [key[1:] if key else None for key in ranked]
     counts: list[float] = [found[key] for key in ranked]
-    edges, decimals, rest = [], 0, voters - sum(counts)
+    edges: list[float] = []
+    decimals, rest = 0, voters - sum(counts)
     if column.kind == "decimal" and rest > 0.05 * voters:
         edges, more, decimals = _histogram(
             answers, table, column, pl.when(~key.is_in(ranked)).then(number), share
@@ -77,7 +78,7 @@ def _histogram(
         return [], [], 0
     cells = int(np.clip(rough.sum() / sigma / 6, 1, _CELLS))
     parts = np.ceil(cells * rough / rough.sum()).astype(int)
-    pieces = [np.linspace(*_MAGNITUDES[k : k + 2], parts[k] + 1) for k in np.flatnonzero(parts)]
+    pieces = [np.linspace(_MAGNITUDES[k], _MAGNITUDES[k + 1], parts[k] + 1) for k in np.flatnonzero(parts)]
     edges = np.unique(np.concatenate(pieces)).tolist()
     values, sigma = count(edges, 0.25)
     filled = rough[np.searchsorted(_MAGNITUDES, edges[:-1], side="right") - 1] > 0

@@ -102,7 +102,7 @@ class Design:
     @cached_property
     def event_cap(self) -> int:
         """Likewise for overlaps in short windows, which heavy ties have the most of."""
-        return round(self.weights.mean())
+        return round(float(self.weights.mean()))
 
     # The second round: degrees, activity, and time within ties.
 
@@ -215,8 +215,8 @@ class Design:
         if self.turns:
             traits["direction by degree"] = structure.trait(outward, Shape.BY_DEGREE, scale)
             traits["direction"] = structure.trait(outward, Shape.SIZE, scale)
-            traits["senders"] = structure.trait(lambda ties: 1.0 * (outward(ties) > -1), Shape.ANY, scale)
-            traits["receivers"] = structure.trait(lambda ties: 1.0 * (outward(ties) < 1), Shape.ANY, scale)
+            traits["senders"] = structure.trait(lambda ties: outward(ties) > -1, Shape.ANY, scale)
+            traits["receivers"] = structure.trait(lambda ties: outward(ties) < 1, Shape.ANY, scale)
         return traits
 
     def windows(self, count: int) -> Windows:
@@ -229,7 +229,7 @@ class Design:
     @cached_property
     def window_counts(self) -> list[int]:
         most = max(_MOST_NODE_CELLS / max(sum(map(len, self.degrees)), 1), _WINDOWS[0])
-        distinct = {self.windows(count).count: count for count in _WINDOWS[::-1] if count <= most}
+        distinct = {self.windows(count).cells: count for count in _WINDOWS[::-1] if count <= most}
         return sorted(distinct.values())
 
     @cached_property
@@ -258,9 +258,7 @@ class Design:
         """The nodes that have come by some times, and those that are still there."""
 
         def nodes_with(marked: Callable[[int, Ties], Bools], cut: int) -> NodeSum:
-            return structure.trait(
-                lambda ties: 1.0 * marked(cut, ties).repeat(2), Shape.ANY, self.degree_scale
-            )
+            return structure.trait(lambda ties: marked(cut, ties).repeat(2), Shape.ANY, self.degree_scale)
 
         found = {}
         for cut in map(int, self._cuts(4)):
@@ -307,8 +305,8 @@ class Design:
             "young triangles": Closure(
                 lambda ties: young.of(ties.middle),
                 max(large // 8, 1),
-                young.count,
-                min(self.eras, young.count),
+                young.cells,
+                min(self.eras, young.cells),
             ),
             "early triangles": Closure(lambda ties: (ties.first < half) - 1, max(large // 2, 1)),
         }

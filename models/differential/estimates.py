@@ -43,9 +43,9 @@ def weights(noisy: Noisy) -> Ints:
     clear = np.flatnonzero(noisy.table >= min(3 * noisy.sigma, noisy.table.max()))[-1]
     for k, cell in enumerate(np.flatnonzero(pool[clear + 1 :].any(axis=0))):  # a made-up tail costs the most
         counts[cell] = min(counts[cell], counts[cell - 1] * 0.72 * 0.97**k)
-    for cell in (1, 2):  # many logs have a tie once only, or once each way
-        if not _stands_out(noisy.table[cell:], noisy.sigma, 2.5 + cell / 2):
-            counts[cell:] = 0
+    for light in (1, 2):  # many logs have a tie once only, or once each way
+        if not _stands_out(noisy.table[light:], noisy.sigma, 2.5 + light / 2):
+            counts[light:] = 0
     ties = max(round(counts.sum()), 1)
     return quantiles(counts, _HALF_OCTAVES, (np.arange(ties) + 0.5) / ties)
 

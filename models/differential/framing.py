@@ -18,7 +18,7 @@ FEWEST = 6
 """The least noisy count of ties, in standard deviations of its noise. With fewer no period can be found."""
 _MOST_SHARE = 0.04
 """Of one question here. A large log needs far less."""
-_MAGNITUDES = np.concatenate([-(2.0 ** np.arange(62, -21, -2)), 2.0 ** np.arange(-20, 63, 2)])
+_MAGNITUDES: Doubles = np.concatenate([-(2.0 ** np.arange(62, -21, -2)), 2.0 ** np.arange(-20, 63, 2)])
 _ZOOMS, _ZOOM_CELLS = 7, 32
 _REACH = 2 ** np.arange(-1, 10, 0.5)
 """In widths of the core."""

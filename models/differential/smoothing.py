@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,9 @@ _ITERATIONS = 60
 
 def differences(shape: Sequence[int], orders: Sequence[int], scale: float) -> Doubles:
     """The matrix that takes a table's differences, of one order along each axis, in units of `scale`."""
-    factors = [np.diff(np.eye(size), order, axis=0) for size, order in zip(shape, orders, strict=True)]
+    factors: list[Any] = [
+        np.diff(np.eye(size), order, axis=0) for size, order in zip(shape, orders, strict=True)
+    ]
     return np.asarray(reduce(np.kron, factors) / scale)
 
 

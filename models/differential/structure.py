@@ -12,7 +12,7 @@ import numpy as np
 from tempoloom.models.compiled import kernel
 from tempoloom.models.differential.statistics import Statistic
 from tempoloom.models.differential.ties import Ties
-from tempoloom.models.graph.arrays import Doubles, Ints, grouped, offsets, run_starts
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 
 
 def both_roles() -> Statistic:
@@ -123,7 +123,7 @@ class NodeSum(NamedTuple):
     def total(self, node: Ints, terms: Terms) -> Doubles:
         holder, value = node[terms.end], terms.value
         keys, place = np.unique(holder * self.cells + terms.cell, return_inverse=True)
-        sums = np.bincount(place, value)
+        sums = np.bincount(place, value).astype(np.float64)
         if self.shape == Shape.OVERLAP:
             worth = sums - np.sqrt(np.bincount(place, value**2))
         elif self.shape == Shape.BY_DEGREE:
@@ -144,14 +144,14 @@ class Role(IntEnum):
 
 def ends_in(role: Role, ties: Ties) -> Ints:
     """[1 or 2, event]: the ends that have the role."""
-    return ties.sender ^ np.array([[0], [1]] if role == Role.EITHER else [[role]])
+    return np.asarray(ties.sender ^ np.array([[0], [1]] if role == Role.EITHER else [[role]]))
 
 
 class Windows(NamedTuple):
     """Stretches of time."""
 
     of: Callable[[Ints], Ints]
-    count: int
+    cells: int
 
     @classmethod
     def even(cls, width: int, steps: int) -> Self:
@@ -163,9 +163,9 @@ class Windows(NamedTuple):
 
     def tally(self, ends: Ints, time: Ints) -> Terms:
         """The events of each end in each window."""
-        keys = np.sort((ends * self.count + self.of(time)).ravel(), kind="stable")
+        keys = np.sort((ends * self.cells + self.of(time)).ravel(), kind="stable")
         runs = run_starts(keys)
-        return Terms(*np.divmod(keys[runs[:-1]], self.count), np.diff(runs).astype(np.float64))
+        return Terms(*np.divmod(keys[runs[:-1]], self.cells), np.diff(runs).astype(np.float64))
 
 
 def overlap(windows: Windows, role: Role, cap: int) -> NodeSum:
@@ -178,7 +178,7 @@ def overlap(windows: Windows, role: Role, cap: int) -> NodeSum:
         end, cell, events = windows.tally(ends_in(role, ties), ties.time)
         return Terms(end, cell, events / np.maximum(ties.weight, cap)[end >> 1])
 
-    return NodeSum(terms, windows.count, Shape.OVERLAP, 1 + (role == Role.EITHER))
+    return NodeSum(terms, windows.cells, Shape.OVERLAP, 1 + (role == Role.EITHER))
 
 
 def presence(windows: Windows, role: Role, cap: int, shape: Shape, knee: float = 1) -> NodeSum:
@@ -189,7 +189,7 @@ def presence(windows: Windows, role: Role, cap: int, shape: Shape, knee: float =
         ends = 1 + (role == Role.EITHER)
         return Terms(end, cell, np.minimum(ends * cap / np.bincount(end >> 1)[end >> 1], 1))
 
-    return NodeSum(terms, windows.count, shape, cap * (1 + (role == Role.EITHER)), knee=knee)
+    return NodeSum(terms, windows.cells, shape, cap * (1 + (role == Role.EITHER)), knee=knee)
 
 
 def strangers() -> Statistic:
@@ -211,11 +211,13 @@ def count_strangers(node: Ints, first: Ints) -> int:
     return int((earliest & (np.bincount(node, earliest)[node] == 1)).reshape(-1, 2).all(axis=1).sum())
 
 
-def trait(of_ends: Callable[[Ties], Doubles], shape: Shape, scale: LogScale, ends: int = 2) -> NodeSum:
+def trait(
+    of_ends: Callable[[Ties], Doubles | Bools], shape: Shape, scale: LogScale, ends: int = 2
+) -> NodeSum:
     """One term per end, clipped to 1, and then to `ends` per tie."""
 
     def terms(ties: Ties) -> Terms:
-        value = of_ends(ties).clip(-1, 1).reshape(-1, 2)
+        value = of_ends(ties).astype(np.float64).clip(-1, 1).reshape(-1, 2)
         value = value / np.maximum(np.abs(value).sum(axis=1, keepdims=True) / ends, 1)
         return Terms(np.arange(value.size), np.zeros(value.size, np.int64), value.ravel())
 

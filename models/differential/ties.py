@@ -64,7 +64,7 @@ class Ties:
 
     @cached_property
     def middle(self) -> NDArray[Any]:
-        return self.time[self.starts[:-1] + self.weight // 2]
+        return np.asarray(self.time[self.starts[:-1] + self.weight // 2])
 
     @cached_property
     def sent(self) -> Ints:

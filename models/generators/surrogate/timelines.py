@@ -170,7 +170,7 @@ def _draw_births(design: Design, life: Ints, rng: np.random.Generator) -> Ints:
             members = np.flatnonzero((cohort == k) & (length == row))
             cell[members] = rng.choice(table.shape[1], len(members), p=table[row] / table[row].sum())
     time = activity.time_at(shares[cell] + np.diff(shares)[cell] * rng.random(len(cell)))
-    return np.minimum(time, stop - 1 - life).clip(begin).astype(np.int64)
+    return np.asarray(np.minimum(time, stop - 1 - life).clip(begin), np.int64)
 
 
 def _follow_activity(design: Design, time: Ints, opens: Bools, rng: np.random.Generator) -> Ints:

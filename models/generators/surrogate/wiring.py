@@ -117,7 +117,9 @@ def _cells(sums: list[NodeSum], terms: list[Terms], node: Ints, size: Doubles) -
     statistic = np.concatenate([start + each.era for each, start in zip(sums, first, strict=False)])
     starts = offsets(np.bincount(end, minlength=len(node)))
     knee = np.repeat([float(each.knee) for each in sums], counts)
-    return Cells(starts, cell[order], value[order], held, shape, statistic, knee, size)
+    return Cells(
+        starts, cell[order], value[order], np.asarray(held, np.float64), shape, statistic, knee, size
+    )
 
 
 def _layers(closures: list[Closure], layers: list[Ints], node: Index, ties: int) -> Layers:
