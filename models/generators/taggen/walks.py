@@ -112,7 +112,8 @@ def candidates(graph: Graph, before: Ints, after: Ints, count: int, rng: np.rand
         filled = 0
         for _ in range(DRAWS):
             _near(graph, after[gap], drawn, hops, rng)
-            for visit in drawn:
+            for draw in range(count):
+                visit = int(drawn[draw])
                 fits = joins(graph, visit, after[gap]) & (not is_real(graph, visit, after[gap]))
                 if fits and filled < count and (before[gap] == NONE or joins(graph, before[gap], visit)):
                     found[gap, filled] = visit
