@@ -17,6 +17,8 @@ from tempoloom.models.generators.weave.summary.ties import epoch_times
 from tempoloom.models.generators.weave.wiring.shards import Earlier
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, run_numbers
 
+_HUBS = 8
+"""The busiest nodes keep their parts. They have no peers, so passing these round would even them out."""
 _LOYALTY = 1.5
 """How much a node's chance to stay grows with the epochs in which it acts. At 0, hubs would leave too."""
 
@@ -76,7 +78,9 @@ def next_cast(
     before = np.arange(len(cast.identity))
     traits = np.log(np.column_stack([degree, events, active]))
     strata = _strata(summary) * (class_of.max() + 1) + class_of
-    before[playing] = playing[pass_round(traits, np.unique(strata[playing], return_inverse=True)[1], rng)]
+    lesser = np.argsort(events, kind="stable")[:-_HUBS]
+    passing, stratum = playing[lesser], np.unique(strata[playing], return_inverse=True)[1]
+    before[passing] = passing[pass_round(traits[lesser], stratum[lesser], rng)]
 
     score = _LOYALTY * np.log(active) + rng.logistic(size=len(playing))
     leaving = playing[np.argsort(score)[: round((1 - turnover.nodes) * len(playing))]]
