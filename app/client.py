@@ -14,6 +14,7 @@ from tempoloom.app.api.schemas import Dataset, Generator, Job, Network, Page
 from tempoloom.app.connection import Connection
 from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork
 from tempoloom.app.terminal import showing_progress, warn_of, warn_of_columns
+from tempoloom.models.errors import BadOption
 from tempoloom.models.files.export import ExportableLog as EdgeLog
 from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.read import Source
@@ -144,6 +145,11 @@ class Client:
     def _run(self, path: str, fields: dict[str, Any], *, fits: bool = False) -> Job:
         """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
         log = next((fields[name] for name in ("file", "real") if name in fields), None)
+        if isinstance(log, EdgeLog) and fields.get("epsilon") is not None:
+            raise BadOption(
+                "A private fit on a service needs the file or the frame, to read each value by itself.",
+                field="epsilon",
+            )
         job = Job.model_validate_json(self._submit(path, fields))
         fits = fits and fields.get("epsilon") is None  # a private fit treats columns in a way of its own
         try:

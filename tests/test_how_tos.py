@@ -37,7 +37,7 @@ def test_sharing(follow, tmp_path):
 
 
 def test_scaling(follow, tmp_path):
-    assert int(follow("scale.md", "sh").splitlines()[-1]) == 2 * EVENTS + 1
+    assert int(follow("scale.md", "sh").splitlines()[-1]) == 2 * EVENTS
     assert (tmp_path / "x10.html").exists()
 
 

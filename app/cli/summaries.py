@@ -54,5 +54,6 @@ def generator(options: FitOptions, with_ids: bool) -> str:
         return "It is differentially private, and may be handed over, as may any number of its networks."
     if METHODS[options.method].holds_log:
         return f"A {options.method} generator contains the log itself. Guard it as you do the log."
-    ids = "and its id" if with_ids else "but no id"
-    return f"It holds no real pair or event. It does hold each node's activity over time, {ids}."
+    if with_ids:
+        return "It holds no real pair or event, but it has the real ids. Guard it as you do the log."
+    return "It holds no real pair, event or id, and reveals about as much as its networks do."

@@ -22,7 +22,7 @@ from tempoloom.models.options.generating import FitOptions
 
 SLOPE = 3
 """The bound on degrees, over the number of nodes above it. More cuts fewer ties, and needs more noise."""
-_FARTHEST_DATE = 9_200_000_000
+_FARTHEST_DATE = 4_550_000_000
 """In seconds from 1970."""
 _BOUND_SHARE, _BOUND_RISK = 0.06, 0.5
 """Of ρ and of the risk, for the bound on degrees. More makes the bound tighter, and all else noisier."""

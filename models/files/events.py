@@ -55,9 +55,16 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     return ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates), skips
 
 
+def _evidence(table: Table, column: str, recipe: Recipe) -> pl.Series:
+    """Values to judge a column by. One more row could change a sample, so `by_row` takes them all."""
+    return (
+        examples(table.cells[column], table.cells.height) if recipe.by_row else examples(table.sample[column])
+    )
+
+
 def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
     """A tie that is there in several intervals, as in <[2000, 2002]; [2005, 2007]>, has an event for each."""
-    if recipe.edition > 1 and examples(table.sample[time]).str.contains(r"^<?[\[(].*,.*[\])]>?$").any():
+    if recipe.edition > 1 and _evidence(table, time, recipe).str.contains(r"^<?[\[(].*,.*[\])]>?$").any():
         text = trimmed(table.cells[time]).str.replace_all(r"([\])])\s*;\s*([\[(])", "${1}\0${2}")
         limits.check_shape(len(text) + int(text.str.count_matches("\0").sum()), table.cells.width)
         table.explode(text.str.split("\0"))
@@ -92,7 +99,7 @@ def _time_text(table: Table, roles: Roles, recipe: Recipe) -> pl.Series:
     plain = recipe.edition == 1 or "%" in (recipe.time_format or "")  # a pattern spells the whole cell
     return (
         text
-        if plain or examples(table.sample[roles.time]).str.contains("^[0-9.]+$").all()
+        if plain or _evidence(table, roles.time, recipe).str.contains("^[0-9.]+$").all()
         else times.bare(text)
     )
 

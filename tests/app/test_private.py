@@ -33,6 +33,9 @@ def test_a_private_generator_and_its_networks_come_with_their_statement(service,
     with pytest.raises(tempoloom.TempoloomError, match="real id would show"):
         generator.sample(keep_ids=True)
 
+    with pytest.raises(tempoloom.TempoloomError, match="needs the file or the frame"):
+        client.fit(tempoloom.read(log), epsilon=8)
+
     command = ["fit", log, "-o", saved, "--epsilon", "9", "--statement", tmp_path / "s.json"]
     subprocess.run([sys.executable, "-m", "tempoloom", *command, "--server", service.url], check=True)
     assert json.loads((tmp_path / "s.json").read_text())["epsilon"] == 9

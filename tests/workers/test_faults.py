@@ -16,7 +16,8 @@ from tests.servers import until
 from tests.service import Service, alive, child_of, small_log
 
 SHORT = {"file": small_log(), "seed": 1, "report": False}
-LONG = {"file": small_log(4000), "scale": 1000, "report": False}
+LONG = {"file": small_log(4000), "scale": 490, "report": False}
+"""As large as a network gets before it is sampled in parts."""
 
 postgres_only = pytest.mark.parametrize("rig", ["postgres"], indirect=True)
 sqlite_only = pytest.mark.parametrize("rig", ["sqlite"], indirect=True)
@@ -40,7 +41,7 @@ class Rig(Service):
         return job, child
 
     def sampling_job(self, **fields):
-        """A job that has stored its generator, with minutes of work ahead."""
+        """A job that has stored its generator, with much work ahead."""
         job = self.create("/v1/generate", **LONG | fields)
         until(lambda: self.get(job["links"]["generator"])["state"] == "succeeded", "the fit")
         return job, child_of(self.worker)

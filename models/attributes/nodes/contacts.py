@@ -58,7 +58,7 @@ class ContactMatrix(Frozen):
         ties = np.maximum(ties, ties.T).ravel()
         cells = (
             (*divmod(each, size), _coarse(events[each]), _coarse(ties[each]))
-            for each in np.flatnonzero(anonymous)
+            for each in np.flatnonzero(anonymous).tolist()
         )
         return cls(directed=directed, size=size, cells=tuple(cells))
 

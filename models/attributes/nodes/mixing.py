@@ -125,7 +125,7 @@ def _beyond_chance(feature: Feature, log: EdgeLog) -> Doubles:
 
 
 def _equality(feature: Feature) -> Doubles:
-    return np.diag(np.arange(feature.classes.size) > 0) * 1.0
+    return np.diag(np.arange(feature.classes.size) > 0).astype(np.float64)
 
 
 def _class_shares(feature: Feature, log: EdgeLog) -> Floats:

@@ -103,7 +103,7 @@ def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
         units = {unit * 10**clock.decimals: name for name, unit in EPOCHS.items()}
         guess: str | None = units.get(clock.ticks_per_second or 0, "number")
     else:
-        dates = parse_dates(numbers.without_float_point(text), given)
+        dates = parse_dates(numbers.without_float_point(text, recipe.by_row), given)
         (ticks, clock), guess = _as_ticks(dates), dates.order
     if given is None:
         table.guess(time_format=guess)

@@ -24,6 +24,7 @@ CASES = {
     "a spelling": ("source,target,time,x", "a{k},b{k},{k},true", "p,q,5,FALSE"),
     "a source that is a target": ("source,target,time,x", "a{k},b{k},{k},7", "b0,a1,5,7"),
     "a code": ("source,target,time,x", "a{k},b{k},{k},{k}", "p,q,5,007"),
+    "an apostrophe": ("source,target,time,x", "a{k},b{k},{k},Men’s", "p,q,5,Men's"),
     "a word": ("source,target,time,x", "a{k},b{k},{k},yes", "p,q,5,maybe"),
     "a decimal comma": ("source,target,time,x", 'a{k},b{k},{k},"1,250"', 'p,q,5,"0,5"'),
     "a huge time": ("source,target,time", "a{k},b{k},1700000{k:03}.123", "p,q,999999999999999999"),

@@ -42,6 +42,8 @@ def test_a_report_of_the_released_version_opens_whole_and_is_never_called_safe(n
     with closing(sqlite3.connect(released.restore(tmp_path))) as database:
         stored = database.execute(query, [name]).fetchone()[0]
     report = Report.model_validate_json(stored)
-    assert report.model_dump(mode="json", exclude_unset=True, exclude={"sharing"}) == json.loads(stored)
+    assert report.model_dump(
+        mode="json", exclude_unset=True, exclude={"sharing", "owner_only"}
+    ) == json.loads(stored)
     assert report.sharing.advice != "share"
     assert report.copying.figures["ties_matched"].title in report.html()
