@@ -26,8 +26,8 @@ from tempoloom.models.generators.weave.summary.ties import (
     traits,
     usual_life,
 )
-from tempoloom.models.generators.weave.wiring.wire import measure
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints, Singles, run_numbers
+from tempoloom.models.generators.weave.wiring.wire import measure, retarget
+from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Singles, run_numbers
 from tempoloom.models.graph.events import Events, node_gaps, time_scales
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.parallel import in_parallel
@@ -64,54 +64,73 @@ def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Su
     recurs = np.bincount(real.arcs >> 1).max() >= 4
     epochs = clock.cut_epochs(time, lifetimes, 5 * short if recurs else 0)
 
-    progress.report("recombining ties and nodes", 0.2)
+    progress.report("recombining ties and nodes, and measuring the log", 0.3)
     order, epoch = noise.shifted((real.arcs >> 1).astype(np.int64), epochs, rng), np.empty(len(log), np.int64)
     epoch[order] = run_numbers(epochs)
     real, when = renumber(real, epoch, rng), epoch_times(epochs, life)
-    stratum = np.where(real.side == Side.LOOP, 0, 1 + real.component)[::2]
-    plans = real._replace(arcs=histories.recombine_ties(real.arcs[order], epochs, stratum, when, rng))
-    described = traits(plans, epochs, when, directed)
-    weight = np.bincount(real.arcs >> 1)
-    plans = plans._replace(node=histories.recombine_nodes(plans, weight, epochs, described, when, rng))
-
-    progress.report("grouping ends", 0.4)
-    group, community = nodes.form_groups(plans, described), nodes.find_communities(real, rng)
-    rank, thresholds = nodes.rank_nodes(plans, real, rng)
-    summary = Summary(
+    # The real log is measured as a summary of itself, with no groups or ranks.
+    itself = Summary(
         directed=np.array(directed),
         once=np.array(once),
         time=time,
         epochs=epochs,
         lifetimes=np.array(lifetimes),
         blocks=clock.cut_blocks(epochs),
-        arcs=plans.arcs,
-        shards=group_components(plans),
-        side=plans.side,
-        group=group,
-        members=nodes.list_members(plans, group),
-        community=nodes.shuffle_communities(plans, described, community, rng),
-        rank=rank,
-        thresholds=thresholds,
+        arcs=real.arcs,
+        shards=group_components(real),
+        side=real.side,
+        group=np.zeros_like(real.node),
+        members=real.node,
+        community=nodes.find_communities(real, rng),
+        rank=np.zeros(real.node.max() + 1, np.int32),
+        thresholds=np.zeros(0, np.int64),
         short=np.array(short),
         mean_gap=np.array(mean_log_gap(gaps, short)),
         step=np.array(grid.step),
         day=np.array(day),
         period=np.array(find_period(real.arcs >> 1, real_time, grid.step)),
     )
-
-    progress.report("measuring the log and training the choice model", 0.5)
     hours = np.angle(leanings(events.source, events.target, hands(real_time, day)))
-    block = partial(_real_block, summary, real, real_time, hours)
-    training, *measuring = rng.spawn(len(summary.blocks))
-    graph = summary._replace(arcs=real.arcs, community=community)
-    tasks: list[Callable[[], Any]] = [partial(measure, graph, real.node, plans.node)]
-    tasks += [partial(_train, summary, block, training)]
-    tasks += [partial(_measure, summary, block, k, spans, own) for k, own in enumerate(measuring)]
-    structure, (lags, weights), *measured = in_parallel(tasks)
+    block = partial(_real_block, itself, real, real_time, hours)
+    recombining, training, *measuring = rng.spawn(1 + len(itself.blocks))
+    tasks: list[Callable[[], Any]] = [
+        partial(_recombine, itself, real, order, when, recombining),
+        partial(_train, itself, block, training),
+        partial(measure, itself, real.node),
+        *(partial(_measure, itself, block, k, spans, own) for k, own in enumerate(measuring)),
+    ]
+    (summary, node), (lags, weights), structure, *measured = in_parallel(tasks)
     block_spans, timing = map(np.array, zip(*measured, strict=True))
-    return summary._replace(
+    retarget(structure, summary, real.node, node)
+    recombined: Summary = summary._replace(
         structure=structure, spans=block_spans, timing=timing, lags=lags, choice_model=weights
     )
+    return recombined
+
+
+def _recombine(
+    itself: Summary, real: Plans, order: Ints, when: Doubles, rng: np.random.Generator
+) -> tuple[Summary, Index]:
+    """The summary with no real tie or node left in it, and the new node of each end.
+
+    `order` has the real events, epoch by epoch, and `when` each epoch's time.
+    """
+    epochs, stratum = itself.epochs, np.where(real.side == Side.LOOP, 0, 1 + real.component)[::2]
+    plans = real._replace(arcs=histories.recombine_ties(real.arcs[order], epochs, stratum, when, rng))
+    described = traits(plans, epochs, when, bool(itself.directed))
+    weight = np.bincount(real.arcs >> 1)
+    plans = plans._replace(node=histories.recombine_nodes(plans, weight, epochs, described, when, rng))
+    group = nodes.form_groups(plans, described)
+    rank, thresholds = nodes.rank_nodes(plans, real, rng)
+    summary = itself._replace(
+        arcs=plans.arcs,
+        group=group,
+        members=nodes.list_members(plans, group),
+        community=nodes.shuffle_communities(plans, described, itself.community, rng),
+        rank=rank,
+        thresholds=thresholds,
+    )
+    return summary, plans.node
 
 
 def _without(events: Events, hidden: Bools) -> Events:

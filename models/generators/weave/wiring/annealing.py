@@ -25,9 +25,9 @@ _MODULARITY_ROUNDS, _STEERING, _MOST_STEERING = (6, 10, 14), 0.8, 0.06
 # Each of these trades time for closeness. Work is counted as in metropolis.py.
 _WORK, _WORK_PER_EVENT, _MOST_WORK_PER_TIE = 1.5e8, 800, 100_000
 """What a network gets however few its ties: the larger of the first two, up to the third."""
-_PROPOSALS_PER_TIE, _WORK_PER_TIE = 9, 2500
+_PROPOSALS_PER_TIE, _WORK_PER_TIE = 9, 900
 """Beyond that, the deep rounds go on until they reach either of these."""
-_SHALLOW_PROPOSALS_PER_TIE = 10
+_SHALLOW_PROPOSALS_PER_TIE = 20
 _FULL_TIES, _LEAST_TAPER = 200_000, 0.25
 """Beyond so many ties the work per tie falls, down to this share."""
 

@@ -77,6 +77,7 @@ _NODE = np.dtype(
     align=True,
 )
 _MASS = np.dtype([("sent", "f4"), ("received", "f4"), ("squares", "f4")])
+_CORNER = np.dtype([("snapshots", "i8"), ("share", "f4"), ("near", "i4"), ("second", "i4"), ("last", "i4")])
 LONE_DEGREE = 64
 """A larger node never counts as half of a lone pair, which keeps a swap at a hub cheap."""
 _TABLED_NODES = 2_000_000
@@ -103,6 +104,8 @@ class Tables(NamedTuple):
     """The ties of the cycle before."""
     earlier_events: Ints
     """Per tie of that graph."""
+    corners: Records
+    """Working memory: per triangle of one tie, its other two plans and the `share` of its third node."""
     contacts: Contacts = Contacts()
 
 
@@ -137,7 +140,10 @@ def new_tables(shard: Shard, graph: Graph) -> Tables:
     mass = np.zeros((len(degree), PHASES * tabled), _MASS)
     logs = np.log(np.maximum(np.arange(degree.max() + 2), 1))
     earlier = new_graph(shard.earlier.pairs.ravel().astype(np.int32), nodes=len(degree))
-    return Tables(plans, counts, nodes, degrees, mass, shard.thresholds, logs, earlier, shard.earlier.events)
+    corners = np.zeros(degree.max() + 1, _CORNER)
+    return Tables(
+        plans, counts, nodes, degrees, mass, shard.thresholds, logs, earlier, shard.earlier.events, corners
+    )
 
 
 def count(graph: Graph, tables: Tables) -> Doubles:
@@ -174,7 +180,7 @@ def count_triangles(graph: Graph, tables: Tables) -> Doubles:
     work = np.minimum(degree[graph.node[::2]], degree[graph.node[1::2]]).sum()
     totals = np.zeros(STATISTICS)
     # On a large dense graph, they are estimated from some of the ties.
-    _count_triangles(graph, tables, 1 + work // (100 * len(tables.plans) + 50_000_000), totals)
+    _count_triangles(graph, tables, 1 + work // (20 * len(tables.plans) + 50_000_000), totals)
     return totals[TRIANGLES:]
 
 
@@ -294,24 +300,39 @@ def add_lone(snapshots: int, sign: float, change: Doubles) -> None:
 
 
 @step
+def _list_triangles(graph: Graph, tables: Tables, plan: int, a: int, b: int, x: int, y: int) -> int:
+    """Fill `corners` with the triangles on a and b whose third node is not x or y. Return their number.
+
+    Each pass is short and has few branches, so that its reads from memory overlap.
+    """
+    corners, likely, found = tables.corners, 0, 0
+    for near in range(unsigned(graph.seats[a]), unsigned(graph.seats[a + 1])):
+        corners[unsigned(likely)].near = near
+        likely += may_be_tied(graph, b, signed(graph.neighbour[near]))
+    for k in range(likely):
+        near, corner = unsigned(corners[k].near), corners[unsigned(found)]
+        third = signed(graph.neighbour[near])
+        far = find(graph, b, third)
+        corner.share = tables.nodes[unsigned(third)].share
+        corner.second, corner.last = graph.end[near] >> 1, graph.end[far] >> 1
+        found += (far >= 0) & (third != x) & (third != y)
+    for corner in corners[:found]:
+        second, last = tables.plans[unsigned(corner.second)], tables.plans[unsigned(corner.last)]
+        corner.snapshots = tables.plans[plan].snapshots & second.snapshots & last.snapshots
+    return found
+
+
+@step
 def add_triangles(
     graph: Graph, tables: Tables, plan: int, a: int, b: int, x: int, y: int, sign: float, change: Doubles
 ) -> int:
     """Count the triangles of a plan between a and b whose third node is not x or y. Return the work."""
     if degree_of(graph, a) > degree_of(graph, b):
         a, b = b, a
-    found, shares = 0, 0.0
-    for near in range(unsigned(graph.seats[a]), unsigned(graph.seats[a + 1])):
-        third = signed(graph.neighbour[near])
-        far = find(graph, b, third) if may_be_tied(graph, b, third) else -1
-        if far < 0 or third == x or third == y:  # noqa: SIM109 (a tuple is slower)
-            continue
-        found += 1
-        shares += tables.nodes[third].share
-        second, last = signed(graph.end[near] >> 1), signed(graph.end[far] >> 1)
-        snapshots = (
-            tables.plans[plan].snapshots & tables.plans[second].snapshots & tables.plans[last].snapshots
-        )
+    found, shares = _list_triangles(graph, tables, plan, a, b, x, y), 0.0
+    for corner in tables.corners[:found]:
+        second, last, snapshots = signed(corner.second), signed(corner.last), corner.snapshots
+        shares += corner.share
         if snapshots:
             change[CLOSED_TRIANGLES + lowest_bit(snapshots >> WINDOWS)] += sign
         p, q, r = tables.plans[plan].born, tables.plans[second].born, tables.plans[last].born

@@ -25,21 +25,27 @@ _RANK_CORRELATION = 0.9
 """How well nodes are made to keep their rank of activity. More would say more about their ties."""
 
 
-def measure(summary: Summary, real: Index, recombined: Index) -> Doubles:
-    """[shard, statistic]: the targets of wiring, from the real node of each end.
-
-    What the degrees decide is scaled to those of the recombined nodes, or it would tell the real ones.
-    """
+def measure(summary: Summary, node: Index) -> Doubles:
+    """[shard, statistic]: the statistics of a wiring, which is a node per end."""
     targets = np.zeros((len(summary.shards) - 1, stat.STATISTICS))
-    for target, shard, ends in zip(targets, cut_shards(summary, real), pairwise(summary.shards), strict=True):
+    for target, shard in zip(targets, cut_shards(summary, node), strict=True):
         graph = new_graph(shard.node)
         tables = new_tables(shard, graph)
         target[:] = stat.count(graph, tables)
         target[stat.TRIANGLES :] = stat.count_triangles(graph, tables) if summary.closed else 0
         target[stat.COMPONENT_COUNTS], target[stat.MODULARITY] = components(graph, tables), modularity(graph)
-        target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(shard.rank) * shard.rank.var()
-        stat.rescale(target, np.diff(graph.seats), np.unique(recombined[slice(*ends)], return_counts=True)[1])
     return targets
+
+
+def retarget(targets: Doubles, summary: Summary, real: Index, recombined: Index) -> None:
+    """Turn the statistics of the real wiring into targets for the recombined nodes.
+
+    What the degrees decide is scaled to the new degrees, or it would tell the real ones.
+    """
+    for target, (start, stop) in zip(targets, pairwise(summary.shards), strict=True):
+        nodes, degree = np.unique(real[start:stop], return_counts=True)
+        target[stat.MISRANKING] = 2 * (1 - _RANK_CORRELATION) * len(nodes) * summary.rank[nodes].var()
+        stat.rescale(target, degree, np.unique(recombined[start:stop], return_counts=True)[1])
 
 
 def closure(summary: Summary, node: Index) -> Doubles:
