@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from tempoloom.models import progress
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
@@ -114,13 +115,15 @@ class Model:
 def score(trial: Trial) -> Outcome:
     progress.report("training", 0)
     problem = Problem(trial)
-    model, threshold = Model(problem), 0.0
-    progress.report("testing", 0.8)
-    if trial.task == "edge" and problem.classes == 2:
-        validation = problem.test_set(VALIDATION)
-        threshold = best_threshold(model.logits(validation.features), validation.truth)
-    features, truth, units = problem.test_set(TEST)
-    logits = model.logits(features)
+    # OpenMP's threads spin while they wait for each other, which beside other work can take minutes.
+    with threadpool_limits(1, "openmp"):
+        model, threshold = Model(problem), 0.0
+        progress.report("testing", 0.8)
+        if trial.task == "edge" and problem.classes == 2:
+            validation = problem.test_set(VALIDATION)
+            threshold = best_threshold(model.logits(validation.features), validation.truth)
+        features, truth, units = problem.test_set(TEST)
+        logits = model.logits(features)
 
     def leading(kept: Bools) -> float:
         if trial.task == "edge":
