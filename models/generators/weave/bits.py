@@ -23,3 +23,10 @@ def count_bits(bits: int) -> int:
 @step
 def lowest_bit(bits: int) -> int:
     return count_bits(~bits & (bits - 1))
+
+
+@step
+def highest_bit(bits: int) -> int:
+    for power in range(6):
+        bits |= bits >> (1 << power)
+    return count_bits(bits) - 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import hot, signed, step, unsigned
-from tempoloom.models.generators.weave.bits import count_bits, lowest_bit, quick_log2
+from tempoloom.models.generators.weave.bits import count_bits, highest_bit, lowest_bit, quick_log2
 from tempoloom.models.generators.weave.clock import PHASES, WINDOWS
 from tempoloom.models.generators.weave.wiring.contacts import Contacts
 from tempoloom.models.generators.weave.wiring.graph import Graph, degree_of, find, may_be_tied, new_graph
@@ -19,7 +19,7 @@ SNAPSHOTS = 2 * WINDOWS
 _WINDOW_BITS = (1 << WINDOWS) - 1
 _POOLED = PHASES // WINDOWS
 """Masses are summed over so many phases."""
-_DISPARITIES, _DELAYS = 8, 7
+_DISPARITIES, _DELAYS, _LIFE_STEP = 8, 7, 4
 _FEWEST_PARTNERS = 4
 """Of a node whose disparity counts."""
 
@@ -41,7 +41,8 @@ SENT_MASS = SENDING + 1  # Σ s_j · s_k over two ties of a node, with s events 
 RECEIVED_MASS = SENT_MASS + 1
 STRENGTH_SQUARES = RECEIVED_MASS + 1  # Σ (a node's events)²
 DISPARITY = STRENGTH_SQUARES + 1  # nodes, by the half octave of degree · Σ w_j² / (Σ w_j)² over their ties
-RETURNING_TIES = DISPARITY + _DISPARITIES  # pairs that the cycle before had too
+LIFETIMES = DISPARITY + _DISPARITIES  # nodes whose first and last phase lie more than each step apart
+RETURNING_TIES = LIFETIMES + PHASES // _LIFE_STEP  # pairs that the cycle before had too
 RETURNING_EVENTS = RETURNING_TIES + 1  # Σ min(a pair's events, those in the cycle before)
 REPEAT_DEGREES = RETURNING_EVENTS + 1  # Σ log2(a tie's events) · the sum of its nodes' degrees
 REPEAT_PRODUCTS = REPEAT_DEGREES + 1  # or their product
@@ -68,6 +69,7 @@ _PLAN = np.dtype(
 _NODE = np.dtype(
     [
         ("lone", "i8"),
+        ("phases", "i8"),
         ("squares", "f8"),
         ("community", "i4"),
         ("share", "f4"),
@@ -93,7 +95,10 @@ class Tables(NamedTuple):
     counts: Singles
     """[active phase of a plan, end]: events sent. Without directions, each end sends half."""
     nodes: Records
-    """`lone`: the snapshots where its degree is 1. `share`: what one triangle adds to its clustering."""
+    """`lone`: the snapshots where its degree is 1. `phases`: those in which it has an event.
+
+    `share`: what one triangle adds to its clustering.
+    """
     load: Index
     """[node, snapshot]: degree."""
     mass: Records
@@ -245,6 +250,8 @@ def load(graph: Graph, tables: Tables, node: int, snapshot: int, ties: int) -> N
 def exchange_mass(tables: Tables, node: int, old: int, new: int, keep: bool, change: Doubles) -> None:
     """A node gives up one end for another, phase by phase. With `keep`, its table is updated."""
     phases = tables.plans[new >> 1].phases | tables.plans[old >> 1].phases * (old >= 0)
+    was = tables.nodes[node].phases
+    busy = was & ~phases
     while phases:
         phase = lowest_bit(phases)
         phases &= phases - 1
@@ -256,12 +263,23 @@ def exchange_mass(tables: Tables, node: int, old: int, new: int, keep: bool, cha
         others, squares = sent + received - after, mass.squares - before * (before - 1)
         gain = (after - before) * (squares + (after + before - 1) * others)
         change[STAR_MASS + phase // _POOLED] += gain
-        change[BUSY] += int(sent + received > 0) - int(mass.sent + mass.received > 0)
+        busy |= int(sent + received > 0) << phase
         change[SENDING] += int(sent > 0) - int(mass.sent > 0)
         change[SENT_MASS] += (new_sent - old_sent) * (sent - new_sent)
         change[RECEIVED_MASS] += (new_received - old_received) * (received - new_received)
         if keep:
             mass.sent, mass.received, mass.squares = sent, received, squares + after * (after - 1)
+    change[BUSY] += count_bits(busy) - count_bits(was)
+    lived, lives = _lifetime(was), _lifetime(busy)
+    for life in range(min(lived, lives), max(lived, lives)):
+        change[LIFETIMES + life // _LIFE_STEP] += (2 * (lives > lived) - 1) / _LIFE_STEP
+    if keep:
+        tables.nodes[node].phases = busy
+
+
+@step
+def _lifetime(phases: int) -> int:
+    return highest_bit(phases) - lowest_bit(phases) if phases else 0
 
 
 @step

@@ -45,6 +45,11 @@ def test_the_statistics_match_networkx(hasty):
         whole.degree[a] * whole.degree[b] for a, b in whole.edges
     )
     assert totals[statistics.EVENTS_INSIDE] == np.sum(np.equal(*summary.community[events.T]))
+    phases = [set(summary.part(statistics.PHASES)[(events == each).any(axis=1)]) for each in whole]
+    assert totals[statistics.BUSY] == sum(map(len, phases))
+    lives = np.array([max(own) - min(own) for own in phases])
+    outliving = [np.clip((lives - age) / 4, 0, 1).sum() for age in range(0, statistics.PHASES, 4)]
+    assert totals[statistics.LIFETIMES : statistics.RETURNING_TIES] == pytest.approx(outliving)
     for k in range(statistics.WINDOWS):
         window, so_far = (nx.Graph(events[rows].tolist()) for rows in (part == k, part <= k))
         for snapshot, graph in ((k, window), (statistics.WINDOWS + k, so_far)):
