@@ -1,6 +1,9 @@
 """Wiring: give each timeline two nodes, so that the graph gives the measured answers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from tempoloom.models.generators.surrogate.swaps import Account, Cells, Layers, 
 from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, untangle
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets
 from tempoloom.models.graph.random import new_random_state
+from tempoloom.models.parallel import in_parallel
 
 _FORCES = np.geomspace(1, 30, 14)
 """Per round, what a usual swap costs when a statistic is off by its tolerance."""
@@ -32,21 +36,18 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
     closures = list(design.closures.values())
     layers = [each.layer(ties) for each in closures]
     answers = [design.tables[name] for name in (*sums, "assortativity", "strangers", *design.closures)]
-    mixing = structure.assortativity(design.degree_scale)
-
-    def measure(node: Ints) -> Doubles:
-        return np.hstack(
-            [
-                *(each.total(node, own) for each, own in zip(sums.values(), terms, strict=True)),
-                mixing.of(replace(ties, node=node)),
-                structure.count_strangers(node, ties.first),
-                *(each.total(node, own) for each, own in zip(closures, layers, strict=True)),
-            ]
-        )
 
     graph, order = _start(design, ties, rng)
     node, random = graph.node.astype(np.int64), new_random_state(rng)
-    sigma, start = np.array([each.sigma for each in answers for _ in each.values]), measure(node)
+    start = np.hstack(
+        [
+            _totals(list(sums.values()), terms, node),
+            structure.assortativity(design.degree_scale).of(replace(ties, node=node)),
+            structure.count_strangers(node, ties.first),
+            _totals(closures, layers, node),
+        ]
+    )
+    sigma = np.array([each.sigma for each in answers for _ in each.values])
     excess = np.hstack([each.values for each in answers]) - start
     target = start + believed(excess, sigma, 0.2 * np.abs(start) + 0.03 * len(ties))
     cells = _cells(list(sums.values()), terms, node, design.degree_scale.of(np.bincount(node)))
@@ -63,8 +64,16 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
         tolerance = np.maximum(sigma / 2, stride) + np.abs(account.residual) / 4
         account.weight[:] = force / (2 * stride * tolerance)
         run(proposals, accepting=True)
-        account.residual[:] = measure(graph.node.astype(np.int64)) - target  # triangles drift in a sweep
+        closed = _totals(closures, layers, graph.node.astype(np.int64))  # only these drift in a sweep
+        last = slice(len(target) - len(closed), None)
+        account.residual[last] = closed - target[last]
     return _settle(replace(ties, node=graph.node.astype(np.int64)), order.side, rng)
+
+
+def _totals(questions: Sequence[NodeSum | Closure], parts: Sequence[Any], node: Ints) -> Doubles:
+    """The questions' exact answers for a wiring, in one row. `parts` has each one's terms or layers."""
+    tasks = [partial(each.total, node, own) for each, own in zip(questions, parts, strict=True)]
+    return np.hstack([[], *in_parallel(tasks)])
 
 
 def _start(design: Design, ties: Ties, rng: np.random.Generator) -> tuple[Graph, Order]:
@@ -81,7 +90,7 @@ def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Gener
     """Give each node ends that begin around a time of its own, as closely as the overlaps say."""
     count, node = design.window_counts[len(design.window_counts) // 2], np.zeros(len(ties.node), np.int64)
     asked = {name: each for name, each in design.snapshots.items() if name.startswith(f"overlap {count} ")}
-    terms = [(each, each.terms(ties)) for each in asked.values()]
+    terms = [each.terms(ties) for each in asked.values()]
     target = sum(design.tables[name].table.sum() for name in asked)
     degree = np.concatenate(design.degrees)
     seat, side = np.arange(len(degree)).repeat(degree), order.side[order.ends]
@@ -90,7 +99,7 @@ def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Gener
     for _ in range(6):
         share = (low + high) / 2
         node[order.ends] = seat[np.argsort(share * centre + (1 - share) * scatter + 100 * side)]
-        reached = sum(each.total(node, own).sum() for each, own in terms)
+        reached = _totals(list(asked.values()), terms, node).sum()
         low, high = (share, high) if reached < target else (low, share)
     return node
 
@@ -126,11 +135,11 @@ def _layers(closures: list[Closure], layers: list[Ints], node: Index, ties: int)
     """Number all closures' layers in one row, and count each node's ties in them."""
     starts = offsets(np.array([each.max() + 1 for each in layers], np.int64))
     of_tie = np.full((ties, len(layers)), -1)
-    degree = np.zeros((node.max() + 1, starts[-1]))
     for k, layer in enumerate(layers):
         of_tie[:, k] = np.where(layer < 0, -1, layer + starts[k])
-        ends = np.flatnonzero(layer.repeat(2) >= 0)
-        np.add.at(degree, (node[ends], of_tie[ends >> 1, k]), 1)
+    of_end, shape = of_tie.repeat(2, axis=0), (node.max() + 1, starts[-1])
+    cells = (node[:, None] * starts[-1] + of_end)[of_end >= 0]
+    degree = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
     first = offsets(np.array([each.eras for each in closures], np.int64))
     statistic = np.zeros(starts[-1], np.int64)
     for k, each in enumerate(closures):
