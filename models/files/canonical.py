@@ -87,10 +87,19 @@ def event_order(events: Events, attributes: pl.DataFrame | None, leaders: Bools 
 
     The hash keeps low ids from always coming first. Seeds and fingerprints rest on this order.
     """
-    mixed = events.source.astype(np.uint64) << 32 | events.target.astype(np.uint64)
+    # Sorting by one key is several times faster, and settles most rows.
+    order, ticks = np.arange(len(events.time)), events.time
+    if (ticks[1:] < ticks[:-1]).any():
+        ticks = ticks[order := np.argsort(ticks)]
+    same = ticks[1:] == ticks[:-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    rows = order[tied]
+    source, target, time = (column[rows] for column in events)
+    mixed = source.astype(np.uint64) << 32 | target.astype(np.uint64)
     mixed = (mixed + splitmix.INCREMENT) * splitmix.MULTIPLIERS[0]
     mixed = (mixed ^ mixed >> 31) * splitmix.MULTIPLIERS[1]  # no two pairs have the same hash
-    keys = [events.time, mixed] if leaders is None else [events.time, mixed * ~leaders, *events[:2]]
-    columns = [*map(pl.Series, keys), *([] if attributes is None else attributes)]
+    keys = [time, mixed] if leaders is None else [time, mixed * ~leaders[rows], source, target]
+    columns = [*map(pl.Series, keys), *([] if attributes is None else attributes[rows])]
     frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
-    return frame.select(pl.arg_sort_by(frame.columns)).to_series().cast(pl.Int64).to_numpy()
+    order[tied] = rows[frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()]
+    return order
