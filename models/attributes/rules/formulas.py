@@ -98,14 +98,15 @@ class _Trial:
         labels, group = self._groups(by)
         tried = self.applies & (group >= 0) & ((self.actual != 0) | (not sparse))
         hits = self.hits & tried
+        member = (group[:, None] == np.arange(len(labels))).astype(np.float32)
 
         def count(flags: Bools) -> Doubles:
             """[formula, category]"""
-            return np.array([np.bincount(group[each], minlength=len(labels)) for each in flags], np.float64)
+            return np.asarray(flags.astype(np.float32) @ member, np.float64)
 
         right = count(hits)
         valid = right >= np.maximum(NEARLY_ALL * count(tried), 1)
-        if not valid.any():
+        if not (valid & (right >= FEWEST_ROWS)).any():
             return None
         evidence = count(hits & self.telling & ~self.clips)
         valid &= count(hits & self.telling) >= NEARLY_ALL * count(tried & self.telling)
