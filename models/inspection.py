@@ -15,6 +15,7 @@ from tempoloom.models.files.table import shorten
 from tempoloom.models.layout import Column, Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.schema import Entry
 
 PREVIEW_ROWS = 5
 
@@ -29,6 +30,9 @@ class Inspection(Frozen):
     first: str = Field(description="The time of the first event.")
     last: str = Field(description="The time of the last event.")
     self_loops: int
+    one_ended: int = Field(
+        default=0, description="Rows with one blank end. A network has them too, but they are not `events`."
+    )
     directed: bool
     bipartite: bool
     source: str
@@ -48,6 +52,7 @@ class Inspection(Frozen):
     nodes_matched: int | None = Field(default=None, description="Nodes that have a row in the node table.")
     nodes_without_events: int = Field(description="Rows of the node table that match no node of the log.")
     attributes: list[ColumnNote] = Field(description="What a generator does with each other column.")
+    entries: list[Entry] = Field(default=[], description="The schema: each column's role and owner, and why.")
     rules: list[str] = Field(default=[], description="The rules between columns that a network keeps.")
     skips: list[Skip]
     notes: list[str] = Field(
@@ -133,6 +138,7 @@ def understand(
         alternatives=table.alternatives,
         recipe=reading.recipe,
         attributes=screen.notes() + Screen(log, "nodes").notes(),
+        entries=list(log.schema.entries) if log.schema else [],
         rules=[rule.text for rule in find_rules(screen)],
         skips=reading.skips,
         notes=table.notes,

@@ -2,17 +2,19 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.schema import Schema
 
 if TYPE_CHECKING:
     from tempoloom.models.guarantee import Guarantee
@@ -35,6 +37,14 @@ class Provenance:
     """Where another than the log's own was asked for: its start, its stop and the log's length, in ticks."""
     guarantee: "Guarantee | None" = None
     """Of a differentially private network, which has no fingerprint, and no node with an origin."""
+
+
+class BlankEnd(IntEnum):
+    """Which end of a row is blank, as the payee of a cash withdrawal is."""
+
+    NEITHER = 0
+    SOURCE = 1
+    TARGET = 2
 
 
 class Dates(NamedTuple):
@@ -73,6 +83,10 @@ class EdgeLog:
     """A file that is set beside this log may need the same options."""
     dates: dict[str, Dates] = field(default_factory=dict)
     """The attribute columns whose text the reader found to be dates."""
+    schema: Schema | None = None
+    """What each column is. A log that was not read from a file has none until it is profiled."""
+    blank_end: NDArray[np.int8] | None = None
+    """Per event, a `BlankEnd`, or None if no row has one. Such a row is held as a loop on its other end."""
 
     def __post_init__(self) -> None:
         if not len(self.source) == len(self.target) == len(self.time):
@@ -141,4 +155,11 @@ class EdgeLog:
             target=self.target[chosen],
             time=self.time[chosen],
             attributes=attributes,
+            blank_end=None if self.blank_end is None else self.blank_end[chosen],
         )
+
+    def with_both_ends(self) -> Self:
+        """The events that join two nodes or are true self-loops."""
+        if self.blank_end is None:
+            return self
+        return replace(self.take(self.blank_end == BlankEnd.NEITHER), blank_end=None)
