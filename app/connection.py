@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import httpx
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from tempoloom.app.api.schemas import Job, Problem
 from tempoloom.models import progress
@@ -59,7 +60,11 @@ class Connection:
                 method,
                 path,
                 headers={"Idempotency-Key": uuid.uuid4().hex},
-                data={name: value for name, value in fields.items() if value is not None},
+                data={
+                    name: to_json(value).decode() if isinstance(value, Mapping) else value
+                    for name, value in fields.items()
+                    if value is not None
+                },
                 files={name: stack.enter_context(file.open("rb")) for name, file in files.items()},
             )
 

@@ -214,18 +214,28 @@ def _validated(model: type[Part], values: dict[str, Any]) -> Part:
 
 
 def _fields(data: FormData, model: type[Options]) -> dict[str, Any]:
-    lists = {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
+    shapes = {name: get_origin(field.annotation) for name, field in model.model_fields.items()}
     values: dict[str, Any] = {}
     for name, value in data.multi_items():
         if not (value.filename or value.size if isinstance(value, UploadFile) else value):
             continue  # a browser sends the inputs that were left empty too
-        if name in lists:
+        if shapes.get(name) is list:
             values.setdefault(name, []).append(value)
         elif name in values:
             raise BadOption(f"{name[:50]} is given twice.", field=name[:50])
+        elif shapes.get(name) is dict and isinstance(value, str):
+            values[name] = _object(name, value)
         else:
             values[name] = value
     return values
+
+
+def _object(name: str, text: str) -> Any:
+    """A form has no nesting, so a field that needs it holds JSON."""
+    try:
+        return pydantic_core.from_json(text)
+    except ValueError as error:
+        raise BadOption(f"{name} must be a JSON object: {error}.", field=name) from None
 
 
 async def _json(request: Request) -> dict[str, Any]:

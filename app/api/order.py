@@ -155,13 +155,16 @@ def _earlier(db: Session, owner: str, key: str | None, digest: str | None) -> Re
 def _digest(form: Form) -> str:
     """Of what the caller gave, which leaves out a seed that was drawn for them."""
     given = {name: getattr(form, name) for name in form.model_fields_set}
-    text = json.dumps([type(form).__name__, given], sort_keys=True, default=_file_digest)
+    text = json.dumps([type(form).__name__, given], sort_keys=True, default=_plain)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _file_digest(upload: UploadFile) -> str:
-    upload.file.seek(0)
-    return hashlib.file_digest(cast(BufferedReader, upload.file), "sha256").hexdigest()
+def _plain(value: UploadFile | Options) -> Any:
+    """What stands for a file or a group of options in JSON."""
+    if not isinstance(value, UploadFile):
+        return value.model_dump(mode="json")
+    value.file.seek(0)
+    return hashlib.file_digest(cast(BufferedReader, value.file), "sha256").hexdigest()
 
 
 def check_room(db: Session, owner: str) -> None:

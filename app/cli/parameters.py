@@ -63,7 +63,8 @@ def takes(*models: type[Options]) -> Callable[[Command], Command]:
         signature = inspect.signature(command)
         own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         fields = {name: field for model in models for name, field in model.model_fields.items()}
-        parameters = own + [_parameter(name, field) for name, field in fields.items()]
+        flat = {name: field for name, field in fields.items() if get_origin(field.annotation) is not dict}
+        parameters = own + [_parameter(name, field) for name, field in flat.items()]
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
