@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,8 @@ from tempoloom.models.schema import Schema
 
 if TYPE_CHECKING:
     from tempoloom.models.guarantee import Guarantee
+
+End = Literal["source", "target"]
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class EdgeLog:
     """What each column is. A log that was not read from a file has none until it is profiled."""
     blank_end: NDArray[np.int8] | None = None
     """Per event, a `BlankEnd`, or None if no row has one. Such a row is held as a loop on its other end."""
+    form: tuple[str, ...] = ()
+    """Of a log that was read for a private fit: all that decided how each record was read, in words."""
 
     def __post_init__(self) -> None:
         if not len(self.source) == len(self.target) == len(self.time):
@@ -157,6 +161,16 @@ class EdgeLog:
             attributes=attributes,
             blank_end=None if self.blank_end is None else self.blank_end[chosen],
         )
+
+    def has(self, end: End) -> Bools:
+        """Per event, whether this end is filled."""
+        if self.blank_end is None:
+            return np.ones(len(self), np.bool_)
+        return np.asarray(self.blank_end != BlankEnd[end.upper()])
+
+    def nodes_at(self, end: End) -> Bools:
+        """Per node, whether it is ever at this end."""
+        return np.bincount(getattr(self, end)[self.has(end)], minlength=self.node_count) > 0
 
     def with_both_ends(self) -> Self:
         """The events that join two nodes or are true self-loops."""

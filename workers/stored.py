@@ -92,6 +92,7 @@ def about(fitted: Generator) -> Document:
     return {
         "events": described.events,
         "holds_log": described.holds_log,
+        "columns": [column.name for column in (*described.layout.columns, *described.layout.node_columns)],
         "has_ids": described.ids is not None,
         "facts": Facts(outline=described.outline).model_dump(mode="json"),
         "guarantee": fitted.guarantee and fitted.guarantee.model_dump(),

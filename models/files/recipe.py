@@ -25,9 +25,10 @@ class RowOptions(ReadOptions):
 class Recipe(ReadOptions):
     """Every guess that was made about a file. With it, any later version reads that file the same way."""
 
-    edition: int = 2
+    edition: int = 3
     """Of the rules that turn cells into values. Edition 1 rounds a workbook's numbers to nine decimals, keeps
-    nested objects whole, and knows no intervals, zone comments, labelled lines of names or look-alikes."""
+    nested objects whole, and knows no intervals, zone comments, labelled lines of names or look-alikes.
+    Edition 2 skips rows with a blank end, and takes a placeholder such as "-" for an id."""
     fields: int = 3
     """How many a row needs to be of any use: three for events, two for nodes or friends."""
     format: str | None = None

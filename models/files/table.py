@@ -38,6 +38,8 @@ class Table:
     """The rows that come before any other of the same time."""
     separator: str | None = None
     encoding: str | None = None
+    time_zones: dict[str, str] = field(default_factory=dict)
+    """Of the columns whose type names one, as in Parquet."""
     commented: bool = False
     """Comments stand above the table, so more may stand among its rows."""
     repeats: Bools | None = None

@@ -2,9 +2,24 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tempoloom.models.options.base import Options
+from tempoloom.models.schema import Role
+
+
+class ColumnOptions(Options):
+    """What one column is. What is left out is worked out from its values."""
+
+    role: Role | None = None
+    owner: tuple[str, ...] | None = Field(
+        default=None, description="The key, or the two columns, that it has one value for. Empty for none."
+    )
+
+    @field_validator("owner", mode="before")
+    @classmethod
+    def _one_or_more(cls, owner: object) -> object:
+        return ((owner,) if owner else ()) if isinstance(owner, str) else owner
 
 
 class ReadOptions(Options):
@@ -29,6 +44,9 @@ class ReadOptions(Options):
     hours: Literal["24-hour", "daytime"] | None = Field(
         default=None, description="Hours with no AM or PM: as written, or with 1 to 6 in the afternoon."
     )
+    time_zone: str | None = Field(
+        default=None, description="The zone whose hours and clock changes count, such as Europe/Berlin."
+    )
     list_separator: str | None = Field(
         default=None, description="What parts several targets in one cell: a mark such as ;, space or none."
     )
@@ -42,7 +60,9 @@ class ReadOptions(Options):
     decimal_comma: bool | None = Field(default=None, description="1,5 means one and a half.")
     encoding: str | None = Field(default=None, description="The text encoding, such as cp1252.")
     sheet: str | None = Field(
-        default=None, description="The sheet of a workbook: a name or a 1-based number."
+        default=None,
+        description="The sheet of a workbook (a name or a 1-based number), or the key that holds a JSON "
+        "file's records.",
     )
     cascades: bool | None = Field(default=None, description="Each line is a cascade: user time,user time,...")
     as_text: list[str] = Field(
@@ -53,4 +73,9 @@ class ReadOptions(Options):
     )
     node_header: bool | None = Field(
         default=None, description="The node table's first row names its columns."
+    )
+    columns: dict[str, ColumnOptions] = Field(default={}, description="By name, what a column is.")
+    node_columns: dict[str, ColumnOptions] = Field(default={}, description="The same for the node table.")
+    exact_columns: bool | None = Field(
+        default=None, description="Refuse a file with a column that is not listed in `columns`."
     )
