@@ -13,7 +13,7 @@ generators are its downloads. The database, at revision 0001, holds these resour
     compared, evaluated   a comparison with an uploaded network, and a study of EvolveGCN-O with Weave
     cancelled, queued     two networks that were not made yet (seeds 3 and 4)
 
-It also has a key named analyst, which owns nothing.
+It also has a key named analyst, which owns nothing. The files of the next release are in second/.
 """
 
 import json
@@ -35,11 +35,11 @@ WEAVE_WITH_IDS = FOLDER / "weave-with-ids.generator"
 TAGGEN = FOLDER / "taggen.generator"
 
 
-def restore(home, database_url=None):
-    """Put the database into a data folder and, given an empty PostgreSQL database, copy it there."""
+def restore(home, database_url=None, folder=FOLDER):
+    """Put a release's database into a data folder and, given an empty PostgreSQL database, copy it there."""
     home.mkdir(parents=True, exist_ok=True)
     path = home / "tempoloom.sqlite"
-    path.write_bytes(lzma.decompress((FOLDER / "tempoloom.sqlite.xz").read_bytes()))
+    path.write_bytes(lzma.decompress((folder / "tempoloom.sqlite.xz").read_bytes()))
     if database_url:
         _copy(path, database_url)
     return path
@@ -49,11 +49,12 @@ def _copy(path, database_url):
     engine = create_engine(database_url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
     with closing(sqlite3.connect(path)) as source, Session(engine) as db, db.begin():
         source.row_factory = sqlite3.Row
-        command.upgrade(alembic_config(db), "0001")
+        [(revision,)] = source.execute("SELECT version_num FROM alembic_version")
+        command.upgrade(alembic_config(db), revision)
         (schema := MetaData()).reflect(db.connection())
-        for name in ("keys", "resources", "jobs", "files", "chunks"):
-            table = schema.tables[name]
-            for row in source.execute(f"SELECT * FROM {name} ORDER BY rowid"):
+        schema.remove(schema.tables["alembic_version"])
+        for table in schema.sorted_tables:
+            for row in source.execute(f"SELECT * FROM {table.name} ORDER BY rowid"):
                 values = {
                     column: json.loads(value) if isinstance(table.c[column].type, JSON) else value
                     for column, value in dict(row).items()

@@ -1,47 +1,24 @@
 """A service that starts on the released database migrates it, and everything in it still works."""
 
-import hashlib
-import sqlite3
-from contextlib import closing
-
 import polars as pl
 import pytest
 
 import tempoloom
 from tests import released
-from tests.service import Service
-
-KINDS = ("dataset", "generator", "network", "comparison", "evaluation")
+from tests.released.upgraded import Upgraded
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def upgraded(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    urls = request.getfixturevalue("servers").fresh() if request.param == "postgres" else {}
-    with closing(sqlite3.connect(released.restore(folder / "home", urls.get("database_url")))) as db:
-        ids = {(kind, name): id for kind, name, id in db.execute("SELECT kind, name, id FROM resources")}
-        digests = {digest for (digest,) in db.execute("SELECT sha256 FROM files")}
-    with Service(folder, **urls) as service:
-        service.ids, service.digests = ids, digests
-        service.named = lambda kind, name: service.get(f"/v1/{kind}s/{ids[kind, name]}")
+def upgraded(request):
+    with Upgraded(request, released.FOLDER) as service:
         yield service
 
 
-def test_every_resource_is_listed_and_has_its_page(upgraded):
-    listed = {(kind, item["name"]) for kind in KINDS for item in upgraded.get(f"/v1/{kind}s")["items"]}
-    assert listed >= set(upgraded.ids)
-    for (kind, name), id in upgraded.ids.items():
-        if kind != "generator":
-            assert name in upgraded.http.get(f"/{kind}s/{id}").raise_for_status().text
+def test_every_resource_is_listed_and_has_its_page_and_its_files_unchanged(upgraded):
+    upgraded.check_resources()
 
 
-def test_stored_files_come_back_unchanged_and_reports_open(upgraded):
-    results = [("network", "audited"), ("network", "from the correction"), ("comparison", "compared")]
-    for kind, name in [*results, ("evaluation", "evaluated"), ("dataset", "corrected")]:
-        links = upgraded.named(kind, name)["links"]
-        for link in {"file", "edges", "parquet", "report", "report_html"} & set(links):
-            content = upgraded.http.get(links[link]).raise_for_status().content
-            assert hashlib.sha256(content).hexdigest() in upgraded.digests
+def test_stored_reports_open(upgraded):
     with tempoloom.Client(upgraded.url, progress=False) as client:
         report = client.network(upgraded.ids["network", "audited"]).report()
     assert (report.real.events, "<h1" in report.html(), bool(report.headlines())) == (600, True, True)

@@ -1,0 +1,3 @@
+from tests.settings import configure
+
+__all__ = ["configure"]
