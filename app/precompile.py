@@ -15,7 +15,7 @@ import polars as pl
 from tempoloom.app import library
 from tempoloom.app.example import example
 from tempoloom.models.generators.streaming.crossing import count_triangles
-from tempoloom.workers.supervisor import bounds_checked
+from tempoloom.workers.supervisor import BOUNDS_CHECKED
 
 EVENTS = 800
 
@@ -33,7 +33,7 @@ def precompile() -> None:
             library.fit(log, method=method, seed=0).save(Path(folder, method))
         sample_from(Path(folder))
         again = [sys.executable, "-P", "-m", __spec__.name, folder]  # as for a generator that was uploaded
-        subprocess.run(again, env=os.environ | bounds_checked(), check=True)
+        subprocess.run(again, env=os.environ | BOUNDS_CHECKED, check=True)
 
 
 def sample_from(folder: Path) -> None:

@@ -1,7 +1,12 @@
-"""The one way to compile a loop: cached on disk, free of the GIL, and announced on first use."""
+"""The one way to compile a loop: cached on disk, free of the GIL, and announced on first use.
+
+Numba does not document the options of `hot` and `step`, or how it names cached code. So its version has an
+upper bound, and tests/models/test_compiled.py checks each assumption.
+"""
 
 import ast
 import logging
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -23,10 +28,14 @@ signed = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint64)
 """Spares an index the check for being negative."""
 
+if not os.environ.get("XDG_CACHE_HOME") and os.path.expanduser("~") == "~":  # noqa: PTH111 (as numba asks)
+    # With no home, numba's last resort would be a folder named ~ in the working directory.
+    numba.config.CACHE_LOCATOR_CLASSES = "UserProvidedCacheLocator,InTreeCacheLocator"
+
 
 def kernel(function: Function) -> Function:
     """Compile a function. Division by zero gives inf or nan, as in numpy."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(_stamped(function)))
+    return _cached(function, error_model="numpy")
 
 
 def inline(function: Function) -> Function:
@@ -40,7 +49,7 @@ _BARE = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contrac
 
 def hot(function: Function) -> Function:
     """Compile, like `kernel`, a loop that neither allocates nor returns an array."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **_BARE)(_stamped(function)))
+    return _cached(function, **_BARE)
 
 
 def step(function: Function) -> Function:
@@ -49,18 +58,25 @@ def step(function: Function) -> Function:
     return cast(Function, compile_part(function))
 
 
-def _stamped(function: Function) -> Function:
-    """Name a kernel after the source of its module and of all that the module imports from its package.
+def _cached(function: Function, **options: object) -> Function:
+    """Compile a function under a name that tells apart all that decides its code.
 
-    Numba finds cached code by name, and notices changes only in a kernel's own file. After an upgrade, it
-    would go on running the old form of whatever the kernel calls, or the constants it reads, in other files.
+    Numba finds cached code by name, and notices changes only in a kernel's own file. It would go on running
+    the old form of what a kernel uses from other files, and code without bounds checks where they are wanted.
     """
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    return function
+    if numba.config.BOUNDSCHECK:
+        function.__qualname__ += "_checked"
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    except RuntimeError:  # it found no folder that it may write to
+        _Announcer.is_cached = False
+        return cast(Function, numba.njit(nogil=True, **options)(function))
 
 
 @cache
 def _checksum(module: str) -> int:
+    """Of the source of a module, and of all that it imports from its package."""
     reached, pending = {module}, [module]
     while pending:
         found = _imports(pending.pop()) - reached
@@ -90,14 +106,21 @@ def _imports(module: str) -> set[str]:
 
 
 @cache
-def _announce() -> None:
-    logging.getLogger("tempoloom").warning("Compiling for this machine. This happens once per install.")
-    progress.report("compiling, once per install", 0)
+def _announce(is_cached: bool) -> None:
+    warn = logging.getLogger("tempoloom").warning
+    if is_cached:
+        warn("Compiling for this machine. This happens once per install.")
+        progress.report("compiling, once per install", 0)
+    else:
+        warn("Compiling for this run only. To keep the code, set NUMBA_CACHE_DIR to a writable folder.")
+        progress.report("compiling, for want of a writable NUMBA_CACHE_DIR", 0)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    is_cached = True
+
     def on_start(self, _: object) -> None:
-        _announce()
+        _announce(self.is_cached)
 
     def on_end(self, _: object) -> None:
         pass

@@ -1,14 +1,12 @@
 """One attempt at a job: claim it, have a child do it while the lease is kept, and record how it ended."""
 
 import logging
-import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -20,6 +18,8 @@ from tempoloom.workers.jobs import Claim, Lost
 from tempoloom.workers.settings import settings
 
 WORK = "tempoloom.workers.work"
+BOUNDS_CHECKED = {"NUMBA_BOUNDSCHECK": "1"}
+"""The environment in which compiled code checks every index."""
 
 
 class Stopping(Exception):
@@ -73,7 +73,7 @@ class Supervisor:
         """Do the work, and return the call that records its end."""
         child = self.child
         if claim.untrusted:  # one that has seen nobody's data, and ends with its job
-            child = Child(WORK, keep_below=0, environment=bounds_checked())
+            child = Child(WORK, keep_below=0, environment=BOUNDS_CHECKED)
         try:
             answer = child.call(
                 claim._asdict(), [], partial(self._watch, claim), _limits(), job_id=claim.job_id
@@ -105,13 +105,6 @@ class Supervisor:
 def _limits() -> Limits:
     memory, seconds = settings().max_job_memory, settings().max_job_seconds
     return Limits(memory, "TEMPOLOOM_MAX_JOB_MEMORY", seconds, "TEMPOLOOM_MAX_JOB_SECONDS")
-
-
-def bounds_checked() -> dict[str, str]:
-    """The environment in which compiled code checks every index."""
-    # Numba's cache does not tell checked code from unchecked.
-    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or Path.home() / ".cache" / "tempoloom", "checked")
-    return {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
 
 
 def _cause_of_death(status: int) -> TempoloomError:
