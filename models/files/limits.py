@@ -121,12 +121,12 @@ def read_within_limits(stream: io.RawIOBase, *, text: bool) -> bytes:
     size = lines = unbroken = 0
     while block := stream.read(BLOCK):
         if size == 0:
-            json_array = re.match(rb"\W*\[\s*\{", block)  # may well be one line
+            json = re.match(rb'\W*(\[\s*\{|\{\s*")', block)  # may well be one line
         size += len(block)
         if text:
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             check("max_rows", lines - SPARE_LINES)
-            unbroken = 0 if json_array or b"\n" in block or b"\r" in block else unbroken + len(block)
+            unbroken = 0 if json or b"\n" in block or b"\r" in block else unbroken + len(block)
             if unbroken > (longest := FIELDS_PER_LINE * settings().max_field_length):
                 raise TooLarge(
                     f"The file has a line of more than {longest:,} bytes. "

@@ -7,7 +7,8 @@ import os
 import re
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,7 +17,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption, Choice
 from tempoloom.models.files import limits
-from tempoloom.models.files.formats import parquet
+from tempoloom.models.files.formats import parquet, workbook
 from tempoloom.models.files.formats.registry import FORMATS
 from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.infer import headers, typography
@@ -32,7 +33,7 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Source = str | os.PathLike[str] | Frame
+Source = str | os.PathLike[str] | Frame | Table
 
 FOREIGN = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
@@ -52,6 +53,8 @@ ADVICE = "Use CSV, Parquet, xlsx or JSON Lines."
 
 def load(source: Source, recipe: Recipe, ids: pl.Series | None = None) -> Table:
     """The table of a log, or with `ids` a table of those nodes."""
+    if isinstance(source, Table):
+        return source
     table = _with_settled_header(source, recipe, ids)
     table.guess(header=table.header)
     return table
@@ -93,53 +96,63 @@ def _load(source: Source, recipe: Recipe) -> Table:
 
 
 def _from_path(path: Path, recipe: Recipe) -> Table:
+    data, packings = _unpacked(path, recipe)
+    with _undamaged():
+        binary = (each for each in FORMATS.values() if each.binary and each.recognise(data, recipe))
+        if format := next(binary, None):
+            table = format.read(data, recipe)
+        else:
+            encoding = recipe.encoding or encoding_of(data)
+            data = cleaned(_as_utf8(data, encoding))
+            table = _from_text(data, encoding, recipe)
+    table.format = ", ".join([table.format, *packings])
+    return table
+
+
+def unpacked(path: Path, recipe: Recipe) -> bytes:
+    """The text, Parquet or xlsx that is left once every packing is off."""
+    return _unpacked(path, recipe)[0]
+
+
+def _unpacked(path: Path, recipe: Recipe) -> tuple[bytes, list[str]]:
+    """The bytes, and the names of their packings from the inside out."""
     try:
         stream = path.open("rb")
     except OSError as error:
         raise BadFile(f"{path} cannot be opened: {error.strerror}.") from None
-    with stream:
+    with stream, _undamaged():
         limits.check("max_bytes", os.fstat(stream.fileno()).st_size)
         if not stream.seekable():
             raise BadFile(f"{path} is a pipe. Save its contents to a file first.")
-        try:
-            return _from_stream(Layer(stream), recipe, MOST_LAYERS)
-        except DAMAGE as error:
-            raise BadFile(f"The file is damaged or cut short: {error}.") from None
+        return _from_stream(Layer(stream), recipe, [])
 
 
-def _from_stream(stream: Layer, recipe: Recipe, layers: int) -> Table:
-    if layers == 0:
+@contextmanager
+def _undamaged() -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise BadFile(f"The file is damaged or cut short: {error}.") from None
+
+
+def _from_stream(stream: Layer, recipe: Recipe, packings: list[str]) -> tuple[bytes, list[str]]:
+    if len(packings) == MOST_LAYERS:
         raise BadFile("The file is packed too many times over. Unpack it first.")
     start = stream.peek(512)
     for packing, (magic, unpack) in PACKINGS.items():
         if re.match(magic, start):
-            table = _from_stream(stream.unpack(unpack), recipe, layers - 1)
-            table.format += f", {packing}"
-            return table
+            return _from_stream(stream.unpack(unpack), recipe, [packing, *packings])
     for magic, what in FOREIGN.items():
         if re.match(magic, start):
             raise BadFile(f"The file is {what}. {ADVICE}")
     data = limits.read_within_limits(stream, text=not start.startswith((ZIP, parquet.MAGIC)))
-    for format in FORMATS.values():
-        if format.binary and format.recognise(data, recipe):
-            return format.read(data, recipe)
-    if not data.startswith(ZIP):
-        return _from_text(data, recipe)
+    if not data.startswith(ZIP) or workbook.recognise(data, recipe):
+        return data, packings
     archive = zipfile.ZipFile(io.BytesIO(data))
-    table = _from_stream(open_member(archive, only_member(archive)), recipe, layers - 1)
-    table.format += ", zip"
-    return table
+    return _from_stream(open_member(archive, only_member(archive)), recipe, ["zip", *packings])
 
 
-def _from_text(data: bytes, recipe: Recipe) -> Table:
-    data, encoding = _as_utf8(data, recipe.encoding)
-    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    if data.count(b"\0", 0, HEAD) > 1 + min(len(data), HEAD) // 4:
-        raise BadFile(f"The file is not text. {ADVICE}", field="encoding")
-    data = data.replace(b"\0", b"")  # fixed-width exports pad with these
-    if data.count(b"\r", 0, HEAD) > 2 * data.count(b"\n", 0, HEAD):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        limits.check("max_rows", data.count(b"\n") - limits.SPARE_LINES)
+def _from_text(data: bytes, encoding: str, recipe: Recipe) -> Table:
     fitting = (name for name, each in FORMATS.items() if not each.binary and each.recognise(data, recipe))
     format = recipe.format or next(fitting)
     table = FORMATS[format].read(data, recipe)
@@ -151,17 +164,30 @@ def _from_text(data: bytes, recipe: Recipe) -> Table:
     return table
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    wide = data.count(b"\0", 0, HEAD) > min(len(data), HEAD) // 4  # UTF-16 with no mark passes for ASCII
-    if encoding is None and not wide:
+def cleaned(data: bytes) -> bytes:
+    """UTF-8 without marks and padding, and with line feeds."""
+    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    if data.count(b"\0", 0, HEAD) > 1 + min(len(data), HEAD) // 4:
+        raise BadFile(f"The file is not text. {ADVICE}", field="encoding")
+    data = data.replace(b"\0", b"")  # fixed-width exports pad with these
+    if data.count(b"\r", 0, HEAD) > 2 * data.count(b"\n", 0, HEAD):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        limits.check("max_rows", data.count(b"\n") - limits.SPARE_LINES)
+    return data
+
+
+def encoding_of(data: bytes) -> str:
+    if data.count(b"\0", 0, HEAD) <= min(len(data), HEAD) // 4:  # UTF-16 with no mark passes for ASCII
         with suppress(UnicodeDecodeError):
-            return data, "ascii" if data.isascii() or data.decode().isascii() else "utf-8"
-    if encoding is None:
-        guess = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
-        if guess is None:
-            raise BadFile(f"The file is not text in a known encoding. {ADVICE}", field="encoding")
-        encoding = guess.encoding
+            return "ascii" if data.isascii() or data.decode().isascii() else "utf-8"
+    guess = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    if guess is None:
+        raise BadFile(f"The file is not text in a known encoding. {ADVICE}", field="encoding")
+    return guess.encoding
+
+
+def _as_utf8(data: bytes, encoding: str) -> bytes:
     try:
-        return data.decode(encoding).encode(), encoding
+        return data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
     except (LookupError, ValueError) as error:
         raise BadOption(f"encoding: {error}.", field="encoding") from None

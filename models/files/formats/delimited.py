@@ -40,10 +40,10 @@ def write_rows(frames: Iterable[pl.DataFrame], stream: IO[bytes], header: bool) 
 
 
 def read(text: bytes, recipe: Recipe) -> Table:
-    dialect = _dialect(text, recipe)
+    dialect = dialect_of(text, recipe)
     mended = without_backslashes(text, dialect.separator)
     if mended:
-        text, dialect = mended, _dialect(mended, recipe)
+        text, dialect = mended, dialect_of(mended, recipe)
     limits.check("max_columns", dialect.width)
     if dialect.width == 0:
         raise BadFile("The file has no rows.")
@@ -83,7 +83,7 @@ def read(text: bytes, recipe: Recipe) -> Table:
     return table
 
 
-def _dialect(text: bytes, recipe: Recipe) -> Dialect:
+def dialect_of(text: bytes, recipe: Recipe) -> Dialect:
     """The dialect, judged by the lines that are skipped, any comments, and the first few of the table."""
     if recipe.dialect:
         return recipe.dialect

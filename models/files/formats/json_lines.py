@@ -1,4 +1,4 @@
-"""JSON Lines, or one array of objects."""
+"""JSON: a row for each record, and a column for each key."""
 
 import io
 import json
@@ -12,6 +12,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
+from tempoloom.models.files.formats import json_records
 from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import HEAD, Table, distinct_names
@@ -20,9 +21,6 @@ from tempoloom.models.privacy.identifiers import resemblance
 FIELD = re.compile(r"[A-Za-z_@$][A-Za-z_ .-]*[0-9]{0,2}[A-Za-z_]*")
 DEEPEST = 5
 """Objects nested deeper than this stay JSON text."""
-TOO_DEEP = "The file has a value that is nested too deeply."
-COMMENT = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
-"""A line of comment, or a code fence. JSON's strings hold no line breaks, so it is never inside one."""
 
 
 def recognise(data: bytes, recipe: Recipe) -> bool:
@@ -38,21 +36,12 @@ def write(chunks: Iterable[Chunk], stream: IO[bytes], header: bool) -> None:
 
 def read(data: bytes, recipe: Recipe) -> Table:
     """A column for each key, and a dotted one for each key of a nested object. Numbers keep every digit."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
-
-    def parse(line: str) -> Any:
-        try:
-            return decoder.decode(line.strip().removesuffix(",") or "{}")
-        except (ValueError, RecursionError):
-            return None
-
-    text = COMMENT.sub("", data.decode()).rstrip()
-    records = _array(text, decoder) if re.match(r"\s*\[", text) else map(parse, text.split("\n"))
+    found = json_records.find(data, recipe)
     columns: dict[str, list[Any]] = {}
-    lines = data.count(b"\n")
+    lines = data.count(b"\n") if found.by_line else 0
     broken = []
     row = -1
-    for row, record in enumerate(records):
+    for row, record in enumerate(found.records):
         limits.check_time()
         if not isinstance(record, dict):
             broken.append(row)
@@ -60,7 +49,7 @@ def read(data: bytes, recipe: Recipe) -> Table:
         for key, value in record.items():
             if (column := columns.get(key)) is None:
                 column = columns[key] = []
-                limits.check_shape(lines, len(columns))
+                limits.check_shape(max(lines, row), len(columns))
             column += [None] * (row - len(column))
             column.append(value)
     if not columns:
@@ -74,22 +63,13 @@ def read(data: bytes, recipe: Recipe) -> Table:
         names = distinct_names(name for name, _ in flat)
         cells = pl.DataFrame([_as_text(name, values) for name, (_, values) in zip(names, flat, strict=True)])
     except RecursionError:
-        raise BadFile(TOO_DEEP) from None
+        raise BadFile(json_records.TOO_DEEP) from None
     except UnicodeError:
         raise BadFile("The file has a \\u escape that stands for half a character.") from None
-    return Table(cells, "JSON", broken={"not a JSON object": np.array(broken, np.int64)})
-
-
-def _array(text: str, decoder: json.JSONDecoder) -> Iterable[Any]:
-    try:
-        return list(decoder.decode(re.sub(r"\}\s*,(?=\s*\]\Z)", "}", text)))  # spares a comma after the last
-    except json.JSONDecodeError as error:
-        raise BadFile(
-            f"The file starts like a JSON array, but line {error.lineno} is not valid JSON: {error.msg}.",
-            line=error.lineno,
-        ) from None
-    except RecursionError:
-        raise BadFile(TOO_DEEP) from None
+    table = Table(cells, "JSON", broken={"not a JSON object": np.array(broken, np.int64)})
+    if found.key and recipe.sheet is None:
+        table.guess(f"The rows are the records under {found.key!r} (see sheet).", sheet=found.key)
+    return table
 
 
 def _flat(name: str, values: list[Any], recipe: Recipe, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
@@ -97,10 +77,19 @@ def _flat(name: str, values: list[Any], recipe: Recipe, depth: int = 0) -> Itera
     objects = [value for value in values if value is not None]
     if recipe.edition == 1 or depth == DEEPEST or recipe.names(name) or not (keys := _fields(objects)):
         yield name, values
-        return
-    limits.check_names([name])
+        keys = _named_fields(name, objects, recipe) if recipe.edition > 2 and depth < DEEPEST else []
+    limits.check_names([name] if keys else [])
     for key in keys:
-        yield from _flat(f"{name}.{key}", [(value or {}).get(key) for value in values], recipe, depth + 1)
+        inner = [value.get(key) if isinstance(value, dict) else None for value in values]
+        yield from _flat(f"{name}.{key}", inner, recipe, depth + 1)
+
+
+def _named_fields(name: str, objects: list[Any], recipe: Recipe) -> list[str]:
+    """The keys that the source, the target or the time is said to lie under."""
+    options = (option or "" for option in (recipe.source, recipe.target, recipe.time))
+    paths = (option[len(name) + 1 :] for option in options if option.startswith(f"{name}."))
+    keys = dict.fromkeys(path.partition(".")[0] for path in paths)
+    return [key for key in keys if any(isinstance(each, dict) and key in each for each in objects)]
 
 
 def _fields(objects: list[Any]) -> list[str]:

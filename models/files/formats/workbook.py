@@ -25,7 +25,17 @@ def recognise(data: bytes, recipe: Recipe) -> bool:
 
 
 def read(data: bytes, recipe: Recipe) -> Table:
-    """The sheet with the most rows, or the one asked for. Titles and headers are found as in a CSV."""
+    """Titles and headers are found as in a CSV."""
+    text, sheet, names = sheet_as_csv(data, recipe)
+    table = delimited.read(text, recipe.model_copy(update={"separator": ","}))
+    table.format, table.separator = "xlsx", None
+    if len(names) > 1:
+        table.guess(f"Of the sheets {listed(names)}, the longest is read: {sheet} (see sheet).", sheet=sheet)
+    return table
+
+
+def sheet_as_csv(data: bytes, recipe: Recipe) -> tuple[bytes, str, list[str]]:
+    """The sheet with the most rows or the one asked for, its name, and the names it was chosen from."""
     import fastexcel
 
     _check_size(zipfile.ZipFile(io.BytesIO(data)))
@@ -47,13 +57,7 @@ def read(data: bytes, recipe: Recipe) -> Table:
             cells = _with_every_digit(cells, lambda kind: pl.DataFrame(load(sheet.name, kind)))
     except fastexcel.FastExcelError as error:
         raise BadFile(f"The workbook cannot be read: {str(error).splitlines()[0]}") from None
-    text = cells.write_csv(include_header=False).encode()
-    table = delimited.read(text, recipe.model_copy(update={"separator": ","}))
-    table.format, table.separator = "xlsx", None
-    if len(names) > 1:
-        note = f"Of the sheets {listed(names)}, the longest is read: {sheet.name} (see sheet)."
-        table.guess(note, sheet=sheet.name)
-    return table
+    return cells.write_csv(include_header=False).encode(), sheet.name, names
 
 
 def _with_every_digit(cells: pl.DataFrame, load: Callable[[str], pl.DataFrame]) -> pl.DataFrame:

@@ -1,0 +1,164 @@
+"""Where the records of a JSON file are: one a line, in an array, or under a key beside metadata."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from tempoloom.models.errors import BadFile, BadOption
+from tempoloom.models.files import limits
+from tempoloom.models.files.infer import names
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.table import HEAD, listed
+
+Path = tuple[str, ...]
+
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+TOO_DEEP = "The file has a value that is nested too deeply."
+COMMENT = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
+"""A line of comment, or a code fence. JSON's strings hold no line breaks, so it is never inside one."""
+BETWEEN = re.compile(r"[\s,]*")
+DEEPEST = 6
+"""Keys on the way to the records."""
+JUDGED = 50
+"""The objects at the top of a file that decide whether they are records or hold them."""
+FEWEST_RECORDS = 10
+"""With so many, a file's only object is no record itself, whatever the names of its keys."""
+WRAPPERS = {"records", "data", "value", "results", "result", "hits", "rows", "logevents"}
+"""Keys that say that their list is the content, even of objects that have a time of their own."""
+
+
+class Found(NamedTuple):
+    records: Iterable[Any]
+    """Parsed, with None for a line that is no JSON."""
+    by_line: bool
+    key: str = ""
+    """The dotted path of the list that holds them."""
+
+
+def find(data: bytes, recipe: Recipe) -> Found:
+    values, by_line = _values(COMMENT.sub("", data.decode()).rstrip(), recipe)
+    first = list(islice(values, JUDGED))
+    values = chain(first, values)
+    objects = [value for value in first if isinstance(value, dict) and value]
+    if recipe.edition < 3 or not (path := _wrapper(objects, recipe)):
+        return Found(values, by_line)
+    return Found(chain.from_iterable(_under(path, value) for value in values), False, ".".join(path))
+
+
+def _values(text: str, recipe: Recipe) -> tuple[Iterator[Any], bool]:
+    """The values at the top of the file or of its arrays, and whether they are its lines."""
+    if re.match(r"\s*\[", text):
+        return iter(_in_a_row(re.sub(r"\}\s*,(?=\s*\]\Z)", "}", text))), False  # spares a last comma
+    head = [line for line in text[:HEAD].split("\n")[:-1] if line.strip()]
+    if recipe.edition > 2 and not (_are_objects(head[:1]) and _are_objects(head)):
+        try:
+            return iter(_in_a_row(text)), False
+        except BadFile:
+            if not _are_objects([line for line in text.split("\n") if line.strip()]):
+                raise
+    return map(_line, text.split("\n")), True
+
+
+def _line(line: str) -> Any:
+    try:
+        return DECODER.decode(line.strip().removesuffix(",") or "{}")
+    except (ValueError, RecursionError):
+        return None
+
+
+def _are_objects(lines: list[str]) -> bool:
+    return 2 * sum(isinstance(_line(line), dict) for line in lines) >= max(len(lines), 1)
+
+
+def _in_a_row(text: str) -> list[Any]:
+    """Values that follow each other, wherever their lines break. An array stands for its items."""
+    found: list[Any] = []
+    at = 0
+    try:
+        while (at := BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            limits.check_time()
+            value, at = DECODER.raw_decode(text, at)
+            found += value if isinstance(value, list) else [value]
+    except json.JSONDecodeError as error:
+        raise BadFile(
+            f"The file starts like JSON, but line {error.lineno} is not valid JSON: {error.msg}.",
+            line=error.lineno,
+        ) from None
+    except RecursionError:
+        raise BadFile(TOO_DEEP) from None
+    return found
+
+
+def _wrapper(objects: list[dict[str, Any]], recipe: Recipe) -> Path | None:
+    """The path of the records, unless the objects are records themselves, as orders with their items are."""
+    lists: dict[Path, list[Any]] = {}
+    holders = Counter[Path]()
+    for each in objects:
+        for path, records in _lists(each):
+            lists.setdefault(path, []).extend(records)
+            holders[path] += 1
+    if recipe.sheet is not None:
+        known = {".".join(path): path for path in lists}
+        if known and recipe.sheet not in known:
+            message = (
+                f"sheet: there are no records under {recipe.sheet!r}. There are under {listed([*known])}."
+            )
+            raise BadOption(message, field="sheet")
+        return known.get(recipe.sheet)
+    timed = {path: _have_times(records[:JUDGED], recipe) for path, records in lists.items()}
+    common = [path for path in lists if 2 * holders[path] >= len(objects) and lists[path]]
+    if (best := max(common, key=lambda path: (timed[path], len(lists[path])), default=None)) is None:
+        return None
+    alone = len(objects) == 1 and len(lists[best]) >= FEWEST_RECORDS
+    if _have_times(objects, recipe):
+        content = len(objects) == 1 or best[-1].casefold() in WRAPPERS
+        return best if alone or (content and timed[best] and len(lists[best]) > len(objects)) else None
+    return best if alone or timed[best] or max(map(len, objects)) < recipe.fields else None
+
+
+def _lists(value: dict[str, Any], path: Path = ()) -> Iterator[tuple[Path, list[Any]]]:
+    """Each list of records in an object. A list of lists is one if a list of `columns` stands beside it."""
+    for key, inner in value.items():
+        if isinstance(inner, dict) and len(path) < DEEPEST:
+            yield from _lists(inner, (*path, key))
+        elif isinstance(inner, list):
+            records = _with_names(inner, value.get("columns"))
+            if 2 * sum(isinstance(each, dict) for each in records) >= len(records):
+                yield (*path, key), records
+
+
+def _with_names(rows: list[Any], columns: Any) -> list[Any]:
+    if not isinstance(columns, list):
+        return rows
+    keys = [str(each.get("name") if isinstance(each, dict) else each) for each in columns]
+    return [
+        dict(zip(keys, row, strict=True)) if isinstance(row, list) and len(row) == len(keys) else row
+        for row in rows
+    ]
+
+
+def _under(path: Path, value: Any) -> list[Any]:
+    """An object's records. A page may have none, and what is no object counts as one broken record."""
+    if not isinstance(value, dict):
+        return [None]
+    holder: Any = value
+    for key in path[:-1]:
+        holder = holder.get(key) if isinstance(holder.get(key), dict) else {}
+    rows = holder.get(path[-1])
+    return _with_names(rows, holder.get("columns")) if isinstance(rows, list) else []
+
+
+def _have_times(objects: list[Any], recipe: Recipe) -> bool:
+    """Whether most have the key that the option `time` gives or, without it, one that names a time."""
+
+    def has_time(value: Any, path: Path) -> bool:
+        if isinstance(value, dict):
+            return len(path) < DEEPEST and any(has_time(each, (*path, key)) for key, each in value.items())
+        if recipe.time and not recipe.time.isdigit():
+            return ".".join(path).casefold() == recipe.time.casefold()
+        return bool(path) and isinstance(value, str) and names.as_time(path[-1]) is not None
+
+    return 2 * sum(has_time(each, ()) for each in objects) > len(objects)
