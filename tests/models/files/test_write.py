@@ -54,11 +54,28 @@ def test_any_text_reads_back_and_none_is_a_formula(saved, rows):
     assert sorted(events(log)) == sorted(rows)
     text = written(write_csv, log)
     for row in csv.reader(io.StringIO(text.decode())):
-        assert all(cell[0] not in "=+-@" or cell.removeprefix("-").isdigit() for cell in row)
+        assert all(cell[0] not in "=+-@" or set(cell) <= set("+-0123456789.,:()%$ ") for cell in row)
     for content in (text, written(write_parquet, log)):
         again = read(saved(content), WHOLE)
         assert events(again) == events(log)
         assert again.attributes.columns == ["=note", "x"]
+
+
+@pytest.mark.parametrize(
+    ("value", "defused"),
+    [(each, False) for each in ("+447700900123", "+1 (555) 010-9999", "- $20.00", "-5%", "+02:00", "-")]
+    + [(each, True) for each in ("=1+1", "+1+1", "-2+3", "+A1", "@SUM(1)", "-1|cmd", "+44770090012\n=A1")],
+)
+def test_only_what_could_be_a_formula_gets_an_apostrophe(saved, value, defused):
+    log = read(pl.DataFrame({"source": [f"x{value}"], "target": ["b"], "time": [1]}))
+    log = replace(log, ids=log.ids.str.strip_prefix("x"))
+    _, row = csv.reader(io.StringIO(written(write_csv, log).decode()))
+    assert row[0] == "'" * defused + value
+
+
+def test_a_phone_number_reads_back_with_or_without_its_apostrophe(saved):
+    log = read(saved("source,target,time\n'+447700900123,+447700900124,1\n+447700900124,+447700900123,2\n"))
+    assert log.ids.to_list() == ["+447700900123", "+447700900124"]
 
 
 def test_parquet_is_raw_and_typed_for_other_programs(saved):
