@@ -5,6 +5,7 @@ repeated.
 """
 
 import logging
+import os
 import sqlite3
 import ssl
 from collections.abc import Iterable, Iterator
@@ -49,7 +50,10 @@ def sqlite_path() -> Path | None:
 
 @cache
 def celery() -> Celery:
-    app = Celery("tempoloom", broker=url(), set_as_current=False)
+    """An app that heeds nothing which the environment holds for some other program's Celery."""
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]  # Celery puts them above any argument, and reads them again at each use
+    app = Celery("tempoloom", broker=url(), set_as_current=False, fixups=[])  # the one fixup loads Django
     app.conf.update(
         accept_content=["json"],
         task_ignore_result=True,

@@ -12,6 +12,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import NoDecode
@@ -24,10 +25,10 @@ HostPattern = Annotated[str, Field(pattern=r"^((\*\.)?[a-z0-9_.-]+|\[[0-9a-f:.]+
 
 
 class ServiceSettings(Settings):
-    home: Path = Field(default=Path("~/.tempoloom"), validate_default=True)
-    """Holds the database and the broker where their URLs are not set."""
     database_url: str | None = Field(default=None, pattern=r"^(postgres|sqlite:///.)")
     broker_url: str | None = Field(default=None, pattern=r"^(rediss?://|sqla\+sqlite:///.)")
+    home: Path = Field(default=Path("~/.tempoloom"), validate_default=True)
+    """Holds the database and the broker where their URLs are not set."""
     broker_ca_file: FilePath | None = None
     """For rediss://: an authority to trust besides the system's."""
     require_keys: bool = False
@@ -58,8 +59,13 @@ class ServiceSettings(Settings):
 
     @field_validator("home")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+    def _absolute(cls, home: Path, given: ValidationInfo) -> Path:
+        if given.data.get("database_url") and given.data.get("broker_url"):
+            return home  # which is not used
+        try:
+            return home.expanduser().absolute()
+        except RuntimeError:
+            raise ValueError("this user has no home, so name a folder for the service's files") from None
 
     @property
     def sweep_seconds(self) -> float:
@@ -72,4 +78,5 @@ def settings() -> ServiceSettings:
         return ServiceSettings()
     except ValidationError as error:  # its own text would show the value, which may hold a password
         first = error.errors()[0]
-        raise BadOption(f"TEMPOLOOM_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+        name, reason = str(first["loc"][0]).upper(), first["msg"].removeprefix("Value error, ")
+        raise BadOption(f"TEMPOLOOM_{name}: {reason}.") from None

@@ -5,7 +5,7 @@ import math
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from alembic import command
@@ -51,7 +51,12 @@ def alembic_config(db: Session) -> Config:
 def _created(path: Path) -> Iterator[None]:
     """Make an SQLite file that only this user can read, and keep others from setting it up meanwhile."""
     folder = path.parent
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise Unavailable(
+            f"Cannot write to {folder}. Set TEMPOLOOM_HOME to a folder for the service's files."
+        )
     if not any(folder.iterdir()) and folder.stat().st_uid == os.getuid():  # made for us by hand
         folder.chmod(0o700)
     with ExitStack() as stack:

@@ -1,3 +1,4 @@
+import pwd
 import stat
 import subprocess
 import sys
@@ -8,10 +9,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from tempoloom.models.errors import TempoloomError
-from tempoloom.workers import database
+from tempoloom.workers import broker, database
 from tempoloom.workers.settings import settings
 from tempoloom.workers.setup import migrate
-from tempoloom.workers.tables import Table
+from tempoloom.workers.tables import Job, Table
 from tests.servers import free_port
 
 
@@ -47,10 +48,40 @@ def test_a_folder_with_other_things_in_it_keeps_its_mode(configure):
     assert (mode(settings().home), mode(database.sqlite_path())) == (before, 0o600)
 
 
-def test_with_both_urls_no_folder_is_made(configure, servers):
-    configure(**servers.fresh())
+def test_with_both_urls_no_folder_is_made_and_a_user_needs_no_home(configure, servers, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HOME", raising=False)
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    configure(home="")
+    with pytest.raises(TempoloomError, match=r"TEMPOLOOM_HOME.*no home"):
+        migrate()
+    configure(home="", **servers.fresh())
     migrate()
-    assert not settings().home.exists()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folder_that_cannot_be_made_is_named(configure, tmp_path):
+    (tmp_path / "file").touch()
+    configure(home=tmp_path / "file" / "home")
+    with pytest.raises(TempoloomError, match=r"file/home.*TEMPOLOOM_HOME"):
+        migrate()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL", "CELERY_RESULT_BACKEND"),
+        *("CELERY_CONFIG_MODULE", "CELERY_LOADER", "DJANGO_SETTINGS_MODULE"),
+    ],
+)
+@pytest.mark.filterwarnings("error::celery.exceptions.FixupWarning")
+def test_the_settings_of_another_programs_celery_are_not_heeded(configure, monkeypatch, name):
+    monkeypatch.setenv(name, "memory://" if name.endswith("URL") else "theirs.settings")
+    migrate()
+    broker.send([Job(id="job_1", queue="cpu")])
+    conf = broker.celery().conf
+    assert (conf.broker_read_url, conf.broker_write_url, conf.result_backend) == (*[broker.url()] * 2, None)
+    assert broker.depths() == {"cpu": 1, "gpu": 0}
 
 
 @pytest.mark.parametrize(
