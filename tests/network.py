@@ -85,6 +85,7 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls, self.answers, self.closing = [], [], threading.Event()
+        self.headers = {"Location": "/elsewhere"}
         self.host = f"127.0.0.1:{self.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -113,8 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
         if status is None:
             self.server.closing.wait()
             return
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
+        self.send_response_only(status)
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
 
     def log_message(self, *_):

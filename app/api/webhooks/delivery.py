@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cache
 from http import HTTPStatus
 
@@ -46,10 +47,11 @@ async def deliver(call: Webhook) -> None:
         secret = await run_in_threadpool(signing.secret_of, call.job.owner)
         body = payload(call.job)
         headers = signing.headers(secret, call.job_id, int(time.time()), body)
-        status, seconds = 0, min(PATIENCE, settings().lease_seconds * 0.75)
+        status, asked, seconds = 0, 0.0, min(PATIENCE, settings().lease_seconds * 0.75)
         try:
             async with asyncio.timeout(seconds):
-                status = await _post(targets.allowed(call.url), headers, body, seconds)
+                answer = await _post(targets.allowed(call.url), headers, body, seconds)
+            status, asked = answer.status_code, _retry_after(answer.headers)
             failure = None if 200 <= status < 300 else f"The receiver answered {status}."
         except BadOption as refusal:
             failure = str(refusal)
@@ -62,7 +64,8 @@ async def deliver(call: Webhook) -> None:
                 if untrusted
                 else "The receiver cannot be reached."
             )
-        await run_in_threadpool(outbox.record, call, failure, final=not failure or status == HTTPStatus.GONE)
+        final = not failure or status == HTTPStatus.GONE
+        await run_in_threadpool(outbox.record, call, failure, final=final, asked=asked)
 
 
 def payload(job: Job) -> bytes:
@@ -72,8 +75,25 @@ def payload(job: Job) -> bytes:
     return json.dumps({"type": f"job.{job.state}", "timestamp": ended, "data": data}).encode()
 
 
-async def _post(url: httpx.URL, headers: dict[str, str], body: bytes, seconds: float) -> int:
-    """The status of the answer. A bare transport follows no redirect and uses no proxy."""
+def _retry_after(headers: httpx.Headers) -> float:
+    """The seconds that a receiver asks us to wait, or 0. A date is taken on the receiver's own clock."""
+    asked = headers.get("retry-after", "")
+    if asked.isdecimal():
+        return float(asked)
+    until, now = _timestamp(asked), _timestamp(headers.get("date", ""))
+    return until - (now or time.time()) if until else 0
+
+
+def _timestamp(http_date: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(http_date)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+async def _post(url: httpx.URL, headers: dict[str, str], body: bytes, seconds: float) -> httpx.Response:
+    """The answer, without its body. A bare transport follows no redirect and uses no proxy."""
     addresses = await asyncio.to_thread(targets.addresses, url)
     headers = headers | {
         "Host": url.netloc.decode(),
@@ -86,7 +106,7 @@ async def _post(url: httpx.URL, headers: dict[str, str], body: bytes, seconds: f
             at = url.copy_with(host=addresses.pop(0))
             try:
                 request = httpx.Request("POST", at, headers=headers, content=body, extensions=extensions)
-                return (await transport.handle_async_request(request)).status_code
+                return await transport.handle_async_request(request)
             except (httpx.ConnectError, httpx.ConnectTimeout):
                 if not addresses:
                     raise

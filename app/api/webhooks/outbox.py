@@ -13,6 +13,8 @@ from tempoloom.workers.tables import Job, Now, Webhook
 
 PAUSES = (2, 10, 30, 120, 600, 1800, 7200, 18_000, 36_000)
 """Seconds between attempts: soon after a blip, and on through a night's outage."""
+LONGEST_ASKED = 86_400
+"""Seconds. A receiver may ask for a pause that outlasts a daily quota, but cannot put a call off for good."""
 
 
 def add(db: Session, job_id: str, url: str | None) -> None:
@@ -43,10 +45,12 @@ def lease(busy: Collection[str]) -> list[Webhook]:
         return list(db.scalars(select(Webhook).where(taken).options(joinedload(Webhook.job))))
 
 
-def record(call: Webhook, failure: str | None, *, final: bool) -> None:
-    """Note how an attempt went, and when the next is due."""
+def record(call: Webhook, failure: str | None, *, final: bool, asked: float) -> None:
+    """Note how an attempt went, and when the next is due. The receiver `asked` for so many seconds."""
     again = not final and call.attempts < len(PAUSES)
-    due = Now() + PAUSES[call.attempts] * random.uniform(0.9, 1.1) if again else None
+    due = None
+    if again:
+        due = Now() + max(PAUSES[call.attempts] * random.uniform(0.9, 1.1), min(asked, LONGEST_ASKED))
     ours = update(Webhook).filter_by(job_id=call.job_id, attempts=call.attempts)
     with database.session() as db:
         database.changed(db, ours.values(attempts=call.attempts + 1, failure=failure, due_at=due))

@@ -1,15 +1,18 @@
 import asyncio
 import socket
+import time
+from email.utils import formatdate
 
 import httpx
 import pytest
+from sqlalchemy import select
 
 from tempoloom.app import keys
 from tempoloom.app.api.webhooks import delivery, outbox, routes, signing
 from tempoloom.models.errors import Unsuitable
 from tempoloom.workers import database, jobs
 from tempoloom.workers.setup import migrate
-from tempoloom.workers.tables import Webhook
+from tempoloom.workers.tables import Now, Webhook
 from tests.network import Receiver, self_signed
 from tests.workers.rows import add_job, change, claim
 
@@ -75,6 +78,30 @@ def test_a_call_is_given_up_in_the_end(receiver, status, attempts):
     receiver.answers += [status] * 20
     shown = [attempt(job_id) for _ in range(11)][-1]
     assert (shown.state, shown.attempts, len(receiver.calls)) == ("failed", attempts, attempts)
+
+
+def test_a_call_waits_as_long_as_its_receiver_asks_within_bounds(store, receiver, monkeypatch):
+    def pause(headers, status=429):
+        change(Webhook, attempts=0)
+        receiver.answers, receiver.headers = [status], headers
+        assert attempt(job_id).failure == f"The receiver answered {status}."
+        with database.session() as db:
+            return db.scalar(select(Webhook.due_at - Now()))
+
+    monkeypatch.setattr(outbox, "PAUSES", [100])
+    job_id = ended_job(f"http://{receiver.host}")
+    assert 590 < pause({"Retry-After": "600"}) <= 600
+    assert 590 < pause({"Retry-After": formatdate(time.time() + 600, usegmt=True)}, 503) <= 600
+    for date in (
+        "Sun, 06 Nov 1994 08:49:37 GMT",
+        "Sunday, 06-Nov-94 08:49:37 GMT",
+        "Sun Nov  6 08:49:37 1994",
+    ):
+        assert 590 < pause({"Retry-After": date, "Date": "Sun, 06 Nov 1994 08:39:37 GMT"}) <= 600
+    for endless in ("9" * 5000, "Fri, 31 Dec 9999 23:59:59 GMT"):
+        assert 86_390 < pause({"Retry-After": endless}) <= 86_400
+    for unheeded in ("0", "-600", "nan", "soon", "²", formatdate(0), f"1 Jan {'9' * 30} 00:00:00 GMT"):
+        assert 80 < pause({"Retry-After": unheeded}) <= 110
 
 
 def test_a_receiver_that_hangs_is_left_and_its_key_does_not_hold_up_another(receiver, monkeypatch):
