@@ -5,9 +5,10 @@ import json
 import resource
 import socket
 from functools import cache
-from typing import cast
+from typing import ClassVar
 
 import h11
+from typing_extensions import override
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from tempoloom.app.api.problems import MEDIA_TYPE
@@ -33,51 +34,62 @@ class TimedConnection(H11Protocol):
 
     While it is the client's turn to send, it has a deadline. A request's head must be whole by then. Each
     byte of a body puts the deadline off by 1 / MIN_RATE seconds, up to one timeout from now.
+
+    Uvicorn does not document its protocol class, so its version has an upper bound. Beyond asyncio's
+    interface, this uses only its parser, `conn`, and `on_response_complete`.
     """
 
+    accepted: ClassVar[set["TimedConnection"]] = set()
+
+    @override
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.accepted.add(self)
+        self.wire, self.clock = transport, asyncio.get_running_loop()
         self.timeout = settings().client_timeout_seconds
-        self.due = self.loop.time() + self.timeout
-        self.timer = self.loop.call_at(self.due, self._check)
+        self.due = self.clock.time() + self.timeout
+        self.timer = self.clock.call_at(self.due, self._check)
         unread = round(1000 * UNREAD * self.timeout)
         transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, unread)
-        if len(self.connections) > capacity():
+        if len(self.accepted) > capacity():
             self._make_room()
 
+    @override
     def connection_lost(self, exc: Exception | None) -> None:
+        self.accepted.discard(self)
         self.timer.cancel()
         super().connection_lost(exc)
 
+    @override
     def data_received(self, data: bytes) -> None:
         before = self.conn.their_state
         super().data_received(data)
-        latest = self.loop.time() + self.timeout
+        latest = self.clock.time() + self.timeout
         if before is h11.SEND_BODY:
             self.due = min(self.due + len(data) / MIN_RATE, latest)
         elif self.conn.their_state is not h11.IDLE:
             self.due = latest
 
+    @override
     def on_response_complete(self) -> None:
-        self.due = self.loop.time() + self.timeout
+        self.due = self.clock.time() + self.timeout
         super().on_response_complete()
 
     def _awaits_client(self) -> bool:
-        held_back = self.flow.read_paused or self.conn.they_are_waiting_for_100_continue
         sending = self.conn.their_state in (h11.IDLE, h11.SEND_BODY)
-        return sending and not held_back and not self.transport.is_closing()
+        return sending and self.wire.is_reading() and not self.conn.they_are_waiting_for_100_continue
 
     def _check(self) -> None:
         if not self._awaits_client():
-            self.due = self.loop.time() + self.timeout
-        if self.loop.time() < self.due:
-            self.timer = self.loop.call_at(self.due, self._check)
+            self.due = self.clock.time() + self.timeout
+        if self.clock.time() < self.due:
+            self.timer = self.clock.call_at(self.due, self._check)
         else:
             self._give_up()
 
     def _make_room(self) -> None:
         """Close the connection that is nearest its deadline."""
-        waiting = filter(TimedConnection._awaits_client, cast(set[TimedConnection], self.connections))
+        waiting = filter(TimedConnection._awaits_client, self.accepted)
         min(waiting, key=lambda connection: connection.due)._give_up()
 
     def _give_up(self) -> None:
@@ -89,5 +101,5 @@ class TimedConnection(H11Protocol):
             )
             body = json.dumps(Problem(title="Request Timeout", status=408, detail=detail).model_dump())
             head = f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\nConnection: close"
-            self.transport.write(f"HTTP/1.1 408 Request Timeout\r\n{head}\r\n\r\n{body}".encode())
-        self.transport.close()
+            self.wire.write(f"HTTP/1.1 408 Request Timeout\r\n{head}\r\n\r\n{body}".encode())
+        self.wire.close()

@@ -1,12 +1,18 @@
+import asyncio
 import resource
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
+import h11
 import httpx
 import pytest
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
 
+from tempoloom.app.api import connections
 from tests.servers import PATIENCE, until
 from tests.service import Service, small_log
 
@@ -39,6 +45,39 @@ def converse(port, first, rest=b"", piece=1):
             with suppress(TimeoutError):
                 return connection.recv(12)[9:].decode()
     raise TimeoutError
+
+
+def test_what_is_assumed_of_uvicorns_protocol(monkeypatch):
+    """Run this before raising uvicorn's upper bound."""
+
+    async def answer(scope, receive, send):
+        ours.due = 0
+        await send({"type": "http.response.start", "status": 204})
+        await send({"type": "http.response.body"})
+
+    async def ask():
+        nonlocal ours
+        config = uvicorn.Config(answer, log_config=None, ws="none")
+        theirs, ours = (
+            kind(config, ServerState(), {}) for kind in (H11Protocol, connections.TimedConnection)
+        )
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            reader, writer = await asyncio.open_connection(*listener.getsockname())
+            transport, _ = await asyncio.get_running_loop().connect_accepted_socket(
+                lambda: ours, listener.accept()[0]
+            )
+        writer.write(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert (await reader.readline()).startswith(b"HTTP/1.1 204")
+        assert ours.due > 0  # so it was told of the answer's end
+        assert (ours.conn.their_state, ours._awaits_client()) == (h11.IDLE, True)
+        added = set(vars(ours)) - set(vars(theirs))
+        assert added == {"wire", "clock", "timeout", "due", "timer"}  # none is a name that uvicorn uses
+        transport.close()
+        writer.close()
+
+    ours = None
+    monkeypatch.setattr(connections, "capacity", lambda: 10)
+    asyncio.run(ask())
 
 
 def test_silence_half_a_request_and_a_trickle_are_closed_but_not_a_slow_upload(impatient):
