@@ -3,10 +3,9 @@ name: tempoloom
 
 x-settings: &settings
   TEMPOLOOM_DATABASE_URL: postgresql://tempoloom:${POSTGRES_PASSWORD:?see docs/deployment.md}@postgres/tempoloom
-  TEMPOLOOM_BROKER_URL: redis://:${REDIS_PASSWORD:?see docs/deployment.md}@redis/0
+  TEMPOLOOM_BROKER_URL: ${OUTSIDE_REDIS_URL:-redis://:${REDIS_PASSWORD:?see docs/deployment.md}@redis/0}
+  TEMPOLOOM_BROKER_CA_FILE: ${TEMPOLOOM_BROKER_CA_FILE:+/run/broker-ca.pem}
   # Each of these is passed on if the shell or .env sets it.
-  FORWARDED_ALLOW_IPS:
-  TEMPOLOOM_BROKER_CA_FILE:
   TEMPOLOOM_CLIENT_TIMEOUT_SECONDS:
   TEMPOLOOM_DATABASE_TIMEOUT_SECONDS:
   TEMPOLOOM_DEVICE:
@@ -39,6 +38,12 @@ x-tempoloom: &tempoloom
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   environment: *settings
+  volumes:
+    - type: bind
+      source: ${TEMPOLOOM_BROKER_CA_FILE:-/dev/null}
+      target: /run/broker-ca.pem
+      read_only: true
+      bind: { create_host_path: false }
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }

@@ -63,6 +63,8 @@ def _run_api(listener: socket.socket) -> None:
         http=TimedConnection,
         backlog=capacity() // 4,  # a burst is accepted whole, before any other connection makes room for it
         ws="none",
+        workers=1,  # whatever WEB_CONCURRENCY says
+        proxy_headers=False,  # the application reads them
         log_config=None,
         access_log=False,
         timeout_graceful_shutdown=2,

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
 from tempoloom.app import keys
@@ -35,6 +36,16 @@ def is_loopback(host: str) -> bool:
 
 def needs_keys(request: Request) -> bool:
     return bool(request.app.state.needs_keys)
+
+
+def came_by_https(headers: Headers) -> bool:
+    """Whether a proxy or the browser says so. Anyone is believed, since a lie only hinders the liar.
+
+    A list of trusted proxies would miss the one on a container's host, which comes from a gateway's address.
+    """
+    proxied = headers.get("x-forwarded-proto", "").partition(",")[0].strip().lower() == "https"
+    forwarded = re.match(r'[^,]*\bproto="?https\b', headers.get("forwarded", ""), re.IGNORECASE)
+    return proxied or bool(forwarded) or headers.get("origin", "").startswith("https://")
 
 
 def check_site(request: Request) -> None:

@@ -96,6 +96,8 @@ class Guard:
             await self.app(scope, receive, send)
             return
         request, began, status = Request(scope), time.perf_counter(), 0
+        if access.came_by_https(request.headers):
+            scope["scheme"] = "https"  # for the cookie's Secure, and for redirects
 
         async def marked(message: Message) -> None:
             nonlocal status

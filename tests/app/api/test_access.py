@@ -1,6 +1,8 @@
+import httpx
 import pytest
 
 from tempoloom.app.api.access import COOKIE, is_loopback
+from tests.servers import PATIENCE
 from tests.service import small_log
 
 
@@ -88,6 +90,28 @@ def test_a_browser_signs_in_until_its_key_is_revoked_and_a_new_key_takes_over(gu
     )
     assert browser.get(dataset).status_code == 401
     assert guarded.client(successor).get(dataset).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("headers", "scheme"),
+    [
+        ({}, "http"),
+        ({"X-Forwarded-Proto": "http", "Origin": "http://team.example"}, "http"),
+        ({"Forwarded": "for=192.0.2.1;proto=http, for=192.0.2.2;proto=https"}, "http"),
+        ({"X-Forwarded-Proto": "https"}, "https"),
+        ({"X-Forwarded-Proto": "HTTPS, http"}, "https"),
+        ({"Forwarded": 'for=192.0.2.1;Proto="https"'}, "https"),
+        ({"Origin": "https://team.example"}, "https"),
+    ],
+    ids=str,
+)
+def test_behind_a_proxy_with_tls_the_cookie_is_secure_and_redirects_keep_to_https(guarded, headers, scheme):
+    gateway = httpx.HTTPTransport(local_address="127.0.0.2")  # as a container sees its host: not 127.0.0.1
+    headers = headers | {"Host": "team.example"}
+    with httpx.Client(base_url=guarded.url, headers=headers, transport=gateway, timeout=PATIENCE) as proxy:
+        cookie = proxy.post("/v1/session", data={"key": guarded.keys["eve"]}).headers["set-cookie"]
+        assert ("Secure" in cookie.split("; ")) == (scheme == "https")
+        assert proxy.get("/v1/jobs/").headers["location"] == f"{scheme}://team.example/v1/jobs"
 
 
 def test_a_cookie_is_not_the_key_and_stops_working_once_it_is_ended_or_expires(guarded):

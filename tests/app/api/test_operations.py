@@ -83,4 +83,8 @@ def test_compose_has_no_default_password_and_passes_every_setting_and_publishes_
     for name in ("api", "worker", "gpu-worker"):
         assert services[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
         known = {f"TEMPOLOOM_{setting.upper()}" for setting in ServiceSettings.model_fields}
-        assert set(services[name]["environment"]) == known - {"TEMPOLOOM_HOME"} | {"FORWARDED_ALLOW_IPS"}
+        assert set(services[name]["environment"]) == known - {"TEMPOLOOM_HOME"}
+        [mount] = services[name]["volumes"]
+        assert mount["source"].startswith("${TEMPOLOOM_BROKER_CA_FILE:-")
+        given = services[name]["environment"]["TEMPOLOOM_BROKER_CA_FILE"]
+        assert given == f"${{TEMPOLOOM_BROKER_CA_FILE:+{mount['target']}}}"
