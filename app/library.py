@@ -14,6 +14,7 @@ from tempoloom.models.files.read import Source, read_friends, read_in_full
 from tempoloom.models.files.recipe import RowOptions
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators import generator as generators
+from tempoloom.models.generators.forecheck import check_before_spending
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.streaming.sizes import check_memory, check_sample
@@ -100,7 +101,7 @@ def fit_and_stream(
         if audit:
             check_audit(real)
     else:  # a refusal by the real size or period would tell of them, so it waits for the noisy ones
-        check_sample(fitting.method, 0, sampling)
+        check_before_spending(sampling, real.layout.clock)
     with progress.span(0.02, 0.4):
         generator = _fit(real, fitting)
     with progress.span(0.4, 1):

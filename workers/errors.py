@@ -29,6 +29,14 @@ class NotReady(TempoloomError):
     title = "Not ready"
 
 
+class Outdated(TempoloomError):
+    status = 412
+    title = "It was changed meanwhile"
+
+    def __init__(self) -> None:
+        super().__init__("The dataset's reading has changed since you saw it. Get it again, and check it.")
+
+
 class OutOfMemory(TempoloomError):
     status = 413
     title = "Out of memory"

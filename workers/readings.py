@@ -1,5 +1,7 @@
 """How a dataset is read. That can change, so each result keeps the reading that made it."""
 
+import hashlib
+
 from pydantic import BaseModel
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -8,7 +10,7 @@ from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.inspection import Inspection, recipe_of
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files
-from tempoloom.workers.errors import Deleted, Document
+from tempoloom.workers.errors import Deleted, Document, Outdated
 from tempoloom.workers.tables import File, Resource
 
 NODES = "nodes"
@@ -26,6 +28,12 @@ class Reading(BaseModel):
     """The name under which the dataset keeps the node table."""
     node_table: str | None = None
     """The name under which that was uploaded."""
+
+    @property
+    def tag(self) -> str:
+        """An ETag for what the user chose. The guesses follow from that."""
+        chosen = f"{self.options.model_dump_json(exclude_defaults=True)} {self.node_file}"
+        return f'"{hashlib.sha256(chosen.encode()).hexdigest()[:32]}"'
 
     def with_options(self, options: ReadOptions) -> "Reading":
         """The guesses stand as long as the change leaves the events as they are."""
@@ -68,6 +76,13 @@ def change(db: Session, dataset_id: str, before: Reading, details: Document) -> 
     changed = update(Resource).filter_by(id=dataset_id)
     db.execute(changed.values(options=after.options.model_dump(mode="json"), details=details))
     tidy(db, dataset_id)
+
+
+def require_unchanged(db: Session, dataset: Resource) -> None:
+    """Raise `Outdated` if the dataset's reading has changed since the row was looked up."""
+    now = db.get(Resource, dataset.id)
+    if now and now.details.get("reading") != dataset.details.get("reading"):
+        raise Outdated
 
 
 def require(db: Session, dataset_id: str, reading: Reading) -> None:

@@ -10,7 +10,7 @@ from tempoloom.app.api.webhooks import outbox
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import broker, database, files, jobs, logs, readings
-from tempoloom.workers.errors import NotReady
+from tempoloom.workers.errors import NotReady, Outdated
 from tempoloom.workers.findings import Intake
 from tempoloom.workers.readers import taken_in
 from tempoloom.workers.tables import Job, Kind, Resource, new_id
@@ -29,17 +29,28 @@ def rename(owner: str, kind: Kind, resource_id: str, form: forms.NameForm) -> An
     return catalog.get(owner, kind, resource_id)
 
 
-def reading(owner: str, dataset_id: str, form: forms.ReadingForm) -> schemas.Dataset:
-    """Return the dataset, read as the form says. If that is how it was read already, it costs nothing."""
+def reading(
+    owner: str, dataset_id: str, if_match: str | None, form: forms.ReadingForm
+) -> tuple[schemas.Dataset, str]:
+    """Return the dataset, read as the form says, and that reading's tag. No change costs nothing.
+
+    With `if_match`, a change is made only to the reading that has this tag.
+    """
     dataset = catalog.find(owner, "dataset", dataset_id)
     before = readings.of(dataset)
     wanted = before.with_options(ReadOptions.among(dict(form)))
     if form.nodes or form.remove_nodes:
         wanted = wanted.with_nodes(forms.filename(form.nodes) if form.nodes else None)
-    if form.nodes or wanted != before or "facts" not in dataset.details:
+    tag, changes = before.tag, bool(form.nodes) or wanted != before
+    guarded = if_match not in (None, "*")
+    if changes and guarded and tag not in str(if_match):
+        raise Outdated
+    if changes or "facts" not in dataset.details:
         intake = Intake(dataset_id=dataset.id, reading=wanted, forget_missing=form.forget_missing)
         uploads = {"nodes": form.nodes.file} if form.nodes else {}
         with taken_in(intake, uploads, owner) as findings, database.transaction() as db:
+            if guarded:
+                readings.require_unchanged(db, dataset)
             if wanted.recipe:  # the ends were not guessed again, and the doubt about them remains
                 findings.details["inspection"]["alternatives"] = dataset.details["inspection"].get(
                     "alternatives", []
@@ -47,8 +58,8 @@ def reading(owner: str, dataset_id: str, form: forms.ReadingForm) -> schemas.Dat
             files.adopt(db, intake.holder, findings.drafts, dataset.id)
             readings.change(db, dataset.id, before, findings.details)
         logs.event("reading changed", resource_id=dataset.id)
-    changed: schemas.Dataset = catalog.get(owner, "dataset", dataset_id)
-    return changed
+        tag = readings.Reading(**findings.details["reading"]).tag
+    return catalog.get(owner, "dataset", dataset_id), tag
 
 
 def retry(owner: str, job_id: str) -> schemas.Job:

@@ -29,6 +29,7 @@ CAUSES = {
     404: "There is no such thing, or it belongs to another key.",
     408: "The request stalled.",
     409: "It is not ready, or its job failed.",
+    412: "The reading has changed since the ETag in If-Match was given out.",
     413: "A size or scale limit is exceeded. GET /v1/limits states them.",
     415: "The body is neither a form nor JSON.",
     416: "The range lies outside the file.",

@@ -35,12 +35,14 @@ def home(request: Request, owner: Owner) -> Response:
 @router.get("/datasets/{id}")
 def dataset(request: Request, owner: Owner, id: str, augment: Method | None = None) -> Response:
     row = catalog.find(owner, "dataset", id)
+    reading = readings.of(row)
     lists = {kind: catalog.page(owner, kind, 2 * RECENT, dataset_id=id) for kind in RESULTS}
     return page(
         request,
         "dataset.html",
         dataset=catalog.shown([row])[0],
-        node_table=readings.of(row).node_table,
+        node_table=reading.node_table,
+        reading_tag=reading.tag,
         facts=_facts(row),
         lists=lists,
         fittings=_fittings(lists["network"]),

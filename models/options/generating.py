@@ -54,7 +54,7 @@ class SampleOptions(Options):
     """How to sample a network from a generator."""
 
     seed: Seed | None = Field(
-        default=None, description="The same seed gives the same network. Drawn if left out."
+        default=None, description="With the same fit, a seed gives the same network. Drawn if left out."
     )
     scale: float = Field(default=1.0, ge=0.1, le=1000, description="Multiplies nodes and events.")
     duration: str | None = Field(

@@ -6,10 +6,13 @@ const SILENCE = { detail: "The service did not answer. Try again." };
 
 // On a dataset's page, the form that says how the file is read. Every other form there applies it first.
 const reading = document.getElementById("reading");
+const UNSAVED = `${location.pathname}#unsaved`;
 
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const named = (form, name) => form?.querySelector(`[name="${CSS.escape(name)}"]`);
 const isToggle = (input) => ["checkbox", "radio"].includes(input.type);
+const shortTime = (moment) => new Date(moment).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 function button(label, act) {
   return element("button", { type: "button", textContent: label, onclick: act });
@@ -17,48 +20,90 @@ function button(label, act) {
 
 // Both a cancel's answer and the poll that sees it ask for this.
 let reloading = false;
-function reload() {
+function reload(notice) {
+  if (notice) sessionStorage.setItem("notice", notice);
   if (!reloading) location.reload();
   reloading = true;
 }
 
 // Asking the service
 
-// XMLHttpRequest, because fetch cannot tell how much of an upload has gone.
-function call(method, url, body, form) {
+// XMLHttpRequest, because fetch cannot tell how much of an upload has gone. Resolves to the finished request.
+function send(method, url, body, busy, headers = {}) {
+  const bytes = [...(body?.values() ?? [])].reduce((sum, value) => sum + (value.size ?? 0), 0);
+  const { maxBytes, tooLarge } = document.body.dataset;
+  if (bytes > Number(maxBytes)) throw { field: "file", detail: tooLarge }; // browsers hide an early refusal
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) =>
-      setBusy(form, loaded < total ? `Uploading: ${Math.floor((100 * loaded) / total)}%` : "Reading…");
-    request.onloadend = () =>
-      request.status >= 200 && request.status < 300 ? resolve(request.response) : reject(request.response ?? SILENCE);
+      setBusy(busy, loaded < total ? `Uploading: ${Math.floor((100 * loaded) / total)}%` : "Reading…");
+    request.onloadend = () => (request.status >= 200 && request.status < 300 ? resolve(request) : reject(request.response ?? SILENCE));
     request.send(body);
   });
 }
 
-function post(form, busy = form) {
-  const body = form.querySelector("[name]") ? new FormData(form) : null;
-  const bytes = [...(body?.values() ?? [])].reduce((sum, value) => sum + (value.size ?? 0), 0);
-  const { maxBytes, tooLarge } = document.body.dataset;
-  if (bytes > Number(maxBytes)) throw { field: "file", detail: tooLarge }; // browsers hide an early refusal
-  return call(form.dataset.method ?? "POST", form.getAttribute("action"), body, busy);
+const call = async (...request) => (await send(...request)).response;
+
+// Resolves to the dataset. Readings are sent one at a time, each on top of the last that this page has seen.
+let lastReading = Promise.resolve();
+function putReading(fields, busy) {
+  const put = async () => {
+    const choices = sessionStorage.getItem(UNSAVED);
+    const request = await send("PUT", reading.getAttribute("action"), fields(), busy, { "If-Match": reading.dataset.tag });
+    reading.dataset.tag = request.getResponseHeader("ETag");
+    if (sessionStorage.getItem(UNSAVED) === choices) sessionStorage.removeItem(UNSAVED);
+    return request.response;
+  };
+  return (lastReading = lastReading.then(put, put));
 }
 
 async function submit(form) {
   if (form.dataset.dependents && !(await mayDelete(form))) return;
-  if (form.hasAttribute("data-reads")) {
-    await post(reading, form);
-    if (reading.dataset.reshaped) {
-      sessionStorage.setItem("notice", "The file was read anew. Check its columns, then go on.");
-      return reload();
-    }
+  if (form === reading || form.hasAttribute("data-reads")) {
+    const dataset = await putReading(() => new FormData(reading), form);
+    if (form === reading) return reload();
+    if (reading.dataset.reshaped) return reload("The file was read anew. Check its columns, then go on.");
+    const fit = await existingFit(form, dataset);
+    if (fit) return offerFit(form, fit);
   }
-  const answer = await post(form);
+  await post(form);
+}
+
+async function post(form, url = form.getAttribute("action"), body = form.querySelector("[name]") && new FormData(form)) {
+  const answer = await call(form.dataset.method ?? "POST", url, body, form);
   if (form.dataset.then === "reload") return reload();
   const made = form.dataset.then ?? answer.links[PAGES.find((name) => name in answer.links)];
   location.assign(made.replace(/^\/v1/, ""));
+}
+
+// The newest private generator that was fitted as this form would fit one.
+async function existingFit(form, dataset) {
+  const fields = new FormData(form);
+  if (!fields.get("epsilon")) return null;
+  const fitting = ({ method, epsilon, protect, keep_values }) => [method, Number(epsilon), protect || "tie", keep_values.toSorted()];
+  const wanted = fitting({ ...Object.fromEntries(fields), keep_values: fields.getAll("keep_values") });
+  const { items } = await call("GET", `/v1/generators?limit=200&dataset_id=${dataset.id}`, null, form);
+  const usable = items.filter(({ state }) => !["failed", "cancelled"].includes(state));
+  return usable.find((fit) => same(fitting(fit.options), wanted) && same(fit.reading, dataset.reading));
+}
+
+function offerFit(form, fit) {
+  const sample = () => {
+    const fields = new FormData(form);
+    for (const name of ["dataset_id", "method", "epsilon", "protect", "keep_values"]) fields.delete(name);
+    fields.set("generator_id", fit.id);
+    return post(form, "/v1/networks", fields);
+  };
+  const text =
+    `This log has a fit at ε = ${fit.options.epsilon} already, from ${shortTime(fit.created_at)}. Its networks cost nothing, ` +
+    "and a seed repeats one. A new fit spends ε again, and gives another network even with the same seed.";
+  ask(form, text, [
+    button("Use the existing fit", () => attempt(form, sample)),
+    button("Fit again, and spend more", () => attempt(form, () => post(form))),
+  ]).dataset.lapses = "";
 }
 
 async function mayDelete(form) {
@@ -71,22 +116,28 @@ async function mayDelete(form) {
   return confirm(`Delete “${form.dataset.name}”? ${made}${copies} This cannot be undone.`);
 }
 
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (form.getAttribute("method") === "get") return;
-  event.preventDefault();
+async function attempt(form, act) {
   if (form.hasAttribute("aria-busy")) return;
   clearProblem();
   setBusy(form, "Working…");
   try {
-    await submit(form);
+    await act();
   } catch (problem) {
-    if (problem instanceof Error) throw problem;
     showProblem(form, problem);
   } finally {
     setBusy(form, "");
   }
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") === "get") return;
+  event.preventDefault();
+  attempt(form, () => submit(form));
 });
+
+// An offer holds only for the choices that it was made for.
+document.addEventListener("input", () => document.querySelector("#problem[data-lapses]")?.remove());
 
 // Answering the user
 
@@ -102,19 +153,24 @@ function clearProblem() {
 }
 
 function ask(place, text, buttons) {
+  clearProblem();
   const box = element("div", { id: "problem", className: "error" });
   box.setAttribute("role", "alert");
   box.append(element("p", { textContent: text }), ...buttons);
   place.append(box);
   reveal(box);
   buttons[0]?.focus();
+  return box;
 }
 
 function reveal(node) {
   for (let part = node.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
 }
 
-function showProblem(form, { field, detail, choices = [] }) {
+function showProblem(form, problem) {
+  if (problem instanceof Error) throw problem;
+  const { status, field, detail, choices = [] } = problem;
+  if (status === 412) return reload("The way this file is read was changed elsewhere, perhaps in another tab. Check it, then go on.");
   const found = field && (named(form, field) ?? named(reading, field));
   const input = found?.closest(".field") && found;
   const buttons = choices.map(({ label, options }) => button(label, () => choose(form, options)));
@@ -129,12 +185,17 @@ function showProblem(form, { field, detail, choices = [] }) {
   input.focus();
 }
 
+// The inputs that this script has filled in for the present file, and that the user has not touched since.
+const enteredForFile = new Set();
+document.addEventListener("input", ({ target, isTrusted }) => isTrusted && enteredForFile.delete(target));
+
 // Enter the options of a choice that the service offered, and send the form again.
 function choose(form, options) {
   for (const [name, value] of Object.entries(options)) {
     const input = named(form, name) ?? named(reading, name) ?? form.appendChild(element("input", { type: "hidden", name }));
     if (isToggle(input)) input.checked = value;
     else input.value = value ?? "";
+    enteredForFile.add(input);
     if (input.type !== "hidden") input.dispatchEvent(new Event("input", { bubbles: true }));
   }
   form.requestSubmit();
@@ -153,6 +214,37 @@ function watchReading() {
   for (const offer of reading.querySelectorAll("[data-options]")) {
     offer.onclick = () => choose(reading, JSON.parse(offer.dataset.options));
   }
+  saveChoices([...reading.querySelectorAll("[data-keeps-columns] :is(input, select)")]);
+}
+
+// Save each of these when it is made, without the form's other fields, which may be half typed.
+// The tab keeps a choice until the service has it, so a reload or a failure in between loses nothing.
+function saveChoices(inputs) {
+  const [stored, place] = [new FormData(reading), document.getElementById("saving")];
+  const fields = () => {
+    const now = new FormData(reading);
+    for (const { name } of inputs) {
+      stored.delete(name);
+      for (const value of now.getAll(name)) stored.append(name, value);
+    }
+    return stored;
+  };
+  const save = async () => {
+    if (document.getElementById("problem")?.closest("[data-keeps-columns], #saving")) clearProblem();
+    try {
+      await putReading(fields, place);
+      setBusy(place, "");
+      place.querySelector(".status").textContent = "Saved.";
+    } catch (problem) {
+      setBusy(place, "");
+      const choice = inputs.find(({ name }) => name === problem.field);
+      if (problem.status === 412 || choice) showProblem(reading, problem);
+      else ask(place, `That is not saved. ${problem.detail}`, [button("Try again", save)]);
+    }
+  };
+  if (remember(inputs, UNSAVED)) save();
+  else sessionStorage.removeItem(UNSAVED);
+  for (const input of inputs) input.addEventListener("input", save);
 }
 
 // Fields that belong to some choices of a list only. A disabled field is not sent.
@@ -163,25 +255,36 @@ function showWhatApplies() {
   }
 }
 
-// Keep what was entered for as long as the tab lives, so that going back finds it.
-function remember(form) {
-  const key = `${location.pathname}${location.search}#${form.id}`;
-  const inputs = [...form.querySelectorAll("[name]:not([type=hidden], [type=file], [name=name])")];
-  const kept = JSON.parse(sessionStorage.getItem(key) ?? "{}");
+// Keep what was entered for as long as the tab lives, so that going back finds it. Inputs of one name stay alike.
+// Returns whether anything was put back.
+function remember(inputs, key) {
+  const kept = () => JSON.parse(sessionStorage.getItem(key) ?? "{}");
   const slot = (input) => (input.type === "checkbox" ? `${input.name}=${input.value}` : input.name);
   const state = (input) => (isToggle(input) && !input.checked ? null : input.value);
-  for (const input of inputs) {
-    const value = kept[slot(input)];
-    if (value === undefined || value === state(input)) continue;
-    if (isToggle(input)) input.checked = value === input.value;
-    else input.value = value;
-    reveal(input);
-  }
-  const keep = ({ target }) => {
-    if (inputs.includes(target)) kept[slot(target)] = state(target);
-    sessionStorage.setItem(key, JSON.stringify(kept));
+  const restore = (values) => {
+    const differing = inputs.filter((input) => ![undefined, state(input)].includes(values[slot(input)]));
+    for (const input of differing) {
+      if (isToggle(input)) input.checked = values[slot(input)] === input.value;
+      else input.value = values[slot(input)];
+      reveal(input);
+    }
+    return differing.length > 0;
   };
-  form.addEventListener("input", keep);
+  const keep = ({ target }) => {
+    const entered = { [slot(target)]: state(target) };
+    sessionStorage.setItem(key, JSON.stringify({ ...kept(), ...entered }));
+    restore(entered);
+  };
+  for (const input of inputs) input.addEventListener("input", keep);
+  return restore(kept());
+}
+
+function rememberForms() {
+  for (const form of document.querySelectorAll("form[data-remember]")) {
+    const inputs = form.querySelectorAll("[name]:not([type=hidden], [type=file], [name=name], [data-shared] *)");
+    remember([...inputs], `${location.pathname}${location.search}#${form.id}`);
+  }
+  remember([...document.querySelectorAll("[data-shared] [name]")], `${location.pathname}#shared`);
 }
 
 function acceptFiles(form) {
@@ -192,8 +295,13 @@ function acceptFiles(form) {
     named(form, name).files = transfer.files;
   };
   const upload = (log, nodes) => {
+    for (const input of enteredForFile) input.value = "";
+    enteredForFile.clear();
     put("file", log);
-    if (nodes) put("nodes", nodes);
+    if (nodes) {
+      put("nodes", nodes);
+      enteredForFile.add(named(form, "nodes"));
+    }
     form.requestSubmit();
   };
   const take = ([...files]) => {
@@ -203,6 +311,7 @@ function acceptFiles(form) {
     const answers = files.map((file, at) => button(file.name, () => upload(file, files[1 - at])));
     if (files.length) ask(place, "Which is the log? The other is taken as its node table.", answers);
   };
+  window.addEventListener("pageshow", ({ persisted }) => persisted && form.reset()); // after Back
   named(form, "file").addEventListener("change", ({ target }) => take(target.files));
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
@@ -251,14 +360,14 @@ function fitToContents(frame) {
 }
 
 if (reading) watchReading();
-document.querySelectorAll("form[data-remember]").forEach(remember);
+rememberForms();
 document.querySelectorAll("form.upload").forEach(acceptFiles);
 document.querySelectorAll("[data-job]").forEach(follow);
 document.querySelectorAll("iframe").forEach(fitToContents);
 document.addEventListener("input", showWhatApplies);
 showWhatApplies();
 for (const time of document.querySelectorAll("time")) {
-  time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  time.textContent = shortTime(time.dateTime);
 }
 if (sessionStorage.getItem("notice")) {
   const notice = element("p", { className: "notice warn", textContent: sessionStorage.getItem("notice") });

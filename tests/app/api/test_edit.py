@@ -110,3 +110,14 @@ def test_a_search_keeps_its_words_from_page_to_page(each_service):
     found = page["items"] + each_service.get(page["next"])["items"]
     assert [item["name"] for item in found] == ["50% more rubies, RUBY", "Ruby 50%"]
     assert each_service.http.patch(first["links"]["self"], json={"name": " \0"}).json()["field"] == "name"
+
+
+def test_a_change_can_ask_that_nobody_else_has_made_one(service):
+    path = service.create("/v1/datasets", file=LOG)["links"]["self"] + "/reading"
+    seen = {"If-Match": service.http.get(path).headers["ETag"]}
+    first = service.http.put(path, data={"drop": "amount"}, headers=seen)
+    repeated = service.http.put(path, data={"drop": "amount"}, headers=seen)
+    outdated = service.http.put(path, headers=seen)
+    assert [answer.status_code for answer in (first, repeated, outdated)] == [200, 200, 412]
+    now = service.http.get(path)
+    assert (now.json()["options"]["drop"], now.headers["ETag"]) == (["amount"], first.headers["ETag"])

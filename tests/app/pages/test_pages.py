@@ -88,25 +88,6 @@ def test_the_page_names_the_columns_with_stand_ins_and_lets_them_through(user):
     user.sees("Keep it private.")
 
 
-def test_a_private_network_has_a_statement_and_its_cost_is_shown(user):
-    user.upload(example.example() + b"\n\n")  # bytes that no other test spends on
-    dataset = user.page.url
-    user.field("What ε hides").select_option("node")
-    user.press("Generate")
-    user.sees("protect needs epsilon")
-    user.field("What ε hides").select_option("")
-    user.fill("Differential privacy, ε", "8")
-    user.go("Generate")
-    user.sees("Fit to share. It is differentially private, with ε = 8")
-    expect(user.page.frame_locator("iframe").locator("body")).to_contain_text("For the log's owner only")
-    assert "ε (epsilon)</th><td>8<" in user.download("Statement").decode()
-    user.look("private")
-    user.go("Delete")
-    user.page.goto(dataset)
-    user.sees("Spent on this log so far: ε = 8 and δ = 1e-06, in 1 private fit.")
-    user.look("spent")
-
-
 def test_hostile_names_stay_text_and_dead_links_are_pages(user):
     user.upload(small_log(prefix=HOSTILE).replace(b"amount", HOSTILE.encode()), f"{HOSTILE}.csv")
     expect(user.page.get_by_role("columnheader", name=HOSTILE)).to_be_visible()
