@@ -101,7 +101,6 @@ def test_an_older_tab_neither_overwrites_a_reading_nor_uses_it_unseen(user):
     user.site.http.put(dataset["links"]["self"] + "/reading", data={"undirected": True})
     user.open("Correct the columns")
     with user.page.expect_response(lambda answer: answer.url.endswith("/reading") and answer.ok):
-        user.field("Label").select_option("")
         user.field("Sides").select_option("false")
     user.sees("Saved")
     options = user.site.refresh(dataset)["options"]
