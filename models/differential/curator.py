@@ -13,7 +13,6 @@ from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy, Table
 from tempoloom.models.differential.ties import Frame, Ties
 from tempoloom.models.files.infer.names import differ_in_kind
-from tempoloom.models.files.recipe import RowOptions
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 from tempoloom.models.guarantee import DELTA, Guarantee
 from tempoloom.models.layout import Layout
@@ -32,7 +31,7 @@ class Curator:
     def __init__(self, log: EdgeLog, options: FitOptions) -> None:
         assert options.epsilon is not None
         self.layout, self.two_sided = public_form(log.layout), _stated_sides(log)
-        public = describe(self.layout, self.two_sided, isinstance(log.read_with, RowOptions))
+        public = describe(self.layout, self.two_sided, log.form)
         self.guarantee = Guarantee(epsilon=options.epsilon, protect=options.protect or "tie", public=public)
         self._budget, self._group = Budget(options.epsilon, DELTA), 1
         secret = np.random.default_rng()  # the proof holds whatever it draws

@@ -5,8 +5,8 @@ from tempoloom.models.layout import Clock, Column, Layout
 DATES = "%Y-%m-%dT%H:%M:%S%.f"
 """How all dates are written, as one row could decide a log's own pattern and zone."""
 _READ_BEFORE = (
-    "The log was read before the fit, so one irregular record may have decided the columns' types, "
-    "the decimal mark, the precision of times and whether 7.0 and 7 are one id."
+    "The log was read before the fit, by rules in which one irregular record can decide how others are read. "
+    "The guarantee compares logs as they were read, and not the files that they came from."
 )
 
 
@@ -29,8 +29,8 @@ def _public_column(column: Column) -> Column:
     )
 
 
-def describe(layout: Layout, two_sided: bool | None, by_row: bool) -> list[str]:
-    """A public form in words, for the statement."""
+def describe(layout: Layout, two_sided: bool | None, form: tuple[str, ...]) -> list[str]:
+    """A public form in words, for the statement. `form` is what the strict reader says of the file."""
     clock = layout.clock
     units = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
     numbers = f"{units[clock.ticks_per_second]} since 1970" if clock.ticks_per_second else "plain numbers"
@@ -42,7 +42,7 @@ def describe(layout: Layout, two_sided: bool | None, by_row: bool) -> list[str]:
         f"Times are {'dates. Any that had a zone are in UTC' if clock.pattern else numbers}.",
         f"Events are {'directed' if layout.directed else 'undirected'}.",
         two_sided is not None and f"Sources and targets are {sides[two_sided]}.",
-        not by_row and _READ_BEFORE,
+        *(form or [_READ_BEFORE]),
     ]
     return [fact for fact in facts if isinstance(fact, str)]
 

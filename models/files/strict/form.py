@@ -1,0 +1,102 @@
+"""What the columns of a file's records mean: given by the options, or else voted on by its thirds."""
+
+from collections.abc import Callable
+from typing import Self
+
+from tempoloom.models.files.infer import names
+from tempoloom.models.files.infer.roles import ROLES, Roles, find_roles
+from tempoloom.models.files.read import Reading, read_in_full
+from tempoloom.models.files.recipe import Recipe
+from tempoloom.models.files.strict.votes import Fact, guesses, majority, sound, thirds
+from tempoloom.models.files.table import Table
+from tempoloom.models.layout import Column, Frozen, Kind
+from tempoloom.models.options.reading import ReadOptions
+
+
+class Form(Frozen):
+    """With a record's cells, all that decides its events."""
+
+    roles: Roles
+    columns: tuple[Column, ...]
+    """Whole numbers are decimals like any others, as one record could decide between the two."""
+    node_id: str | None
+    node_columns: tuple[Column, ...]
+    decimal_commas: tuple[str, ...]
+    node_decimal_commas: tuple[str, ...]
+    time_format: str
+    dated: bool
+    """Otherwise times are numbers, or hours of one day."""
+    daytime: bool
+    list_separator: str
+    directed: bool
+    two_sided: bool | None
+    """None if the ends share no id anyway, or are taken to be of one kind. A fit then measures it."""
+    label: str | None
+
+    @classmethod
+    def of(cls, readings: list[Reading], options: ReadOptions) -> Self:
+        """What most of these readings, which have the same roles, agree on."""
+
+        def vote(fact: Callable[[Reading], Fact]) -> Fact:
+            return majority(map(fact, readings))
+
+        def columns(of: Callable[[Reading], tuple[Column, ...]]) -> tuple[Column, ...]:
+            listed = vote(lambda each: tuple((column.name, column.role) for column in of(each)))
+            kinds = [{column.name: _plain(column.kind) for column in of(each)} for each in readings]
+            return tuple(
+                Column(name=name, role=role, kind=majority(each[name] for each in kinds if name in each))
+                for name, role in listed
+            )
+
+        def commas(of: Callable[[Reading], Recipe]) -> tuple[str, ...]:
+            marked = sorted({name for each in readings for name in of(each).decimal_commas})
+            return tuple(n for n in marked if vote(lambda each: of(each).decimal_commas.get(n, False)))  # noqa: B023
+
+        return cls(
+            roles=readings[0].roles,
+            columns=columns(lambda each: each.log.layout.columns),
+            node_id=options.node_id or vote(lambda each: (each.recipe.nodes or Recipe()).node_id),
+            node_columns=columns(lambda each: each.log.layout.node_columns),
+            decimal_commas=commas(lambda each: each.recipe),
+            node_decimal_commas=commas(lambda each: each.recipe.nodes or Recipe()),
+            time_format=options.time_format or vote(lambda each: each.recipe.time_format or "day-first"),
+            dated=vote(lambda each: "%y" in (each.log.layout.clock.pattern or "").lower()),
+            daytime=options.hours == "daytime",
+            list_separator=options.list_separator or vote(lambda each: each.recipe.list_separator or "none"),
+            directed=vote(lambda each: each.log.layout.directed),
+            two_sided=vote(_needs_sides) or None if options.bipartite is None else options.bipartite,
+            label=vote(lambda each: each.log.layout.label),
+        )
+
+
+def _plain(kind: Kind) -> Kind:
+    return "decimal" if kind == "integer" else kind
+
+
+def _needs_sides(reading: Reading) -> bool:
+    log, roles = reading.log, reading.roles
+    shared = log.ids.is_duplicated().any()
+    return log.layout.bipartite and (shared or names.differ_in_kind(roles.source, roles.target))
+
+
+def roles_of(table: Table, options: ReadOptions) -> Roles:
+    recipe = Recipe().under(options)
+    parts = (part for part in thirds(table) if part.cells.height)
+    return majority(guesses(lambda part: find_roles(part, recipe), parts, lambda: sound(table)))
+
+
+def form_of(table: Table, roles: Roles, nodes: Table | None, options: ReadOptions) -> tuple[Form, list[str]]:
+    """The form, and the warnings that most of the ordinary readings gave."""
+    fixed = options.model_copy(update={role: getattr(roles, role) for role in ROLES})
+    recipe = Recipe(time_of_day=roles.time_of_day or "")
+
+    def read(part: tuple[Table, Table | None]) -> Reading:
+        return read_in_full(part[0], fixed, part[1], recipe)
+
+    pairs = zip(thirds(table), thirds(nodes) if nodes else [None] * 3, strict=True)
+    parts = (pair for pair in pairs if all(each.cells.height for each in pair if each))
+    readings = guesses(read, parts, lambda: (sound(table), nodes and sound(nodes)))
+    warnings = dict.fromkeys(text for each in readings for text in each.table.warnings)
+    return Form.of(readings, options), [
+        text for text in warnings if majority(text in each.table.warnings for each in readings)
+    ]
