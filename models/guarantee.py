@@ -28,6 +28,11 @@ class Guarantee(Frozen):
     delta: float = Field(default=DELTA, gt=0, lt=1)
     protect: Unit
     public: list[str] = Field(default=[], description="What was taken from the log without noise.")
+    keep_values: list[str] = Field(default=[], description="The columns whose frequent real values come out.")
+    two_sided: bool = Field(
+        default=False,
+        description="Whether an id that is both a source and a target is protected as two nodes.",
+    )
     version: str = VERSION
 
     @property

@@ -99,8 +99,11 @@ class Budget:
         scale, distance = votes * self.sigma(share), (votes, votes, votes)
         threshold = _least_threshold(scale, votes, risk * self.risk / _MARGIN)
         self._spend(*_thresholded(scale, threshold).map(distance))
+        # OpenDP takes keys as C strings, which end at a NUL, so it gets their numbers instead.
+        keys, numbered = list(counts), {str(number): count for number, count in enumerate(counts.values())}
         # OpenDP 0.16 accounts for counts above the threshold, but also releases those that equal it.
-        return dict(sorted(_thresholded(scale, threshold + 1)(dict(counts)).items()))
+        passed = _thresholded(scale, threshold + 1)(numbered)
+        return dict(sorted((keys[int(number)], count) for number, count in passed.items()))
 
     def _spend(self, rho: float, risk: float = 0) -> None:
         if rho > self._rho_left or risk > self._risk_left:

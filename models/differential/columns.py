@@ -7,12 +7,20 @@ import polars as pl
 
 from tempoloom.models.differential.questions import Answers
 from tempoloom.models.differential.release import Distribution, Table
+from tempoloom.models.graph.arrays import Bools, Doubles
 from tempoloom.models.layout import Column
 from tempoloom.models.privacy import categories
 
 _OCTAVES = 2.0 ** np.arange(-20, 62)
 _MAGNITUDES = np.concatenate([-_OCTAVES[::-1], [0], _OCTAVES])
 _CELLS, _MOST_DECIMALS = 24, 9
+_CLEAR, _APART = 4, 5.5
+"""Standard deviations of noise that a count must exceed. Fewer keep rarer values, and make some up.
+A second range of numbers needs more, as one that is made up may lie many magnitudes off."""
+_FREQUENT = 0.2
+"""Of the share of a column of numbers, for its frequent values. The histogram of the others gets the rest."""
+_ROUGH, _FINE, _DIGITS = 0.55, 0.27, 0.18
+"""Of a histogram's share. More for the octaves keeps a column in a smaller log, and blurs its shape."""
 _VALUE = pl.col("value")
 
 
@@ -29,17 +37,19 @@ def measure_column(
     number = pl.when(_VALUE.cast(pl.Float64) == 0).then(0.0).otherwise(_VALUE.cast(pl.Float64))  # never -0.0
     text = (number if column.kind == "decimal" else _VALUE).cast(pl.String)
     key = pl.concat_str(pl.lit("="), text).fill_null("")
-    found = answers.frequent(table, column.name, key, share * (0.4 if column.kind == "decimal" else 1), risk)
+    found = answers.frequent(
+        table, column.name, key, share * (_FREQUENT if column.kind == "decimal" else 1), risk
+    )
     ranked = sorted(found, key=lambda key: -found[key])
     values: list[str | None] = [key[1:] if key else None for key in ranked]
     counts: list[float] = [found[key] for key in ranked]
     edges: list[float] = []
     decimals, rest = 0, voters - sum(counts)
     if column.kind == "decimal" and rest > 0.05 * voters:
-        edges, more, decimals = _histogram(
-            answers, table, column, pl.when(~key.is_in(ranked)).then(number), share
-        )
-        counts += more
+        other = ~key.is_in(ranked)
+        rare, blank = pl.when(other).then(number), other & _VALUE.is_null()
+        edges, more, decimals = _histogram(answers, table, column.name, rare, blank, share * (1 - _FREQUENT))
+        values, counts = [*values, None], counts + more
     if sum(counts) < max(voters / 2, 1):
         return None
     if column.kind == "decimal":
@@ -61,35 +71,48 @@ def _stand_ins(values: list[str | None], counts: list[float], heading: str) -> d
 
 
 def _histogram(
-    answers: Answers, table: Table, column: Column, number: pl.Expr, share: float
+    answers: Answers, table: Table, column: str, number: pl.Expr, blank: pl.Expr, share: float
 ) -> tuple[list[float], list[float], int]:
-    """Edges, counts and decimals: first by octaves, and then in cells of about equal counts."""
+    """Edges, counts and decimals: first by octaves, and then in cells of about equal counts.
 
-    def count(edges: list[float], part: float) -> tuple[list[float], float]:
-        cell = pl.when(number.is_finite()).then(pl.lit(pl.Series(edges)).search_sorted(number, "right"))
-        noisy = answers.count(table, column.name, cell.cast(pl.Int64) - 1, len(edges) - 1, share * part)
-        return noisy.values, noisy.sigma
+    The first count is of the values that are `blank`.
+    """
 
-    values, sigma = count(_MAGNITUDES.tolist(), 0.25)
-    rough = np.array(values)
-    seen = rough > 4 * sigma
-    rough *= seen | (np.convolve(seen, [1, 1, 1], "same") > 0) & (rough > sigma)
-    if not seen.any():
-        return [], [], 0
+    def count(edges: Doubles, part: float) -> tuple[float, Doubles, float]:
+        cell = pl.lit(pl.Series(edges)).search_sorted(number, "right").cast(pl.Int64)
+        cell = pl.when(blank).then(0).when(number.is_finite() & (cell > 0)).then(cell)
+        noisy = answers.count(table, column, cell, len(edges), share * part)
+        return noisy.value, noisy.table[1:], noisy.sigma
+
+    blanks, rough, sigma = count(_MAGNITUDES, _ROUGH)
+    blanks, rough = blanks * (blanks > _CLEAR * sigma), rough * _in_clear_runs(rough / sigma)
+    if not rough.any():
+        return [], [blanks], 0
     cells = int(np.clip(rough.sum() / sigma / 6, 1, _CELLS))
     parts = np.ceil(cells * rough / rough.sum()).astype(int)
     pieces = [np.linspace(_MAGNITUDES[k], _MAGNITUDES[k + 1], parts[k] + 1) for k in np.flatnonzero(parts)]
-    edges = np.unique(np.concatenate(pieces)).tolist()
-    values, sigma = count(edges, 0.25)
-    filled = rough[np.searchsorted(_MAGNITUDES, edges[:-1], side="right") - 1] > 0
-    counts = np.where(filled & (np.array(values) > sigma), values, 0)
+    edges = np.unique(np.concatenate(pieces))
+    _, fine, fine_sigma = count(edges, _FINE)
+    # Least squares on both answers: an octave's cells share out what their sum lacks of its count.
+    octave = np.searchsorted(_MAGNITUDES, edges[:-1], side="right") - 1
+    lacking = (rough - np.bincount(octave, fine, len(rough))) / (parts + (sigma / fine_sigma) ** 2)
+    counts = (fine + lacking[octave]).clip(0) * (parts[octave] > 0)
 
     needed = pl.sum_horizontal(number.round(digits) != number for digits in range(_MOST_DECIMALS))
     noisy = answers.count(
-        table, column.name, pl.when(number.is_finite()).then(needed), _MOST_DECIMALS + 1, share / 10
+        table, column, pl.when(number.is_finite()).then(needed), _MOST_DECIMALS + 1, share * _DIGITS
     )
-    common = noisy.table >= min(max(4 * noisy.sigma, 0.05 * counts.sum()), noisy.table.max())
-    return edges, counts.tolist(), int(np.flatnonzero(common)[-1])
+    common = noisy.table >= min(max(_CLEAR * noisy.sigma, 0.05 * counts.sum()), noisy.table.max())
+    return edges.tolist(), [blanks, *counts.tolist()], int(np.flatnonzero(common)[-1])
+
+
+def _in_clear_runs(sigmas: Doubles) -> Bools:
+    """The cells in a run above the noise that stands out as a whole, though none of them may by itself."""
+    above = sigmas > 1
+    run = np.cumsum(~above)
+    total, length = np.bincount(run, sigmas * above), np.bincount(run, above)
+    score = total / np.sqrt(length.clip(1))
+    return np.asarray(above & (score >= np.clip(score.max(), _CLEAR, _APART))[run])
 
 
 def _decimals(value: float) -> int:

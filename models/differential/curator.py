@@ -31,8 +31,13 @@ class Curator:
     def __init__(self, log: EdgeLog, options: FitOptions) -> None:
         assert options.epsilon is not None
         self.layout, self.two_sided = public_form(log.layout), _stated_sides(log)
-        public = describe(self.layout, self.two_sided, log.form)
-        self.guarantee = Guarantee(epsilon=options.epsilon, protect=options.protect or "tie", public=public)
+        self.guarantee = Guarantee(
+            epsilon=options.epsilon,
+            protect=options.protect or "tie",
+            public=describe(self.layout, self.two_sided, log.form),
+            keep_values=list(dict.fromkeys(options.keep_values)),
+            two_sided=bool(self.two_sided),
+        )
         self._budget, self._group = Budget(options.epsilon, DELTA), 1
         secret = np.random.default_rng()  # the proof holds whatever it draws
         if log.layout.clock.pattern:  # one date in nanoseconds makes the reader skip those beyond

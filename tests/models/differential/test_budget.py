@@ -40,6 +40,12 @@ def test_a_threshold_passes_common_keys_only():
     assert list(Budget(1, 1e-6).frequent(counts, 1, 0.5, 0.5)) == ["common"]
 
 
+@pytest.mark.parametrize("odd", ["=transfer\0", "=transfer\0x", "\0", "", "\ud800", "=é"])
+def test_no_spelling_of_a_key_moves_the_count_of_another(odd):
+    found = Budget(1, 1e-6).frequent({"=transfer": 3000, odd: 1, odd + "\0": 2000}, 1, 0.1, 0.5)
+    assert found == pytest.approx({"=transfer": 3000, odd + "\0": 2000}, abs=150)
+
+
 def test_a_bound_is_above_its_count():
     assert min(Budget(8, 1e-6).upper_bound(40, 0.06, 0.5) for _ in range(100)) > 41
 

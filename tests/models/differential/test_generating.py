@@ -7,11 +7,13 @@ import polars as pl
 import pytest
 
 import tempoloom
+from tempoloom.app.example import example
+from tempoloom.models.differential.columns import draw_column
 from tempoloom.models.differential.release import Release
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.generators.generator import Generator, fit_release, measure
 from tempoloom.models.generators.private import surrogate_of
-from tempoloom.models.layout import Clock, Layout
+from tempoloom.models.layout import Clock, Column, Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 from tests.models.differential.support import messages
@@ -108,6 +110,24 @@ def test_the_statement_says_what_is_promised_and_what_is_public(generator):
     page = generator.guarantee.model_copy(update={"epsilon": 1, "public": ["<b>"]}).html()
     assert all(text in page for text in ("1e-06", "Any one pair of nodes", "73.1%", "2.67%", "&lt;b&gt;"))
     assert "amount (numbers)" in generator.guarantee.html()
+
+
+def test_the_statement_names_a_column_whose_values_are_kept(log, generator):
+    kept = measure(log, FitOptions(epsilon=10, keep_values=["kind"]))
+    assert "Zqxw Kovalenko" in kept.columns["events"]["kind"].values
+    assert "Real values come out in kind" in kept.guarantee.html()
+    assert "Real values" not in generator.guarantee.html()
+
+
+def test_the_example_keeps_its_amounts_at_an_epsilon_of_one(tmp_path):
+    (tmp_path / "log.csv").write_bytes(example())
+    log = tempoloom.read(tmp_path / "log.csv")
+    medians = []
+    for _ in range(10):
+        found = measure(log, FitOptions(epsilon=1)).columns["events"]["amount"]
+        amount = Column(name="amount", kind="decimal")
+        medians.append(draw_column(amount, found, 1000, np.random.default_rng(0)).median())
+    assert np.median(medians) == pytest.approx(log.attributes["amount"].median(), rel=0.25)
 
 
 @pytest.mark.parametrize(
