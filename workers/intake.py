@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from tempoloom.models.attributes.screen import check_keep_values
 from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.inspection import Inspection, understand
@@ -104,7 +105,9 @@ def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, 
 def _check_others(intake: Intake, log: EdgeLog, streams: Streams) -> list[Document]:
     """Read the files that go with the log. Of an evaluation that can run, return the parts."""
     evaluation = intake.evaluation
-    synthetic = stored.synthetic(streams.get("synthetic"), log, intake.synthetic)
+    with blaming("synthetic"):
+        file = streams.get("synthetic")
+        synthetic = read_synthetic(path_of(file), log, intake.synthetic) if file else None
     if evaluation is None:
         return []
     Study(log, evaluation, synthetic, stored.friends(streams.get("friends"), log))

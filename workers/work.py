@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from sqlalchemy import select
 
+from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.files.write import write_csv
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
@@ -64,7 +65,7 @@ def handle(request: Document, _: Sequence[BinaryIO]) -> Document:
 def _uploaded_network(attempt: Attempt) -> EdgeLog | None:
     given = ReadOptions(**attempt.resource.details.get("synthetic", {}))
     with files.fetched(attempt.resource.id, "synthetic") as stream:
-        return stored.synthetic(stream, attempt.log, given)
+        return read_synthetic(files.path_of(stream), attempt.log, given) if stream else None
 
 
 def _study(attempt: Attempt) -> studies.Study:

@@ -12,13 +12,13 @@ from tempoloom.models.errors import BadOption, Choice, Unsuitable
 from tempoloom.models.generators.method import METHODS
 from tempoloom.models.generators.streaming.sizes import check_sample, copies_for
 from tempoloom.models.options.base import draw_seed
-from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS, CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions, check_private
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import readings
 from tempoloom.workers.errors import Document, NotReady, blaming
-from tempoloom.workers.findings import SYNTHETIC_OPTIONS, Facts, Intake
+from tempoloom.workers.findings import Facts, Intake
 from tempoloom.workers.readers import taken_in
 from tempoloom.workers.readings import Reading
 from tempoloom.workers.settings import settings
@@ -146,7 +146,7 @@ def _check_audit(facts: Facts | None) -> None:
 
 def _synthetic(form: forms.Form) -> Document:
     given = {name: getattr(form, f"synthetic_{name}", None) for name in SYNTHETIC_OPTIONS}
-    return {"synthetic": given} if any(given.values()) else {}
+    return {"synthetic": given} if set(given.values()) != {None} else {}
 
 
 def _generator(order: Order, source: Resource, options: FitOptions) -> Resource:

@@ -1,16 +1,36 @@
 """Reading a synthetic log in the light of the real one, so that fewer things are guessed."""
 
+from dataclasses import dataclass, field, fields
 from itertools import product
 
-from tempoloom.models.errors import BadFile, BadOption
+import polars as pl
+
+from tempoloom.models.errors import BadFile, BadOption, Choice
+from tempoloom.models.files.account import Account
+from tempoloom.models.files.doubts import account_for
+from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.infer.dates import order_of
-from tempoloom.models.files.read import DEFAULTS, Source, read_in_full
+from tempoloom.models.files.read import DEFAULTS, Reading, Source, read_in_full
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS
 from tempoloom.models.options.reading import ReadOptions
 
 ROLES = {"source", "target", "time"}
 FORM = {"time_format", "header", "skip_lines", "separator", "decimal_comma", "encoding", "sheet"}
 FORM |= {"hours", "list_separator"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OutsideLog(ExportableLog):
+    """A synthetic log that was read from a file."""
+
+    account: Account = field(kw_only=True)
+    cells: pl.DataFrame = field(kw_only=True)
+    """All that the file holds but its times, skipped rows included, by the log's names for its columns."""
+
+
+def account_of(network: EdgeLog | None) -> Account | None:
+    return network.account if isinstance(network, OutsideLog) else None
 
 
 def options_for(log: EdgeLog) -> ReadOptions:
@@ -31,11 +51,12 @@ def options_for(log: EdgeLog) -> ReadOptions:
     )
 
 
-def read_synthetic(source: Source, real: EdgeLog, given: ReadOptions = DEFAULTS) -> EdgeLog:
+def read_synthetic(source: Source, real: EdgeLog, given: ReadOptions = DEFAULTS) -> OutsideLog:
     """Read a synthetic log that is to be set beside `real`.
 
     It may be in the form of the real file, or in that of a download, so the first reading that fits is taken.
-    The options that are `given` hold in every reading.
+    The options that are `given` hold in every reading. An error names the option for this file, never the
+    same one for the log.
     """
     own, chosen = real.read_with, given.model_dump(exclude_defaults=True)
     plain = ReadOptions(undirected=not real.layout.directed, bipartite=real.layout.bipartite)
@@ -55,6 +76,23 @@ def read_synthetic(source: Source, real: EdgeLog, given: ReadOptions = DEFAULTS)
             faults.append(fault)
             continue
         if not (by_position and reading.table.header):  # with a header, its columns may be in another order
-            return reading.log
+            return _outside(reading, options, real)
     cause = next((fault for fault in faults if isinstance(fault, BadFile)), faults[0])
-    raise type(cause)(f"In the synthetic log: {cause}", field=cause.field, line=cause.line)
+    raise type(cause)(
+        f"In the synthetic log: {cause}",
+        field=f"synthetic_{cause.field}" if cause.field in SYNTHETIC_OPTIONS else "synthetic",
+        line=cause.line,
+        choices=[
+            Choice(label=each["label"], options={f"synthetic_{k}": v for k, v in each["options"].items()})
+            for each in cause.choices
+            if set(each["options"]) <= set(SYNTHETIC_OPTIONS)
+        ],
+    )
+
+
+def _outside(reading: Reading, options: ReadOptions, real: EdgeLog) -> OutsideLog:
+    log, (source, target, *times) = reading.log, reading.roles
+    cells = reading.table.cells.drop(filter(None, times))
+    cells = cells.rename({source: log.layout.name_of("source"), target: log.layout.name_of("target")})
+    parts = {each.name: getattr(log, each.name) for each in fields(log)}
+    return OutsideLog(**parts, account=account_for(reading, options, real), cells=cells)

@@ -18,6 +18,9 @@ class EvaluateOptions(Options):
     task: Task | None = Field(
         default=None, description="What it predicts. By default, the scorer's main task."
     )
+    inject: bool = Field(
+        default=False, description="For the task anomaly: detect injected anomalies, and not a label."
+    )
     augment: Method | None = Field(default=None, description="Study whether this generator's output helps.")
     oversample: float | None = Field(
         default=None, ge=1, le=100, description="Give the network this many times the rare label's episodes."

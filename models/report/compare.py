@@ -9,6 +9,7 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, TempoloomError, Unsuitable
+from tempoloom.models.files.synthetic import account_of
 from tempoloom.models.generators.method import METHODS
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.comparing import CompareOptions
@@ -55,7 +56,7 @@ def compare(
     If `brief`, large logs are measured on their first stretch alone.
     """
     for log, name in ((real, "real log"), (synthetic, "network")):
-        if len(log) == 0:
+        if len(log.with_both_ends()) == 0:
             raise Unsuitable(f"The {name} has no events to compare.")
     provenance = synthetic.provenance
     if synthetic.guarantee:  # it has no fingerprint, and an audit would add nothing to its proof
@@ -136,6 +137,7 @@ def _compare(
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,
         real=ours.size,
         synthetic=theirs.size,
+        synthetic_reading=account_of(network),
         scale=scale,
         error=fmean(s.error for s in sections.values() if s.error is not None),
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),

@@ -7,6 +7,7 @@ from pydantic import BaseModel, computed_field, model_validator
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.account import Account
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import Method, SampleOptions
@@ -156,6 +157,8 @@ class Report(BaseModel):
     generator: Origin | None = None
     real: Size
     synthetic: Size
+    synthetic_reading: Account | None = None
+    """How the synthetic log was read, if it came as a file."""
     scale: float = 1.0
     """What the network's counts were divided by."""
     error: float
@@ -200,8 +203,15 @@ class Report(BaseModel):
         return OWNER_ONLY if self.owner_only else None
 
     @property
+    def doubts(self) -> list[str]:
+        """Why the figures may not be those of the network that its maker meant."""
+        return self.synthetic_reading.doubts if self.synthetic_reading else []
+
+    @property
     def closeness(self) -> str:
         """The overall error as a word or two."""
+        if self.doubts:
+            return "Reading in doubt"
         if self.copying.verdict == "copy" and self.error <= 0.16:
             return "Close, but copied"
         if self.error >= self.shuffle_error and self.error > 0:
@@ -230,16 +240,19 @@ class Report(BaseModel):
     def headlines(self) -> list[str]:
         """The first screen, as plain sentences: the advice, closeness, copying, and then details."""
         lost = [figure.title[0].lower() + figure.title[1:] for _, figure in self.losses()]
-        losses = f"Lost: {'; '.join(lost)}. " if lost else ""
+        caveats = f"Lost: {'; '.join(lost)}. The error" if lost else "The error"
+        if self.doubts:
+            caveats = f"{' '.join(self.doubts)} No figure is sure until then. As it was read, the error"
         return [
             f"{self.sharing.title}. {self.sharing.reason}",
             *filter(None, [self.warning]),
-            f"{self.closeness}. {losses}The error is {self.error:.3f}, "
+            f"{self.closeness}. {caveats} is {self.error:.3f}, "
             f"where 0 is the same as the real log and a plain shuffle of it gets {self.shuffle_error:.3f}.",
             f"{self.copying.title}. {self.copying.summary}",
             self.copying.recognition,
             *(f"{figure.title}: {figure.summary}" for _, figure in self.differences()),
             *self.notes,
+            *(self.synthetic_reading.lines() if self.synthetic_reading else []),
         ]
 
     def html(self) -> str:

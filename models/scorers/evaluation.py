@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.account import Account
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.scorers.tasks import SCORERS, TASKS, addition, task_of
@@ -100,6 +101,10 @@ class SplitSizes(BaseModel):
 class Evaluation(BaseModel):
     version: str = VERSION
     options: EvaluateOptions
+    label: str | None = None
+    """The column that is predicted, if one is."""
+    synthetic_reading: Account | None = None
+    """How the synthetic log was read, if it came as a file."""
     metric: str
     """The one that the verdict rests on."""
     verdict: Verdict | None
@@ -122,8 +127,14 @@ class Evaluation(BaseModel):
     __str__ = __repr__
 
     @property
+    def injected(self) -> bool:
+        """Whether the anomalies were made up, so that the scores say nothing of real ones."""
+        return self.protocol.get("anomalies", "").startswith("Injected")
+
+    @property
     def title(self) -> str:
-        return f"{SCORERS[self.options.scorer].title}, {TASKS[task_of(self.options)]}"
+        task = "detection of injected anomalies" if self.injected else TASKS[task_of(self.options)]
+        return f"{SCORERS[self.options.scorer].title}, {task}" + f" ({self.label})" * bool(self.label)
 
     @property
     def baseline_name(self) -> str:
@@ -145,9 +156,12 @@ class Evaluation(BaseModel):
     @property
     def cautions(self) -> list[str]:
         flags = [f"The column {name!r} gives the label away, so no scorer saw it." for name in self.giveaways]
+        if self.injected:
+            flags.append("The anomalies are made up, so the scores say nothing of real ones, such as fraud.")
         if self.arms["real"][self.metric].mean <= self.baseline.metrics[self.metric]:
             flags.append("Trained on real data, the scorer does not beat the baseline, which learns nothing.")
-        return flags + self.warnings
+        reading = self.synthetic_reading
+        return flags + self.warnings + ([*reading.doubts, *reading.lines()] if reading else [])
 
     def headlines(self) -> list[str]:
         """The result in a few lines of text."""

@@ -80,9 +80,8 @@ def _ticks(time: Ints, clock: Clock, wanted: Clock) -> Ints:
 def numbers(network: EdgeLog, real: EdgeLog, *, borrow: bool) -> tuple[Ints, Ints]:
     """The real number of each event's source and target, or ABSENT."""
     if real.layout.bipartite:  # the two sides may use the same ids
-        is_target = np.bincount(real.target, minlength=real.node_count) > 0
-        source = _look_up(network.ids.gather(network.source), real, ~is_target, borrow)
-        return source, _look_up(network.ids.gather(network.target), real, is_target, borrow)
+        source = _look_up(network.ids.gather(network.source), real, real.nodes_at("source"), borrow)
+        return source, _look_up(network.ids.gather(network.target), real, real.nodes_at("target"), borrow)
     names = network.ids.gather(np.concatenate([network.source, network.target]))
     both = _look_up(names, real, np.ones(real.node_count, bool), borrow)
     return both[: len(network)], both[len(network) :]

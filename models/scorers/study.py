@@ -10,6 +10,7 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.files.synthetic import account_of
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.streaming.sizes import check_sample
 from tempoloom.models.graph.arrays import Ints
@@ -17,10 +18,10 @@ from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.scorers import controls, matching, tasks
+from tempoloom.models.scorers import anomalies, controls, matching, tasks
 from tempoloom.models.scorers.contamination import holds_later_events
 from tempoloom.models.scorers.evaluation import Arm, Evaluation, SplitSizes, Spread
-from tempoloom.models.scorers.labels import categorical, giveaways, label_column
+from tempoloom.models.scorers.labels import categorical, giveaways
 from tempoloom.models.scorers.targets import Target, training_nodes
 from tempoloom.models.scorers.trial import TEST, Outcome, Trial
 from tempoloom.models.scorers.verdict import judge, retention
@@ -68,19 +69,19 @@ class Study:
         synthetic: EdgeLog | None = None,
         friends: Ints | None = None,
     ) -> None:
-        self.log, self.options, self.friends = log, options, friends
         self.task = tasks.task_of(options)
+        log, self.warnings = anomalies.settle_label(log.with_both_ends(), self.task, inject=options.inject)
+        self.log, self.options, self.friends, self.account = log, options, friends, account_of(synthetic)
         self.split = tasks.split(log, options)
         self.target = Target.of(log, self.split, self.task)
         self.training = self._hide(log.take(self.split.train))
         self.synthetic: EdgeLog | None = None
-        self.warnings: list[str] = []
         self.objection: str | None = None
         """Why no verdict can be given."""
         if friends is not None and self.task != "cascade":
             raise BadOption("Friendships are used by the scorer ms-hgat only.", field="friends")
         if synthetic is not None:
-            self.synthetic = self._admit(matching.on_clock(synthetic, log))
+            self.synthetic = self._admit(matching.on_clock(synthetic.with_both_ends(), log))
         elif options.augment is not None:
             check_sample(options.augment, len(self.training), options.sampling(), Outline.of(self.training))
 
@@ -120,6 +121,8 @@ class Study:
         arms = {arm: runs for arm in get_args(Arm) if (runs := runs_of(arm))}
         return Evaluation(
             options=self.options.model_copy(update={"task": self.task}),
+            label=self.target and self.target.labels.column,
+            synthetic_reading=self.account,
             metric=metric,
             verdict=judge(arms, metric, self.objection),
             arms={arm: spreads(runs) for arm, runs in arms.items()},
@@ -144,11 +147,8 @@ class Study:
     def _admit(self, network: EdgeLog) -> EdgeLog:
         """The network as training data. The study's own generator saw nothing that is held out."""
         target, own = self.target, self.options.augment is not None
-        if (
-            target
-            and target.labels.level == "events"
-            and label_column(network, "events") != target.labels.column
-        ):
+        columns = [] if network.attributes is None else network.attributes.columns
+        if target and target.labels.level == "events" and target.labels.column not in columns:
             message = f"The synthetic log needs the label column {target.labels.column!r} too."
             raise Unsuitable(message, field="synthetic")
         needs_ids = self.task == "cascade" or self.log.nodes is not None or bool(target and target.owner)
@@ -163,6 +163,8 @@ class Study:
         start, end = int(self.training.time[0]), int(time[stop]) - 1
         matching.require_period(file, int(time[0]), start, int(self.training.time[-1]))
         advice = f"Fit its generator on the log's first {stop:,} events only."
+        if self.account and self.account.doubts:
+            self.objection = "The synthetic file may have been misread, so its scores may be wrong."
         if late := np.count_nonzero(file.time > end):
             self.warnings.append(f"Synthetic events after the training period were left out ({late:,}).")
             self.objection = (

@@ -94,7 +94,7 @@ class Target:
         for fold, period in zip(FOLDS, ("training", "validation", "test"), strict=True):
             if len(np.unique(self.examples(log, split, fold))) < 2:
                 among = f", among the {period} nodes" * (self.owner is not None)
-                advice = ", or drop the column to detect injected anomalies" * (self.task == "anomaly")
+                advice = ", or set inject to detect injected anomalies" * (self.task == "anomaly")
                 raise Unsuitable(
                     f"The label {self.labels.column!r} has fewer than two classes in the {period} period"
                     f"{among}, so no score would mean anything. Give more labelled data{advice}.",

@@ -105,8 +105,7 @@ def _namesakes(real: EdgeLog, synthetic: EdgeLog) -> Ints:
     """For each node of the network, the real node with its id, or -1."""
 
     def names(log: EdgeLog) -> pl.DataFrame:
-        side = np.zeros(log.node_count, np.bool_)
-        side[log.target] = real.layout.bipartite  # there, a source and a target may share an id
+        side = log.nodes_at("target") & real.layout.bipartite  # there, a source and a target may share an id
         return pl.DataFrame({"id": log.ids, "side": side})
 
     known = names(real).with_row_index("origin").unique(["id", "side"], keep="first")
