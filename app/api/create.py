@@ -9,6 +9,7 @@ from tempoloom.app.api import catalog, forms, views
 from tempoloom.app.api.access import LOCAL
 from tempoloom.app.api.order import Order, as_job, at_once
 from tempoloom.models.errors import BadOption, Choice, Unsuitable
+from tempoloom.models.generators.forecheck import check_before_spending
 from tempoloom.models.generators.method import METHODS
 from tempoloom.models.generators.streaming.sizes import check_sample, copies_for
 from tempoloom.models.options.base import draw_seed
@@ -51,6 +52,8 @@ def generate(order: Order, form: forms.GenerateForm) -> Resource:
     check_private(fitting, sampling)
     check_sample(form.method, 0, sampling)  # what can be refused before the log is read
     real, _ = _dataset(order, form)
+    if fitting.epsilon is not None and (facts := _facts(order, real)):
+        check_before_spending(sampling, facts.outline.clock)
     fitted = _generator(order, real, fitting.model_copy(update={"seed": None}))
     made = _network(order, "generate", fitted, form)
     fitted.job_id = made.job_id
@@ -130,9 +133,10 @@ def _dataset(
 
 
 def _facts(order: Order, row: Resource) -> Facts | None:
-    """Of the log that a result is made from. That is read for them if the result's source had none."""
-    if "facts" not in row.details and row.dataset_id:
-        intake = Intake(dataset_id=row.dataset_id, reading=readings.of(row))
+    """Of a dataset, or of the log that a result is made from. It is read for them if none are stored."""
+    dataset_id = row.id if row.kind == "dataset" else row.dataset_id
+    if "facts" not in row.details and dataset_id:
+        intake = Intake(dataset_id=dataset_id, reading=readings.of(row))
         with taken_in(intake, {}, order.owner) as findings:
             row.details["facts"] = findings.details["facts"]
     return Facts(**facts) if (facts := row.details.get("facts")) else None

@@ -121,7 +121,7 @@ class Study:
         arms = {arm: runs for arm in get_args(Arm) if (runs := runs_of(arm))}
         return Evaluation(
             options=self.options.model_copy(update={"task": self.task}),
-            label=self.target and self.target.labels.column,
+            label=self.target.labels.column if self.target else None,
             synthetic_reading=self.account,
             metric=metric,
             verdict=judge(arms, metric, self.objection),
