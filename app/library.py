@@ -11,7 +11,7 @@ from tempoloom.models import inspection, progress
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.read import Source, read_friends, read_in_full
-from tempoloom.models.files.recipe import RowOptions
+from tempoloom.models.files.strict.read import read_strictly
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators import generator as generators
 from tempoloom.models.generators.forecheck import check_before_spending
@@ -45,6 +45,14 @@ def _read(file: Source, nodes: Source | None, options: ReadOptions) -> Exportabl
     progress.report("reading", 0)
     reading = read_in_full(file, options, nodes)
     warn_of(reading.skips, reading.table.warnings)
+    return reading.log
+
+
+def _read_strictly(file: Source, nodes: Source | None, options: ReadOptions) -> ExportableLog:
+    """For a private fit, in which no record may decide how another is read."""
+    progress.report("reading", 0)
+    reading = read_strictly(file, options, nodes)
+    warn_of(reading.skips, reading.warnings)
     return reading.log
 
 
@@ -169,8 +177,8 @@ def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -
     taken = {name for model in used for name in model.model_fields}
     rest = {name: value for name, value in options.items() if name not in taken and value is not None}
     if not isinstance(log, EdgeLog):
-        kind = RowOptions if FitOptions in used and options.get("epsilon") is not None else ReadOptions
-        return _read(log, rest.pop("nodes", None), kind.parse(**rest))
+        private = FitOptions in used and options.get("epsilon") is not None
+        return (_read_strictly if private else _read)(log, rest.pop("nodes", None), ReadOptions.parse(**rest))
     for name in rest:
         raise BadOption(f"{name} is not an option here. Reading options go to `read`.", field=name)
     return log
