@@ -1,18 +1,27 @@
 """Numbers as people write them: with decimal commas, grouped thousands or a unit."""
 
+from functools import cache
+
 import polars as pl
 
 from tempoloom.models.errors import BadFile, Choice
 from tempoloom.models.files.recipe import Recipe
-from tempoloom.models.files.table import Table, applied, examples, trimmed
+from tempoloom.models.files.table import Table, applied, examples, listed, trimmed
 
 SPACERS = " '’"
 FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
-UNITS = r"[$€£¥]|%\s*$|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
+FIRST_UNITS = r"[$€£¥]|%\s*$|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
+"""All that the reader's first two editions knew."""
+SIGNS = r"[A-Z]{0,3}\p{Sc}|zł|Kč|(?:грн|руб|лв)[.,]?|[円元원]"
+WORDS = r"(?:[Kk]r|S?Fr|Rs|Rp|S/)[.,]?|RMB?|R|Ft|lei|TL|BTC|ETH|USD[CT]"
+"""Like a currency's code, these could be part of an id, so they need a space or decimals beside them."""
+CREDIT, DEBIT = r"(?i)\s*CR[.,]?\s*$", r"(?i)\s*D[RB][.,]?\s*$"
 
 
 def _spelling(point: str, groupers: str) -> str:
-    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{groupers}][0-9]{{3}})+)"
+    """Thousands are in threes or, as in India, in twos before the last three."""
+    lakhs = r"|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" if point == "." else ""
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{groupers}][0-9]{{3}})+{lakhs})"
     return rf"^[-+]?({whole}([{point}][0-9]*)?|[{point}][0-9]+)([eE][-+]?[0-9]{{1,3}})?$"
 
 
@@ -20,10 +29,34 @@ WITH_POINT = _spelling(".", "," + SPACERS)
 WITH_COMMA = _spelling(",", "." + SPACERS)
 
 
-def _bare(text: pl.Series) -> pl.Series:
-    """Without units, wide digits and special spaces, and with any minus in front."""
-    text = text.str.normalize("NFKC").str.replace_all(UNITS, "").str.strip_chars()
-    return text.str.replace(r"^(?:\((.+)\)|(.+)-|[−–](.+))$", "-${1}${2}${3}")
+@cache
+def _currency_words() -> str:
+    import pycountry
+
+    return "|".join([*(currency.alpha_3 for currency in pycountry.currencies), WORDS])
+
+
+def _bare(text: pl.Series, *, first: bool = False) -> pl.Series:
+    """Without units, wide digits and special spaces, and with any minus in front. A debit has one."""
+    value = pl.first().str.normalize("NFKC")
+    if not first and text.str.contains(r"[^0-9.,]").any():
+        word = _currency_words()
+        value = (
+            value.str.replace_all(SIGNS, "")
+            .str.replace_all("[−–—]", "-")
+            .str.replace(rf"^([-+(\s]*)(?:{word})(\s|[-+]?[0-9]+[.,'][0-9])", "${1}${2}")
+            .str.replace(rf"([0-9)-]\s|[.,][0-9]+)\s*(?:{word})($|[-+)\s])", "${1}${2}")
+            .str.replace(r"([0-9])[.,]-+\s*$", "${1}")  # 12,- is twelve
+            .str.replace(f"^(.*[0-9]){DEBIT}", "-${1}")
+            .str.replace(f"([0-9]){CREDIT}", "${1}")
+        )
+    value = value.str.replace_all(FIRST_UNITS, "").str.strip_chars()
+    value = value.str.replace(r"^(?:\((.+)\)|(.+)-|[−–](.+))$", "-${1}${2}${3}")
+    if not first:
+        value = (
+            value.str.replace(r"^([-+])\s+", "${1}").str.replace(r"^([0-9].*)\+$", "${1}").str.strip_chars()
+        )
+    return applied(value, text)
 
 
 def share_of_numbers(values: pl.Series) -> float:
@@ -39,8 +72,8 @@ def _votes(values: pl.Series) -> tuple[int, int]:
 
 
 def uses_decimal_comma(column: pl.Series, table: Table, recipe: Recipe) -> bool:
-    if recipe.decimal_comma is not None or recipe.by_row:
-        return bool(recipe.decimal_comma)
+    if recipe.decimal_comma is not None:
+        return recipe.decimal_comma
     if (comma := recipe.decimal_commas.get(column.name)) is None:
         comma = _guess_decimal_comma(column, table)
     table.guesses.setdefault("decimal_commas", {})[column.name] = comma
@@ -78,14 +111,43 @@ def _guess_decimal_comma(column: pl.Series, table: Table) -> bool:
     )
 
 
-def plain(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]:
-    """Each number spelt as a program would, and its value. Both are null where there is no number."""
+def amounts(column: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, pl.Series]:
+    """As `plain`, in the light of the whole column."""
+    comma = uses_decimal_comma(column, table, recipe)
+    if recipe.edition < 3:
+        return plain(column, comma, first=True)
+    some = examples(column)
+    credits, debits = (int(some.str.contains(side).sum()) for side in (CREDIT, DEBIT))
+    if min(credits, len(some) - credits - debits) > debits:  # a card's statement marks only its refunds
+        table.notes.append(
+            f"In column {column.name!r}, amounts marked CR are read as negative, and the rest not."
+        )
+        column = column.str.replace(DEBIT, "").str.replace(CREDIT, " DR")
+    units = some.str.extract(rf"({SIGNS}|\b[A-Z]{{3}}\b)").drop_nulls().unique().sort()
+    if len(units) > 1 and not _bare(units + " 1").ne("1").any():
+        table.warn(
+            f"Column {column.name!r} mixes {listed(units.to_list())}. Its amounts are read without them."
+        )
+    return plain(column, comma)
+
+
+def are_phone_numbers(column: pl.Series) -> bool:
+    """Whether most values are a plus and a long run of digits. As numbers they would lose the plus."""
+    some = examples(column)
+    return 2 * some.str.contains(r"^\+[0-9]{8,15}$").sum() > len(some) and not some.str.starts_with("-").any()
+
+
+def plain(column: pl.Series, decimal_comma: bool, *, first: bool = False) -> tuple[pl.Series, pl.Series]:
+    """Each number spelt as a program would, and its value. Both are null where there is no number.
+
+    With `first`, only what the reader's first two editions knew is one.
+    """
     if decimal_comma:
         column = column.str.replace_many([".", ","], [",", "."])
     values = applied(pl.first().cast(pl.Float64, strict=False), column)
     if values.null_count() > column.null_count():
         rows = (values.is_null() & column.is_not_null()).arg_true()
-        bare = _bare(column.gather(rows))
+        bare = _bare(column.gather(rows), first=first)
         mended = bare.str.replace_all(f"[,{SPACERS}]", "").set(~bare.str.contains(WITH_POINT), None)
         column = column.clone().scatter(rows, mended)
         values = column.cast(pl.Float64, strict=False)
@@ -102,8 +164,6 @@ def all_whole(values: pl.Series) -> bool:
 
 def without_float_point(ids: pl.Series, by_row: bool = False) -> pl.Series:
     """The column with 7 for 7.0, which pandas makes of every integer as soon as one is missing."""
-    if by_row:
-        return trimmed(ids).str.replace(r"^(-?[0-9]+)\.0+$", "${1}") if ids.dtype == pl.String else ids
     if not (examples(ids, 20).str.contains(FLOAT).all() and trimmed(ids).str.contains(FLOAT).all()):
         return ids
     values = trimmed(ids).cast(pl.Float64)
