@@ -2,11 +2,21 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 Role = Literal["source", "target", "time", "time_of_day", "attribute"]
 """A log has a "time_of_day" column if its file keeps dates and hours apart."""
 Kind = Literal["text", "integer", "decimal", "boolean"]
+
+
+def is_zone(name: str) -> bool:
+    import polars as pl  # slow to load, and few logs have a zone
+
+    try:
+        pl.Series([0], dtype=pl.Datetime("ms", "UTC")).dt.convert_time_zone(name)
+    except (pl.exceptions.PolarsError, UnicodeError):
+        return False
+    return name[:1].isalpha()
 
 
 class Frozen(BaseModel):
@@ -37,9 +47,23 @@ class Clock(Frozen):
     digits: int = 0
     """Digits written after the point, where trailing zeros make them more than `decimals`."""
     zone: str = ""
-    """The zone as dates spell it ("Z", "+02:00"). It is also part of `pattern`, as plain text."""
+    """The zone as dates spell it ("Z", "+02:00", or "%:z" if it follows the date), as in `pattern`."""
     offset: int = 0
     """The seconds by which that zone is ahead of UTC. Ticks count in UTC."""
+    time_zone: str = ""
+    """The IANA name of the zone whose hours and clock changes count. Without one, `offset` holds all year."""
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name and not is_zone(name):
+            raise ValueError("no such time zone")
+        return name
+
+    @property
+    def shows_local_time(self) -> bool:
+        """Whether dates are written as `time_zone` shows them, and not with one offset."""
+        return bool(self.time_zone) and (self.zone in ("", self.time_zone) or "%" in self.zone)
 
 
 class Layout(Frozen):

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Floats, Ints, grouped
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
@@ -198,7 +199,7 @@ def at_most(rows: Ints, count: int = MOST_ROWS) -> Ints:
 
 def local_seconds(log: EdgeLog) -> Ints:
     clock = log.layout.clock
-    return log.time // (clock.ticks_per_second or 1) + clock.offset
+    return local(log.time, clock) // (clock.ticks_per_second or 1)
 
 
 def _bands(quantity: Ints, count: int, among: Ints | None = None) -> Classes:

@@ -90,7 +90,7 @@ def _load(source: Source, recipe: Recipe) -> Table:
     limits.check_text(table.cells)
     if table.encoding != "ascii" or table.format.startswith("JSON"):
         typography.normalise(table)
-        if recipe.edition > 1 and not recipe.by_row:
+        if recipe.edition > 1:
             typography.merge_look_alikes(table)
     return table
 

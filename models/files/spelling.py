@@ -8,29 +8,34 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile
-from tempoloom.models.files.infer.dates import DECIMALS, parse_dates
+from tempoloom.models.files.infer import compact
+from tempoloom.models.files.infer.dates import COMPACT, DECIMALS, parse_dates
 from tempoloom.models.files.table import applied
+from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock
 
 DAY = 86_400
+SWAPPABLE = re.compile(r"%-?[dm].%-?[dm].%[Yy]")
+HOURS = re.compile("%-?[HI]")
 
 
 def describe(clock: Clock) -> str:
+    zone = f", in {clock.time_zone}" if clock.time_zone else ""
     if clock.pattern:
-        return f"dates as {clock.pattern}"
+        return f"dates as {clock.pattern}{zone}"
     units = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
     unit = units.get((clock.ticks_per_second or 0) // 10**clock.decimals)
-    return f"{unit} since 1970" if unit else "plain numbers"
+    return f"{unit} since 1970{zone}" if unit else "plain numbers"
 
 
 def as_values(ticks: Ints, clock: Clock) -> pl.Series:
     """Times in the type that a frame would give them, with every digit."""
     if clock.pattern:
         moments = _moments(ticks, clock)
-        if clock.zone:
-            return moments.dt.replace_time_zone("UTC")
-        days = "%M" not in clock.pattern and (moments.dt.truncate("1d") == moments).all()
+        if clock.zone or clock.time_zone:
+            return _in_zone(moments, clock)
+        days = not HOURS.search(clock.pattern) and (moments.dt.truncate("1d") == moments).all()
         return moments.dt.date() if days else moments
     if clock.decimals == 0:
         return pl.Series(ticks)
@@ -42,9 +47,10 @@ def as_values(ticks: Ints, clock: Clock) -> pl.Series:
 def as_text(ticks: Ints, clock: Clock) -> pl.Series:
     digits = max(clock.decimals, clock.digits)
     if clock.pattern:
-        local = ticks + clock.offset * 10**clock.decimals
         pattern = clock.pattern.replace("%.f", f"%.{3 * math.ceil(digits / 3)}f" if digits else "")
-        return _formatted(_moments(local, clock), pattern)
+        if clock.shows_local_time:
+            return _formatted(_in_zone(_moments(ticks, clock), clock), pattern)
+        return _formatted(_moments(ticks + clock.offset * 10**clock.decimals, clock), pattern)
     if digits == 0:
         return pl.Series(ticks).cast(pl.String)
     whole, fraction = map(pl.Series, np.divmod(np.abs(ticks), 10**clock.decimals))
@@ -64,28 +70,42 @@ def _moments(ticks: Ints, clock: Clock) -> pl.Series:
     return pl.Series(ticks * 10 ** (DECIMALS[unit] - clock.decimals)).cast(pl.Datetime(unit))
 
 
+def _in_zone(moments: pl.Series, clock: Clock) -> pl.Series:
+    return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(clock.time_zone or "UTC")
+
+
 def faithful_clock(ticks: Ints, clock: Clock) -> Clock:
     """The clock itself if these times would read back from it with no options, or else ISO 8601."""
     if not clock.pattern:
         return clock
     second = 10**clock.decimals
-    local = ticks + clock.offset * second
+    shown = local(ticks, clock) if clock.shows_local_time else ticks + clock.offset * second
+    plain = Clock(
+        decimals=clock.decimals,
+        digits=clock.digits,
+        pattern=clock.pattern.replace(clock.zone, "Z") if clock.zone else clock.pattern,
+    )
     # If any time is too fine for the pattern or out of its range, one of these witnesses is.
-    signs = [local % (second * span) for span in (1, 60, 3600, DAY)]
-    signs += [local, -local, _moments(local, clock).dt.day().to_numpy()]
-    witnesses = ticks[[int(sign.argmax()) for sign in signs]]
-    swappable = re.search(r"%-?[dm].%-?[dm].%[Yy]", clock.pattern)
-    if (not swappable or signs[-1].max() > 12) and _reads_back(witnesses, clock):
+    signs = [shown % (second * span) for span in (1, 60, 3600, DAY)]
+    signs += [shown, -shown, _moments(shown, clock).dt.day().to_numpy()]
+    witnesses = shown[[int(sign.argmax()) for sign in signs]]
+    if clock.pattern in compact.WIDTHS and clock.pattern not in COMPACT.values():
+        some = as_text(shown[:: len(shown) // 1000 + 1], plain).alias("")
+        evident, time_format = compact.likely(some) == [clock.pattern], clock.pattern
+    else:
+        evident, time_format = signs[-1].max() > 12 or not SWAPPABLE.search(clock.pattern), None
+    if evident and _reads_back(witnesses, plain, time_format):
         return clock
-    timed = clock.zone or signs[3].any() or "%M" in clock.pattern
-    return clock.model_copy(update={"pattern": "%Y-%m-%d" + (f"T%H:%M:%S%.f{clock.zone}" if timed else "")})
+    timed = clock.zone or signs[3].any() or HOURS.search(clock.pattern)
+    zone = clock.zone if re.fullmatch(r"([-+Zz]|%:*z|UTC|GMT).*|", clock.zone) else f" {clock.zone}"  # a name
+    return clock.model_copy(update={"pattern": "%Y-%m-%d" + (f"T%H:%M:%S%.f{zone}" if timed else "")})
 
 
-def _reads_back(ticks: Ints, clock: Clock) -> bool:
+def _reads_back(shown: Ints, clock: Clock, time_format: str | None) -> bool:
     try:
-        dates = parse_dates(as_text(ticks, clock), None)
+        dates = parse_dates(as_text(shown, clock), time_format)
     except (BadFile, pl.exceptions.PolarsError):
         return False
     return dates.ticks.to_list() == [
-        int(tick) * 10 ** DECIMALS[dates.unit] // 10**clock.decimals for tick in ticks
+        int(tick) * 10 ** DECIMALS[dates.unit] // 10**clock.decimals for tick in shown
     ]

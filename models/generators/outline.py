@@ -1,6 +1,7 @@
 """The few facts of a log that settle whether a sample can be made from it, and over which period."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone
 from fractions import Fraction
 from typing import Annotated, Self
@@ -11,6 +12,7 @@ from pydantic import Field
 from tempoloom.models.episodes.finding import Episodes, find_episodes
 from tempoloom.models.episodes.model import obstacle
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.wall_clock import from_local, from_wall, to_wall
 from tempoloom.models.generators.method import Period
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
@@ -27,7 +29,7 @@ Ticks = Annotated[int, Field(gt=-(2**65), lt=2**65)]
 
 
 class Outline(Frozen):
-    """Times are in ticks of the clock."""
+    """Times are wall ticks of the clock, as a method has them."""
 
     clock: Clock
     first: Ticks
@@ -46,7 +48,7 @@ class Outline(Frozen):
         found = found or find_episodes(log)
         share = 0 if found is None else float((found.episode >= 0).mean())
         facts = {"in_episodes": share, "no_episodes": obstacle(found)[:2000]}
-        return cls.of_times(log.time, log.layout.clock).model_copy(update=facts)
+        return cls.of_times(to_wall(log.time, log.layout.clock), log.layout.clock).model_copy(update=facts)
 
     @classmethod
     def of_times(cls, time: Ints, clock: Clock) -> Self:
@@ -70,6 +72,8 @@ class Outline(Frozen):
         if start is not None:
             begins += _round_up(self._moment(start) - self.first, self.step)
         length = self.cycle if duration is None else self._length(duration)
+        if duration and SECONDS.get(split_duration(duration)[1], DAY) < DAY:  # days are the calendar's
+            length = self._converted(self._converted(begins, from_wall) + length, to_wall) - begins
         if length < self.step:
             raise BadOption(
                 f"duration: {duration} is shorter than one step of the log's times.", field="duration"
@@ -81,6 +85,21 @@ class Outline(Frozen):
             field = "duration" if low <= begins <= high - self.cycle else "start"
             raise BadOption(f"{field}: the period goes beyond the times that this log can hold.", field=field)
         return Period(begins, begins + length, self.cycle)
+
+    def in_utc(self, period: Period | None) -> Period | None:
+        """A period as the network's own times count it."""
+        if period is None:
+            return None
+        return Period(
+            self._converted(period.start, from_wall), self._converted(period.stop, from_wall), period.cycle
+        )
+
+    def _converted(self, tick: int, convert: Callable[[Ints, Clock], Ints]) -> int:
+        """One tick, which may not fit 64 bits yet, to or from wall ticks."""
+        second = self.clock.ticks_per_second or 1
+        whole = min(max(tick // second, CALENDAR[0]), CALENDAR[1])
+        moved = convert(np.array([whole]), self.clock.model_copy(update={"ticks_per_second": 1}))
+        return tick + (int(moved[0]) - whole) * second
 
     def _length(self, duration: str) -> int:
         amount, unit = split_duration(duration)
@@ -96,7 +115,7 @@ class Outline(Frozen):
     def _moment(self, start: str) -> int:
         start, second = start.strip(), self.clock.ticks_per_second
         if self.clock.pattern is None and re.fullmatch(f"[+-]?(?:{NUMBER})", start):
-            return round(Fraction(start) * int(10**self.clock.decimals))
+            return self._converted(round(Fraction(start) * int(10**self.clock.decimals)), to_wall)
         if not second:
             raise BadOption("start: the log's times are plain numbers, so give one.", field="start")
         try:
@@ -105,8 +124,13 @@ class Outline(Frozen):
             raise BadOption(
                 "start: give a date such as 2026-01-31 or 2026-01-31T09:00.", field="start"
             ) from None
-        moment = moment.replace(tzinfo=moment.tzinfo or timezone(timedelta(seconds=self.clock.offset)))
-        return (moment - EPOCH) // timedelta(microseconds=1) * second // 10**6
+        if moment.tzinfo is None:
+            offset = self.clock.offset
+            if self.clock.time_zone:
+                shown = (moment.replace(tzinfo=UTC) - EPOCH) // timedelta(seconds=1)
+                offset = shown - int(from_local(np.array([shown]), self.clock.time_zone, 1)[0])
+            moment = moment.replace(tzinfo=timezone(timedelta(seconds=offset)))
+        return self._converted((moment - EPOCH) // timedelta(microseconds=1) * second // 10**6, to_wall)
 
 
 def split_duration(duration: str) -> tuple[Fraction, str]:

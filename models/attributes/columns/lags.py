@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.rows import DAY, HOUR
 from tempoloom.models.files.infer import times
+from tempoloom.models.files.wall_clock import from_local, local
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.log import EdgeLog
@@ -22,6 +23,7 @@ LONGEST_DELAY = 100 * DAY
 FARTHEST = 30 * 365 * DAY
 """A date further than this from its event, like 9999-12-31, is a mark that stands for none."""
 UNITS: dict[float, str] = {DAY: "days", HOUR: "hours", 60: "minutes", 1: "seconds"}
+TEXT_OR_DIGITS = (pl.String, pl.Int64)
 FINEST = 18
 """The most decimals that a tick of 64 bits can have."""
 
@@ -36,6 +38,8 @@ class Lag(Frozen):
     """The name of a further column for the values that are no time, if there are any."""
     number: Codebook | None = None
     """Turns a column of numbers into ticks. None for dates."""
+    integer: bool = False
+    """Whether dates are held as whole numbers, such as 930105."""
 
     @model_validator(mode="after")
     def _fits_64_bits(self) -> Self:
@@ -55,11 +59,17 @@ class Lag(Frozen):
         dates, second = ticks.drop_nulls().to_numpy(), 10**clock.decimals
         if len(dates) < 2:
             return None
-        local = dates + clock.offset * second
+        shown = local(dates, clock)
         steps = (int(unit) * second for unit in UNITS if unit * second < 2**62)
-        step = next((step for step in steps if not (local % step).any()), 1)
+        step = next((step for step in steps if not (shown % step).any()), 1)
         marks = f"{column.name} (where no date)" if len(dates) < column.count() else None
-        lag = cls(clock=clock, step=step, marks=marks, number=number)
+        lag = cls(
+            clock=clock,
+            step=step,
+            marks=marks,
+            number=number,
+            integer=not number and column.dtype.is_integer(),
+        )
         lags = lag._steps(ticks, log).drop_nulls().to_numpy() * step
         delayed = clock.ticks_per_second and lags.min() >= 0 and lags.max() <= LONGEST_DELAY * second
         if not (delayed or lags.std() < dates.std() / 3) or _has_an_owner(ticks, log):
@@ -84,14 +94,24 @@ class Lag(Frozen):
 
     def write(self, steps: pl.Series, marks: pl.Series | None, log: EdgeLog) -> pl.Series:
         ticks = self._start(log) + steps.fill_null(0).to_numpy() * self.step
+        if self._counts_days:
+            ticks = from_local(ticks, self.clock.time_zone, 10**self.clock.decimals)
         if self.number:
             column = self.number.decode(Coded(ticks, steps.is_not_null().to_numpy()))
         else:
             column = times.as_text(ticks, self.clock).set(steps.is_null(), None)
+            column = column.cast(pl.Int64, strict=False) if self.integer else column
         return column if marks is None else marks.fill_null(column)
 
     def _steps(self, ticks: pl.Series, log: EdgeLog) -> pl.Series:
+        if self._counts_days:
+            ticks = pl.Series(local(ticks.fill_null(0).to_numpy(), self.clock)).set(ticks.is_null(), None)
         return (ticks - self._start(log)) // self.step
+
+    @property
+    def _counts_days(self) -> bool:
+        """Whether lags are counted in local ticks, as a zone's days differ in length."""
+        return bool(self.clock.time_zone) and self.size == DAY
 
     def _ticks(self, column: pl.Series, log: EdgeLog) -> pl.Series:
         """The column in its own ticks, and blank where a value is no time or too far from the event's."""
@@ -115,8 +135,16 @@ class Lag(Frozen):
         """Each event's time in the column's ticks, rounded down to a step. No zone means the log's."""
         clock, second = log.layout.clock, 10**self.clock.decimals
         ticks = self._rescaled(pl.Series(log.time), clock).to_numpy()
-        local = ticks + (self.clock if self.clock.zone else clock).offset * second
-        return np.asarray(local // self.step * self.step - self.clock.offset * second)
+        own = self.clock.offset * second
+        if self._counts_days:
+            return np.asarray(local(ticks, self.clock) // self.step * self.step)
+        if self.clock.zone or self.clock.time_zone:
+            shown = ticks + own
+        else:
+            shown = local(
+                ticks, clock.model_copy(update={"ticks_per_second": clock.ticks_per_second and second})
+            )
+        return np.asarray(shown // self.step * self.step - own)
 
 
 def find_lags(log: EdgeLog) -> dict[str, Lag]:
@@ -126,7 +154,7 @@ def find_lags(log: EdgeLog) -> dict[str, Lag]:
     for column in [] if log.attributes is None else log.attributes:
         if named_as_personal(column.name):
             continue
-        if column.dtype == pl.String and column.name in dates:
+        if column.name in dates:
             found[column.name] = Lag.find(column, dates[column.name].clock, None, log)
         elif column.dtype.is_numeric() and (reading := _as_time(column, log)):
             found[column.name] = Lag.find(column, *reading, log)
@@ -138,7 +166,9 @@ def with_lags(log: EdgeLog, lags: Mapping[str, Lag]) -> EdgeLog:
     if log.attributes is None or not lags:
         return log
     columns = [column for column in log.attributes if column.name in lags]
-    alike = (c for c in columns if (c.dtype.is_numeric() if lags[c.name].number else c.dtype == pl.String))
+    alike = (
+        c for c in columns if (c.dtype.is_numeric() if lags[c.name].number else c.dtype in TEXT_OR_DIGITS)
+    )
     measured = [part for column in alike for part in lags[column.name].measure(column, log)]
     return replace(log, attributes=log.attributes.with_columns(measured))
 
@@ -167,7 +197,9 @@ def _as_time(column: pl.Series, log: EdgeLog) -> tuple[Clock, Codebook] | None:
     if not 0 <= decimals <= FINEST or max(abs(time).max(), largest / unit) * 10**decimals > times.MOST_TICKS:
         return None
     per_second = clock.ticks_per_second and 10**decimals
-    return Clock(decimals=decimals, ticks_per_second=per_second, offset=clock.offset), number
+    return Clock(
+        decimals=decimals, ticks_per_second=per_second, offset=clock.offset, time_zone=clock.time_zone
+    ), number
 
 
 def _decimals(clock: Clock) -> int:
@@ -177,7 +209,7 @@ def _decimals(clock: Clock) -> int:
 
 def _names_months(dates: Ints, clock: Clock) -> bool:
     """Whether all dates are a month's first day, or all its last. A lag in days would miss them."""
-    days = ((dates // 10**clock.decimals + clock.offset) // DAY).astype("datetime64[D]")
+    days = (local(dates, clock) // 10**clock.decimals // DAY).astype("datetime64[D]")
     return any((day == day.astype("datetime64[M]")).all() for day in (days, days + 1))
 
 

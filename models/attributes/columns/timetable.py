@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.rows import DAY, HOUR, Classes, Feature
+from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.layout import Frozen
+from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import Holders
 
@@ -26,7 +27,8 @@ class Cycle:
 
     def __init__(self, log: EdgeLog, period: int | None) -> None:
         self.log, self.period = log, period
-        self.phase = log.time % period if period else log.time
+        time = _by_the_clock(log.time, log.layout.clock)
+        self.phase = time % period if period else time
 
     @classmethod
     def all_of(cls, log: EdgeLog) -> list[Self]:
@@ -48,6 +50,8 @@ class Timetable(Frozen):
     starts: tuple[int, ...]
     """The tick at which each run after the first begins."""
     units: tuple[int | None, ...]
+    clock: Clock = Clock()
+    """Runs follow its zone's clock changes."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -77,9 +81,8 @@ class Timetable(Frozen):
         later = first[kept][1:]
         starts = tuple(round_ticks(phase[later - 1], phase[later], cycle.log).tolist())
         origin, period = (0, cycle.period) if cycle.period else _extent(cycle.log)
-        return cls(
-            codebook=codebook, period=period, origin=origin, starts=starts, units=tuple(values.filter(kept))
-        )
+        runs, clock = tuple(values.filter(kept)), cycle.log.layout.clock
+        return cls(codebook=codebook, period=period, origin=origin, starts=starts, units=runs, clock=clock)
 
     def read(self, time: Ints) -> Coded:
         return self._table().take(self._runs(time))
@@ -95,13 +98,20 @@ class Timetable(Frozen):
         return Codebook(kind="integer").encode(pl.Series(self.units, dtype=pl.Int128))
 
     def _runs(self, time: Ints) -> Ints:
+        time = _by_the_clock(time, self.clock)
         phase = (time - self.origin) % self.period + self.origin if self.period else time
         return np.searchsorted(self.starts, phase, side="right")
 
 
+def _by_the_clock(time: Ints, clock: Clock) -> Ints:
+    """The ticks at which the clock's own offset shows what its zone shows at these times."""
+    return local(time, clock) - clock.offset * (clock.ticks_per_second or 0)
+
+
 def _extent(log: EdgeLog) -> tuple[int, int]:
     """The start and length of the whole days that hold the log, or of its span with a margin."""
-    clock, first, last = log.layout.clock, int(log.time[0]), int(log.time[-1])
+    clock = log.layout.clock
+    first, last = _by_the_clock(log.time[[0, -1]], clock).tolist()
     if clock.ticks_per_second and (day := DAY * clock.ticks_per_second) < 2**60:
         start = first - (first + clock.offset * clock.ticks_per_second) % day
         return start, ((last - start) // day + 1) * day

@@ -21,6 +21,7 @@ from tempoloom.models.attributes.rules.rule import (
     verdicts,
 )
 from tempoloom.models.attributes.rules.sample import Sample
+from tempoloom.models.files.wall_clock import to_wall
 from tempoloom.models.graph.arrays import Doubles, Ints, run_numbers, run_starts
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.identifiers import words_of
@@ -124,6 +125,7 @@ class Rising(Rule):
 
     kind: Literal["rising"] = "rising"
     times: tuple[int, ...] = Field(min_length=2)
+    """In wall ticks."""
     units: tuple[Finite, ...]
     """At each of `times`, in units of the last decimal."""
     decimals: Decimals = 0
@@ -140,7 +142,8 @@ class Rising(Rule):
     @classmethod
     def find(cls, name: str, sample: Sample) -> Self | None:
         filled = np.isfinite(sample.numbers[name])
-        value, time = sample.numbers[name][filled], sample.log.time[sample.rows[filled]]
+        value = sample.numbers[name][filled]
+        time = to_wall(sample.log.time[sample.rows[filled]], sample.log.layout.clock)
         if len(value) < FEWEST_ROWS or time[0] == time[-1] or _keeps_up(value, time).mean() < NEARLY_ALL:
             return None
         if np.mean(abs(value - np.sort(value)) <= np.ptp(value) / 100) < NEARLY_ALL / 2:
@@ -178,7 +181,8 @@ class Rising(Rule):
         return frame[self.column] - frame[self.column]
 
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
-        knots, elapsed = np.array(self.times) - self.times[0], (log.time - self.times[0]).astype(np.float64)
+        knots = np.array(self.times) - self.times[0]
+        elapsed = (to_wall(log.time, log.layout.clock) - self.times[0]).astype(np.float64)
         beyond = (elapsed - elapsed.clip(0, knots[-1])) * (self.units[-1] - self.units[0]) / knots[-1]
         units = np.floor(np.interp(elapsed, knots, self.units) + beyond)
         values = pl.Series(units if self.signed else units.clip(0))

@@ -69,7 +69,7 @@ def read(text: bytes, recipe: Recipe) -> Table:
     table.separator, table.commented = dialect.separator, recipe.edition > 1 and text.startswith(b"#")
     table.guess(dialect=dialect)
     table.broken["too many fields"] = too_long
-    if dialect.separator == " " and cells.width > 3 and not recipe.by_row:
+    if dialect.separator == " " and cells.width > 3:
         table.broken[TOO_FEW] = _stray_short_rows(cells)
     if quoted and len(rows := np.flatnonzero(table.line_breaks)):
         table.warn(

@@ -61,7 +61,7 @@ def read(data: bytes, recipe: Recipe) -> Table:
             limits.check_shape(row, len(flat))
     try:
         names = distinct_names(name for name, _ in flat)
-        cells = pl.DataFrame([_as_text(name, values) for name, (_, values) in zip(names, flat, strict=True)])
+        cells = pl.DataFrame([as_text(name, values) for name, (_, values) in zip(names, flat, strict=True)])
     except RecursionError:
         raise BadFile(json_records.TOO_DEEP) from None
     except UnicodeError:
@@ -75,7 +75,7 @@ def read(data: bytes, recipe: Recipe) -> Table:
 def _flat(name: str, values: list[Any], recipe: Recipe, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
     """The columns that one key gives. An object stays whole if an option names it."""
     objects = [value for value in values if value is not None]
-    if recipe.edition == 1 or depth == DEEPEST or recipe.names(name) or not (keys := _fields(objects)):
+    if recipe.edition == 1 or depth == DEEPEST or recipe.names(name) or not (keys := fields_of(objects)):
         yield name, values
         keys = _named_fields(name, objects, recipe) if recipe.edition > 2 and depth < DEEPEST else []
     limits.check_names([name] if keys else [])
@@ -92,7 +92,7 @@ def _named_fields(name: str, objects: list[Any], recipe: Recipe) -> list[str]:
     return [key for key in keys if any(isinstance(each, dict) and key in each for each in objects)]
 
 
-def _fields(objects: list[Any]) -> list[str]:
+def fields_of(objects: list[Any]) -> list[str]:
     """The keys that these objects share. There are none if the keys are data, which names would publish."""
     if not all(isinstance(each, dict) for each in objects):
         return []
@@ -101,7 +101,7 @@ def _fields(objects: list[Any]) -> list[str]:
     return list(keys) if steady and not resemblance(pl.Series(list(keys))).count() else []
 
 
-def _as_text(name: str, values: list[Any]) -> pl.Series:
+def as_text(name: str, values: list[Any]) -> pl.Series:
     limits.check_time()
     return pl.Series(
         name, [v if v is None or isinstance(v, str) else json.dumps(v) for v in values], pl.String

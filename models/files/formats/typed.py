@@ -9,6 +9,7 @@ from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, distinct_names, unnamed
+from tempoloom.models.layout import is_zone
 
 NO_OPTIONS = Recipe()
 TICKS_PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
@@ -20,17 +21,25 @@ def from_frame(frame: Any, format: str = "frame", recipe: Recipe = NO_OPTIONS) -
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         columns = [part for column in frame.lazy().collect() for part in _flat(column, recipe)]
         names = [column.name for column in columns]
+        zones = [getattr(column.dtype, "time_zone", None) for column in columns]
     elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(frame.index.names) or frame.index.dtype.kind == "M":
             frame = frame.reset_index(allow_duplicates=True)
         names, columns = list(frame.columns), [_from_pandas(column) for _, column in frame.items()]
+        zones = [
+            getattr(dtype, "tz", getattr(getattr(dtype, "pyarrow_dtype", None), "tz", None))
+            for dtype in frame.dtypes
+        ]
     else:
         raise BadFile(f"A log is read from a path or a pandas or polars frame, not a {type(frame).__name__}.")
     limits.check("max_columns", len(names))
     header = names not in (list(range(len(names))), [f"column_{at}" for at in range(len(names))])
     names = distinct_names(map(str, names)) if header else [unnamed(at) for at in range(len(names))]
     cells = pl.DataFrame([_as_text(column).alias(name) for name, column in zip(names, columns, strict=True)])
-    return Table(cells, format, header)
+    named = {name: str(zone) for name, zone in zip(names, zones, strict=True) if zone and str(zone) != "UTC"}
+    return Table(
+        cells, format, header, time_zones={name: zone for name, zone in named.items() if is_zone(zone)}
+    )
 
 
 def _flat(column: pl.Series, recipe: Recipe) -> list[pl.Series]:

@@ -9,7 +9,8 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption, Choice
 from tempoloom.models.files.table import applied, examples, trimmed
-from tempoloom.models.layout import Clock
+from tempoloom.models.files.wall_clock import from_local
+from tempoloom.models.layout import Clock, is_zone
 
 Order = Literal["day-first", "month-first"]
 Unit = Literal["us", "ns"]
@@ -22,10 +23,12 @@ WORDS = {
     for name in names.split()
     for spelt, directive in ((name, long), (name[:3], short))
 }
+REGION = r"[A-Z][A-Za-z]+(?:/[A-Z][A-Za-z0-9_+-]+){1,2}"
 TIME_OF_DAY = re.compile(
     r"(?:(?<!\d)(?P<hour>\d{1,2}):\d\d(?P<second>:\d\d)?|(?<=\dT)(?P<compact>\d{6}))(?P<fraction>[.,]\d+)?"
-    r"(?P<half>\s?[AaPp][Mm])?"
-    r"(?P<zone> ?(?:(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: UTC)?|Z|z|UTC|GMT))?"
+    r"(?P<half>\s?[AaPp][Mm](?![a-z]))?"
+    r"(?P<zone> ?(?:(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: UTC)?"
+    rf"|(?P<region>{REGION})|Z|z|UTC|GMT))?"
 )
 NANOSECONDS = r"[.,][0-9]{7}"
 COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -41,6 +44,7 @@ class Spelling(NamedTuple):
     offset: int = 0
     digits: int = 0
     """After the seconds' point."""
+    time_zone: str = ""
 
 
 class Parsed(NamedTuple):
@@ -50,13 +54,17 @@ class Parsed(NamedTuple):
     """The one to write in."""
     unit: Unit
     order: Order | None = None
+    offsets: pl.Series | None = None
+    """In seconds, as each date gives it, and null where it has no zone."""
 
 
 def spelling_of(text: str, order: Order) -> Spelling | None:
     """How this one date is written, if it is a date."""
-    if len(text) > 60 or "%" in text or "\0" in text:
+    if len(text) > 80 or "%" in text or "\0" in text:
         return None
     clock = TIME_OF_DAY.search(text)
+    if clock and clock["region"] and not is_zone(clock["region"]):
+        return None
     pattern = _date_pattern(text.replace(clock[0], "\0", 1) if clock else text, order)
     if pattern is None or clock is None:
         return Spelling(pattern) if pattern else None
@@ -72,7 +80,9 @@ def spelling_of(text: str, order: Order) -> Spelling | None:
     offset = (int(clock["hours"] or 0) * 60 + int(clock["minutes"] or 0)) * (
         -60 if clock["sign"] == "-" else 60
     )
-    return Spelling(pattern.replace("\0", time + zone), zone.strip(), offset, min(digits, 9))
+    return Spelling(
+        pattern.replace("\0", time + zone), zone.strip(), offset, min(digits, 9), clock["region"] or ""
+    )
 
 
 def order_of(clock: Clock) -> Order | None:
@@ -147,7 +157,7 @@ def _refuse_if_year_first(text: pl.Series, dates: Parsed) -> None:
     if pattern == dates.spelling.pattern:
         return
     some = examples(text)
-    ours, theirs = (_strptime(some, each, "us").drop_nulls() for each in (dates.spelling.pattern, pattern))
+    ours, theirs = (moments_of(some, each, "us").drop_nulls() for each in (dates.spelling.pattern, pattern))
     if len(theirs) >= len(ours) > 0 and np.ptp(ours.to_numpy()) > 2 * np.ptp(theirs.to_numpy()):
         raise BadFile(
             f"Column {text.name!r} is ambiguous: dates such as {some[0]!r} could start or end with the year. "
@@ -198,6 +208,7 @@ def _choices(example: str, *patterns: str) -> list[Choice]:
 def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Parsed:
     """Try the commonest spelling of the values still unread, until none is left to try."""
     ticks = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    offsets = ticks.cast(pl.Int32)
     rows, left = None, text
     tried: dict[tuple[str, int], int] = {}
     seen: set[Spelling] = set()
@@ -214,12 +225,15 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Parsed:
         if (spelling := next(untried, None)) is None:
             break
         pattern = _family(spelling)[0]
-        parsed = _strptime(left, pattern, unit)
+        parsed = moments_of(left, pattern, unit)
         if rows is None and parsed.null_count() > text.null_count():  # trimming is slow, and seldom needed
             text = text.str.strip_chars()
-            parsed = _strptime(text, pattern, unit)
-        if spelling.offset:
-            parsed -= spelling.offset * 10 ** DECIMALS[unit]
+            parsed = moments_of(text, pattern, unit)
+        if spelling.zone:
+            second, shown = 10 ** DECIMALS[unit], parsed
+            parsed = in_zone(shown, spelling.time_zone, second) - spelling.offset * second
+            ahead = ((shown - parsed) // second).cast(pl.Int32)
+            offsets = ahead if rows is None else offsets.scatter(rows, ahead)
         tried[_family(spelling)] = parsed.count()
         ticks = parsed if rows is None else ticks.scatter(rows, parsed)
         rows = (ticks.is_null() & text.is_not_null()).arg_true()
@@ -231,7 +245,15 @@ def _parse(text: pl.Series, order: Order, unit: Unit = "us") -> Parsed:
         fineness = sum(mark in pattern for mark in ("%M", "%S", "f"))
         return count > 0, fineness, count, pattern.count("%-") + spelling.digits, spelling
 
-    return Parsed(ticks, max(seen, key=merit, default=Spelling("")), unit, order)
+    return Parsed(ticks, max(seen, key=merit, default=Spelling("")), unit, order, offsets)
+
+
+def in_zone(shown: pl.Series, time_zone: str, second: int) -> pl.Series:
+    """The ticks at which a zone's clocks show these times. With no zone they are UTC already."""
+    if not time_zone:
+        return shown
+    ticks = from_local(shown.fill_null(0).to_numpy(), time_zone, second)
+    return pl.Series(shown.name, ticks).set(shown.is_null(), None)
 
 
 def _family(spelling: Spelling) -> tuple[str, int]:
@@ -239,11 +261,14 @@ def _family(spelling: Spelling) -> tuple[str, int]:
     return spelling.pattern.replace("%-", "%"), spelling.offset
 
 
-def _strptime(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
+def moments_of(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
+    """Ticks of this unit, and null where a value does not fit the pattern."""
+    if pattern.endswith("%H"):  # polars takes no hour without its minute
+        text, pattern = text + "00", pattern + "%M"
     moments = pl.first().str.to_datetime(pattern, time_unit=unit, strict=False, cache=False)
     ticks = applied(moments, text).to_physical()
     # %Y also takes a year of two digits, as one of the first century. Nanoseconds wrap outside 1677 to 2262.
-    years = ticks if unit == "us" else _strptime(text, pattern, "us")
+    years = ticks if unit == "us" else moments_of(text, pattern, "us")
     low, high = (-3 * 10**16, 25 * 10**16) if unit == "us" else (-(2**62) // 1000, 2**62 // 1000)
     fits = years.is_between(low, high)
     return ticks if fits.all() else ticks.set(~fits.fill_null(False), None)
@@ -253,8 +278,12 @@ def _parse_as(text: pl.Series, pattern: str) -> Parsed:
     pattern = pattern.replace(".%f", "%.f")  # Python's %f is a fraction, where polars counts nanoseconds
     unit: Unit = "ns" if text.str.contains(NANOSECONDS).any() else "us"
     try:
-        ticks = _strptime(text.str.strip_chars(), pattern, unit)
+        ticks = moments_of(text.str.strip_chars(), pattern, unit)
     except pl.exceptions.PolarsError as error:
         raise BadOption(f"time_format: {str(error).splitlines()[0]}", field="time_format") from None
     written = re.sub(r"%[:#]*z", "+00:00", pattern)
-    return Parsed(ticks, Spelling(written, "+00:00" if written != pattern else ""), unit)
+    if written == pattern:
+        return Parsed(ticks, Spelling(pattern), unit)
+    in_utc = text.str.strip_chars().str.replace(r"^(.*)[-+]\d\d(:?)\d\d", "${1}+00${2}00")
+    offsets = (moments_of(in_utc, pattern, unit) - ticks) // 10 ** DECIMALS[unit]
+    return Parsed(ticks, Spelling(written, "+00:00"), unit, None, offsets)

@@ -6,6 +6,7 @@ import polars as pl
 from tempoloom.models.errors import BadFile, Choice
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table
+from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock
 
@@ -23,7 +24,7 @@ def settle(ticks: pl.Series, clock: Clock, table: Table, recipe: Recipe) -> pl.S
     if "%H" not in pattern or recipe.hours == "24-hour":
         return ticks
     hour: int = 3600 * 10**clock.decimals
-    hours = (ticks + clock.offset * 10**clock.decimals) // hour % 24
+    hours = pl.Series(local(ticks.fill_null(0).to_numpy(), clock) // hour % 24).set(ticks.is_null(), None)
     if recipe.hours == "daytime":
         return ticks.zip_with(~hours.is_between(*AFTERNOON).fill_null(False), ticks + 12 * hour)
     steps = np.diff(ticks.drop_nulls().to_numpy())

@@ -9,19 +9,21 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption, Choice
-from tempoloom.models.files.infer import hours, numbers
+from tempoloom.models.files.infer import compact, hours, numbers, zones
 from tempoloom.models.files.infer.dates import (
     DECIMALS,
+    REGION,
     Parsed,
     are_times_of_day,
+    in_zone,
     order_of,
     parse_dates,
     spelling_of,
 )
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.spelling import as_text as as_text
-from tempoloom.models.files.table import Table, applied, examples, spread
-from tempoloom.models.layout import Clock
+from tempoloom.models.files.table import Table, applied, examples, shorten, spread, trimmed
+from tempoloom.models.layout import Clock, is_zone
 from tempoloom.models.log import Dates
 
 Look = Literal["date", "epoch", "number", "time of day", "other"]
@@ -36,26 +38,20 @@ INTERVAL = (
     r"""^(?:<?[\[(]\s*"?([^,"\])]+)"?\s*(?:,[^\])]*[\])]|\])>?|(\d{4}-\d\d-\d\d[^/]*)/(?:\d{4}-|P).*)$"""
 )
 """[2000, 2004), <[2000, 2004]> and 2024-01-01/2024-02-01. One of its two groups is the start."""
-ZONE_COMMENT = r"([-+]\d\d:?\d\d|Z|UTC|GMT)\s*(?:\([^()]*\)|\[[^\[\]]*\]|[A-Z]{1,4}T)$"
-ZONES = {
-    "EST": -5,
-    "EDT": -4,
-    "CST": -6,
-    "CDT": -5,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "CET": 1,
-    "CEST": 2,
-}
-"""The names that RFC 5322 gives for mail, and those of Central Europe."""
+WRAPPED = rf"[\])>]|[A-Z]T\b|MSK|WIB|MES?Z|/(P|\d{{4}}-)|\d {REGION}"
+"""A sign that `bare` may have something to take off."""
 MOST_TICKS = 2**62
 """Below this, the difference of any two times fits 64 bits."""
 
 
 def look_of(column: pl.Series) -> Look:
     """What most of a column's values are."""
+    look = _spelt_look(column)
+    return "date" if look in ("number", "epoch") and compact.likely(column) else look
+
+
+def _spelt_look(column: pl.Series) -> Look:
+    """The same, but that bare digits are dates only if they start with a full year."""
     values = numbers.without_float_point(bare(examples(column, 200)))
     if values.is_empty():
         return "other"
@@ -72,17 +68,11 @@ def look_of(column: pl.Series) -> Look:
     return "time of day" if are_times_of_day(values) else "other"
 
 
-def bare(text: pl.Series) -> pl.Series:
+def bare(text: pl.Series, time_zone: str = "") -> pl.Series:
     """Times without what is written around them: an interval's start, and a zone as an offset alone."""
-    if (
-        text.dtype != pl.String
-        or not applied(pl.first().str.contains(r"[\])>]|[A-Z]T\b|/(P|\d{4}-)"), text).any()
-    ):
+    if text.dtype != pl.String or not applied(pl.first().str.contains(WRAPPED), text).any():
         return text
-    time = pl.first().str.strip_chars().str.replace(ZONE_COMMENT, "${1}").str.replace(INTERVAL, "${1}${2}")
-    return applied(
-        time.str.replace_many({f" {zone}": f" {ahead:+03}00" for zone, ahead in ZONES.items()}), text
-    )
+    return applied(pl.first().str.replace(INTERVAL, "${1}${2}"), zones.as_offsets(trimmed(text), time_zone))
 
 
 def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Clock]:
@@ -94,20 +84,46 @@ def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
             f"such as %d/%m/%Y, not {given!r}.",
             field="time_format",
         )
-    if (
-        given == "number"
-        or given in EPOCHS
-        or (given is None and look_of(text) not in ("date", "time of day"))
-    ):
+    if recipe.time_zone and not is_zone(recipe.time_zone):
+        message = f"time_zone must be a name such as Europe/Berlin or UTC, not {shorten(recipe.time_zone)!r}."
+        raise BadOption(message, field="time_zone")
+    zone = recipe.time_zone or (table.time_zones.get(text.name, "") if recipe.edition > 2 else "")
+    spelt, text = text, _unwrapped(text, recipe, zone)
+    look = _spelt_look(text) if given is None else None
+    if recipe.edition > 2 and "%" not in (given or ""):
+        zones.refuse_unknown_names(text)
+    if look in ("number", "epoch") and recipe.edition > 2 and (given := compact.pattern_of(text)):
+        table.guess(f"The numbers in column {text.name!r} are read as dates, {given} (see time_format).")
+    if given == "number" or given in EPOCHS or (given is None and look not in ("date", "time of day")):
         ticks, clock = _parse_numbers(text, table, recipe)
         units = {unit * 10**clock.decimals: name for name, unit in EPOCHS.items()}
         guess: str | None = units.get(clock.ticks_per_second or 0, "number")
+        clock = clock.model_copy(update={"time_zone": zone if clock.ticks_per_second else ""})
     else:
-        dates = parse_dates(numbers.without_float_point(text, recipe.by_row), given)
-        (ticks, clock), guess = _as_ticks(dates), dates.order
-    if given is None:
+        if given in compact.WIDTHS and recipe.edition > 2:
+            text = compact.padded(text, given)
+        dates = parse_dates(numbers.without_float_point(text), given)
+        (ticks, clock), guess = _as_ticks(dates), given or dates.order
+        ticks = hours.settle(ticks.alias(text.name), clock, table, recipe)
+        if recipe.edition > 2:
+            ticks, clock = _in_their_zone(ticks, clock, dates.offsets, spelt, zone, guess=not zone)
+    if recipe.time_format is None:
         table.guess(time_format=guess)
-    return hours.settle(ticks.alias(text.name), clock, table, recipe), clock
+    if clock.time_zone and not zone:
+        note = f"Hours and clock changes are those of {clock.time_zone}, which the times fit (see time_zone)."
+        table.guess(note, time_zone=clock.time_zone)
+    elif zone and not clock.time_zone:
+        table.notes.append(f"Column {text.name!r} has no dates with hours, so time_zone changes nothing.")
+    return ticks.alias(text.name), clock
+
+
+def _unwrapped(text: pl.Series, recipe: Recipe, zone: str) -> pl.Series:
+    if recipe.edition < 3 and text.dtype == pl.String:  # these rows could not be read
+        name = text.str.extract(rf"{zones.AFTER_HOURS}({zones.NAME})\b")
+        new = ~name.str.contains(f"^({zones.FIRST_NAMES})$").fill_null(True)
+        text = text.set(new & ("%" not in (recipe.time_format or "")), None)
+    whole = recipe.edition == 1 or "%" in (recipe.time_format or "")  # a pattern spells the whole cell
+    return text if whole or examples(text).str.contains("^[0-9.]+$").all() else bare(text, zone)
 
 
 def _as_ticks(dates: Parsed) -> tuple[pl.Series, Clock]:
@@ -115,18 +131,59 @@ def _as_ticks(dates: Parsed) -> tuple[pl.Series, Clock]:
     return ticks, Clock(decimals=decimals, ticks_per_second=10**decimals, **dates.spelling._asdict())
 
 
+def _in_their_zone(
+    ticks: pl.Series, clock: Clock, offsets: pl.Series | None, spelt: pl.Series, zone: str, *, guess: bool
+) -> tuple[pl.Series, Clock]:
+    """The dates in this zone or, with `guess`, in one that they fit. Those that name none are local times."""
+    pattern, second = clock.pattern or "", 10**clock.decimals
+    if not (re.search("%-?[HITRX]", pattern) and re.search("%[YyFDx]", pattern)):
+        return ticks, clock
+    if clock.time_zone:  # the dates name it in full
+        zone = zone or clock.time_zone
+        clock = clock.model_copy(update={"zone": zone, "pattern": pattern.replace(clock.zone, zone)})
+    elif clock.zone and offsets is not None:
+        name = zones.written(spelt, zone)
+        fitting = zones.fitting(ticks // second, offsets, zone or name.zone, others=guess)
+        follows = bool(fitting) and not (clock.zone.isalpha() and offsets.min() == offsets.max())
+        zone = fitting if guess else zone
+        clock = zones.respelt(clock.model_copy(update={"time_zone": zone}), name, follows=follows)
+    if zone and (offsets is None or offsets.null_count() > ticks.null_count()):
+        placed = in_zone(ticks, zone, second)
+        ticks = placed if offsets is None else placed.zip_with(offsets.is_null(), ticks)
+    return ticks, clock.model_copy(update={"time_zone": zone})
+
+
 def find_dates(attributes: pl.DataFrame | None, clock: Clock) -> dict[str, Dates]:
-    """The attribute columns that hold dates. Where day and month could be swapped, `clock` decides."""
+    """The attribute columns that hold dates. Where they leave a doubt, `clock` decides."""
     found = {}
-    for text in [] if attributes is None or not clock.ticks_per_second else attributes:
-        if text.dtype == pl.String and look_of(text) == "date":
-            for order in dict.fromkeys([None, order_of(clock)]):
-                with suppress(BadFile):
-                    ticks, own = _as_ticks(parse_dates(bare(text), order))
-                    first = text.is_first_distinct()
-                    found[text.name] = Dates(text.filter(first), ticks.filter(first), own)
-                    break
+    for column in [] if attributes is None or not clock.ticks_per_second else attributes:
+        for time_format in _formats_of(column, clock):
+            with suppress(BadFile):
+                found[column.name] = _dates(column, time_format, clock.time_zone)
+                break
     return found
+
+
+def _formats_of(column: pl.Series, clock: Clock) -> list[str | None]:
+    """Those to try on a column, which are none unless it holds dates."""
+    if column.dtype == pl.String and _spelt_look(column) == "date":
+        return list(dict.fromkeys([None, order_of(clock)]))
+    if column.dtype not in (pl.String, pl.Int64):
+        return []
+    likely = compact.likely(column)
+    if clock.pattern in compact.WIDTHS and clock.pattern in [
+        each.pattern for each in compact.readings(column)
+    ]:
+        return [clock.pattern]
+    return [*likely[:1]]
+
+
+def _dates(column: pl.Series, time_format: str | None, zone: str) -> Dates:
+    text = compact.padded(column, time_format) if time_format in compact.WIDTHS else bare(column, zone)
+    dates = parse_dates(text, time_format)
+    ticks, clock = _in_their_zone(*_as_ticks(dates), dates.offsets, column, zone, guess=not zone)
+    first = column.is_first_distinct()
+    return Dates(column.filter(first), ticks.filter(first), clock)
 
 
 def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Clock]:
@@ -137,12 +194,11 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
         largest = np.nanmax(values.abs().filter(values.abs() < MOST_TICKS).to_numpy(), initial=1)
         digits = numbers.most_decimals(spelt)
         room = int(math.log10(MOST_TICKS / largest))
-        if digits > (room := _fixed_room(values, recipe) if recipe.by_row else room):
+        if digits > room:
             table.notes.append(f"Times are rounded to {room} decimals, the most that 64 bits hold for them.")
             digits = room
         ticks = spelt.cast(pl.Decimal(38, digits), strict=False).to_physical().cast(pl.Int64, strict=False)
-    most = MOST_TICKS // 10 ** (_fixed_room(values, recipe) - digits) if recipe.by_row else MOST_TICKS
-    if not (fits := ticks.is_between(-most, most)).all():
+    if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
     if recipe.time_format is None and _could_be_day_numbers(text.name, values, decimals):
@@ -159,12 +215,6 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
     if recipe.time_format is None:
         _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
-
-
-def _fixed_room(values: pl.Series, recipe: Recipe) -> int:
-    """The decimals of a microsecond, or six for plain numbers. No one time decides them."""
-    unit = EPOCHS.get(recipe.time_format) if recipe.time_format else _epoch_unit(values)
-    return max(6 - round(math.log10(unit or 1)), 0)
 
 
 def _could_be_day_numbers(name: str, values: pl.Series, decimals: int) -> bool:

@@ -51,7 +51,7 @@ def read(data: bytes, recipe: Recipe) -> tuple[Table, str]:
         raise BadFile("The file has no JSON objects with keys in common.", line=1)
     try:
         names = distinct_names(name for name, _ in found)
-        cells = [json_lines._as_text(name, values) for name, (_, values) in zip(names, found, strict=True)]
+        cells = [json_lines.as_text(name, values) for name, (_, values) in zip(names, found, strict=True)]
     except (RecursionError, UnicodeError):
         raise BadFile("The file has a value that is nested too deeply, or half a character.") from None
     broken = np.flatnonzero([not isinstance(record, dict) for record in records])
@@ -78,4 +78,4 @@ def _nests(values: list[Any], least: float) -> bool:
     if 2 * len(inner) <= sum(value is not None for value in values):
         return False
     common = set(_keys(inner, least)[0])
-    return bool(common and json_lines._fields([dict.fromkeys(common & each.keys()) for each in inner]))
+    return bool(common and json_lines.fields_of([dict.fromkeys(common & each.keys()) for each in inner]))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.report.metrics.kinds import Histogram, Measurement
 from tempoloom.models.report.views.view import View
@@ -23,7 +24,7 @@ OVER_TIME = Histogram(
 BY_HOUR = Histogram(
     "hour",
     "Hour of day",
-    "The share of events in each hour, in the real log's zone. Epoch times are read as UTC.",
+    "The share of events in each hour, in the real log's zone. Without one, times are read as UTC.",
     x=tuple(range(24)),
     x_title="hour",
 )
@@ -52,7 +53,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     if not rate:
         yield from (m.skip("Times are plain numbers, not clock times.") for m in (BY_HOUR, BY_WEEKDAY))
         return
-    seconds = log.log.time // rate + real.log.layout.clock.offset
+    seconds = local(log.log.time // rate, real.log.layout.clock.model_copy(update={"ticks_per_second": 1}))
     if gaps[gaps > 0].min() / ticks >= DAY - HOUR:  # a day is an hour short when summer time begins
         yield BY_HOUR.skip("The real log has no time of day.")
     else:

@@ -34,14 +34,12 @@ def test_compact_dates_that_pandas_made_floats_are_dates(saved):
 
 
 @pytest.mark.parametrize("suffix", ["", ".0"])
-def test_years_and_months_are_pointed_out_and_settled_by_a_pattern(saved, suffix):
+def test_years_and_months_are_dates_or_else_pointed_out(saved, suffix):
     path = saved(with_times(*(f"{month}{suffix}" for month in (202311, 202312, 202401))))
-    assert "set time_format to %Y%m" in " ".join(inspect(path).notes)
-    options = ReadOptions(time_format="%Y%m")
-    log = read(path, options)
+    log = read(path)
     assert np.diff(log.time).tolist() == [30 * 86_400, 31 * 86_400]
     assert events(read(saved(written(write_csv, log)))) == events(log)
-    assert "%Y%m" not in " ".join(inspect(path, options).notes)
+    assert "set time_format to %Y%m" in " ".join(inspect(saved(with_times(202311, 202312))).notes)
 
 
 def test_steps_that_run_past_twelve_are_no_months(saved):
