@@ -16,7 +16,7 @@ _MAGNITUDES = np.concatenate([-_OCTAVES[::-1], [0], _OCTAVES])
 _CELLS, _MOST_DECIMALS = 24, 9
 _CLEAR, _APART = 4, 5.5
 """Standard deviations of noise that a count must exceed. Fewer keep rarer values, and make some up.
-A second range of numbers needs more, as one that is made up may lie many magnitudes off."""
+A range of numbers beside the main values needs more, as one that is made up may lie many magnitudes off."""
 _FREQUENT = 0.2
 """Of the share of a column of numbers, for its frequent values. The histogram of the others gets the rest."""
 _ROUGH, _FINE, _DIGITS = 0.55, 0.27, 0.18
@@ -48,7 +48,10 @@ def measure_column(
     if column.kind == "decimal" and rest > 0.05 * voters:
         other = ~key.is_in(ranked)
         rare, blank = pl.when(other).then(number), other & _VALUE.is_null()
-        edges, more, decimals = _histogram(answers, table, column.name, rare, blank, share * (1 - _FREQUENT))
+        least = _CLEAR if rest > voters / 2 else _APART
+        edges, more, decimals = _histogram(
+            answers, table, column.name, rare, blank, share * (1 - _FREQUENT), least
+        )
         values, counts = [*values, None], counts + more
     if sum(counts) < max(voters / 2, 1):
         return None
@@ -71,11 +74,11 @@ def _stand_ins(values: list[str | None], counts: list[float], heading: str) -> d
 
 
 def _histogram(
-    answers: Answers, table: Table, column: str, number: pl.Expr, blank: pl.Expr, share: float
+    answers: Answers, table: Table, column: str, number: pl.Expr, blank: pl.Expr, share: float, least: float
 ) -> tuple[list[float], list[float], int]:
     """Edges, counts and decimals: first by octaves, and then in cells of about equal counts.
 
-    The first count is of the values that are `blank`.
+    The first count is of the values that are `blank`. The clearest range must stand out by `least` sigmas.
     """
 
     def count(edges: Doubles, part: float) -> tuple[float, Doubles, float]:
@@ -85,7 +88,7 @@ def _histogram(
         return noisy.value, noisy.table[1:], noisy.sigma
 
     blanks, rough, sigma = count(_MAGNITUDES, _ROUGH)
-    blanks, rough = blanks * (blanks > _CLEAR * sigma), rough * _in_clear_runs(rough / sigma)
+    blanks, rough = blanks * (blanks > _CLEAR * sigma), rough * _in_clear_runs(rough / sigma, least)
     if not rough.any():
         return [], [blanks], 0
     cells = int(np.clip(rough.sum() / sigma / 6, 1, _CELLS))
@@ -106,13 +109,13 @@ def _histogram(
     return edges.tolist(), [blanks, *counts.tolist()], int(np.flatnonzero(common)[-1])
 
 
-def _in_clear_runs(sigmas: Doubles) -> Bools:
+def _in_clear_runs(sigmas: Doubles, least: float) -> Bools:
     """The cells in a run above the noise that stands out as a whole, though none of them may by itself."""
     above = sigmas > 1
     run = np.cumsum(~above)
     total, length = np.bincount(run, sigmas * above), np.bincount(run, above)
     score = total / np.sqrt(length.clip(1))
-    return np.asarray(above & (score >= np.clip(score.max(), _CLEAR, _APART))[run])
+    return np.asarray(above & (score >= np.clip(score.max(), least, _APART))[run])
 
 
 def _decimals(value: float) -> int:

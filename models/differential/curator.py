@@ -8,14 +8,13 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.differential.budget import Budget
-from tempoloom.models.differential.public import describe, public_form
+from tempoloom.models.differential.public import describe, described_side, public_form
 from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy, Table
-from tempoloom.models.differential.ties import Frame, Ties
+from tempoloom.models.differential.ties import BLANK_SOURCE, BLANK_TARGET, NO_BLANK, Frame, Ties
 from tempoloom.models.files.infer.names import differ_in_kind
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 from tempoloom.models.guarantee import DELTA, Guarantee
-from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 
@@ -52,7 +51,7 @@ class Curator:
         # A tie votes with one of its events, and a node that has a tie with its row.
         self._voters = {
             "events": (log.attributes, rows[secret.integers(ties.starts[:-1], ties.starts[1:])], 1),
-            "nodes": (log.nodes, np.unique(ties.node[_described_ends(self.layout, self.two_sided)]), 2),
+            "nodes": (log.nodes, _described(log, rows, described_side(self.layout, self.two_sided)), 2),
         }
 
     @property
@@ -94,12 +93,15 @@ def _stated_sides(log: EdgeLog) -> bool | None:
     return differ_in_kind(log.layout.name_of("source"), log.layout.name_of("target")) or None
 
 
-def _described_ends(layout: Layout, two_sided: bool | None) -> slice:
-    """Of two stated sides, only one votes: the reader drops the other's rows as soon as they share one id."""
-    if not (two_sided and layout.node_columns):
-        return slice(None)
-    key = next(column.name for column in layout.node_columns if column.role == "source")
-    return slice(int(key.casefold() == layout.name_of("target").casefold()), None, 2)
+def _described(log: EdgeLog, rows: Ints, side: int | None) -> Ints:
+    """The nodes of these events: those of one side, or all."""
+    blank = _blank_ends(log)[rows]
+    ends = log.source[rows][blank != BLANK_SOURCE], log.target[rows][blank != BLANK_TARGET]
+    return np.unique(np.concatenate(ends) if side is None else ends[side])
+
+
+def _blank_ends(log: EdgeLog) -> Ints:
+    return np.zeros(len(log), np.int64) if log.blank_end is None else log.blank_end.astype(np.int64)
 
 
 def tabulate(log: EdgeLog) -> tuple[Ties, Ints]:
@@ -108,13 +110,14 @@ def tabulate(log: EdgeLog) -> tuple[Ties, Ints]:
     The numbers of nodes, the order of simultaneous events and the length of a tick may all depend on other
     ties. So simultaneous events are ordered by their senders' ids, and times are put in a fixed unit.
     """
-    clock = log.layout.clock
-    rows = np.lexsort((log.ids.rank("min").to_numpy()[log.source], log.time, log.tie))
-    source, starts = log.source[rows], run_starts(log.tie[rows])
+    clock, blank = log.layout.clock, _blank_ends(log)
+    tie = 2 * log.tie + (blank != NO_BLANK)
+    rows = np.lexsort((blank, log.ids.rank("min").to_numpy()[log.source], log.time, tie))
+    source, starts = log.source[rows], run_starts(tie[rows])
     node = np.column_stack([source, log.target[rows]])[starts[:-1]].ravel()
     reply = (source != node[::2].repeat(np.diff(starts))) & log.layout.directed
     time = _in_units(log.time[rows], clock.ticks_per_second or 10**clock.decimals)
-    return Ties(node, starts, time, reply.astype(np.int64)), rows
+    return Ties(node, starts, time, reply.astype(np.int64), blank[rows]), rows
 
 
 def _in_units(ticks: Ints, per_unit: int) -> Doubles:

@@ -16,7 +16,7 @@ from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy
 from tempoloom.models.differential.statistics import DAY
 from tempoloom.models.differential.structure import Closure, LogScale, NodeSum, Role, Shape, Windows
-from tempoloom.models.differential.ties import Frame, Ties
+from tempoloom.models.differential.ties import NO_BLANK, Frame, Ties
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 
 Questions = dict[str, tuple[Question, float]]
@@ -73,7 +73,24 @@ class Design:
     @cached_property
     def kinds(self) -> Doubles:
         """[class, kind]: shares."""
-        return estimates.kinds(self.tables["kinds"], self.turns, not self.frame.two_sided)
+        return estimates.kinds(self.tables["kinds"], self.turns, bool(self.loops.any()))
+
+    def about_loops(self) -> tuple[Question, float] | None:
+        """The question of what they are, and about how many there are, if any show through the noise."""
+        kinds = estimates.kinds(self.tables["kinds"], self.turns, loops=True)
+        chance = kinds[statistics.cell_of(self.weights, statistics.CLASSES), statistics.LOOP]
+        count = float(chance.sum())
+        return (statistics.loops(float(chance @ self.weights) / count), count) if count else None
+
+    @cached_property
+    def loops(self) -> Doubles:
+        """The shares of true loops and of the two blank ends, or zeros. Two sides have no true loops."""
+        noisy = self.tables.get("loops")
+        counts = (
+            np.eye(3)[NO_BLANK] if noisy is None else np.where(noisy.table > 3 * noisy.sigma, noisy.table, 0)
+        )
+        counts[NO_BLANK] *= not self.frame.two_sided
+        return np.asarray(counts / (counts.sum() or 1))
 
     @cached_property
     def kind(self) -> Ints:

@@ -29,6 +29,17 @@ def _public_column(column: Column) -> Column:
     )
 
 
+def described_side(layout: Layout, two_sided: bool | None) -> int | None:
+    """Of two stated sides, the one that the node table describes: 0 for sources, and 1 for targets.
+
+    Only its nodes vote, as the reader drops the other's rows as soon as they share one id.
+    """
+    if not (two_sided and layout.node_columns):
+        return None
+    key = next(column.name for column in layout.node_columns if column.role == "source")
+    return int(key.casefold() == layout.name_of("target").casefold())
+
+
 def describe(layout: Layout, two_sided: bool | None, form: tuple[str, ...]) -> list[str]:
     """A public form in words, for the statement. `form` is what the strict reader says of the file."""
     clock = layout.clock

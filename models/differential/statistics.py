@@ -109,6 +109,16 @@ def kinds() -> Statistic:
     return votes((len(CLASSES), 3), cells)
 
 
+def loops(cap: float) -> Statistic:
+    """The events of true loops, those with a blank source and those with a blank target, as in `activity`."""
+
+    def count(ties: Ties) -> Doubles:
+        own = ties.is_loop[ties.tie]
+        return _clipped_sum(ties.tie[own], ties.blank_ends[own], 3, np.full(len(ties), cap))
+
+    return Statistic(count, 1)
+
+
 def births(edges: Doubles) -> Statistic:
     """[cohort, cell]: ties by the time of their first event."""
     shape = len(COHORTS), len(edges) - 1

@@ -11,17 +11,18 @@ import numpy as np
 
 from tempoloom.models.compiled import kernel
 from tempoloom.models.differential.statistics import Statistic
-from tempoloom.models.differential.ties import Ties
+from tempoloom.models.differential.ties import NO_BLANK, Ties
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 
 
 def both_roles() -> Statistic:
     """Σ over nodes of min(ties on which it sends, ties on which it receives): 0 if there are two sides.
 
-    Both counts fall by at most 1 at u and at v. This alone counts loops, as a tie of each kind.
+    Both counts fall by at most 1 at u and at v. This alone counts true loops, as a tie of each kind.
     """
 
     def count(ties: Ties) -> float:
+        ties = ties.take(ties.blank_ends == NO_BLANK)
         sends = ties.sent > 0
         receives = sends[np.arange(len(sends)) ^ 1]
         return float(np.minimum(np.bincount(ties.node, sends), np.bincount(ties.node, receives)).sum())

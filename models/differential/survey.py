@@ -8,6 +8,7 @@ from tempoloom.models import progress
 from tempoloom.models.differential.columns import measure_column
 from tempoloom.models.differential.design import Design, Questions
 from tempoloom.models.differential.framing import find_frame
+from tempoloom.models.differential.public import described_side
 from tempoloom.models.differential.questions import Answers
 from tempoloom.models.differential.release import Distribution, Noisy, Release, Table
 from tempoloom.models.layout import Column
@@ -15,6 +16,8 @@ from tempoloom.models.layout import Column
 _FIRST_ROUND = 0.15
 _SECOND_ROUND = [20, 100], [0.75, 0.53]
 """Its part, by clarity: in much noise, the third round's finer answers would be lost anyway."""
+_LOOP_PRECISION, _LOOP_SHARE = 0.02, 0.04
+"""The noise that is wanted in the kinds of loops, as a share of them, and the most that it may cost."""
 _PER_COLUMN, _ALL_COLUMNS = 0.08, 0.3
 """The most of the budget that goes to extra columns. More describes them better, and the graph worse."""
 
@@ -48,10 +51,16 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
     ask(design.first_round(), _FIRST_ROUND)
     if design.is_faint:
         return release.model_copy(update={"frame": None})
+    if asked := design.about_loops():
+        question, count = asked
+        share = (answers.sigma(1) / (_LOOP_PRECISION * count)) ** 2
+        tables["loops"] = answers.ask(question, min(share, _LOOP_SHARE))
     ask(design.second_round(), float(np.interp(design.clarity, *_SECOND_ROUND)))
     ask(design.third_round(), 0.999)
 
-    voters = {"events": len(design.weights), "nodes": sum(map(len, design.degrees))}
+    side = described_side(answers.layout, answers.two_sided)
+    nodes = sum(len(each) for own, each in enumerate(design.degrees) if side in (None, own))
+    voters = {"events": len(design.weights), "nodes": nodes}
     columns: dict[Table, dict[str, Distribution]] = {"events": {}, "nodes": {}}
     for table, column in extra:
         share, risk = reserved / len(extra), 0.999 / len(extra)

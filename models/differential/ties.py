@@ -13,6 +13,8 @@ from tempoloom.models.layout import Frozen
 
 MOST_STEPS = 2**34
 """Of a frame, so that a step and an end fit one key."""
+NO_BLANK, BLANK_SOURCE, BLANK_TARGET = range(3)
+"""As `log.BlankEnd` numbers them."""
 
 
 class Frame(Frozen):
@@ -26,7 +28,10 @@ class Frame(Frozen):
 
 @dataclass(frozen=True, eq=False)
 class Ties:
-    """Tie k has the *ends* 2k and 2k + 1. Its events lie together, in time order."""
+    """Tie k has the *ends* 2k and 2k + 1. Its events lie together, in time order.
+
+    A node's rows with a blank end are one tie, which is a loop beside any true one that it has.
+    """
 
     node: Ints
     """Per end."""
@@ -36,6 +41,8 @@ class Ties:
     """Per event: in seconds or the log's unit, and once `within` a frame in its steps."""
     reply: Ints
     """Per event: 1 if the tie's second end sent it, and otherwise 0."""
+    blank: Ints | None = None
+    """Per event, which end is blank. None if none is."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -76,6 +83,11 @@ class Ties:
         return np.asarray(self.node[::2] == self.node[1::2])
 
     @cached_property
+    def blank_ends(self) -> Ints:
+        """Per event."""
+        return np.zeros_like(self.reply) if self.blank is None else self.blank
+
+    @cached_property
     def proper(self) -> Self:
         """The ties between two nodes."""
         return self.take(~self.is_loop[self.tie]) if self.is_loop.any() else self
@@ -89,11 +101,14 @@ class Ties:
         """Some of the events, and the ties that have any of them."""
         weight = np.bincount(self.tie[events], minlength=len(self))
         node = self.node[(weight > 0).repeat(2)]
-        return type(self)(node, offsets(weight[weight > 0]), self.time[events], self.reply[events])
+        blank = None if self.blank is None else self.blank[events]
+        return type(self)(node, offsets(weight[weight > 0]), self.time[events], self.reply[events], blank)
 
     def within(self, frame: Frame) -> Self:
         """The events of a frame's period, on its grid. With two sides, a node has a copy on each."""
         steps = np.floor((self.time - frame.start) / frame.step + 0.5).clip(-1, frame.steps).astype(np.int64)
-        node = 2 * self.node + np.arange(len(self.node)) % 2 if frame.two_sided else self.node
-        framed = type(self)(node, self.starts, steps, self.reply * (not frame.two_sided))
+        blank = self.blank_ends[self.starts[:-1]].repeat(2)
+        side = np.where(blank == NO_BLANK, np.arange(len(self.node)) % 2, blank == BLANK_SOURCE)
+        node = 2 * self.node + side if frame.two_sided else self.node
+        framed = type(self)(node, self.starts, steps, self.reply * (not frame.two_sided), self.blank)
         return framed.take((steps >= 0) & (steps < frame.steps))

@@ -4,8 +4,9 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.differential.design import Design
+from tempoloom.models.differential.estimates import spread
 from tempoloom.models.differential.statistics import LOOP
-from tempoloom.models.differential.ties import Ties
+from tempoloom.models.differential.ties import BLANK_SOURCE, BLANK_TARGET, Ties
 from tempoloom.models.generators.surrogate.alignment import align
 from tempoloom.models.generators.surrogate.gatherings import gather
 from tempoloom.models.generators.surrogate.timelines import draw_timelines
@@ -23,25 +24,33 @@ def build(design: Design, rng: np.random.Generator) -> Events:
     if len(proper):
         proper = align(design, proper, planned.take(~is_loop[planned.tie]), rng)
         proper = gather(design, proper, rng) if design.closures else proper
-    parts = [proper, _seat(ties.take(is_loop[ties.tie]), proper, rng)]
+    loops, parts = ties.take(is_loop[ties.tie]), [proper]
+    at_target = spread(np.tile(design.loops[[BLANK_TARGET, BLANK_SOURCE]], (len(loops), 1)))
+    for side in design.sides:
+        own = loops if side is None else loops.take(at_target[loops.tie] == side)
+        parts.append(_place(own, proper, side, max(len(part.degree) for part in parts), rng))
     source, target, time = np.hstack([[p.node[p.sender], p.node[p.sender ^ 1], p.time] for p in parts])
     order = rng.permutation(len(time))
     order = order[np.argsort(time[order], kind="stable")]
     return Events(source[order], target[order], time[order])
 
 
-def _seat(loops: Ties, proper: Ties, rng: np.random.Generator) -> Ties:
-    """Give each loop a node of its own: one that begins a tie at about the same time, if any is free."""
+def _place(loops: Ties, proper: Ties, side: int | None, unused: int, rng: np.random.Generator) -> Ties:
+    """Give each loop a node of its own, on that side: one that begins a tie at about the same time.
+
+    Where none is free, it gets a new one, with a number from `unused` on.
+    """
     ends = np.argsort(proper.first.repeat(2), kind="stable")
+    ends = ends if side is None else ends[ends % 2 == side]
     node, waiting = np.full(len(loops), -1), np.arange(len(loops))
-    for spread in np.geomspace(10, len(ends), 12) if len(ends) else ():
+    for reach in np.geomspace(10, len(ends), 12) if len(ends) else ():
         place = np.searchsorted(proper.first[ends >> 1], loops.first[waiting]) + rng.normal(
-            0, spread, len(waiting)
+            0, reach, len(waiting)
         )
         wanted = proper.node[ends[place.astype(np.int64).clip(0, len(ends) - 1)]]
         first = np.unique(wanted, return_index=True)[1]
         first = first[~np.isin(wanted[first], node)]
         node[waiting[first]] = wanted[first]
         waiting = np.flatnonzero(node < 0)
-    node[waiting] = len(proper.degree) + np.arange(len(waiting))
+    node[waiting] = unused + np.arange(len(waiting))
     return Ties(node.repeat(2), loops.starts, loops.time, loops.reply)

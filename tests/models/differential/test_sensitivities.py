@@ -1,5 +1,6 @@
 """Each question against neighbouring logs, which are built apart, so that their numberings differ too."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import networkx as nx
@@ -15,13 +16,15 @@ from tempoloom.models.differential.structure import Closure, LogScale, Role, Sha
 from tempoloom.models.differential.survey import survey
 from tempoloom.models.differential.ties import Frame
 from tempoloom.models.layout import Clock, Layout
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import BlankEnd, EdgeLog
 from tempoloom.models.options.generating import FitOptions
-from tests.models.differential.support import messages
+from tests.models.differential.support import messages, with_blank_ends
 
 FRAME = Frame(start=0, step=1, steps=5000, two_sided=False)
 times = st.sampled_from([-7, 0, 1, 2, 2.5, 60, 61, 1200, 2500, 4999, 9000])
-events = st.tuples(st.integers(0, 6), st.integers(0, 6), times, st.sampled_from([1, 1, 1, 2, 9, 300]))
+BLANK = -1
+ends = st.tuples(st.integers(BLANK, 6), st.integers(BLANK, 6)).filter(lambda pair: max(pair) > BLANK)
+events = st.builds(lambda pair, *rest: (*pair, *rest), ends, times, st.sampled_from([1, 1, 1, 2, 9, 300]))
 logs = st.lists(events, min_size=1, max_size=40)
 
 
@@ -29,11 +32,14 @@ def log_of(rows, seed=0):
     """With its own order of nodes and of simultaneous events, and the coarsest tick that will do."""
     rng = np.random.default_rng(seed)
     rows = rng.permutation(np.array([row[:3] for row in rows for _ in range(row[3])]).reshape(-1, 3))
+    rows = rows[np.argsort(rows[:, 2], kind="stable")]
+    blank = ((rows[:, :2] == BLANK) @ [BlankEnd.SOURCE, BlankEnd.TARGET]).astype(np.int8)
+    rows[blank > 0, :2] = rows[blank > 0, :2].max(axis=1, keepdims=True)
     names = rng.permutation(np.unique(rows[:, :2]))
     number = np.argsort(names)[np.searchsorted(np.sort(names), rows[:, :2])]
     decimals = int((rows[:, 2] % 1).any())
     log = EdgeLog.of(*number.T, rows[:, 2] * 10**decimals, Layout(clock=Clock(decimals=decimals)))
-    return EdgeLog(log.source, log.target, log.time, pl.Series(names).cast(pl.String), log.layout)
+    return replace(log, ids=pl.Series(names).cast(pl.String), blank_end=blank)
 
 
 def ties_of(rows, frame=None, seed=0):
@@ -68,7 +74,7 @@ class Recorder(Curator):
 @pytest.fixture(scope="module", params=["directed", "undirected", "two-sided"])
 def asked(request):
     layout = Layout(directed=request.param != "undirected")
-    curator = Recorder(messages(layout=layout, sides=request.param == "two-sided"))
+    curator = Recorder(with_blank_ends(messages(layout=layout, sides=request.param == "two-sided")))
     assert survey(curator).frame.two_sided == (request.param == "two-sided")
     assert 0 <= curator.left < 0.01
     return curator.asked
