@@ -11,6 +11,7 @@ from tempoloom.models.attributes.rows import at_most
 from tempoloom.models.attributes.rules.equations import Case, Equal, Equation, Formula, agree, tolerance
 from tempoloom.models.attributes.rules.rule import FEWEST_ROWS, NEARLY_ALL, share_kept
 from tempoloom.models.attributes.rules.sample import Sample
+from tempoloom.models.attributes.rules.sums import long_sums
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 from tempoloom.models.privacy.anonymity import MIN_NODES
 
@@ -18,7 +19,7 @@ PROBES = 64
 """Rows on which every pair of operands is tried. More would find formulas of rarer categories."""
 SUGGESTIONS = 3
 """Of each kind of formula, how many go on to be tested."""
-MOST_FACTORS, MOST_TERMS, MOST_CATEGORIES = 12, 6, 32
+MOST_FACTORS, MOST_CATEGORIES = 12, 32
 LEAST_COVERED = 0.1
 """The share of a column that the formulas of its categories must explain."""
 
@@ -63,6 +64,8 @@ def find_equation(name: str, among: Collection[str], sample: Sample) -> Found | 
         return None
     with np.errstate(all="ignore"):
         formulas = list(_suggestions(actual, decimals, operands, nonzero, sample))
+        constants = [other for other in among if other in sample.constants]
+        formulas += long_sums(name, operands, constants, at_most(nonzero, 8 * len(operands) + PROBES), sample)
     if not formulas:
         return None
     formulas.sort(key=lambda formula: (len(formula.weights), formula.awkwardness))
@@ -114,6 +117,9 @@ class _Trial:
         valid &= (valid & (evidence >= FEWEST_ROWS)).any(axis=1, keepdims=True) | self._siblings(
             valid, evidence
         )
+        for each in np.flatnonzero(valid.any(axis=1)):
+            shown = hits[each] & ~self.clips[each] & np.append(valid[each], False)[group]
+            valid[each] &= not self._uses_a_code(self.formulas[each], self.rows[shown])
         choice = np.where(
             valid.any(axis=0) & self._anonymous(group, len(labels)), (right * valid).argmax(0), -1
         )
@@ -135,7 +141,19 @@ class _Trial:
             sparse=sparse,
             below_zero="clipped" if clipped else "allowed" if self.actual.min() < 0 else "avoided",
         )
-        return Found(equation, share - 0.02 * sparse)
+        # Past NEARLY_ALL, a formula that happens to fit a few wrong rows must not beat a simpler one.
+        return Found(equation, (1 if share >= NEARLY_ALL and not by else share) - 0.02 * sparse)
+
+    def _uses_a_code(self, formula: Formula, rows: Ints) -> bool:
+        """Whether an operand has one value wherever the formula holds, and so only stands for a constant."""
+        for name, weight in formula.weights.items():
+            if name in self.sample.numbers and (
+                self.sample.columns[name].dtype.is_integer() or abs(weight) != 1
+            ):
+                values = self.sample.numbers[name][rows]
+                if values.any() and np.ptp(values) == 0:
+                    return True
+        return False
 
     def _siblings(self, valid: Bools, evidence: Doubles) -> Bools:
         """[formula, category]: where three rows show a formula with the operands of a proved one."""
@@ -193,8 +211,6 @@ def _suggestions(
             factors = _factors(actual[nonzero], sample.numbers[names[a]][nonzero], decimals)
             yield from (Formula(weights={names[a]: factor}) for factor in islice(factors, MOST_FACTORS))
 
-    yield from _regression(actual, decimals, names, at_most(nonzero, 8 * len(names) + PROBES), sample)
-
 
 def _best_pairs(hits: Bools) -> list[tuple[int, int]]:
     """The pairs of operands with the most hits, from [operand, operand, probe]."""
@@ -220,21 +236,3 @@ def _factors(actual: Doubles, operand: Doubles, decimals: int) -> Iterator[float
         if hits[best].sum() >= 3 and np.isfinite(factors[best]):
             yield float(factors[best])
         rows = rows[1:][~hits[best, 1:]]
-
-
-def _regression(
-    actual: Doubles, decimals: int, names: list[str], rows: Ints, sample: Sample
-) -> Iterator[Formula]:
-    """A longer sum, where least squares leave nothing but rounding."""
-    x, goal = sample.matrix(names, rows), actual[rows]
-    sizes = abs(x).max(axis=1)
-    usable = np.flatnonzero(np.isfinite(sizes) & (sizes > 0))
-    if len(rows) < len(usable) + FEWEST_ROWS or len(usable) < 2:
-        return
-    design, slack = x[usable] / sizes[usable, None], tolerance(goal, decimals)
-    effects = np.linalg.lstsq(design.T, goal, rcond=None)[0]
-    terms = np.flatnonzero(abs(effects) > 4 * slack.max())
-    if 1 < len(terms) <= MOST_TERMS and np.median(abs(effects @ design - goal) - slack) <= 0:
-        weights = {names[usable[term]]: effects[term] / sizes[usable[term]] for term in terms}
-        for digits in (1, 3, 5) if np.isfinite(list(weights.values())).all() else ():
-            yield Formula(weights={name: float(f"{k:.{digits}g}") for name, k in weights.items()})

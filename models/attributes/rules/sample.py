@@ -33,8 +33,12 @@ class Sample:
         numeric = (c for c in self.frame if c.dtype.is_numeric() and self.distinct[c.name] > 1)
         self.numbers = {column.name: floats(column) for column in numeric}
         """The numeric columns that vary."""
+        steady = (c for c in self.frame if c.dtype.is_numeric() and self.distinct[c.name] == 1)
+        self.constants = {column.name: floats(column) for column in steady if column.name not in lags}
+        """Those that do not, such as a flat tax."""
         self.holders = Holders.of(log.source, log.target).take(self.rows)
         self._categories: dict[str, tuple[pl.Series, Ints]] = {}
+        self._nonzero: dict[str, Ints] = {}
         self._decimals: dict[str, int] = {}
         self._place = {name: place for place, name in enumerate(self.columns)}
         self._reach = max(int((TRIPLES / max(len(self.numbers), 1)) ** 0.5), 12)
@@ -48,7 +52,14 @@ class Sample:
 
     def matrix(self, names: list[str], rows: Ints) -> Doubles:
         """[column, row]"""
-        return np.array([self.numbers[name][rows] for name in names]).reshape(len(names), len(rows))
+        columns = (self.numbers[name] if name in self.numbers else self.constants[name] for name in names)
+        return np.array([column[rows] for column in columns]).reshape(len(names), len(rows))
+
+    def nonzero(self, name: str) -> Ints:
+        """A few rows in which a column is not 0. In a column of tolls they are rare."""
+        if name not in self._nonzero:
+            self._nonzero[name] = at_most(np.flatnonzero(np.nan_to_num(self.numbers[name])), 4)
+        return self._nonzero[name]
 
     def decimals(self, name: str) -> int:
         if name not in self._decimals:
