@@ -9,13 +9,15 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files.infer import compact
-from tempoloom.models.files.infer.dates import COMPACT, DECIMALS, parse_dates
+from tempoloom.models.files.infer.dates import DECIMALS, parse_dates
 from tempoloom.models.files.table import applied
 from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock
 
 DAY = 86_400
+PLAIN = re.compile(r"%Y%m%d(%H%M(%S)?|.%H:.*|T.*)?")
+"""The compact dates of which each value shows what it is."""
 SWAPPABLE = re.compile(r"%-?[dm].%-?[dm].%[Yy]")
 HOURS = re.compile("%-?[HI]")
 
@@ -89,7 +91,7 @@ def faithful_clock(ticks: Ints, clock: Clock) -> Clock:
     signs = [shown % (second * span) for span in (1, 60, 3600, DAY)]
     signs += [shown, -shown, _moments(shown, clock).dt.day().to_numpy()]
     witnesses = shown[[int(sign.argmax()) for sign in signs]]
-    if clock.pattern in compact.WIDTHS and clock.pattern not in COMPACT.values():
+    if compact.is_compact(clock.pattern) and not PLAIN.fullmatch(clock.pattern):
         some = as_text(shown[:: len(shown) // 1000 + 1], plain).alias("")
         evident, time_format = compact.likely(some) == [clock.pattern], clock.pattern
     else:

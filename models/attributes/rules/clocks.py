@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 import polars as pl
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.columns.timetable import round_ticks
 from tempoloom.models.attributes.rows import DAY, HOUR, at_most, local_seconds
@@ -21,7 +21,8 @@ from tempoloom.models.attributes.rules.rule import (
     verdicts,
 )
 from tempoloom.models.attributes.rules.sample import Sample
-from tempoloom.models.files.wall_clock import to_wall
+from tempoloom.models.files.infer.zones import ZONE_OF
+from tempoloom.models.files.wall_clock import from_local, to_wall
 from tempoloom.models.graph.arrays import Doubles, Ints, run_numbers, run_starts
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.identifiers import words_of
@@ -62,6 +63,8 @@ PARTS = {
         "%G-W%V",
     )
 }
+ZONE = "zone"
+"""The part that says PST or PDT, in a column beside times that do not."""
 MOST_KNOTS, ROWS_PER_KNOT = 32, 50
 """More knots follow a rising number's pace more closely, and say more about single events."""
 
@@ -69,14 +72,15 @@ MOST_KNOTS, ROWS_PER_KNOT = 32, 50
 class Calendar(Rule):
     kind: Literal["calendar"] = "calendar"
     part: str
+    time_zone: str = ""
+    """Of the part `ZONE`."""
     follows_events: ClassVar[bool] = True
 
-    @field_validator("part")
-    @classmethod
-    def _is_known(cls, part: str) -> str:
-        if part not in PARTS:
+    @model_validator(mode="after")
+    def _is_known(self) -> Self:
+        if self.part not in PARTS and not (self.part == ZONE and self.time_zone in ZONE_OF.values()):
             raise ValueError("no such part of a date")
-        return part
+        return self
 
     @classmethod
     def find_all(cls, sample: Sample) -> list[Self]:
@@ -88,6 +92,10 @@ class Calendar(Rule):
         found = []
         for name, column in sample.columns.items():
             if name in sample.lags or column.dtype.is_float() or not column.count():
+                continue
+            if zone := _zone_named(column):
+                rule = cls(column=name, part=ZONE, time_zone=zone)
+                found += [rule] * (share_kept(rule.holds(sample.whole, log)) >= NEARLY_ALL)
                 continue
             texts = column.gather(probes).cast(pl.String).fill_null("").str.head(20).to_numpy().astype(str)
             alike = (parts == texts[:, None]).sum(axis=0) > NEARLY_ALL * np.count_nonzero(texts)
@@ -117,7 +125,15 @@ class Calendar(Rule):
         return overwrite(frame, self.column, self._values(log))
 
     def _values(self, log: EdgeLog) -> pl.Series:
+        if self.part == ZONE:
+            moments = pl.from_epoch(pl.Series(from_local(local_seconds(log), self.time_zone, 1)))
+            return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(self.time_zone).dt.to_string("%Z")
         return _moments(log).select(PARTS[self.part]).to_series()
+
+
+def _zone_named(column: pl.Series) -> str:
+    """The zone whose abbreviation is the column's commonest value, or ""."""
+    return ZONE_OF.get(column.drop_nulls().mode().sort()[0], "") if column.dtype == pl.String else ""
 
 
 class Rising(Rule):

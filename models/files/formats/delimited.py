@@ -11,6 +11,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
+from tempoloom.models.files.formats import margins
 from tempoloom.models.files.formats.dialect import COMMENT, HEAD_LINES, sniff
 from tempoloom.models.files.formats.formulas import escape, unescape
 from tempoloom.models.files.formats.quotes import well_quoted, without_backslashes
@@ -18,7 +19,7 @@ from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.infer.dates import spelling_of
 from tempoloom.models.files.recipe import Dialect, Recipe
 from tempoloom.models.files.skips import MOST_UNREADABLE, TOO_FEW
-from tempoloom.models.files.table import HEAD, Table, distinct_names, trimmed, unnamed
+from tempoloom.models.files.table import HEAD, Table, distinct_names, listed, trimmed, unnamed
 from tempoloom.models.graph.arrays import Ints
 
 MOST_COMMENTS = 250_000
@@ -71,16 +72,30 @@ def read(text: bytes, recipe: Recipe) -> Table:
     table.broken["too many fields"] = too_long
     if dialect.separator == " " and cells.width > 3:
         table.broken[TOO_FEW] = _stray_short_rows(cells)
-    if quoted and len(rows := np.flatnonzero(table.line_breaks)):
+    breaks = np.flatnonzero(table.line_breaks) if quoted else np.arange(0)
+    if recipe.edition > 2 and recipe.fields > 2 and dialect.separator != " ":
+        breaks = np.setdiff1d(breaks, _clear_margins(table))
+    if len(breaks):
         table.warn(
-            f"Rows with a quoted field that runs over several lines: {len(rows):,}, the first on line "
-            f"{table.lines(rows[:1])[0]:,}. If a quote there is a stray one, it hides the rows below it."
+            f"Rows with a quoted field that runs over several lines: {len(breaks):,}, the first on line "
+            f"{table.lines(breaks[:1])[0]:,}. If a quote there is a stray one, it hides the rows below it."
         )
     if mended:
         table.notes.append('In quoted fields, \\" is read as a quote and \\\\ as one backslash.')
     if dialect.ignored:
         table.notes.append(f"Lines above the table, taken for titles or comments: {dialect.ignored:,}.")
     return table
+
+
+def _clear_margins(table: Table) -> Ints:
+    """Empty the rows around the table, and return them."""
+    rows = np.array(margins.around(table.cells), np.int64)
+    if len(rows):
+        lines = listed([f"{line:,}" for line in table.lines(rows)])
+        table.notes.append(f"Lines around the table, taken for totals or remarks: {lines}.")
+        table.cells = pl.DataFrame([column.scatter(rows, None) for column in table.cells])
+        table.broken = {reason: np.setdiff1d(found, rows) for reason, found in table.broken.items()}
+    return rows
 
 
 def dialect_of(text: bytes, recipe: Recipe) -> Dialect:

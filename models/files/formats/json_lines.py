@@ -15,10 +15,12 @@ from tempoloom.models.files import limits
 from tempoloom.models.files.formats import json_records
 from tempoloom.models.files.frames import Chunk
 from tempoloom.models.files.recipe import Recipe
-from tempoloom.models.files.table import HEAD, Table, distinct_names
+from tempoloom.models.files.table import HEAD, Table, distinct_names, listed
 from tempoloom.models.privacy.identifiers import resemblance
 
 FIELD = re.compile(r"[A-Za-z_@$][A-Za-z_ .-]*[0-9]{0,2}[A-Za-z_]*")
+STANDARD = re.compile(r"@(timestamp|version|id|type|odata\..*)")
+"""Keys that only look like someone's handle."""
 DEEPEST = 5
 """Objects nested deeper than this stay JSON text."""
 
@@ -69,13 +71,20 @@ def read(data: bytes, recipe: Recipe) -> Table:
     table = Table(cells, "JSON", broken={"not a JSON object": np.array(broken, np.int64)})
     if found.key and recipe.sheet is None:
         table.guess(f"The rows are the records under {found.key!r} (see sheet).", sheet=found.key)
+    if found.rivals:
+        table.warn(f"The records under {listed(found.rivals)} have times too, but are not read (see sheet).")
     return table
 
 
 def _flat(name: str, values: list[Any], recipe: Recipe, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
     """The columns that one key gives. An object stays whole if an option names it."""
     objects = [value for value in values if value is not None]
-    if recipe.edition == 1 or depth == DEEPEST or recipe.names(name) or not (keys := fields_of(objects)):
+    if (
+        recipe.edition == 1
+        or depth == DEEPEST
+        or recipe.names(name)
+        or not (keys := fields_of(objects, recipe.edition))
+    ):
         yield name, values
         keys = _named_fields(name, objects, recipe) if recipe.edition > 2 and depth < DEEPEST else []
     limits.check_names([name] if keys else [])
@@ -92,13 +101,14 @@ def _named_fields(name: str, objects: list[Any], recipe: Recipe) -> list[str]:
     return [key for key in keys if any(isinstance(each, dict) and key in each for each in objects)]
 
 
-def fields_of(objects: list[Any]) -> list[str]:
+def fields_of(objects: list[Any], edition: int = 3) -> list[str]:
     """The keys that these objects share. There are none if the keys are data, which names would publish."""
     if not all(isinstance(each, dict) for each in objects):
         return []
     keys = Counter(key for each in objects for key in each)
     steady = 2 * keys.total() > len(keys) * len(objects) and all(FIELD.fullmatch(key) for key in keys)
-    return list(keys) if steady and not resemblance(pl.Series(list(keys))).count() else []
+    doubtful = pl.Series([key for key in keys if edition < 3 or not STANDARD.fullmatch(key)], dtype=pl.String)
+    return list(keys) if steady and not resemblance(doubtful).count() else []
 
 
 def as_text(name: str, values: list[Any]) -> pl.Series:

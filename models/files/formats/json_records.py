@@ -36,6 +36,8 @@ class Found(NamedTuple):
     by_line: bool
     key: str = ""
     """The dotted path of the list that holds them."""
+    rivals: tuple[str, ...] = ()
+    """Those of other lists that could be events."""
 
 
 def find(data: bytes, recipe: Recipe) -> Found:
@@ -43,9 +45,12 @@ def find(data: bytes, recipe: Recipe) -> Found:
     first = list(islice(values, JUDGED))
     values = chain(first, values)
     objects = [value for value in first if isinstance(value, dict) and value]
-    if recipe.edition < 3 or not (path := _wrapper(objects, recipe)):
+    if recipe.edition > 2 and len(objects) == 1 and (records := _table(objects[0])):
+        return Found(records, False)
+    if recipe.edition < 3 or not (paths := _wrappers(objects, recipe)):
         return Found(values, by_line)
-    return Found(chain.from_iterable(_under(path, value) for value in values), False, ".".join(path))
+    key, *rivals = map(".".join, paths)
+    return Found(chain.from_iterable(_under(paths[0], value) for value in values), False, key, tuple(rivals))
 
 
 def _values(text: str, recipe: Recipe) -> tuple[Iterator[Any], bool]:
@@ -92,14 +97,15 @@ def _in_a_row(text: str) -> list[Any]:
     return found
 
 
-def _wrapper(objects: list[dict[str, Any]], recipe: Recipe) -> Path | None:
-    """The path of the records, unless the objects are records themselves, as orders with their items are."""
+def _wrappers(objects: list[dict[str, Any]], recipe: Recipe) -> list[Path]:
+    """The path of the records, then its rivals. Orders with their items are records themselves, with none."""
     lists: dict[Path, list[Any]] = {}
     holders = Counter[Path]()
     for each in objects:
-        for path, records in _lists(each):
+        found = list(_lists(each, recipe))
+        holders.update({path for path, _ in found})
+        for path, records in found:
             lists.setdefault(path, []).extend(records)
-            holders[path] += 1
     if recipe.sheet is not None:
         known = {".".join(path): path for path in lists}
         if known and recipe.sheet not in known:
@@ -107,48 +113,70 @@ def _wrapper(objects: list[dict[str, Any]], recipe: Recipe) -> Path | None:
                 f"sheet: there are no records under {recipe.sheet!r}. There are under {listed([*known])}."
             )
             raise BadOption(message, field="sheet")
-        return known.get(recipe.sheet)
+        return [known[recipe.sheet]] if known else []
     timed = {path: _have_times(records[:JUDGED], recipe) for path, records in lists.items()}
     common = [path for path in lists if 2 * holders[path] >= len(objects) and lists[path]]
     if (best := max(common, key=lambda path: (timed[path], len(lists[path])), default=None)) is None:
-        return None
+        return []
     alone = len(objects) == 1 and len(lists[best]) >= FEWEST_RECORDS
     if _have_times(objects, recipe):
         content = len(objects) == 1 or best[-1].casefold() in WRAPPERS
-        return best if alone or (content and timed[best] and len(lists[best]) > len(objects)) else None
-    return best if alone or timed[best] or max(map(len, objects)) < recipe.fields else None
+        wraps = content and timed[best] and len(lists[best]) > len(objects)
+    else:
+        wraps = timed[best] or max(map(len, objects)) < recipe.fields
+    return [best, *(path for path in common if timed[path] and path != best)] if alone or wraps else []
 
 
-def _lists(value: dict[str, Any], path: Path = ()) -> Iterator[tuple[Path, list[Any]]]:
-    """Each list of records in an object. A list of lists is one if a list of `columns` stands beside it."""
-    for key, inner in value.items():
-        if isinstance(inner, dict) and len(path) < DEEPEST:
-            yield from _lists(inner, (*path, key))
-        elif isinstance(inner, list):
-            records = _with_names(inner, value.get("columns"))
-            if 2 * sum(isinstance(each, dict) for each in records) >= len(records):
-                yield (*path, key), records
+def _lists(value: dict[str, Any], recipe: Recipe, path: Path = ()) -> Iterator[tuple[Path, list[Any]]]:
+    """Each list of records in an object, also inside records that have no time."""
+    for key, inner in value.items() if len(path) < DEEPEST else ():
+        if (records := _records(inner, value.get("columns"))) is None:
+            parents = [inner]
+        else:
+            yield (*path, key), records
+            parents = [] if _have_times(records[:JUDGED], recipe) else records
+        for parent in parents:
+            yield from _lists(parent, recipe, (*path, key)) if isinstance(parent, dict) else ()
 
 
-def _with_names(rows: list[Any], columns: Any) -> list[Any]:
-    if not isinstance(columns, list):
-        return rows
-    keys = [str(each.get("name") if isinstance(each, dict) else each) for each in columns]
-    return [
-        dict(zip(keys, row, strict=True)) if isinstance(row, list) and len(row) == len(keys) else row
-        for row in rows
-    ]
+def _records(value: Any, columns: Any = None) -> list[Any] | None:
+    """A list of objects, from one of them, from rows and the names of their `columns`, or from a table."""
+    if isinstance(value, dict):
+        return _table(value)
+    if not isinstance(value, list):
+        return None
+    if isinstance(columns, list):
+        keys = [str(each.get("name") if isinstance(each, dict) else each) for each in columns]
+        value = [
+            dict(zip(keys, row, strict=True)) if isinstance(row, list) and len(row) == len(keys) else row
+            for row in value
+        ]
+    return value if 2 * sum(isinstance(each, dict) for each in value) >= len(value) else None
+
+
+def _table(value: dict[str, Any]) -> list[Any] | None:
+    """The records of an object with one for each id, or with a list or an object for each column."""
+    parts = list(value.values())
+    if len(parts) < 3 or {type(part) for part in parts} not in ({list}, {dict}):
+        return None
+    if isinstance(parts[0], dict) and len(parts) >= FEWEST_RECORDS and not any(map(names.as_time, value)):
+        return parts
+    columns = [[*part.values()] if isinstance(part, dict) else part for part in parts]
+    if {len(column) for column in columns} != {len(columns[0])} or len(columns[0]) < FEWEST_RECORDS:
+        return None
+    return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _under(path: Path, value: Any) -> list[Any]:
     """An object's records. A page may have none, and what is no object counts as one broken record."""
     if not isinstance(value, dict):
         return [None]
-    holder: Any = value
-    for key in path[:-1]:
-        holder = holder.get(key) if isinstance(holder.get(key), dict) else {}
-    rows = holder.get(path[-1])
-    return _with_names(rows, holder.get("columns")) if isinstance(rows, list) else []
+    inner = value.get(path[0])
+    records = _records(inner, value.get("columns"))
+    if len(path) == 1:
+        return records or []
+    parents = [inner] if records is None else records
+    return [each for parent in parents if isinstance(parent, dict) for each in _under(path[1:], parent)]
 
 
 def _have_times(objects: list[Any], recipe: Recipe) -> bool:
@@ -156,7 +184,11 @@ def _have_times(objects: list[Any], recipe: Recipe) -> bool:
 
     def has_time(value: Any, path: Path) -> bool:
         if isinstance(value, dict):
-            return len(path) < DEEPEST and any(has_time(each, (*path, key)) for key, each in value.items())
+            return (
+                len(path) < DEEPEST
+                and not _table(value)
+                and any(has_time(each, (*path, key)) for key, each in value.items())
+            )
         if recipe.time and not recipe.time.isdigit():
             return ".".join(path).casefold() == recipe.time.casefold()
         return bool(path) and isinstance(value, str) and names.as_time(path[-1]) is not None

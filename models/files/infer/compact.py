@@ -10,20 +10,25 @@ import polars as pl
 from tempoloom.models.errors import BadFile, Choice
 from tempoloom.models.files.infer.dates import moments_of
 from tempoloom.models.files.infer.names import words
-from tempoloom.models.files.table import examples
+from tempoloom.models.files.table import examples, trimmed
 
 PATTERNS = {
     6: ("%y%m%d", "%d%m%y", "%m%d%y", "%Y%m"),
-    7: ("%Y%j",),
+    7: ("%Y%j", "1%y%m%d"),
     8: ("%Y%m%d", "%d%m%Y", "%m%d%Y", "%y%m%d%H"),
     10: ("%Y%m%d%H", "%y%m%d%H%M"),
     12: ("%Y%m%d%H%M", "%y%m%d%H%M%S"),
     14: ("%Y%m%d%H%M%S",),
     17: ("%Y%m%d%H%M%S%3f",),
 }
-"""By their number of digits."""
+"""By their number of digits. IBM's systems count centuries from 1900."""
 WIDTHS = {pattern: width for width, patterns in PATTERNS.items() for pattern in patterns}
+WITH_HOURS = r"^(?P<day>[0-9]{5,8})(?P<mark>[ T_-])(?P<hours>[0-9]{1,6}|[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)$"
+HOURS = re.compile(r"[ T_-]%H(%M%S|:%M|:%M:%S)$")
 CALLED_A_DATE = {"date", "datetime", "datum", "fecha", "month", "yymmdd", "ddmmyy", "mmddyy", "yyyymm"}
+CALLED_A_TIME = {"time", "zeit", "uhrzeit", "hhmmss"}
+FEWEST_MINUTES = 12
+"""Other numbers pass for minutes and seconds one time in three, so fewer could all do so by chance."""
 NEARLY_ALL = 0.9
 """The share of the values that must be dates."""
 CHANCE = 1e-3
@@ -88,24 +93,58 @@ def _ticks(digits: pl.Series, pattern: str) -> pl.Series:
     return ticks.set(~ticks.is_between(-70 * YEAR, 130 * YEAR).fill_null(False), None)
 
 
+def is_compact(pattern: str) -> bool:
+    return HOURS.sub("", pattern) in WIDTHS
+
+
 def padded(text: pl.Series, pattern: str) -> pl.Series:
-    """With the zero that a number has lost, as in 50105 for 5 January 2005. Any other length is no date."""
+    """With the zeros that numbers have lost, as in 50105 for 5 January 2005. Any other length is no date."""
+    text = trimmed(text).str.strip_suffix(".0")
+    if HOURS.search(pattern):
+        day, mark, hours = text.str.extract_groups(WITH_HOURS).struct.unnest()
+        hours = hours.str.zfill(6) if pattern.endswith("%H%M%S") else hours
+        return (padded(day, HOURS.sub("", pattern)) + mark + hours).alias(text.name)
     width = WIDTHS[pattern]
-    text = text.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
-    return text.str.zfill(width).set(
-        ~text.str.contains(f"^[0-9]{{{width - 1},{width}}}$").fill_null(False), None
-    )
+    fits = text.str.contains(f"^[0-9]{{{width - 1},{width}}}$")
+    return text.str.zfill(width).set(~fits.fill_null(False), None)
+
+
+def _apart(column: pl.Series) -> tuple[pl.Series, str]:
+    """Some values without their hours, as in 930105 09:30, and the pattern of those if most have any."""
+    values = examples(column, 1000).str.strip_suffix(".0")
+    day, mark, hours = values.str.extract_groups(WITH_HOURS).struct.unnest()
+    colons = hours.str.count_matches(":").drop_nulls()
+    if hours.count() <= NEARLY_ALL * len(values) or not (colons.sum() or _could_be_hours(hours.drop_nulls())):
+        return values, ""
+    pattern = ("%H%M%S", "%H:%M", "%H:%M:%S")[np.bincount(colons).argmax()]
+    return day.drop_nulls(), mark.drop_nulls().mode().sort()[0] + pattern
+
+
+def _could_be_hours(values: pl.Series) -> bool:
+    hours = values.str.zfill(6).str.contains("^([01][0-9]|2[0-3])([0-5][0-9]){2}$").sum()
+    return hours > NEARLY_ALL * len(values) and 2 * (values.str.len_bytes() > 4).sum() > len(values)
+
+
+def are_hours(column: pl.Series) -> bool:
+    """Whether a column that is called a time holds hours, minutes and seconds, such as 93005."""
+    if CALLED_A_TIME.isdisjoint(words(column.name)) or not _could_be_hours(
+        values := examples(column).unique()
+    ):
+        return False
+    return values.str.head(-2).n_unique() >= FEWEST_MINUTES
 
 
 def likely(column: pl.Series) -> list[str]:
     """The patterns that the column is in, by its values or else by its name. Several are a doubt."""
-    found = readings(column)
-    named = not CALLED_A_DATE.isdisjoint(words(column.name))
-    # Ids are often a year and a count, and a short run of seconds since 1970 may fit a long pattern.
-    if any(
-        (named and WIDTHS[each.pattern] < 10) or (each.evident and each.pattern != "%Y%j") for each in found
-    ):
-        return [reading.pattern for reading in found]
+    days, hours = _apart(column)
+    found = readings(days)
+    # A spreadsheet's day numbers have five digits, and a short run of seconds since 1970 may fit ten.
+    short = 2 * days.str.len_bytes().is_between(6, 8).sum() > len(days)
+    named = ":" in hours or (short and not CALLED_A_DATE.isdisjoint(words(column.name)))
+    if named or any(
+        each.evident and each.pattern != "%Y%j" for each in found
+    ):  # ids may be a year and a count
+        return [reading.pattern + hours for reading in found]
     return []
 
 
@@ -113,11 +152,12 @@ def pattern_of(column: pl.Series) -> str | None:
     """The pattern of a log's times, or None for numbers. Raises BadFile where the values leave a doubt."""
     if len(patterns := likely(column)) == 1:
         return patterns[0]
-    doubts = patterns or [reading.pattern for reading in readings(column) if reading.matters]
+    values, hours = _apart(column)
+    doubts = patterns or [each.pattern + hours for each in readings(values) if each.matters or hours]
     if not doubts:
         return None
     values = examples(column, 1000)
-    example = values.filter(_ticks(values, doubts[0]).is_not_null())[:1]
+    example = values.filter(_ticks(values, doubts[0]).is_not_null()).append(values)[:1]
     days = {
         each: _ticks(example, each).cast(pl.Datetime("us")).dt.to_string("%-d %B %Y")[0] for each in doubts
     }

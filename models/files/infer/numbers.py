@@ -13,9 +13,9 @@ FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 FIRST_UNITS = r"[$€£¥]|%\s*$|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
 """All that the reader's first two editions knew."""
 SIGNS = r"[A-Z]{0,3}\p{Sc}|zł|Kč|(?:грн|руб|лв)[.,]?|[円元원]"
-WORDS = r"(?:[Kk]r|S?Fr|Rs|Rp|S/)[.,]?|RMB?|R|Ft|lei|TL|BTC|ETH|USD[CT]"
+WORDS = r"(?:[Kk]r|S?Fr|Rs|Rp|S/)[.,]?|RMB?|R|Ft|lei|TL|BTC|ETH|USD[CT]|usd|eur|gbp|Euro?"
 """Like a currency's code, these could be part of an id, so they need a space or decimals beside them."""
-CREDIT, DEBIT = r"(?i)\s*CR[.,]?\s*$", r"(?i)\s*D[RB][.,]?\s*$"
+CREDIT, DEBIT = r"(?i:\s*\(?CR[.,]?\)?)\s*$", r"(?i:\s*\(?D[RB][.,]?\)?)\s*$"
 
 
 def _spelling(point: str, groupers: str) -> str:
@@ -42,7 +42,11 @@ def _bare(text: pl.Series, *, first: bool = False) -> pl.Series:
     if not first and text.str.contains(r"[^0-9.,]").any():
         word = _currency_words()
         value = (
-            value.str.replace_all(SIGNS, "")
+            value.str.replace(r"^\s*(\p{Sc}\s*-|-\s*\p{Sc})\s*$", "0")  # a spreadsheet's accounting format
+            .str.replace_all(SIGNS, "")
+            .str.replace(r"^\s*(CR|DR)\s+(.*[.,][0-9]{2})\s*$", "${2} ${1}")
+            .str.replace(r"([.,][0-9]{2}) [CH]\s*$", "${1} CR")  # also German's Haben and Soll
+            .str.replace(r"([.,][0-9]{2}) [DS]\s*$", "${1} DR")
             .str.replace_all("[−–—]", "-")
             .str.replace(rf"^([-+(\s]*)(?:{word})(\s|[-+]?[0-9]+[.,'][0-9])", "${1}${2}")
             .str.replace(rf"([0-9)-]\s|[.,][0-9]+)\s*(?:{word})($|[-+)\s])", "${1}${2}")

@@ -38,6 +38,7 @@ INTERVAL = (
     r"""^(?:<?[\[(]\s*"?([^,"\])]+)"?\s*(?:,[^\])]*[\])]|\])>?|(\d{4}-\d\d-\d\d[^/]*)/(?:\d{4}-|P).*)$"""
 )
 """[2000, 2004), <[2000, 2004]> and 2024-01-01/2024-02-01. One of its two groups is the start."""
+DOT_NET = r"^/Date\((-?[0-9]+)([-+][0-9]{4})?\)/$"
 WRAPPED = rf"[\])>]|[A-Z]T\b|MSK|WIB|MES?Z|/(P|\d{{4}}-)|\d {REGION}"
 """A sign that `bare` may have something to take off."""
 MOST_TICKS = 2**62
@@ -47,7 +48,9 @@ MOST_TICKS = 2**62
 def look_of(column: pl.Series) -> Look:
     """What most of a column's values are."""
     look = _spelt_look(column)
-    return "date" if look in ("number", "epoch") and compact.likely(column) else look
+    if look in ("date", "time of day"):
+        return look
+    return "date" if compact.likely(column) else "time of day" if compact.are_hours(column) else look
 
 
 def _spelt_look(column: pl.Series) -> Look:
@@ -72,7 +75,8 @@ def bare(text: pl.Series, time_zone: str = "") -> pl.Series:
     """Times without what is written around them: an interval's start, and a zone as an offset alone."""
     if text.dtype != pl.String or not applied(pl.first().str.contains(WRAPPED), text).any():
         return text
-    return applied(pl.first().str.replace(INTERVAL, "${1}${2}"), zones.as_offsets(trimmed(text), time_zone))
+    time = pl.first().str.replace(INTERVAL, "${1}${2}").str.replace(DOT_NET, "${1}")
+    return applied(time, zones.as_offsets(trimmed(text), time_zone))
 
 
 def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Clock]:
@@ -92,7 +96,7 @@ def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
     look = _spelt_look(text) if given is None else None
     if recipe.edition > 2 and "%" not in (given or ""):
         zones.refuse_unknown_names(text)
-    if look in ("number", "epoch") and recipe.edition > 2 and (given := compact.pattern_of(text)):
+    if look in ("number", "epoch", "other") and recipe.edition > 2 and (given := compact.pattern_of(text)):
         table.guess(f"The numbers in column {text.name!r} are read as dates, {given} (see time_format).")
     if given == "number" or given in EPOCHS or (given is None and look not in ("date", "time of day")):
         ticks, clock = _parse_numbers(text, table, recipe)
@@ -100,7 +104,7 @@ def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
         guess: str | None = units.get(clock.ticks_per_second or 0, "number")
         clock = clock.model_copy(update={"time_zone": zone if clock.ticks_per_second else ""})
     else:
-        if given in compact.WIDTHS and recipe.edition > 2:
+        if given and compact.is_compact(given) and recipe.edition > 2:
             text = compact.padded(text, given)
         dates = parse_dates(numbers.without_float_point(text), given)
         (ticks, clock), guess = _as_ticks(dates), given or dates.order
@@ -179,7 +183,7 @@ def _formats_of(column: pl.Series, clock: Clock) -> list[str | None]:
 
 
 def _dates(column: pl.Series, time_format: str | None, zone: str) -> Dates:
-    text = compact.padded(column, time_format) if time_format in compact.WIDTHS else bare(column, zone)
+    text = compact.padded(column, time_format) if time_format and "%" in time_format else bare(column, zone)
     dates = parse_dates(text, time_format)
     ticks, clock = _in_their_zone(*_as_ticks(dates), dates.offsets, column, zone, guess=not zone)
     first = column.is_first_distinct()

@@ -44,6 +44,8 @@ NAMED: dict[str, dict[str, float]] = {
 }
 """The usual meaning of each abbreviation, in hours. IST has none: it is India's, Ireland's or Israel's."""
 ZONE_OF = {name: zone for zone, names in NAMED.items() for name in names}
+ALL_YEAR = {f" {name[0]}T": f" {ZONE_OF[name]}" for name in ("EST", "CST", "MST", "PST")}
+"""ET is EST or EDT, whichever holds on its date."""
 FIRST_NAMES = "[ECMP][SD]T|CES?T|UTC|GMT"
 """All that the reader's first two editions knew."""
 LIKELY = [
@@ -77,7 +79,9 @@ def as_offsets(text: pl.Series, time_zone: str = "") -> pl.Series:
     offsets = _abbreviations(time_zone)
     time = pl.first().str.replace(COMMENT, "${1}")
     time = time.str.replace(rf"([0-9mM]) ({'|'.join(offsets)})\b", "${1} \0${2}\0")
-    return applied(time.str.replace_many({f"\0{name}\0": spelt for name, spelt in offsets.items()}), text)
+    time = time.str.replace(f"([0-9mM])({'|'.join(ALL_YEAR)})$", "${1}\0${2}\0")
+    spelt = {f"\0{name}\0": meaning for name, meaning in (offsets | ALL_YEAR).items()}
+    return applied(time.str.replace_many(spelt), text)
 
 
 def _abbreviations(time_zone: str) -> dict[str, str]:
@@ -98,8 +102,8 @@ def refuse_unknown_names(text: pl.Series) -> None:
     names = examples(text, 200).str.extract(rf"{AFTER_HOURS}([A-Z]{{1,4}}T)\b").replace("GMT", None)
     if 2 * names.count() > len(names):
         raise BadFile(
-            f"Column {text.name!r} has times in {names.drop_nulls().mode().min()!s}, which does not say "
-            "where they are. Set time_zone to the zone's full name, such as Asia/Kolkata.",
+            f"Column {text.name!r} has times in {names.drop_nulls().mode().min()!s}, which names no one "
+            "zone. Set time_zone to one that uses it, such as Asia/Kolkata for IST.",
             field="time_zone",
         )
 

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -33,6 +34,21 @@ def test_compact_dates_are_dates_and_keep_their_spelling(saved, year, pattern, s
     assert reading.log.time.tolist() == [t.timestamp() for t in times]
     assert reading.recipe.time_format == pattern
     assert written(write_csv, reading.log).decode() == with_times(*(f"{t:{pattern}}" for t in times))
+
+
+@pytest.mark.parametrize("day", ["%y%m%d", "%Y%m%d"])
+@pytest.mark.parametrize("hours", ["%H%M%S", "%H:%M:%S"])
+def test_hours_may_stand_in_a_column_beside_them(saved, day, hours):
+    times = moments(2005, {"seconds": 60_013})
+    text = "from,to,date,time\n" + "".join(f"a,b,{t:{day}},{t:{hours}}\n" for t in times)
+    for content in (text, re.sub(r",0+(?=[0-9]+[,\n])", ",", text)):
+        log = read(saved(content))
+        assert log.time.tolist() == [t.timestamp() for t in times]
+        assert written(write_csv, log).decode() == text
+
+
+def test_a_spreadsheets_day_numbers_are_no_days_of_april():
+    assert compact.pattern_of(pl.Series("date", range(41_001, 41_300))) is None
 
 
 def test_steps_and_epochs_are_never_dates():

@@ -17,6 +17,7 @@ WRAPPERS = {
     "value": lambda rows: {"@odata.context": "x", "value": rows, "@odata.nextLink": None},
     "data": lambda rows: {"generated_at": "2024-01-01", "ok": True, "count": len(rows), "data": rows},
     "response.log.entries": lambda rows: {"errors": [], "response": {"log": {"n": 1, "entries": rows}}},
+    "batches.logs": lambda rows: {"batches": [{"logs": rows[:5]}, {"logs": rows[5:]}]},
     "links": lambda rows: {"nodes": [{"id": k} for k in range(40)], "links": rows},
     "rows": lambda rows: {"columns": [*RECORDS[0]], "rows": [[*row.values()] for row in rows]},
 }
@@ -41,6 +42,21 @@ def test_records_are_found_under_their_key(saved, key, layout):
     assert events(read(path, recipe=reading.recipe)) == EVENTS
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        {f"id{k}": record for k, record in enumerate(RECORDS)},
+        {key: [record[key] for record in RECORDS] for key in RECORDS[0]},
+        {key: {k: record[key] for k, record in enumerate(RECORDS)} for key in RECORDS[0]},
+        [{"_source": {"src": u, "dst": v, "@timestamp": t}} for u, v, t in EVENTS],
+    ],
+    ids=["by id", "by column", "as pandas writes it", "as Elasticsearch does"],
+)
+def test_other_shapes_of_a_table(saved, table):
+    for content in (table, {"data": table, "count": 24}):
+        assert events(read(saved(json.dumps(content)))) == EVENTS
+
+
 def test_indented_records_may_follow_each_other(saved):
     assert events(read(saved("\n".join(json.dumps(record, indent=2) for record in RECORDS)))) == EVENTS
 
@@ -53,6 +69,7 @@ def test_records_with_lists_of_their_own_stay_the_rows(saved, inner):
 
 def test_sheet_picks_another_list(saved):
     path = saved(json.dumps({"calls": RECORDS, "texts": RECORDS[:3]}))
+    assert "under texts" in read_in_full(path, ReadOptions(), None).table.warnings[0]
     assert events(read(path, ReadOptions(sheet="texts"))) == EVENTS[:3]
     with pytest.raises(BadOption, match="calls, texts"):
         read(path, ReadOptions(sheet="mails"))
