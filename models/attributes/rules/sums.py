@@ -32,7 +32,7 @@ def long_sums(
     if len(rows) < len(usable) + FEWEST_ROWS:
         return
     design = x[usable] / sizes[usable, None]
-    independent = abs(np.linalg.qr(design.T, mode="r").diagonal()) > 1e-9
+    independent = abs(np.linalg.qr(design.T).R.diagonal()) > 1e-9
     usable, slack = usable[independent], tolerance(goal, sample.decimals(name))
     if (effects := _exact_fit(design[independent], goal, slack)) is None:
         return
