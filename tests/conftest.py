@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,13 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the real data in ../shared")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def _nothing_spent():
+    """The ε of one test must not count against the next."""
+    if ledger := sys.modules.get("tempoloom.app.ledger"):
+        ledger.FITS.clear()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -13,7 +13,7 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
-from tempoloom.workers import files, jobs, stored
+from tempoloom.workers import files, jobs, spending, stored
 from tempoloom.workers.errors import Document
 from tempoloom.workers.jobs import Claim
 from tempoloom.workers.tables import Job, Resource
@@ -57,7 +57,8 @@ class Attempt:
     def save_report(self, report: Report | Evaluation) -> None:
         self.save("report", lambda stream: stream.write(report.model_dump_json(indent=2).encode() + b"\n"))
         self.save("report.html", lambda stream: stream.write(report.html().encode()))
-        self.details["headlines"] = report.headlines()
+        reading = report.synthetic_reading
+        self.details |= {"headlines": report.headlines(), "doubts": reading.doubts if reading else []}
 
     def compare(self, network: EdgeLog, options: CompareOptions, share: float = 1) -> None:
         """Save the report on a network, of which `network` is this share."""
@@ -65,7 +66,9 @@ class Attempt:
 
         real = self.log
         progress.report("comparing", 0)
-        self.save_report(report := compare(real, network, options, share=share))
+        dataset_id = str(self.resource.dataset_id)
+        spent = spending.totals([dataset_id]).get(dataset_id) if network.guarantee else None
+        self.save_report(report := compare(real, network, options, share=share, spent=spent))
         self.details |= {
             "advice": report.sharing.advice,
             "closeness": report.closeness,

@@ -1,5 +1,7 @@
 """What the API asks of the child that reads uploads, and what that child answers."""
 
+from typing import TYPE_CHECKING
+
 from pydantic import BaseModel, Field
 
 from tempoloom.models.generators.outline import Outline
@@ -9,8 +11,16 @@ from tempoloom.workers.errors import Document
 from tempoloom.workers.readings import Reading
 from tempoloom.workers.tables import new_id
 
+if TYPE_CHECKING:
+    from tempoloom.models.generators.description import Description
+
 SYNTHETIC_OPTIONS = ("source", "target", "time", "time_format")
 """The reading options that an uploaded network can have of its own, as synthetic_NAME."""
+
+
+def column_notes(generator: "Description") -> Document:
+    """The details that say what a generator and its networks make of each extra column."""
+    return {"column_notes": [note.model_dump(mode="json") for note in generator.attributes.notes]}
 
 
 class Facts(BaseModel):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import BinaryIO
 
 from tempoloom.models.attributes.screen import check_keep_values
-from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
@@ -17,9 +17,12 @@ from tempoloom.models.scorers.study import Study, parts
 from tempoloom.workers import files, readings, stored
 from tempoloom.workers.errors import Document, blaming
 from tempoloom.workers.files import path_of
-from tempoloom.workers.findings import Facts, Findings, Intake
+from tempoloom.workers.findings import Facts, Findings, Intake, column_notes
 
 Streams = dict[str, BinaryIO]
+
+UNNAMED: Document = {"drop": [], "as_text": [], "label": None, "columns": {}, "node_columns": {}}
+"""The options that name columns, naming none."""
 
 
 def handle(request: Document, uploads: Sequence[BinaryIO]) -> Document:
@@ -36,7 +39,7 @@ def _generator(intake: Intake, stream: BinaryIO) -> Findings:
     return Findings(
         drafts=stored.store_generator(generator, intake.holder),
         options=generator.description.options.model_dump(),
-        details=stored.about(generator),
+        details=stored.about(generator) | column_notes(generator.description),
     )
 
 
@@ -83,10 +86,10 @@ def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, 
     given = intake.reading.options
     try:
         return *read(given), given
-    except BadOption as error:
-        if not (intake.forget_missing and error.field in ("drop", "as_text", "label")):
+    except (BadFile, BadOption) as error:
+        if not (intake.forget_missing and error.field in UNNAMED):
             raise
-    _, bare = read(given.model_copy(update={"drop": [], "as_text": [], "label": None}))
+    _, bare = read(given.model_copy(update=UNNAMED | {"exact_columns": None}))
     columns = {name.casefold() for name in [*bare.file_columns, *(each.name for each in bare.node_columns)]}
 
     def is_present(name: str) -> bool:
@@ -97,6 +100,10 @@ def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, 
             "drop": list(filter(is_present, given.drop)),
             "as_text": list(filter(is_present, given.as_text)),
             "label": given.label if given.label and is_present(given.label) else None,
+            "columns": {name: each for name, each in given.columns.items() if name in bare.file_columns},
+            "node_columns": {
+                name: each for name, each in given.node_columns.items() if name.casefold() in columns
+            },
         }
     )
     return *read(options), options

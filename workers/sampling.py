@@ -22,6 +22,7 @@ from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.workers import database, files, joined, spending, stored
 from tempoloom.workers.attempt import Attempt
+from tempoloom.workers.findings import column_notes
 from tempoloom.workers.tables import File, Resource
 
 
@@ -35,16 +36,16 @@ def fit(attempt: Attempt) -> None:
     if options.epsilon is None:
         log = attempt.log
         progress.report("fitting", 0)
-        generator = generators.fit(log, options)
+        generator, known = generators.fit(log, options), {}
     else:
         with progress.span(0, 0.1):
             release = _release(attempt, row, options)
         with progress.span(0.1, 1):
             generator = generators.fit_release(release, options)
-        with database.transaction() as db:  # only now are its size and period known
-            db.execute(
-                update(Resource).filter_by(id=row.id).values(details=row.details | stored.about(generator))
-            )
+        known = stored.about(generator)  # only now are its size and period known
+    with database.transaction() as db:
+        if (current := db.get(Resource, row.id)) is not None:
+            current.details = current.details | known | column_notes(generator.description)
     stored.store_generator(generator, attempt.claim.holder, row.id)
     attempt.publish()
 
@@ -104,8 +105,9 @@ def judge(attempt: Attempt) -> None:
 def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Release:
     """A generator's one measurement. Nothing is made from it until it is kept, by one attempt only."""
     if files.find(generator.id, "release") is None:
-        release = generators.measure(stored.log(generator), options)  # which is read row by row
-        spending.record(generator, release.guarantee)
+        log = stored.log(generator)  # which is read row by row
+        release = generators.measure(log, options)
+        spending.record(generator, log, release.guarantee)
         text = io.BytesIO(release.model_dump_json().encode())
         files.store(text, "release", attempt.claim.holder, generator.id)
         attempt.publish()
@@ -115,9 +117,10 @@ def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Rele
 
 def _sample_base(attempt: Attempt) -> Stream:
     progress.report("sampling", 0)
-    network = stored.generator(str(attempt.resource.generator_id)).stream(**attempt.resource.options)
+    generator = stored.generator(str(attempt.resource.generator_id))
+    network = generator.stream(**attempt.resource.options)
     attempt.save("snapshot", partial(stored.write_snapshot, network.base), text=False)
-    attempt.details |= {
+    attempt.details |= column_notes(generator.description) | {
         "events": len(network),
         "nodes": network.node_count,
         "has_node_table": network.has_node_table,

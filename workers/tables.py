@@ -154,6 +154,10 @@ class Measurement(Table):
     epsilon: Mapped[float]
     delta: Mapped[float]
     protect: Mapped[str]
+    ties_sha256: Mapped[str | None]
+    """This and what follows are null in the rows from before revision 0003."""
+    ends_sha256: Mapped[str | None]
+    two_sided: Mapped[bool | None]
 
 
 class Worker(Table):

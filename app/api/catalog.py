@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, aliased, joinedload, selectinload
 
 from tempoloom.app.api import schemas, views
 from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.sharing import TITLES
 from tempoloom.workers import database, deletion, files, jobs, logs, spending
 from tempoloom.workers.errors import NotFound
@@ -33,9 +34,19 @@ def get(owner: str, kind: Kind, resource_id: str) -> Any:
 
 
 def shown(rows: Sequence[Resource]) -> list[Any]:
-    datasets = [row.id for row in rows if row.kind == "dataset"]
-    spent = spending.totals(datasets) if datasets else {}
-    return [views.resource(row, privacy_spent=spent.get(row.id)) for row in rows]
+    spent = spent_on(rows)
+    return [views.resource(row, spent.get(row.id)) for row in rows]
+
+
+def spent_on(rows: Sequence[Resource]) -> dict[str, Spent]:
+    """By id, for datasets and for what was made with epsilon: the total of their log, as of now."""
+    logs = {
+        row.id: row.id if row.kind == "dataset" else str(row.dataset_id)
+        for row in rows
+        if row.kind == "dataset" or row.details.get("guarantee") or row.details.get("owner_only")
+    }
+    totals = spending.totals(set(logs.values())) if logs else {}
+    return {row_id: totals[dataset_id] for row_id, dataset_id in logs.items() if dataset_id in totals}
 
 
 def page(

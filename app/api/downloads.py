@@ -1,6 +1,8 @@
 """Serving a stored file, with its length, ETag, ranges and gzip."""
 
+import hashlib
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -8,7 +10,8 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.exceptions import HTTPException
 
-from tempoloom.app.api import views
+from tempoloom.app.api import catalog, views
+from tempoloom.models.report.report import Report
 from tempoloom.workers import joined
 from tempoloom.workers.errors import NotFound, NotReady
 from tempoloom.workers.tables import UNFINISHED, Resource
@@ -37,8 +40,27 @@ FORMS = {
 }
 
 
+class Revised(NamedTuple):
+    """A download that is made for the request."""
+
+    data: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def read(self, start: int, stop: int) -> Iterator[bytes]:
+        yield self.data[start:stop]
+
+
 def response(request: Request, resource: Resource, name: str) -> Response:
-    stored = joined.downloads(resource)
+    stored: dict[str, joined.Download | Revised] = {**joined.downloads(resource)}
+    if name in ("report", "report.html") and (revised := _revised_report(resource, name)):
+        stored = {name: revised}
     if name not in stored:
         if (state := views.state(resource)) == "succeeded":
             raise NotFound(f"This {resource.kind} was made without {name}.")
@@ -66,12 +88,23 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     return StreamingResponse(chunks, 206 if asked else 200, headers, form.media_type)
 
 
+def _revised_report(resource: Resource, name: str) -> Revised | None:
+    """The report with today's advice, if that is not the stored one."""
+    spent = catalog.spent_on([resource]).get(resource.id)
+    if (advice := views.revised_advice(resource, spent)) is None:
+        return None
+    file = joined.downloads(resource)["report"]
+    report = Report.model_validate_json(b"".join(file.read(0, file.size)))
+    report = report.model_copy(update={"sharing": advice, "privacy_spent": spent})
+    return Revised((report.model_dump_json(indent=2) + "\n" if name == "report" else report.html()).encode())
+
+
 def _accepts_gzip(request: Request) -> bool:
     codings = request.headers.get("accept-encoding", "").lower().replace(" ", "").split(",")
     return any(re.fullmatch(r"gzip(;q=[0.]*[1-9][\d.]*)?", coding) for coding in codings)
 
 
-def _range(request: Request, file: joined.Download) -> tuple[int, int] | None:
+def _range(request: Request, file: joined.Download | Revised) -> tuple[int, int] | None:
     """The start and stop of one range. Several ranges get the whole file, as RFC 9110 allows."""
     found = re.fullmatch(r"bytes=([0-9]{0,19})-([0-9]{0,19})", request.headers.get("range", "").strip())
     if found is None or not any(found.groups()):

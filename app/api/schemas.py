@@ -5,19 +5,24 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tempoloom.models.attributes.screen import ColumnNote
 from tempoloom.models.errors import Choice
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.inspection import Inspection
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, SampleOptions, Unit
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.sharing import Advice
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Format = Literal["csv", "jsonl", "parquet"]
 Links = dict[str, str]
 """Paths on the service, by name. A download is listed once it exists."""
+SPENT = "If it is differentially private: what all the fits of its log guarantee together, as of now."
+COLUMN_NOTES = "What becomes of each extra column. With epsilon, which are left out differs from fit to fit."
+DOUBTS = "Why the uploaded synthetic file may have been misread, and how to settle it."
 
 
 class Schema(BaseModel):
@@ -86,22 +91,13 @@ class Resource(Schema):
     links: Links
 
 
-class Spent(Schema):
-    """The guarantee of all the private generators of one file together, if all had the same two ends."""
-
-    epsilon: float
-    delta: float
-    protect: Unit = Field(description="node only if each of them protects nodes.")
-    measurements: int = Field(description="One for each fit, deleted and failed ones included.")
-
-
 class Dataset(Resource):
     """An uploaded log."""
 
     options: ReadOptions
     inspection: Inspection
     privacy_spent: Spent | None = Field(
-        default=None, description="On its file, in every reading, copy and upload of the same bytes."
+        default=None, description="On its log, in every reading, copy and upload."
     )
 
 
@@ -115,6 +111,8 @@ class Generator(Resource):
     holds_log: bool = Field(description="Whether its file contains the real events.")
     has_ids: bool = Field(description="Whether it can be sampled with keep_ids.")
     guarantee: Guarantee | None = Field(default=None, description="If it is differentially private.")
+    privacy_spent: Spent | None = Field(default=None, description=SPENT)
+    column_notes: list[ColumnNote] = Field(default=[], description=COLUMN_NOTES)
 
 
 class Judged(Resource):
@@ -124,6 +122,8 @@ class Judged(Resource):
     advice: Advice | None = Field(default=None, description="Whether to hand the network over.")
     closeness: str | None = Field(default=None, examples=["Very close"])
     error: float | None = Field(default=None, description="The report's error: 0 is the same as the log.")
+    doubts: list[str] = Field(default=[], description=DOUBTS)
+    privacy_spent: Spent | None = Field(default=None, description=SPENT)
     owner_only: bool = Field(
         default=False,
         description="The network is differentially private, but its report and these figures are not.",
@@ -138,6 +138,7 @@ class Network(Judged):
     events: int | None = None
     nodes: int | None = None
     guarantee: Guarantee | None = Field(default=None, description="If it is differentially private.")
+    column_notes: list[ColumnNote] = Field(default=[], description=COLUMN_NOTES)
     has_node_table: bool = Field(
         default=False, description="Without one, nodes.csv lists just the ids and has no link."
     )
@@ -155,6 +156,7 @@ class Evaluation(Resource):
 
     options: EvaluateOptions = Field(description="With the seed that is used.")
     headlines: list[str] = []
+    doubts: list[str] = Field(default=[], description=DOUBTS)
 
 
 class Dependents(Schema):

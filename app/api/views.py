@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tempoloom.app.api import schemas
+from tempoloom.models.report.composition import Spent
+from tempoloom.models.report.sharing import Sharing, advise_overspent
 from tempoloom.workers import joined
 from tempoloom.workers.tables import UNFINISHED, Job, Resource
 
@@ -34,14 +36,22 @@ def state(row: Resource) -> str:
     return "succeeded" if row.job is None or is_stored else row.job.state
 
 
-def resource(row: Resource, **more: object) -> Any:
+def resource(row: Resource, spent: Spent | None = None) -> Any:
     job_link = {"job": f"/v1/jobs/{row.job_id}"} if row.job_id else {}
     links = {"self": path(row)} | job_link | _sources(row) | _downloads(row)
+    if row.kind == "dataset":
+        links["config"] = f"{path(row)}/config.toml"
     names = ("id", "name", "job_id", "dataset_id", "generator_id", "network_id", "options", "created_at")
     fields = {name: getattr(row, name) for name in names}
-    return SCHEMAS[row.kind].model_validate(
-        fields | row.details | more | {"state": state(row), "links": links}
-    )
+    fields |= row.details | {"privacy_spent": spent, "state": state(row), "links": links}
+    if now := revised_advice(row, spent):
+        fields |= {"advice": now.advice, "headlines": [now.headline, *row.details["headlines"][1:]]}
+    return SCHEMAS[row.kind].model_validate(fields)
+
+
+def revised_advice(row: Resource, spent: Spent | None) -> Sharing | None:
+    """Where later fits of its log have overtaken the advice that a private network was stored with."""
+    return advise_overspent(spent) if row.details.get("advice") == "share" else None
 
 
 def job(row: Job, parts: Sequence[Job] = ()) -> schemas.Job:

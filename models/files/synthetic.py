@@ -45,6 +45,7 @@ def options_for(log: EdgeLog) -> ReadOptions:
         bipartite=layout.bipartite,
         label=layout.label,
         hours="24-hour",
+        time_zone=layout.clock.time_zone or None,
         list_separator="none",
         node_header=True if layout.node_columns else None,
         as_text=[column.name for column in columns if column.role == "attribute" and column.kind == "text"],
@@ -59,7 +60,7 @@ def read_synthetic(source: Source, real: EdgeLog, given: ReadOptions = DEFAULTS)
     same one for the log.
     """
     own, chosen = real.read_with, given.model_dump(exclude_defaults=True)
-    plain = ReadOptions(undirected=not real.layout.directed, bipartite=real.layout.bipartite)
+    plain = ReadOptions(**options_for(real).model_dump(include={"undirected", "bipartite", "time_zone"}))
     named, placed = (options.model_dump(include=ROLES) for options in (options_for(real), own))
     forms = [own.model_dump(include=fields) for fields in ({"time_format", "list_separator"}, set(), FORM)]
     forms.append({"time_format": order_of(real.layout.clock)})

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.errors import BadOption, TempoloomError, Unsuitable
 from tempoloom.models.files.synthetic import account_of
 from tempoloom.models.generators.method import METHODS
@@ -15,7 +16,10 @@ from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.parallel import in_parallel
 from tempoloom.models.report import sharing
+from tempoloom.models.report.composition import Spent
+from tempoloom.models.report.copying import values
 from tempoloom.models.report.copying.overlap import Original
+from tempoloom.models.report.copying.values import TABLES
 from tempoloom.models.report.copying.verdict import Evidence, assess
 from tempoloom.models.report.metrics.kinds import Measurement, judge
 from tempoloom.models.report.properties.drawing import draw
@@ -49,11 +53,18 @@ class Survey(NamedTuple):
 
 
 def compare(
-    real: EdgeLog, synthetic: EdgeLog, options: CompareOptions, *, share: float = 1, brief: bool = False
+    real: EdgeLog,
+    synthetic: EdgeLog,
+    options: CompareOptions,
+    *,
+    share: float = 1,
+    brief: bool = False,
+    spent: Spent | None = None,
 ) -> Report:
     """The report. `synthetic` may be whole replicas that hold this `share` of a larger network's nodes.
 
-    If `brief`, large logs are measured on their first stretch alone.
+    If `brief`, large logs are measured on their first stretch alone. `spent` is the ε that is known to have
+    been spent on the real log.
     """
     for log, name in ((real, "real log"), (synthetic, "network")):
         if len(log.with_both_ends()) == 0:
@@ -69,7 +80,9 @@ def compare(
         with progress.span(0, split):
             audit = _audit(real, synthetic, provenance)
     with progress.span(split, 1):
-        return _compare(real, synthetic, options, provenance, audit, share, brief)
+        return _compare(
+            real, synthetic, options, provenance, audit, share, brief, spent if synthetic.guarantee else None
+        )
 
 
 def _audit(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Audit:
@@ -101,6 +114,7 @@ def _compare(
     audit: Audit,
     share: float,
     brief: bool,
+    spent: Spent | None,
 ) -> Report:
     progress.report("indexing both logs", 0)
     columns = Columns(real, provenance.fitting.keep_values if provenance and provenance.fitting else ())
@@ -122,15 +136,18 @@ def _compare(
     scale = scale_of(views.real, views.synthetic, provenance, share)
     sections = {name: _section(name, ours, theirs, shuffle, scale) for name in SECTIONS}
     copying = assess(evidence, audit.figures or None)
-    advice = sharing.advise(
-        copying,
-        copies=provenance is not None and METHODS[provenance.method].holds_log,
-        real_ids=evidence.pairing.shows_ids and not evidence.pairing.doubtful,
-        kept=columns.exposed(network),
-        doubt=audit.doubt,
-        guarantee=network.guarantee,
-    )
     notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes
+    if network.guarantee:
+        advice = sharing.advise_private(network.guarantee, values.unscreened(network), spent)
+        notes += _lost_columns(real, network)
+    else:
+        advice = sharing.advise(
+            copying,
+            copies=provenance is not None and METHODS[provenance.method].holds_log,
+            real_ids=evidence.pairing.shows_ids and not evidence.pairing.doubtful,
+            kept=columns.exposed(network),
+            doubt=audit.doubt,
+        )
     lags = columns.screens["events"].lags
     return Report(
         options=options,
@@ -143,6 +160,7 @@ def _compare(
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),
         sharing=advice,
         guarantee=network.guarantee,
+        privacy_spent=spent,
         copying=copying,
         sections=sections,
         drawings={"real": ours.drawing, "synthetic": theirs.drawing},
@@ -189,6 +207,15 @@ def _section(section: str, real: Survey, synthetic: Survey, shuffle: Survey, sca
     baseline = [figure.shuffle_error for figure in figures.values() if figure.shuffle_error is not None]
     error, shuffle_error = (fmean(values) if values else None for values in (errors, baseline))
     return Section(**SECTIONS[section]._asdict(), error=error, shuffle_error=shuffle_error, figures=figures)
+
+
+def _lost_columns(real: EdgeLog, network: EdgeLog) -> list[str]:
+    ours, theirs = (
+        [each.name for table in TABLES for each in table_of(log, table) if each.null_count() < len(each)]
+        for log in (real, network)
+    )
+    lost = ", ".join(name for name in ours if name not in theirs)
+    return [f"The network has no values in {lost}, which could not be measured at this ε."] * bool(lost)
 
 
 def _notes(scale: float, share: float, shifted: bool, pairing: Pairing) -> list[str]:

@@ -12,10 +12,17 @@ from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import Method, SampleOptions
 from tempoloom.models.outputs import atomic
+from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.sharing import OUTDATED, OUTSIDE, OWNER_ONLY, Sharing, advise
 from tempoloom.models.report.wording import Unit
 
 Verdict = Literal["copy", "partial", "new"]
+
+SURE = 2.9
+"""Standard errors past its limit that make a figure a leak. An audit tries up to 10 figures and strata, so
+by Bonferroni's bound at most 2 in 100 accuse a generator that is within the limits."""
+SUSPECT = 2
+"""Standard errors past its limit that keep a figure from passing. More would let fainter leaks be shared."""
 
 
 class Chart(BaseModel):
@@ -87,12 +94,19 @@ class Share(BaseModel):
 
     @property
     def leaks(self) -> bool:
-        """Whether the value is beyond its limit by two standard errors, and beyond chance by three."""
+        return self._is_past_limit(SURE)
+
+    @property
+    def is_suspect(self) -> bool:
+        return self._is_past_limit(SUSPECT)
+
+    def _is_past_limit(self, errors: float) -> bool:
+        """Whether the value is beyond its limit by so many standard errors, and beyond chance by three."""
         if self.value is None or self.shuffle is None or self.limit is None or self.noise is None:
             return False
         # An advantage leaks in either direction, but an attack that does worse than chance has found nothing.
         excess = self.value - self.shuffle if self.shuffle else abs(self.value)
-        return excess > max(self.limit + 2 * self.noise, 3 * self.noise)
+        return excess > max(self.limit + errors * self.noise, 3 * self.noise)
 
     def claim(self) -> str:
         value = f"{self.value:.2f} ± {self.noise:.2f}"
@@ -167,6 +181,8 @@ class Report(BaseModel):
     sharing: Sharing
     guarantee: Guarantee | None = None
     """Of a differentially private network. It does not cover this report."""
+    privacy_spent: Spent | None = None
+    """Beside a guarantee: that of all the known fits of the log together."""
     copying: Copying
     sections: dict[str, Section]
     drawings: dict[str, Drawing] = {}
@@ -244,7 +260,7 @@ class Report(BaseModel):
         if self.doubts:
             caveats = f"{' '.join(self.doubts)} No figure is sure until then. As it was read, the error"
         return [
-            f"{self.sharing.title}. {self.sharing.reason}",
+            self.sharing.headline,
             *filter(None, [self.warning]),
             f"{self.closeness}. {caveats} is {self.error:.3f}, "
             f"where 0 is the same as the real log and a plain shuffle of it gets {self.shuffle_error:.3f}.",

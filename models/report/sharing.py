@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.guarantee import WEAK, Guarantee
+from tempoloom.models.report.composition import UNSEEN, Spent
 
 if TYPE_CHECKING:
     from tempoloom.models.log import EdgeLog
@@ -26,6 +27,10 @@ OUTDATED = (
     "It was made by a version that kept real timelines and did not test for that: "
     "generate it again with the audit (--audit) before handing it over."
 )
+SUSPECT = (
+    "The audit cannot tell a leak from chance: {}. Audit it with a few other seeds, "
+    "and take it for a leak if that comes back."
+)
 OWNER_ONLY = (
     "For the log's owner only. This comparison holds exact figures of the real log, and the guarantee does "
     "not cover it. Hand over the statement in its place."
@@ -36,7 +41,11 @@ class Sharing(BaseModel):
     advice: Advice
     title: str
     reason: str
-    """One sentence. For "unchecked", it says what to do next."""
+    """A sentence or a few. For "unchecked", it says what to do next."""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.title}. {self.reason}"
 
 
 def advise(
@@ -46,20 +55,12 @@ def advise(
     real_ids: bool,
     kept: Sequence[str] = (),
     doubt: str | None,
-    guarantee: Guarantee | None = None,
 ) -> Sharing:
     """The first reason to keep a network private or, without one, the `doubt` that an audit has left.
 
     `copies` says whether the method copies by design, and `kept` names columns whose screened values pass.
-    A `guarantee` decides alone: advice that followed the real log would tell of it whenever it was taken.
     """
-    if guarantee and guarantee.is_weak:
-        return _advice(
-            "unchecked", f"Its ε of {guarantee.epsilon:g} promises little: fit it with at most {WEAK:g}."
-        )
-    if guarantee:
-        return _advice("share", guarantee.headline())
-    leaks = [figure for figure in (copying.audit or {}).values() if figure.leaks]
+    figures = (copying.audit or {}).values()
     if copying.verdict == "copy":
         return _advice("keep", "It is a copy of the real log.")
     if copies:
@@ -67,14 +68,50 @@ def advise(
     if real_ids:
         return _advice("keep", "It carries real ids, and each node behaves like its namesake.")
     if kept:
-        return _advice("keep", f"It holds real values of {', '.join(kept)} that would otherwise be screened.")
-    if leaks:
-        return _advice("keep", f"The audit found a leak: {leaks[0].claim()}.")
+        return _holding(kept)
+    if leak := next((figure for figure in figures if figure.leaks), None):
+        return _advice("keep", f"The audit found a leak: {leak.claim()}.")
     if copying.verdict == "partial":
         return _advice("keep", "Part of the real log is copied into it.")
+    if suspect := next((figure for figure in figures if figure.is_suspect), None):
+        return _advice("unchecked", SUSPECT.format(suspect.claim()))
     if doubt:
         return _advice("unchecked", doubt)
     return _advice("share", "The audit found no leak, though it does find one in a replay of this log.")
+
+
+def advise_private(guarantee: Guarantee, kept: Sequence[str], spent: Spent | None) -> Sharing:
+    """Nothing here may follow the real log, or the advice would tell of it whenever it was taken.
+
+    `spent` is the total of the fits of that log, as far as they are known.
+    """
+    if kept:
+        return _holding(kept)
+    if guarantee.is_weak:
+        return _advice(
+            "unchecked", f"Its ε of {guarantee.epsilon:g} promises little: fit it with at most {WEAK:g}."
+        )
+    if overspent := advise_overspent(spent):
+        return overspent
+    total = [spent.bounds] if spent and spent.measurements > 1 else []
+    return _advice(
+        "share", " ".join([guarantee.headline(), *total, UNSEEN[spent.scope if spent else "process"]])
+    )
+
+
+def advise_overspent(spent: Spent | None) -> Sharing | None:
+    """What takes the place of `share` for every network of a log, once its fits together promise little."""
+    if spent is None or not spent.is_weak:
+        return None
+    return _advice(
+        "unchecked",
+        f"{spent.bounds} That promises little. This network's own ε holds only if its fit was not picked "
+        "from among them, and nothing of the others is handed over.",
+    )
+
+
+def _holding(kept: Sequence[str]) -> Sharing:
+    return _advice("keep", f"It holds real values of {', '.join(kept)} that would otherwise be screened.")
 
 
 def _advice(advice: Advice, reason: str) -> Sharing:

@@ -10,8 +10,14 @@ import tempoloom
 from tempoloom.app import example
 
 
+def other_ties(log):
+    """A log that no other test spends on."""
+    header, first, rest = log.split(b"\n", 2)
+    return b"\n".join([header, first.replace(b",A", b",B", 1), rest])
+
+
 def test_a_private_generator_and_its_networks_come_with_their_statement(service, tmp_path):
-    (log := tmp_path / "log.csv").write_bytes(example.example() + b"\n")  # bytes that no other test spends on
+    (log := tmp_path / "log.csv").write_bytes(other_ties(example.example()))
     client = tempoloom.Client(service.url, progress=False)
     network, report = client.generate(log, epsilon=8, audit=True, seed=1)
     generator = client.generator(network.about.generator_id)
@@ -40,6 +46,12 @@ def test_a_private_generator_and_its_networks_come_with_their_statement(service,
     subprocess.run([sys.executable, "-m", "tempoloom", *command, "--server", service.url], check=True)
     assert json.loads((tmp_path / "s.json").read_text())["epsilon"] == 9
     assert client.dataset(network.about.dataset_id).about.privacy_spent.epsilon == 17
+
+    now, report = client.network(network.id).about, network.report()
+    assert (now.advice, now.privacy_spent.epsilon, report.sharing.advice) == ("unchecked", 17, "unchecked")
+    assert now.headlines[0] == report.headlines()[0]
+    assert "Fit to share" not in service.http.get(now.links["report_html"]).text
+    assert now.column_notes == generator.about.column_notes == list(local.description.attributes.notes) != []
 
 
 @pytest.mark.parametrize(

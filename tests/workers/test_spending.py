@@ -69,7 +69,7 @@ def test_the_total_covers_readings_copies_uploads_and_what_was_deleted(releases)
     with uploaded(file=LOG) as upload, uploaded(file=small_log(21)) as other:
         first = fit(**upload, epsilon=0.25, protect="node").dataset_id
         assert spent(first) == (0.25, "node", 1)
-        edit.reading("local", first, forms.ReadingForm(drop=["amount"]))
+        edit.reading("local", first, None, forms.ReadingForm(drop=["amount"]))
         catalog.delete("local", "generator", fit(dataset_id=first, epsilon=0.5).generator_id)
         catalog.delete("local", "dataset", fit(dataset_id=first, undirected=True, epsilon=0.125).dataset_id)
         assert spent(first) == (0.875, "tie", 3)
@@ -78,3 +78,18 @@ def test_the_total_covers_readings_copies_uploads_and_what_was_deleted(releases)
         assert (again.epsilon, again.delta) == (0.875, pytest.approx(3e-6))
         assert create.dataset("someone", forms.DatasetForm(**upload)).privacy_spent is None
         assert create.dataset("local", forms.DatasetForm(**other)).privacy_spent is None
+
+
+def test_the_total_covers_the_same_ties_in_other_bytes_and_knows_what_it_bounds(releases):
+    def fit(file, **fields):
+        with uploaded(file=file) as upload:
+            job = create.generator("local", forms.GeneratorForm(**upload, epsilon=0.25, **fields))
+        jobs.fail(claim := jobs.claim(["cpu"]), attempt(claim))
+        return job.dataset_id
+
+    first = fit(LOG)
+    second = fit(LOG.replace(b",", b";"), bipartite=True)
+    assert spent(first) == spent(second) == (0.75, "tie", 2)
+    assert catalog.get("local", "dataset", first).privacy_spent.same_ends
+    fit(LOG, source="sender", target="amount")
+    assert catalog.get("local", "dataset", second).privacy_spent.same_ends is False

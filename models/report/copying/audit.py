@@ -38,8 +38,9 @@ class Split(NamedTuple):
     """Per event."""
 
     @classmethod
-    def of(cls, log: EdgeLog) -> Self:
-        rng = np.random.default_rng(log.digest("audit"))
+    def of(cls, log: EdgeLog, seed: int = 0) -> Self:
+        """Each seed holds out others, so that a second audit does not repeat the luck of the first."""
+        rng = np.random.default_rng([log.digest("audit"), seed])
         ties, tie = np.unique(log.tie, return_inverse=True)
         degree = np.bincount(np.concatenate(np.divmod(ties, log.node_count)), minlength=log.node_count)
         pillar = degree > PILLAR * len(ties)
@@ -79,7 +80,8 @@ class Split(NamedTuple):
 
 def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
     """Episodes are looked for in the `delivered` network, since holding nodes out would tear them apart."""
-    split, options = Split.of(real), provenance.options
+    options = provenance.options
+    split = Split.of(real, options.seed or 0)
     with progress.span(0, 0.4):
         generator = fit(split.train, provenance.fitting or FitOptions(method=provenance.method))
     with progress.span(0.4, 0.8):
@@ -118,7 +120,7 @@ def attack(split: Split, network: EdgeLog, origin: Ints) -> Audit:
             for log in logs
         )
         figure.value, figure.noise, figure.replay = found.value, found.noise, control.value
-        caught |= figure.model_copy(update=control._asdict()).leaks
+        caught |= figure.model_copy(update=control._asdict()).is_suspect
     figures |= advantages(train, split.held, network, origin)
     if too_few:
         return Audit(figures, SMALL.format(f"the log has too few {' and '.join(too_few)} to be sure of one"))

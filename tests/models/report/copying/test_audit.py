@@ -12,7 +12,8 @@ from tempoloom.models.report.copying import audit, membership
 from tempoloom.models.report.copying.advantages import advantages
 from tempoloom.models.report.copying.audit import Split
 from tempoloom.models.report.copying.clues import Records, Scales, clues
-from tempoloom.models.report.report import Share
+from tempoloom.models.report.report import Copying, Share
+from tempoloom.models.report.sharing import advise
 from tests.models.report.logs import as_generated, chatter, graph_of, report_on
 
 MEASURED = ()
@@ -111,7 +112,7 @@ def test_a_generator_that_ignores_its_input_may_be_shared_and_is_refitted_with_i
     assert report.sharing.advice == "share"
     for name in ("tie_auc", "node_auc"):
         figure = report.copying.audit[name]
-        assert figure.value < 0.55
+        assert not figure.is_suspect
         assert figure.replay > 0.9
 
 
@@ -132,6 +133,28 @@ def test_the_standard_error_covers_what_chance_gives(monkeypatch):
         auc = membership.infer(rng.normal(size=(140, 30)), rng.random(140) < 0.75, *[np.arange(140)] * 2)
         scores.append((auc.value - 0.5) / auc.noise)
     assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.3
+
+
+def test_each_seed_holds_out_other_nodes():
+    assert (Split.of(REAL, 1).held_node == Split.of(REAL, 1).held_node).all()
+    assert (Split.of(REAL, 1).held_node & Split.of(REAL, 2).held_node).mean() < 0.1
+
+
+def test_at_most_two_in_a_hundred_audits_accuse_a_generator_at_its_limits():
+    tried = 2 * len(membership.STRATA) + 4
+    values = np.random.default_rng(0).normal(0.55, 0.02, (4000, tried)).max(1)
+    figures = [
+        Share(title="", reading="", value=each, shuffle=0.5, noise=0.02, limit=0.05) for each in values
+    ]
+    assert np.mean([figure.leaks for figure in figures]) <= 0.02
+    assert np.mean([figure.is_suspect for figure in figures]) > 0.15
+
+
+@pytest.mark.parametrize(("value", "advice"), [(0.58, "share"), (0.6, "unchecked"), (0.62, "keep")])
+def test_a_figure_that_may_be_chance_neither_accuses_nor_passes(value, advice):
+    audit = {"tie_auc": Share(title="Ties", reading="", value=value, shuffle=0.5, noise=0.02, limit=0.05)}
+    copying = Copying(verdict="new", title="", summary="", recognition="", figures={}, audit=audit)
+    assert advise(copying, copies=False, real_ids=False, doubt=None).advice == advice
 
 
 @pytest.mark.parametrize(
