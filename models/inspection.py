@@ -104,19 +104,21 @@ def understand(
     reading = read_in_full(source, options, nodes, recipe)
     log, table = reading.log, reading.table
     layout, clock = log.layout, log.layout.clock
-    ticks = int(log.time[-1] - log.time[0])
-    first, last = as_text(log.time[[0, -1]], clock)
+    joined = log.with_both_ends()
+    ticks = int(joined.time[-1] - joined.time[0])
+    first, last = as_text(joined.time[[0, -1]], clock)
     start = next(chunks([log.take(slice(PREVIEW_ROWS))], Style.of(log)))
     preview = start.spelt(escaped=False).cast(pl.String)
     screen = Screen(log, "events")
     return log, Inspection(
-        events=len(log),
-        nodes=log.node_count,
+        events=len(joined),
+        one_ended=len(log) - len(joined),
+        nodes=int((joined.nodes_at("source") | joined.nodes_at("target")).sum()),
         skipped=sum(skip.rows for skip in reading.skips),
         span=ticks / 10**clock.decimals if clock.decimals else ticks,
         first=first,
         last=last,
-        self_loops=int((log.source == log.target).sum()),
+        self_loops=int((joined.source == joined.target).sum()),
         directed=layout.directed,
         bipartite=layout.bipartite,
         source=layout.name_of("source"),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tempoloom.models.guarantee import Guarantee
 
 End = Literal["source", "target"]
+ENDS: tuple[End, End] = ("source", "target")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Entry(Frozen):
     owner: tuple[str, ...] = Field(
         default=(), description="The key, or the pair of columns, for which it nearly always has one value."
     )
+    refers_to: str | None = Field(default=None, description="Of a reference: the row id that it holds.")
     reason: str = Field(default="", description="Why it has this role.")
     vocabulary: str | None = Field(
         default=None, description="Of a category that may come out as written: what its values are."

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.read import read, read_friends
-from tempoloom.models.files.recipe import RowOptions
+from tempoloom.models.files.strict.read import read_strictly
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.streaming.stream import Stream
@@ -54,12 +54,12 @@ def resource(resource_id: str | None) -> Resource:
 def log(result: Resource) -> EdgeLog:
     """The log that a result is made from, read as it was when the result was asked for."""
     dataset_id, reading = str(result.dataset_id), readings.of(result)
-    options = (
-        reading.options if result.options.get("epsilon") is None else RowOptions(**dict(reading.options))
-    )
     node_table = opened(dataset_id, reading.node_file) if reading.node_file else nullcontext()
     with opened(dataset_id, "log") as events, node_table as nodes:
-        return read(path_of(events), options, path_of(nodes) if nodes else None, reading.recipe)
+        given = path_of(events), reading.options, path_of(nodes) if nodes else None
+        if result.options.get("epsilon") is not None:  # one record may have decided the recipe's guesses
+            return read_strictly(*given).log
+        return read(*given, reading.recipe)
 
 
 def synthetic(stream: BinaryIO | None, real: EdgeLog, given: ReadOptions) -> EdgeLog | None:
@@ -124,6 +124,7 @@ def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:
         "ids": pl.DataFrame({"id": network.ids, "origin": made.origin}),
         "attributes": network.attributes,
         "nodes": network.nodes,
+        "blank ends": None if network.blank_end is None else pl.DataFrame({"end": network.blank_end}),
     }
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr("header", header.model_dump_json())
@@ -145,9 +146,9 @@ def network(resource_id: str) -> EdgeLog:
     made = Provenance(
         origin=origin.to_numpy(writable=True), **{name: getattr(header, name) for name in PROVENANCE}
     )
-    return EdgeLog(
-        source, target, time, ids, header.layout, tables.get("attributes"), tables.get("nodes"), made
-    )
+    blank = tables["blank ends"].to_series().to_numpy() if "blank ends" in tables else None
+    columns, nodes = tables.get("attributes"), tables.get("nodes")
+    return EdgeLog(source, target, time, ids, header.layout, columns, nodes, made, blank_end=blank)
 
 
 @lru_cache(maxsize=1)

@@ -1,6 +1,6 @@
 """Event columns that are drawn for each event or tie, given the nodes' values and the time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Self
 
 import numpy as np
@@ -11,15 +11,18 @@ from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.dependence.repeats import Repeats, Series
-from tempoloom.models.attributes.nodes.owners import Tie, group_of
+from tempoloom.models.attributes.nodes.owners import Owner
 from tempoloom.models.attributes.rows import Rows, first_in_group
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
 
 
 class EventColumn(Frozen):
     name: str
     column: ColumnModel
-    constant_on: Tie | None = None
+    constant_on: Owner | None = None
+    owned_by: str | None = None
+    """An earlier key, for which it has one value."""
     repeats: Repeats | None = None
     after_time: bool = False
     """In format 1: the column is a second time, drawn as its distance from the event's."""
@@ -27,7 +30,8 @@ class EventColumn(Frozen):
     @classmethod
     def fit_all(
         cls,
-        columns: list[tuple[pl.Series, Tie | None]],
+        columns: list[tuple[pl.Series, Owner | None]],
+        owned_by: Mapping[str, str],
         derived: Collection[str],
         events: Rows,
         rng: np.random.Generator,
@@ -36,28 +40,38 @@ class EventColumn(Frozen):
         assert events.ties is not None
         layout = events.ties.log.layout
 
-        def turn(each: tuple[pl.Series, Tie | None]) -> tuple[bool, bool, bool, int]:
+        def depth(name: str) -> int:
+            return 1 + depth(owned_by[name]) if name in owned_by else 0
+
+        def turn(each: tuple[pl.Series, Owner | None]) -> tuple[bool, bool, bool, int, int]:
             values, owner = each
-            return values.name != layout.label, values.name in derived, owner is None, values.n_unique()
+            name, bound = values.name, owner or values.name in {*owned_by, *owned_by.values()}
+            return name != layout.label, name in derived, not bound, depth(name), values.n_unique()
 
         related = RelatedPairs(events.ties, len(columns), rng) if columns else None
         models = []
         for values, owner in sorted(columns, key=turn):
             codebook = Codebook.of(values, layout.columns)
             coded = codebook.encode(values)
-            training = TrainingSet(events, rng, related, structural=owner is None)
+            key = owned_by.get(values.name)
+            training = TrainingSet(events, rng, related, structural=owner in (None, "time", "moment"))
             column = ColumnModel.fit(codebook, coded, np.arange(len(events)), training)
-            may_repeat = codebook.is_number and owner is None and values.name not in derived
+            may_repeat = codebook.is_number and not (owner or key) and values.name not in derived
             repeats = Repeats.find(coded, _series(column, coded, events)) if may_repeat else None
             events.add(f"event:{values.name}", column.feature(coded))
-            models.append(cls(name=values.name, column=column, constant_on=owner, repeats=repeats))
+            models.append(
+                cls(name=values.name, column=column, constant_on=owner, owned_by=key, repeats=repeats)
+            )
         return tuple(models)
 
-    def draw(self, events: Rows, given: pl.Series | None, rng: np.random.Generator) -> pl.Series:
+    def draw(
+        self, events: Rows, group: Ints | None, given: pl.Series | None, rng: np.random.Generator
+    ) -> pl.Series:
+        """The column, with one value for each `group` of its owner."""
         assert events.ties is not None
         coded = self.column.draw(events, np.arange(len(events)), None, rng)
-        if self.constant_on:
-            coded = coded.take(first_in_group(group_of(self.constant_on, events.ties)))
+        if group is not None:
+            coded = coded.take(first_in_group(group))
         if self.repeats:
             coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
         coded = self.column.codebook.overlay(coded, given)

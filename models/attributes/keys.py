@@ -1,17 +1,22 @@
-"""What must be unique: the ids of nodes, and the columns that replace a log's keys."""
+"""Fresh ids: for nodes, and in place of a log's row ids, keys and references."""
 
 from typing import Literal, Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
+from tempoloom.models.attributes.nodes.owners import Owner
 from tempoloom.models.attributes.screen import Table
+from tempoloom.models.attributes.sharing import Sharing
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import ENDS, EdgeLog
 from tempoloom.models.privacy.shapes import Shape
 
 IdStyle = Literal["number", "like"]
+ROOM = 1000
+"""The ids that a network may need, for each real row."""
 
 
 class NodeIds(Frozen):
@@ -23,9 +28,7 @@ class NodeIds(Frozen):
     def of(cls, log: EdgeLog, rng: np.random.Generator) -> Self:
         if not log.layout.bipartite:
             return cls(shape=Shape.of(log.ids, rng))
-        ends = (
-            log.ids.filter(np.bincount(end, None, log.node_count) > 0) for end in (log.source, log.target)
-        )
+        ends = (log.ids.filter(log.nodes_at(end)) for end in ENDS)
         sources, targets = (Shape.of(ids, rng, avoid=log.ids) for ids in ends)
         return cls(shape=sources, of_targets=None if sources.overlaps(targets) else targets)
 
@@ -38,13 +41,22 @@ class NodeIds(Frozen):
 
 
 class Key(Frozen):
-    """Takes the place of a column of ids."""
+    """Takes the place of a column of ids. A network numbers them from 0, and this spells those numbers."""
 
     name: str
     table: Table
     as_text: bool
     shape: Shape | None = None
     """Generators of format 1 have none."""
+    role: Literal["row id", "key", "reference"] = "row id"
+    first: int = Field(default=1, gt=0, lt=2**62)
+    """What number 0 is written as."""
+    placeholders: tuple[str, ...] = ()
+    """They stand for a blank, and stay as they are."""
+    owner: Owner | None = None
+    sharing: Sharing = Sharing()
+    spelt_as: str | None = None
+    """The column whose ids these are: a reference's row id, or the same key at the other end."""
 
     @classmethod
     def of(cls, column: pl.Series, table: Table, rng: np.random.Generator) -> Self:
@@ -52,11 +64,39 @@ class Key(Frozen):
         real = column if as_text else column.cast(pl.Int128, strict=False).abs()
         return cls(name=column.name, table=table, as_text=as_text, shape=Shape.of(real, rng))
 
-    def spell(self, first_row: int, count: int, id_style: IdStyle, seed: int) -> pl.Series:
-        rows = np.arange(first_row, first_row + count)
+    def clear_of(self, column: pl.Series) -> Self:
+        """The key, counting from past the real ids if a count from 1 could meet them."""
+        real = self.numbers(column).drop_nulls() + self.first
+        largest = int(real.sort()[-1]) if (real.is_between(1, ROOM * len(column))).any() else 0
+        return (
+            self.model_copy(update={"first": 10 ** len(str(largest)) + 1}) if 0 < largest < 10**17 else self
+        )
+
+    @property
+    def follows(self) -> Owner | None:
+        """What the rows with one id have in common."""
+        return self.sharing.within or self.owner
+
+    def spell(self, numbers: pl.Series, id_style: IdStyle = "number", seed: int = 0) -> pl.Series:
+        """The id for each number. Blanks stay."""
         if id_style == "number" or self.shape is None:
-            return "row-" + pl.Series(rows + 1).cast(pl.String) if self.as_text else pl.Series(rows + 1)
-        keys = self.shape.spell(rows, seed, in_order=not self.as_text)
-        if self.as_text:
-            return keys
-        return keys.cast(pl.Int64 if len(self.shape.tiers[-1].alphabets) < 19 else pl.Int128, strict=False)
+            return (
+                self._prefix + (numbers + self.first).cast(pl.String)
+                if self.as_text
+                else numbers + self.first
+            )
+        ids = self.shape.spell(numbers.fill_null(0).to_numpy(), seed, in_order=not self.as_text)
+        if not self.as_text:
+            ids = ids.cast(pl.Int64 if len(self.shape.tiers[-1].alphabets) < 19 else pl.Int128, strict=False)
+        return ids.set(numbers.is_null(), None) if numbers.has_nulls() else ids
+
+    def numbers(self, ids: pl.Series) -> pl.Series:
+        """The inverse of `spell` in the style "number". Anything else is blank."""
+        if ids.dtype == pl.String:
+            ids = ids.str.extract(f"^{self._prefix}([0-9]+)$")
+        numbers = ids.cast(pl.Int64, strict=False) - self.first
+        return numbers.set((numbers < 0).fill_null(False), None)
+
+    @property
+    def _prefix(self) -> str:
+        return "id-" if self.role == "key" else "row-"

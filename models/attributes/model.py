@@ -1,7 +1,8 @@
 """The attribute model: learns a log's extra columns, and draws them afresh on any network.
 
 Columns are modelled one after another, each given those before it: first what belongs to nodes, then
-what the time decides, then the other event columns. Last, the rules between columns are applied.
+what the time decides, then the other event columns. Last, the rules between columns are applied. A key is
+learned as a category of stand-ins, whose rare values are pooled, and then gets fresh ids.
 """
 
 from collections.abc import Collection, Mapping
@@ -10,25 +11,35 @@ from typing import Literal, Self, TypeVar
 
 import numpy as np
 import polars as pl
-from pydantic import Field, model_validator
+from pydantic import AliasChoices, Field, model_validator
 
+from tempoloom.models.attributes.blank_ends import BlankEnds
 from tempoloom.models.attributes.columns.codebook import Codebook
 from tempoloom.models.attributes.columns.lags import Lag
 from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
 from tempoloom.models.attributes.events import EventColumn
-from tempoloom.models.attributes.keys import IdStyle, Key, NodeIds
+from tempoloom.models.attributes.issuing import Issuer, fit_keys
+from tempoloom.models.attributes.keys import Key, NodeIds
 from tempoloom.models.attributes.migration import with_stand_ins
-from tempoloom.models.attributes.nodes.model import End, NodeModel, Trait, nodes_at
+from tempoloom.models.attributes.nodes.model import NodeModel, Trait
 from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, same_trait
-from tempoloom.models.attributes.rows import Rows, event_rows
+from tempoloom.models.attributes.rows import Classes, Feature, Rows, event_rows
+from tempoloom.models.attributes.rules.counters import Counter
 from tempoloom.models.attributes.rules.search import StoredRule, search
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.layout import Column, Frozen, Layout
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.layout import Column, Frozen, Kind, Layout
+from tempoloom.models.log import BlankEnd, EdgeLog, End
+from tempoloom.models.privacy.anonymity import Holders
 
 Log = TypeVar("Log", bound=EdgeLog)
 Given = Mapping[Table, pl.DataFrame]
+TYPES: dict[Kind, type[pl.DataType]] = {
+    "text": pl.String,
+    "integer": pl.Int64,
+    "decimal": pl.Float64,
+    "boolean": pl.Boolean,
+}
 
 
 class AttributeModel(Frozen):
@@ -36,13 +47,14 @@ class AttributeModel(Frozen):
 
     format: Literal[1, 2] = 1
     order: dict[Table, tuple[str, ...]] = Field(default_factory=dict)
-    """The columns that come out."""
+    """The columns that come out filled."""
+    blank_ends: BlankEnds | None = None
     nodes: NodeModel = NodeModel()
     timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
     rules: tuple[StoredRule, ...] = ()
     lags: dict[str, Lag] = Field(default_factory=dict)
-    row_numbers: tuple[Key, ...] = ()
+    keys: tuple[Key, ...] = Field(default=(), validation_alias=AliasChoices("keys", "row_numbers"))
     ids: NodeIds | None = None
     """Generators of format 1 have none."""
     notes: tuple[ColumnNote, ...] = ()
@@ -61,48 +73,54 @@ class AttributeModel(Frozen):
         of_events, of_nodes = Screen(log, "events", keep_values), Screen(log, "nodes", keep_values)
         verdicts = (*of_events.notes(), *of_nodes.notes())
         notes = [note for note in verdicts if note.action != "left out"]
-        ids = NodeIds.of(log, rng.spawn(1)[0])
+        bare = cls(
+            format=2, ids=NodeIds.of(log, rng.spawn(1)[0]), blank_ends=BlankEnds.fit(log), notes=verdicts
+        )
         if not (notes and len(log)):
-            return cls(format=2, ids=ids, notes=verdicts)
-        events = event_rows(log)
+            return bare
+        events = _event_rows(log)
         assert events.ties is not None
-        rules = search(of_events)
-        columns = {column.name: column for column in of_events.kept}
+        rules, owners = search(of_events), Owners(events.ties)
+        columns = of_events.learned.to_dict()
         columns |= {rule.column: rule.left_open(of_events.kept, log) for rule in rules}
         timetables = _timetables(columns, log, events)
-        owners = Owners(events.ties)
-        owner = {
-            name: owners.of(of_events.unmasked(column))
-            for name, column in columns.items()
-            if name not in timetables
+        owner = {name: of_events.owner(name, owners) for name in columns if name not in timetables}
+        owner |= {
+            rule.column: rule.owner for rule in rules if isinstance(rule, Counter) and rule.column in owner
         }
 
-        traits = [Trait(Codebook.of(column, log.layout.node_columns), column, {}) for column in of_nodes.kept]
+        traits = [
+            Trait(Codebook.of(column, log.layout.node_columns), column, {}) for column in of_nodes.learned
+        ]
         nodes = NodeModel.fit(traits + _traits_of_ends(columns, owner, of_events), log, events, rng)
-        rest = [(columns[name], of) for name, of in owner.items() if of not in ("source", "target")]
+        rest: list[tuple[pl.Series, Owner | None]] = []
+        for name, of in owner.items():
+            if of != "source" and of != "target":
+                rest.append((columns[name], of))
+            elif (ownerless := columns[name].set(pl.Series(log.has(of)), None)).count():
+                rest.append((ownerless, None))  # a guest has a country too
+        owned_by = {name: key for name in owner if not owner[name] and (key := of_events.owning_key(name))}
         shown = [note for note in notes if note.name not in {lag.marks for lag in of_events.lags.values()}]
-        frames = {"events": of_events.frame, "nodes": of_nodes.frame}
-        return cls(
-            format=2,
-            order={note.table: tuple(n.name for n in shown if n.table == note.table) for note in shown},
-            nodes=nodes,
-            timetables=timetables,
-            events=EventColumn.fit_all(rest, _derived(rules), events, rng),
-            rules=tuple(rules),
-            lags=of_events.lags,
-            row_numbers=tuple(
-                Key.of(frames[n.table][n.name], n.table, rng) for n in notes if n.action == "replaced"
-            ),
-            ids=ids,
-            notes=verdicts,
-        )
+        twins = [each.shown_as for each in nodes.traits if len(each.shown_as) == 2]
+        fitted = {
+            "order": {note.table: tuple(n.name for n in shown if n.table == note.table) for note in shown},
+            "nodes": nodes,
+            "timetables": timetables,
+            "events": EventColumn.fit_all(rest, owned_by, _derived(rules), events, rng),
+            "rules": tuple(rules),
+            "lags": of_events.lags,
+            "keys": (*fit_keys(of_events, owners, twins, rng), *fit_keys(of_nodes, None, [], rng)),
+        }
+        return bare.model_copy(update=fitted)
 
     @property
     def free_numbers(self) -> tuple[str, ...]:
         """The numeric event columns that are drawn from a distribution, event by event."""
         bound = {*_derived(self.rules), *self.lags, *(lag.marks for lag in self.lags.values())}
         free = (
-            each for each in self.events if not (each.constant_on or each.after_time or each.name in bound)
+            each
+            for each in self.events
+            if not (each.constant_on or each.owned_by or each.after_time or each.name in bound)
         )
         return tuple(each.name for each in free if each.column.codebook.is_number)
 
@@ -111,7 +129,9 @@ class AttributeModel(Frozen):
         """Whether any event column is tied to the times of the events, or to their order."""
         followers = [
             *(rule.follows_events for rule in self.rules),
-            *(each.after_time for each in self.events),
+            *(each.after_time or each.constant_on in ("time", "moment") for each in self.events),
+            *(key.role == "reference" or key.follows in ("time", "moment") for key in self.keys),
+            *(key.sharing.spread == 0 for key in self.keys),
         ]
         return bool(self.lags or self.timetables or any(followers))
 
@@ -123,29 +143,23 @@ class AttributeModel(Frozen):
         given: Given | None = None,
         classes: Ints | None = None,
     ) -> Log:
-        """The network with attributes, a node table, and a layout of just the columns that come out.
+        """The network with its blank ends, attributes and node table. A column that is left out is empty.
 
         `given` has a row per event or node. A filled cell takes the place of the drawn one, and the columns
         that come later follow it. Text must be as `Screen.masked` gives it. `classes` are those that the
         network was wired for, per node.
         """
+        if self.blank_ends:
+            network = replace(network, blank_end=self.blank_ends.draw(network, rng))
         drawn = self._draw_columns(network, given or {}, classes, rng) if self.order else {}
-        frames = {
-            table: pl.DataFrame({name: drawn[table][name] for name in names})
-            for table, names in self.order.items()
-        }
-        layout = self._narrow(network.layout)
-        return replace(network, attributes=frames.get("events"), nodes=frames.get("nodes"), layout=layout)
-
-    def keys(
-        self, table: Table, first_row: int, count: int, *, id_style: IdStyle = "number", seed: int = 0
-    ) -> dict[str, pl.Series]:
-        """The columns that must be unique, for some rows of a table of any size."""
-        return {
-            key.name: key.spell(first_row, count, id_style, seed + number).alias(key.name)
-            for number, key in enumerate(self.row_numbers, 1)
-            if key.table == table
-        }
+        layout = network.layout
+        filled = any(layout.label in names for names in self.order.values())
+        return replace(
+            network,
+            attributes=_table(layout.columns, drawn.get("events", {}), len(network)),
+            nodes=_table(layout.node_columns, drawn.get("nodes", {}), network.node_count),
+            layout=layout if filled else layout.model_copy(update={"label": None}),
+        )
 
     def check(self, layout: Layout) -> None:
         """Raise a ValueError if the parts of a stored model do not fit each other and the layout.
@@ -155,30 +169,37 @@ class AttributeModel(Frozen):
         ring = np.arange(8)
         try:
             trial = self.model_copy(update={"nodes": self.nodes.model_copy(update={"mixings": {}})})
-            network = trial.draw(EdgeLog.of(ring, np.roll(ring, 1), ring, layout), np.random.default_rng(0))
-        except (LookupError, TypeError, ArithmeticError, AssertionError, pl.exceptions.PolarsError) as error:
+            trial.draw(EdgeLog.of(ring, np.roll(ring, 1), ring, layout), np.random.default_rng(0))
+        except (
+            LookupError,
+            TypeError,
+            ArithmeticError,
+            AssertionError,
+            RecursionError,
+            pl.exceptions.PolarsError,
+        ) as error:
             raise ValueError("the models of the columns do not fit together") from error
-        for columns, frame in (
-            (network.layout.columns, network.attributes),
-            (network.layout.node_columns, network.nodes),
-        ):
-            if {c.name for c in columns if c.role == "attribute"} != set(
-                [] if frame is None else frame.columns
-            ):
+        tables: dict[Table, tuple[Column, ...]] = {"events": layout.columns, "nodes": layout.node_columns}
+        for table, columns in tables.items():
+            named = {*self.order.get(table, ()), *(key.name for key in self.keys if key.table == table)}
+            if not named <= {column.name for column in columns if column.role == "attribute"}:
                 raise ValueError("the modelled columns are not those of the layout")
 
     def _draw_columns(
         self, network: EdgeLog, given: Given, classes: Ints | None, rng: np.random.Generator
     ) -> dict[Table, dict[str, pl.Series]]:
         of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
-        columns, nodes, events = {}, {}, event_rows(network)
+        columns, nodes, events = {}, {}, _event_rows(network)
+        assert events.ties is not None
+        owners = Owners(events.ties)
+        issuer = Issuer([key for key in self.keys if key.table == "events"], len(network), owners, rng)
         for trait, values in zip(
             self.nodes.traits, self.nodes.draw(network, events, of_nodes, classes, rng), strict=True
         ):
             if not trait.shown_as:
                 nodes[trait.name] = values
             for end, name in trait.shown_as.items():
-                columns[name] = values.gather(nodes_at(end, network))
+                columns[name] = values.gather(getattr(network, end)).set(pl.Series(~network.has(end)), None)
         for name, timetable in self.timetables.items():
             columns[name] = timetable.codebook.decode(timetable.read(network.time))
             events.add(f"event:{name}", timetable.feature(network.time))
@@ -187,7 +208,12 @@ class AttributeModel(Frozen):
         for name in _derived(self.rules) | set(self.lags):
             of_events.pop(name, None)
         for column in self.events:
-            columns[column.name] = column.draw(events, of_events.get(column.name), rng)
+            group = owners[column.constant_on].codes if column.constant_on else None
+            group = issuer.groups(column.owned_by, columns) if column.owned_by else group
+            values = column.draw(events, group, of_events.get(column.name), rng)
+            columns[column.name] = (
+                columns[column.name].fill_null(values) if column.name in columns else values
+            )
         frame = pl.DataFrame(columns)
         with np.errstate(all="ignore"):
             for rule in self.rules:
@@ -195,19 +221,32 @@ class AttributeModel(Frozen):
         columns = frame.to_dict()
         for name, lag in self.lags.items():
             columns[name] = lag.write(columns[name], columns.get(lag.marks or ""), network)
-        columns |= self.keys("events", 0, len(network))
-        return {"events": columns, "nodes": nodes | self.keys("nodes", 0, network.node_count)}
+        of_table = Issuer([key for key in self.keys if key.table == "nodes"], network.node_count, None, rng)
+        tables = {"events": columns | issuer.ids(columns), "nodes": nodes | of_table.ids(nodes)}
+        return {table: {name: tables[table][name] for name in names} for table, names in self.order.items()}
 
-    def _narrow(self, layout: Layout) -> Layout:
-        events, nodes = self.order.get("events", ()), self.order.get("nodes", ())
 
-        def remaining(columns: tuple[Column, ...], names: tuple[str, ...]) -> tuple[Column, ...]:
-            return tuple(column for column in columns if column.role != "attribute" or column.name in names)
+def _table(columns: tuple[Column, ...], drawn: dict[str, pl.Series], rows: int) -> pl.DataFrame | None:
+    """All the extra columns, of which those that were not drawn are empty."""
+    found = {
+        each.name: drawn.get(each.name, pl.repeat(None, rows, dtype=TYPES[each.kind], eager=True))
+        for each in columns
+        if each.role == "attribute"
+    }
+    return pl.DataFrame(found) if found else None
 
-        columns = remaining(layout.columns, events)
-        node_columns = remaining(layout.node_columns, nodes) if nodes else ()
-        label = layout.label if layout.label in events + nodes else None
-        return layout.model_copy(update={"columns": columns, "node_columns": node_columns, "label": label})
+
+def _event_rows(log: EdgeLog) -> Rows:
+    rows = event_rows(log)
+    rows.holders = Holders.of_events(log)
+
+    def classify() -> Classes:
+        """A class for the loops of each `BlankEnd`, and 0 for all other rows."""
+        kind = np.zeros(len(log), np.int8) if log.blank_end is None else 1 + log.blank_end
+        return Classes(kind * (log.source == log.target), 1 + len(BlankEnd))
+
+    rows.add("blank end", Feature(classify))
+    return rows
 
 
 def _derived(rules: Collection[StoredRule]) -> set[str]:

@@ -1,21 +1,34 @@
-"""Which extra columns may pass into a network or a report, and which of their values."""
+"""What becomes of each extra column in a network or a report, given its role, and which values pass."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
-from tempoloom.models.attributes.verdicts import Action, Judge, Verdict
+from tempoloom.models.attributes.nodes.owners import Owner, Owners
 from tempoloom.models.errors import BadOption
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy import categories
+from tempoloom.models.privacy import categories, identifiers
+from tempoloom.models.privacy.anonymity import Holders, activity
 from tempoloom.models.privacy.categories import OTHER as OTHER
+from tempoloom.models.privacy.headings import named_as_personal
+from tempoloom.models.profiling import schema_of
+from tempoloom.models.profiling.profile import Profile, placeholders
+from tempoloom.models.schema import Entry
+from tempoloom.models.schema import Table as Table
 
-Table = Literal["events", "nodes"]
+Action = Literal["kept", "replaced", "left out"]
+"""A column that is left out is still there, but empty."""
+
+LEAST_FREQUENT = 0.2
+"""Categories are left out unless this share of their rows has a frequent one."""
+FEW_THINGS = 100
+"""A key with at most so many values, such as a store, is learned value by value, as a category is."""
 
 
 class ColumnNote(Frozen):
@@ -29,6 +42,19 @@ class ColumnNote(Frozen):
     """How many of its categories get a stand-in."""
     screened_kept: int = 0
     """How many of its real values pass only because keep_values names it."""
+
+
+class Verdict(NamedTuple):
+    action: Action
+    reason: str = ""
+    frequent: dict[str, int] | None = None
+    """Of text that is learned: the rows of each value that enough nodes use."""
+    harmless: Set[str] = frozenset()
+    """Those that may pass as written."""
+
+    @property
+    def hidden(self) -> dict[str, int]:
+        return {text: rows for text, rows in (self.frequent or {}).items() if text not in self.harmless}
 
 
 def check_keep_values(log: EdgeLog, keep_values: Collection[str]) -> None:
@@ -49,14 +75,38 @@ class Screen:
     keep_values: Collection[str] = ()
 
     @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """The schema. A label is learned as it is, so text there is a category, whatever it names."""
+        entries = schema_of(self.log).of(self.table)
+        label = entries.get(self.log.layout.label or "")
+        if label and label.role == "key" and label.name in self.real.select(pl.col(pl.String)):
+            entries[label.name] = label.model_copy(update={"role": "category"})
+        return entries
+
+    @cached_property
+    def real(self) -> pl.DataFrame:
+        frame = self.log.attributes if self.table == "events" else self.log.nodes
+        return pl.DataFrame() if frame is None else frame
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The keys and references, which get fresh ids."""
+        named = (name for name in self.real.columns if self.entries[name].role in ("key", "reference"))
+        return [name for name in named if name not in self.keep_values]
+
+    @cached_property
     def lags(self) -> dict[str, Lag]:
-        return find_lags(self.log) if self.table == "events" else {}
+        names = [name for name in self.real.columns if self.entries[name].role == "second time"]
+        if self.table == "nodes" or not names:
+            return {}
+        return find_lags(replace(self.log, attributes=self.real[names]))
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """All the columns, with their real values."""
-        frame = with_lags(self.log, self.lags).attributes if self.table == "events" else self.log.nodes
-        return pl.DataFrame() if frame is None else frame
+        """All the columns, with their real values. Those of keys are text."""
+        frame = with_lags(self.log, self.lags).attributes if self.lags else self.real
+        assert frame is not None
+        return frame.with_columns(pl.col(self.keys).cast(pl.String))
 
     @cached_property
     def kept(self) -> pl.DataFrame:
@@ -64,13 +114,14 @@ class Screen:
         return pl.DataFrame([self.masked(note.name) for note in self.notes() if note.action == "kept"])
 
     @cached_property
+    def learned(self) -> pl.DataFrame:
+        """Those, and the masked keys."""
+        return pl.DataFrame([*self.kept, *map(self.masked, self.keys)])
+
+    @cached_property
     def labels(self) -> dict[str, dict[str, str]]:
-        """For each text column that is kept, what each category comes out as. Any other is `OTHER`."""
-        found = {
-            name: each
-            for name, each in self._verdicts.items()
-            if each.action == "kept" and each.frequent is not None
-        }
+        """For each text column that is learned, what each value is learned as. Any other is `OTHER`."""
+        found = {name: each for name, each in self._verdicts.items() if each.frequent is not None}
         hidden = {name: {} if name in self.keep_values else each.hidden for name, each in found.items()}
         passing = {name: self._passing(name, each) for name, each in found.items()}
         names = categories.stand_ins(hidden.values(), {text for texts in passing.values() for text in texts})
@@ -90,9 +141,28 @@ class Screen:
         """The real text behind a masked column. Numbers are never masked."""
         return self.frame[column.name] if column.dtype == pl.String else column
 
+    def owner(self, name: str, owners: Owners) -> Owner | None:
+        """The group of events for which a column has one value, perhaps by way of a key."""
+        if name in self.lags or name not in self.entries:
+            return owners.of(self.frame[name])
+        if key := self.owning_key(name):
+            return self.owner(key, owners)
+        return owners.named(self.entries[name], self.frame[name])
+
+    def owning_key(self, name: str) -> str | None:
+        """The further key that owns a column. A label is drawn first, and so has none."""
+        owner = self.entries[name].owner if name in self.entries and name not in self.lags else ()
+        return (
+            owner[0] if len(owner) == 1 and owner[0] in self.keys and name != self.log.layout.label else None
+        )
+
+    def placeholders(self, name: str) -> list[str]:
+        """What a key has in place of a blank, such as "-" or -1."""
+        return sorted(self._verdicts[name].harmless)
+
     def translate(self, name: str, column: pl.Series) -> pl.Series:
         """Another log's column, masked as this one's is. Stand-ins that it already has stay."""
-        if name not in self.labels:
+        if name not in self.labels or name in self.keys:
             return column
         labels = self.labels[name]
         return mask(column.cast(pl.String), {label: label for label in labels.values()} | labels)
@@ -115,18 +185,69 @@ class Screen:
     @cached_property
     def _verdicts(self) -> dict[str, Verdict]:
         """By default, but that a column of `keep_values` is kept."""
-        judge = Judge(self.log, of_events=self.table == "events")
-        verdicts = {c.name: Verdict("kept") if c.name in self.lags else judge.verdict(c) for c in self.frame}
+        verdicts = {column.name: self._verdict(column) for column in self.frame}
         for name in verdicts.keys() & set(self.keep_values):
             if verdicts[name].action != "kept":
                 is_text = self.frame[name].dtype == pl.String
                 verdicts[name] = Verdict("kept", verdicts[name].reason, frequent={} if is_text else None)
         return verdicts
 
+    def _verdict(self, column: pl.Series) -> Verdict:
+        name = column.name
+        entry = self.entries.get(name)  # the marks among a second time's dates have none
+        match entry and entry.role:
+            case "row id":
+                return Verdict("replaced", "row ids give way to row numbers")
+            case "key" | "reference":
+                return self._of_key(column.cast(pl.String))
+            case "free text":
+                return Verdict("left out", "free text may tell anything, so it comes out empty")
+            case "second time" if name not in self.lags and named_as_personal(name):
+                return Verdict("left out", "its name suggests people's own dates, so it comes out empty")
+        if column.dtype != pl.String:
+            return Verdict("kept")
+        frequent = self._frequent(column)
+        if sum(frequent.values()) < LEAST_FREQUENT * column.gather(self._rows).count():
+            return Verdict("left out", "its values are each seen at too few nodes, so it comes out empty")
+        texts = pl.Series(list(frequent), dtype=pl.String)
+        passing = categories.harmless(frequent, name, (entry.vocabulary or "") if entry else None)
+        if not entry or entry.vocabulary == categories.WORDS:
+            passing -= set(texts.filter(identifiers.mention(texts, self._telling_ids)))
+        return Verdict("kept", "", frequent, passing)
+
+    def _of_key(self, column: pl.Series) -> Verdict:
+        entry, real = self.entries[column.name], self.real[column.name]
+        marks = set(placeholders(column))
+        if real.dtype.is_integer():
+            marks = {
+                str(each)
+                for each in (-1, 0)
+                if (real == each).sum() > real.count() / (3 if each == 0 else 100)
+            }
+        few = entry.role == "key" and column.n_unique() <= FEW_THINGS and not Profile(real, real).rises
+        frequent = self._frequent(column) if few else {}
+        return Verdict("replaced", f"it gets fresh ids, as {entry.reason}", frequent, marks)
+
+    def _frequent(self, column: pl.Series) -> dict[str, int]:
+        return categories.frequent(column.gather(self._rows), self._holders)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """Nodes without an event do not count toward k-anonymity."""
+        return np.arange(len(self.log)) if self.table == "events" else np.flatnonzero(activity(self.log))
+
+    @cached_property
+    def _holders(self) -> Holders:
+        return Holders.of_events(self.log) if self.table == "events" else Holders.of(self._rows)
+
+    @cached_property
+    def _telling_ids(self) -> set[str]:
+        return identifiers.telling(self.log.ids)
+
     def _passing(self, name: str, verdict: Verdict) -> list[str]:
         if name in self.keep_values:
             return list(categories.commonest(self.frame[name]))
-        return list(verdict.harmless)
+        return sorted(verdict.harmless)
 
     def _note(self, name: str, verdict: Verdict) -> ColumnNote:
         note = ColumnNote(name=name, table=self.table, action=verdict.action, reason=verdict.reason)
@@ -141,13 +262,12 @@ class Screen:
             reasons = [f"keep_values lets {screened:,} of its real values through"] * bool(screened) + reasons
             return note.model_copy(update={"screened_kept": screened, "reason": "; ".join(reasons)})
         if hidden := len(verdict.hidden):
-            reasons.insert(0, describe_stand_ins(hidden, count, verdict.reason))
+            reasons.insert(0, describe_stand_ins(hidden, count))
         return note.model_copy(update={"stand_ins": hidden, "reason": "; ".join(reasons)})
 
 
-def describe_stand_ins(count: int, of: int, why: str = "") -> str:
-    why = why or "they are not known to be common words or abbreviations"
-    return f"stand-ins replace {count:,} of its {of:,} categories, as {why} (see keep_values)"
+def describe_stand_ins(count: int, of: int) -> str:
+    return f"stand-ins replace {count:,} of its {of:,} categories, as they could be names (see keep_values)"
 
 
 def mask(column: pl.Series, labels: Mapping[str, str]) -> pl.Series:

@@ -61,7 +61,8 @@ def masked(log: EdgeLog, found: Episodes, keep_values: Collection[str]) -> tuple
     label = found.label
     if label.name == found.group or label.column(log).dtype != pl.String:
         return log, found
-    column = Screen(log, label.table, keep_values).masked(label.name)
+    named = replace(log, layout=log.layout.model_copy(update={"label": label.name}))
+    column = Screen(named, label.table, keep_values).masked(label.name)
     frame = table_of(log, label.table).with_columns(column)
     log = replace(log, attributes=frame) if label.table == "events" else replace(log, nodes=frame)
     return log, replace(found, label=label.model_copy(update={"normal": commonest(column)}))

@@ -6,7 +6,7 @@ from tempoloom.models.attributes.screen import Table
 from tempoloom.models.graph.arrays import Bools
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy.identifiers import words_of
+from tempoloom.models.privacy.headings import words_of
 
 Value = bool | int | float | str | None
 

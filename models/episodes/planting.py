@@ -60,23 +60,18 @@ class Planted:
         return {"events": pl.DataFrame([*self.amounts, values.gather(self.episode)])}
 
     def finish(self, network: Log, nodes: Ints, layout: Layout) -> Log:
-        """The drawn network with its group column back where `layout` has it, and blank labels left blank."""
+        """The drawn network with its group column filled, and blank labels left blank."""
         label, group = self.model.label, self.model.group
         tables: dict[Table, pl.DataFrame] = {table: table_of(network, table) for table in ("events", "nodes")}
         if self.model.lifted and label.normal is None and label.name in tables[label.table]:
             tables[label.table] = tables[label.table].with_columns(self.given(nodes)[label.table][label.name])
-        columns = tables["events"]
         if group:
-            columns = pl.DataFrame([*columns, self.model.group_column(self.episode, layout)])
-        kept = tuple(each for each in layout.columns if each.role != "attribute" or each.name in columns)
-        named = layout.label if group and layout.label == group.name else network.layout.label
+            tables["events"] = tables["events"].with_columns(self.model.group_column(self.episode, layout))
         return replace(
             network,
-            attributes=columns.select(each.name for each in kept if each.role == "attribute")
-            if columns.width
-            else None,
+            attributes=tables["events"] if tables["events"].width else None,
             nodes=tables["nodes"] if tables["nodes"].width else None,
-            layout=network.layout.model_copy(update={"columns": kept, "label": named}),
+            layout=layout if group and layout.label == group.name else network.layout,
         )
 
 

@@ -21,9 +21,9 @@ class Ends(NamedTuple):
     """Shortest first, then alphabetical, which puts numbers in their own order. Some may be unused."""
 
 
-def number_ends(source: pl.Series, target: pl.Series, by_row: bool = False) -> Ends:
+def number_ends(source: pl.Series, target: pl.Series) -> Ends:
     """Each row's two ids, once trimmed, as places in the sorted list of ids. A blank one is BLANK."""
-    ends = (without_float_point(end, by_row).to_frame("id") for end in (source, target))
+    ends = (without_float_point(end).to_frame("id") for end in (source, target))
     both = pl.concat(ends, how="vertical_relaxed").to_series()
     places, ids = _own_numbers(both) or _sorted_places(both)
     return Ends(places[: len(source)], places[len(source) :], ids.alias(""))
@@ -79,7 +79,7 @@ def compact(ends: Ends, sends: Bools, receives: Bools, *, apart: bool) -> Ends:
     else:
         ids = ends.ids.filter(sends | receives)
         sources = targets = (sends | receives).cumsum() - 1
-    return Ends(sources[ends.source], targets[ends.target], ids)
+    return Ends(np.append(sources, BLANK)[ends.source], np.append(targets, BLANK)[ends.target], ids)
 
 
 def event_order(events: Events, attributes: pl.DataFrame | None, leaders: Bools | None) -> Ints:
@@ -95,7 +95,7 @@ def event_order(events: Events, attributes: pl.DataFrame | None, leaders: Bools 
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
     rows = order[tied]
     source, target, time = (column[rows] for column in events)
-    mixed = source.astype(np.uint64) << 32 | target.astype(np.uint64)
+    mixed = source.astype(np.uint64) << 32 | target.astype(np.uint32)
     mixed = (mixed + splitmix.INCREMENT) * splitmix.MULTIPLIERS[0]
     mixed = (mixed ^ mixed >> 31) * splitmix.MULTIPLIERS[1]  # no two pairs have the same hash
     keys = [time, mixed] if leaders is None else [time, mixed * ~leaders[rows], source, target]

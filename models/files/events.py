@@ -6,13 +6,17 @@ import polars as pl
 from tempoloom.models.files import canonical, limits
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.infer import lists, names, times, values
+from tempoloom.models.files.infer.ends import are_two_sides
+from tempoloom.models.files.infer.evidence import Evidence
 from tempoloom.models.files.infer.headers import LIKE_BLANKS
 from tempoloom.models.files.infer.roles import Roles
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
-from tempoloom.models.files.table import Table, examples, shorten, trimmed
+from tempoloom.models.files.table import Table, examples, listed, shorten, trimmed
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Column, Layout, Role
+from tempoloom.models.log import BlankEnd
+from tempoloom.models.profiling.profile import placeholders
 
 STANDARD_NAMES: dict[Role, str] = {
     "source": "source",
@@ -28,8 +32,11 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     ends = _ends(table, roles, recipe)
     ticks, clock = times.parse_times(_time_text(table, roles, recipe), table, recipe)
     limits.check_time()
-    no_end = (ends.source == canonical.BLANK) | (ends.target == canonical.BLANK)
-    kept, skips = sift(table, recipe, roles.time, no_end, ticks.is_null().to_numpy())
+    no_source, no_target = ends.source == canonical.BLANK, ends.target == canonical.BLANK
+    no_end, no_time = no_source | no_target, ticks.is_null().to_numpy()
+    if recipe.edition > 2 and not (no_end | no_time).all():
+        no_end &= (no_source & no_target) | no_time
+    kept, skips = sift(table, recipe, roles.time, no_end, no_time)
     cells = table.cells.drop(name for name in roles if name)
     if not kept.all():
         ends = ends._replace(source=ends.source[kept], target=ends.target[kept])
@@ -52,19 +59,20 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     source, target, time = (column[rows] for column in events)
     attributes = None if attributes is None else attributes[rows]
     dates = times.find_dates(attributes, clock)
-    return ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates), skips
-
-
-def _evidence(table: Table, column: str, recipe: Recipe) -> pl.Series:
-    """Values to judge a column by. One more row could change a sample, so `by_row` takes them all."""
-    return (
-        examples(table.cells[column], table.cells.height) if recipe.by_row else examples(table.sample[column])
-    )
+    blank = None
+    if (no_source | no_target)[kept].any():
+        blank = (BlankEnd.SOURCE * no_source + BlankEnd.TARGET * no_target)[kept][rows].astype(np.int8)
+        source, target = (
+            np.where(end == canonical.BLANK, np.maximum(source, target), end) for end in (source, target)
+        )
+        table.notes.append(f"Rows with one blank end, which a network has too: {np.count_nonzero(blank):,}.")
+    log = ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates, blank_end=blank)
+    return log, skips
 
 
 def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
     """A tie that is there in several intervals, as in <[2000, 2002]; [2005, 2007]>, has an event for each."""
-    if recipe.edition > 1 and _evidence(table, time, recipe).str.contains(r"^<?[\[(].*,.*[\])]>?$").any():
+    if recipe.edition > 1 and examples(table.sample[time]).str.contains(r"^<?[\[(].*,.*[\])]>?$").any():
         text = trimmed(table.cells[time]).str.replace_all(r"([\])])\s*;\s*([\[(])", "${1}\0${2}")
         limits.check_shape(len(text) + int(text.str.count_matches("\0").sum()), table.cells.width)
         table.explode(text.str.split("\0"))
@@ -74,7 +82,7 @@ def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
 
 def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
     """The two ends of each row, once a row with several targets has become a row for each."""
-    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target], recipe.by_row)
+    ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
     if recipe.list_separator is not None:
         marks = lists.separators(recipe.list_separator)
     else:
@@ -85,10 +93,21 @@ def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
             table.warn(
                 f"Column {roles.target!r} holds lists, and each id makes an event (see list_separator)."
             )
-    if not marks:
+    if marks:
+        lists.one_a_row(table, roles.target, marks)
+        ends = canonical.number_ends(table.cells[roles.source], table.cells[roles.target])
+    return _without_placeholders(ends, table) if recipe.edition > 2 else ends
+
+
+def _without_placeholders(ends: canonical.Ends, table: Table) -> canonical.Ends:
+    """The ends, with a blank where an export wrote "-" or NULL."""
+    if not (found := placeholders(ends.ids)):
         return ends
-    lists.one_a_row(table, roles.target, marks)
-    return canonical.number_ends(table.cells[roles.source], table.cells[roles.target], recipe.by_row)
+    table.notes.append(f"As a source or a target, {listed(found)} is read as a blank.")
+    number = np.append(
+        np.where(ends.ids.is_in(found), canonical.BLANK, np.arange(len(ends.ids))), canonical.BLANK
+    )
+    return ends._replace(source=number[ends.source], target=number[ends.target])
 
 
 def _time_text(table: Table, roles: Roles, recipe: Recipe) -> pl.Series:
@@ -99,7 +118,7 @@ def _time_text(table: Table, roles: Roles, recipe: Recipe) -> pl.Series:
     plain = recipe.edition == 1 or "%" in (recipe.time_format or "")  # a pattern spells the whole cell
     return (
         text
-        if plain or _evidence(table, roles.time, recipe).str.contains("^[0-9.]+$").all()
+        if plain or examples(table.sample[roles.time]).str.contains("^[0-9.]+$").all()
         else times.bare(text)
     )
 
@@ -132,7 +151,7 @@ def _nodes(ends: canonical.Ends, table: Table, roles: Roles, recipe: Recipe) -> 
     shared = bool((sends & receives).any())
     bipartite = recipe.bipartite
     if bipartite is None:
-        bipartite = not shared or names.differ_in_kind(roles.source, roles.target)
+        bipartite = not shared or are_two_sides(Evidence(table, recipe), (roles.source, roles.target))
         table.guess(bipartite=bipartite)
         if bipartite:
             why = (

@@ -31,9 +31,11 @@ class ExportableLog(EdgeLog):
         return node_frame(self)
 
     def to_networkx(self) -> Any:
-        """A multigraph with an edge per event. Where two sides share ids, a node is (column, id)."""
+        """A multigraph of the events with both ends. Where two sides share ids, a node is (column, id)."""
         import networkx
 
+        if self.blank_end is not None:
+            return self.with_both_ends().to_networkx()
         keys: list[Any] = self.ids.to_list()
         nodes = [{}] * self.node_count if self.nodes is None else self.nodes.to_dicts()
         if self.layout.bipartite:
@@ -55,6 +57,8 @@ class ExportableLog(EdgeLog):
         import torch
         from torch_geometric.data import TemporalData
 
+        if self.blank_end is not None:
+            return self.with_both_ends().to_temporal_data()
         columns = {"src": self.source, "dst": self.target, "t": self.time}
         tensors = {name: torch.tensor(column) for name, column in columns.items()}
         numbers = {

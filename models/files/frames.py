@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
-import numpy as np
 import polars as pl
 
 from tempoloom.models.files.formats.formulas import escape
 from tempoloom.models.files.spelling import as_text, as_values, faithful_clock
 from tempoloom.models.files.table import each
 from tempoloom.models.layout import Clock, Column
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import ENDS, BlankEnd, EdgeLog, End
 
 CHUNK_ROWS = 250_000
 """Rows turned into text at a time. More take more memory, and fewer cost more calls."""
@@ -66,6 +65,9 @@ class Chunk(NamedTuple):
     def _with(self, times: dict[str, pl.Series]) -> pl.DataFrame:
         log, rows = self.log, self.rows
         by_role = {"source": self.ids[log.source[rows]], "target": self.ids[log.target[rows]], **times}
+        if log.blank_end is not None:
+            for end in ENDS:
+                by_role[end] = by_role[end].set(pl.Series(log.blank_end[rows] == BlankEnd[end.upper()]), None)
         found = []
         for column in log.layout.columns:
             if column.role in by_role:
@@ -101,10 +103,10 @@ def node_frame(log: EdgeLog) -> pl.DataFrame:
     frame = nodes.with_columns(ids.alias(key)) if nodes.width else ids.to_frame(key)
     frame = frame.select(column.name for column in columns if column.name in frame)
     side = described_side(log, key) if nodes.width else None
-    return frame[np.unique(getattr(log, side))] if side else frame
+    return frame.filter(log.nodes_at(side)) if side else frame
 
 
-def described_side(log: EdgeLog, key: str) -> str | None:
+def described_side(log: EdgeLog, key: str) -> End | None:
     """Where sources and targets share ids, a node table describes one side, which its id column names."""
     if not log.layout.bipartite or log.ids.n_unique() == log.node_count:
         return None

@@ -12,7 +12,7 @@ from tempoloom.models.files.load import Source, load
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, listed, shorten, trimmed
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import EdgeLog, End
 
 UNKNOWN = -1
 
@@ -33,7 +33,7 @@ def id_column(table: Table, log: EdgeLog, recipe: Recipe) -> str:
     ends = {log.layout.name_of("source").casefold(), log.layout.name_of("target").casefold()}
 
     def merit(name: str) -> tuple[bool, bool, int]:
-        ids = _ids(table.sample[name], recipe.by_row).drop_nulls().unique()
+        ids = _ids(table.sample[name]).drop_nulls().unique()
         known = int(ids.is_in(log.ids.implode()).sum())
         named = name.casefold() in ends or names.names_the_id(name)
         return known > 0, named and 2 * len(ids) > table.sample.height, known
@@ -64,7 +64,7 @@ def node_rows(table: Table, key: str, log: EdgeLog, recipe: Recipe) -> tuple[pl.
     for reason, rows in table.broken.items():
         for line in table.lines(rows[:1]):
             raise BadFile(f"nodes: line {line:,} cannot be read: {reason}.", field="nodes", line=line)
-    ids = _ids(table.cells[key], recipe.by_row)
+    ids = _ids(table.cells[key])
     side = described_side(log, key)
     if side:
         table.notes.append(
@@ -97,7 +97,7 @@ def read_friends(source: Source, log: EdgeLog) -> Ints:
         raise BadFile("friends: each row needs the ids of two users.", field="friends")
     named = names.endpoint_pairs(table.names)
     columns = max(named, key=named.__getitem__) if named else table.names[:2]
-    side = "source" if log.layout.bipartite else None
+    side: End | None = "source" if log.layout.bipartite else None
     pairs = np.column_stack([_find(_ids(table.cells[name]), log, side) for name in columns])
     pairs = pairs[(pairs != UNKNOWN).all(axis=1)]
     if len(pairs) == 0:
@@ -106,11 +106,11 @@ def read_friends(source: Source, log: EdgeLog) -> Ints:
     return np.column_stack(np.divmod(np.unique(pairs[:, 0] * log.node_count + pairs[:, 1]), log.node_count))
 
 
-def _ids(column: pl.Series, by_row: bool = False) -> pl.Series:
-    return trimmed(without_float_point(column, by_row))
+def _ids(column: pl.Series) -> pl.Series:
+    return trimmed(without_float_point(column))
 
 
-def _find(ids: pl.Series, log: EdgeLog, side: str | None) -> Ints:
+def _find(ids: pl.Series, log: EdgeLog, side: End | None) -> Ints:
     """The node with each id, among all nodes or those of one side."""
-    nodes = np.flatnonzero(np.bincount(getattr(log, side))) if side else np.arange(log.node_count)
+    nodes = np.flatnonzero(log.nodes_at(side)) if side else np.arange(log.node_count)
     return ids.replace_strict(log.ids[nodes], nodes, default=UNKNOWN).to_numpy()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.files import limits
-from tempoloom.models.files.events import log_of
+from tempoloom.models.files import declared, limits
+from tempoloom.models.files.events import STANDARD_NAMES, log_of
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.infer import values
 from tempoloom.models.files.infer.roles import Roles, find_roles
@@ -17,6 +17,7 @@ from tempoloom.models.files.skips import Skip
 from tempoloom.models.files.table import Table, no_such_column
 from tempoloom.models.layout import Column
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.profiling import profile
 
 __all__ = ["Reading", "Source", "read", "read_friends", "read_in_full"]
 
@@ -55,6 +56,7 @@ def read_in_full(
     recipe = earlier.under(options)
     with limits.timed():
         table = load(source, recipe)
+        declared.check_names(table, options.columns, "columns", exact=bool(options.exact_columns))
         roles = find_roles(table, recipe)
         log, skips = log_of(table, roles, recipe)
     dropped = values.dropped([name for name in table.names if name not in roles], table, recipe)
@@ -71,7 +73,25 @@ def read_in_full(
         if label in reading.dropped:
             raise BadOption(f"label: {label!r} is also dropped.", field="label")
         reading.log = replace(reading.log, layout=reading.log.layout.model_copy(update={"label": label}))
+    log = reading.log
+    schema = profile(
+        log, {"events": _by_new_name(options.columns, table, roles), "nodes": options.node_columns}
+    )
+    declared.check_values(log.attributes, schema.of("events"), options.columns, "columns")
+    declared.check_values(log.nodes, schema.of("nodes"), options.node_columns, "node_columns")
+    reading.log = replace(log, schema=schema)
     return reading
+
+
+def _by_new_name(columns: declared.Declared, table: Table, roles: Roles) -> declared.Declared:
+    """Without a header, the log calls its ends and its time otherwise than the options do."""
+    new = {} if table.header else dict(zip(roles, STANDARD_NAMES.values(), strict=True))
+    return {
+        new.get(name, name): column.model_copy(
+            update={"owner": column.owner and tuple(new.get(each, each) for each in column.owner)}
+        )
+        for name, column in columns.items()
+    }
 
 
 def _attribute(wanted: str, option: str, tables: list[tuple[Table, set[str]]]) -> str:
@@ -107,6 +127,7 @@ def _add_nodes(
         earlier = Recipe()
     recipe = earlier.under(_for_nodes(options, reading.table, reading.roles))
     table = load_beside(source, log, "nodes", recipe)
+    declared.check_names(table, options.node_columns, "node_columns", exact=bool(options.exact_columns))
     key = id_column(table, log, recipe)
     rows, reading.idle_nodes = node_rows(table, key, log, recipe)
     cells = table.cells.select(pl.all().gather(rows)).drop(key)

@@ -1,6 +1,8 @@
 """All that decides how one file is read: the user's options, and the reader's guesses once they are made."""
 
-from typing import Self
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from tempoloom.models.layout import Frozen
 from tempoloom.models.options.reading import ReadOptions
@@ -16,10 +18,6 @@ class Dialect(Frozen):
     """How many lines stand above the first row of data."""
     ignored: int
     """How many of those are titles or comments."""
-
-
-class RowOptions(ReadOptions):
-    """The options of a reading for differential privacy, in which no one row decides how others are read."""
 
 
 class Recipe(ReadOptions):
@@ -38,15 +36,23 @@ class Recipe(ReadOptions):
     decimal_commas: dict[str, bool] = {}  # noqa: RUF012 (pydantic copies defaults)
     """By column."""
     text_columns: list[str] = []  # noqa: RUF012
-    by_row: bool = False
-    """Whether the options are `RowOptions`, which set aside the two guesses above."""
     nodes: "Recipe | None" = None
     """Of the node table."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired_fields(cls, stored: Any) -> Any:
+        """Edition 2 stored a flag that no recipe ever had set."""
+        return (
+            {name: each for name, each in stored.items() if name != "by_row"}
+            if isinstance(stored, dict)
+            else stored
+        )
 
     def under(self, options: ReadOptions) -> Self:
         """The recipe with each option that is given in place of its guess."""
         given = {name: value for name, value in options if value is not None}
-        return self.model_copy(update=given | ({"by_row": True} if isinstance(options, RowOptions) else {}))
+        return self.model_copy(update=given)
 
     def without_nodes(self) -> Self:
         """The recipe for the same log with another node table."""

@@ -10,6 +10,7 @@ from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Frozen
 
 BLANK_END = "blank source or target"
+"""A row with one end and a time is no such row, from edition 3 on."""
 TOO_FEW = "too few fields"
 MOST_UNREADABLE = 0.05
 LINES_SHOWN = 5

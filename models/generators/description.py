@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
+from tempoloom.models.attributes.issuing import Place, respell
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.model import EpisodeModel
@@ -68,13 +69,15 @@ class Description(FirstDescription):
         return pl.Series(numbers).cast(pl.String)
 
     def keyed(
-        self, table: Table, rows: pl.DataFrame, first: int, options: SampleOptions
+        self, table: Table, rows: pl.DataFrame, place: Place, options: SampleOptions
     ) -> pl.DataFrame | None:
-        """Rows of a network's table, with the keys of those from `first` on. None if it has no columns."""
-        keys = self.attributes.keys(
-            table, first, len(rows), id_style=options.id_style, seed=options.seed or 0
+        """Rows of a base network's table, with the ids of their place. None if it has no columns."""
+        keys = [key for key in self.attributes.keys if key.table == table]
+        return (
+            rows.with_columns(respell(keys, rows, place, options.id_style, options.seed or 0))
+            if rows.width
+            else None
         )
-        return rows.with_columns(*keys.values()) if rows.width else None
 
     def check(self, active: Ints) -> None:
         super().check(active)

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from tempoloom.models import progress
+from tempoloom.models.attributes.issuing import Place
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import check_keep_values
 from tempoloom.models.differential.release import Release
@@ -133,10 +134,10 @@ class Generator:
         origin = np.where(
             (drawn <= last) & (about.private is None), self.active[drawn % len(self.active)], -1
         )
+        numbers = np.arange(len(drawn))
+        ids = pl.Series(numbers).cast(pl.String)
         if options.keep_ids:
             ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin)
-        else:
-            ids = about.ids_for(np.arange(len(drawn)), np.bincount(target, minlength=len(drawn)) > 0, options)
         made = Provenance(
             about.options.method, options, about.fingerprint, origin, about.options, period, about.guarantee
         )
@@ -152,9 +153,12 @@ class Generator:
             given=planted.given(drawn) if planted else {},
             classes=None if classes is None else classes[drawn % len(classes)],
         )
-        if options.id_style == "like":
+        if options.id_style == "like":  # only now is it known on which side the node of a loop is
+            network = replace(network, ids=about.ids_for(numbers, network.nodes_at("target"), options))
+        if options.id_style == "like" and scale == options.scale:  # else each copy spells its own
             columns, nodes = (
-                about.keyed(table, table_of(network, table), 0, options) for table in ("events", "nodes")
+                about.keyed(table, table_of(network, table), Place(), options)
+                for table in ("events", "nodes")
             )
             network = replace(network, attributes=columns, nodes=nodes)
         return planted.finish(network, drawn, about.layout) if planted else network
@@ -232,7 +236,8 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
     outline, episodes = Outline.of(log, found), None
     found = None if outline.no_episodes else found
     attributes = AttributeModel.fit(_for_attributes(log, found), for_attributes, options.keep_values)
-    if found and found.label.name not in (found.group, *attributes.order.get(found.label.table, ())):
+    kept = [(note.table, note.name) for note in attributes.notes if note.action == "kept"]
+    if found and found.label.name != found.group and (found.label.table, found.label.name) not in kept:
         found, outline = None, outline.model_copy(update={"no_episodes": "the label's column is left out"})
     if found:
         episodes = EpisodeModel.fit(

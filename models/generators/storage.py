@@ -11,7 +11,7 @@ from tempoloom.models.errors import BadFile
 from tempoloom.models.generators.method import State, require
 from tempoloom.models.graph.arrays import Ints
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Header(BaseModel):

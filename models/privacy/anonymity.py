@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.graph.arrays import Bools, Ints, run_numbers, run_starts
+from tempoloom.models.log import ENDS, EdgeLog
 
 MIN_NODES = 5
 """The k of k-anonymity. A higher one hides each node better, and loses more of the rare values."""
@@ -26,6 +26,14 @@ class Holders:
     def of(cls, *sides: Ints) -> Self:
         sizes = [int(np.count_nonzero(np.bincount(side))) for side in sides]
         return cls(sides, tuple(min(MIN_NODES, (size + 1) // 2) for size in sizes))
+
+    @classmethod
+    def of_events(cls, log: EdgeLog) -> Self:
+        """A blank end is someone unknown: one for each time, so that a guest's basket is one node's."""
+        if log.blank_end is None:
+            return cls.of(log.source, log.target)
+        unknown = log.node_count + run_numbers(run_starts(log.time))
+        return cls.of(*(np.where(log.has(end), getattr(log, end), unknown) for end in ENDS))
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, sides=tuple(side[rows] for side in self.sides))

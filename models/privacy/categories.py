@@ -1,22 +1,28 @@
-"""Which categories are harmless as written, and the stand-ins that take the place of the others."""
+"""Which columns of categories are harmless as written, and the stand-ins for the values of the others."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import IntEnum
-from itertools import count
+from itertools import compress, count, islice
 
 import polars as pl
 
-from tempoloom.models.privacy import identifiers, vocabulary
+from tempoloom.models.privacy import identifiers, standards, vocabulary
+from tempoloom.models.privacy.anonymity import MIN_NODES, Holders
+from tempoloom.models.privacy.headings import hint_of, words_of
 
 OTHER = "(other)"
 """Stands for all the categories that too few nodes use."""
 MOST_CATEGORIES = 1000
+WORDS = "common words"
+MOST_LETTERS = 10
+"""Single letters that may be grades or classes. More are initials."""
 BRIEF, BRIEF_WITH_DIGITS = 4, 5
 """Characters in an abbreviation. More would keep more codes, and let short names through as well."""
-MOST_UNKNOWN = 2 / 3
-"""Where more of a column's categories are unknown, it lists names, and its short ones are names too."""
+STRAYS, STRAYS_AMONG_KINDS = 0.1, 0.25
+"""The share of unknown values that a column of common words may have, and more under a heading like `type`.
+Beyond it the column lists names, and those that are common words are names too."""
 
 _COMMON = frozenset(vocabulary.COMMON.split())
 _NAMES = frozenset((vocabulary.INFLECTED_NAMES + vocabulary.SHORT_NAMES).split()) | identifiers.GIVEN_NAMES
@@ -32,11 +38,9 @@ class Reading(IntEnum):
 
     WORDS = 0
     ABBREVIATION = 1
-    TITLE = 2
-    """Common words with capitals, as in "Credit Card" and in "General Motors"."""
-    PRONOUNCEABLE = 3
+    PRONOUNCEABLE = 2
     """Four capitals that could be a name."""
-    UNKNOWN = 4
+    UNKNOWN = 3
 
 
 def is_made_up(text: str) -> bool:
@@ -50,10 +54,75 @@ def commonest(column: pl.Series, at_least: int = 1, at_most: int = MOST_CATEGORI
     return dict(counts.sort("count", "value", descending=True).head(at_most).iter_rows())
 
 
-def harmless(categories: Collection[str], heading: str = "") -> set[str]:
-    """Those of one column's categories that are made of common words or are brief abbreviations."""
-    words = {text: [word for word in _WORD_BREAK.split(text) if word] for text in categories}
-    present = {word.lower() for each in words.values() for word in each} | {*identifiers.words_of(heading)}
+def frequent(column: pl.Series, holders: Holders) -> dict[str, int]:
+    """The rows of each category that is k-anonymous, the commonest first."""
+    counts = commonest(column, at_least=MIN_NODES, at_most=len(column))
+    found = column.cast(pl.Enum(list(counts)), strict=False).to_physical()
+    holders = holders.take(found.is_not_null().to_numpy())
+    group = found.drop_nulls().cast(pl.Int64).to_numpy()
+    anonymous = holders.shared(group, len(counts)) & ~holders.owned(group, len(counts))
+    return dict(islice(compress(counts.items(), anonymous), MOST_CATEGORIES))
+
+
+def vocabulary_of(values: Collection[str], heading: str = "") -> str | None:
+    """What a column's distinct values are, if they may come out as written. The whole column decides."""
+    hint = hint_of(heading) if heading else None
+    if hint in ("id", "person", "thing"):
+        return None
+    if standard := standards.standard_of(values, heading):
+        return standard
+    strays = len(values) - len(plain(values, heading))
+    allowed = (STRAYS_AMONG_KINDS if hint == "kind" else STRAYS) * len(values)
+    return WORDS if strays <= allowed and not names_in(values, heading) else None
+
+
+def harmless(values: Collection[str], heading: str = "", vocabulary: str | None = None) -> set[str]:
+    """Those of a column's values that come out as written. `vocabulary` is "" if it is known to have none."""
+    vocabulary = vocabulary_of(values, heading) if vocabulary is None else vocabulary
+    if vocabulary == WORDS:
+        return plain(values, heading)
+    kinds = identifiers.resemblance(pl.Series(list(values), dtype=pl.String))
+    return {
+        text
+        for text, kind in zip(values, kinds, strict=True)
+        if is_made_up(text) or (vocabulary and (not kind or standards.is_listed(text, vocabulary)))
+    }
+
+
+def names_in(values: Collection[str], heading: str) -> str | None:
+    """What a column's distinct values read like, if that is names or issued codes and not kinds."""
+    values = [text for text in values if not is_made_up(text)]
+    codes = [
+        re.sub(r"\d", "0", re.sub(r"[^\W\d]", "a", text))
+        for text, reading in _readings(values, heading).items()
+        if reading != Reading.WORDS and re.fullmatch(r"[A-Z\d]{2,5}|[a-z\d]{2,3}|\w\w\d", text)
+    ]
+    shapes, half = Counter(codes), len(values) / 2
+    if heading and hint_of(heading) == "kind":
+        return "initials" if shapes["aa"] > max(half, 2) else None
+    if sum(len(shape) <= 3 for shape in codes) > half or max(shapes.values(), default=0) > 1.5 * half:
+        return "initials or issued codes"
+    if sum(len(text) == 1 for text in values) > MOST_LETTERS:
+        return "initials"
+    phrases = [text for text in values if re.search(r"[^\W\d],? [^\W\d]", text) and text != text.capitalize()]
+    words = [word for text in phrases for word in text.split()]
+    # Kinds are built of the same few words, and a sentence's capitals, as in "Out of stock", are no name's.
+    built = not any(map(str.istitle, phrases)) and len(set(words)) <= 0.75 * len(words)
+    return "proper names" if len(phrases) >= max(half, 1) and not built else None
+
+
+def plain(values: Collection[str], heading: str = "") -> set[str]:
+    """Those that are made of common words or are brief abbreviations."""
+    readings = _readings(values, heading)
+    tally = Counter(readings.values())
+    abbreviated = tally[Reading.ABBREVIATION] > tally[Reading.PRONOUNCEABLE] + tally[Reading.UNKNOWN]
+    limit = Reading.PRONOUNCEABLE if abbreviated else Reading.ABBREVIATION
+    return {text for text, reading in readings.items() if reading <= limit or is_made_up(text)}
+
+
+def _readings(values: Collection[str], heading: str) -> dict[str, Reading]:
+    words = {text: [word for word in _WORD_BREAK.split(text) if word] for text in values}
+    present = {word.lower() for each in words.values() for word in each} | {*words_of(heading)}
     vouched = {
         word
         for ambiguous, witnesses in vocabulary.ALSO_NAMES.items()
@@ -61,18 +130,10 @@ def harmless(categories: Collection[str], heading: str = "") -> set[str]:
         for word in ambiguous.split()
     }
     kinds = identifiers.resemblance(pl.Series(list(words), dtype=pl.String))
-    readings = {
-        text: Reading.UNKNOWN if kind else _read(each, vouched)
+    return {
+        text: Reading.UNKNOWN if kind else max((_read(word, vouched) for word in each), default=Reading.WORDS)
         for (text, each), kind in zip(words.items(), kinds, strict=True)
     }
-    tally = Counter(readings.values())
-    if tally[Reading.UNKNOWN] + tally[Reading.PRONOUNCEABLE] > MOST_UNKNOWN * len(readings):
-        limit = Reading.WORDS
-    elif tally[Reading.ABBREVIATION] > tally[Reading.PRONOUNCEABLE] + tally[Reading.UNKNOWN]:
-        limit = Reading.PRONOUNCEABLE
-    else:
-        limit = Reading.TITLE
-    return {text for text, reading in readings.items() if reading <= limit or is_made_up(text)}
 
 
 def stand_ins(hidden: Iterable[Mapping[str, float]], taken: Collection[str]) -> dict[str, str]:
@@ -93,13 +154,7 @@ def stand_ins(hidden: Iterable[Mapping[str, float]], taken: Collection[str]) -> 
     return found
 
 
-def _read(words: list[str], vouched: set[str]) -> Reading:
-    reading = max((_read_word(word, vouched) for word in words), default=Reading.WORDS)
-    is_title = sum(word.istitle() and word.isalpha() for word in words) > 1
-    return max(reading, Reading.TITLE) if is_title else reading
-
-
-def _read_word(word: str, vouched: set[str]) -> Reading:
+def _read(word: str, vouched: set[str]) -> Reading:
     lower = word.lower()
     if lower in _COMMON or lower in vouched or _NUMBER.fullmatch(lower):
         return Reading.WORDS

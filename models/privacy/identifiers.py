@@ -1,63 +1,13 @@
-"""What identifying data looks like: in a column's name, and in a piece of text."""
+"""What identifying data looks like in a piece of text."""
 
 import re
 
 import polars as pl
 
+from tempoloom.models.privacy.headings import named_as_personal as named_as_personal
+from tempoloom.models.privacy.headings import words_of as words_of
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-KEYS = _words("id ids uid uuid guid key hash txid txhash rowid ref reference serial token")
-COUNTERS = _words("no nr num number index idx row seq")
-CONTACTS = _words(
-    "email mail phone telephone tel mobile msisdn fax address addr street ip mac url account acct iban "
-    "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password host hostname "
-    "dob birth birthdate birthday adresse direccion indirizzo telefon telefono 地址 电话"
-)
-PEOPLE = _words(
-    "name names surname firstname lastname fullname username nickname login handle user person customer "
-    "client patient employee manager supervisor approver reviewer author owner holder assignee agent "
-    "operator clerk cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by "
-    "rep handler salesperson creator officer analyst nurse physician teacher buyer seller caller callee "
-    "counterparty requester reporter signer nom prenom nombre apellido nome cognome naam vorname "
-    "nachname 姓名"
-)
-PROSE = _words("body comment comments content description memo message note notes remark subject text")
-PROPER = _words(
-    "brand city company computer employer firm machine merchant org organisation organization project server "
-    "supplier tenant town vendor workspace workstation"
-)
-"""Whose values are names, even where they are common words."""
-THINGS = _words(
-    "action activity bank brand browser category channel city class country currency day department dept "
-    "event genre group item kind method mode month plan product protocol reason region role service state "
-    "status team type"
-)
-"""Whose names identify nobody: `department_name` is a category."""
-QUANTITIES = _words(
-    "amount amt balance bytes cost count duration fee price quantity revenue salary size sum total value "
-    "volume"
-)
-_QUALIFIERS = COUNTERS | _words(
-    "code id line first last middle given family full short home work from to src dst source target orig "
-    "dest old new primary secondary hashed masked raw en de fr es a b x y"
-)
-"""They say which one is meant, and not what it is."""
-_TELLING_ANYWHERE = _words("name surname email phone address iban ssn passport login username dob")
-_RECORDS = _words(
-    "cust device invoice member merchant order session shop store terminal transaction txn vendor"
-)
-_RUN_TOGETHER = re.compile(
-    "({})({})".format(
-        "|".join(sorted(CONTACTS | PEOPLE | THINGS | _RECORDS)) + r"|\w{3,}ed(?=by)",
-        "address|by|code|date|hash|id|key|name|no|nr|num|number|ref",
-    )
-)
-"""Databases fold `CustomerId` to `customerid`. Both halves must be known, or `paid` would be an id."""
-
-GIVEN_NAMES = _words(
+GIVEN_NAMES = frozenset(
     """
     aaron adam ahmed aisha alan albert alejandro alex alexander ali alice amanda amelia amir amy ana andrea
     andreas andrew angela ann anna anne anthony antonio arjun arthur ashley barbara ben benjamin betty bob
@@ -75,10 +25,11 @@ GIVEN_NAMES = _words(
     raj ravi rebecca richard robert ronald rosa ruth ryan sam samuel sandra sara sarah scott sergei sharon
     simon sofia sophia sophie stefan stephanie stephen steve steven susan sven thomas tim timothy tom
     victor walter wei wendy william yuki yusuf zoe
-    """
+    """.split()  # noqa: SIM905
 )
 
 _DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T][\d:.+Z-]+)?$"
+COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?$"
 _BAND = r"^\d*00 ?- ?\d*(00|99)$"
 _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|square|terrace"
 _GIVEN = "|".join(sorted(GIVEN_NAMES))
@@ -105,8 +56,6 @@ _SHAPES = {
     "free text": r"(\S+\s+){6}\S|(\S+\s+){2}\S+[.!?]$|\n",
 }
 _LONGEST_CATEGORY = 80
-FULL_NAME = r"^\p{Lu}[\p{L}'’-]+,?( \p{Lu}[\p{L}'’-]*\.?)? \p{Lu}[\p{L}'’-]+$"
-"""Fits "Human Resources" too, so it tells only when a whole column has this shape."""
 
 
 def resemblance(texts: pl.Series) -> pl.Series:
@@ -118,31 +67,13 @@ def resemblance(texts: pl.Series) -> pl.Series:
     return texts.to_frame().select(pl.when(~harmless).then(pl.coalesce(*kinds, long))).to_series()
 
 
-def words_of(name: str) -> list[str]:
-    """The words of a column's name: `senderEmail_2` has "sender" and "email"."""
-    words: list[str] = []
-    for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
-        halves = _RUN_TOGETHER.fullmatch(word)
-        words += halves.groups() if halves and word not in CONTACTS else [word]
-    return words
+def telling(ids: pl.Series) -> set[str]:
+    """The ids that are too long to match a category by chance, as "A" or "12" might, in lower case."""
+    return set(ids.filter(ids.str.len_chars() > 2).str.to_lowercase())
 
 
-def named_as(name: str, nouns: frozenset[str]) -> bool:
-    """Whether the name's last word is one of these. That word decides: `account_type` is no account."""
-    return not nouns.isdisjoint(words_of(name)[-1:])
-
-
-def named_as_key(name: str) -> bool:
-    """Whether the name is that of an id or a row counter. Spreadsheets leave an index without one."""
-    words = words_of(name)
-    if not words:
-        return not any(map(str.isdigit, name))  # a year, or a feature's number
-    return words[-1] in KEYS | COUNTERS or words[0] in ("id", "unnamed")
-
-
-def named_as_personal(name: str) -> bool:
-    """Whether the name promises people or their details, as `phone_no` and `name_first` do."""
-    words = [word for word in words_of(name) if word not in _QUALIFIERS]
-    if not words or words[-1] in THINGS | QUANTITIES or (words[-1] == "name" and THINGS & set(words[-2:])):
-        return False
-    return words[-1] in CONTACTS | PEOPLE or not _TELLING_ANYWHERE.isdisjoint(words)
+def mention(texts: pl.Series, ids: set[str]) -> pl.Series:
+    """Which texts are one of some `telling` ids, or have one among their words."""
+    lower = texts.str.to_lowercase()
+    found = [text in ids or not ids.isdisjoint(re.findall(r"[\w@.-]*\w", text)) for text in lower]
+    return pl.Series(found, dtype=pl.Boolean)

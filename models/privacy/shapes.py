@@ -19,7 +19,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.splitmix import INCREMENT, scramble
 from tempoloom.models.layout import Frozen
 from tempoloom.models.privacy.anonymity import MIN_NODES
-from tempoloom.models.privacy.categories import harmless
+from tempoloom.models.privacy.categories import plain
 
 Words = NDArray[np.uint64]
 Alphabets = tuple[str, ...]
@@ -145,7 +145,7 @@ def _alphabets(ids: pl.Series) -> Alphabets:
         if some.str.contains(pattern).sum() > len(some) / 2:
             return tuple(PLACEHOLDERS.get(character, character) for character in template)
     prefix, count = Counter(some.str.extract("^(0x|[A-Za-z]*)")).most_common(1)[0] if len(some) else ("", 0)
-    if count < max(len(some) / 2, MIN_NODES) or not (prefix and harmless([prefix])):
+    if count < max(len(some) / 2, MIN_NODES) or not (prefix and plain([prefix])):
         prefix = ""
     rests = [text.removeprefix(prefix) for text in some if text.startswith(prefix)] or ["1"]
     masks = [re.sub("[A-Za-z0-9]", "x", rest) for rest in rests]

@@ -1,7 +1,7 @@
 """Values that belong to nodes: the node table's columns, and event columns that only describe one end."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,9 @@ from tempoloom.models.attributes.rows import Classes, Feature, Rows, View, node_
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import EdgeLog, End
 from tempoloom.models.privacy.anonymity import activity
 
-End = Literal["source", "target"]
 Given = Mapping[str, pl.Series]
 """Columns of the node table that are already decided."""
 
@@ -216,10 +215,6 @@ def _matching(of_row: Ints, of_node: Ints, group: Ints, busy: Ints) -> Ints:
     return np.asarray(orders[1][np.argsort(orders[0])])
 
 
-def nodes_at(end: End, log: EdgeLog) -> Ints:
-    return log.source if end == "source" else log.target
-
-
 def _agreement(feature: Feature, log: EdgeLog) -> Feature:
     def classify() -> Classes:
         of_node = feature.classes.of_row
@@ -232,6 +227,6 @@ def _bearers(shown_as: dict[End, str], log: EdgeLog) -> tuple[Ints, Floats | Non
     """The nodes that have a trait. Where events show it, a node counts once for each of them."""
     if not shown_as:
         return np.flatnonzero(activity(log)), None
-    shown = np.concatenate([nodes_at(end, log) for end in shown_as])
+    shown = np.concatenate([getattr(log, end)[log.has(end)] for end in shown_as])
     weights = np.bincount(shown, minlength=log.node_count).astype(np.float64)
     return np.flatnonzero(weights), weights

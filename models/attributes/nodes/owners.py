@@ -1,50 +1,75 @@
-"""Finds event columns that are really a property of the source, the target or the tie."""
+"""The groups of events that a column may have one value for: a source's, a tie's, a moment's."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.nodes.model import End, nodes_at
-from tempoloom.models.attributes.rows import Ties, first_in_group
+from tempoloom.models.attributes.rows import Ties
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import BlankEnd, EdgeLog, End
 from tempoloom.models.privacy.anonymity import MIN_NODES
+from tempoloom.models.profiling.dependencies import Partition
+from tempoloom.models.profiling.profile import codes_of
+from tempoloom.models.schema import Entry
 
-Tie = Literal["tie", "arc"]
-"""A pair of nodes, or one direction between them."""
-Owner = End | Tie
-OWNERS: tuple[Owner, ...] = ("source", "target", "tie", "arc")
+Owner = Literal["source", "target", "tie", "arc", "time", "moment"]
+"""An arc is one direction of a tie, and a moment is a source at one time."""
+OWNERS: tuple[Owner, ...] = get_args(Owner)[:4]
+"""Those that last over time."""
 
 
 class Owners:
+    """The groups of one log's events."""
+
     def __init__(self, ties: Ties) -> None:
-        self.first: dict[Owner, Ints] = {owner: first_in_group(group_of(owner, ties)) for owner in OWNERS}
-        """For each event, the first one with the same source, target, tie or direction of a tie."""
+        self.ties = ties
+        self._partitions: dict[Owner, Partition] = {}
+
+    def __getitem__(self, owner: Owner) -> Partition:
+        if owner not in self._partitions:
+            self._partitions[owner] = Partition(group_of(owner, self.ties))
+        return self._partitions[owner]
 
     def of(self, column: pl.Series) -> Owner | None:
-        """What the column never varies within, although it had the chance to."""
-        sample = np.arange(0, len(column), len(column) // 1000 + 1)
-        repeats = {}
-        for owner, first in self.first.items():
-            if column[sample].equals(column[first[sample]]) and column.equals(column[first]):
-                # The commonest value proves nothing: a rare label is "no" for most nodes throughout.
-                uncommon = np.flatnonzero(column.ne_missing(column.mode().sort().head(1)).to_numpy())
-                count = np.count_nonzero(first[uncommon] != uncommon)
-                if count >= max(2 * MIN_NODES, len(uncommon) / 4):
-                    repeats[owner] = count
-        return max(repeats, key=lambda owner: repeats[owner], default=None)
+        """The owner of a column that the schema does not have, such as a lag."""
+        codes = codes_of(column)
+        found = (owner for owner in OWNERS if self[owner].determines(codes))
+        return max(found, key=lambda owner: len(self[owner].repeats[0]), default=None)
+
+    def named(self, entry: Entry, column: pl.Series) -> Owner | None:
+        """The owner that the schema gives a column, unless that is another key."""
+        layout = self.ties.log.layout
+        source, target, time = (layout.name_of(role) for role in ("source", "target", "time"))
+        if entry.owner == (source, target):
+            return "tie" if self["tie"].determines(codes_of(column)) else "arc"
+        known: dict[tuple[str, ...], Owner] = {
+            (source,): "source",
+            (target,): "target",
+            (time,): "time",
+            (source, time): "moment",
+        }
+        return known.get(entry.owner)
 
 
 def group_of(owner: Owner, ties: Ties) -> Ints:
-    """Per event, the number of its source, target, tie or direction of a tie."""
-    return {"source": ties.log.source, "target": ties.log.target, "tie": ties.tie, "arc": ties.arc}[owner]
+    """Per event, the number of its group. An event whose source or target is blank shares it with none."""
+    log = ties.log
+    match owner:
+        case "source" | "target":
+            return np.where(log.has(owner), getattr(log, owner), log.node_count + np.arange(len(log)))
+        case "time":
+            return codes_of(pl.Series(log.time))
+        case "moment":
+            return Partition((log.source + 1) * log.has("source")).within(group_of("time", ties)).codes
+    pair = ties.tie if owner == "tie" else ties.arc
+    return pair if log.blank_end is None else pair * len(BlankEnd) + log.blank_end
 
 
 def per_node(column: pl.Series, end: End, log: EdgeLog) -> pl.Series:
     """An end's column as a value per node. It is blank for nodes that are never at that end."""
-    event = np.full(log.node_count, -1)
-    event[nodes_at(end, log)] = np.arange(len(log))
+    event, rows = np.full(log.node_count, -1), np.flatnonzero(log.has(end))
+    event[getattr(log, end)[rows]] = rows
     return column.gather(pl.Series(event).replace(-1, None))
 
 

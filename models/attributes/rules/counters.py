@@ -8,6 +8,7 @@ import polars as pl
 
 from tempoloom.models.attributes.nodes.owners import Owner, group_of
 from tempoloom.models.attributes.rows import Ties
+from tempoloom.models.attributes.rules.clocks import Rising
 from tempoloom.models.attributes.rules.equations import agree
 from tempoloom.models.attributes.rules.rule import (
     NEARLY_ALL,
@@ -113,3 +114,13 @@ class Unique(Rule):
 
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
         return frame
+
+
+class Ascending(Unique):
+    """Ids that are issued in order, as fresh ones are."""
+
+    def describe(self, wording: Wording) -> str:
+        return f"{self.column} never falls as {wording.time} rises"
+
+    def holds(self, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
+        return Rising.model_construct(column=self.column).holds(frame, log)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from tempoloom.models.attributes.rules.bounds import Bound, Side
 from tempoloom.models.attributes.rules.clocks import Calendar, Rising
-from tempoloom.models.attributes.rules.counters import Counter, Unique
+from tempoloom.models.attributes.rules.counters import Ascending, Counter, Unique
 from tempoloom.models.attributes.rules.equations import Equal, Equation
 from tempoloom.models.attributes.rules.formulas import find_equal, find_equation
 from tempoloom.models.attributes.rules.rule import FEWEST_ROWS, Rule, Wording
@@ -52,8 +52,11 @@ class Finding:
 def find_rules(screen: Screen) -> tuple[Finding, ...]:
     """The rules between a log's event columns that a network keeps."""
     keys = [note.name for note in screen.notes() if note.action == "replaced"]
-    unique = [Unique(column=name) for name in keys if screen.frame[name].drop_nulls().is_unique().all()]
-    return tuple(Finding(rule, screen) for rule in (*unique, *search(screen)))
+    unique = [Unique(column=name) for name in keys if screen.entries[name].role == "row id"]
+    unique = [rule for rule in unique if rule.holds(screen.real, screen.log).all()]
+    rising = [Ascending(column=name) for name in keys if screen.real[name].dtype.is_integer()]
+    rising = [rule for rule in rising if rule.holds(screen.real, screen.log).all()]
+    return tuple(Finding(rule, screen) for rule in (*unique, *rising, *search(screen)))
 
 
 def search(screen: Screen) -> list[StoredRule]:

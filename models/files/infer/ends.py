@@ -1,109 +1,286 @@
-"""Which two columns are the source and the target. Paired names propose, and the values decide."""
+"""Which two columns are the source and the target. Names propose, and the roles of the values decide.
 
-from itertools import combinations, pairwise
+Three kinds of pair are tried in turn: columns that are named as ends, columns that hold the same ids, and two
+keys of which one acts on the other. An amount, a row number or a group such as an invoice is never an end.
+"""
 
-from tempoloom.models.errors import Choice
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, pairwise, product
+
+from tempoloom.models.errors import BadFile, Choice
 from tempoloom.models.files.infer import names
 from tempoloom.models.files.infer.evidence import Evidence, Pair
+from tempoloom.models.files.table import listed
 
 CLEAR_OVERLAP = 0.4
 """Columns that share this much of their values hold the same nodes."""
 TEXT_OVERLAP = 0.1
-"""Enough for text, which unlike small numbers does not overlap by chance."""
-MOST_COLUMNS, MOST_PAIRS = 30, 100
+"""Enough for text, which unlike small numbers and initials does not overlap by chance."""
+MOST_COLUMNS, MOST_PAIRS, MOST_CHOICES = 60, 100, 5
 """Looking at more finds ends further into a wide table, and takes longer."""
 SURE = 3
 """The rank from which names alone settle the ends. See `names.endpoint_pairs`."""
+FEWEST_ROWS = 20
+"""In a shorter table, ids may well count its rows."""
 
 
-def by_name(seen: Evidence, free: list[str], source: str | None, target: str | None) -> Pair | None:
-    """The best of the pairs that are named like ends. One end may be given."""
-    ranks = names.endpoint_pairs([name for name in seen.table.names if name in (source, target, *free)])
-    if source or target:  # naming the target as the source turns the pair round
-        ranks |= {(b, a): rank for (a, b), rank in ranks.items() if b == source or a == target}
-        ranks = {(a, b): rank for (a, b), rank in ranks.items() if a == source or b == target}
-    ranked = sorted(ranks, key=lambda pair: (-ranks[pair], not names.are_twins(*pair)))[:MOST_PAIRS]
-    pairs = [pair for pair in ranked if ranks[pair] >= SURE or not any(map(seen.is_measure, pair))]
+@dataclass
+class Ends:
+    seen: Evidence
+    free: list[str]
+    """The columns that have no role yet."""
+    source: str | None
+    target: str | None
+    """Each if it is given."""
+    time: str | None
 
-    def merit(pair: Pair) -> tuple[int, ...]:
-        """Values tell sender and recipient from a "source" that holds web or mobile."""
-        shared, small = seen.shared(pair), [*map(seen.is_vocabulary, pair)]
-        usable = not (all(small) if shared else any(small))
-        if ranks[pair] >= SURE:
-            return usable, shared > 0, ranks[pair], shared
-        signs = names.are_twins(*pair), usable, all(map(names.names_an_id, pair)), seen.is_text(pair[0])
-        return False, False, ranks[pair], *signs, shared
+    def by_name(self) -> Pair | None:
+        """The best of the pairs that are named like ends."""
+        seen, given = self.seen, (self.source, self.target)
+        ranks = names.endpoint_pairs([name for name in seen.table.names if name in (*given, *self.free)])
+        if any(given):  # naming the target as the source turns the pair round
+            ranks |= {(b, a): rank for (a, b), rank in ranks.items() if b == self.source or a == self.target}
+        ranked = sorted(
+            filter(self._fits, ranks), key=lambda pair: (-ranks[pair], not names.are_twins(*pair))
+        )
 
-    if not pairs:
-        return None
-    best = max(pairs, key=merit) if pairs[1:] else pairs[0]
-    return best if ranks[best] >= SURE or source or target else _finest(seen, best, free)
+        def allowed(name: str, rank: int) -> bool:
+            if name in given or rank > SURE or (rank == SURE and not self.free[2:]):
+                return True
+            return not seen.is_measure(name) if rank == SURE else self._is_possible(name)
+
+        def merit(pair: Pair) -> tuple[int, ...]:
+            """Values tell sender and recipient from a "source" that holds web or mobile."""
+            shared, small = seen.shared(pair), [*map(seen.is_vocabulary, pair)]
+            usable = not (all(small) if shared else any(small))
+            if ranks[pair] >= SURE:
+                return usable, shared > 0, ranks[pair], shared
+            signs = names.are_twins(*pair), usable, all(map(names.names_an_id, pair)), seen.is_text(pair[0])
+            return False, False, ranks[pair], *signs, shared
+
+        pairs = [pair for pair in ranked[:MOST_PAIRS] if all(allowed(n, ranks[pair]) for n in pair)]
+        if not pairs:
+            return self._sides(named=True)
+        best = max(pairs, key=merit) if pairs[1:] else pairs[0]
+        if ranks[best] >= SURE and (not self.free[2:] or merit(best)[0]):
+            return best
+        if not (names.are_twins(*best) or seen.shared(best) > 2) and (clear := self._sides(named=True)):
+            return clear  # as against a customer and a "ship_to" country
+        return best if any(given) else self._finest(best)
+
+    def by_value(self) -> Pair:
+        """The pair that the values show, or a refusal that offers the likely ones."""
+        seen = self.seen
+        if not seen.table.header:
+            return self._by_place()
+        same = max(filter(self._is_clear, self._sharing(self.possible)), key=self._likeness, default=None)
+        if same and all(seen.role(name) == "key" for name in same):
+            return same
+        if pair := self._sides(named=False) or same:  # two numbers may share values and still be no ids
+            return pair
+        pairs = self._pairs(self.possible)
+        if len(pairs) == 1 and len(self.free) <= 2:
+            return pairs[0]
+        raise self._question()
+
+    def alternatives(self, chosen: Pair) -> list[Choice]:
+        """The pairs of other columns that could be the ends too, but for other names of the same nodes."""
+        seen, free = self.seen, [name for name in self.free if name not in chosen]
+        if len(free) < 2:
+            return []
+        free = [name for name in self.possible if name in free]
+        ranks = names.endpoint_pairs(free) if seen.table.header else {}
+        pairs = [pair for pair, rank in ranks.items() if rank >= SURE or names.are_twins(*pair)][:MOST_PAIRS]
+        named = {name for pair in pairs if seen.shared(pair) for name in pair}
+        unnamed = self._sharing([name for name in free if name not in named and seen.is_text(name)])
+        pairs += [pair for pair in unnamed if seen.overlap(pair) >= CLEAR_OVERLAP]
+        pairs = [pair for pair in pairs if seen.shared(pair) and not any(map(seen.is_vocabulary, pair))]
+        return [
+            _choice(pair)
+            for pair in sorted(dict.fromkeys(pairs), key=lambda pair: -seen.shared(pair))[:3]
+            if not (seen.determines(pair, chosen) and seen.determines(chosen, pair))
+        ]
+
+    @cached_property
+    def possible(self) -> list[str]:
+        dropped = set(map(self.seen.table.find, self.seen.recipe.drop))
+        return [name for name in self.free[:MOST_COLUMNS] if name not in dropped and self._is_possible(name)]
+
+    def _is_possible(self, name: str) -> bool:
+        seen = self.seen
+        if not seen.values(name) or seen.is_measure(name) or self._is_group(name):
+            return False
+        if seen.table.sample.height < FEWEST_ROWS:
+            return True
+        if not self.free[2:]:  # each of two columns may well have a new id in every row
+            return seen.role(name) != "row id" or not seen.profile(name).rises
+        return seen.role(name) not in ("row id", "free text")
+
+    def _is_group(self, name: str) -> bool:
+        """Whether each of its values has one time, as an invoice does."""
+        seen = self.seen
+        return seen.table.header and self.time is not None and seen.owns(name, self.time)
+
+    def _fits(self, pair: Pair) -> bool:
+        return self.source in (None, pair[0]) and self.target in (None, pair[1])
+
+    def _pairs(self, columns: list[str]) -> list[Pair]:
+        if self.source or self.target:
+            return [(self.source or name, self.target or name) for name in columns]
+        return list(combinations(columns, 2))
+
+    def _sharing(self, columns: list[str]) -> list[Pair]:
+        """The pairs that have several ids in common, and not merely because both count from 1."""
+        seen, fewest = self.seen, 2 if self.seen.table.sample.height >= FEWEST_ROWS else 0
+        pairs = (pair for pair in self._pairs(columns) if seen.shared(pair) > fewest)
+        return [pair for pair in pairs if not are_two_sides(seen, pair)]
+
+    def _likeness(self, pair: Pair) -> float:
+        """Two columns of classes overlap too, but in few values."""
+        return self.seen.shared(pair) * self.seen.overlap(pair)
+
+    def _is_clear(self, pair: Pair) -> bool:
+        seen = self.seen
+        words = all(map(seen.is_text, pair)) and not any(map(seen.is_vocabulary, pair))
+        telling = words and any(len(text) > 2 for text in seen.values(pair[0]) & seen.values(pair[1]))
+        return seen.overlap(pair) >= (TEXT_OVERLAP if telling else CLEAR_OVERLAP)
+
+    def _finest(self, named: Pair) -> Pair:
+        """The pair that the named one only groups, as banks do accounts, or else the named one."""
+        seen = self.seen
+        finer = [
+            pair
+            for found in self._sharing([name for name in self.possible if name not in named])
+            for pair in (found, found[::-1])
+            if seen.size(pair) > 1.5 * seen.size(named) and seen.determines(pair, named)
+        ]
+        return max(finer, key=seen.shared, default=named)
+
+    def _by_place(self) -> Pair:
+        """Without a header: the first two columns, unless others clearly share more of their values."""
+        seen, free = self.seen, [name for name in self.free if self.seen.values(name)]
+        free = self.possible if len(self.possible) >= 2 + (self.time is None) else free
+        free = [name for name in free if seen.look(name) != "time of day"]
+        pairs = self._pairs(free) if self.source or self.target else list(pairwise(free))
+        if not pairs:
+            raise self._question()
+        for pair in self._sharing(free) if free[2:] and not (self.source or self.target) else []:
+            between = free[free.index(pair[0]) + 1 : free.index(pair[1])]
+            fewest = min(len(seen.values(name)) for name in pair)
+            verb = len(between) == 1 and len(seen.values(between[0])) < fewest / 2
+            if (verb and (self.time or free[3:])) or all(map(seen.is_text, pair)):
+                pairs.append(pair)
+        best = max(pairs, key=self._likeness)
+        return best if self._is_clear(best) and seen.overlap(best) > 2 * seen.overlap(pairs[0]) else pairs[0]
+
+    @cached_property
+    def _candidates(self) -> tuple[list[str], list[str]]:
+        """The keys that could act, and those that could be acted on, the likeliest first."""
+        seen = self.seen
+        keys = [name for name in self.possible if seen.role(name) == "key" or names.side_of(name)]
+        keys = [name for name in keys if len(seen.values(name)) > 1] if keys[2:] else keys
+        ids = [name for name in keys if names.names_an_id(name) or names.side_of(name)]
+        keys = ids if len(ids) + bool(self.source or self.target) > 1 else keys
+        keys.sort(key=lambda name: (not names.names_an_id(name), -len(seen.values(name))))
+        groups = [
+            name for name in self.free[:MOST_COLUMNS] if seen.role(name) == "key" and self._is_group(name)
+        ]
+
+        def is_grouped(name: str) -> bool:
+            return any(seen.owns(group, name) for group in groups)
+
+        def is_detail(name: str) -> bool:
+            """Whether it only describes another key, as a product's brand does, or names it again."""
+            owners = (other for other in keys if other != name and seen.owns(other, name))
+            return len(keys) > 2 and any(
+                keys.index(other) < keys.index(name) or not seen.owns(name, other) for other in owners
+            )
+
+        sources = [self.source] if self.source else [name for name in keys if name != self.target]
+        sources = _narrowed(sources, lambda name: names.side_of(name) == "source")
+        sources = _narrowed(sources, lambda name: names.side_of(name) != "target", is_grouped)
+        sources = _narrowed(sources, lambda name: name == self.source or not is_detail(name))
+        if groups and all(map(is_grouped, sources)) and not any(map(names.side_of, sources)):
+            sources = sources[:1]  # a basket has a store too, but there are more customers
+        targets = [self.target] if self.target else [name for name in keys if [name] != sources]
+        targets = _narrowed(targets, lambda name: name == self.target or not is_grouped(name))
+        targets = _narrowed(targets, lambda name: names.side_of(name) == "target")
+        return sources, _narrowed(targets, lambda name: name == self.target or not is_detail(name))
+
+    def _sides(self, *, named: bool) -> Pair | None:
+        """One key that acts and one that is acted on, if no others compete. If `named`, names must agree."""
+        sources, targets = self._candidates
+        pairs = [pair for pair in product(sources, targets) if pair[0] != pair[1]]
+        if len(pairs) == 2 and pairs[0] == pairs[1][::-1]:
+            pairs = [self._oriented(pairs[0])]
+        if len(sources) == 1 and pairs[1:] and all(names.side_of(name) == "target" for name in targets):
+            sizes = [len(self.seen.values(name)) for name in targets]
+            pairs = [pair for pair, size in zip(pairs, sizes, strict=True) if 5 * size > max(sizes)]
+        if len(pairs) != 1 or (named and tuple(map(names.side_of, pairs[0])) != ("source", "target")):
+            return None
+        return pairs[0]
+
+    def _oriented(self, pair: Pair) -> Pair:
+        """With the fuller column as the source, or else the earlier."""
+        sample = self.seen.table.sample
+        blanks = {name: round(sample[name].null_count() / sample.height, 1) for name in pair}
+        return min(pair, pair[::-1], key=lambda each: (blanks[each[0]], sample.columns.index(each[0])))
+
+    def _question(self) -> BadFile:
+        seen, missing = self.seen, "target" if self.source else "source"
+        keys = [
+            name for name in self.free[:MOST_COLUMNS] if seen.role(name) == "key" and name in self.possible
+        ]
+        likely = [pair for pair in product(*self._candidates) if pair[0] != pair[1]]
+        likely = [self._oriented(pair) if pair[::-1] in likely else pair for pair in likely]
+        others = [
+            name for name in self.free[:MOST_COLUMNS] if seen.values(name) and not seen.is_measure(name)
+        ]
+        others.sort(key=lambda name: (name not in self.possible, seen.role(name) != "key"))
+        likely += [*self._pairs(keys), *self._sharing(self.possible), *self._pairs(others[:3])]
+        pairs = list({frozenset(pair): pair for pair in reversed(likely)}.values())
+        pairs = sorted(pairs, key=likely.index)[:MOST_CHOICES]
+        offer = f" Likely pairs: {'; '.join(' and '.join(pair) for pair in pairs)}." * bool(pairs)
+        cause = "Neither names nor values show the source and the target"
+        cause = cause if pairs else f"No column is left to be the {missing}"
+        wanted = missing if self.source or self.target else "source and target"
+        return BadFile(
+            f"{cause}.{offer} The columns are {listed(seen.table.names)}. "
+            f"Set {wanted} to a column's name or number.",
+            field=missing,
+            choices=list(map(_choice, pairs)),
+        )
 
 
-def _finest(seen: Evidence, named: Pair, free: list[str]) -> Pair:
-    """The pair that the named one only groups, as banks do accounts, or else the named one."""
-    finer = [
-        pair
-        for found in _sharing(seen, [name for name in free if name not in named])
-        for pair in (found, found[::-1])
-        if seen.size(pair) > 1.5 * seen.size(named) and seen.determines(pair, named)
-    ]
-    return max(finer, key=seen.shared, default=named)
+def are_two_sides(seen: Evidence, pair: Pair) -> bool:
+    """Whether the ids that two columns share are different things, as case 2 and activity 2 are."""
+    if seen.table.header and names.differ_in_kind(*pair):
+        return True
+    if (seen.table.header and names.are_one_kind(*pair)) or not all(map(seen.counts_up, pair)):
+        return False
+    source, target = (seen.profile(name).values.rename("id") for name in pair)
+    fewer, more = sorted(len(seen.values(name)) for name in pair)
+    # Among the same nodes, a row joins a node to itself never or often. Two sides coincide by chance.
+    counts = source.value_counts().join(target.value_counts(), on="id").cast({"count": float})
+    by_chance = float((counts["count"] * counts["count_right"]).sum()) / len(source)
+    loops = (source == target).sum()
+    if not by_chance / 4 - 1.5 <= loops <= 4 * by_chance + 10:
+        return False
+    if seen.table.header and all(map(names.names_a_thing, pair)):
+        return more >= 1.25 * fewer or by_chance >= 6
+    ties = set(zip(source, target, strict=True))
+    mutual = sum((b, a) in ties for a, b in ties if a != b) / len(ties)
+    return len(source) >= FEWEST_ROWS and more >= 3 * fewer and mutual < 0.5
 
 
-def _sharing(seen: Evidence, free: list[str]) -> list[Pair]:
-    """The pairs of columns that could hold ids, and have several in common."""
-    columns = [name for name in free[:MOST_COLUMNS] if not seen.is_measure(name)] if free[1:] else []
-    return [pair for pair in combinations(columns, 2) if seen.shared(pair) > 2]
+def _narrowed(columns: list[str], *tests: Callable[[str], bool]) -> list[str]:
+    """Those that pass each test in turn, where any does."""
+    for test in tests:
+        columns = list(filter(test, columns)) or columns if columns[1:] else columns
+    return columns
 
 
-def by_value(seen: Evidence, free: list[str], source: str | None, target: str | None, timed: bool) -> Pair:
-    """The pair that most clearly shares its values. `timed` says that the time is not among the `free`."""
-    missing = "target" if source else "source"
-    free = [name for name in free if seen.values(name) and seen.look(name) != "time of day"]
-    if source or target:
-        pairs = [(source or name, target or name) for name in free]
-    else:
-        pairs = [*pairwise(free), *_apart(seen, free, timed)]
-    if not pairs:
-        raise seen.unclear(missing, f"No column is left to be the {missing}", [])
-    # Two columns of classes overlap too, but in few values.
-    best = max(pairs, key=lambda pair: seen.shared(pair) * seen.overlap(pair))
-    words = all(map(seen.is_text, best)) and not any(map(seen.is_vocabulary, best))
-    clear = seen.overlap(best) >= (TEXT_OVERLAP if words else CLEAR_OVERLAP)
-    if seen.table.header and pairs[1:] and not clear:
-        raise seen.unclear(missing, "Neither names nor values show the source and the target", [])
-    return (
-        best if seen.table.header or (clear and seen.overlap(best) > 2 * seen.overlap(pairs[0])) else pairs[0]
-    )
-
-
-def _apart(seen: Evidence, free: list[str], timed: bool) -> list[Pair]:
-    """Pairs that are not adjacent: text, or numbers around a smaller set, as in subject, verb, object."""
-    pairs = []
-    for pair in _sharing(seen, free) if free[2:] else []:
-        between = free[free.index(pair[0]) + 1 : free.index(pair[1])]
-        fewest = min(len(seen.values(name)) for name in pair)
-        around = len(between) == 1 and len(seen.values(between[0])) < fewest / 2 and (timed or len(free) > 3)
-        if between and (around or all(map(seen.is_text, pair))):
-            pairs.append(pair)
-    return pairs
-
-
-def alternatives(seen: Evidence, free: list[str], chosen: Pair) -> list[Choice]:
-    """The pairs of other columns that could be the ends too, apart from other names for the same nodes."""
-    ranks = names.endpoint_pairs(free) if seen.table.header else {}
-    pairs = [pair for pair, rank in ranks.items() if rank >= SURE or names.are_twins(*pair)][:MOST_PAIRS]
-    pairs = [pair for pair in pairs if not any(map(seen.is_measure, pair)) and seen.shared(pair)]
-    named = {name for pair in pairs for name in pair}
-    unnamed = _sharing(
-        seen, [name for name in free[:MOST_COLUMNS] if name not in named and seen.is_text(name)]
-    )
-    pairs += [pair for pair in unnamed if seen.overlap(pair) >= CLEAR_OVERLAP]
-    pairs = [pair for pair in pairs if not any(map(seen.is_vocabulary, pair))]
-    others = [
-        pair
-        for pair in sorted(pairs, key=lambda pair: -seen.shared(pair))[:3]
-        if not (seen.determines(pair, chosen) and seen.determines(chosen, pair))
-    ]
-    return [Choice(label=f"{a} and {b}", options={"source": a, "target": b}) for a, b in others]
+def _choice(pair: Pair) -> Choice:
+    return Choice(label=" and ".join(pair), options={"source": pair[0], "target": pair[1]})

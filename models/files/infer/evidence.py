@@ -5,10 +5,14 @@ from functools import cache
 import polars as pl
 
 from tempoloom.models.errors import BadFile, Choice
-from tempoloom.models.files.infer import names
 from tempoloom.models.files.infer.numbers import share_of_numbers
 from tempoloom.models.files.infer.times import Look, look_of
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, examples, listed
+from tempoloom.models.profiling.dependencies import Partition
+from tempoloom.models.profiling.profile import BLANK, Profile
+from tempoloom.models.profiling.roles import Context, role_of
+from tempoloom.models.schema import Role
 
 Pair = tuple[str, str]
 """A source column and a target column."""
@@ -18,12 +22,17 @@ SMALL_VOCABULARY = 8
 
 
 class Evidence:
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    """The order of the file's rows stands in for time, which is not read yet."""
+
+    def __init__(self, table: Table, recipe: Recipe) -> None:
+        self.table, self.recipe = table, recipe
         self.look = cache(self._look)
         self.values = cache(self._values)
         self.is_text = cache(self._is_text)
+        self.profile = cache(self._profile)
+        self.role = cache(self._role)
         self.is_measure = cache(self._is_measure)
+        self.partition = cache(lambda name: Partition(self.profile(name).codes))
 
     def _look(self, name: str) -> Look:
         return look_of(self.table.sample[name])
@@ -34,11 +43,38 @@ class Evidence:
     def _is_text(self, name: str) -> bool:
         return share_of_numbers(examples(self.table.sample[name])) < 0.5
 
+    def _profile(self, name: str) -> Profile:
+        text = self.table.sample[name]
+        whole = text.str.strip_suffix(".0").cast(pl.Int128, strict=False)
+        return Profile(self.table.cells[name], whole if whole.count() > text.count() / 2 else text)
+
+    def _role(self, name: str) -> Role:
+        if (given := self.recipe.columns.get(name)) and given.role:
+            return given.role
+        if self.look(name) in ("date", "time of day"):
+            return "second time"
+        return "number" if self.has_fractions(name) else role_of(self.profile(name), Context())[0]
+
+    def has_fractions(self, name: str) -> bool:
+        """By its distinct values, as most discounts are 0."""
+        some = examples(self.table.sample[name].unique(maintain_order=True))
+        fractions = some.str.contains(r"^\W{0,3}[0-9., ]*[.,][0-9]*[1-9]0*\W{0,3}$")
+        return not self.is_text(name) and fractions.sum() > 0.3 * len(some)
+
     def _is_measure(self, name: str) -> bool:
         """Whether a column holds amounts or times, which name no node."""
-        some = examples(self.table.sample[name])
-        fractions = some.str.contains(r"^-?[0-9]*[.,][0-9]*[1-9]0*$").sum() > 0.3 * len(some)
-        return names.names_a_measure(name) or fractions or self.look(name) in ("date", "time of day")
+        named = self.table.header and self.profile(name).hint in ("quantity", "calendar")
+        dated = self.look(name) in ("date", "time of day")
+        return (named and not self.is_text(name)) or dated or self.has_fractions(name)
+
+    def counts_up(self, name: str) -> bool:
+        """Whether a column's values are most of the whole numbers from 0 or 1 to its largest."""
+        column = self.profile(name)
+        if not column.is_whole or column.filled.is_empty():
+            return False
+        whole = self.table.cells[name].cast(pl.Float64, strict=False).drop_nulls().unique().sort()
+        low = whole.head(100)  # a catalogue's later numbers are often sparse
+        return len(low) > 0 and 0 <= low[0] <= 2 and low[-1] < 2 * len(low)
 
     def is_vocabulary(self, name: str) -> bool:
         return len(self.values(name)) <= SMALL_VOCABULARY <= self.table.sample[name].count() / 5
@@ -47,11 +83,16 @@ class Evidence:
         return len(self.values(pair[0]) & self.values(pair[1]))
 
     def overlap(self, pair: Pair) -> float:
-        shared = self.shared(pair)
-        return shared / max(len(self.values(pair[0])) + len(self.values(pair[1])) - shared, 1)
+        return self.shared(pair) / max(self.size(pair), 1)
 
     def size(self, pair: Pair) -> int:
         return len(self.values(pair[0]) | self.values(pair[1]))
+
+    def owns(self, key: str, name: str) -> bool:
+        """Whether a key is there wherever a column is, and nearly always has one value of it."""
+        keys, values = (self.profile(each).codes for each in (key, name))
+        ownerless = (keys == BLANK) & (values != BLANK)
+        return bool(ownerless.mean() < 0.05) and self.partition(key).determines(values)
 
     def determines(self, fine: Pair, coarse: Pair) -> bool:
         """Whether each id of one pair goes with a single id of the other, at whichever end it stands."""

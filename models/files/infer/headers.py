@@ -7,7 +7,8 @@ import polars as pl
 from tempoloom.models.files.infer.names import names_a_role, names_the_id
 from tempoloom.models.files.infer.numbers import share_of_numbers
 from tempoloom.models.files.table import Table, examples
-from tempoloom.models.privacy.identifiers import named_as_key, named_as_personal, resemblance
+from tempoloom.models.privacy.headings import hint_of
+from tempoloom.models.privacy.identifiers import resemblance
 
 TITLE_LINES = 30
 VALUE = re.compile(r"[-+$€£]?[.,]?\d[\d\s.,:/+\-TZeE]*|.*\d:\d\d.*|.*\b[A-Za-z]{3,9}[ ,/-]+\d\d.*")
@@ -74,7 +75,7 @@ def has_header(table: Table, ids: pl.Series | None) -> bool:
 
 def may_be_a_node(table: Table, key: str) -> bool:
     """Whether the header could be a node. In a table of text alone, only the id column's name tells."""
-    if not table.header or names_a_role(key) or named_as_personal(key) or named_as_key(key):
+    if not table.header or names_a_role(key) or hint_of(key) in ("id", "counter", "person"):
         return False
     return all(share_of_numbers(examples(column)) < 0.6 for column in table.sample)
 

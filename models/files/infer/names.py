@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from tempoloom.models.files.limits import LONGEST_NAME
+from tempoloom.models.log import End
 
 
 def _set(text: str) -> frozenset[str]:
@@ -18,10 +19,14 @@ TARGET = _set(
     "target tgt trg dst dest destination to recipient receiver callee called payee creditor bene beneficiary "
     "resp responder followee followed ratee cited head nach empfänger ziel destino"
 )
-AGENTS = _set("user uid customer client author buyer visitor member student reviewer player patient card")
+AGENTS = _set(
+    "user uid customer cust client author buyer visitor member student reviewer player patient card "
+    "household shopper subscriber passenger rider guest case kunde cliente"
+)
 THINGS = _set(
     "item movie product page article song track artist book business merchant shop store course video "
-    "cascade post thread topic tag hashtag venue location repo subreddit sku asin isbn game app ad"
+    "cascade post thread topic tag hashtag venue location repo subreddit sku asin isbn game app ad "
+    "stock activity upc ean artikel producto"
 )
 TIME = _set("time timestamp ts t datetime date at when epoch unixtime zeit zeitstempel datum fecha")
 PERIOD = _set(
@@ -29,12 +34,8 @@ PERIOD = _set(
 )
 CALENDAR_PARTS = _set("year month day hour minute")
 BEGINNING = _set("start started begin created creation sent event")
-FILLER = _set("id idx index no number node vertex key name address addr account acct ip email")
+FILLER = _set("id idx index no number node vertex key name address addr account acct ip email code nr num")
 UNITS = _set("s ms us ns utc unix stamp")
-MEASURES = _set(
-    "amount amt balance bytes cost count duration fee price quantity size sum total volume weight "
-    "packets pkts port lat latitude lng lon longitude km odometer offset pos position line"
-)
 
 JOURNEYS = [
     ("start", "end"),
@@ -93,7 +94,9 @@ def endpoint_pairs(names: list[str]) -> dict[tuple[str, str], int]:
         (source, target): first + second - (not cores[source] & SOURCE or not cores[target] & TARGET)
         for source, first in sources.items()
         for target, second in targets.items()
-        if source != target and not cores[target] <= AGENTS
+        if source != target
+        and not cores[target] <= AGENTS
+        and (cores[source] & SOURCE or cores[target] & TARGET)
     }
     by_core = {found: name for name, found in reversed(cores.items())}
     for first, second in PAIRS:
@@ -122,15 +125,32 @@ def names_an_id(name: str) -> bool:
     return not (FILLER - {"name"}).isdisjoint(words(name))
 
 
-def names_a_measure(name: str) -> bool:
-    found = words(name)
-    return bool(found) and (found[-1] in MEASURES | TIME | PERIOD or found[0] in MEASURES)
+def side_of(name: str) -> End | None:
+    """Whether a name means someone who acts, such as a customer, or something that is acted on."""
+    found = core(name) - {"concept"}
+    return ("source" if found <= AGENTS else "target" if found <= THINGS else None) if found else None
+
+
+def names_a_thing(name: str) -> bool:
+    return any(map(str.isalpha, _kind(name))) and names_an_id(name)
 
 
 def differ_in_kind(source: str, target: str) -> bool:
     """Whether the names say that the two ends are different kinds of node, like userId and movieId."""
-    first, second = core(source) - SOURCE, core(target) - TARGET
+    spaces = [found[1] for name in (source, target) if (found := re.fullmatch(r".*_ID\((.+)\)", name))]
+    if len(spaces) == 2:  # Neo4j's :START_ID(Customer) and :END_ID(Product)
+        return spaces[0] != spaces[1]
+    first, second = _kind(source), _kind(target)
     return any(a and b and a <= AGENTS and b <= THINGS for a, b in ((first, second), (second, first)))
+
+
+def are_one_kind(source: str, target: str) -> bool:
+    """Whether the names say that both ends are one kind of node, as from_user and to_user do."""
+    return _kind(source) == _kind(target) or (source, target) in endpoint_pairs([source, target])
+
+
+def _kind(name: str) -> frozenset[str]:
+    return core(name) - SOURCE - TARGET - {word for pair in JOURNEYS for word in pair}
 
 
 def names_the_id(name: str) -> bool:

@@ -1,11 +1,13 @@
 """Which columns are the source, the target and the time: by the options, the names, then the values."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.infer import ends, names
+from tempoloom.models.files.infer import names
+from tempoloom.models.files.infer.ends import Ends
 from tempoloom.models.files.infer.evidence import Evidence
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, listed
@@ -25,6 +27,9 @@ def find_roles(table: Table, recipe: Recipe) -> Roles:
     given = {
         role: table.require(wanted, role) for role in ROLES if (wanted := getattr(recipe, role)) is not None
     }
+    timed = [name for name, column in recipe.columns.items() if column.role == "time"]
+    if "time" not in given and len(timed) == 1 and timed[0] not in given.values():
+        given["time"] = timed[0]
     if len(set(given.values())) < len(given):
         raise BadOption("source, target and time must be three different columns.", field=list(given)[-1])
     if len(table.names) < 3:
@@ -41,8 +46,7 @@ class _Guess(Evidence):
     """The roles found so far. Each step fills in those that it can."""
 
     def __init__(self, table: Table, recipe: Recipe, given: dict[str, str]) -> None:
-        super().__init__(table)
-        self.recipe = recipe
+        super().__init__(table, recipe)
         self.found = given
         self.dropped = {table.find(name) for name in recipe.drop}
 
@@ -50,16 +54,14 @@ class _Guess(Evidence):
         found, guessed = self.found, [role for role in ROLES if role not in self.found]
         if self.table.header:
             self._time_by_name()
-            if self._lacks_an_end() and (pair := ends.by_name(self, self._free(), *self._ends())):
+            if self._lacks_an_end() and (pair := self._ends().by_name()):
                 found["source"], found["target"] = pair
         by_value = [role for role in ROLES if role not in found]
         calendars = [name for name in self._free() if self.look(name) in CALENDAR] if by_value else []
         if len(calendars) == 1:
             found.setdefault("time", calendars[0])
         if self._lacks_an_end():
-            found["source"], found["target"] = ends.by_value(
-                self, self._free(), *self._ends(), "time" in found
-            )
+            found["source"], found["target"] = self._ends().by_value()
         self._time_by_value()
         if by_value:
             places = ", ".join(
@@ -74,16 +76,15 @@ class _Guess(Evidence):
     def _free(self) -> list[str]:
         return [name for name in self.table.names if name not in self.found.values()]
 
-    def _ends(self) -> tuple[str | None, str | None]:
-        return self.found.get("source"), self.found.get("target")
+    def _ends(self) -> Ends:
+        return Ends(self, self._free(), *map(self.found.get, ROLES))
 
     def _lacks_an_end(self) -> bool:
-        return None in self._ends()
+        return not self.found.keys() >= {"source", "target"}
 
     def _offer_other_ends(self) -> None:
         chosen = self.found["source"], self.found["target"]
-        free = [name for name in self._free() if name not in self.dropped]
-        self.table.alternatives = ends.alternatives(self, free, chosen)
+        self.table.alternatives = replace(self._ends(), source=None, target=None).alternatives(chosen)
         if others := ", or ".join(choice["label"] for choice in self.table.alternatives):
             self.table.warn(
                 f"The ends are {' and '.join(chosen)}, but could also be {others} (see source, target)."

@@ -24,7 +24,7 @@ def attributes(
     """The typed values of those of these columns that are not dropped, and their descriptions by name."""
     cells = cells.drop(dropped(cells.columns, table, recipe))
     given = set(map(table.find, recipe.as_text))
-    text = given | set([] if recipe.by_row else recipe.text_columns)
+    text = given | set(recipe.text_columns)
     earlier = len(table.notes)
     found = each(
         lambda column: as_text(column) if column.name in text else typed(column, table, recipe), cells
@@ -44,8 +44,6 @@ def typed(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Col
     """The values of one column of `table`, and their description."""
     if text.dtype.is_integer():
         return text, Column(name=text.name, kind="integer")
-    if recipe.by_row:
-        return _by_majority(text, table, recipe)
     seen = examples(text)
     telling = seen.filter(~_is_blank(seen) & ~seen.is_in(ERRORS))
     if telling.is_empty():
@@ -56,21 +54,6 @@ def typed(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Col
     elif len(telling) and telling.n_unique() <= 6:
         found = _as_booleans(text, set(telling.str.to_lowercase()))
     return found or as_text(text)
-
-
-def _by_majority(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Column]:
-    """The type that most values have. Each is read by itself, and is missing if it has another."""
-    half, bare = (~_is_blank(text)).sum() / 2, trimmed(text)
-    values = numbers.plain(bare, bool(recipe.decimal_comma))[1]
-    values = values.set(bare.str.contains("^0[0-9]").fill_null(False), None)  # a code, such as 007
-    if values.count() > half:
-        return values, Column(name=text.name, kind="decimal")
-    no, yes = (bare.str.to_lowercase().is_in(words).fill_null(False) for words in zip(*BOOLEANS, strict=True))
-    if (no | yes).sum() > half and bare.str.len_chars().gt(1).sum() > half:
-        return yes.set(~(no | yes), None), Column(name=text.name, kind="boolean")
-    if recipe.decimal_comma is None and numbers.plain(bare, True)[1].count() > half + values.count():
-        table.warn(f"Column {text.name!r} is read as text. If it has decimal commas, set decimal_comma.")
-    return as_text(text)
 
 
 def as_text(text: pl.Series) -> tuple[pl.Series, Column]:

@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tempoloom.models import progress
+from tempoloom.models.attributes.issuing import Place
 from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.files import write
@@ -101,7 +102,8 @@ class Stream:
                 self._ids(nodes, numbering.number[nodes]),
                 self._columns(lifted, start * self.copies),
             )
-            yield ExportableLog(source, target, lifted.events.time, ids, self.base.layout, columns)
+            time, blank = lifted.events.time, self._blank_ends(lifted.row)
+            yield ExportableLog(source, target, time, ids, self.base.layout, columns, blank_end=blank)
 
     def node_pieces(self) -> Iterator[ExportableLog]:
         """The nodes with their rows of the node table, as logs without events."""
@@ -111,7 +113,7 @@ class Stream:
         numbering, none = _Numbering(self.base.node_count * self.copies), self.base.time[:0]
         for lifted in self._arrivals(self._lift, 0, len(self.base)):
             first, nodes = numbering.count, numbering.add(lifted)
-            table = self._copied("nodes", nodes // self.copies, first)
+            table = self._node_table(nodes, first)
             yield ExportableLog(
                 none, none, none, self._ids(nodes, numbering.number[nodes]), self.base.layout, nodes=table
             )
@@ -126,7 +128,7 @@ class Stream:
             return self.base
         check_memory(len(self))
         numbering, ends = _Numbering(self.base.node_count * self.copies), np.empty((3, len(self)), np.int64)
-        arrived, columns = [], []
+        arrived, columns, blanks = [], [], []
         for start in range(0, len(self.base), self._rows):
             progress.report("joining copies", start / len(self.base))
             lifted = self._lift.events(np.arange(start, min(start + self._rows, len(self.base))))
@@ -134,6 +136,7 @@ class Stream:
             (source, target, time), first = lifted.events, start * self.copies
             ends[:, first : first + len(time)] = numbering.number[source], numbering.number[target], time
             columns.append(self._columns(lifted, first))
+            blanks.append(self._blank_ends(lifted.row))
         nodes = np.concatenate(arrived)
         original, copy = np.divmod(nodes, self.copies)
         origin = np.where(self._about.holds_log | (copy == 0), self._made.origin[original], -1)
@@ -144,8 +147,11 @@ class Stream:
             self._ids(nodes, np.arange(len(nodes))),
             self.base.layout,
             None if self.base.attributes is None else pl.concat(each for each in columns if each is not None),
-            self._copied("nodes", original, 0),
+            self._node_table(nodes, 0),
             replace(self._made, origin=origin),
+            blank_end=None
+            if self.base.blank_end is None
+            else np.concatenate([b for b in blanks if b is not None]),
         )
 
     def measured(self) -> ExportableLog:
@@ -170,7 +176,7 @@ class Stream:
 
     def _lifted(self) -> Lift:
         episodes, base = self._about.episodes, self.base
-        self._receives: Bools = np.bincount(base.target, minlength=base.node_count) > 0
+        self._receives: Bools = base.nodes_at("target")
         self._episode = episodes.numbers_in(base) if episodes else np.full(len(base), -1)
         return Lift(
             base,
@@ -196,18 +202,25 @@ class Stream:
         return self._about.ids_for(numbers, self._receives[nodes // self.copies], self._options)
 
     def _columns(self, lifted: Lifted, first: int) -> pl.DataFrame | None:
-        columns, episodes = self._copied("events", lifted.row, first), self._about.episodes
+        source, target = (end % self.copies for end in lifted.events[:2])
+        place = Place(first, self.copies, lifted.copy, source, target)
+        columns, episodes = self._copied("events", lifted.row, place), self._about.episodes
         if columns is None or episodes is None or episodes.group is None:
             return columns
         episode = self._episode[lifted.row]
         episode = np.where(episode < 0, -1, episode * self.copies + lifted.copy)
         return columns.with_columns(episodes.group_column(episode, self.base.layout))
 
-    def _copied(self, table: Table, rows: Ints, first: int) -> pl.DataFrame | None:
-        """Rows of one of the base's tables, with the keys of the network's rows from `first` on."""
-        return self._about.keyed(
-            table, table_of(self.base, table).select(pl.all().gather(rows)), first, self._options
-        )
+    def _node_table(self, nodes: Ints, first: int) -> pl.DataFrame | None:
+        return self._copied("nodes", nodes // self.copies, Place(first, self.copies, nodes % self.copies))
+
+    def _copied(self, table: Table, rows: Ints, place: Place) -> pl.DataFrame | None:
+        """Rows of one of the base's tables, with the ids of their place in the network."""
+        copied = table_of(self.base, table).select(pl.all().gather(rows))
+        return self._about.keyed(table, copied, place, self._options)
+
+    def _blank_ends(self, rows: Ints) -> NDArray[np.int8] | None:
+        return None if self.base.blank_end is None else self.base.blank_end[rows]
 
 
 class _Numbering:

@@ -13,7 +13,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.report.metrics.distribution import Distribution
 from tempoloom.models.report.metrics.kinds import Histogram, Measurement, Strengths
 from tempoloom.models.report.views.arrays import gather, spaced
-from tempoloom.models.report.views.binning import Amounts, Binning, Categories, Withheld, numbers
+from tempoloom.models.report.views.binning import Amounts, Binning, Categories, Reuse, Withheld, numbers
 from tempoloom.models.report.views.view import View
 
 PAIRED_COLUMNS = 20
@@ -70,13 +70,14 @@ def _distribution(log: View, binning: Binning) -> Measurement:
     note = binning.note
     name = f"{note.table}.{note.name}"
     title = note.name if note.table == "events" else f"{note.name} (nodes)"
-    histogram = Histogram(name, title, f"The share of {note.table} with each value.")
+    which = "whose id is in so many rows" if isinstance(binning, Reuse) else "with each value"
+    histogram = Histogram(name, title, f"The share of {note.table} {which}.")
     if isinstance(binning, Withheld):
         return histogram.skip(binning.why)
     column = _column(log, note)
     if column is None:
         return histogram.skip("The synthetic log has no such column.")
-    if isinstance(binning, Categories):
+    if isinstance(binning, Categories | Reuse):
         counts = np.bincount(binning.codes(column), minlength=len(binning.labels))
         return replace(histogram, labels=binning.labels).of(counts.astype(np.float64))
     reading = f"The share of {note.table} with at most this value, or with none."
@@ -89,7 +90,7 @@ def _column(log: View, note: ColumnNote) -> pl.Series | None:
     return None if column is None else column.gather(log.rows if note.table == "events" else log.nodes)
 
 
-def _codes(log: View, binning: Categories | Amounts) -> Ints:
+def _codes(log: View, binning: Categories | Amounts | Reuse) -> Ints:
     column = _column(log, binning.note)
     if column is None:
         return np.zeros(len(log.rows if binning.note.table == "events" else log.nodes), np.int64)

@@ -18,6 +18,14 @@ LOOPS = Number(
     floor=0.05,
     vacant="Neither log has a self-loop.",
 )
+ONE_ENDED = Number(
+    "one_ended",
+    "Rows with a blank end",
+    "Rows without a source or without a target. Figures on ties, gaps and motifs leave them out.",
+    unit="share",
+    floor=0.05,
+    vacant="Neither log has such a row.",
+)
 LARGEST = Number(
     "largest_component", "Largest component", "Nodes in the largest connected part.", sizing="count"
 )
@@ -27,5 +35,8 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
     yield EVENTS.of(len(log.whole.time))
     yield NODES.of(log.node_count)
     yield TIES.of(len(log.graph))
-    yield LOOPS.of(1 - len(log.events.time) / len(log.whole.time))
+    rows, blank = len(log.whole.time), log.log.blank_end
+    one_ended = 0 if blank is None else np.count_nonzero(blank)
+    yield LOOPS.of((rows - one_ended - len(log.events.time)) / rows)
+    yield ONE_ENDED.of(one_ended / rows)
     yield LARGEST.of(np.bincount(log.graph.components()).max())

@@ -51,7 +51,19 @@ class Amounts:
         return np.searchsorted(self.edges, numbers(column))
 
 
-Binning = Withheld | Categories | Amounts
+@dataclass(frozen=True)
+class Reuse:
+    """Of a key, whose ids mean nothing: how many rows share each."""
+
+    note: ColumnNote
+    labels: tuple[str, ...] = ("in 1 row", "in 2 to 9", "in 10 to 99", "in 100 or more", MISSING)
+
+    def codes(self, column: pl.Series) -> Ints:
+        rows = column.to_frame("id").select(pl.len().over("id")).to_series().to_numpy()
+        return np.where(column.is_null().to_numpy(), 4, np.searchsorted([2, 10, 100], rows, "right"))
+
+
+Binning = Withheld | Categories | Amounts | Reuse
 
 
 def numbers(column: pl.Series) -> Floats:
@@ -60,16 +72,18 @@ def numbers(column: pl.Series) -> Floats:
 
 
 def binning_of(screen: Screen, note: ColumnNote) -> Binning:
+    if note.name in screen.keys:
+        return Reuse(note)
     if note.action != "kept":
         return Withheld(note, f"Its real values are withheld ({note.reason}).")
     real, column = screen.log, screen.masked(note.name)
     numeric = column.dtype.is_numeric()
     column = column.cast(pl.Float64 if numeric else pl.String).alias("value")
-    sides = (real.source, real.target) if note.table == "events" else (np.arange(len(column)),)
+    holders = Holders.of_events(real) if note.table == "events" else Holders.of(np.arange(len(column)))
     filled = (column.is_finite() if numeric else column != OTHER).fill_null(False).to_numpy()
     if note.table == "nodes":
         filled = filled & (activity(real) > 0)
-    column, holders = column.filter(filled), Holders.of(*sides).take(filled)
+    column, holders = column.filter(filled), holders.take(filled)
 
     if not numeric:
         common = column.value_counts().sort("count", "value", descending=[True, False])["value"]

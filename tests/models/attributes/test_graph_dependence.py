@@ -96,7 +96,7 @@ def test_a_senders_favourite_category(rng):
         return counts.group_by("source").agg(pl.col("len").max())["len"].sum() / N
 
     choice = np.where(rng.random(N) < 0.7, rng.integers(12, size=400)[LOG.source], rng.integers(12, size=N))
-    real = with_columns(LOG, x=np.array(list("abcdefghijkl"))[choice])
+    real = with_columns(LOG, x=np.char.add("type ", choice.astype(str)))
     assert loyalty(redraw(real)) == pytest.approx(loyalty(real), abs=0.05)
 
 

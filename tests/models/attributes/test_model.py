@@ -153,20 +153,26 @@ def test_values_drift_with_time_and_follow_the_hour(rng):
     assert np.mean((network.attributes["fare"] > 3).to_numpy() == by_night(network)) > 0.99
 
 
-def test_the_layout_lists_just_the_columns_that_come_out(rng):
+def test_every_column_comes_out_and_one_that_cannot_pass_is_empty(rng):
     real = with_columns(
-        graph(label="email"),
-        nodes={"name": [f"person {i}" for i in range(200)]},
+        graph(label="memo"),
+        nodes={"bio": [f"person {i} was born and then went to school" for i in range(200)]},
         tran_id=np.arange(N) + 70_000,
-        email=[f"{number}@x.org" for number in rng.integers(N, size=N)],
+        memo=[f"please call me back about order {number} today" for number in rng.integers(N, size=N)],
         digest=[rng.bytes(16).hex() for _ in range(N)],
         amount=rng.random(N),
     )
     network = redraw(real)
-    assert network.attributes.columns == ["tran_id", "digest", "amount"]
-    assert [column.name for column in network.layout.columns[3:]] == network.attributes.columns
-    assert network.attributes.row(1)[:2] == (2, "row-2")
-    assert (network.nodes, network.layout.node_columns, network.layout.label) == (None, (), None)
+    assert (network.attributes.columns, network.layout.columns) == (
+        real.attributes.columns,
+        real.layout.columns,
+    )
+    assert network.attributes.row(1)[:3] == (2, None, "row-2")
+    assert (network.attributes["memo"].count(), network.nodes["bio"].count(), network.layout.label) == (
+        0,
+        0,
+        None,
+    )
 
 
 def test_the_seed_decides_the_values(rng):
@@ -208,7 +214,7 @@ def test_any_table_comes_back_in_its_own_form(data, events, nodes, directed):
         theirs, ours = (
             (each.attributes if note.table == "events" else each.nodes) for each in (real, network)
         )
-        assert (ours is not None and note.name in ours) == (note.action != "left out")
+        assert note.action != "left out" or ours[note.name].count() == 0
         if note.action == "kept":
             ours, theirs = ours[note.name], theirs[note.name]
             assert len(ours) == (len(other) if note.table == "events" else other.node_count)

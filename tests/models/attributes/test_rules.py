@@ -90,7 +90,7 @@ RULES = {
         c("price").cum_sum().over("source"),
         close(c("x").diff().over("source"), c("price")),
     ),
-    "x never falls as timestamp rises": ([], (c("wait") // 100).cum_sum() + 10**6, c("x").diff() >= 0),
+    "x never falls as timestamp rises": ([], (c("wait") // 100).cum_sum() + 10**6 + 0.5, c("x").diff() >= 0),
     "x is the hour of timestamp": ([], c("time") // 3600 % 24, c("x") == c("time") // 3600 % 24),
     "x is the month of timestamp": (
         [],
@@ -153,9 +153,9 @@ def test_rules_build_on_each_other():
 
 
 def test_a_rising_number_goes_on_at_its_pace():
-    log = logged(graph(EVENTS), [], block=c("time") // 12 - 10**8)
+    log = logged(graph(EVENTS), [], odometer=c("time") // 12 - 10**8)
     drawn = rows(redraw(log, later(30)))
-    assert (drawn["block"] - (drawn["time"] // 12 - 10**8)).abs().max() < 0.01 * 30 * 7 * DAY / 12
+    assert (drawn["odometer"] - (drawn["time"] // 12 - 10**8)).abs().max() < 0.01 * 30 * 7 * DAY / 12
 
 
 @given(seed=st.integers(0, 99), events=st.sampled_from([30, 100, 600]))

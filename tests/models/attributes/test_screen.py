@@ -7,6 +7,7 @@ import pytest
 
 from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.profiling import schema_of
 from tests.models.attributes.logs import graph, screen, with_columns
 
 LOG = graph(1000, 50)
@@ -24,8 +25,12 @@ def note(values, name="x", log=LOG):
 
 def passing(values, name="x"):
     """Those of a column's frequent values that the model gets to see."""
-    kept = Screen(with_columns(LOG, **{name: frequent(*values)}), "events").kept
-    return set(values) & {value for column in kept for value in column}
+    learned = Screen(with_columns(LOG, **{name: frequent(*values)}), "events").learned
+    return {*values, *map(str, values)} - {None} & {value for column in learned for value in column}
+
+
+def reason_for(values, name="x", log=LOG):
+    return schema_of(with_columns(log, **{name: values})).of("events")[name].reason
 
 
 @pytest.mark.parametrize(
@@ -60,7 +65,7 @@ def passing(values, name="x"):
 )
 def test_identifying_values_do_not_pass_even_when_frequent(values, reason):
     assert not passing(values)
-    assert reason in note(frequent(*values)).reason
+    assert reason in reason_for(frequent(*values))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +97,6 @@ def test_identifying_values_do_not_pass_even_when_frequent(values, reason):
 def test_a_name_can_give_a_column_away(name, values):
     assert not passing(values, name)
     assert re.search("its name suggests|free text", note(frequent(*values), name).reason)
-    assert note(frequent(*values), "x").action == "kept"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +113,7 @@ def test_a_name_can_give_a_column_away(name, values):
         ("due", ["2024-01-31", "2024-02-29"]),
         ("due", [20240131, 20240229]),
         ("band", ["1000-4999", "5000-10000"]),
-        ("alert_id", [-1, 0, 7]),
+        ("status_id", [-1, 0, 7]),
         ("gas_price", [20_000_000_000, 21_600_612_284]),
         ("limit", [100_000, 250_000]),
         ("status", [200, 404, 500]),
@@ -142,11 +146,11 @@ def test_row_ids_are_replaced(name, values):
 
 @pytest.mark.parametrize("spelling", ["user{}", "{}731", "5000{:02}"])
 @pytest.mark.parametrize("node", [LOG.source, np.arange(N) % 9], ids=["an end", "a third party"])
-def test_columns_that_repeat_node_ids_are_left_out(spelling, node):
+def test_columns_that_repeat_node_ids_get_fresh_ones(spelling, node):
     log = replace(LOG, ids=pl.Series([spelling.format(i + 1) for i in range(50)]))
     values = log.ids.gather(node)
     found = note(values if "user" in spelling else values.cast(pl.Int64), log=log)
-    assert (found.action, found.reason) == ("left out", "it repeats node ids")
+    assert (found.action, found.reason) == ("replaced", "it gets fresh ids, as it repeats node ids")
 
 
 def test_single_values_are_masked_in_a_column_that_is_kept():
@@ -154,8 +158,8 @@ def test_single_values_are_masked_in_a_column_that_is_kept():
     kinds = frequent("a", "b", "c", "d", "e", "f", None, "for user7", "x@example.org").to_numpy()
     kinds[LOG.source < 4] = "few senders"
     kinds[(LOG.source == 9) | (LOG.target == 9)] = "one owner"
-    real = with_columns(log, x=kinds.tolist())
-    assert set(Screen(real, "events").masked("x")) == {*"abcdef", None, OTHER, "category-1", "category-2"}
+    real = with_columns(log, kind=kinds.tolist())
+    assert set(Screen(real, "events").masked("kind")) == {*"abcdef", None, OTHER, "category-1", "category-2"}
     assert re.search("stand-ins replace 2 of its 10.*replaces 2 of its 10", screen(real)[0].reason)
 
 

@@ -84,7 +84,7 @@ def test_several_targets_in_a_cell_are_an_event_each(saved, cell):
 def test_lists_of_typed_files_with_one_target_or_none(saved):
     frame = pl.DataFrame({"from": [1, 2, 3], "to": [[2, 3], [1], []], "time": [1, 2, 3]})
     for source in (frame, saved(parquet(frame)), saved(frame.write_ndjson())):
-        assert sorted(events(read(source))) == [("1", "2", 1), ("1", "3", 1), ("2", "1", 2)]
+        assert sorted(events(read(source).with_both_ends())) == [("1", "2", 1), ("1", "3", 1), ("2", "1", 2)]
 
 
 def test_addresses_are_known_as_such_and_quotes_keep_a_name_whole():
@@ -110,7 +110,7 @@ def test_the_option_decides_for_or_against_lists():
 
 
 def test_a_faulty_row_with_a_list_is_skipped_once_by_its_own_line(saved):
-    seen = inspect(saved("from,to,time\n" + "a,b;c,1\nb,c,2\n" * 20 + "c,a;b,soon\nc,;,3\n"))
+    seen = inspect(saved("from,to,time\n" + "a,b;c,1\nb,c,2\n" * 20 + "c,a;b,soon\n,;,3\n"))
     assert (seen.events, [(skip.rows, skip.lines) for skip in seen.skips]) == (60, [(1, [43]), (1, [42])])
 
 

@@ -81,7 +81,7 @@ def test_a_pandas_frame_with_float_ids_and_a_time_index():
     times = pd.to_datetime(["2024-01-01 01:00:00.000000001"] * 3).tz_localize("Europe/Paris")
     log = read(pd.DataFrame({"src": [1, 2, 1], "dst": [2, 1, None]}, index=times))
     assert log.ids.to_list() == ["1", "2"]
-    assert log.time.tolist() == [1_704_067_200_000_000_001] * 2
+    assert log.time.tolist() == [1_704_067_200_000_000_001] * 3
 
 
 @pytest.mark.parametrize("time", [datetime(2024, 1, 2), datetime(2024, 1, 2, tzinfo=UTC), date(2024, 1, 2)])
@@ -118,7 +118,7 @@ def test_line_breaks_in_names_and_fields(saved):
     text = (
         'source,target,time,"long\nnote"\n'
         + 'a,b,1,"one two three\nfour five six\nand so on"\n' * 2
-        + "a,,3,\n"
+        + ",,3,\n"
     )
     seen = inspect(saved(text))
     assert (seen.events, seen.columns[3].name, seen.skips[0].lines) == (2, "long note", [9])

@@ -104,7 +104,7 @@ def test_bipartite_is_guessed_shown_and_overridden(saved):
 
 
 def test_skipped_rows_are_counted_with_their_lines(saved):
-    faults = "a,b,soon\n\na,b,\na,b,3,4\ngarbage\nsource,target,time\n" + " ,b,4\n" * 200
+    faults = "a,b,soon\n\na,b,\na,b,3,4\ngarbage\nsource,target,time\n" + " ,,4\n" * 200
     seen = inspect(saved("A title\n" + GOOD + faults))
     assert (seen.events, seen.skipped) == (100, 205)
     assert {skip.reason: (skip.rows, skip.lines) for skip in seen.skips} == {

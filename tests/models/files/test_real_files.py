@@ -40,7 +40,7 @@ def logs(shared):
 @pytest.mark.parametrize("name", READINGS)
 def test_a_real_file_needs_no_options(logs, name):
     _, seen = understand(logs / name)
-    assert (seen.events, seen.nodes, seen.span, seen.skipped) == READINGS[name]
+    assert (seen.events, seen.nodes, seen.span, seen.one_ended) == READINGS[name]
     assert seen.bipartite == name.startswith(("wikipedia", "movielens"))
     assert seen.directed
 

@@ -24,7 +24,12 @@ def test_a_recipe_leaves_nothing_to_guess(saved, monkeypatch):
     path, nodes = saved(TEXT.encode("cp1252")), saved("b 1,5\nc 2\nd 3\n".replace(" ", "\t"))
     log, seen = understand(path, NONE, nodes)
     assert (len(log), log.layout.directed, seen.nodes_matched, seen.nodes_without_events) == (3, False, 2, 1)
-    guessers = [(delimited, "sniff"), (ends, "by_name"), (ends, "by_value"), (headers, "has_header")]
+    guessers = [
+        (delimited, "sniff"),
+        (ends.Ends, "by_name"),
+        (ends.Ends, "by_value"),
+        (headers, "has_header"),
+    ]
     guessers += [(lists, "guess"), (numbers, "_guess_decimal_comma"), (hours, "_could_be_twelve_hours")]
     for module, name in guessers:
         monkeypatch.delattr(module, name)

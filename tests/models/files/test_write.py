@@ -16,10 +16,12 @@ from tempoloom.models.files.write import write_csv, write_nodes
 from tempoloom.models.inspection import understand
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.profiling.profile import MARKS
 from tests.models.files.support import events, with_times, write_parquet, written
 
 WHOLE = ReadOptions(list_separator="none")
 TEXT = st.text("=+-@'\",;#% \t\nab1é", min_size=1, max_size=5).map(str.strip).filter(bool)
+IDS = TEXT.filter(lambda text: text not in MARKS)
 
 
 def test_a_clean_file_comes_back_byte_for_byte(saved, monkeypatch):
@@ -45,9 +47,7 @@ def test_with_no_header_source_target_and_time_come_first(saved):
 
 
 @given(
-    st.lists(
-        st.tuples(TEXT, TEXT, st.integers(-9, 9), TEXT.map("{}x".format), st.floats(0.1, 0.9)), min_size=1
-    )
+    st.lists(st.tuples(IDS, IDS, st.integers(-9, 9), TEXT.map("{}x".format), st.floats(0.1, 0.9)), min_size=1)
 )
 def test_any_text_reads_back_and_none_is_a_formula(saved, rows):
     log = read(pl.DataFrame(rows, schema=["source", "target", "time", "=note", "x"], orient="row"), WHOLE)

@@ -10,7 +10,11 @@ from tempoloom.models.privacy.categories import harmless, stand_ins
     [
         ["TRANSFER", "CASH_OUT", "PAYMENT"],
         ["EUR", "USD", "XOF"],
-        ["1A", "2B", "PC*"],
+        ["PC", "PC*", "PSI*", "teacher"],
+        ["United Kingdom", "EIRE", "Germany", "Netherlands", "Côte d'Ivoire"],
+        ["Deutschland", "Frankreich"],
+        ["en-GB", "de", "fr_CA", "pt-BR", "ja"],
+        ["Danish", "Swahili", "Korean"],
         ["Credit Card", "Wire", "cheque"],
         ["loginFailed", "logged_out", "re-opened"],
         ["red", "brown", "green"],
@@ -36,11 +40,28 @@ def test_common_words_and_abbreviations_pass(column):
     ],
 )
 def test_a_name_does_not_pass_among_common_words(value):
-    assert harmless([value, "transfer", "payment", "refund"]) == {"transfer", "payment", "refund"}
+    kinds = {"transfer", "payment", "refund"}
+    assert harmless([value, *kinds], "type") == kinds
+    assert harmless([value, *kinds], "x") == set()
 
 
-def test_short_values_in_a_list_of_names_are_names_too():
-    assert harmless(["Zorvex", "Quillon", "Halberg", "Nortica", "Velmar", "KQX", "General Motors"]) == set()
+@pytest.mark.parametrize("heading", ["x", "type"])
+@pytest.mark.parametrize(
+    "column",
+    [
+        ["Zorvex", "Quillon", "Halberg", "Nortica", "Velmar", "KQX", "Open Door", "General Motors"],
+        ["AB", "JK", "DE", "FR", "MT"],
+    ],
+)
+def test_no_value_of_a_list_of_names_passes(column, heading):
+    assert harmless(column, heading) == set()
+
+
+def test_initials_are_a_standard_only_beyond_chance_or_by_their_heading():
+    assert harmless(["DE", "FR"], "ship_country") == {"DE", "FR"}
+    assert harmless(["CA", "NY", "TX"], "state") == {"CA", "NY", "TX"}
+    assert harmless(["DE", "FR"], "x") == harmless(["Germany", "France"], "client") == set()
+    assert len(harmless(["DE", "FR", "IT", "ES", "GB", "US", "PL", "SE"], "x")) == 8
 
 
 @given(st.lists(st.dictionaries(st.text("abc", max_size=2), st.integers(1, 9)), max_size=4))

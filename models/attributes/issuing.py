@@ -1,0 +1,140 @@
+"""Gives the row ids, keys and references of one table their fresh ids."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes.keys import IdStyle, Key
+from tempoloom.models.attributes.nodes.owners import Owner, Owners
+from tempoloom.models.attributes.rows import first_in_group
+from tempoloom.models.attributes.screen import OTHER, Screen
+from tempoloom.models.attributes.sharing import Sharing, earlier_rows
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import End
+from tempoloom.models.profiling.dependencies import Partition
+from tempoloom.models.profiling.profile import BLANK, codes_of
+
+Columns = Mapping[str, pl.Series]
+
+
+class Place(NamedTuple):
+    """Where some rows stand in a network that is made of copies of a base."""
+
+    first: int = 0
+    """The number of the first of them."""
+    copies: int = 1
+    copy: Ints | int = 0
+    of_source: Ints | int = 0
+    """The copy that each row's source is in."""
+    of_target: Ints | int = 0
+
+
+def fit_keys(
+    screen: Screen, owners: Owners | None, twins: Sequence[Mapping[End, str]], rng: np.random.Generator
+) -> Iterator[Key]:
+    """`twins` are the pairs of columns that give one fact about both ends. A node table has no `owners`."""
+    replaced = [note.name for note in screen.notes() if note.action == "replaced"]
+    leaders = {twin["target"]: twin["source"] for twin in twins}
+    for name in replaced:
+        real, entry = screen.real[name], screen.entries[name]
+        twin = next((screen.real[other] for other, leader in leaders.items() if leader == name), real.clear())
+        both = pl.concat([real, twin.alias(name)])
+        key = Key.of(both, screen.table, rng)
+        if name not in screen.keys:
+            yield key
+            continue
+        key = key.model_copy(update={"role": "key", "placeholders": tuple(screen.placeholders(name))})
+        if entry.role == "reference" and entry.refers_to in set(replaced) - set(screen.keys):
+            yield key.model_copy(update={"role": "reference", "spelt_as": entry.refers_to})
+            continue
+        owner = screen.owner(name, owners) if owners else None
+        rare = real.set((screen.masked(name) != OTHER).fill_null(True), None)
+        sharing = Sharing.fit(rare, _groups(owner, owners, len(real)), owners)
+        spelt_as = leaders.get(name) if leaders.get(name) in screen.keys else None
+        yield key.clear_of(both).model_copy(update={"owner": owner, "sharing": sharing, "spelt_as": spelt_as})
+
+
+class Issuer:
+    """Numbers the things that a drawn table names. It is given the masked columns that are drawn so far."""
+
+    def __init__(self, keys: list[Key], rows: int, owners: Owners | None, rng: np.random.Generator) -> None:
+        self.keys, self.rows, self.owners, self.rng = {key.name: key for key in keys}, rows, owners, rng
+        self._numbers: dict[str, Ints] = {}
+
+    def groups(self, name: str, columns: Columns) -> Ints:
+        """Per row, a number that it shares with the rows of its id. A blank shares it with none."""
+        numbers = self._numbered(self.keys[name], columns)
+        return np.where(numbers == BLANK, numbers.max(initial=0) + 1 + np.arange(self.rows), numbers)
+
+    def ids(self, columns: Columns) -> dict[str, pl.Series]:
+        """All the columns, in the style "number"."""
+        found = {}
+        for name, key in self.keys.items():
+            numbers = pl.Series(self._numbered(key, columns)).replace(BLANK, None)
+            ids = self.keys[key.spelt_as or name].spell(numbers)
+            found[name] = (
+                ids.fill_null(columns[name].cast(ids.dtype, strict=False)) if key.placeholders else ids
+            )
+        return found
+
+    def _numbered(self, key: Key, columns: Columns) -> Ints:
+        if key.role == "row id":
+            return np.arange(self.rows)
+        if key.name in self._numbers:
+            return self._numbers[key.name]
+        if key.role == "reference":
+            groups = [self.owners[each].codes for each in ("tie", "source")] if self.owners else []
+            return np.where(_codes(key, columns) == BLANK, BLANK, earlier_rows(groups, self.rows))
+        leader = self.keys[key.spelt_as or key.name]
+        family = [leader, *(each for each in self.keys.values() if each.spelt_as == leader.name)]
+        numbers = self._dealt(family, columns).reshape(self.rows, len(family))
+        self._numbers |= {each.name: numbers[:, place] for place, each in enumerate(family)}
+        return self._numbers[key.name]
+
+    def _dealt(self, family: list[Key], columns: Columns) -> Ints:
+        """For the cells of some columns that share their ids, row by row: numbers by first appearance."""
+        cells = np.arange(self.rows * len(family)).reshape(len(family), -1).T.ravel()
+        labels = pl.concat(columns[each.name].alias("") for each in family).gather(cells)
+        blank = np.concatenate([_codes(each, columns) for each in family])[cells] == BLANK
+        rare = (labels == OTHER).fill_null(False).to_numpy()
+        unit = np.concatenate([_groups(each.owner, self.owners, self.rows) for each in family])[cells]
+        sharing, codes = family[0].sharing, codes_of(labels) + 1
+        scope = np.zeros(len(cells), np.int64)
+        if sharing.within and not family[1:]:
+            scope = _groups(sharing.within, self.owners, self.rows)
+            unit = Partition(unit).within(scope).codes
+        codes[rare] = codes.max(initial=0) + 1 + sharing.deal(unit[rare], scope[rare], self.rng)
+        numbers = np.full(len(cells), BLANK)
+        numbers[~blank] = np.unique(first_in_group(codes[~blank]), return_inverse=True)[1]
+        return numbers
+
+
+def respell(
+    keys: list[Key], rows: pl.DataFrame, place: Place, id_style: IdStyle, seed: int
+) -> list[pl.Series]:
+    """The ids of some rows of a base network, at their place and in a style. Each copy has its own things."""
+    known, found = {key.name: (number, key) for number, key in enumerate(keys, 1)}, []
+    for key in keys:
+        number, speller = known[key.spelt_as or key.name]
+        if key.role == "row id":
+            numbers = pl.int_range(place.first, place.first + len(rows), eager=True)
+        elif key.follows == "time" or (key.sharing.spread == 0 and not key.follows):
+            numbers = speller.numbers(rows[key.name])  # a block holds the events of all copies
+        else:
+            ends = {"source": place.of_source, "moment": place.of_source, "target": place.of_target}
+            copy = np.broadcast_to(ends.get(key.follows or "", place.copy), len(rows))
+            numbers = speller.numbers(rows[key.name]) * place.copies + pl.Series(copy)
+        ids = speller.spell(numbers, id_style, seed + number).alias(key.name)
+        found.append(ids.fill_null(rows[key.name].cast(ids.dtype)) if key.placeholders else ids)
+    return found
+
+
+def _groups(owner: Owner | None, owners: Owners | None, rows: int) -> Ints:
+    return owners[owner].codes if owner and owners else np.arange(rows)
+
+
+def _codes(key: Key, columns: Columns) -> Ints:
+    column = columns[key.name]
+    return codes_of(column.set(column.is_in(key.placeholders).fill_null(False), None))

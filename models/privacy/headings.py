@@ -1,0 +1,118 @@
+"""What a column's heading suggests that it holds. It is a prior: the values may overrule it."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+Hint = Literal["id", "counter", "person", "thing", "record", "prose", "kind", "quantity", "calendar"]
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_IDS = _words("id ids uid uuid guid key hash txid txhash rowid ref reference serial token")
+_COUNTERS = _words("no nr num number index idx row seq")
+_CONTACTS = _words(
+    "email mail phone telephone tel mobile msisdn fax address addr street ip mac url account acct iban "
+    "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password host hostname "
+    "dob birth birthdate birthday adresse direccion indirizzo telefon telefono 地址 电话"
+)
+_PEOPLE = _words(
+    "name names surname firstname lastname fullname username nickname login handle user person customer "
+    "client patient employee manager supervisor approver reviewer author owner holder assignee agent "
+    "operator clerk cashier teller driver doctor contact sender recipient payer payee beneficiary cc bcc by "
+    "rep handler salesperson creator officer analyst nurse physician teacher buyer seller caller callee "
+    "counterparty requester reporter signer cust household staff initials resource courier technician "
+    "nom prenom nombre apellido nome cognome naam vorname nachname 姓名"
+)
+_THINGS = _words(
+    "basket branch brand city company computer employer firm invoice machine merchant org organisation "
+    "organization project receipt server shop sku store supplier tailnum tenant till town vendor warehouse "
+    "workspace workstation"
+)
+"""Whose values are names, even where they are common words."""
+_RECORDS = _words(
+    "aircraft booking case device flight item member order product session stock team terminal ticket "
+    "transaction txn vehicle"
+)
+"""Numbers there are ids, while words may be kinds: a device may be a phone."""
+_PROSE = _words(
+    "body comment comments content description memo message note notes remark subject text "
+    "betreff verwendungszweck"
+)
+_CODED = _words("category kind method reason status type")
+"""Kinds even beside "id"."""
+_KINDS = _CODED | _words(
+    "action activity behavior behaviour browser channel class colour color concept country currency "
+    "department dept direction event format gender genre group label language level lifecycle mode "
+    "operation outcome plan platform priority proto protocol province region result role segment service "
+    "severity sex stage state tier timezone unit zone art typ tipo"
+)
+_QUANTITIES = _words(
+    "age amount amt balance bytes cents cost count delay disc discount distance duration fare fee gas km "
+    "lat latitude length limit lng lon longitude miles minutes nonce odometer offset packets pkts points "
+    "port pos position price qty quantity rate rating revenue salary score seconds size speed sum tax "
+    "temperature tip total value volume weight betrag menge preis importe montant prix"
+)
+_CALENDAR = _words(
+    "at date datetime day hour minute month period quarter season step time timestamp ts week weekday year"
+)
+_LAST_WORDS: dict[Hint, frozenset[str]] = {
+    "quantity": _QUANTITIES,
+    "calendar": _CALENDAR,
+    "kind": _KINDS,
+    "prose": _PROSE,
+    "person": _CONTACTS | _PEOPLE,
+    "thing": _THINGS,
+    "record": _RECORDS,
+}
+_QUALIFIERS = _COUNTERS | _words(
+    "code id line first last middle given family full short home work from to src dst source target orig "
+    "dest old new primary secondary hashed masked raw en de fr es a b x y usd eur gbp ms s"
+)
+"""They say which one is meant, and not what it is."""
+_TELLING_ANYWHERE = _words("name surname email phone address iban ssn passport login username dob birth")
+_RUN_TOGETHER = re.compile(
+    "({})({})".format(
+        "|".join(sorted(_CONTACTS | _PEOPLE | _KINDS | _THINGS | _RECORDS | {"src", "dst"}))
+        + r"|\w{3,}ed(?=by)",
+        "address|by|code|date|hash|id|key|name|no|nr|num|number|port|ref",
+    )
+)
+"""Databases fold `CustomerId` to `customerid`. Both halves must be known, or `paid` would be an id."""
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name: `senderEmail_2` has "sender" and "email"."""
+    words: list[str] = []
+    for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
+        halves = _RUN_TOGETHER.fullmatch(word)
+        words += halves.groups() if halves and word not in _CONTACTS else [word]
+    return words
+
+
+@lru_cache(4096)
+def hint_of(name: str) -> Hint | None:
+    """What a heading suggests. Its last word mostly decides: `account_type` is no account."""
+    words = words_of(re.sub(r"\(.*?\)", "", name)) or words_of(name)
+    if not words:  # spreadsheets leave an index without a name, while a year or a number names a feature
+        return None if any(map(str.isdigit, name)) else "counter"
+    *before, last = [word for word in words if word not in _QUALIFIERS] or [""]
+    if words[-1] in _IDS or (words[0] == "id" and len(words) == 2):
+        return "kind" if last in _CODED else "id"
+    if last == "name" and before[-1:] and before[-1] in _KINDS | _RECORDS | _CALENDAR:
+        return "kind"
+    hint = next((hint for hint, nouns in _LAST_WORDS.items() if last in nouns), None)
+    if hint in (None, "calendar", "record") and not _TELLING_ANYWHERE.isdisjoint(before):
+        return "person"
+    if hint == "record" and words[-1] != last:  # a stock code, or a transaction's index in its block
+        return "counter" if words[-1] in ("index", "idx", "row", "seq", "line") else "id"
+    if hint in (None, "record") and words[0] in _QUANTITIES:
+        return "quantity"
+    return hint or ("counter" if words[-1] in _COUNTERS or words[0] == "unnamed" else None)
+
+
+def named_as_personal(name: str) -> bool:
+    """Whether the name promises people or their details, as `phone_no` and `name_first` do."""
+    return hint_of(name) == "person"

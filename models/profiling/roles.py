@@ -1,0 +1,263 @@
+"""A column's role, from how its values behave. The first sign that fits decides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.graph.arrays import Doubles
+from tempoloom.models.privacy import categories, identifiers, standards
+from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL, Profile
+from tempoloom.models.schema import Role
+
+MANY, MANY_KINDS = 40, 1000
+"""More values than this name things: under a heading that says nothing, and under one such as `type`."""
+FLEETING = 0.4
+"""Values that last less than this, against chance, come and go as staff and invoices do."""
+COLLISIONS = 10
+"""Distinct numbers are ids if chance would have made this many of them equal."""
+YEAR = 365 * 86_400
+HEADINGS = {"id": "ids", "person": "people, addresses or accounts", "thing": "named things"}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known of a table beside a column. Before the ends are chosen, that is nothing."""
+
+    time: Doubles | None = None
+    """Of the sampled rows: in seconds if `dated`, and otherwise in the file's unit."""
+    dated: bool = False
+    dates: Sequence[str] = ()
+    """The columns whose text is dates."""
+    ids: pl.Series | None = None
+    """Of the nodes."""
+    ends: Sequence[pl.Series] = ()
+    """The ids of each sampled row's own nodes."""
+    row_ids: Sequence[Profile] = ()
+
+    @cached_property
+    def numeric_ids(self) -> pl.Series:
+        assert self.ids is not None
+        return self.ids.cast(pl.Int128, strict=False).drop_nulls().unique()
+
+    @cached_property
+    def telling_ids(self) -> set[str]:
+        assert self.ids is not None
+        return identifiers.telling(self.ids)
+
+
+Sign = Callable[[Profile, Context], str | bool | None]
+"""Gives the reason for a role, if the column has it."""
+
+
+def role_of(column: Profile, context: Context) -> tuple[Role, str]:
+    """The role, and why."""
+    if column.filled.is_empty():
+        return "category", "it is empty"
+    if column.values.dtype == pl.Boolean:
+        return "category", "it is true or false"
+    signs = TEXT if column.is_text else WHOLE_NUMBERS if column.is_whole else DECIMALS
+    return next((role, why) for role, sign in signs if isinstance(why := sign(column, context), str))
+
+
+def referent(column: Profile, context: Context) -> Profile | None:
+    """The row id whose values this column holds, if chance and counting from 1 do not explain that."""
+    for ids in context.row_ids:
+        if ids is column or ids.is_text != column.is_text:
+            continue
+        values = column.filled.cast(ids.whole.dtype, strict=False)
+        if values.is_in(ids.whole.implode()).sum() < 0.8 * len(values) or column.distinct < 3:
+            continue
+        if column.is_text:
+            return ids
+        own = ids.values.filter(column.codes != BLANK).cast(pl.Float64).to_numpy()
+        least, span = ids.numbers.min(), np.ptp(ids.numbers)
+        follows = np.mean(column.numbers < own) >= NEARLY_ALL and column.numbers.max() - least > 0.75 * span
+        if follows or span > 100 * len(ids.whole):
+            return ids
+    return None
+
+
+def _dates(column: Profile, context: Context) -> str | bool:
+    return column.name in context.dates and "it holds dates"
+
+
+def _follows_the_clock(column: Profile, context: Context) -> str | bool:
+    if column.is_whole and column.usual.cast(pl.String).str.contains(identifiers.COMPACT_DATE).all():
+        return "it holds dates"
+    if context.time is None:
+        return False
+    rows = column.numbers != 0
+    values, time = column.numbers[rows], context.time[column.codes != BLANK][rows]
+    for unit in (1, 1e3, 1e6, 1e9) if context.dated else (1,):
+        lag = abs(values / unit - time)
+        if len(lag) < 2 or (context.dated and np.median(lag) > 30 * YEAR):
+            continue
+        since_1970 = context.dated and np.median(values / unit) > YEAR
+        near = since_1970 and (column.hint == "calendar" or np.median(lag) < YEAR / 4)
+        if near or _spread(lag) < _spread(values / unit) / 3:
+            return "its numbers count the same time as the events'"
+    return False
+
+
+def _spread(values: Doubles) -> float:
+    return float(np.ptp(np.quantile(values, [0.1, 0.9])))
+
+
+def _prose(column: Profile, context: Context) -> str | bool:
+    words = column.usual.str.count_matches(r"\S+")
+    many = column.distinct > min(MANY, len(column.filled) / 5)
+    longest = 3 if column.look is None else 7  # an address has several words too
+    wordy = many and column.hint != "kind" and (words > longest).sum() > len(words) / 3
+    named = column.hint == "prose" and (many or (words > 2).any())
+    return (column.look == "free text" or wordy or named) and "it looks like free text"
+
+
+def _unique(column: Profile, context: Context) -> str | bool:
+    if not column.is_unique or column.hint == "person":
+        return False
+    if column.is_whole and column.hint not in ("id", "counter") and not column.rises:
+        spans = np.sort(column.numbers)[4:] - np.sort(column.numbers)[:-4]  # each holds four gaps
+        if (3 / np.maximum(spans, 4)).sum() * len(column.whole) / 2 < COLLISIONS:
+            return False
+    return "every row has a value of its own"
+
+
+def _refers(column: Profile, context: Context) -> str | bool:
+    return (ids := referent(column, context)) is not None and f"its values are those of {ids.name}"
+
+
+def _repeats_nodes(column: Profile, context: Context) -> str | bool:
+    if context.ids is None:
+        return False
+    if column.is_text:
+        found = identifiers.mention(column.usual, context.telling_ids).sum() > len(column.usual) / 2
+    else:
+        found = _among(column.usual.filter(column.usual >= 100).cast(pl.Int128), context.numeric_ids)
+    texts = column.values.cast(pl.String)
+    own = sum((texts == end).fill_null(False).cast(pl.Int8) for end in context.ends)
+    same = np.count_nonzero(own) > 0.8 * len(column.filled) and column.distinct > 2
+    return bool(found or same) and "it repeats node ids"
+
+
+def _among(numbers: pl.Series, ids: pl.Series) -> bool:
+    """Whether the numbers are ids, where numbers somewhat larger or smaller mostly are not."""
+    if len(numbers) < 3 or numbers.is_in(ids.implode()).sum() < 0.9 * len(numbers):
+        return False
+    value = pl.first()
+    nearby, far = (
+        numbers.to_frame().select(up.append(down)).to_series()
+        for up, down in ((value + 1, value - 1), (value * 2, value // 2))
+    )
+    return any(others.is_in(ids.implode()).sum() < 0.4 * len(others) for others in (nearby, far))
+
+
+def _standard(column: Profile, context: Context) -> str | bool:
+    standard = None if column.hint in HEADINGS else standards.standard_of(column.usual, column.name)
+    return standard is not None and f"its values are {standard}"
+
+
+def _looks_identifying(column: Profile, context: Context) -> str | bool:
+    return column.look is not None and f"it looks like {column.look}"
+
+
+def _named_as_key(column: Profile, context: Context) -> str | bool:
+    if column.hint == "counter" and (column.is_text or np.median(column.numbers) >= 1000):
+        return "its name suggests ids"
+    if column.hint == "record" and column.is_whole:
+        return "its name suggests ids"
+    return column.hint in HEADINGS and f"its name suggests {HEADINGS[column.hint]}"
+
+
+def _fleeting(column: Profile, context: Context) -> str | bool:
+    timed = context.time is not None or context.ids is None
+    if timed and column.is_whole and column.rises:
+        return "its numbers rise with time, as issued ones do"
+    brief = timed and column.distinct >= FEWEST / 2 and column.persistence < FLEETING
+    return bool(brief) and "its values come and go"
+
+
+def _many(column: Profile, context: Context) -> str | bool:
+    most = MANY_KINDS if column.hint == "kind" else MANY
+    return len(column.usual) > most and "it has too many values to be kinds"
+
+
+def _reads_as_names(column: Profile, context: Context) -> str | bool:
+    names = categories.names_in(column.usual, column.name)
+    return names is not None and f"its values read like {names}"
+
+
+def _flag(column: Profile, context: Context) -> str | bool:
+    return bool(np.isin(column.numbers, (0, 1)).mean() >= 0.99) and column.distinct <= 2 and "it is 0 or 1"
+
+
+def _named_as_measure(column: Profile, context: Context) -> str | bool:
+    return column.hint in ("quantity", "calendar") and "its name suggests a measure"
+
+
+def _counts_periods(column: Profile, context: Context) -> str | bool:
+    """As a day number does. Ids may be issued as steadily, but then start from a larger number."""
+    if context.time is None or column.distinct < 2 or column.numbers.min() > 366:
+        return False
+    time = context.time[column.codes != BLANK]
+    step = np.cov(column.numbers, time, bias=True)[0, 1] / column.numbers.var()
+    return bool(np.ptp(time - step * column.numbers) < 1.25 * step) and "it counts equal periods"
+
+
+def _coded(column: Profile, context: Context) -> str | bool:
+    return column.hint == "kind" and column.distinct <= 100 and "its name suggests kinds"
+
+
+def _issued(column: Profile, context: Context) -> str | bool:
+    """Of one length and not round. Short ones must recur, and not thin out at both ends as measures do."""
+    large = column.filled.filter(column.filled >= 100).cast(pl.String)
+    lengths = large.str.len_bytes().to_numpy().astype(np.int64)
+    if len(large) < len(column.filled) / 2 or large.str.ends_with("00").sum() > len(large) / 3:
+        return False
+    if (usual := int(np.median(lengths))) >= 9:
+        alike = np.isin(lengths, (usual, usual - 1)).mean() > NEARLY_ALL
+        return bool(alike) and "it looks like phone or account numbers"
+    if np.mean(lengths == usual) < 0.85 or column.distinct > len(column.filled) / 5:
+        return False
+    if usual >= 6:
+        return "it looks like phone or account numbers"
+    years = np.mean((column.numbers >= 1900) & (column.numbers <= 2100)) > NEARLY_ALL
+    blunt = column.counts[[0, -1]].max() >= np.median(column.counts) / 2 and column.distinct <= MANY_KINDS
+    few = column.distinct in range(FEWEST // 2, 100) or usual > 3
+    return bool(blunt and few and not years) and "its numbers are of one length and recur, as issued ones do"
+
+
+TEXT: tuple[tuple[Role, Sign], ...] = (
+    ("second time", _dates),
+    ("free text", _prose),
+    ("row id", _unique),
+    ("reference", _refers),
+    ("category", _standard),
+    ("key", _repeats_nodes),
+    ("key", _looks_identifying),
+    ("key", _named_as_key),
+    ("key", _fleeting),
+    ("key", _many),
+    ("key", _reads_as_names),
+    ("category", lambda column, context: "it has a few values, which recur"),
+)
+WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
+    ("category", _flag),
+    ("second time", _follows_the_clock),
+    ("number", _named_as_measure),
+    ("row id", _unique),
+    ("reference", _refers),
+    ("key", _repeats_nodes),
+    ("key", _named_as_key),
+    ("number", _counts_periods),
+    ("key", _fleeting),
+    ("category", _coded),
+    ("key", _issued),
+    ("number", lambda column, context: "it holds whole numbers that do not behave like ids"),
+)
+DECIMALS: tuple[tuple[Role, Sign], ...] = (
+    ("second time", _follows_the_clock),
+    ("number", lambda column, context: "it has decimals"),
+)

@@ -1,0 +1,106 @@
+"""Roles and owners, on columns whose truth is planted."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tempoloom.models.profiling import schema_of
+from tempoloom.models.profiling.dependencies import Partition
+from tests.models.attributes.logs import DAY, graph, with_columns
+
+LOG = graph(3000, 100)
+N = len(LOG)
+ROW = np.arange(N)
+RNG = np.random.default_rng(0)
+SHIFT = ROW * 10 // N * 2 + RNG.integers(2, size=N)
+"""Twenty people, of whom two work at any time."""
+WORDS = np.array(["apple", "bread", "chair", "door", "engine", "field", "garden", "house", "island", "juice"])
+
+
+def pick(*values):
+    return pl.Series(values).gather(RNG.integers(len(values), size=N))
+
+
+def entries(log=LOG, **columns):
+    return schema_of(with_columns(log, **columns)).of("events")
+
+
+COLUMNS = {
+    "initials": ("key", pick("AB", "JK", "MT", "QZ")),
+    "initials that come and go": ("key", np.array([a + b for a in "AIMT" for b in "DELST"])[SHIFT]),
+    "words that come and go": ("key", WORDS[SHIFT // 2]),
+    "numbers that come and go": ("key", RNG.permutation(90)[SHIFT]),
+    "rising numbers": ("key", 17 + ROW // 7 + ROW**2 // 10**5),
+    "numbers issued on the dot": ("key", 5000 + (LOG.time - LOG.time[0]) // DAY),
+    "store numbers": ("key", RNG.integers(101, 131, N)),
+    "card numbers": ("key", RNG.integers(10**15, 10**16, 200)[RNG.integers(200, size=N)]),
+    "names of common words": ("key", pick("Open Door", "Blue Sky", "Green Field", "First Light")),
+    "a count of rows": ("row id", ROW + 1),
+    "shuffled row numbers": ("row id", RNG.permutation(N) + 700),
+    "hashes": ("row id", [RNG.bytes(8).hex() for _ in ROW]),
+    "kinds": ("category", pick("refund", "purchase", "fee")),
+    "countries": ("category", pick("United Kingdom", "France", "EIRE", "Spain", "Japan")),
+    "month names": (
+        "category",
+        np.array(["January", "February", "March", "April", "May", "June"])[ROW * 6 // N],
+    ),
+    "ages": ("number", RNG.normal(45, 12, N).astype(int)),
+    "heights": ("number", RNG.normal(172, 9, N).astype(int)),
+    "cents": ("number", RNG.lognormal(7, 1, N).astype(int)),
+    "years": ("number", RNG.integers(1950, 2005, N)),
+    "ports": ("number", RNG.integers(32768, 61000, N)),
+    "a day number": ("number", LOG.time // DAY - 18_990),
+    "an end in milliseconds": ("second time", 1000 * LOG.time + RNG.integers(10**6, size=N)),
+    "prose": ("free text", [f"please send item {row} to the usual place" for row in ROW]),
+}
+
+
+@pytest.mark.parametrize("what", COLUMNS)
+def test_values_alone_show_a_role(what):
+    role, values = COLUMNS[what]
+    assert entries(x=values)["x"].role == role
+
+
+@pytest.mark.parametrize("what", [what for what in COLUMNS if "come and go" in what or "rising" in what])
+def test_a_harmless_heading_does_not_hide_a_key(what):
+    assert entries(category=COLUMNS[what][1])["category"].role == "key"
+
+
+@pytest.mark.parametrize("spell", [lambda rows: rows + 1, lambda rows: "T" + rows.cast(pl.String)])
+def test_a_reference_is_told_from_a_small_number(spell):
+    earlier = pl.Series(np.where(ROW % 40 == 39, ROW - RNG.integers(1, 30, N), -1)).replace(-1, None)
+    found = entries(a=spell(pl.Series(ROW)), b=spell(earlier), c=RNG.integers(1, 9, N))
+    assert [found[name].role for name in "abc"] == ["row id", "reference", "number"]
+    assert found["b"].refers_to == "a"
+
+
+def test_each_column_has_its_coarsest_owner():
+    log = graph(3000, 100, ties=300)
+    store = RNG.integers(15, size=N)
+    found = entries(
+        log,
+        store_id=store,
+        floor=RNG.integers(5, size=15)[store],
+        age=RNG.integers(90, size=100)[log.source],
+        price=RNG.random(100)[log.target],
+        distance=RNG.random(100 * 100)[log.tie],
+        amount=RNG.random(N),
+        rare=RNG.random(N) < 0.005,
+    )
+    assert {name: entry.owner for name, entry in found.items() if entry.owner} == {
+        "floor": ("store_id",),
+        "age": ("source",),
+        "price": ("target",),
+        "distance": ("source", "target"),
+    }
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 0.005, 0.2, 1]))
+def test_a_dependency_holds_unless_many_rows_break_it(seed, broken):
+    rng = np.random.default_rng(seed)
+    key = rng.integers(200, size=1000)
+    column = np.where(rng.random(1000) < broken, rng.integers(9, size=1000), rng.integers(9, size=200)[key])
+    modes = pl.DataFrame({"key": key, "value": column}).group_by("key", "value").len().group_by("key").max()
+    assert Partition(key).determines(column) == (modes["len"].sum() > 950)
