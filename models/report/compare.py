@@ -118,6 +118,7 @@ def _compare(
 ) -> Report:
     progress.report("indexing both logs", 0)
     columns = Columns(real, provenance.fitting.keep_values if provenance and provenance.fitting else ())
+    carried = values.Carried({}) if provenance else values.carried(columns, network)
     periods, lead = like_periods(real, network, provenance), lead_of(real, provenance)
     # A copy may come from any time, but past its first period our own network only goes on in the same way.
     searched = real, periods.synthetic if provenance else network
@@ -128,7 +129,7 @@ def _compare(
 
     tasks: list[Any] = [partial(_survey, log, views.real) for log in (views.shuffle, *views[:2])]
     results: list[Any] = []
-    for result in in_parallel([*tasks, partial(_evidence, whole, provenance, options)]):
+    for result in in_parallel([*tasks, partial(_evidence, whole, provenance, options, carried)]):
         results.append(result)
         progress.report("measuring", 0.2 + 0.2 * len(results))
     shuffle, ours, theirs, evidence = results
@@ -144,8 +145,9 @@ def _compare(
         advice = sharing.advise(
             copying,
             copies=provenance is not None and METHODS[provenance.method].holds_log,
-            real_ids=evidence.pairing.shows_ids and not evidence.pairing.doubtful,
-            kept=columns.exposed(network),
+            real_ids=evidence.pairing.shows_namesakes,
+            ids_in=carried.ids,
+            kept=columns.exposed(network) if provenance else carried.values,
             doubt=audit.doubt,
         )
     lags = columns.screens["events"].lags
@@ -185,16 +187,19 @@ def _survey(log: View, real: View) -> Survey:
     return Survey(size, draw(log.graph), measurements)
 
 
-def _evidence(views: Views, provenance: Provenance | None, options: CompareOptions) -> Evidence:
+def _evidence(
+    views: Views, provenance: Provenance | None, options: CompareOptions, carried: values.Carried
+) -> Evidence:
     real, synthetic, shuffle, _ = views
-    original, pairing = Original(real), pair_nodes(real, synthetic, provenance, same_ids=options.same_ids)
+    same_ids = options.same_ids or carried.same_ids
+    original, pairing = Original(real), pair_nodes(real, synthetic, provenance, same_ids=same_ids)
     return Evidence(
         original.overlap(synthetic, pairing),
         original.overlap(shuffle, Pairing(np.arange(real.node_count), None, shows_ids=False)),
         original.forced_events(shuffle),
         original.forced_ties(),
         synthetic.signature == real.signature,
-        pairing,
+        pairing._replace(shows_ids=pairing.shows_ids or bool(carried.ids)),
     )
 
 
@@ -233,7 +238,7 @@ def _notes(scale: float, share: float, shifted: bool, pairing: Pairing) -> list[
         notes.append("The synthetic times were shifted to start with the real ones.")
     if pairing.doubtful:
         notes.append(
-            "same_ids is set, but the ids seem not to mean the same nodes in both logs. Figures on copying "
-            "by id may be far too low: rely on the matched ones."
+            "Nodes are paired by their ids, but those seem not to mean the same nodes in both logs. Figures "
+            "on copying by id may be far too low: rely on the matched ones."
         )
     return notes

@@ -53,12 +53,14 @@ def advise(
     *,
     copies: bool,
     real_ids: bool,
+    ids_in: Sequence[str] = (),
     kept: Sequence[str] = (),
     doubt: str | None,
 ) -> Sharing:
     """The first reason to keep a network private or, without one, the `doubt` that an audit has left.
 
-    `copies` says whether the method copies by design, and `kept` names columns whose screened values pass.
+    `copies` says whether the method copies by design. `ids_in` names the columns of an outside network that
+    have real ids, and `kept` the real columns whose screened values pass.
     """
     figures = (copying.audit or {}).values()
     if copying.verdict == "copy":
@@ -67,6 +69,8 @@ def advise(
         return _advice("keep", "Its method copies real events by design: use Weave for a network to share.")
     if real_ids:
         return _advice("keep", "It carries real ids, and each node behaves like its namesake.")
+    if ids_in:
+        return _advice("keep", f"It carries real ids, in {', '.join(ids_in)}.")
     if kept:
         return _holding(kept)
     if leak := next((figure for figure in figures if figure.leaks), None):

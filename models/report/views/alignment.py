@@ -69,6 +69,11 @@ class Pairing(NamedTuple):
     doubtful: bool = False
     """Whether ids that were said to be the same seem not to be."""
 
+    @property
+    def shows_namesakes(self) -> bool:
+        """Whether nodes have real ids, and behave like the real nodes that have them."""
+        return self.shows_ids and self.origin is not None and not self.doubtful
+
 
 def pair_nodes(real: View, synthetic: View, provenance: Provenance | None, *, same_ids: bool) -> Pairing:
     if provenance and provenance.guarantee:
