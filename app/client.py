@@ -1,7 +1,8 @@
 """The library's verbs, run on a service."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,8 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from tempoloom.app.api.schemas import Dataset, Generator, Job, Network, Page
+from tempoloom.app.config import INPUTS, Config, ConfigSource
+from tempoloom.app.config_text import Inspected
 from tempoloom.app.connection import Connection
 from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork
 from tempoloom.app.terminal import showing_progress, warn_of, warn_of_columns
@@ -19,7 +22,6 @@ from tempoloom.models.files.export import ExportableLog as EdgeLog
 from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.read import Source
 from tempoloom.models.files.synthetic import options_for
-from tempoloom.models.inspection import Inspection
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
 
@@ -57,50 +59,62 @@ class Client:
 
     def read(self, file: EdgeLog | Source, /, **options: Any) -> RemoteDataset:
         """Upload a log, to fit or evaluate on it as often as needed."""
-        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", {"file": file, **options}))
+        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", _configured(options, file=file)))
         warn_of(dataset.inspection.skips, dataset.inspection.warnings)
         return RemoteDataset(self, dataset)
 
     def reread(self, dataset: RemoteDataset, /, **options: Any) -> RemoteDataset:
         """Replace a dataset's reading options. Its node table stays, but for `nodes` or `remove_nodes`."""
         changed = Dataset.model_validate_json(
-            self._submit(f"{dataset.links['self']}/reading", options, "PUT")
+            self._submit(f"{dataset.links['self']}/reading", _configured(options, dataset=dataset), "PUT")
         )
         warn_of(changed.inspection.skips, changed.inspection.warnings)
         return RemoteDataset(self, changed)
 
-    def inspect(self, file: Source, /, **options: Any) -> Inspection:
+    def inspect(self, file: Source, /, **options: Any) -> Inspected:
         """Say how the service understands a file, and leave no copy there."""
-        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", {"file": file, **options}))
+        fields = _configured(options, file=file)
+        reading = fields | {"config": fields["config"].without("epsilon")}  # there is no fit to warn of
+        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", reading))
         self.connection.call("DELETE", dataset.links["self"])
-        return dataset.inspection
+        return Inspected.of(dataset.inspection, dataset.options, fields["config"], fields.get("nodes"))
 
     def fit(self, log: Log, /, **options: Any) -> RemoteGenerator:
-        job = self._run("/v1/generators", {"file": log, **options}, fits=True)
-        return RemoteGenerator(self, self._get(Generator, job.links["generator"]))
+        job = self._run("/v1/generators", _configured(options, file=log), fits=True)
+        fitted = self._get(Generator, job.links["generator"])
+        warn_of_columns(fitted.column_notes)
+        return RemoteGenerator(self, fitted)
 
-    def load(self, path: str | Path, /) -> RemoteGenerator:
-        """Upload a saved generator."""
-        stored = Generator.model_validate_json(self._submit("/v1/generators/upload", {"file": path}))
+    def load(self, path: str | Path, /, *, config: ConfigSource = None) -> RemoteGenerator:
+        """Upload a saved generator, which must have the safeguards of the `config`."""
+        fields = {"file": path, "config": config}
+        stored = Generator.model_validate_json(self._submit("/v1/generators/upload", fields))
         return RemoteGenerator(self, stored)
 
     def sample(self, generator: RemoteGenerator | str | Path, /, **options: Any) -> RemoteNetwork:
         given = {"generator_id": generator.id} if isinstance(generator, Remote) else {"file": generator}
-        job = self._run("/v1/networks", {**given, **options})
+        config = Config.of(options.get("config"))
+        warn_of([], config.unheeded("require_shareable"))
+        job = self._run("/v1/networks", {**given, **options, "config": config})
         return RemoteNetwork(self, self._get(Network, job.links["network"]))
 
     def generate(self, log: Log, /, **options: Any) -> tuple[RemoteNetwork, Report | None]:
-        job = self._run("/v1/generate", {"file": log, **options}, fits=True)
+        fields = _configured(options, file=log)
+        warn_of([], fields["config"].unheeded("require_shareable", "max_error"))
+        job = self._run("/v1/generate", fields, fits=True)
         network = RemoteNetwork(self, self._get(Network, job.links["network"]))
+        warn_of_columns(network.about.column_notes)
         return network, network.report()
 
     def compare(self, real: Log, synthetic: RemoteNetwork | EdgeLog | Source, /, **options: Any) -> Report:
         given = {"network_id": synthetic.id} if isinstance(synthetic, Remote) else {"synthetic": synthetic}
-        job = self._run("/v1/comparisons", {"real": real, **given, **options})
+        job = self._run("/v1/comparisons", _configured(given | options, real=real))
         return self._get(Report, job.links["report"])
 
     def evaluate(self, log: Log, /, **options: Any) -> Evaluation:
-        job = self._run("/v1/evaluations", {"file": log, **options})
+        fields = _configured(options, INPUTS, file=log)
+        warn_of([], fields["config"].unheeded("epsilon"))
+        job = self._run("/v1/evaluations", fields)
         return self._get(Evaluation, job.links["report"])
 
     def dataset(self, id: str) -> RemoteDataset:
@@ -145,21 +159,16 @@ class Client:
     def _run(self, path: str, fields: dict[str, Any], *, fits: bool = False) -> Job:
         """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
         log = next((fields[name] for name in ("file", "real") if name in fields), None)
-        if isinstance(log, EdgeLog) and fields.get("epsilon") is not None:
+        if fits and isinstance(log, EdgeLog) and "epsilon" in fields["config"].under(fields, ["epsilon"]):
             raise BadOption(
                 "A private fit on a service needs the file or the frame, to read each value by itself.",
                 field="epsilon",
             )
         job = Job.model_validate_json(self._submit(path, fields))
-        fits = fits and fields.get("epsilon") is None  # a private fit treats columns in a way of its own
         try:
-            uploaded = not isinstance(log, Remote)
-            if "dataset" in job.links and (uploaded or fits):
+            if "dataset" in job.links and not isinstance(log, Remote):
                 inspection = self._get(Dataset, job.links["dataset"]).inspection
-                if uploaded:
-                    warn_of(inspection.skips, inspection.warnings)
-                kept = fields.get("keep_values") or ()
-                warn_of_columns(note for note in inspection.attributes if fits and note.name not in kept)
+                warn_of(inspection.skips, inspection.warnings)
             return self.wait(job)
         except KeyboardInterrupt:
             self.cancel(job.id)
@@ -174,12 +183,26 @@ def _path(kind: str, id: str) -> str:
     return f"/v1/{kind}/{quote(id, safe='')}"
 
 
+def _configured(options: dict[str, Any], inputs: Collection[str] = ("nodes",), **log: Log) -> dict[str, Any]:
+    """A call's fields, with the `inputs` that its config names. The service applies the rest of that."""
+    config, [given] = Config.of(options.get("config")), log.values()
+    if isinstance(given, EdgeLog):
+        config = config.for_log(given)
+    if isinstance(given, RemoteDataset) and given.about.reading and given.about.reading.node_table:
+        inputs = set(inputs) - {"nodes"}
+    log.pop("dataset", None)  # which the path names
+    return log | config.under(options, inputs) | {"config": config}
+
+
 @contextmanager
 def _form(fields: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Path]]]:
     """Part the fields into values and files. What is in memory is written to a private folder first."""
-    values = {name: value for name, value in fields.items() if name not in FILES}
+    values = {name: value for name, value in fields.items() if name not in (*FILES, "config")}
     files: dict[str, Path] = {}
     with TemporaryDirectory() as folder:
+        if document := Config.of(fields.get("config")).values:
+            files["config"] = Path(folder, "config.json")
+            files["config"].write_text(json.dumps(document))
         for name in FILES:
             match given := fields.get(name):
                 case None:

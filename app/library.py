@@ -1,11 +1,15 @@
 """The verbs of the library, which the command line runs too.
 
-Wherever a verb takes a log, it takes a path or a frame as well, with the options of `read`.
+Wherever a verb takes a log, it takes a path or a frame as well, with the options of `read`. Each takes its
+share of a `config`: the path of a TOML file of options, or a mapping. Keywords win over it.
 """
 
 from pathlib import Path
 from typing import Any
 
+from tempoloom.app import ledger
+from tempoloom.app.config import Config, ConfigSource, names_of
+from tempoloom.app.config_text import Inspected
 from tempoloom.app.terminal import warn_of, warn_of_columns
 from tempoloom.models import inspection, progress
 from tempoloom.models.errors import BadOption
@@ -19,10 +23,9 @@ from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.streaming.sizes import check_memory, check_sample
 from tempoloom.models.generators.streaming.stream import Stream
-from tempoloom.models.inspection import Inspection
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.base import Options
-from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private
 from tempoloom.models.options.reading import ReadOptions
@@ -32,13 +35,18 @@ from tempoloom.models.scorers import study
 from tempoloom.models.scorers.evaluation import Evaluation
 
 
-def read(file: Source, /, *, nodes: Source | None = None, **options: Any) -> ExportableLog:
+def read(
+    file: Source, /, *, nodes: Source | None = None, config: ConfigSource = None, **options: Any
+) -> ExportableLog:
     """Read a log from a path or a pandas or polars frame, and with `nodes` its node table.
 
     Columns and formats are worked out from the contents. Options such as `source`, `target`, `time`,
     `undirected`, `bipartite`, `label` and `drop` override that: see `ReadOptions`.
     """
-    return _read(file, nodes, ReadOptions.parse(**options))
+    config = Config.of(config)
+    warn_of([], config.unheeded("epsilon"))
+    options = _configured(file, config, options | {"nodes": nodes})
+    return _read(file, options.pop("nodes", None), ReadOptions.parse(**options))
 
 
 def _read(file: Source, nodes: Source | None, options: ReadOptions) -> ExportableLog:
@@ -56,49 +64,73 @@ def _read_strictly(file: Source, nodes: Source | None, options: ReadOptions) -> 
     return reading.log
 
 
-def inspect(file: Source, /, *, nodes: Source | None = None, **options: Any) -> Inspection:
-    """Say how `read` understands a file."""
-    return inspection.inspect(file, ReadOptions.parse(**options), nodes)
+def inspect(
+    file: Source, /, *, nodes: Source | None = None, config: ConfigSource = None, **options: Any
+) -> Inspected:
+    """Say how `read` understands a file. The result's `save_config` writes that down."""
+    config = Config.of(config)
+    options = _configured(file, config, options | {"nodes": nodes})
+    nodes, reading = options.pop("nodes", None), ReadOptions.parse(**options)
+    return Inspected.of(inspection.inspect(file, reading, nodes), reading, config, nodes)
 
 
-def fit(log: EdgeLog | Source, /, **options: Any) -> Generator:
+def fit(log: EdgeLog | Source, /, *, config: ConfigSource = None, **options: Any) -> Generator:
     """Fit a generator. `method` is "weave" (the default) or "taggen".
 
     With `epsilon`, and perhaps `protect="node"`, it is differentially private: see its `guarantee`.
     """
+    options = _configured(log, config, options, FitOptions)
     fitting = FitOptions.among(options)
-    return _fit(_log(log, options, FitOptions), fitting)
+    return _fit(log, _log(log, options, FitOptions), fitting)
 
 
-def load(path: str | Path, /) -> Generator:
-    """Open a generator that `Generator.save` wrote."""
-    return Generator.load(path)
+def load(path: str | Path, /, *, config: ConfigSource = None) -> Generator:
+    """Open a generator that `Generator.save` wrote, which must have the safeguards of the `config`."""
+    return _checked(Generator.load(path), Config.of(config))
 
 
-def sample(generator: Generator | str | Path, /, **options: Any) -> ExportableLog:
+def sample(
+    generator: Generator | str | Path, /, *, config: ConfigSource = None, **options: Any
+) -> ExportableLog:
     """Sample a network in memory, with options such as `seed` and `scale`: see `SampleOptions`."""
-    return _generator(generator, options).sample(**options)
+    generator, options = _sampling(generator, config, options)
+    return generator.sample(**options)
 
 
-def stream(generator: Generator | str | Path, /, **options: Any) -> Stream:
+def stream(generator: Generator | str | Path, /, *, config: ConfigSource = None, **options: Any) -> Stream:
     """Sample the network that `sample` would, of any size, to be iterated over or written in pieces."""
-    return _generator(generator, options).stream(**options)
+    generator, options = _sampling(generator, config, options)
+    return generator.stream(**options)
 
 
 def generate(
-    log: EdgeLog | Source, /, *, report: bool = True, audit: bool = False, **options: Any
+    log: EdgeLog | Source,
+    /,
+    *,
+    report: bool | None = None,
+    audit: bool | None = None,
+    config: ConfigSource = None,
+    **options: Any,
 ) -> tuple[ExportableLog, Report | None]:
-    """Fit, sample and compare in one call. It takes the options of `fit` and `sample`."""
+    """Fit, sample and compare in one call. It takes the options of `fit` and `sample`.
+
+    By default there is a report, and no audit.
+    """
+    config = Config.of(config)
+    warn_of([], config.unheeded("require_shareable", "max_error"))
+    judging = config.under({"report": report, "audit": audit}, ("report", "audit"))
+    report, audit = bool(judging.get("report", True)), bool(judging.get("audit"))
     with progress.span(0, 0.8):
-        real, network = fit_and_stream(log, options, audit=audit and report, in_memory=True)
+        real, network = fit_and_stream(log, options, config, audit=audit and report, in_memory=True)
     with progress.span(0.8, 1):
         return network.whole(), report_on(real, network, audit=audit) if report else None
 
 
 def fit_and_stream(
-    log: EdgeLog | Source, options: dict[str, Any], *, audit: bool, in_memory: bool = False
+    log: EdgeLog | Source, options: dict[str, Any], config: Config, *, audit: bool, in_memory: bool = False
 ) -> tuple[EdgeLog, Stream]:
     """The first half of `generate`. What any of its steps would refuse is refused before fitting."""
+    options = _configured(log, config, options, FitOptions, SampleOptions)
     fitting, sampling = FitOptions.among(options), SampleOptions.among(options)
     check_private(fitting, sampling)
     real = _log(log, options, FitOptions, SampleOptions)
@@ -111,7 +143,7 @@ def fit_and_stream(
     else:  # a refusal by the real size or period would tell of them, so it waits for the noisy ones
         check_before_spending(sampling, real.layout.clock)
     with progress.span(0.02, 0.4):
-        generator = _fit(real, fitting)
+        generator = _fit(log, real, fitting)
     with progress.span(0.4, 1):
         return real, generator.stream(**dict(sampling))
 
@@ -123,10 +155,13 @@ def report_on(real: EdgeLog, network: Stream, *, audit: bool, brief: bool = Fals
     measured, share = (
         (network.base, 1 / network.copies) if brief else (network.measured(), network.measured_share)
     )
-    return compare(real, measured, CompareOptions(audit=audit), share=share, brief=brief)
+    spent = ledger.spent_on(real, real) if network.guarantee else None
+    return compare(real, measured, CompareOptions(audit=audit), share=share, brief=brief, spent=spent)
 
 
-def compare(real: EdgeLog | Source, synthetic: EdgeLog | Source, /, **options: Any) -> Report:
+def compare(
+    real: EdgeLog | Source, synthetic: EdgeLog | Source, /, *, config: ConfigSource = None, **options: Any
+) -> Report:
     """Report how close `synthetic` is to `real`, and how much of it is copied.
 
     Set `same_ids` if it comes from another tool that kept the ids, and `audit` to measure leaks with a
@@ -134,9 +169,11 @@ def compare(real: EdgeLog | Source, synthetic: EdgeLog | Source, /, **options: A
     """
     from tempoloom.models.report.compare import compare  # loads numba
 
+    options = _configured(real, config, options, CompareOptions, SyntheticOptions)
     comparing = CompareOptions.among(options)
-    log = _log(real, options, CompareOptions)
-    return compare(log, _synthetic(synthetic, log), comparing)
+    log = _log(real, options, CompareOptions, SyntheticOptions)
+    network = _synthetic(synthetic, log, options)
+    return compare(log, network, comparing, spent=ledger.spent_on(real, log) if network.guarantee else None)
 
 
 def evaluate(
@@ -145,36 +182,65 @@ def evaluate(
     *,
     synthetic: EdgeLog | Source | None = None,
     friends: Source | None = None,
+    config: ConfigSource = None,
     **options: Any,
 ) -> Evaluation:
     """Score a downstream model, and with `augment` or `synthetic` ask whether synthetic data helps it.
 
     The options are those of `EvaluateOptions`, such as `scorer`, `task`, `augment` and `oversample`.
     """
+    config, files = Config.of(config), {"synthetic": synthetic, "friends": friends}
+    warn_of([], config.unheeded("epsilon"))
+    options = _configured(
+        log, config, config.under(options | files, files), EvaluateOptions, SyntheticOptions
+    )
+    synthetic, friends = (options.pop(name, None) for name in files)
     evaluating = EvaluateOptions.among(options)
-    real = _log(log, options, EvaluateOptions)
+    real = _log(log, options, EvaluateOptions, SyntheticOptions)
     return study.evaluate(
         real,
         evaluating,
-        None if synthetic is None else _synthetic(synthetic, real),
+        None if synthetic is None else _synthetic(synthetic, real, options),
         None if friends is None else read_friends(friends, real),
     )
 
 
-def _generator(generator: Generator | str | Path, options: dict[str, Any]) -> Generator:
+def _configured(
+    log: EdgeLog | Source, config: ConfigSource, options: dict[str, Any], *used: type[Options]
+) -> dict[str, Any]:
+    """The options, with the config's for reading the log and for the `used` models."""
+    config = Config.of(config).for_log(log) if isinstance(log, EdgeLog) else Config.of(config)
+    options = config.under(options, {"nodes", *names_of(ReadOptions, *used)})
+    config.check_has_nodes(options.get("nodes"))
+    return options
+
+
+def _sampling(
+    generator: Generator | str | Path, config: ConfigSource, options: dict[str, Any]
+) -> tuple[Generator, dict[str, Any]]:
+    config = Config.of(config)
+    options = config.under(options, names_of(SampleOptions))
     SampleOptions.parse(**options)  # a mistake in them need not wait for the file
-    return generator if isinstance(generator, Generator) else load(generator)
+    warn_of([], config.unheeded("require_shareable"))
+    return _checked(generator if isinstance(generator, Generator) else load(generator), config), options
 
 
-def _fit(log: EdgeLog, options: FitOptions) -> Generator:
-    generator = generators.fit(log, options)
+def _checked(generator: Generator, config: Config) -> Generator:
+    about = generator.description
+    config.check_generator(about.options, (c.name for c in about.layout.columns + about.layout.node_columns))
+    return generator
+
+
+def _fit(source: EdgeLog | Source, log: EdgeLog, options: FitOptions) -> Generator:
+    private = options.epsilon is not None
+    generator = ledger.fit_privately(source, log, options) if private else generators.fit(log, options)
     warn_of_columns(generator.description.attributes.notes)
     return generator
 
 
 def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -> EdgeLog:
     """The log, read with the options that the `used` models leave over."""
-    taken = {name for model in used for name in model.model_fields}
+    taken = names_of(*used)
     rest = {name: value for name, value in options.items() if name not in taken and value is not None}
     if not isinstance(log, EdgeLog):
         private = FitOptions in used and options.get("epsilon") is not None
@@ -184,5 +250,7 @@ def _log(log: EdgeLog | Source, options: dict[str, Any], *used: type[Options]) -
     return log
 
 
-def _synthetic(synthetic: EdgeLog | Source, real: EdgeLog) -> EdgeLog:
-    return synthetic if isinstance(synthetic, EdgeLog) else read_synthetic(synthetic, real)
+def _synthetic(synthetic: EdgeLog | Source, real: EdgeLog, options: dict[str, Any]) -> EdgeLog:
+    if isinstance(synthetic, EdgeLog):
+        return synthetic
+    return read_synthetic(synthetic, real, SyntheticOptions.among(options).reading())

@@ -8,6 +8,8 @@ from typing import IO, TYPE_CHECKING, Any, Generic, Self, TypeVar, get_args
 import polars as pl
 
 from tempoloom.app.api.schemas import Dataset, Format, Generator, Network, Resource
+from tempoloom.app.config import Config
+from tempoloom.app.config_text import Inspected
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.write import format_of
 from tempoloom.models.guarantee import Guarantee
@@ -53,6 +55,11 @@ class RemoteDataset(Remote[Dataset]):
     def reread(self, **options: Any) -> "RemoteDataset":
         """Read it with these options from now on, in place of all earlier ones. Results keep theirs."""
         return self.client.reread(self, **options)
+
+    def save_config(self, path: str | Path) -> None:
+        """Write how it is read now as a config."""
+        now = self.client.dataset(self.id).about
+        Inspected.of(now.inspection, now.options, Config()).save_config(path)
 
 
 class RemoteGenerator(Remote[Generator]):

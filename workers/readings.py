@@ -16,6 +16,7 @@ from tempoloom.workers.tables import File, Resource
 NODES = "nodes"
 """How the names of a dataset's node tables begin. It has one for each reading that is still in use."""
 SUPERFICIAL = {"drop", "label", "as_text", "undirected", "bipartite"}
+SUPERFICIAL |= {"columns", "node_columns", "exact_columns"}
 """The options that have no bearing on which cells are the events."""
 
 

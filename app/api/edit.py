@@ -45,7 +45,7 @@ def reading(
     guarded = if_match not in (None, "*")
     if changes and guarded and tag not in str(if_match):
         raise Outdated
-    if changes or "facts" not in dataset.details:
+    if changes or "facts" not in dataset.details or not dataset.details["inspection"].get("entries"):
         intake = Intake(dataset_id=dataset.id, reading=wanted, forget_missing=form.forget_missing)
         uploads = {"nodes": form.nodes.file} if form.nodes else {}
         with taken_in(intake, uploads, owner) as findings, database.transaction() as db:

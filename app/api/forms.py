@@ -5,16 +5,18 @@ from contextlib import asynccontextmanager
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 import pydantic_core
-from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
+from anyio import to_thread
+from pydantic import ConfigDict, Field, InstanceOf, WithJsonSchema, model_validator
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from tempoloom.app.api.schemas import Format
+from tempoloom.app.config import INPUTS, MAX_BYTES, Config
 from tempoloom.models.errors import BadOption, TooLarge
-from tempoloom.models.options.base import Options
-from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.base import Options, suggestion
+from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
@@ -27,10 +29,19 @@ Part = TypeVar("Part", bound=Options)
 Upload = Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
 
 
-class Form(Options):
+class Configured(Options):
+    """A form whose other fields are filled in from a config before they are checked."""
+
     model_config = ConfigDict(arbitrary_types_allowed=True)
     example: ClassVar[dict[str, Any]] = {}
 
+    config: Annotated[InstanceOf[Config], WithJsonSchema({"type": ["string", "object"]})] = Field(
+        default_factory=Config,
+        description="Options as TOML, uploaded or inline, or as a JSON object. Other fields win over it.",
+    )
+
+
+class Form(Configured):
     name: str | None = Field(
         default=None, max_length=200, description="A label. By default, the file's name."
     )
@@ -58,6 +69,7 @@ class LogForm(ReadOptions, Form):
     @model_validator(mode="after")
     def _has_log(self) -> Self:
         self.exactly_one(self.log_field, "dataset_id")
+        self.config.check_has_nodes(self.nodes or self.dataset_id)
         return self
 
 
@@ -67,8 +79,7 @@ class DatasetForm(LogForm):
     file: Upload | None = Field(default=None, description="The edge log.")
 
 
-class ReadingForm(ReadOptions):
-    model_config = ConfigDict(arbitrary_types_allowed=True)
+class ReadingForm(ReadOptions, Configured):
     example: ClassVar = {"undirected": True, "drop": ["memo"]}
 
     nodes: Upload | None = Field(default=None, description="A node table, in place of the one it has.")
@@ -122,16 +133,7 @@ class NetworkForm(Sampling):
         return self
 
 
-class SyntheticColumns(Options):
-    """How to read an uploaded network that is not in the form of the log."""
-
-    synthetic_source: str | None = Field(default=None, description="Its source column: a name or a number.")
-    synthetic_target: str | None = Field(default=None, description="Its target column.")
-    synthetic_time: str | None = Field(default=None, description="Its time column.")
-    synthetic_time_format: str | None = Field(default=None, description="How its times are written.")
-
-
-class ComparisonForm(SyntheticColumns, CompareOptions, LogForm, JobForm):
+class ComparisonForm(SyntheticOptions, CompareOptions, LogForm, JobForm):
     example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
     log_field = "real"
 
@@ -145,7 +147,7 @@ class ComparisonForm(SyntheticColumns, CompareOptions, LogForm, JobForm):
         return self
 
 
-class EvaluationForm(SyntheticColumns, EvaluateOptions, DatasetForm, JobForm):
+class EvaluationForm(SyntheticOptions, EvaluateOptions, DatasetForm, JobForm):
     example: ClassVar = {
         "dataset_id": "dat_0665c1f3a2b40c7719ae",
         "scorer": "nat",
@@ -177,11 +179,11 @@ async def received(request: Request, model: type[Part]) -> AsyncIterator[Part]:
     """Read a request's body. Its files, which have no name on disk, last as long as the block."""
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type == "application/json":
-        yield _validated(model, await _json(request))
+        yield _validated(model, await _configured(model, await _json(request)))
         return
     data = await _form(request, media_type)
     try:
-        yield _validated(model, _fields(data, model))
+        yield _validated(model, await _configured(model, _fields(data, model)))
     finally:
         await data.close()
 
@@ -200,11 +202,33 @@ def openapi(model: type[Options]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
+async def _configured(model: type[Options], values: dict[str, Any]) -> dict[str, Any]:
+    """The fields, with the form's share of the config among them."""
+    match values.get("config") if issubclass(model, Configured) else None:
+        case None:
+            return values
+        case UploadFile() as upload:
+            config = await to_thread.run_sync(Config.parse, await upload.read(MAX_BYTES + 1))
+        case str(text):
+            config = Config.parse(text.encode())
+        case dict(document):
+            config = Config.of(document)
+        case _:
+            raise BadOption("config must be TOML, as a file or as text, or a JSON object.", field="config")
+    if issubclass(model, EvaluationForm):
+        for name in config.under(values, ("friends", "synthetic")).keys() - values.keys():
+            raise BadOption(f"{name}: the config names a file, so upload that too.", field=name)
+    return config.under(values, model.model_fields.keys() - INPUTS) | {"config": config}
+
+
 def _validated(model: type[Part], values: dict[str, Any]) -> Part:
     for name, value in values.items():
         if name not in model.model_fields:
             known = ", ".join(sorted(model.model_fields))
-            raise BadOption(f"There is no field {name[:50]!r}. The fields are {known}.", field=name[:50])
+            hint = suggestion(name, model.model_fields)
+            raise BadOption(
+                f"There is no field {name[:50]!r}.{hint} The fields are {known}.", field=name[:50]
+            )
         annotation = model.model_fields[name].annotation
         wants_file = annotation is UploadFile or Upload in get_args(annotation)
         if value is not None and wants_file != isinstance(value, UploadFile):

@@ -14,8 +14,10 @@ from starlette.datastructures import UploadFile
 from tempoloom.app.api import catalog, schemas
 from tempoloom.app.api.forms import Form, filename, label
 from tempoloom.app.api.webhooks import outbox, targets
+from tempoloom.app.config import Config
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import Options
+from tempoloom.models.options.generating import FitOptions
 from tempoloom.workers import broker, database, files, jobs, logs, readings
 from tempoloom.workers.errors import Busy, Document
 from tempoloom.workers.findings import Findings, Intake
@@ -31,8 +33,8 @@ Answer = TypeVar("Answer", covariant=True)
 
 
 class Order:
-    def __init__(self, owner: str, name: str | None, stack: ExitStack) -> None:
-        self.owner, self.name, self.stack = owner, name, stack
+    def __init__(self, owner: str, form: Form, stack: ExitStack) -> None:
+        self.owner, self.name, self.config, self.stack = owner, form.name, form.config, stack
         self.resources: list[tuple[Resource, list[str]]] = []
         self.jobs: list[Job] = []
         """The job, then its parts."""
@@ -71,8 +73,21 @@ class Order:
             row.details = {
                 key: source.details[key] for key in INHERITED if key in source.details
             } | row.details
+        if (source or row).kind == "generator" and not self._fits_here(source):
+            self._check_fitted(source or row)
         self.resources.append((row, [name for name in files if name in self.drafts]))
         return row
+
+    def _fits_here(self, generator: Resource | None) -> bool:
+        return any(row is generator and row.dataset_id for row, _ in self.resources)
+
+    def _check_fitted(self, generator: Resource) -> None:
+        """A generator that was fitted before must have the safeguards of the config."""
+        columns = generator.details.get("columns")
+        if columns is None:  # it has all that its log's reading did not drop
+            dropped = readings.of(generator).options.drop if generator.dataset_id else []
+            columns = set(self.config.values.get("drop", [])) - set(dropped)
+        self.config.check_generator(FitOptions(**generator.options), columns)
 
     def queue(self, kind: str, makes: Resource, **columns: Any) -> None:
         makes.job_id = new_id("job")
@@ -132,7 +147,7 @@ def _place(
         if queues:
             check_room(db, owner)
     with ExitStack() as stack:
-        order = Order(owner, form.name, stack)
+        order = Order(owner, form, stack)
         made = fill(order, form)
         made.idempotency_key, made.request_digest = key or None, digest
         with database.transaction() as db:
@@ -159,8 +174,10 @@ def _digest(form: Form) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _plain(value: UploadFile | Options) -> Any:
+def _plain(value: UploadFile | Config | Options) -> Any:
     """What stands for a file or a group of options in JSON."""
+    if isinstance(value, Config):
+        return value.values
     if not isinstance(value, UploadFile):
         return value.model_dump(mode="json")
     value.file.seek(0)

@@ -37,7 +37,11 @@ MaxError = Annotated[
     typer.Option(metavar="E", help="Exit with 3 if the report's error, from 0 to 1, is above E."),
 ]
 RequireShareable = Annotated[
-    bool, typer.Option("--require-shareable", help="Audit, and exit with 3 unless the advice is to share.")
+    bool,
+    typer.Option(
+        "--require-shareable/--no-require-shareable",
+        help="Audit, and exit with 3 unless the advice is to share.",
+    ),
 ]
 
 

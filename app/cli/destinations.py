@@ -14,7 +14,7 @@ class Destinations:
     """The files of one command. No output may take the place of an input or of another output."""
 
     def __init__(self, *inputs: Path | None) -> None:
-        self.inputs = [path for path in inputs if path is not None]
+        self.inputs = [path for path in inputs if path is not None and path.exists()]
         self.outputs: set[Path] = set()
 
     def claim(self, path: Path | None, endings: tuple[str, ...] = ()) -> None:

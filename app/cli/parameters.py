@@ -1,7 +1,8 @@
 """Command-line parameters: the shared ones, and those that are made from the option models."""
 
 import inspect
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from types import NoneType, UnionType
@@ -10,7 +11,8 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from tempoloom.models.errors import TempoloomError
+from tempoloom.app.config import COLUMNS, INPUTS, TYPES, Config
+from tempoloom.models.errors import Choice, TempoloomError
 from tempoloom.models.options.base import Options
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -30,7 +32,7 @@ def output_option(help: str) -> Any:
 
 Log = Annotated[Path, input_argument("LOG", "The edge log: CSV, Parquet, xlsx or JSON Lines.")]
 Nodes = Annotated[Path | None, input_option("A table of node labels and features.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Json = Annotated[bool, typer.Option("--json/--no-json", help="Print the result as JSON.")]
 Server = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Run on this service. Its key, if any, is TEMPOLOOM_API_KEY."),
@@ -44,27 +46,53 @@ def flag(field: str) -> str:
     return "--" + field.replace("_", "-")
 
 
+def flags(options: Mapping[str, str | bool]) -> str:
+    """Options as they are typed in a shell."""
+    words = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        else:
+            words += [flag(name), value]
+    return shlex.join(words)
+
+
 def as_flags(error: TempoloomError) -> str:
-    """An error's message, with the option that settles it spelled as it is typed here."""
+    """An error's message, with the option or the choices that settle it spelled as they are typed here."""
     message = str(error)
-    options = {name for model in Options.__subclasses__() for name in model.model_fields}
-    if error.field is None or error.field not in options:
-        return message
-    spelled = flag(error.field)
-    if message.startswith((f"{error.field}:", f"{error.field} ")) or "_" in error.field:
+    spelled = flag(error.field) if error.field and error.field in TYPES.keys() - COLUMNS else ""
+    if (
+        error.field
+        and spelled
+        and (message.startswith((f"{error.field}:", f"{error.field} ")) or "_" in error.field)
+    ):
         message = message.replace(error.field, spelled, -1 if "_" in error.field else 1)
+    if error.choices:
+        return f"{message} Add " + ", or ".join(map(_offered, error.choices)) + "."
     return message if spelled in message else f"{message} (Option: {spelled})"
 
 
-def takes(*models: type[Options]) -> Callable[[Command], Command]:
-    """Give a command a flag for each field of the models. They reach it through its `**options`."""
+def _offered(choice: Choice) -> str:
+    speaks_for_itself = all(str(value) in choice["label"] for value in choice["options"].values())
+    return f"`{flags(choice['options'])}`" + ("" if speaks_for_itself else f" ({choice['label']})")
+
+
+def takes(*models: type[Options], output: bool = False) -> Callable[[Command], Command]:
+    """Give a command --config, and a flag for each field of the models. They reach it in its `**options`.
+
+    The config also gives the defaults of its own options, and with `output` that of -o.
+    """
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)
         own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         fields = {name: field for model in models for name, field in model.model_fields.items()}
-        flat = {name: field for name, field in fields.items() if get_origin(field.annotation) is not dict}
-        parameters = own + [_parameter(name, field) for name, field in flat.items()]
+        configurable = {p.name for p in own if p.default is not p.empty or p.name == "output"}
+        parameters = [
+            *own,
+            _config(configurable - (set() if output else {"output"})),
+            *(_parameter(name, field) for name, field in fields.items() if name not in COLUMNS),
+        ]
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
@@ -72,12 +100,28 @@ def takes(*models: type[Options]) -> Callable[[Command], Command]:
     return decorate
 
 
+def _config(own: set[str]) -> inspect.Parameter:
+    """--config, which is read before any other option, so that it can give the defaults of the `own` ones."""
+
+    def load(context: typer.Context, path: str | None) -> Config:
+        config = Config.of(path)
+        defaults = {name: config.values[name] for name in own & config.values.keys() - set(INPUTS)}
+        if isinstance(defaults.get("report"), bool):
+            defaults.setdefault("summary", defaults["report"])
+            del defaults["report"]
+        context.default_map = defaults
+        return config
+
+    help = "A TOML file of options, as `inspect --config-out` writes. Flags win over it."
+    option = typer.Option(metavar="FILE", help=help, is_eager=True, callback=load)
+    annotation = Annotated[str | None, option]
+    return inspect.Parameter("config", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
 def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     """A flag that is None unless given, which leaves defaults and validation to the model."""
     kind = _plain(field.annotation)
-    names = flag(name)
-    if kind is bool and field.default is None:
-        names += "/" + flag(f"no_{name}")
+    names = flag(name) + ("/" + flag(f"no_{name}")) * (kind is bool)
     shown = isinstance(field.default, str | int | float) and kind is not bool
     option = typer.Option(names, help=field.description, show_default=shown and str(field.default))
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tempoloom.app.cli.parameters import flags
 from tempoloom.app.terminal import skipped
-from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.schema import MEANINGS
 
 if TYPE_CHECKING:
+    from tempoloom.app.remote import RemoteGenerator
+    from tempoloom.models.generators.generator import Generator
     from tempoloom.models.inspection import Inspection
 
 
@@ -18,28 +21,34 @@ def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
 
 
 def inspection(seen: "Inspection") -> Iterator[str]:
+    from tempoloom.app.columns import describe, one_ended
+
     kind = ("directed" if seen.directed else "undirected") + (", bipartite" if seen.bipartite else "")
     yield f"{seen.events:,} events among {seen.nodes:,} nodes: {kind}, {seen.self_loops:,} self-loops."
+    if seen.one_ended:
+        yield one_ended(seen)
     yield f"From {seen.first} to {seen.last} ({seen.time_format})."
     yield f"Read as {seen.format}, {'with' if seen.header else 'without'} a header."
     yield from map(skipped, seen.skips)
     if seen.nodes_without_events:
         yield f"{seen.nodes_without_events:,} rows of the node table match no node of the log."
     yield from seen.notes
+    for choice in seen.alternatives:
+        yield f"For other ends, add: {flags(choice['options'])}"
     yield ""
-    fates: dict[tuple[str, str], str] = {
-        (note.table, note.name): note.action + (f": {note.reason}" if note.reason else "")
-        for note in seen.attributes
-    }
-    columns = [("events", column) for column in seen.columns] + [("nodes", c) for c in seen.node_columns]
-    rows = [
-        (column.name, where, column.kind, fates.get((where, column.name)))
-        if column.role == "attribute"
-        else (column.name, where, column.role if where == "events" else "id", None)
-        for where, column in columns
-    ]
-    dropped = [(name, None, None, "dropped") for name in seen.dropped]
-    yield from table([("COLUMN", "TABLE", "READ AS", "IN A NETWORK"), *rows, *dropped])
+    columns = describe(seen)
+    names = [column.name + " (node table)" * (column.table == "nodes") for column in columns]
+    named = list(zip(names, columns, strict=True))
+    roles = [(name, column.role, column.belongs_to, column.reason) for name, column in named]
+    yield from table([("COLUMN", "ROLE", "OWNER", "WHY"), *roles])
+    used = {column.role for column in columns}
+    yield ""
+    yield from (f"  {role}: {meaning}" for role, meaning in MEANINGS.items() if role in used)
+    if any(column.owner for column in columns):
+        yield "  owner: the column has one value for each of these"
+    yield "  To correct a role: add --config-out FILE, edit that file, and give it as --config FILE."
+    yield ""
+    yield from table([("COLUMN", "IN A NETWORK"), *((name, column.fate) for name, column in named)])
     if seen.rules:
         yield ""
         yield from table([("RULES THAT A NETWORK KEEPS",), *zip(seen.rules)])
@@ -47,13 +56,21 @@ def inspection(seen: "Inspection") -> Iterator[str]:
     yield from table([list(seen.preview[0]), *(list(row.values()) for row in seen.preview)])
 
 
-def generator(options: FitOptions, with_ids: bool) -> str:
+def generator(fitted: "Generator | RemoteGenerator", with_ids: bool) -> str:
+    """What a saved generator holds, and who may have it."""
+    from tempoloom.models.generators.generator import Generator
     from tempoloom.models.generators.method import METHODS
+    from tempoloom.models.report.sharing import advise_private
 
-    if options.epsilon is not None:
-        return "It is differentially private, and may be handed over, as may any number of its networks."
+    if isinstance(fitted, Generator):
+        options, notes, spent = fitted.description.options, list(fitted.description.attributes.notes), None
+    else:
+        options, notes, spent = fitted.about.options, fitted.about.column_notes, fitted.about.privacy_spent
+    kept = [note.name for note in notes if note.screened_kept]
+    if fitted.guarantee:
+        return advise_private(fitted.guarantee, kept, spent).headline
     if METHODS[options.method].holds_log:
         return f"A {options.method} generator contains the log itself. Guard it as you do the log."
-    if with_ids:
-        return "It holds no real pair or event, but it has the real ids. Guard it as you do the log."
+    if real := ["the real ids"] * with_ids + [f"real values of {', '.join(kept)}"] * bool(kept):
+        return f"It holds no real pair or event, but it has {' and '.join(real)}. Guard it as you do the log."
     return "It holds no real pair, event or id, and reveals about as much as its networks do."

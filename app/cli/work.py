@@ -23,7 +23,7 @@ from tempoloom.app.cli.parameters import (
 )
 from tempoloom.app.terminal import say, show, showing_progress
 from tempoloom.models import progress
-from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_with_ids
 from tempoloom.models.options.reading import ReadOptions
@@ -57,17 +57,38 @@ def _verbs(server: str | None) -> Any:
     return Client(server, progress=False)
 
 
+def _inputs(options: dict[str, Any], **files: Path | None) -> list[Path]:
+    """These files, by their flags or else by the config."""
+    return [Path(path) for path in options["config"].under(files, files).values()]
+
+
 @takes(ReadOptions)
-def inspect(log: Log, nodes: Nodes = None, json: Json = False, server: Server = None, **options: Any) -> None:
-    """Show how a log is read: columns, times, skipped rows and a preview."""
+def inspect(
+    log: Log,
+    nodes: Nodes = None,
+    config_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save it all as TOML, for --config. - is stdout.")
+    ] = None,
+    json: Json = False,
+    server: Server = None,
+    **options: Any,
+) -> None:
+    """Show how a log is read: what each column is, the times, skipped rows and a preview."""
+    if config_out != STDOUT:
+        Destinations(log, *_inputs(options, nodes=nodes)).claim(config_out)
     inspection = _verbs(server).inspect(log, nodes=nodes, **options)
-    if json:
+    if config_out == STDOUT:
+        print(inspection.config(), end="")
+    elif json:
         print(inspection.model_dump_json(indent=2))
     else:
         show(*summaries.inspection(inspection))
+    if config_out not in (None, STDOUT):
+        inspection.save_config(config_out)
+        say(f"Wrote {config_out}.")
 
 
-@takes(FitOptions, SampleOptions, ReadOptions)
+@takes(FitOptions, SampleOptions, ReadOptions, output=True)
 def generate(
     log: Log,
     output: NetworkOutput,
@@ -75,7 +96,7 @@ def generate(
         Path | None, typer.Option(metavar="FILE", help="Save the report as .html or .json.")
     ] = None,
     audit: Annotated[
-        bool, typer.Option("--audit", help=CompareOptions.model_fields["audit"].description)
+        bool, typer.Option("--audit/--no-audit", help=CompareOptions.model_fields["audit"].description)
     ] = False,
     summary: Annotated[bool, typer.Option(help="Measure closeness and copying at the end.")] = True,
     max_error: MaxError = None,
@@ -88,12 +109,13 @@ def generate(
     **options: Any,
 ) -> None:
     """Make a synthetic network that behaves like a log."""
-    destinations = Destinations(log, nodes)
-    destinations.network(output, with_nodes=nodes is not None)
+    config, node_table = options["config"], _inputs(options, nodes=nodes)
+    destinations = Destinations(log, config.path, *node_table)
+    destinations.network(output, with_nodes=bool(node_table))
     destinations.claim(report, REPORT)
     delivery, required = Delivery(output, format, pace), Requirements(max_error, require_shareable)
     delivery.check(server)
-    if private := options["epsilon"] is not None:
+    if private := "epsilon" in config.under(options, ["epsilon"]):
         required.check_private()
     statement = destinations.statement(statement, output, private=private)
     audit = audit or require_shareable
@@ -118,11 +140,13 @@ def _generate(
     log: Path, server: str | None, options: dict[str, Any], audit: bool, summary: bool, needed: bool
 ) -> tuple["Stream | RemoteNetwork", Callable[[], "Report"]]:
     """The network, and a function that gives its report, which is brief unless it is `needed`."""
-    verbs = _verbs(server)
+    verbs, config = _verbs(server), options.pop("config").without("require_shareable", "max_error")
     if server:
-        network, findings = verbs.generate(log, report=summary or needed, audit=audit, **options)
+        network, findings = verbs.generate(
+            log, report=summary or needed, audit=audit, config=config, **options
+        )
         return network, lambda: findings
-    real, network = verbs.fit_and_stream(log, options, audit=audit)
+    real, network = verbs.fit_and_stream(log, options, config, audit=audit)
     return network, cache(lambda: verbs.report_on(real, network, audit=audit, brief=not needed))
 
 
@@ -130,25 +154,28 @@ def _generate(
 def fit(
     log: Log,
     output: Annotated[Path, output_option("The generator.")],
-    with_ids: Annotated[bool, typer.Option("--with-ids", help="Store the real ids, for --keep-ids.")] = False,
+    with_ids: Annotated[
+        bool, typer.Option("--with-ids/--no-with-ids", help="Store the real ids, for --keep-ids.")
+    ] = False,
     statement: Statement = None,
     nodes: Nodes = None,
     server: Server = None,
     **options: Any,
 ) -> None:
     """Fit a generator once, to sample from it many times."""
-    fitting, destinations = FitOptions.among(options), Destinations(log, nodes)
+    fitting = FitOptions.among(options["config"].under(options, FitOptions.model_fields))
+    destinations = Destinations(log, options["config"].path, *_inputs(options, nodes=nodes))
     check_with_ids(fitting, with_ids)
     destinations.claim(output)
     statement = destinations.statement(statement, output, private=fitting.epsilon is not None)
     with showing_progress():
         generator = _verbs(server).fit(log, nodes=nodes, **options)
     generator.save(output, with_ids=with_ids)
-    say(f"Wrote {output}.", summaries.generator(fitting, with_ids))
+    say(f"Wrote {output}.", summaries.generator(generator, with_ids))
     _state(generator.guarantee, statement)
 
 
-@takes(SampleOptions)
+@takes(SampleOptions, output=True)
 def sample(
     generator: Annotated[Path, input_argument("GENERATOR", "A file that `tempoloom fit` wrote.")],
     output: NetworkOutput,
@@ -159,7 +186,7 @@ def sample(
     **options: Any,
 ) -> None:
     """Make a network from a fitted generator."""
-    destinations = Destinations(generator)
+    destinations = Destinations(generator, options["config"].path)
     destinations.network(output, with_nodes=True)
     delivery, verbs = Delivery(output, format, pace), _verbs(server)
     delivery.check(server)
@@ -172,7 +199,7 @@ def sample(
     _state(network.guarantee, statement)
 
 
-@takes(CompareOptions, ReadOptions)
+@takes(CompareOptions, ReadOptions, SyntheticOptions)
 def compare(
     real: Annotated[Path, input_argument("REAL", "The real log.")],
     synthetic: Annotated[Path, input_argument("SYNTHETIC", "The output of any generator.")],
@@ -184,7 +211,7 @@ def compare(
     **options: Any,
 ) -> None:
     """Report how close a synthetic log is to a real one, and how much of it is copied."""
-    Destinations(real, synthetic, nodes).claim(output, REPORT)
+    Destinations(real, synthetic, *_inputs(options, nodes=nodes)).claim(output, REPORT)
     required = Requirements(max_error)
     with showing_progress():
         findings = _verbs(server).compare(real, synthetic, nodes=nodes, **options)
@@ -192,7 +219,7 @@ def compare(
     required.enforce(findings)
 
 
-@takes(EvaluateOptions, ReadOptions)
+@takes(EvaluateOptions, ReadOptions, SyntheticOptions)
 def evaluate(
     log: Log,
     synthetic: Annotated[Path | None, input_option("Study this network, from any generator.")] = None,
@@ -204,7 +231,9 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a downstream model, and find out whether synthetic data helps it."""
-    Destinations(log, synthetic, friends, nodes).claim(output, REPORT)
+    Destinations(log, *_inputs(options, synthetic=synthetic, friends=friends, nodes=nodes)).claim(
+        output, REPORT
+    )
     with showing_progress():
         scores = _verbs(server).evaluate(log, synthetic=synthetic, friends=friends, nodes=nodes, **options)
     _present(scores, output, json)

@@ -6,11 +6,12 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tempoloom.app import example
+from tempoloom.app import columns, example
 from tempoloom.app.api import access, forms, schemas
 from tempoloom.app.terminal import skipped
 from tempoloom.models import VERSION
 from tempoloom.models.report.sharing import TITLES
+from tempoloom.models.schema import MEANINGS
 from tempoloom.models.scorers.tasks import SCORERS, TASKS
 from tempoloom.workers.settings import settings
 
@@ -28,15 +29,21 @@ def phrases(reading: schemas.Reading) -> list[str]:
     """What the user chose of a reading, as in "undirected" and "without memo"."""
     given = reading.options.model_dump(exclude_defaults=True)
     undirected, dropped = given.pop("undirected", False), given.pop("drop", [])
+    described = [given.pop(name, None) for name in ("columns", "node_columns", "exact_columns")]
     return [
         *["undirected"] * bool(undirected),
         *[f"without {', '.join(dropped)}"] * bool(dropped),
         *[f"with the node table {reading.node_table}"] * bool(reading.node_table),
+        *["with stated roles"] * any(described),
         *(
             f"{name.replace('_', ' ')}: {', '.join(value) if isinstance(value, list) else value}"
             for name, value in given.items()
         ),
     ]
+
+
+def sentence(words: str) -> str:
+    return words and f"{words[0].upper()}{words[1:]}."
 
 
 TEMPLATES = Environment(
@@ -53,9 +60,11 @@ TEMPLATES.globals.update(
     scorers=SCORERS,
     tasks=TASKS,
     advice_titles=TITLES,
+    meanings=MEANINGS,
+    columns=columns,
     zip=zip,
 )
-TEMPLATES.filters.update(grouped="{:,}".format, skipped=skipped, phrases=phrases)
+TEMPLATES.filters.update(grouped="{:,}".format, skipped=skipped, phrases=phrases, sentence=sentence)
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:

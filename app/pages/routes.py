@@ -68,7 +68,7 @@ def _add_result(kind: Kind) -> None:
     def result(request: Request, owner: Owner, id: str) -> Response:
         job = catalog.job(owner, str(catalog.find(owner, kind, id).job_id))
         row = catalog.find(owner, kind, id)  # after the job, so that one that has ended has its downloads
-        made = views.resource(row)
+        made = catalog.shown([row])[0]
         source = catalog.find(owner, "dataset", made.dataset_id) if made.dataset_id else None
         values: dict[str, Any] = {"kind": kind, "made": made, "job": job}
         values["dataset"] = source and catalog.shown([source])[0]

@@ -1,7 +1,9 @@
 """What all groups of options share: their validation, and seeds."""
 
+import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -18,7 +20,8 @@ _COMPLAINTS = {
     **dict.fromkeys(("float_parsing", "float_type", "finite_number"), "must be a number"),
     **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false"),
     "string_type": "must be text",
-    "list_type": "must be a list",
+    **dict.fromkeys(("list_type", "tuple_type"), 'must be a list, such as ["a", "b"]'),
+    **dict.fromkeys(("dict_type", "model_type"), "must be a table of names and values"),
     "literal_error": "must be {expected}",
     "greater_than": "must be more than {gt:.10g}",
     "greater_than_equal": "must be at least {ge:.10g}",
@@ -36,8 +39,15 @@ _COMPLAINTS = {
 def refusal(field: str, error: Mapping[str, Any]) -> BadOption:
     """One of pydantic's errors, as a plain sentence."""
     if complaint := _COMPLAINTS.get(error["type"]):
-        return BadOption(f"{field} {complaint.format(**error.get('ctx', {}))}.", field=field)
+        choices = re.findall("'(.*?)'", error["ctx"]["expected"]) if error["type"] == "literal_error" else []
+        hint = suggestion(str(error["input"]), choices) if choices else ""
+        return BadOption(f"{field} {complaint.format(**error.get('ctx', {}))}.{hint}", field=field)
     return BadOption(f"{field}: {error['msg']}.", field=field)
+
+
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """A sentence to add to a refusal, or "" if nothing is close."""
+    return "".join(f" Did you mean {name!r}?" for name in get_close_matches(wanted[:100].lower(), known, 1))
 
 
 def draw_seed() -> int:
@@ -54,7 +64,9 @@ class Options(BaseModel):
             return cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
             first = error.errors()[0]
-            raise refusal(str(first["loc"][0]), first) from None
+            refused = refusal(".".join(part for part in first["loc"] if isinstance(part, str)), first)
+            refused.field = str(first["loc"][0])
+            raise refused from None
 
     @classmethod
     def among(cls, values: dict[str, Any]) -> Self:

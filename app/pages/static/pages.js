@@ -214,16 +214,33 @@ function watchReading() {
   for (const offer of reading.querySelectorAll("[data-options]")) {
     offer.onclick = () => choose(reading, JSON.parse(offer.dataset.options));
   }
+  reading.addEventListener("formdata", ({ formData }) => gatherRoles(formData));
   saveChoices([...reading.querySelectorAll("[data-keeps-columns] :is(input, select)")]);
+}
+
+// The API takes all the roles of a table in one field, as JSON.
+function gatherRoles(fields) {
+  for (const option of ["columns", "node_columns"]) {
+    const columns = new Map(Object.entries(JSON.parse(fields.get(option))));
+    for (const { name, value, dataset } of reading.querySelectorAll(`[data-option=${option}]`)) {
+      fields.delete(name);
+      const { role, owner } = columns.get(dataset.column) ?? {};
+      if (value === (role ?? "")) continue;
+      columns.set(dataset.column, { role: value || null, owner });
+      for (const other of columns.values()) if (other.owner?.includes(dataset.column)) other.owner = null; // only a key owns
+    }
+    fields.set(option, JSON.stringify(Object.fromEntries(columns)));
+  }
 }
 
 // Save each of these when it is made, without the form's other fields, which may be half typed.
 // The tab keeps a choice until the service has it, so a reload or a failure in between loses nothing.
 function saveChoices(inputs) {
   const [stored, place] = [new FormData(reading), document.getElementById("saving")];
+  const shown = new Map(inputs.map((input) => [input, input.value]));
   const fields = () => {
     const now = new FormData(reading);
-    for (const { name } of inputs) {
+    for (const name of new Set(inputs.map((input) => input.dataset.option ?? input.name))) {
       stored.delete(name);
       for (const value of now.getAll(name)) stored.append(name, value);
     }
@@ -233,6 +250,11 @@ function saveChoices(inputs) {
     if (document.getElementById("problem")?.closest("[data-keeps-columns], #saving")) clearProblem();
     try {
       await putReading(fields, place);
+      const recast = inputs.find((input) => input.dataset.option && input.value !== shown.get(input));
+      if (recast && !sessionStorage.getItem(UNSAVED)) {
+        sessionStorage.setItem("focus", recast.id);
+        return reload(); // to show what becomes of the column now
+      }
       setBusy(place, "");
       place.querySelector(".status").textContent = "Saved.";
     } catch (problem) {
@@ -369,6 +391,8 @@ showWhatApplies();
 for (const time of document.querySelectorAll("time")) {
   time.textContent = shortTime(time.dateTime);
 }
+document.getElementById(sessionStorage.getItem("focus"))?.focus();
+sessionStorage.removeItem("focus");
 if (sessionStorage.getItem("notice")) {
   const notice = element("p", { className: "notice warn", textContent: sessionStorage.getItem("notice") });
   notice.setAttribute("role", "status");

@@ -10,31 +10,9 @@ import polars as pl
 import pytest
 
 import tempoloom
-from tempoloom.app.cli.main import main
 from tests.service import small_log
 
 COMMAND = [sys.executable, "-m", "tempoloom"]
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "log.csv").write_bytes(small_log())
-    return tmp_path
-
-
-@pytest.fixture
-def run(folder, monkeypatch, capsys):
-    """Run a command line in this process. Gives its status, stdout and stderr."""
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["tempoloom", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or 0, *capsys.readouterr()
-
-    return run
 
 
 def test_generate_keeps_stdout_for_data_and_ends_with_a_summary(run, folder):
@@ -212,3 +190,10 @@ def test_a_private_run_that_is_refused_says_why_and_writes_nothing(run, folder, 
     status, _, err = run(line)
     assert (status, reason in err) == (1, True)
     assert [path.name for path in folder.iterdir()] == ["log.csv"]
+
+
+def test_a_generator_with_real_values_is_not_called_harmless(run, folder):
+    rows = enumerate(small_log().splitlines())
+    text = b"\n".join(row + (b",Zyxel-%c" % b"QRS"[n % 3] if n else b",brand") for n, row in rows)
+    (folder / "brands.csv").write_bytes(text)
+    assert "real values of brand. Guard it" in run("fit brands.csv -o fitted --keep-values brand")[2]

@@ -144,7 +144,8 @@ def test_a_private_fit_has_a_statement_shows_its_cost_and_is_offered_again(user)
     user.go("Use the existing fit")
     assert user.download() == first
     user.page.goto(dataset)
-    user.sees("Spent on this log so far: ε = 8 and δ = 1e-06, in 1 private fit.")
+    user.sees(user.shown()["privacy_spent"]["bounds"])
+    assert user.shown()["privacy_spent"]["epsilon"] == 8
     user.look("spent")
 
     tick(user, "amount")  # that fit has the column, so it will not do

@@ -1,9 +1,13 @@
 """Uploading a log, and changing how it is read."""
 
+import re
+import tomllib
+
 import pytest
 from playwright.sync_api import expect
 
 from tempoloom.models.options.reading import ReadOptions
+from tests.app.logs import NAMES, till_lines
 from tests.models.files.support import workbook
 from tests.service import small_log
 
@@ -145,3 +149,31 @@ def test_another_sheet_is_read_with_its_own_columns(user):
     user.fill("Sheet", "Mails")
     user.go("Read it again")
     assert columns(user) == ["from", "to", "day"]
+
+
+def test_a_role_is_shown_corrected_and_handed_on_in_the_config(user):
+    user.page.goto(user.site.url)
+    user.open("Say how to read it")
+    user.fill("Source", "customer")
+    user.fill("Target", "product")
+    names = (*NAMES[:5], '"><img src=x>.__proto__', "price")
+    with user.page.expect_navigation():
+        user.attach("Drop a log here", {"till.csv": till_lines(first_day=10, names=names)})
+    user.sees("36 more rows have a blank customer or product")
+    row = user.page.locator(".roles tr", has=user.field(f"Role of {names[5]}"))
+    expect(row).to_contain_text(re.compile(r"category \(worked out\).*kept", re.DOTALL))
+    user.look("roles")
+    user.field(f"Role of {names[5]}").select_option("number")
+    user.sees("but it holds text")
+    with user.page.expect_navigation():
+        user.field(f"Role of {names[5]}").select_option("key")
+    expect(row).to_contain_text("fresh ids")
+    config = tomllib.loads(user.download("Download this reading").decode())
+    assert (config["source"], config["columns"][names[5]]["role"]) == ("customer", "key")
+
+    path = user.shown()["links"]["self"] + "/reading"
+    before = user.site.http.put(path, json={"config": config}).json()["options"]
+    user.page.reload()
+    user.field("price").check()
+    user.sees("Saved.")
+    assert user.shown()["options"] == before | {"drop": ["price"]}
