@@ -8,7 +8,7 @@ from pydantic import Field
 
 from tempoloom.models import VERSION
 from tempoloom.models.errors import BadOption
-from tempoloom.models.layout import Frozen
+from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.options.generating import Unit
 from tempoloom.models.outputs import atomic
 
@@ -19,6 +19,12 @@ UNITS: dict[Unit, str] = {
     "tie": "any one pair of nodes, with all the events between them",
     "node": "any one node, with all its events and its row of the node table",
 }
+
+
+def iso_clock(time_zone: str) -> Clock:
+    """How a private fit writes all dates, as one record could decide a log's own pattern and offset."""
+    zone = "%:z" if time_zone else ""
+    return Clock(pattern=f"%Y-%m-%dT%H:%M:%S%.f{zone}", ticks_per_second=1, zone=zone, time_zone=time_zone)
 
 
 class Guarantee(Frozen):

@@ -13,6 +13,7 @@ from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy, Table
 from tempoloom.models.differential.ties import BLANK_SOURCE, BLANK_TARGET, NO_BLANK, Frame, Ties
 from tempoloom.models.files.infer.names import differ_in_kind
+from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
 from tempoloom.models.guarantee import DELTA, Guarantee
 from tempoloom.models.log import EdgeLog
@@ -109,14 +110,16 @@ def tabulate(log: EdgeLog) -> tuple[Ties, Ints]:
 
     The numbers of nodes, the order of simultaneous events and the length of a tick may all depend on other
     ties. So simultaneous events are ordered by their senders' ids, and times are put in a fixed unit.
+    In a named zone they are as its clocks show them.
     """
     clock, blank = log.layout.clock, _blank_ends(log)
+    ticks = local(log.time, clock) if clock.time_zone else log.time
     tie = 2 * log.tie + (blank != NO_BLANK)
-    rows = np.lexsort((blank, log.ids.rank("min").to_numpy()[log.source], log.time, tie))
+    rows = np.lexsort((blank, log.ids.rank("min").to_numpy()[log.source], ticks, tie))
     source, starts = log.source[rows], run_starts(tie[rows])
     node = np.column_stack([source, log.target[rows]])[starts[:-1]].ravel()
     reply = (source != node[::2].repeat(np.diff(starts))) & log.layout.directed
-    time = _in_units(log.time[rows], clock.ticks_per_second or 10**clock.decimals)
+    time = _in_units(ticks[rows], clock.ticks_per_second or 10**clock.decimals)
     return Ties(node, starts, time, reply.astype(np.int64), blank[rows]), rows
 
 

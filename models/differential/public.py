@@ -1,9 +1,8 @@
 """The form of a log that is taken to be public: all that reaches a private network without noise."""
 
+from tempoloom.models.guarantee import iso_clock
 from tempoloom.models.layout import Clock, Column, Layout
 
-DATES = "%Y-%m-%dT%H:%M:%S%.f"
-"""How all dates are written, as one row could decide a log's own pattern and zone."""
 _READ_BEFORE = (
     "The log was read before the fit, by rules in which one irregular record can decide how others are read. "
     "The guarantee compares logs as they were read, and not the files that they came from."
@@ -11,13 +10,13 @@ _READ_BEFORE = (
 
 
 def public_form(layout: Layout) -> Layout:
-    """A layout without sides, decimals, spellings and zones, and with whole numbers as any others."""
-    clock = layout.clock
+    """A layout without sides, decimals, spellings and offsets, and with whole numbers as any others."""
+    clock, zone = layout.clock, layout.clock.time_zone
     per_unit = clock.ticks_per_second and max(clock.ticks_per_second // 10**clock.decimals, 1)
     return Layout(
         columns=tuple(map(_public_column, layout.columns)),
         node_columns=tuple(map(_public_column, layout.node_columns)),
-        clock=Clock(pattern=clock.pattern and DATES, ticks_per_second=per_unit),
+        clock=iso_clock(zone) if clock.pattern else Clock(ticks_per_second=per_unit, time_zone=zone),
         directed=layout.directed,
         label=layout.label,
     )
@@ -50,12 +49,14 @@ def describe(layout: Layout, two_sided: bool | None, form: tuple[str, ...]) -> l
         f"The columns: {_listed(layout.columns)}.",
         layout.node_columns and f"The node table's columns: {_listed(layout.node_columns)}.",
         layout.label and f"The label is {layout.label}.",
-        f"Times are {'dates. Any that had a zone are in UTC' if clock.pattern else numbers}.",
+        f"Times are {'dates' if clock.pattern else numbers}.",
+        clock.time_zone and f"Hours and clock changes are those of {clock.time_zone}.",
+        clock.pattern and not clock.time_zone and "Dates that had a zone are in UTC.",
         f"Events are {'directed' if layout.directed else 'undirected'}.",
         two_sided is not None and f"Sources and targets are {sides[two_sided]}.",
         *(form or [_READ_BEFORE]),
     ]
-    return [fact for fact in facts if isinstance(fact, str)]
+    return [fact for fact in facts if fact and isinstance(fact, str)]
 
 
 def _listed(columns: tuple[Column, ...]) -> str:

@@ -79,7 +79,7 @@ def surrogate_of(release: Release, rng: np.random.Generator) -> tuple[Events, La
     clock = public.clock.model_copy(update={"decimals": decimals, "ticks_per_second": per_unit and ticks})
 
     if clock.pattern and step % (DAY * ticks) == start % (DAY * ticks) == 0:
-        clock = clock.model_copy(update={"pattern": "%Y-%m-%d"})
+        clock = clock.model_copy(update={"pattern": "%Y-%m-%d", "zone": ""})
 
     def remaining(columns: tuple[Column, ...], table: Table) -> tuple[Column, ...]:
         found = release.columns[table]

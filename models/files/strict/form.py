@@ -1,5 +1,6 @@
 """What the columns of a file's records mean: given by the options, or else voted on by its thirds."""
 
+import re
 from collections.abc import Callable
 from typing import Self
 
@@ -24,8 +25,9 @@ class Form(Frozen):
     decimal_commas: tuple[str, ...]
     node_decimal_commas: tuple[str, ...]
     time_format: str
-    dated: bool
-    """Otherwise times are numbers, or hours of one day."""
+    undated: bool
+    """Whether times are hours of one day."""
+    time_zone: str
     daytime: bool
     list_separator: str
     directed: bool
@@ -60,7 +62,8 @@ class Form(Frozen):
             decimal_commas=commas(lambda each: each.recipe),
             node_decimal_commas=commas(lambda each: each.recipe.nodes or Recipe()),
             time_format=options.time_format or vote(lambda each: each.recipe.time_format or "day-first"),
-            dated=vote(lambda each: "%y" in (each.log.layout.clock.pattern or "").lower()),
+            undated=vote(lambda each: _is_undated(each.log.layout.clock.pattern)),
+            time_zone=vote(lambda each: each.log.layout.clock.time_zone),
             daytime=options.hours == "daytime",
             list_separator=options.list_separator or vote(lambda each: each.recipe.list_separator or "none"),
             directed=vote(lambda each: each.log.layout.directed),
@@ -71,6 +74,10 @@ class Form(Frozen):
 
 def _plain(kind: Kind) -> Kind:
     return "decimal" if kind == "integer" else kind
+
+
+def _is_undated(pattern: str | None) -> bool:
+    return pattern is not None and not re.search("%-?[YymdbBjFDxsc+]", pattern)
 
 
 def _needs_sides(reading: Reading) -> bool:

@@ -145,7 +145,7 @@ def _in_words(form: Form, table: Table, options: ReadOptions) -> list[str]:
         form.time_format in ways
         and f"A date that does not start with its year has {ways[form.time_format]}.",
         "%" in form.time_format and f"Times are written as {form.time_format}.",
-        not form.dated and (form.time_format in ways or "%" in form.time_format) and "Times have no year.",
+        form.undated and "Times have no date.",
         form.daytime and "Hours from 1 to 6 with no AM or PM are in the afternoon.",
         f"A cell may list several targets, parted by any of {marks!r}."
         if marks

@@ -37,6 +37,7 @@ def sound(table: Table) -> Table:
 def _some(table: Table, rows: Ints) -> Table:
     some = Table(table.cells[rows], table.format, table.header, separator=table.separator)
     some.row_lines = np.array(table.lines(rows), np.int64)
+    some.time_zones = table.time_zones
     return some
 
 
