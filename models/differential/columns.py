@@ -1,15 +1,18 @@
 """Extra columns: the distribution of each by itself, in which a tie counts once, as does a node."""
 
-from collections.abc import Collection
+from math import sqrt
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.differential.questions import Answers
-from tempoloom.models.differential.release import Distribution, Table
+from tempoloom.models.differential.release import Distribution, Ids, Table
 from tempoloom.models.graph.arrays import Bools, Doubles
 from tempoloom.models.layout import Column
 from tempoloom.models.privacy import categories
+from tempoloom.models.privacy.categories import OTHER
+from tempoloom.models.profiling.profile import MARKS, WORDS
+from tempoloom.models.schema import Role
 
 _OCTAVES = 2.0 ** np.arange(-20, 62)
 _MAGNITUDES = np.concatenate([-_OCTAVES[::-1], [0], _OCTAVES])
@@ -17,60 +20,111 @@ _CELLS, _MOST_DECIMALS = 24, 9
 _CLEAR, _APART = 4, 5.5
 """Standard deviations of noise that a count must exceed. Fewer keep rarer values, and make some up.
 A range of numbers beside the main values needs more, as one that is made up may lie many magnitudes off."""
-_FREQUENT = 0.2
-"""Of the share of a column of numbers, for its frequent values. The histogram of the others gets the rest."""
+_SHOWS = 3
+"""The same for the blanks of a key and for its ids, where one that is made up does little harm."""
+_NOTABLE = 0.05
+"""The share of the values, beside the frequent ones, that is worth describing. Less may be noise."""
+_FREQUENT, _FREQUENT_CODES = 0.2, 0.7
+"""Of the share of numbers or of numeric codes, for frequent values. The histogram gets the rest."""
+_BLANKS = 0.4
+"""Of the share of a key, for how often it is blank. Its frequent values get the rest."""
 _ROUGH, _FINE, _DIGITS = 0.55, 0.27, 0.18
 """Of a histogram's share. More for the octaves keeps a column in a smaller log, and blurs its shape."""
 _VALUE = pl.col("value")
+_TOO_RARE = "too few of its values show through the noise at this ε"
+_NEVER: dict[Role, str] = {
+    "free text": "it looks like free text",
+    "second time": "a second time is not measured under differential privacy",
+}
+
+
+def is_measured(role: Role, keep: bool) -> bool:
+    """Whether a column is asked about at all. `keep` is whether keep_values names it."""
+    return keep or role not in ("row id", *_NEVER)
+
+
+def unmeasured(role: Role) -> Distribution:
+    return (
+        _empty(_NEVER[role])
+        if role in _NEVER
+        else Distribution(values=[OTHER], edges=[], counts=[1], ids="row id")
+    )
+
+
+def _empty(reason: str) -> Distribution:
+    return Distribution(values=[None], edges=[], counts=[1], lost=reason)
 
 
 def measure_column(
-    answers: Answers,
-    table: Table,
-    column: Column,
-    voters: int,
-    share: float,
-    risk: float,
-    keep: Collection[str],
-) -> Distribution | None:
-    """None if under half of the values could be described. `voters` is about how many there are."""
+    answers: Answers, table: Table, column: Column, voters: int, share: float, risk: float, keep: bool
+) -> Distribution:
+    """It is empty if under half of the values could be described. `voters` is about how many there are."""
+    role, is_number = answers.roles[table][column.name], column.kind == "decimal"
     number = pl.when(_VALUE.cast(pl.Float64) == 0).then(0.0).otherwise(_VALUE.cast(pl.Float64))  # never -0.0
-    text = (number if column.kind == "decimal" else _VALUE).cast(pl.String)
+    text = (number if is_number else _VALUE).cast(pl.String)
+    if role in ("key", "reference") and not keep:
+        return _measure_ids(answers, table, column.name, text, share, risk)
     key = pl.concat_str(pl.lit("="), text).fill_null("")
-    found = answers.frequent(
-        table, column.name, key, share * (_FREQUENT if column.kind == "decimal" else 1), risk
-    )
+    part = (_FREQUENT if role == "number" else _FREQUENT_CODES) if is_number else 1
+    found = answers.frequent(table, column.name, key, share * part, risk)
     ranked = sorted(found, key=lambda key: -found[key])
     values: list[str | None] = [key[1:] if key else None for key in ranked]
     counts: list[float] = [found[key] for key in ranked]
     edges: list[float] = []
     decimals, rest = 0, voters - sum(counts)
-    if column.kind == "decimal" and rest > 0.05 * voters:
+    if is_number and rest > _NOTABLE * voters:
         other = ~key.is_in(ranked)
         rare, blank = pl.when(other).then(number), other & _VALUE.is_null()
         least = _CLEAR if rest > voters / 2 else _APART
         edges, more, decimals = _histogram(
-            answers, table, column.name, rare, blank, share * (1 - _FREQUENT), least
+            answers, table, column.name, rare, blank, share * (1 - part), least
         )
         values, counts = [*values, None], counts + more
-    if sum(counts) < max(voters / 2, 1):
-        return None
-    if column.kind == "decimal":
+    if sum(counts) < max(voters / 2, 1) or not (edges or any(value is not None for value in values)):
+        return _empty(_TOO_RARE)
+    if is_number:
         decimals = max([decimals, *(_decimals(float(value)) for value in values if value)])
-    labels = (
-        _stand_ins(values, counts, column.name) if column.kind == "text" and column.name not in keep else {}
-    )
+    shown = {value: count for value, count in zip(values, counts, strict=False) if value is not None}
+    screened = _screened(shown, column, role)
+    labels = {} if keep else categories.stand_ins([screened], shown)
     values = [value and labels.get(value, value) for value in values]
-    if column.kind == "text" and rest > 0.05 * voters:
-        values, counts = [*values, categories.OTHER], [*counts, rest]
-    return Distribution(values=values, edges=edges, counts=counts, decimals=decimals, stand_ins=len(labels))
+    if column.kind == "text" and rest > _NOTABLE * voters:
+        values, counts = [*values, OTHER], [*counts, rest]
+    return Distribution(
+        values=values,
+        edges=edges,
+        counts=counts,
+        decimals=decimals,
+        stand_ins=len(labels),
+        screened_kept=len(screened) - len(labels),
+    )
 
 
-def _stand_ins(values: list[str | None], counts: list[float], heading: str) -> dict[str, str]:
-    """A frequent value may still name a node with many ties, so only common words come out as they are."""
-    seen = {value: count for value, count in zip(values, counts, strict=True) if value is not None}
-    harmless = categories.harmless(seen, heading)
-    return categories.stand_ins([{value: seen[value] for value in seen if value not in harmless}], seen)
+def _screened(shown: dict[str, float], column: Column, role: Role) -> dict[str, float]:
+    """The released values that may name someone. The column is judged as a whole, and by these alone."""
+    if role not in ("category", "number"):
+        return shown
+    harmless = categories.harmless(shown, column.name) if column.kind == "text" else shown
+    return {value: count for value, count in shown.items() if value not in harmless}
+
+
+def _measure_ids(
+    answers: Answers, table: Table, column: str, text: pl.Expr, share: float, risk: float
+) -> Distribution:
+    """The shares of a key's blanks, of its frequent values, which get numbers, and of the others."""
+    role: Ids = "reference" if answers.roles[table][column] == "reference" else "key"
+    text = pl.when(~text.is_in(MARKS + WORDS)).then(text)
+    part = _BLANKS if role == "key" else 1
+    noisy = answers.count(table, column, text.is_not_null().cast(pl.Int64), 2, share * part)
+    blank, filled = np.where(noisy.table > _SHOWS * noisy.sigma, noisy.table, 0).tolist()
+    if not filled:
+        return _empty(_TOO_RARE)
+    found = answers.frequent(table, column, text, share * (1 - part), risk) if role == "key" else {}
+    counts: list[float] = sorted(found.values(), reverse=True)
+    rest = filled - sum(counts)
+    rest *= rest > _SHOWS * noisy.sigma * sqrt(1 + len(counts))
+    values = [None, OTHER, *map(str, range(len(counts)))]
+    return Distribution(values=values, edges=[], counts=[blank, abs(rest), *counts], ids=role)
 
 
 def _histogram(
@@ -105,7 +159,7 @@ def _histogram(
     noisy = answers.count(
         table, column, pl.when(number.is_finite()).then(needed), _MOST_DECIMALS + 1, share * _DIGITS
     )
-    common = noisy.table >= min(max(_CLEAR * noisy.sigma, 0.05 * counts.sum()), noisy.table.max())
+    common = noisy.table >= min(max(_CLEAR * noisy.sigma, _NOTABLE * counts.sum()), noisy.table.max())
     return edges.tolist(), [blanks, *counts.tolist()], int(np.flatnonzero(common)[-1])
 
 
@@ -124,6 +178,8 @@ def _decimals(value: float) -> int:
 
 def as_drawn(column: Column, found: Distribution) -> Column:
     """A public column, with what was measured of its form."""
+    if found.ids and column.kind != "text":
+        return column.model_copy(update={"kind": "integer"})
     if column.kind != "decimal":
         return column
     large = any(value and not abs(float(value)) < 2**62 for value in found.values)
@@ -133,13 +189,16 @@ def as_drawn(column: Column, found: Distribution) -> Column:
 
 
 def draw_column(column: Column, found: Distribution, rows: int, rng: np.random.Generator) -> pl.Series:
+    """A column of ids comes as labels, for which ids are yet to be issued."""
     counts = np.array(found.counts)
     choice = rng.choice(len(counts), rows, p=counts / counts.sum())
     drawn = pl.Series(column.name, [*found.values, None], pl.String).gather(
         choice.clip(max=len(found.values))
     )
-    if column.kind in ("text", "boolean"):
-        return drawn == "true" if column.kind == "boolean" else drawn
+    if found.ids or column.kind == "text":
+        return drawn
+    if column.kind == "boolean":
+        return drawn == "true"
     drawn = drawn.cast(pl.Float64, strict=False)
     if found.edges:
         place = choice - len(found.values) + rng.random(rows)

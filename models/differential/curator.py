@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.differential.budget import Budget
-from tempoloom.models.differential.public import describe, described_side, public_form
+from tempoloom.models.differential.public import describe, described_side, public_form, public_roles
 from tempoloom.models.differential.questions import Question
 from tempoloom.models.differential.release import Noisy, Table
 from tempoloom.models.differential.ties import BLANK_SOURCE, BLANK_TARGET, NO_BLANK, Frame, Ties
@@ -18,6 +18,7 @@ from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets
 from tempoloom.models.guarantee import DELTA, Guarantee
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.profiling import schema_of
 
 SLOPE = 3
 """The bound on degrees, over the number of nodes above it. More cuts fewer ties, and needs more noise."""
@@ -31,10 +32,11 @@ class Curator:
     def __init__(self, log: EdgeLog, options: FitOptions) -> None:
         assert options.epsilon is not None
         self.layout, self.two_sided = public_form(log.layout), _stated_sides(log)
+        self.roles = public_roles(self.layout, schema_of(log))
         self.guarantee = Guarantee(
             epsilon=options.epsilon,
             protect=options.protect or "tie",
-            public=describe(self.layout, self.two_sided, log.form),
+            public=describe(self.layout, self.roles, self.two_sided, log.form),
             keep_values=list(dict.fromkeys(options.keep_values)),
             two_sided=bool(self.two_sided),
         )
@@ -88,8 +90,8 @@ class Curator:
 
 
 def _stated_sides(log: EdgeLog) -> bool | None:
-    """Whether there are two sides, if an option or the columns' names say so. The rows have no say."""
-    if log.read_with.bipartite is not None:
+    """Whether there are two sides, if an option, the strict reader or the columns' names say so."""
+    if log.form or log.read_with.bipartite is not None:
         return log.read_with.bipartite
     return differ_in_kind(log.layout.name_of("source"), log.layout.name_of("target")) or None
 

@@ -2,6 +2,10 @@
 
 from tempoloom.models.guarantee import iso_clock
 from tempoloom.models.layout import Clock, Column, Layout
+from tempoloom.models.schema import Role, Schema, Table
+
+Roles = dict[Table, dict[str, Role]]
+"""Of the extra columns."""
 
 _READ_BEFORE = (
     "The log was read before the fit, by rules in which one irregular record can decide how others are read. "
@@ -22,6 +26,15 @@ def public_form(layout: Layout) -> Layout:
     )
 
 
+def public_roles(layout: Layout, schema: Schema) -> Roles:
+    """A schema without its owners, reasons and vocabularies."""
+    tables: dict[Table, tuple[Column, ...]] = {"events": layout.columns, "nodes": layout.node_columns}
+    return {
+        table: {each.name: schema.of(table)[each.name].role for each in columns if each.role == "attribute"}
+        for table, columns in tables.items()
+    }
+
+
 def _public_column(column: Column) -> Column:
     return Column(
         name=column.name, role=column.role, kind="decimal" if column.kind == "integer" else column.kind
@@ -39,15 +52,15 @@ def described_side(layout: Layout, two_sided: bool | None) -> int | None:
     return int(key.casefold() == layout.name_of("target").casefold())
 
 
-def describe(layout: Layout, two_sided: bool | None, form: tuple[str, ...]) -> list[str]:
+def describe(layout: Layout, roles: Roles, two_sided: bool | None, form: tuple[str, ...]) -> list[str]:
     """A public form in words, for the statement. `form` is what the strict reader says of the file."""
     clock = layout.clock
     units = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
     numbers = f"{units[clock.ticks_per_second]} since 1970" if clock.ticks_per_second else "plain numbers"
     sides = {True: "different kinds of node, even where they share an id", False: "one kind of node"}
     facts = [
-        f"The columns: {_listed(layout.columns)}.",
-        layout.node_columns and f"The node table's columns: {_listed(layout.node_columns)}.",
+        f"The columns: {_listed(layout.columns, roles['events'])}.",
+        layout.node_columns and f"The node table's columns: {_listed(layout.node_columns, roles['nodes'])}.",
         layout.label and f"The label is {layout.label}.",
         f"Times are {'dates' if clock.pattern else numbers}.",
         clock.time_zone and f"Hours and clock changes are those of {clock.time_zone}.",
@@ -59,9 +72,12 @@ def describe(layout: Layout, two_sided: bool | None, form: tuple[str, ...]) -> l
     return [fact for fact in facts if fact and isinstance(fact, str)]
 
 
-def _listed(columns: tuple[Column, ...]) -> str:
+def _listed(columns: tuple[Column, ...], roles: dict[str, Role]) -> str:
     def what(column: Column) -> str:
         kinds = {"decimal": "numbers", "boolean": "true or false"}
-        return kinds.get(column.kind, "text") if column.role == "attribute" else column.role.replace("_", " ")
+        if column.role != "attribute":
+            return column.role.replace("_", " ")
+        role, kind = roles[column.name], kinds.get(column.kind, "text")
+        return kind if (role, kind) == ("number", "numbers") else f"{role}, as {kind}"
 
     return ", ".join(f"{column.name} ({what(column)})" for column in columns)

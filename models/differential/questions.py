@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import polars as pl
 from numpy.typing import NDArray
 
+from tempoloom.models.differential.public import Roles
 from tempoloom.models.differential.release import Noisy, Table
 from tempoloom.models.differential.ties import Frame, Ties
 from tempoloom.models.guarantee import Guarantee
@@ -25,8 +26,9 @@ class Answers(Protocol):
 
     guarantee: Guarantee
     layout: Layout
+    roles: Roles
     two_sided: bool | None
-    """As an option or the columns' names say, if they do."""
+    """As the form says, if it does."""
 
     @property
     def left(self) -> float:

@@ -11,6 +11,7 @@ from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Frozen, Layout
 
 Table = Literal["events", "nodes"]
+Ids = Literal["row id", "key", "reference"]
 
 
 class Noisy(Frozen):
@@ -39,6 +40,12 @@ class Distribution(Frozen):
     decimals: int = Field(default=0, ge=0, le=9)
     stand_ins: int = 0
     """How many of the values take the place of real ones."""
+    screened_kept: int = 0
+    """How many are real only because keep_values names the column."""
+    ids: Ids | None = None
+    """Of a column that gets fresh ids. Each value is one id, and `(other)` a new one each time."""
+    lost: str = ""
+    """Why the column is empty, if it is."""
 
     @model_validator(mode="after")
     def _agrees(self) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.differential.columns import measure_column
+from tempoloom.models.differential.columns import is_measured, measure_column, unmeasured
 from tempoloom.models.differential.design import Design, Questions
 from tempoloom.models.differential.framing import find_frame
 from tempoloom.models.differential.public import described_side
@@ -38,7 +38,12 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
     extra = [
         (table, column) for table, own in layouts.items() for column in own if column.role == "attribute"
     ]
-    reserved = min(_PER_COLUMN * len(extra), _ALL_COLUMNS) * answers.left
+    measured = [
+        (table, column)
+        for table, column in extra
+        if is_measured(answers.roles[table][column.name], column.name in keep_values)
+    ]
+    reserved = min(_PER_COLUMN * len(measured), _ALL_COLUMNS) * answers.left
 
     def ask(questions: Questions, part: float) -> None:
         """With that part of what the graph has left."""
@@ -63,7 +68,10 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
     voters = {"events": len(design.weights), "nodes": nodes}
     columns: dict[Table, dict[str, Distribution]] = {"events": {}, "nodes": {}}
     for table, column in extra:
-        share, risk = reserved / len(extra), 0.999 / len(extra)
-        if found := measure_column(answers, table, column, voters[table], share, risk, keep_values):
-            columns[table][column.name] = found
+        if (table, column) in measured:
+            share, risk, keep = reserved / len(measured), 0.999 / len(measured), column.name in keep_values
+            found = measure_column(answers, table, column, voters[table], share, risk, keep)
+        else:
+            found = unmeasured(answers.roles[table][column.name])
+        columns[table][column.name] = found
     return release.model_copy(update={"tables": tables, "columns": columns})

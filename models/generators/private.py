@@ -1,19 +1,30 @@
 """The parts of a differentially private generator that follow from its release. Nothing here sees the log."""
 
 from fractions import Fraction
+from functools import partial
 from math import ceil, log10
 
 import numpy as np
 import polars as pl
 
+from tempoloom.models.attributes.blank_ends import ROLES, BlankEnds
+from tempoloom.models.attributes.issuing import Issuer
+from tempoloom.models.attributes.keys import Key
+from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import ColumnNote
 from tempoloom.models.differential.columns import as_drawn, draw_column
 from tempoloom.models.differential.release import Distribution, Release, Table
 from tempoloom.models.differential.statistics import DAY
+from tempoloom.models.differential.ties import NO_BLANK
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.events import Events
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Column, Frozen, Layout
+from tempoloom.models.schema import MEANINGS
+
+TABLES: tuple[Table, ...] = ("events", "nodes")
+FIRST_KEY = 10**9 + 1
+"""Of a key of numbers. The real ones are not known, and many count from 1. This still fits 32 bits."""
 
 
 class Private(Frozen):
@@ -22,13 +33,14 @@ class Private(Frozen):
 
     def draw(self, layout: Layout, table: Table, rows: int, rng: np.random.Generator) -> pl.DataFrame | None:
         found = self.columns.get(table, {})
-        drawn = [draw_column(column, found[column.name], rows, rng) for column in _extra(layout, table)]
+        drawn = {each.name: draw_column(each, found[each.name], rows, rng) for each in _extra(layout, table)}
+        drawn |= Issuer(_keys(layout, table, found), rows, None, rng).ids(drawn)
         return pl.DataFrame(drawn) if drawn else None
 
     def suits(self, layout: Layout) -> bool:
         return all(
             {column.name for column in _extra(layout, table)} == set(self.columns.get(table, {}))
-            for table in ("events", "nodes")
+            for table in TABLES
         )
 
 
@@ -37,21 +49,54 @@ def _extra(layout: Layout, table: Table) -> list[Column]:
     return [column for column in columns if column.role == "attribute"]
 
 
-def notes_on(release: Release) -> tuple[ColumnNote, ...]:
-    """What becomes of each extra column."""
-    notes = []
-    for table in ("events", "nodes"):
-        for column in _extra(release.layout, table):
-            found = release.columns[table].get(column.name)
-            note = ColumnNote(name=column.name, table=table, action="kept")
-            if found is None:
-                reason = "its values are too rare to be measured at this ε"
-                note = note.model_copy(update={"action": "left out", "reason": reason})
-            elif found.stand_ins:
-                reason = "its categories get stand-ins, unless keep_values names it"
-                note = note.model_copy(update={"stand_ins": found.stand_ins, "reason": reason})
-            notes.append(note)
-    return tuple(notes)
+def _keys(layout: Layout, table: Table, found: dict[str, Distribution]) -> list[Key]:
+    """A reference holds ids of the first row id of its type. If there is none, it is a key."""
+    columns = [column for column in _extra(layout, table) if column.name in found and found[column.name].ids]
+    row_ids = {
+        each.kind == "text": each.name for each in reversed(columns) if found[each.name].ids == "row id"
+    }
+    keys = []
+    for column in columns:
+        role, as_text = found[column.name].ids, column.kind == "text"
+        key = Key(name=column.name, table=table, as_text=as_text)
+        if role == "reference" and as_text in row_ids:
+            key = key.model_copy(update={"role": role, "spelt_as": row_ids[as_text]})
+        elif role != "row id":
+            key = key.model_copy(update={"role": "key", "first": 1 if as_text else FIRST_KEY})
+        keys.append(key)
+    return keys
+
+
+def attributes_of(release: Release) -> AttributeModel:
+    """The parts that a private generator shares with any other: its notes, its keys and its blank ends."""
+    from tempoloom.models.differential.design import Design  # loads numba
+
+    assert release.frame is not None
+    layout, loops = release.layout, Design(release.frame, release.layout.directed, release.tables).loops
+    return AttributeModel(
+        format=2,
+        blank_ends=BlankEnds(shares=[loops.tolist()] * ROLES) if loops[NO_BLANK + 1 :].any() else None,
+        keys=tuple(key for table in TABLES for key in _keys(layout, table, release.columns[table])),
+        notes=tuple(
+            _note(column.name, table, release.columns[table].get(column.name))
+            for table in TABLES
+            for column in _extra(layout, table)
+        ),
+    )
+
+
+def _note(name: str, table: Table, found: Distribution | None) -> ColumnNote:
+    """What becomes of an extra column. Releases of earlier versions lack those that are lost."""
+    note = partial(ColumnNote, name=name, table=table)
+    if found is None or found.lost:
+        return note(action="left out", reason=found.lost if found else "its values are too rare at this ε")
+    if found.ids:
+        return note(action="replaced", reason=f"it gets fresh ids, as it {MEANINGS[found.ids]}")
+    if found.screened_kept:
+        reason = f"keep_values lets {found.screened_kept:,} of its real values through"
+        return note(action="kept", reason=reason, screened_kept=found.screened_kept)
+    reason = "its categories get stand-ins, unless keep_values names it" if found.stand_ins else ""
+    return note(action="kept", reason=reason, stand_ins=found.stand_ins)
 
 
 def surrogate_of(release: Release, rng: np.random.Generator) -> tuple[Events, Layout]:
@@ -89,7 +134,7 @@ def surrogate_of(release: Release, rng: np.random.Generator) -> tuple[Events, La
             if column.role != "attribute" or column.name in found
         )
 
-    measured = [name for found in release.columns.values() for name in found]
+    measured = [name for found in release.columns.values() for name in found if not found[name].lost]
     layout = Layout(
         columns=remaining(public.columns, "events"),
         node_columns=remaining(public.node_columns, "nodes") if release.columns["nodes"] else (),

@@ -12,6 +12,7 @@ from tempoloom.models.files.strict.form import Form
 from tempoloom.models.files.table import trimmed
 from tempoloom.models.guarantee import iso_clock
 from tempoloom.models.layout import Clock, Column, is_zone
+from tempoloom.models.profiling.profile import MARKS
 
 DECIMALS = 6
 """Of a second, or of plain numbers. The finest time of a file would be one record's choice."""
@@ -30,12 +31,21 @@ def ids(text: pl.Series) -> pl.Series:
     return trimmed(text).str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
 
 
+def ends(text: pl.Series, form: Form) -> pl.Series:
+    found = ids(text)
+    return found.set(found.is_in([*MARKS, *form.blanks]).fill_null(False), None)
+
+
 def typed(text: pl.Series, column: Column, decimal_comma: bool) -> pl.Series:
     text = trimmed(text).alias(column.name)
     if column.kind == "boolean":
         no, yes = (text.str.to_lowercase().is_in(words) for words in zip(*values.BOOLEANS, strict=True))
         return yes.set(~(no | yes).fill_null(False), None)
-    return text if column.kind == "text" else numbers.plain(text, decimal_comma)[1].alias(column.name)
+    if column.kind == "text":
+        return text
+    found = numbers.plain(text, decimal_comma)[1].alias(column.name)
+    # For the report. The curator takes all numbers as floats, and these convert exactly.
+    return found.cast(pl.Int64) if numbers.all_whole(found) else found
 
 
 def ticks(text: pl.Series, form: Form, decimal_comma: bool) -> tuple[pl.Series, Clock]:

@@ -1,17 +1,23 @@
 """What the columns of a file's records mean: given by the options, or else voted on by its thirds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Self
+
+import polars as pl
 
 from tempoloom.models.files.infer import names
 from tempoloom.models.files.infer.roles import ROLES, Roles, find_roles
 from tempoloom.models.files.read import Reading, read_in_full
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.strict.votes import Fact, guesses, majority, sound, thirds
-from tempoloom.models.files.table import Table
+from tempoloom.models.files.table import Table, trimmed
 from tempoloom.models.layout import Column, Frozen, Kind
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.profiling import schema_of
+from tempoloom.models.profiling.profile import WORDS, placeholders
+from tempoloom.models.schema import Entry
 
 
 class Form(Frozen):
@@ -34,6 +40,10 @@ class Form(Frozen):
     two_sided: bool | None
     """None if the ends share no id anyway, or are taken to be of one kind. A fit then measures it."""
     label: str | None
+    blanks: tuple[str, ...]
+    """The words, such as NULL, that stand for no source or target. Marks such as "-" always do."""
+    entries: tuple[Entry, ...]
+    """Only their roles bear on a fit."""
 
     @classmethod
     def of(cls, readings: list[Reading], options: ReadOptions) -> Self:
@@ -54,6 +64,9 @@ class Form(Frozen):
             marked = sorted({name for each in readings for name in of(each).decimal_commas})
             return tuple(n for n in marked if vote(lambda each: of(each).decimal_commas.get(n, False)))  # noqa: B023
 
+        blanks, entries = list(map(_placeholders, readings)), defaultdict(list)
+        for entry in (entry for each in readings for entry in schema_of(each.log).entries):
+            entries[entry.table, entry.name].append(entry)
         return cls(
             roles=readings[0].roles,
             columns=columns(lambda each: each.log.layout.columns),
@@ -69,11 +82,25 @@ class Form(Frozen):
             directed=vote(lambda each: each.log.layout.directed),
             two_sided=vote(_needs_sides) or None if options.bipartite is None else options.bipartite,
             label=vote(lambda each: each.log.layout.label),
+            blanks=tuple(word for word in WORDS if majority(word in each for each in blanks)),
+            entries=tuple(map(_with_usual_role, entries.values())),
         )
 
 
 def _plain(kind: Kind) -> Kind:
     return "decimal" if kind == "integer" else kind
+
+
+def _placeholders(reading: Reading) -> list[str]:
+    ends = (trimmed(reading.table.cells[end]).alias("") for end in reading.roles[:2])
+    return placeholders(pl.concat(ends).drop_nulls().unique())
+
+
+def _with_usual_role(entries: list[Entry]) -> Entry:
+    """Where all differ, the role that lets the least through."""
+    entries = sorted(entries, key=lambda entry: entry.role in ("category", "number"))
+    role = majority(entry.role for entry in entries)
+    return next(entry for entry in entries if entry.role == role)
 
 
 def _is_undated(pattern: str | None) -> bool:

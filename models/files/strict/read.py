@@ -8,10 +8,12 @@ import polars as pl
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files import canonical, limits
+from tempoloom.models.files.canonical import BLANK
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.frames import described_side
 from tempoloom.models.files.infer import lists
 from tempoloom.models.files.infer.roles import Roles
+from tempoloom.models.files.infer.times import find_dates
 from tempoloom.models.files.load import Source
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
@@ -21,7 +23,9 @@ from tempoloom.models.files.strict.records import records
 from tempoloom.models.files.table import Table, trimmed
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Column, Layout
+from tempoloom.models.log import BlankEnd
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.schema import Schema
 
 INTERVALS = r"([\])])\s*;\s*([\[(])"
 """What parts the intervals in <[2000, 2002]; [2005, 2007]>. Each is an event."""
@@ -58,8 +62,8 @@ def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog,
     if marks := lists.separators(form.list_separator):
         lists.one_a_row(table, roles.target, marks)
     ticks, clock = cells.ticks(_time_text(table, roles), form, roles.time in commas)
-    source, target = cells.ids(table.cells[roles.source]), cells.ids(table.cells[roles.target])
-    no_end = (source.is_null() | target.is_null()).to_numpy()
+    source, target = (cells.ends(table.cells[end], form) for end in (roles.source, roles.target))
+    no_end = (source.is_null() & target.is_null()).to_numpy()
     kept, skips = sift(table, Recipe().under(options), roles.time, no_end, ticks.is_null().to_numpy())
     limits.check_time()
 
@@ -75,8 +79,20 @@ def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog,
         columns=form.columns, clock=clock, directed=form.directed, bipartite=bipartite, label=form.label
     )
     attributes = None if attributes is None else attributes[rows]
-    ordered = Events(*(column[rows] for column in events))
-    return ExportableLog(*ordered, ends.ids, layout, attributes), skips
+    first, second, time = (column[rows] for column in events)
+    blank = BlankEnd.SOURCE * (first == BLANK) + BlankEnd.TARGET * (second == BLANK)
+    log = ExportableLog(
+        np.where(first == BLANK, second, first),
+        np.where(second == BLANK, first, second),
+        time,
+        ends.ids,
+        layout,
+        attributes,
+        dates=find_dates(attributes, clock),
+        schema=Schema(entries=form.entries),
+        blank_end=blank.astype(np.int8) if blank.any() else None,
+    )
+    return log, skips
 
 
 def _time_text(table: Table, roles: Roles) -> pl.Series:
@@ -89,8 +105,8 @@ def _time_text(table: Table, roles: Roles) -> pl.Series:
 
 def _numbered(source: pl.Series, target: pl.Series) -> canonical.Ends:
     both = pl.concat([source.alias(""), target.alias("")])
-    ids = both.unique().sort()
-    places = both.cast(pl.Enum(ids)).to_physical().cast(pl.Int64).to_numpy()
+    ids = both.drop_nulls().unique().sort()
+    places = both.cast(pl.Enum(ids)).to_physical().cast(pl.Int64).fill_null(BLANK).to_numpy()
     return canonical.Ends(places[: len(source)], places[len(source) :], ids)
 
 
@@ -125,7 +141,7 @@ def _with_nodes(
     first = (ids.is_first_distinct() & ids.is_not_null()).arg_true()
     row_of = log.ids.replace_strict(ids[first], first, default=None, return_dtype=pl.UInt32)
     if side := described_side(log, key):
-        row_of = row_of.set(pl.Series(np.bincount(getattr(log, side), minlength=log.node_count) == 0), None)
+        row_of = row_of.set(pl.Series(~log.nodes_at(side)), None)
     commas = _commas(table, form.node_decimal_commas, options)
     places = _places(table, form.node_columns, {"source": key}, commas)
     return replace(
@@ -146,6 +162,7 @@ def _in_words(form: Form, table: Table, options: ReadOptions) -> list[str]:
         and f"A date that does not start with its year has {ways[form.time_format]}.",
         "%" in form.time_format and f"Times are written as {form.time_format}.",
         form.undated and "Times have no date.",
+        bool(form.blanks) and f"As a source or a target, {' or '.join(form.blanks)} is a blank.",
         form.daytime and "Hours from 1 to 6 with no AM or PM are in the afternoon.",
         f"A cell may list several targets, parted by any of {marks!r}."
         if marks
