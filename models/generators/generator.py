@@ -35,7 +35,7 @@ from tempoloom.models.generators.method import (
     require,
 )
 from tempoloom.models.generators.outline import Outline
-from tempoloom.models.generators.private import Private, notes_on, surrogate_of
+from tempoloom.models.generators.private import Private, attributes_of, surrogate_of
 from tempoloom.models.generators.storage import Header, pack, unpack
 from tempoloom.models.generators.streaming.sizes import check_memory, check_sample, copies_for
 from tempoloom.models.generators.streaming.stream import Stream
@@ -146,7 +146,9 @@ class Generator:
         if private := about.private:
             columns = private.draw(about.layout, "events", len(network), for_attributes)
             nodes = private.draw(about.layout, "nodes", network.node_count, for_attributes)
-            return replace(network, attributes=columns, nodes=nodes)
+            ends = about.attributes.blank_ends
+            blank = ends.draw(network, for_attributes) if ends else None
+            return replace(network, attributes=columns, nodes=nodes, blank_end=blank)
         network = about.attributes.draw(
             network,
             for_attributes,
@@ -298,7 +300,7 @@ def fit_release(release: Release, options: FitOptions) -> Generator:
         events=len(surrogate),
         fingerprint="",
         layout=layout,
-        attributes=AttributeModel(format=2, notes=notes_on(release)),
+        attributes=attributes_of(release),
         ids=None,
         outline=outline.model_copy(update={"no_episodes": "the generator is differentially private"}),
         private=Private(guarantee=release.guarantee, columns=release.columns),

@@ -75,7 +75,9 @@ def attributes_of(release: Release) -> AttributeModel:
     layout, loops = release.layout, Design(release.frame, release.layout.directed, release.tables).loops
     return AttributeModel(
         format=2,
-        blank_ends=BlankEnds(shares=[loops.tolist()] * ROLES) if loops[NO_BLANK + 1 :].any() else None,
+        blank_ends=BlankEnds(shares=(tuple(loops.tolist()),) * ROLES)
+        if loops[NO_BLANK + 1 :].any()
+        else None,
         keys=tuple(key for table in TABLES for key in _keys(layout, table, release.columns[table])),
         notes=tuple(
             _note(column.name, table, release.columns[table].get(column.name))

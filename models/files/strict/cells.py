@@ -72,7 +72,7 @@ def ticks(text: pl.Series, form: Form, decimal_comma: bool) -> tuple[pl.Series, 
 
 def _dates(text: pl.Series, form: Form) -> pl.Series:
     """Microseconds since 1970. Without a given pattern, each value's own shape says how it is spelt."""
-    if (given := form.time_format) in compact.WIDTHS:
+    if compact.is_compact(given := form.time_format):
         return dates.in_zone(_parsed(compact.padded(text, given), given, form), form.time_zone, _SECOND)
     if form.undated:
         text, given = "1970-01-01 " + text, "%Y-%m-%d " * ("%" in given) + given

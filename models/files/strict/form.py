@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import polars as pl
@@ -13,10 +13,11 @@ from tempoloom.models.files.read import Reading, read_in_full
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.strict.votes import Fact, guesses, majority, sound, thirds
 from tempoloom.models.files.table import Table, trimmed
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Column, Frozen, Kind
-from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.options.reading import ColumnOptions, ReadOptions
 from tempoloom.models.profiling import schema_of
-from tempoloom.models.profiling.profile import WORDS, placeholders
+from tempoloom.models.profiling.profile import FEWEST, NEARLY_ALL, WORDS, placeholders
 from tempoloom.models.schema import Entry
 
 
@@ -134,3 +135,32 @@ def form_of(table: Table, roles: Roles, nodes: Table | None, options: ReadOption
     return Form.of(readings, options), [
         text for text in warnings if majority(text in each.table.warnings for each in readings)
     ]
+
+
+def with_references(
+    entries: tuple[Entry, ...], events: pl.DataFrame | None, time: Ints, options: ReadOptions
+) -> Iterator[Entry]:
+    """The entries, with the columns that name earlier rows. A third lacks most of those, so shares tell."""
+    own = [
+        entry for entry in entries if entry.table == "events" and events is not None and entry.name in events
+    ]
+    row_ids = [entry.name for entry in own if entry.role == "row id"]
+    for entry in entries:
+        given = options.columns.get(entry.name, ColumnOptions()).role
+        if events is not None and entry in own and entry.role in ("key", "number") and not given:
+            for name in (name for name in row_ids if _refers(events[entry.name], events[name], time)):
+                found = {"role": "reference", "refers_to": name, "reason": f"its values are those of {name}"}
+                entry = entry.model_copy(update=found)
+        yield entry
+
+
+def _refers(column: pl.Series, ids: pl.Series, time: Ints) -> bool:
+    """Whether its values mostly differ, and nearly all are the ids of other rows that are no later."""
+    if (column.dtype == pl.String) != (ids.dtype == pl.String) or column.dtype == pl.Boolean:
+        return False
+    kind = pl.String if column.dtype == pl.String else pl.Float64
+    column, ids, when = column.cast(kind), ids.cast(kind), pl.Series(time)
+    first = ids.is_first_distinct() & ids.is_not_null()
+    named = column.replace_strict(ids.filter(first), when.filter(first), default=None, return_dtype=pl.Int64)
+    earlier = ((named <= when) & (column != ids)).sum()
+    return column.n_unique() > max(column.count() / 2, FEWEST) and earlier >= NEARLY_ALL * column.count()

@@ -18,7 +18,7 @@ from tempoloom.models.files.load import Source
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
 from tempoloom.models.files.strict import cells, votes
-from tempoloom.models.files.strict.form import Form, form_of, roles_of
+from tempoloom.models.files.strict.form import Form, form_of, roles_of, with_references
 from tempoloom.models.files.strict.records import records
 from tempoloom.models.files.table import Table, trimmed
 from tempoloom.models.graph.events import Events
@@ -79,17 +79,17 @@ def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog,
         columns=form.columns, clock=clock, directed=form.directed, bipartite=bipartite, label=form.label
     )
     attributes = None if attributes is None else attributes[rows]
-    first, second, time = (column[rows] for column in events)
+    first, second, when = (column[rows] for column in events)
     blank = BlankEnd.SOURCE * (first == BLANK) + BlankEnd.TARGET * (second == BLANK)
     log = ExportableLog(
         np.where(first == BLANK, second, first),
         np.where(second == BLANK, first, second),
-        time,
+        when,
         ends.ids,
         layout,
         attributes,
         dates=find_dates(attributes, clock),
-        schema=Schema(entries=form.entries),
+        schema=Schema(entries=tuple(with_references(form.entries, attributes, when, options))),
         blank_end=blank.astype(np.int8) if blank.any() else None,
     )
     return log, skips

@@ -40,7 +40,7 @@ def real():
 
 @pytest.fixture(scope="module")
 def generator(real):
-    return Generator.loads(tempoloom.fit(real, epsilon=20).dumps())
+    return Generator.loads(tempoloom.fit(real, source="customer_id", target="product_id", epsilon=20).dumps())
 
 
 @pytest.fixture(scope="module")

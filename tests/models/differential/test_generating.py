@@ -71,7 +71,7 @@ def test_a_network_has_the_size_period_and_triangles_of_its_log(log, network):
 
 def test_columns_come_out_without_rare_values_or_names(generator, network):
     assert network.attributes.columns == ["kind", "amount", "memo"]
-    assert {"payment", "category-1"} <= set(network.attributes["kind"]) <= {"payment", "category-1", "(other)"}
+    assert set(network.attributes["kind"]) - {"(other)"} == {"category-1", "category-2"}  # one name hides all
     amount = network.attributes["amount"]
     assert amount.median() == pytest.approx(148, rel=0.2)
     assert amount.equals(amount.round(2)) and not amount.equals(amount.round(1))  # noqa: PT018
