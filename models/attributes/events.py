@@ -69,9 +69,13 @@ class EventColumn(Frozen):
     ) -> pl.Series:
         """The column, with one value for each `group` of its owner."""
         assert events.ties is not None
-        coded = self.column.draw(events, np.arange(len(events)), None, rng)
-        if group is not None:
-            coded = coded.take(first_in_group(group))
+        rows = np.arange(len(events))
+        if group is None:
+            coded = self.column.draw(events, rows, None, rng)
+        else:  # a group's first row draws for all of them, and weighs as much
+            first = first_in_group(group)
+            weights = np.bincount(first, minlength=len(rows)).astype(np.float64)
+            coded = self.column.draw(events, rows[first == rows], weights, rng).take(first)
         if self.repeats:
             coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
         coded = self.column.codebook.overlay(coded, given)

@@ -30,7 +30,9 @@ from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Column, Frozen, Kind, Layout
 from tempoloom.models.log import BlankEnd, EdgeLog, End
-from tempoloom.models.privacy.anonymity import Holders
+from tempoloom.models.privacy.anonymity import Holders, activity, subject
+from tempoloom.models.profiling.dependencies import Partition
+from tempoloom.models.profiling.profile import codes_of
 
 Log = TypeVar("Log", bound=EdgeLog)
 Given = Mapping[Table, pl.DataFrame]
@@ -88,6 +90,13 @@ class AttributeModel(Frozen):
         owner |= {
             rule.column: rule.owner for rule in rules if isinstance(rule, Counter) and rule.column in owner
         }
+        if subject(log) is None:
+            del events.known["outgoing"]
+        else:  # what the direction decides only seems to belong to the partners
+            ways = Partition(events.known["outgoing"].classes(np.arange(len(log))))
+            owner |= {
+                name: None for name in owner if ways.determines(codes_of(of_events.unmasked(columns[name])))
+            }
 
         traits = [
             Trait(Codebook.of(column, log.layout.node_columns), column, {}) for column in of_nodes.learned
@@ -245,7 +254,12 @@ def _event_rows(log: EdgeLog) -> Rows:
         kind = np.zeros(len(log), np.int8) if log.blank_end is None else 1 + log.blank_end
         return Classes(kind * (log.source == log.target), 1 + len(BlankEnd))
 
+    def direction() -> Classes:
+        busy = activity(log)
+        return Classes((busy[log.source] > busy[log.target]).view(np.uint8), 2)
+
     rows.add("blank end", Feature(classify))
+    rows.add("outgoing", Feature(direction))
     return rows
 
 

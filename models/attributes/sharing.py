@@ -40,7 +40,9 @@ class Sharing(Frozen):
         if len(sizes) < MIN_NODES:
             return cls(within=within, sizes=(max(round(len(rows) / max(len(sizes), 1)), 1),))
         levels = (np.arange(QUANTILES) + 0.5) / QUANTILES
-        quantiles = np.quantile(sizes.clip(max=sizes[-MIN_NODES]), levels, method="lower")
+        # The largest few count as one size, their mean, so that none shows and the number of ids is kept.
+        sizes[-MIN_NODES:] = round(sizes[-MIN_NODES:].mean())
+        quantiles = np.quantile(sizes, levels, method="lower")
         spread = 0 if Profile(column, column).rises else round(persistence(codes[rows]), 2) if owners else 1
         return cls(within=within, sizes=tuple(quantiles.tolist()), spread=spread)
 

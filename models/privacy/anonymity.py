@@ -11,6 +11,8 @@ from tempoloom.models.log import ENDS, EdgeLog
 MIN_NODES = 5
 """The k of k-anonymity. A higher one hides each node better, and loses more of the rare values."""
 CROWD = MIN_NODES
+STATEMENT = 0.9
+"""A log in which one node has this share of the events is that node's own."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Holders:
     """Each event's source and target, or each node itself."""
     needs: tuple[int, ...]
     """Per side, the threshold, or half of its nodes where the log has few: six shops, say."""
+    known: int | None = None
+    """Where some ends are unknown, they are numbered from here on."""
 
     @classmethod
     def of(cls, *sides: Ints) -> Self:
@@ -29,25 +33,32 @@ class Holders:
 
     @classmethod
     def of_events(cls, log: EdgeLog) -> Self:
-        """A blank end is someone unknown: one for each time, so that a guest's basket is one node's."""
-        if log.blank_end is None:
+        """A blank end is someone unknown: one for each time, so that a guest's basket is one node's.
+
+        So is the `subject` of a statement, whose categories would otherwise be rare in either direction.
+        """
+        own = subject(log)
+        if log.blank_end is None and own is None:
             return cls.of(log.source, log.target)
         unknown = log.node_count + run_numbers(run_starts(log.time))
-        return cls.of(*(np.where(log.has(end), getattr(log, end), unknown) for end in ENDS))
+        ends = ((getattr(log, end), log.has(end)) for end in ENDS)
+        holders = cls.of(*(np.where(filled & (node != own), node, unknown) for node, filled in ends))
+        return replace(holders, known=log.node_count)
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, sides=tuple(side[rows] for side in self.sides))
 
     def seen(self, group: Ints, groups: int) -> Bools:
-        """Which groups touch `MIN_NODES` nodes."""
-        counts = _nodes_in(np.tile(group, len(self.sides)), groups, np.concatenate(self.sides))
-        return counts >= MIN_NODES
+        """Which groups touch `MIN_NODES` known nodes."""
+        group, node = np.tile(group, len(self.sides)), np.concatenate(self.sides)
+        rows = slice(None) if self.known is None else node < self.known
+        return _nodes_in(group[rows], groups, node[rows]) >= MIN_NODES
 
     def shared(self, group: Ints, groups: int) -> Bools:
         """Which groups meet the threshold on each side, as one sender's habit never does."""
         counts = np.column_stack([_nodes_in(group, groups, side) for side in self.sides])
         enough: Bools = np.all(counts >= self.needs, axis=1)
-        return enough if MIN_NODES in self.needs else enough & self.seen(group, groups)
+        return enough if MIN_NODES in self.needs and self.known is None else enough & self.seen(group, groups)
 
     def owned(self, group: Ints, groups: int) -> Bools:
         """Which groups have one node at either end of every event, unless the whole log has one too."""
@@ -64,6 +75,15 @@ class Holders:
             absent = (source != suspect[group]) & (target != suspect[group])
             found |= np.bincount(group[absent], minlength=groups) == 0
         return found
+
+
+def subject(log: EdgeLog) -> int | None:
+    """The node whose statement or mailbox the log is, if nearly all of its events are one node's."""
+    joined = log.source != log.target
+    busy = np.bincount(np.concatenate([log.source[joined], log.target[joined]]), minlength=1)
+    return (
+        int(busy.argmax()) if busy.max() > STATEMENT * joined.sum() and (busy > 0).sum() > MIN_NODES else None
+    )
 
 
 def activity(log: EdgeLog) -> Ints:

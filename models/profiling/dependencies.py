@@ -9,6 +9,8 @@ import numpy as np
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL
 
+EACH_VALUE = 0.9
+"""The share of a value's rows that must agree with their groups, on average over the values."""
 PROBES = 256
 """Repeats that are tried first. They settle most pairs of columns."""
 
@@ -46,4 +48,16 @@ class Partition:
         telling = uncommon[later] | uncommon[first]
         agree = column[later[telling]] == column[first[telling]]
         enough = agree.sum() >= max(FEWEST, uncommon[self.codes != BLANK].sum() / 4)
-        return bool(enough and agree.mean() >= NEARLY_ALL)
+        if not enough or agree.mean() < NEARLY_ALL:
+            return False
+        # Nor may the exceptions be a whole value, as refunds are among the payments of a pair.
+        values = column[later] + 1
+        rows, kept = np.bincount(values), np.bincount(values, column[later] == column[first])
+        return bool(
+            (rows < FEWEST).all() or np.mean(kept[rows >= FEWEST] / rows[rows >= FEWEST]) >= EACH_VALUE
+        )
+
+    def exceptions(self, column: Ints) -> int:
+        """The rows that differ from the first of their group."""
+        later, first = self.repeats
+        return int(np.count_nonzero(column[later] != column[first]))

@@ -22,6 +22,9 @@ RARE = 0.2
 """The rarer of two values is a rare label below this share."""
 SPREAD_TOLERANCE, BISECTIONS = 0.07, 7
 """A closer fit of a rare label's spread over nodes costs more redraws."""
+LUMP, FEW_ROWS, ATTEMPTS = 0.05, 2000, 16
+"""Where one of few rows has this share of the weight, a draw may miss the shares by far, so the best of
+several is taken."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,14 @@ class Conditional(Frozen):
         cell = cells.assign(self.splits, table, rows)
         weights = None if weights is None else weights[rows]
         if self.reach is None:
-            return self._deal(self.latent.draw(table, rows, cell, rng), cell, weights, rng)
+            lumpy = (
+                weights is not None and len(rows) < FEW_ROWS and weights.max(initial=0) > LUMP * weights.sum()
+            )
+            draws = (
+                self._deal(self.latent.draw(table, rows, cell, rng), cell, weights, rng)
+                for _ in range(ATTEMPTS if lumpy else 1)
+            )
+            return min(draws, key=lambda units: self._misfit(units, cell, weights)) if lumpy else next(draws)
         seed = rng.integers(2**63)  # the same for each attempt, so that only the tightness differs
         loosest, tightest = -1.0, 1.0
         for _ in range(BISECTIONS):
@@ -117,6 +127,16 @@ class Conditional(Frozen):
                 break
             loosest, tightest = (tightness, tightest) if excess > 0 else (loosest, tightness)
         return units
+
+    def _misfit(self, units: Units, cell: Ints, weights: Floats | None) -> float:
+        """How far the weights that have each exact value are from its share, in all cells."""
+        assert weights is not None
+        total = 0.0
+        for number, spans in enumerate(self.spans):
+            own, weight = units[cell == number], weights[cell == number]
+            exact = (span for span in spans if span.points == 1)
+            total += sum(abs(weight[own == span.first].sum() - span.share * weight.sum()) for span in exact)
+        return total
 
     def _deal(self, latent: Floats, cell: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
         # The noise breaks ties, which a sort would settle by time.

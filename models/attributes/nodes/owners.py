@@ -42,7 +42,8 @@ class Owners:
         layout = self.ties.log.layout
         source, target, time = (layout.name_of(role) for role in ("source", "target", "time"))
         if entry.owner == (source, target):
-            return "tie" if self["tie"].determines(codes_of(column)) else "arc"
+            codes = codes_of(column)
+            return "tie" if self["tie"].exceptions(codes) <= 2 * self["arc"].exceptions(codes) else "arc"
         known: dict[tuple[str, ...], Owner] = {
             (source,): "source",
             (target,): "target",

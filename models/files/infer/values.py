@@ -12,6 +12,8 @@ BLANKS = ["na", "n/a", "#n/a", "nan", "null", "none", "nil", "\\n", "-", "?", "<
 ERRORS = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "inf", "-inf", "Infinity", "-Infinity"]
 """What a calculation leaves where it has no number to give. It makes no column one of text."""
 BOOLEANS = [("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("falsch", "wahr"), ("faux", "vrai")]
+CODE = r"^[A-Za-z]+[-_]?[0-9]{3,}$|^[0-9]{3,}[-_]?[A-Z]{1,2}$"
+"""Among whole numbers, as the credit note C545221 is among invoices, it shows that all are ids."""
 MOST_DIGITS = 38
 MOST_STRAYS = 0.05
 FEWEST_AMOUNTS = 20
@@ -90,6 +92,12 @@ def _as_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
     strays = strays.filter(~_is_blank(strays))
     if len(strays):
         words = (~trimmed(strays).is_in(ERRORS)).sum()
+        if (
+            recipe.edition > 2
+            and numbers.all_whole(values)
+            and 2 * trimmed(strays).str.contains(CODE).sum() > words
+        ):
+            return None
         if words > MOST_STRAYS * values.count() or (words and values.n_unique() < FEWEST_AMOUNTS):
             return None
         table.notes.append(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import tempoloom
 from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.generators.streaming.stream import Stream
+from tempoloom.models.log import EdgeLog
 from tests.models.attributes.logs import graph, redraw, with_columns
 from tests.models.business import till
 
@@ -113,3 +114,47 @@ def test_a_key_at_both_ends_is_one_per_node():
     nodes, branches = np.append(network.source, network.target), pl.concat(network.attributes)
     assert most_per(pl.DataFrame({"node": nodes, "branch": branches}), "node", "branch") == 1
     assert branches.n_unique() == pytest.approx(len(set(branch)), rel=0.15)
+
+
+def test_two_peoples_deposits_and_withdrawals_make_no_value_frequent():
+    log, row = graph(600, 60), pl.int_range(600, eager=True)
+    private = row < 40
+    source, target = (pl.Series(end).zip_with(~private, row % 2) for end in (log.source, log.target))
+    ends = {
+        "from": source.set(private & (row % 4 < 2), None),
+        "to": target.set(private & (row % 4 > 1), None),
+    }
+    real = pl.DataFrame({**ends, "time": log.time, "kind": np.where(private, "travel", "transfer")})
+    assert set(Screen(tempoloom.read(real), "events").masked("kind")) == {"transfer", OTHER}
+
+
+def test_a_statements_columns_follow_the_direction():
+    rng = np.random.default_rng(0)
+    other, pays = rng.integers(1, 40, 400), rng.random(400) < 0.5
+    real = pl.DataFrame(
+        {
+            "from": other * ~pays,
+            "to": other * pays,
+            "time": np.arange(400),
+            "type": np.where(pays, "payment", "income"),
+            "amount": rng.uniform(1, 99, 400).round(2) * np.where(pays, -1, 1),
+        }
+    )
+    made = tempoloom.fit(real).sample(seed=1, scale=2).to_frame()
+    paid = made["from"].is_in(made["from"].value_counts(sort=True)["from"][:2].implode())
+    assert (paid == (made["amount"] < 0)).all()
+    assert (paid == (made["type"] == "payment")).all()
+
+
+def test_columns_of_a_pair_and_of_few_targets_keep_their_shares():
+    rng = np.random.default_rng(0)
+    source, step = (
+        rng.zipf(1.5, 4000) % 300,
+        rng.choice(8, 4000, p=[0.07, 0.3, 0.2, 0.15, 0.1, 0.08, 0.05, 0.05]),
+    )
+    log = EdgeLog.of(source, 300 + step, np.arange(4000))
+    light = np.unique(log.tie, return_inverse=True, return_counts=True)
+    real = with_columns(log, once=(light[2] < 3)[light[1]] & (log.tie % 2 == 0), first=step == 0)
+    for seed in range(3):
+        drawn = redraw(real, log, seed).attributes
+        assert drawn.mean().row(0) == pytest.approx(real.attributes.mean().row(0), abs=0.02)

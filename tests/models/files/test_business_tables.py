@@ -135,3 +135,11 @@ def test_a_role_and_an_owner_can_be_corrected():
     )
     with pytest.raises(BadOption, match="'sales_value' is no key"):
         read(TILL, ReadOptions(columns={"country": {"owner": "sales_value"}}))
+
+
+def test_credit_notes_among_invoice_numbers_are_not_lost():
+    number = pl.col("basket_id").cast(pl.String)
+    frame = TILL.with_columns(
+        pl.when(pl.int_range(pl.len()) % 50 == 0).then("C" + number).otherwise(number).alias("basket_id")
+    )
+    assert read(frame).attributes["basket_id"].sort().equals(frame["basket_id"].sort())

@@ -104,3 +104,8 @@ def test_a_dependency_holds_unless_many_rows_break_it(seed, broken):
     column = np.where(rng.random(1000) < broken, rng.integers(9, size=1000), rng.integers(9, size=200)[key])
     modes = pl.DataFrame({"key": key, "value": column}).group_by("key", "value").len().group_by("key").max()
     assert Partition(key).determines(column) == (modes["len"].sum() > 950)
+
+
+def test_a_rare_value_that_breaks_a_dependency_is_no_slip():
+    kind = np.where(RNG.random(N) < 0.02, "refund", np.array(["payment", "rent", "fee"])[LOG.source % 3])
+    assert entries(type=kind)["type"].owner == ()
