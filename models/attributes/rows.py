@@ -135,7 +135,7 @@ class Rows:
 
 def event_rows(log: EdgeLog) -> Rows:
     ties = Ties(log)
-    rows = Rows(Holders.of(log.source, log.target), ties)
+    rows = Rows(Holders.of_events(log), ties)
     busy = activity(log)
     nodes = int(np.count_nonzero(busy))
     trends: dict[str, tuple[Callable[[], NDArray[Any]], int]] = {

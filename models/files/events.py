@@ -30,7 +30,7 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     """The log, and the rows that are not in it."""
     _one_interval_a_row(table, roles.time, recipe)
     ends = _ends(table, roles, recipe)
-    ticks, clock = times.parse_times(_time_text(table, roles, recipe), table, recipe)
+    ticks, clock = times.parse_times(_time_text(table, roles), table, recipe)
     limits.check_time()
     no_source, no_target = ends.source == canonical.BLANK, ends.target == canonical.BLANK
     no_end, no_time = no_source | no_target, ticks.is_null().to_numpy()
@@ -110,17 +110,12 @@ def _without_placeholders(ends: canonical.Ends, table: Table) -> canonical.Ends:
     return ends._replace(source=number[ends.source], target=number[ends.target])
 
 
-def _time_text(table: Table, roles: Roles, recipe: Recipe) -> pl.Series:
+def _time_text(table: Table, roles: Roles) -> pl.Series:
     text = table.cells[roles.time]
     if roles.time_of_day is not None:
         day = trimmed(text).str.replace("[ T]00:00:00$", "")  # a workbook's dates come with a midnight
         text = (day + (" " + trimmed(table.cells[roles.time_of_day])).fill_null("")).alias(roles.time)
-    plain = recipe.edition == 1 or "%" in (recipe.time_format or "")  # a pattern spells the whole cell
-    return (
-        text
-        if plain or examples(table.sample[roles.time]).str.contains("^[0-9.]+$").all()
-        else times.bare(text)
-    )
+    return text
 
 
 def _is_directed(cells: pl.DataFrame, table: Table, recipe: Recipe) -> bool:

@@ -23,6 +23,7 @@ from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.episodes.planting import Order, Planted, plant
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.files.wall_clock import from_wall, to_wall
 from tempoloom.models.generators.description import Description, FirstDescription, check_times
 from tempoloom.models.generators.method import (
     ABOUT_IDS,
@@ -138,10 +139,12 @@ class Generator:
         ids = pl.Series(numbers).cast(pl.String)
         if options.keep_ids:
             ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin)
+        period = about.outline.in_utc(period)
         made = Provenance(
             about.options.method, options, about.fingerprint, origin, about.options, period, about.guarantee
         )
-        network = ExportableLog(source, target, events.time, ids, about.layout, provenance=made)
+        time = from_wall(events.time, about.layout.clock)
+        network = ExportableLog(source, target, time, ids, about.layout, provenance=made)
         progress.report("drawing attributes", 0.95)
         if private := about.private:
             columns = private.draw(about.layout, "events", len(network), for_attributes)
@@ -241,11 +244,12 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
     kept = [(note.table, note.name) for note in attributes.notes if note.action == "kept"]
     if found and found.label.name != found.group and (found.label.table, found.label.name) not in kept:
         found, outline = None, outline.model_copy(update={"no_episodes": "the label's column is left out"})
+    wall = replace(log, time=to_wall(log.time, log.layout.clock))
     if found:
         episodes = EpisodeModel.fit(
-            *masked(log, found, options.keep_values), attributes.free_numbers, outline.step, for_episodes
+            *masked(wall, found, options.keep_values), attributes.free_numbers, outline.step, for_episodes
         )
-    rest = log.take(found.episode < 0) if found and found.cohesive else log
+    rest = wall.take(found.episode < 0) if found and found.cohesive else wall
     # Ids are often given out in order of arrival, so that nodes with neighbouring ones tend to be tied.
     active = for_order.permutation(np.flatnonzero(np.bincount(np.concatenate([rest.source, rest.target]))))
     number = np.zeros(log.node_count, np.int64)

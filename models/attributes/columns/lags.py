@@ -16,7 +16,8 @@ from tempoloom.models.files.wall_clock import from_local, local
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy.identifiers import named_as_personal
+from tempoloom.models.privacy.headings import named_as_personal
+from tempoloom.models.profiling import schema_of
 
 LONGEST_DELAY = 100 * DAY
 """Dates that come at most so long after their events follow them, however short the log is."""
@@ -72,7 +73,7 @@ class Lag(Frozen):
         )
         lags = lag._steps(ticks, log).drop_nulls().to_numpy() * step
         delayed = clock.ticks_per_second and lags.min() >= 0 and lags.max() <= LONGEST_DELAY * second
-        if not (delayed or lags.std() < dates.std() / 3) or _has_an_owner(ticks, log):
+        if not (delayed or lags.std() < dates.std() / 3):
             return None
         return None if clock.pattern and _names_months(dates, clock) else lag
 
@@ -148,11 +149,11 @@ class Lag(Frozen):
 
 
 def find_lags(log: EdgeLog) -> dict[str, Lag]:
-    """The columns that are second times."""
+    """Of a log whose attributes are its second times, those that follow the events' times."""
     dates = times.find_dates(log.attributes, log.layout.clock) if log.provenance else log.dates
     found = {}
     for column in [] if log.attributes is None else log.attributes:
-        if named_as_personal(column.name):
+        if named_as_personal(column.name) or _belongs_to_ends(column.name, log):
             continue
         if column.name in dates:
             found[column.name] = Lag.find(column, dates[column.name].clock, None, log)
@@ -182,11 +183,10 @@ def _as_time(column: pl.Series, log: EdgeLog) -> tuple[Clock, Codebook] | None:
     values, time = values[rows], log.time[rows] / 10.0 ** _decimals(clock)
     if len(rows) < 2 or (largest := np.abs(values).max()) > times.MOST_TICKS:
         return None
+    unit: int | None = 1
     if clock.ticks_per_second:
         near = (unit for unit in times.EPOCHS.values() if np.median(abs(values / unit - time)) < FARTHEST)
         unit = next(near, None)
-    else:
-        unit = 1 if (values - time).std() < values.std() / 3 else None
     if unit is None:
         return None
     number = Codebook.of(column, log.layout.columns)
@@ -213,11 +213,10 @@ def _names_months(dates: Ints, clock: Clock) -> bool:
     return any((day == day.astype("datetime64[M]")).all() for day in (days, days + 1))
 
 
-def _has_an_owner(ticks: pl.Series, log: EdgeLog) -> bool:
+def _belongs_to_ends(name: str, log: EdgeLog) -> bool:
     """Whether each source, target or tie keeps one date, such as the day that an account was opened."""
-    rows = pl.DataFrame({"date": ticks, "source": log.source, "target": log.target, "tie": log.tie})
-    rows = rows.drop_nulls()
-    return any(
-        rows[owner].n_unique() == rows.n_unique([owner, "date"]) < 0.8 * rows.height
-        for owner in ("source", "target", "tie")
-    )
+    entries, ends = schema_of(log).of("events"), {log.layout.name_of(end) for end in ("source", "target")}
+    owner = entries[name].owner
+    while len(owner) == 1 and owner[0] not in ends:
+        owner = entries[owner[0]].owner
+    return bool(owner) and set(owner) <= ends

@@ -25,7 +25,7 @@ from tempoloom.models.files.infer.zones import ZONE_OF
 from tempoloom.models.files.wall_clock import from_local, to_wall
 from tempoloom.models.graph.arrays import Doubles, Ints, run_numbers, run_starts
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.privacy.identifiers import words_of
+from tempoloom.models.privacy.headings import words_of
 
 _AT = pl.col("time").dt
 PARTS = {

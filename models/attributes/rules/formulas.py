@@ -58,7 +58,9 @@ def find_equal(name: str, among: Collection[str], sample: Sample) -> Equal | Non
 def find_equation(name: str, among: Collection[str], sample: Sample) -> Found | None:
     """The best equation that gives `name` from columns `among`."""
     actual, decimals = sample.numbers[name], sample.decimals(name)
-    operands = sample.near(name, [other for other in among if other in sample.numbers])
+    operands = sample.near(
+        name, [other for other in among if other in sample.numbers and other not in sample.codes]
+    )
     nonzero = np.flatnonzero(np.isfinite(actual) & (actual != 0))
     if not operands or len(nonzero) < FEWEST_ROWS:
         return None

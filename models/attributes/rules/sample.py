@@ -14,6 +14,7 @@ from tempoloom.models.attributes.rules.rule import floats
 from tempoloom.models.graph.arrays import Doubles, Ints, grouped
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import Holders
+from tempoloom.models.profiling import schema_of
 
 CELLS = 2**22
 """Rows times columns. More would see rarer categories, and take longer."""
@@ -36,7 +37,9 @@ class Sample:
         steady = (c for c in self.frame if c.dtype.is_numeric() and self.distinct[c.name] == 1)
         self.constants = {column.name: floats(column) for column in steady if column.name not in lags}
         """Those that do not, such as a flat tax."""
-        self.holders = Holders.of(log.source, log.target).take(self.rows)
+        self.codes = {name for name, entry in schema_of(log).of("events").items() if entry.role == "category"}
+        """They are no operands, even where they are numbers."""
+        self.holders = Holders.of_events(log).take(self.rows)
         self._categories: dict[str, tuple[pl.Series, Ints]] = {}
         self._nonzero: dict[str, Ints] = {}
         self._decimals: dict[str, int] = {}

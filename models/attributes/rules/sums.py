@@ -9,7 +9,7 @@ from tempoloom.models.attributes.rules.equations import Formula, tolerance
 from tempoloom.models.attributes.rules.rule import FEWEST_ROWS
 from tempoloom.models.attributes.rules.sample import Sample
 from tempoloom.models.graph.arrays import Doubles, Ints
-from tempoloom.models.privacy.identifiers import words_of
+from tempoloom.models.privacy.headings import words_of
 
 MOST_TERMS, MOST_CONSTANTS = 12, 5
 CODES = {"id", "code", "type", "flag", "status"}
@@ -25,7 +25,7 @@ def long_sums(
     rows = np.unique(np.concatenate([rows, *map(sample.nonzero, names)]))
     rows = rows[np.nan_to_num(sample.numbers[name][rows]) != 0]
     # Of a fee and the code that decides it, the fee is the operand.
-    names = sorted(names, key=lambda each: (_names_a_code(each), sample.columns[each].dtype.is_integer()))
+    names = sorted(names, key=lambda each: sample.columns[each].dtype.is_integer())
     goal, x = sample.numbers[name][rows], np.vstack([np.ones(len(rows)), sample.matrix(names, rows)])
     sizes = abs(x).max(axis=1)
     usable = np.flatnonzero(np.isfinite(sizes) & (sizes > 0))
@@ -63,7 +63,9 @@ def _exact_fit(design: Doubles, goal: Doubles, slack: Doubles) -> Doubles | None
 
 def _flat_terms(amount: float, constants: list[str], slack: float, sample: Sample) -> dict[str, float]:
     """The fewest constant columns, each with its sign, that add up to an amount. There may be none."""
-    values = {name: np.nanmax(sample.constants[name]) for name in constants if not _names_a_code(name)}
+    values = {
+        name: np.nanmax(sample.constants[name]) for name in constants if CODES.isdisjoint(words_of(name))
+    }
     names = [name for name in reversed(values) if values[name]][:MOST_CONSTANTS]
     for signs in sorted(
         product((0, 1, -1), repeat=len(names)), key=lambda signs: (signs.count(-1), sum(map(abs, signs)))
@@ -71,7 +73,3 @@ def _flat_terms(amount: float, constants: list[str], slack: float, sample: Sampl
         if abs(np.dot(signs, [values[name] for name in names]) - amount) <= slack:
             return {name: sign for name, sign in zip(names, signs, strict=True) if sign}
     return {}
-
-
-def _names_a_code(name: str) -> bool:
-    return not CODES.isdisjoint(words_of(name))

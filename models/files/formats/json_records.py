@@ -19,6 +19,8 @@ DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda
 TOO_DEEP = "The file has a value that is nested too deeply."
 COMMENT = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
 """A line of comment, or a code fence. JSON's strings hold no line breaks, so it is never inside one."""
+LAST_COMMA = re.compile(r",(?=\s*[\]}][\s,\]}]*\Z)")
+"""After the last item, where a file was put together by hand."""
 BETWEEN = re.compile(r"[\s,]*")
 DEEPEST = 6
 """Keys on the way to the records."""
@@ -56,7 +58,7 @@ def find(data: bytes, recipe: Recipe) -> Found:
 def _values(text: str, recipe: Recipe) -> tuple[Iterator[Any], bool]:
     """The values at the top of the file or of its arrays, and whether they are its lines."""
     if re.match(r"\s*\[", text):
-        return iter(_in_a_row(re.sub(r"\}\s*,(?=\s*\]\Z)", "}", text))), False  # spares a last comma
+        return iter(_in_a_row(text)), False
     head = [line for line in text[:HEAD].split("\n")[:-1] if line.strip()]
     if recipe.edition > 2 and not (_are_objects(head[:1]) and _are_objects(head)):
         try:
@@ -81,7 +83,7 @@ def _are_objects(lines: list[str]) -> bool:
 def _in_a_row(text: str) -> list[Any]:
     """Values that follow each other, wherever their lines break. An array stands for its items."""
     found: list[Any] = []
-    at = 0
+    text, at = text[:-200] + LAST_COMMA.sub("", text[-200:]), 0
     try:
         while (at := BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             limits.check_time()

@@ -166,7 +166,7 @@ def all_whole(values: pl.Series) -> bool:
     return all(((part == part.round()) & (part.abs() < 2**53)).all() for part in (values.head(100), values))
 
 
-def without_float_point(ids: pl.Series, by_row: bool = False) -> pl.Series:
+def without_float_point(ids: pl.Series) -> pl.Series:
     """The column with 7 for 7.0, which pandas makes of every integer as soon as one is missing."""
     if not (examples(ids, 20).str.contains(FLOAT).all() and trimmed(ids).str.contains(FLOAT).all()):
         return ids

@@ -111,6 +111,15 @@ def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
         ticks = hours.settle(ticks.alias(text.name), clock, table, recipe)
         if recipe.edition > 2:
             ticks, clock = _in_their_zone(ticks, clock, dates.offsets, spelt, zone, guess=not zone)
+            if (
+                not clock.time_zone
+                and dates.offsets is not None
+                and dates.offsets.min() != dates.offsets.max()
+            ):
+                table.notes.append(
+                    f"The offsets in column {text.name!r} fit no one zone, so hours are "
+                    f"those of {clock.zone} all year (see time_zone)."
+                )
     if recipe.time_format is None:
         table.guess(time_format=guess)
     if clock.time_zone and not zone:

@@ -25,6 +25,7 @@ LAYOUTS = {
     "one line": lambda wrap: json.dumps(wrap(RECORDS)),
     "indented": lambda wrap: json.dumps(wrap(RECORDS), indent=2),
     "a record a line": lambda wrap: json.dumps(wrap(RECORDS)).replace("}, {", "},\n{"),
+    "a last comma": lambda wrap: json.dumps(wrap(RECORDS), indent=1)[:-1] + ",}",
     "a page a line": lambda wrap: "".join(json.dumps(wrap(page)) + "\n" for page in PAGES),
     "pages run together": lambda wrap: "".join(json.dumps(wrap(page)) for page in PAGES),
     "indented pages": lambda wrap: "\n".join(json.dumps(wrap(page), indent=1) for page in PAGES),
