@@ -36,7 +36,7 @@ def around(cells: pl.DataFrame) -> list[int]:
             )  # or it was cut short
         summary = len(filled) < usual and any(map(SUMMARY.fullmatch, filled))
         apart = not any(compress(row, common))  # as a statement's balances are, in columns of their own
-        return len(filled) < 2 or summary or (apart and len(filled) < 3) or all(map(RULE.fullmatch, filled))
+        return summary or (apart and len(filled) < 3) or all(map(RULE.fullmatch, filled))
 
     top = len(list(takewhile(is_margin, head[:MOST_ROWS])))
     bottom = len(list(takewhile(is_margin, reversed(tail))))
