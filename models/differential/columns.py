@@ -7,7 +7,7 @@ import polars as pl
 
 from tempoloom.models.differential.questions import Answers
 from tempoloom.models.differential.release import Distribution, Ids, Table
-from tempoloom.models.graph.arrays import Bools, Doubles
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 from tempoloom.models.layout import Column
 from tempoloom.models.privacy import categories
 from tempoloom.models.privacy.categories import OTHER
@@ -28,6 +28,8 @@ _FREQUENT, _FREQUENT_CODES = 0.2, 0.7
 """Of the share of numbers or of numeric codes, for frequent values. The histogram gets the rest."""
 _BLANKS = 0.4
 """Of the share of a key, for how often it is blank. Its frequent values get the rest."""
+_BY_ROWS, _ROWS_PRECISION = 0.2, 0.07
+"""Of a column's share, for its blanks by rows, and the noise that is borne there so that heavy ties count."""
 _ROUGH, _FINE, _DIGITS = 0.55, 0.27, 0.18
 """Of a histogram's share. More for the octaves keeps a column in a smaller log, and blurs its shape."""
 _VALUE = pl.col("value")
@@ -56,6 +58,30 @@ def _empty(reason: str) -> Distribution:
 
 
 def measure_column(
+    answers: Answers, table: Table, column: Column, weights: Ints, share: float, risk: float, keep: bool
+) -> Distribution:
+    """`weights` are about those of the voters. Blanks get their share of the rows, noise allowing."""
+    caps = 2 ** np.arange(1, max(int(weights.max(initial=1)).bit_length(), 1))
+    least = answers.sigma(share * _BY_ROWS) / _ROWS_PRECISION
+    cap = max((int(cap) for cap in caps if weights.clip(max=cap).sum() / cap > least), default=1)
+    found = _by_votes(answers, table, column, len(weights), share * (1 - _BY_ROWS * (cap > 1)), risk, keep)
+    counts = np.array(found.counts)
+    blank = np.array([value is None for value in found.values] + [False] * (len(counts) - len(found.values)))
+    if cap == 1 or not 0 < counts[blank].sum() < counts.sum():
+        return found
+    filled = _filled(_VALUE.cast(pl.String)) if found.ids else _VALUE
+    noisy = answers.count(table, column.name, filled.is_null().cast(pl.Int64), 2, share * _BY_ROWS, cap)
+    rows = noisy.table.clip(noisy.sigma / 2)  # the votes have shown that there are both
+    counts[blank] *= rows[1] / rows[0] * counts[~blank].sum() / counts[blank].sum()
+    return found.model_copy(update={"counts": counts.tolist()})
+
+
+def _filled(ids: pl.Expr) -> pl.Expr:
+    """Blank where an export wrote a placeholder."""
+    return pl.when(~ids.is_in(MARKS + WORDS)).then(ids)
+
+
+def _by_votes(
     answers: Answers, table: Table, column: Column, voters: int, share: float, risk: float, keep: bool
 ) -> Distribution:
     """It is empty if under half of the values could be described. `voters` is about how many there are."""
@@ -113,7 +139,7 @@ def _measure_ids(
 ) -> Distribution:
     """The shares of a key's blanks, of its frequent values, which get numbers, and of the others."""
     role: Ids = "reference" if answers.roles[table][column] == "reference" else "key"
-    text = pl.when(~text.is_in(MARKS + WORDS)).then(text)
+    text = _filled(text)
     part = _BLANKS if role == "key" else 1
     noisy = answers.count(table, column, text.is_not_null().cast(pl.Int64), 2, share * part)
     blank, filled = np.where(noisy.table > _SHOWS * noisy.sigma, noisy.table, 0).tolist()

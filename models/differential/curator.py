@@ -50,7 +50,7 @@ class Curator:
             bound = SLOPE * (hubs + 1)
             kept = within_degree(ties, bound, secret.permutation(len(ties)))[ties.tie]
             ties, rows, self._group = ties.take(kept), rows[kept], bound + hubs
-        self._ties = ties
+        self._ties, self._weights = ties, ties.weight
         # A tie votes with one of its events, and a node that has a tie with its row.
         self._voters = {
             "events": (log.attributes, rows[secret.integers(ties.starts[:-1], ties.starts[1:])], 1),
@@ -71,10 +71,14 @@ class Curator:
         values = np.asarray(question.of(self._ties), np.float64)
         return self._budget.add_noise(values, self._group * question.sensitivity, share)
 
-    def count(self, table: Table, column: str, cell: pl.Expr, cells: int, share: float) -> Noisy:
+    def count(
+        self, table: Table, column: str, cell: pl.Expr, cells: int, share: float, cap: int = 1
+    ) -> Noisy:
         chosen, votes = self._votes(table, column, cell)
-        chosen = chosen.filter(chosen.is_between(0, cells - 1)).cast(pl.Int64)
-        return self._budget.add_noise(np.bincount(chosen.to_numpy(), minlength=cells), votes, share)
+        valid = chosen.is_between(0, cells - 1).fill_null(False)
+        weights = (self._weights.clip(max=cap) / cap)[valid.to_numpy()] if table == "events" else None
+        counts = np.bincount(chosen.filter(valid).cast(pl.Int64).to_numpy(), weights, cells)
+        return self._budget.add_noise(counts, votes, share)
 
     def frequent(self, table: Table, column: str, key: pl.Expr, share: float, risk: float) -> dict[str, int]:
         chosen, votes = self._votes(table, column, key)

@@ -42,8 +42,10 @@ class Answers(Protocol):
 
     def ask(self, question: Question, share: float) -> Noisy: ...
 
-    def count(self, table: Table, column: str, cell: pl.Expr, cells: int, share: float) -> Noisy:
-        """A histogram of a column."""
+    def count(
+        self, table: Table, column: str, cell: pl.Expr, cells: int, share: float, cap: int = 1
+    ) -> Noisy:
+        """A histogram of a column. A tie with fewer events than `cap` has that much less than a vote."""
 
     def frequent(self, table: Table, column: str, key: pl.Expr, share: float, risk: float) -> dict[str, int]:
         """A column's frequent keys. The `risk` of all such questions adds up to at most 1."""

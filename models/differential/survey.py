@@ -65,7 +65,7 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
 
     side = described_side(answers.layout, answers.two_sided)
     nodes = sum(len(each) for own, each in enumerate(design.degrees) if side in (None, own))
-    voters = {"events": len(design.weights), "nodes": nodes}
+    voters = {"events": design.weights, "nodes": np.ones(nodes, np.int64)}
     columns: dict[Table, dict[str, Distribution]] = {"events": {}, "nodes": {}}
     for table, column in extra:
         if (table, column) in measured:

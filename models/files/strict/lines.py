@@ -39,12 +39,12 @@ def read(text: bytes, recipe: Recipe) -> tuple[Table, str]:
     ragged = short.sum() > MOST_UNREADABLE * records.height
     table = _table(lines if ragged else records, names, min(recipe.fields, len(names)) if ragged else None)
     table.header, table.separator, table.commented = found.names is not None, separator, True
+    marks = SEPARATORS.get(separator, repr(separator))
     words = [
-        f"a record has {'up to ' * ragged}{len(names)} fields",
-        f"parted by {SEPARATORS.get(separator, repr(separator))}",
-        *["of which a date with its hours is one"] * whole_times,
-        f"and they start on line {start + 1:,}",
+        f"records start on line {start + 1:,}",
         "below a header" if table.header else "with no header",
+        f"and have {'up to ' * ragged}{len(names)} fields parted by {marks}",
+        *["of which a date with its hours is one"] * whole_times,
     ]
     return table, ", ".join(words)
 

@@ -5,8 +5,11 @@ import polars as pl
 import pytest
 
 import tempoloom
-from tempoloom.models.generators.generator import Generator
+from tempoloom.models.differential.columns import draw_column
+from tempoloom.models.generators.generator import Generator, measure
 from tempoloom.models.generators.streaming import sizes
+from tempoloom.models.layout import Column
+from tempoloom.models.options.generating import FitOptions
 
 ROWS = 2400
 CLIENTS = ["Open Door", "Zqxw Ltd", "Kovalenko", "Brzeska", "Nakamura", "Okonkwo"]
@@ -87,3 +90,14 @@ def test_row_ids_stay_unique_in_a_network_of_many_copies(generator, monkeypatch)
     stream = generator.stream(seed=1, scale=3)
     assert stream.copies > 1
     assert stream.whole().to_frame()["txn_id"].is_unique().all()
+
+
+def test_blanks_have_their_share_of_the_rows_where_heavy_ties_hold_them():
+    tie = np.arange(1000).repeat(np.where(np.arange(1000) % 2, 9, 1))
+    frame = pl.DataFrame(
+        {"source": tie, "target": tie // 7, "time": np.arange(len(tie)), "amount": tie * 1.5}
+    )
+    log = tempoloom.read(frame.with_columns(pl.when(pl.col("source") % 2 == 0).then("amount")))
+    found = measure(log, FitOptions(epsilon=20)).columns["events"]["amount"]
+    drawn = draw_column(Column(name="amount", kind="decimal"), found, 5000, np.random.default_rng(0))
+    assert drawn.is_null().mean() == pytest.approx(0.9, abs=0.05)  # and half of the ties
