@@ -86,17 +86,11 @@ class AttributeModel(Frozen):
         columns = of_events.learned.to_dict()
         columns |= {rule.column: rule.left_open(of_events.kept, log) for rule in rules}
         timetables = _timetables(columns, log, events)
-        owner = {name: of_events.owner(name, owners) for name in columns if name not in timetables}
-        owner |= {
-            rule.column: rule.owner for rule in rules if isinstance(rule, Counter) and rule.column in owner
-        }
         if subject(log) is None:
             del events.known["outgoing"]
-        else:  # what the direction decides only seems to belong to the partners
-            ways = Partition(events.known["outgoing"].classes(np.arange(len(log))))
-            owner |= {
-                name: None for name in owner if ways.determines(codes_of(of_events.unmasked(columns[name])))
-            }
+        owner = _owners(
+            {n: c for n, c in columns.items() if n not in timetables}, rules, of_events, events, owners
+        )
 
         traits = [
             Trait(Codebook.of(column, log.layout.node_columns), column, {}) for column in of_nodes.learned
@@ -261,6 +255,18 @@ def _event_rows(log: EdgeLog) -> Rows:
     rows.add("blank end", Feature(classify))
     rows.add("outgoing", Feature(direction))
     return rows
+
+
+def _owners(
+    columns: dict[str, pl.Series], rules: list[StoredRule], screen: Screen, events: Rows, owners: Owners
+) -> dict[str, Owner | None]:
+    """The group for which each column is drawn once. Of a counter, that is its first value."""
+    found = {name: screen.owner(name, owners) for name in columns}
+    found |= {rule.column: rule.owner for rule in rules if isinstance(rule, Counter) and rule.column in found}
+    if direction := events.known.get("outgoing"):  # what it decides only seems to belong to the partners
+        ways = Partition(direction.classes(np.arange(len(events))))
+        found |= {name: None for name in found if ways.determines(codes_of(screen.unmasked(columns[name])))}
+    return found
 
 
 def _derived(rules: Collection[StoredRule]) -> set[str]:

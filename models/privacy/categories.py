@@ -26,6 +26,7 @@ Beyond it the column lists names, and those that are common words are names too.
 
 _COMMON = frozenset(vocabulary.COMMON.split())
 _NAMES = frozenset((vocabulary.INFLECTED_NAMES + vocabulary.SHORT_NAMES).split()) | identifiers.GIVEN_NAMES
+_ALSO_NAMES = frozenset(["bill", "bond", "grant", "mark", "page", "price", "target"])
 _ENDINGS = ("s", "es", "ed", "ing", "ings", "ly", "ment", "ments", "ion", "ions", "ation", "ations", "able")
 _BEGINNINGS = ("", "un", "re", "pre", "non", "sub", "dis", "auto")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
@@ -163,6 +164,8 @@ def _read(word: str, vouched: set[str]) -> Reading:
     if letters.lower() in _NAMES or digits > 2:
         return Reading.UNKNOWN
     if not _COMMON.isdisjoint(_stems(lower.rstrip("0123456789"))) and len(letters) > 1:
+        return Reading.WORDS
+    if lower.endswith(("ed", "ing")) and not _ALSO_NAMES.isdisjoint(_stems(lower)):  # granted, billing
         return Reading.WORDS
     if not word.isascii() or len(word) > (BRIEF_WITH_DIGITS if digits else BRIEF):
         return Reading.UNKNOWN

@@ -29,7 +29,7 @@ _PEOPLE = _words(
 _THINGS = _words(
     "basket branch brand city company computer employer firm invoice machine merchant org organisation "
     "organization project receipt server shop sku store supplier tailnum tenant till town vendor warehouse "
-    "workspace workstation"
+    "workspace workstation filiale hotel outlet"
 )
 """Whose values are names, even where they are common words."""
 _RECORDS = _words(
@@ -53,7 +53,7 @@ _QUANTITIES = _words(
     "age amount amt balance bytes cents cost count delay disc discount distance duration fare fee gas km "
     "lat latitude length limit lng lon longitude miles minutes nonce odometer offset packets pkts points "
     "port pos position price qty quantity rate rating revenue salary score seconds size speed sum tax "
-    "temperature tip total value volume weight betrag menge preis importe montant prix"
+    "temperature tip total value volume weight gross net betrag menge preis importe montant prix"
 )
 _CALENDAR = _words(
     "at date datetime day hour minute month period quarter season step time timestamp ts week weekday year"
@@ -72,7 +72,7 @@ _QUALIFIERS = _COUNTERS | _words(
     "dest old new primary secondary hashed masked raw en de fr es a b x y usd eur gbp ms s"
 )
 """They say which one is meant, and not what it is."""
-_TELLING_ANYWHERE = _words("name surname email phone address iban ssn passport login username dob birth")
+_TELLING_ANYWHERE = _words("name surname email phone address iban ssn passport login username dob birth zip")
 _RUN_TOGETHER = re.compile(
     "({})({})".format(
         "|".join(sorted(_CONTACTS | _PEOPLE | _KINDS | _THINGS | _RECORDS | {"src", "dst"}))

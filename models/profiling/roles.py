@@ -207,7 +207,8 @@ def _counts_periods(column: Profile, context: Context) -> str | bool:
 
 
 def _coded(column: Profile, context: Context) -> str | bool:
-    return column.hint == "kind" and column.distinct <= 100 and "its name suggests kinds"
+    brief = column.distinct <= 100 and np.median(column.numbers) < 10_000
+    return column.hint == "kind" and bool(brief) and "its name suggests kinds"
 
 
 def _issued(column: Profile, context: Context) -> str | bool:
@@ -245,6 +246,7 @@ TEXT: tuple[tuple[Role, Sign], ...] = (
 )
 WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
     ("category", _flag),
+    ("second time", _dates),
     ("second time", _follows_the_clock),
     ("number", _named_as_measure),
     ("row id", _unique),

@@ -76,9 +76,11 @@ class Ends:
         if not seen.table.header:
             return self._by_place()
         same = max(filter(self._is_clear, self._sharing(self.possible)), key=self._likeness, default=None)
-        if same and all(seen.role(name) == "key" for name in same):
+        if same and all(seen.role(name) == "key" for name in same) and not all(map(seen.counts_up, same)):
             return same
-        if pair := self._sides(named=False) or same:  # two numbers may share values and still be no ids
+        # Counts and amounts share values too, so other numbers are ends only where no key competes.
+        rivals = [name for name in self.possible if seen.role(name) == "key" and name not in (same or ())]
+        if pair := (None if rivals else same) or self._sides(named=False):
             return pair
         pairs = self._pairs(self.possible)
         if len(pairs) == 1 and len(self.free) <= 2:

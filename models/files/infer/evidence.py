@@ -10,7 +10,7 @@ from tempoloom.models.files.infer.times import Look, look_of
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, examples, listed
 from tempoloom.models.profiling.dependencies import Partition
-from tempoloom.models.profiling.profile import BLANK, Profile
+from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL, Profile
 from tempoloom.models.profiling.roles import Context, role_of
 from tempoloom.models.schema import Role
 
@@ -65,7 +65,14 @@ class Evidence:
         """Whether a column holds amounts or times, which name no node."""
         named = self.table.header and self.profile(name).hint in ("quantity", "calendar")
         dated = self.look(name) in ("date", "time of day")
-        return (named and not self.is_text(name)) or dated or self.has_fractions(name)
+        return (named and not self.is_text(name)) or dated or self.has_fractions(name) or self._is_round(name)
+
+    def _is_round(self, name: str) -> bool:
+        """Whether many numbers nearly all end in 0 or 5, as prices in cents may, and no id says otherwise."""
+        column = self.profile(name)
+        if not (self.table.header and column.is_whole and column.hint is None and column.distinct >= FEWEST):
+            return False
+        return column.usual.cast(pl.String).str.contains("[05]$").sum() >= NEARLY_ALL * len(column.usual)
 
     def counts_up(self, name: str) -> bool:
         """Whether a column's values are most of the whole numbers from 0 or 1 to its largest."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tempoloom.models.files.limits import LONGEST_NAME
 from tempoloom.models.log import End
+from tempoloom.models.privacy.headings import hint_of
 
 
 def _set(text: str) -> frozenset[str]:
@@ -21,7 +22,7 @@ TARGET = _set(
 )
 AGENTS = _set(
     "user uid customer cust client author buyer visitor member student reviewer player patient card "
-    "household shopper subscriber passenger rider guest case kunde cliente"
+    "household shopper subscriber passenger rider guest borrower case kunde cliente"
 )
 THINGS = _set(
     "item movie product page article song track artist book business merchant shop store course video "
@@ -132,7 +133,8 @@ def side_of(name: str) -> End | None:
 
 
 def names_a_thing(name: str) -> bool:
-    return any(map(str.isalpha, _kind(name))) and names_an_id(name)
+    named = names_an_id(name) or hint_of(name) in ("person", "thing", "record")
+    return named and any(map(str.isalpha, _kind(name)))
 
 
 def differ_in_kind(source: str, target: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
@@ -99,6 +100,7 @@ class _Guess(Evidence):
             if (sign := names.as_time(name))
             and (self.look(name) in CALENDAR or sign.exact or (sign.strong and self.look(name) == "number"))
         }
+        signs = {name: sign for name, sign in signs.items() if not self._reads_a_clock(name)} or signs
         if not signs:
             return
 
@@ -125,6 +127,16 @@ class _Guess(Evidence):
             )
         if others := [name for name in signs if name != time and self.look(name) != "time of day"]:
             self.table.notes.append(f"The time is {time}, and not {listed(others)} (see time).")
+
+    def _reads_a_clock(self, name: str) -> bool:
+        """Whether numbers such as 1631 are hours and minutes, which say nothing of the day."""
+        column = self.profile(name)
+        if not column.is_whole or column.distinct < 20:
+            return False
+        return bool(
+            np.mean((column.numbers < 2400) & (column.numbers % 100 < 60)) > 0.99
+            and column.numbers.max() > 999
+        )
 
     def _counts_rows(self, name: str) -> bool:
         """Whether a column is a row index: the first, with a different number in each row, from 0 or 1."""

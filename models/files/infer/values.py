@@ -83,11 +83,13 @@ def _as_booleans(text: pl.Series, seen: set[str]) -> tuple[pl.Series, Column] | 
 def _as_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Series, Column] | None:
     if text.str.contains("^0[0-9]").any():
         return None  # a code, such as 007
+    if recipe.edition > 2 and numbers.are_phone_numbers(text):
+        return None
     whole = applied(pl.first().cast(pl.Int64, strict=False), text)
     if whole.null_count() == text.null_count():
         return whole, Column(name=text.name, kind="integer")
 
-    spelt, values = numbers.plain(text, numbers.uses_decimal_comma(text, table, recipe))
+    spelt, values = numbers.amounts(text, table, recipe)
     strays = text.filter(values.is_null())
     strays = strays.filter(~_is_blank(strays))
     if len(strays):

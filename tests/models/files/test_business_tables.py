@@ -143,3 +143,18 @@ def test_credit_notes_among_invoice_numbers_are_not_lost():
         pl.when(pl.int_range(pl.len()) % 50 == 0).then("C" + number).otherwise(number).alias("basket_id")
     )
     assert read(frame).attributes["basket_id"].sort().equals(frame["basket_id"].sort())
+
+
+def test_hours_and_minutes_as_a_number_are_not_the_time():
+    at = pl.col("sold_at").dt
+    frame = TILL.with_columns(DAY=at.ordinal_day(), TRANS_TIME=at.to_string("%H%M").cast(int)).drop("sold_at")
+    assert inspect(frame).time == "DAY"
+
+
+def test_numbers_that_share_values_do_not_win_over_keys():
+    draw = {
+        name: RNG.integers(1, size, 2000)
+        for name, size in [("hotel_id", 40), ("agent", 38), ("guest_id", 300)]
+    }
+    cents = {name: 50 * RNG.integers(1, 60, 2000) for name in ("p", "q")}
+    assert ends(pl.DataFrame({**cents, **draw, "time": np.arange(2000)})) == ("guest_id", "hotel_id", True)

@@ -17,6 +17,7 @@ from tempoloom.models.privacy.categories import harmless, stand_ins
         ["Danish", "Swahili", "Korean"],
         ["Credit Card", "Wire", "cheque"],
         ["loginFailed", "logged_out", "re-opened"],
+        ["granted", "denied", "billing"],
         ["red", "brown", "green"],
         ["18-24", "25-34", "65+"],
     ],
