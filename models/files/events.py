@@ -65,7 +65,6 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
         source, target = (
             np.where(end == canonical.BLANK, np.maximum(source, target), end) for end in (source, target)
         )
-        table.notes.append(f"Rows with one blank end, which a network has too: {np.count_nonzero(blank):,}.")
     log = ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates, blank_end=blank)
     return log, skips
 
