@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ import numpy as np
 from tempoloom.models import progress
 from tempoloom.models.generators.weave import clock, constraints
 from tempoloom.models.generators.weave.block import Block, cut_block, with_hours, without_loops
-from tempoloom.models.generators.weave.calendar import find_day, find_grid, find_period
+from tempoloom.models.generators.weave.calendar import Grid, find_day, find_grid, find_period
 from tempoloom.models.generators.weave.ordering import choice_model, sequence
 from tempoloom.models.generators.weave.ordering.candidates import usual_lags
-from tempoloom.models.generators.weave.recombination import histories, noise, outliers, timestamps
+from tempoloom.models.generators.weave.recombination import histories, noise, timestamps
+from tempoloom.models.generators.weave.recombination.outliers import join_rare_loops, subjects
+from tempoloom.models.generators.weave.recombination.top_degrees import cut_hubs, redraw_degrees
+from tempoloom.models.generators.weave.recombination.trains import redraw_events
 from tempoloom.models.generators.weave.refinement import statistics
 from tempoloom.models.generators.weave.refinement.habits import hands, leanings, mean_log_gap
-from tempoloom.models.generators.weave.state import Side, Summary
+from tempoloom.models.generators.weave.state import Once, Side, Summary
 from tempoloom.models.generators.weave.summary import nodes
 from tempoloom.models.generators.weave.summary.ties import (
     Plans,
@@ -39,14 +43,13 @@ _STUDIED_BLOCKS = 4
 def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Summary:
     """Recombined ties, nodes and timestamps, with the real log's statistics as targets.
 
-    A log that is not `secret` keeps its outliers.
+    A log that is not `secret` keeps its largest records.
     """
     progress.report("making plans", 0)
     real, directed = make_plans(log, rng), log.layout.directed
     once = constraints.find_once(real.arcs, log.time)
-    real_time = log.time
-    if secret:
-        real, real_time = outliers.trim_events(outliers.trim_degrees(real, rng), log.time, rng)
+    grid = find_grid(Events(log.source, log.target, log.time))
+    real, real_time = hide_largest(real, log, grid, once, rng) if secret else (real, log.time)
     events = Events(
         real.node[real.arcs].astype(np.int64), real.node[real.arcs ^ 1].astype(np.int64), real_time
     )
@@ -55,17 +58,19 @@ def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Su
     short, life = int(spans[statistics.SHORT]), usual_life(real)
 
     progress.report("drawing timestamps", 0.1)
-    grid = find_grid(events)
     day = find_day(real_time, grid.step, log.layout.clock)
-    time = timestamps.redraw(_without(events, outliers.subjects(real)), grid, day, short, rng)
+    time = timestamps.redraw(_without(events, subjects(real)), grid, day, short, rng)
     time = time.clip(log.time[0], log.time[-1])
-    lifetimes = clock.count_lifetimes(len(log), life)
+    lifetimes = clock.count_lifetimes(len(time), life)
     # The plan of a tie that recurs, in epochs as short as a node's usual wait, would be a timeline.
     recurs = np.bincount(real.arcs >> 1).max() >= 4
     epochs = clock.cut_epochs(time, lifetimes, 5 * short if recurs else 0)
 
     progress.report("recombining ties and nodes, and measuring the log", 0.3)
-    order, epoch = noise.shifted((real.arcs >> 1).astype(np.int64), epochs, rng), np.empty(len(log), np.int64)
+    order, epoch = (
+        noise.shifted((real.arcs >> 1).astype(np.int64), epochs, rng),
+        np.empty(len(time), np.int64),
+    )
     epoch[order] = run_numbers(epochs)
     real, when = renumber(real, epoch, rng), epoch_times(epochs, life)
     # The real log is measured as a summary of itself, with no groups or ranks.
@@ -106,6 +111,20 @@ def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Su
         structure=structure, spans=block_spans, timing=timing, lags=lags, choice_model=weights
     )
     return recombined
+
+
+def hide_largest(
+    plans: Plans, log: EdgeLog, grid: Grid, once: Once, rng: np.random.Generator
+) -> tuple[Plans, Ints]:
+    """The log's plans and times, with the sizes of its largest records drawn anew.
+
+    No exchange could hide those, as they have no neighbours, and they would show in every target.
+    """
+    short, long = time_scales(node_gaps(Events(log.source, log.target, log.time))) or (1, 1)
+    plans, time = cut_hubs(join_rare_loops(plans, rng), log.time, rng)
+    plans, time = redraw_events(plans, time, len(log), grid, isqrt(short * long), rng)
+    block = constraints.separate(Block(plans.arcs, time, plans.node, np.array([0, len(time)])), once)
+    return redraw_degrees(plans._replace(arcs=block.arcs), rng), block.time
 
 
 def _recombine(

@@ -148,4 +148,6 @@ def _some_members(summary: Summary, smaller: Summary, share: float, rng: np.rand
             count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and summary.closed else 1)
             kept[_spaced(nodes[shuffle_groups(degree, rng)], count, rng.uniform(0.25, 0.75))] = True
         members[wanted] = _spaced(seats[kept[seats]], int(wanted.sum()), 0.5)
+        if kind == Side.FIRST and summary.closed and not np.ptp(members[wanted]):  # a tie takes two
+            members[np.argmax(wanted)] = np.setdiff1d(nodes, members[wanted])[0]
     return members

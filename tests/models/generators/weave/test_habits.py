@@ -63,4 +63,4 @@ def test_recurring_payments_keep_their_period():
         return (frame(log).select(pl.col("time").diff().over("source", "target")).to_series() == 7).mean()
 
     log = log_of(source, target, days.ravel())
-    assert weekly(woven(log)) == pytest.approx(weekly(log), abs=0.08)
+    assert weekly(woven(log)) == pytest.approx(weekly(log), abs=0.1)

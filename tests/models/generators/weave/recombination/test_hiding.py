@@ -1,10 +1,8 @@
 """Planted outliers, which must not show in a summary or a network."""
 
 import numpy as np
-import pytest
 
 from tempoloom.models.generators.weave.fitting import summarise
-from tempoloom.models.generators.weave.recombination.outliers import ceiling
 from tests.models.generators.weave.logs import chats, degrees, log_of
 
 STRANGER = 10_000
@@ -16,22 +14,17 @@ def planted(source, target, time):
     return log, log_of(*map(np.append, (log.source, log.target, log.time), rows))
 
 
-def test_the_ceiling_lies_near_the_largest_of_a_pareto_sample():
-    samples = (10 * (1 + np.random.default_rng(0).pareto(2, (200, 2000)))).astype(int)
-    assert np.median([ceiling(sizes) / sizes.max() for sizes in samples]) == pytest.approx(1.3, abs=0.3)
-
-
 def test_a_tie_far_heavier_than_all_others_does_not_show():
     rng = np.random.default_rng(0)
     log, marked = planted(STRANGER, 0, rng.choice(chats(300, 2000).time, 1000) + 1)
-    assert np.bincount(summarise(marked, rng).arcs >> 1).max() < 2.5 * np.bincount(log.tie).max()
+    assert np.bincount(summarise(marked, rng).arcs >> 1).max() < 1.5 * np.bincount(log.tie).max()
     assert np.bincount(summarise(marked, rng, secret=False).arcs >> 1).max() > 800
 
 
 def test_a_node_with_far_more_partners_than_all_others_does_not_show():
     rng = np.random.default_rng(0)
     log, marked = planted(STRANGER, np.arange(250), rng.choice(chats(300, 2000).time, 250) + 1)
-    assert np.bincount(summarise(marked, rng).members).max() < 2 * degrees(log).max()
+    assert np.bincount(summarise(marked, rng).members).max() < 1.5 * degrees(log).max()
 
 
 def test_one_pair_that_acts_at_night_does_not_end_the_silence():

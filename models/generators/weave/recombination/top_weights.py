@@ -1,0 +1,69 @@
+"""New numbers of events for the heaviest ties and loops and the busiest nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tempoloom.models.generators.weave.recombination.noise import resample
+from tempoloom.models.generators.weave.recombination.outliers import allowance, secret_ends, secret_loops
+from tempoloom.models.generators.weave.recombination.tails import (
+    draw_leeway,
+    draw_tail,
+    impose,
+    without_outliers,
+)
+from tempoloom.models.generators.weave.state import Side
+from tempoloom.models.generators.weave.summary.ties import Plans
+from tempoloom.models.graph.arrays import Doubles, Index, Ints
+
+_RAKINGS = 8
+_EVEN_RANK = 10
+"""No tie makes up for more than that of this rank. Less shows the total at the top, more bends the rest."""
+_TRACE = 1e-9
+"""The repeats of a plan that has none, so that it takes some only if no other can."""
+
+
+class _Margin(NamedTuple):
+    """Sums of events over plans, such as those of each node."""
+
+    plan: Ints
+    owner: Ints | Index
+
+    def sizes(self, weight: Doubles | Ints) -> Doubles:
+        return np.asarray(np.bincount(self.owner, weight[self.plan]), np.float64)
+
+    def scale(self, repeats: Doubles, least: Ints, wanted: Doubles) -> None:
+        """Change the repeats toward these sizes. A plan with two owners follows the one that changes more."""
+        free = self.sizes(repeats)
+        factor = np.where(free > 0.5, (wanted - self.sizes(least)).clip(_TRACE) / free.clip(0.5), 1)
+        items = np.flatnonzero(~np.isclose(factor, 1)[self.owner])
+        items = items[np.argsort(np.abs(np.log(factor[self.owner[items]])))]
+        repeats[self.plan[items]] *= factor[self.owner[items]]
+
+
+def draw_weights(plans: Plans, weight: Ints, least: Ints, total: int, rng: np.random.Generator) -> Ints:
+    """Per plan, `least` and a number of *repeats*, raked toward the tails of nodes, loops and ties.
+
+    They sum to `total`, unless the outliers had too much of it.
+    """
+    kinds = [
+        each for each in (secret_loops(plans), np.flatnonzero(plans.side[::2] != Side.LOOP)) if len(each)
+    ]
+    margins = [_Margin(ends >> 1, plans.node[ends]) for ends in secret_ends(plans)]
+    margins += [_Margin(each, np.arange(len(each))) for each in kinds]
+    repeats = weight - least + _TRACE
+    # Twice, since the ties of an outlying node can mask an outlying tie.
+    for margin, leeway in [(margin, draw_leeway(rng)) for margin in margins[::-1]] * 2:
+        margin.scale(repeats, least, without_outliers(margin.sizes(least + repeats), leeway))
+    spare = min(total - int(least.sum()), round(repeats.sum()) + allowance(total))
+    if not spare or (weight == least).all():
+        return least
+    tails = [draw_tail(margin.sizes(least + repeats), rng) for margin in margins]
+    for _ in range(_RAKINGS):
+        for margin, tail in zip(margins, tails, strict=True):
+            margin.scale(repeats, least, impose(margin.sizes(least + repeats), tail))
+        share = repeats.copy()
+        for each in kinds:
+            share[each] = share[each].clip(max=np.sort(share[each])[-_EVEN_RANK:][0])
+        repeats = (repeats + (spare - repeats.sum()) * share / share.sum()).clip(_TRACE)
+    return least + resample(0 * weight, repeats, np.array([spare]), rng)
