@@ -108,9 +108,11 @@ class Config:
             merged["drop"] = list(dict.fromkeys([*own.get("drop", []), *map(str, dropped)]))
             if "keep_values" in own.keys() - given.keys():
                 merged["keep_values"] = [name for name in own["keep_values"] if name not in dropped]
+        as_text = given["as_text"] if isinstance(given.get("as_text"), list | tuple) else ()
         for name in own.keys() & COLUMNS:
-            if isinstance(given.get(name), Mapping):
-                merged[name] = {**own[name], **given[name]}
+            if isinstance(stated := given.get(name, {}), Mapping):
+                no_numbers = [each for each in as_text if own[name].get(each, {}).get("role") == "number"]
+                merged[name] = {**own[name], **{each: {} for each in no_numbers}, **stated}
         return merged
 
     def _overruled(self, given: Mapping[str, Any], names: Collection[str]) -> set[str]:

@@ -32,9 +32,13 @@ class Reading(BaseModel):
 
     @property
     def tag(self) -> str:
-        """An ETag for what the user chose. The guesses follow from that."""
-        chosen = f"{self.options.model_dump_json(exclude_defaults=True)} {self.node_file}"
-        return f'"{hashlib.sha256(chosen.encode()).hexdigest()[:32]}"'
+        """An ETag for what the user chose, from which the guesses follow."""
+        return f'"{_digest(self.options.model_dump_json(exclude_defaults=True))}{self.nodes_tag}"'
+
+    @property
+    def nodes_tag(self) -> str:
+        """The part of the `tag` that stands for the node table."""
+        return _digest(str(self.node_file))
 
     def with_options(self, options: ReadOptions) -> "Reading":
         """The guesses stand as long as the change leaves the events as they are."""
@@ -48,6 +52,10 @@ class Reading(BaseModel):
         """Without the stored node table, and with the name of the one that is uploaded instead, if any."""
         recipe = self.recipe and self.recipe.without_nodes()
         return Reading(options=self.options, recipe=recipe, node_table=node_table)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def of(row: Resource) -> Reading:

@@ -43,7 +43,8 @@ def reading(
         wanted = wanted.with_nodes(forms.filename(form.nodes) if form.nodes else None)
     tag, changes = before.tag, bool(form.nodes) or wanted != before
     guarded = if_match not in (None, "*")
-    if changes and guarded and tag not in str(if_match):
+    # Asking for the options that it has already is no conflict, but a form does not name the node table.
+    if guarded and (tag if changes else before.nodes_tag) not in str(if_match):
         raise Outdated
     if changes or "facts" not in dataset.details or not dataset.details["inspection"].get("entries"):
         intake = Intake(dataset_id=dataset.id, reading=wanted, forget_missing=form.forget_missing)

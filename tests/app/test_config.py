@@ -156,6 +156,9 @@ def test_what_is_given_wins_but_lets_no_dropped_column_through():
     config = Config.of({"drop": ["a"], "keep_values": ["b", "c"], "scale": 2, "keep_ids": True, "runs": 1})
     merged = config.under({"drop": ["b"], "scale": None, "keep_ids": False}, TYPES.keys() - {"runs"})
     assert merged == {"drop": ["a", "b"], "keep_values": ["c"], "scale": 2, "keep_ids": False}
+    config = Config.of({"columns": {"a": {"role": "number"}, "b": {"role": "key"}, "c": {"role": "number"}}})
+    merged = config.under({"as_text": ["a", "b"], "columns": {"c": {"role": "key"}}}, TYPES)
+    assert merged["columns"] == {"a": {}, "b": {"role": "key"}, "c": {"role": "key"}}
 
 
 def test_no_step_loses_a_safeguard_in_silence(folder, caplog):

@@ -121,3 +121,6 @@ def test_a_change_can_ask_that_nobody_else_has_made_one(service):
     assert [answer.status_code for answer in (first, repeated, outdated)] == [200, 200, 412]
     now = service.http.get(path)
     assert (now.json()["options"]["drop"], now.headers["ETag"]) == (["amount"], first.headers["ETag"])
+    service.http.put(path, data={"drop": "amount"}, files={"nodes": teams("red", "blue")})
+    seen = {"If-Match": now.headers["ETag"]}
+    assert service.http.put(path, data={"drop": "amount"}, headers=seen).status_code == 412

@@ -1,5 +1,6 @@
 """Uploading a log, and changing how it is read."""
 
+import random
 import re
 import tomllib
 
@@ -140,6 +141,15 @@ def test_another_pair_of_ends_is_one_click_away(user):
     assert user.shown()["inspection"]["source"] == other["options"]["source"]
 
 
+def test_where_the_reader_asks_for_the_ends_each_likely_pair_is_a_button(user):
+    rng = random.Random(0)
+    rows = (f"s{rng.randrange(60)},m{rng.randrange(70)},i{rng.randrange(80)},{n}\n" for n in range(900))
+    user.page.goto(user.site.url)
+    user.attach("Drop a log here", {"log.csv": "".join(["shop,member,item,time\n", *rows]).encode()})
+    user.go("shop and item")
+    assert [user.shown()["inspection"][end] for end in ("source", "target")] == ["shop", "item"]
+
+
 def test_another_sheet_is_read_with_its_own_columns(user):
     calls = [["caller", "callee", "time"], *([f"a{n}", f"a{n + 1}", n] for n in range(9))]
     mails = [["from", "to", "day"], ["x", "y", 1], ["y", "x", 2]]
@@ -177,3 +187,11 @@ def test_a_role_is_shown_corrected_and_handed_on_in_the_config(user):
     user.field("price").check()
     user.sees("Saved.")
     assert user.shown()["options"] == before | {"drop": ["price"]}
+    user.open(CORRECT, "How the file is written")
+    user.field("Only the config's columns").uncheck()
+    user.fill("Lines to skip", "1")
+    user.field("Header").select_option("No header")
+    user.fill("Source", "2")
+    user.fill("Target", "3")
+    user.go("Read it again")
+    assert user.shown()["options"]["columns"] == {}
