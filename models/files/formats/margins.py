@@ -31,9 +31,8 @@ def around(cells: pl.DataFrame) -> list[int]:
     def is_margin(row: Row) -> bool:
         filled = [cell for cell in row if cell]
         if len(filled) == 1 and row[0] and not RULE.fullmatch(row[0]):
-            return (
-                " " in row[0] and "\n" not in row[0] and row[0][-1] not in "0123456789"
-            )  # or it was cut short
+            cut_short = " " not in row[0] or row[0][-1].isdigit()
+            return not cut_short and "\n" not in row[0]
         summary = len(filled) < usual and any(map(SUMMARY.fullmatch, filled))
         apart = not any(compress(row, common))  # as a statement's balances are, in columns of their own
         return summary or (apart and len(filled) < 3) or all(map(RULE.fullmatch, filled))

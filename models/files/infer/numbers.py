@@ -39,7 +39,8 @@ def _currency_words() -> str:
 def _bare(text: pl.Series, *, first: bool = False) -> pl.Series:
     """Without units, wide digits and special spaces, and with any minus in front. A debit has one."""
     value = pl.first().str.normalize("NFKC")
-    if not first and text.str.contains(r"[^0-9.,]").any():
+    first = first or text.str.contains(r"^-?[$€£]?[0-9.,]+$").all()  # quicker, and the same for these
+    if not first:
         word = _currency_words()
         value = (
             value.str.replace(r"^\s*(\p{Sc}\s*-|-\s*\p{Sc})\s*$", "0")  # a spreadsheet's accounting format
