@@ -30,7 +30,7 @@ from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Column, Frozen, Kind, Layout
 from tempoloom.models.log import BlankEnd, EdgeLog, End
-from tempoloom.models.privacy.anonymity import Holders, activity, subject
+from tempoloom.models.privacy.anonymity import activity, subject
 from tempoloom.models.profiling.dependencies import Partition
 from tempoloom.models.profiling.profile import codes_of
 
@@ -241,7 +241,6 @@ def _table(columns: tuple[Column, ...], drawn: dict[str, pl.Series], rows: int) 
 
 def _event_rows(log: EdgeLog) -> Rows:
     rows = event_rows(log)
-    rows.holders = Holders.of_events(log)
 
     def classify() -> Classes:
         """A class for the loops of each `BlankEnd`, and 0 for all other rows."""

@@ -11,6 +11,7 @@ import polars as pl
 from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.infer.compact import likely
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy import categories, identifiers
@@ -135,11 +136,14 @@ class Screen:
 
     def masked(self, name: str) -> pl.Series:
         column = self.frame[name]
+        if name in self._fixed_dates:  # a rare one is blank, as neither a stand-in nor any number is a date
+            return column.set(~column.cast(pl.String).is_in(list(self.labels[name])).fill_null(False), None)
         return mask(column, self.labels.get(name, {})) if column.dtype == pl.String else column
 
     def unmasked(self, column: pl.Series) -> pl.Series:
         """The real text behind a masked column. Numbers are never masked."""
-        return self.frame[column.name] if column.dtype == pl.String else column
+        is_masked = column.dtype == pl.String and column.name not in self._fixed_dates
+        return self.frame[column.name] if is_masked else column
 
     def owner(self, name: str, owners: Owners) -> Owner | None:
         """The group of events for which a column has one value, perhaps by way of a key."""
@@ -162,7 +166,7 @@ class Screen:
 
     def translate(self, name: str, column: pl.Series) -> pl.Series:
         """Another log's column, masked as this one's is. Stand-ins that it already has stay."""
-        if name not in self.labels or name in self.keys:
+        if name not in self.labels or name in self.keys or name in self._fixed_dates:
             return column
         labels = self.labels[name]
         return mask(column.cast(pl.String), {label: label for label in labels.values()} | labels)
@@ -204,16 +208,27 @@ class Screen:
                 return Verdict("left out", "free text may tell anything, so it comes out empty")
             case "second time" if name not in self.lags and named_as_personal(name):
                 return Verdict("left out", "its name suggests people's own dates, so it comes out empty")
-        if column.dtype != pl.String:
+        if column.dtype != pl.String and name not in self._fixed_dates:
             return Verdict("kept")
-        frequent = self._frequent(column)
+        frequent = self._frequent(column.cast(pl.String))
         if sum(frequent.values()) < LEAST_FREQUENT * column.gather(self._rows).count():
             return Verdict("left out", "its values are each seen at too few nodes, so it comes out empty")
+        if name in self._fixed_dates:
+            return Verdict("kept", "", frequent, frequent.keys())
         texts = pl.Series(list(frequent), dtype=pl.String)
         passing = categories.harmless(frequent, name, (entry.vocabulary or "") if entry else None)
         if not entry or entry.vocabulary == categories.WORDS:
             passing -= set(texts.filter(identifiers.mention(texts, self._telling_ids)))
         return Verdict("kept", "", frequent, passing)
+
+    @cached_property
+    def _fixed_dates(self) -> set[str]:
+        """The columns of dates that do not follow the events, such as the day that an account was opened."""
+        timed = (column for column in self.real if self.entries[column.name].role == "second time")
+        dated = (
+            each for each in timed if each.dtype == pl.String or (each.dtype == pl.Int64 and likely(each))
+        )
+        return {column.name for column in dated} - {*self.lags, *self.keep_values}
 
     def _of_key(self, column: pl.Series) -> Verdict:
         entry, real = self.entries[column.name], self.real[column.name]
@@ -255,8 +270,13 @@ class Screen:
             return note
         count = self.frame[name].drop_nulls().n_unique()
         shown = self.labels.get(name)
-        rare = 0 if shown is None else count - len(shown) - (OTHER in self.frame[name] and OTHER not in shown)
-        reasons = [f"{OTHER} replaces {rare:,} of its {count:,} categories, as too rare"] if rare else []
+        rare = (
+            0
+            if shown is None
+            else count - len(shown) - (OTHER in self.frame[name].cast(pl.String) and OTHER not in shown)
+        )
+        instead = "a blank" if name in self._fixed_dates else OTHER
+        reasons = [f"{instead} replaces {rare:,} of its {count:,} categories, as too rare"] if rare else []
         if name in self.keep_values:
             screened = count if shown is None else len(shown.keys() - verdict.harmless)
             reasons = [f"keep_values lets {screened:,} of its real values through"] * bool(screened) + reasons

@@ -4,9 +4,6 @@ import re
 
 import polars as pl
 
-from tempoloom.models.privacy.headings import named_as_personal as named_as_personal
-from tempoloom.models.privacy.headings import words_of as words_of
-
 GIVEN_NAMES = frozenset(
     """
     aaron adam ahmed aisha alan albert alejandro alex alexander ali alice amanda amelia amir amy ana andrea
@@ -28,7 +25,7 @@ GIVEN_NAMES = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T][\d:.+Z-]+)?$"
+DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T][\d:.+Z-]+)?$"
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?$"
 _BAND = r"^\d*00 ?- ?\d*(00|99)$"
 _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|square|terrace"
@@ -63,7 +60,7 @@ def resemblance(texts: pl.Series) -> pl.Series:
     text = pl.first()
     kinds = [pl.when(text.str.contains(shape)).then(pl.lit(kind)) for kind, shape in _SHAPES.items()]
     long = pl.when(text.str.len_chars() > _LONGEST_CATEGORY).then(pl.lit("free text"))
-    harmless = text.str.contains(f"{_DATE}|{_BAND}")
+    harmless = text.str.contains(f"{DATE}|{_BAND}")
     return texts.to_frame().select(pl.when(~harmless).then(pl.coalesce(*kinds, long))).to_series()
 
 

@@ -109,7 +109,7 @@ def _with_roles(
         role, reason = role_of(column, context)
         if (wanted := given.get(column.name, ColumnOptions()).role) not in (None, role):
             role, reason = wanted if wanted != "time" else "second time", "the options say so"
-        is_vocabulary = column.is_text and column.distinct and role in ("category", "second time")
+        is_vocabulary = column.is_text and column.distinct and role == "category"
         vocabulary = categories.vocabulary_of(column.usual, column.name) if is_vocabulary else None
         ids = (
             (referent(column, context) or next(iter(context.row_ids), None)) if role == "reference" else None

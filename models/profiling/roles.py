@@ -81,12 +81,12 @@ def referent(column: Profile, context: Context) -> Profile | None:
 
 
 def _dates(column: Profile, context: Context) -> str | bool:
-    return column.name in context.dates and "it holds dates"
+    pattern = identifiers.DATE if column.is_text else identifiers.COMPACT_DATE
+    spelt = column.usual.cast(pl.String).str.contains(pattern).sum() >= NEARLY_ALL * len(column.usual)
+    return (column.name in context.dates or spelt) and "it holds dates"
 
 
 def _follows_the_clock(column: Profile, context: Context) -> str | bool:
-    if column.is_whole and column.usual.cast(pl.String).str.contains(identifiers.COMPACT_DATE).all():
-        return "it holds dates"
     if context.time is None:
         return False
     rows = column.numbers != 0

@@ -8,7 +8,7 @@ import pytest
 from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.profiling import schema_of
-from tests.models.attributes.logs import graph, screen, with_columns
+from tests.models.attributes.logs import graph, redraw, screen, with_columns
 
 LOG = graph(1000, 50)
 N = len(LOG)
@@ -176,3 +176,12 @@ def test_nodes_without_events_do_not_count_toward_anonymity():
     log = replace(LOG, ids=pl.Series([str(i) for i in range(60)]))
     real = with_columns(log, nodes={"team": ["a"] * 48 + ["b"] * 12})
     assert set(Screen(real, "nodes").masked("team")) == {"a", OTHER}
+
+
+@pytest.mark.parametrize(
+    "spell", [lambda day: day.cast(pl.String), lambda day: day.dt.to_string("%Y%m%d").cast(int)]
+)
+def test_dates_that_follow_no_event_come_out_as_dates_or_blanks(spell):
+    day = pl.Series(np.where(np.arange(50) < 30, 9000, 5000 + 37 * np.arange(50))).cast(pl.Date)
+    drawn = redraw(with_columns(LOG, nodes={"opened": spell(day)}, since=spell(day)[LOG.source]))
+    assert set(drawn.nodes["opened"]) == set(drawn.attributes["since"]) == {spell(day)[0], None}
