@@ -10,6 +10,7 @@ from tempoloom.models.files.read import Reading
 from tempoloom.models.files.spelling import describe
 from tempoloom.models.files.table import listed
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS
 from tempoloom.models.options.reading import ReadOptions
 
 MOST_UNUSED = 0.01
@@ -20,6 +21,8 @@ LIKE = 2
 """Counts within this factor of the log's, of nodes or of rows with a blank end, raise no doubt."""
 QUOTED = re.compile(r"""(?<= )('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 """A value or a name in a warning. A value may be a real id, which a report must not hold."""
+ADVICE = re.compile(r"\(see [\w, ]+\)|\bset \w+")
+OPTION = re.compile(rf"\b({'|'.join(SYNTHETIC_OPTIONS)})\b")
 
 
 def account_for(reading: Reading, options: ReadOptions, real: EdgeLog) -> Account:
@@ -35,12 +38,15 @@ def account_for(reading: Reading, options: ReadOptions, real: EdgeLog) -> Accoun
         events=events,
         one_ended=len(log) - events,
         skipped={skip.reason: skip.rows for skip in reading.skips},
-        warnings=[
-            QUOTED.sub(lambda text: text[0] if text[0] in columns else "…", warning)
-            for warning in reading.table.warnings
-        ],
+        warnings=[_retold(warning, columns) for warning in reading.table.warnings],
         doubts=list(filter(None, doubts)),
     )
+
+
+def _retold(warning: str, columns: set[str]) -> str:
+    """Without values, and with this file's own options in place of the log's."""
+    warning = QUOTED.sub(lambda text: text[0] if text[0] in columns else "…", warning)
+    return ADVICE.sub(lambda advice: OPTION.sub(r"synthetic_\g<0>", advice[0]), warning)
 
 
 def _unused_rows(reading: Reading, real: EdgeLog) -> str | None:

@@ -136,7 +136,9 @@ def _compare(
 
     scale = scale_of(views.real, views.synthetic, provenance, share)
     sections = {name: _section(name, ours, theirs, shuffle, scale) for name in SECTIONS}
-    copying = assess(evidence, audit.figures or None)
+    copying, account = assess(evidence, audit.figures or None), account_of(network)
+    if account and account.doubts and copying.verdict == "new":
+        copying.title = "Copying in doubt"
     notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes
     if network.guarantee:
         advice = sharing.advise_private(network.guarantee, values.unscreened(network), spent)
@@ -156,7 +158,7 @@ def _compare(
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,
         real=ours.size,
         synthetic=theirs.size,
-        synthetic_reading=account_of(network),
+        synthetic_reading=account,
         scale=scale,
         error=fmean(s.error for s in sections.values() if s.error is not None),
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),

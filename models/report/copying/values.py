@@ -191,4 +191,4 @@ def _neighbours(texts: pl.Series, real: pl.Series) -> int:
         found = texts.to_frame().select(pattern).join(known, "value", "left", maintain_order="left")
         counts.append(found["len"].fill_null(0).alias(place))
     most = pl.DataFrame(counts).max_horizontal()
-    return int(most.cast(pl.Int64).sum() - texts.is_in(real.implode()).sum())
+    return int(most.cast(pl.Int64).sum()) - int(texts.is_in(real.implode()).sum())

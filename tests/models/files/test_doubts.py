@@ -50,7 +50,7 @@ def _few_figures(monkeypatch):
 )
 def test_a_doubtful_reading_takes_the_place_of_the_score(file, words):
     report = report_on(REAL, read_synthetic(file, REAL))
-    assert report.closeness == "Reading in doubt"
+    assert (report.closeness, report.copying.title) == ("Reading in doubt", "Copying in doubt")
     assert words in report.headlines()[1]
     page = report.html().replace("&#39;", "'")
     assert page.index(words) < page.index("How close")
@@ -73,6 +73,7 @@ def test_a_plain_reading_is_told_and_not_doubted(file):
 
 
 def test_naming_the_ends_settles_the_doubt():
+    assert "(see synthetic_source, synthetic_target)" in read_synthetic(BRANCHES, REAL).account.warnings[0]
     given = SyntheticOptions(synthetic_source="a", synthetic_target="b").reading()
     report = report_on(REAL, read_synthetic(BRANCHES, REAL, given))
     assert (report.doubts, report.error) == ([], report_on(REAL, read(OTHER)).error)

@@ -140,13 +140,13 @@ def test_each_seed_holds_out_other_nodes():
     assert (Split.of(REAL, 1).held_node & Split.of(REAL, 2).held_node).mean() < 0.1
 
 
-def test_at_most_two_in_a_hundred_audits_accuse_a_generator_at_its_limits():
+def test_about_one_in_a_hundred_audits_accuses_a_generator_at_its_limits():
     tried = 2 * len(membership.STRATA) + 4
     values = np.random.default_rng(0).normal(0.55, 0.02, (4000, tried)).max(1)
     figures = [
         Share(title="", reading="", value=each, shuffle=0.5, noise=0.02, limit=0.05) for each in values
     ]
-    assert np.mean([figure.leaks for figure in figures]) <= 0.02
+    assert np.mean([figure.leaks for figure in figures]) <= 0.015
     assert np.mean([figure.is_suspect for figure in figures]) > 0.15
 
 
@@ -160,7 +160,7 @@ def test_a_figure_that_may_be_chance_neither_accuses_nor_passes(value, advice):
 @pytest.mark.parametrize(
     ("value", "chance", "noise", "leaks"),
     [
-        (0.58, 0.5, 0.01, True),
+        (0.59, 0.5, 0.01, True),
         (0.58, 0.5, 0.02, False),
         (0.78, 0.5, 0.1, False),
         (0.2, 0.5, 0.01, False),
