@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,10 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+# The tests start over a hundred interpreters, each of which would otherwise compile all the sources again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+gc.set_threshold(100_000)  # as the command does
 
 
 def missing(what):
@@ -38,6 +43,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "service" if item.path in sharing else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # else each full collection walks all of torch, numba and pandas
 
 
 def pytest_runtest_setup(item):

@@ -109,7 +109,8 @@ class Service:
         return key
 
     def spawn(self, call, **settings):
-        command = [sys.executable, "-c", f"from tempoloom.app.serve import *; {call}"]
+        as_the_command = "import gc; gc.set_threshold(100_000); from tempoloom.app.serve import *"
+        command = [sys.executable, "-c", f"{as_the_command}; {call}"]
         with self.log_path.open("ab") as log:
             env = self.env | environment(settings)
             self.started.append(psutil.Popen(command, env=env, cwd=self.folder, stdout=log, stderr=log))

@@ -11,6 +11,8 @@ from tests.service import PATIENT, environment
 
 
 def forget_settings():
+    if database.engine.cache_info().currsize:
+        database.engine().dispose()
     for cached in (settings, database.engine, database.sqlite_path, broker.celery):
         cached.cache_clear()
 
@@ -44,6 +46,4 @@ def store(request, configure):
         with database.session() as db:
             db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
     migrate()
-    engine = database.engine()
-    yield request.param
-    engine.dispose()
+    return request.param

@@ -5,6 +5,7 @@ request at a time, and is replaced after a crash, a failure of the GPU, or once 
 talk in JSON, so nothing is unpickled.
 """
 
+import gc
 import json
 import logging
 import math
@@ -146,6 +147,7 @@ def _serve(module: str, connection: Connection) -> None:
     os.nice(5)  # so that the API and the heartbeat stay prompt
     with suppress(OSError):  # Linux alone has it: if memory runs out, kill this process and not its parent
         Path("/proc/self/oom_score_adj").write_text("1000")
+    gc.set_threshold(100_000)  # importing numba and torch makes many objects and little garbage
     handle = import_module(module).handle
     for stream in (sys.stdout, sys.stderr):  # libraries' warnings and panics may quote uploaded data
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

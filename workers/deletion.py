@@ -4,13 +4,15 @@ from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy import delete as delete_rows
 from sqlalchemy.orm import Session, aliased
 
-from tempoloom.workers import database, files, jobs, logs, readings
+from tempoloom.workers import database, files, jobs, logs
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import File, Job, Now, Resource
 
 
 def delete(db: Session, which: ColumnElement[bool]) -> None:
     """Remove resources and all that was made from them, and cancel their jobs. `files.purge` must follow."""
+    from tempoloom.workers import readings  # here, so that a worker that only sweeps loads no polars
+
     datasets = db.scalars(select(Resource.dataset_id).where(which, Resource.kind != "dataset")).all()
     db.execute(delete_rows(Resource).where(which).execution_options(synchronize_session=False))
     jobs.forget_deleted(db)

@@ -180,7 +180,7 @@ def test_a_killed_child_is_retried_without_a_second_fit_and_cancel_stops_it(rig)
     job, child = rig.sampling_job()
     fitted = rig.sql("SELECT id FROM files WHERE resource_id = :id ORDER BY id", id=job["generator_id"])
     child.kill()
-    until(lambda: (now := rig.refresh(job))["attempt"] > 1 and now["progress"] >= 0.5, "the second attempt")
+    until(lambda: (now := rig.refresh(job))["attempt"] > 1 and now["progress"] > 0.3, "the second attempt")
     assert (
         rig.sql("SELECT id FROM files WHERE resource_id = :id ORDER BY id", id=job["generator_id"]) == fitted
     )

@@ -1,12 +1,13 @@
 import polars as pl
 
 import tempoloom
+from tests.released import second
 from tests.servers import until
-from tests.service import Service, small_log
+from tests.service import Service
 
 
 def test_a_generator_uploaded_with_a_key_is_sampled_with_bounds_checks_in_a_child_of_its_own(tmp_path):
-    generator = tempoloom.fit(pl.read_csv(small_log()), method="taggen")
+    generator = tempoloom.load(second.TAGGEN)
     with Service(tmp_path, require_keys=True) as service:
 
         def checked():

@@ -35,6 +35,7 @@ def test_the_api_and_an_idle_worker_load_neither_torch_nor_numba(service, genera
     worker = next(each for each in service.api.children() if "tempoloom.workers.worker" in each.cmdline())
     for process in (service.api, worker):
         assert not [each.path for each in process.memory_maps() if re.search("torch|llvmlite", each.path)]
+    assert not [each.path for each in worker.memory_maps() if "polars" in each.path]
 
 
 def test_the_openapi_document_is_complete_and_its_page_works_offline(service):

@@ -8,7 +8,7 @@ import pytest
 import tempoloom
 from tempoloom.app import keys
 from tempoloom.models.generators.streaming import sizes
-from tempoloom.workers import database, stored
+from tempoloom.workers import stored
 from tests.network import Receiver
 from tests.released import second
 from tests.released.upgraded import Upgraded
@@ -33,9 +33,6 @@ def upgraded(request):
 def inside(upgraded, configure):
     """This process reads what the service stores, as a worker does."""
     configure(**upgraded.settings)
-    engine = database.engine()
-    yield
-    engine.dispose()
 
 
 def test_every_resource_is_listed_and_has_its_page_and_its_files_unchanged(upgraded):
