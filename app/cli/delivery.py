@@ -113,6 +113,8 @@ class Requirements:
         found = []
         if self.max_error is not None and not report.error <= self.max_error:
             found.append(f"The error is {report.error:.4g}, above --max-error {self.max_error:g}.")
+        if self.max_error is not None and report.doubts:
+            found.append("The synthetic file may have been misread, so --max-error cannot be checked.")
         if self.shareable and report.sharing.advice != "share":
             found.append(f"The advice is {report.sharing.advice!r}, and --require-shareable needs 'share'.")
         return found

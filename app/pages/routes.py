@@ -1,7 +1,7 @@
 """The pages, at the API's paths without /v1."""
 
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
@@ -33,7 +33,13 @@ def home(request: Request, owner: Owner) -> Response:
 
 
 @router.get("/datasets/{id}")
-def dataset(request: Request, owner: Owner, id: str, augment: Method | None = None) -> Response:
+def dataset(
+    request: Request,
+    owner: Owner,
+    id: str,
+    augment: Method | None = None,
+    correct: Literal["compare", "augment"] | None = None,
+) -> Response:
     row = catalog.find(owner, "dataset", id)
     reading = readings.of(row)
     lists = {kind: catalog.page(owner, kind, 2 * RECENT, dataset_id=id) for kind in RESULTS}
@@ -48,6 +54,7 @@ def dataset(request: Request, owner: Owner, id: str, augment: Method | None = No
         fittings=_fittings(lists["network"]),
         next_names=_next_names(row),
         augment=augment,
+        correct=correct,
     )
 
 

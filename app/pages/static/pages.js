@@ -247,7 +247,7 @@ function saveChoices(inputs) {
     return stored;
   };
   const save = async () => {
-    if (document.getElementById("problem")?.closest("[data-keeps-columns], #saving")) clearProblem();
+    if (document.querySelector("#problem[data-unsaved]")) clearProblem();
     try {
       await putReading(fields, place);
       const recast = inputs.find((input) => input.dataset.option && input.value !== shown.get(input));
@@ -262,6 +262,7 @@ function saveChoices(inputs) {
       const choice = inputs.find(({ name }) => name === problem.field);
       if (problem.status === 412 || choice) showProblem(reading, problem);
       else ask(place, `That is not saved. ${problem.detail}`, [button("Try again", save)]);
+      document.getElementById("problem")?.toggleAttribute("data-unsaved", true);
     }
   };
   if (remember(inputs, UNSAVED)) save();

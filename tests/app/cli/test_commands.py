@@ -48,9 +48,9 @@ def test_a_saved_generator_has_the_ids_only_if_asked(run, folder):
 
 
 def test_a_node_table_comes_back_beside_the_network(run, folder):
-    (folder / "people.csv").write_text("id,team\n" + "".join(f"user{n},t{n % 2}\n" for n in range(30)))
+    (folder / "people.csv").write_text("id,grade\n" + "".join(f"user{n},{n % 2}\n" for n in range(30)))
     run("generate log.csv --nodes people.csv -o out.csv --no-summary")
-    assert set(pl.read_csv("out.nodes.csv")["team"]) == {"t0", "t1"}
+    assert set(pl.read_csv("out.nodes.csv")["grade"]) == {0, 1}
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, line, cause):
 
 
 def test_inspect_shows_skipped_rows_and_lets_no_escape_reach_the_terminal(run, folder):
-    (folder / "odd.csv").write_bytes(small_log(prefix="\x1b[2J") + b"a,,1700000000,1\n")
+    (folder / "odd.csv").write_bytes(small_log(prefix="\x1b[2J") + b",,1700000000,1\n")
     _, out, _ = run("inspect odd.csv")
     assert "Skipped 1 row: blank source or target (line 402)." in out
     assert "\x1b" not in out
@@ -149,9 +149,12 @@ def test_json_lines_go_to_a_file_and_to_stdout(run, folder):
     assert pl.read_ndjson("out.jsonl").equals(tempoloom.sample("fitted", seed=3).to_frame())
 
 
-def test_a_report_that_falls_short_gives_status_3_and_nothing_goes_down_the_pipe(run):
+def test_a_report_that_falls_short_gives_status_3_and_nothing_goes_down_the_pipe(run, folder):
     assert run("generate log.csv -o out.csv --seed 3 --max-error 0.9 --no-summary")[0] == 0
     assert run("compare log.csv out.csv --max-error 0.0001")[0] == 3
+    with (folder / "out.csv").open("a") as file:
+        file.write(",,1700000000,1\n" * 100)
+    assert "may have been misread, so" in run("compare log.csv out.csv --max-error 0.9")[2]
     status, out, err = run("generate log.csv -o - --seed 3 --keep-ids --require-shareable")
     assert (status, out) == (3, "")
     assert "needs 'share'" in err

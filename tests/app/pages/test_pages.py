@@ -77,14 +77,19 @@ def test_results_are_told_apart_searched_and_renamed(user):
 
 def test_the_page_names_the_columns_with_stand_ins_and_lets_them_through(user):
     rows = enumerate(small_log().splitlines())
-    user.upload(b"\n".join(row + (b",Zyxel-%c" % b"QRS"[n % 3] if n else b",client") for n, row in rows))
-    user.sees("client gets stand-ins")
+    user.upload(
+        b"\n".join(
+            row + (b",Zyxel-%c,Acme-%d" % (b"QRS"[n % 3], n % 2) if n else b",kind,client") for n, row in rows
+        )
+    )
+    user.sees("kind gets stand-ins")
     user.open("More options")
-    user.page.locator("#share [name=keep_values]").check()
+    assert user.page.locator("#share .choice").all_inner_texts() == [" kind", " client"]
+    user.page.locator("#share [name=keep_values][value=kind]").check()
     user.field("Audit").uncheck()
     user.look("stand-ins")
     user.go("Generate")
-    assert b"Zyxel-Q" in user.download()
+    assert (b"Zyxel-Q" in (network := user.download()), b"Acme" in network) == (True, False)
     user.sees("Keep it private.")
 
 
@@ -139,7 +144,7 @@ def test_what_an_evaluation_lacks_is_settled_on_the_page(user):
 
 
 def test_another_tools_network_is_compared_and_studied(user):
-    other = small_log(seed=1).replace(b"sender,receiver,time,amount", b"p,q,r,s")
+    other = small_log(seed=1).replace(b"sender,receiver,time,amount", b"p,q,r,s") + b",,1700000000,1\n" * 100
     user.upload(small_log())
     dataset = user.page.url
     user.open("Check another", "Its columns differ")
@@ -150,6 +155,8 @@ def test_another_tools_network_is_compared_and_studied(user):
     user.fill("Its source column", "p")
     user.go("Compare")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
+    user.page.get_by_role("link", name="Correct the reading").click()
+    expect(user.field("Its time format")).to_be_visible()
 
     user.page.goto(dataset)
     user.open("Augment it", "More options")
