@@ -8,6 +8,8 @@ import pytest
 
 import tempoloom
 from tempoloom.app import example
+from tempoloom.models.files.strict.read import read_strictly
+from tempoloom.models.options.reading import ReadOptions
 
 
 def other_ties(log):
@@ -23,6 +25,7 @@ def test_a_private_generator_and_its_networks_come_with_their_statement(service,
     generator = client.generator(network.about.generator_id)
     assert network.guarantee == generator.guarantee == report.guarantee
     assert (network.guarantee.epsilon, network.about.advice, network.about.owner_only) == (8, "share", True)
+    assert set(network.guarantee.public) > set(read_strictly(log, ReadOptions()).log.form)
     for each in (network, generator):
         assert service.http.get(each.links["statement"]).text == network.guarantee.html()
     assert service.get(network.links["job"])["links"]["statement"] == network.links["statement"]

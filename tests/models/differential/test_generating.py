@@ -189,3 +189,13 @@ def test_a_surrogate_has_the_size_and_times_of_an_odd_log(name):
     ours, theirs = log.time / 10**log.layout.clock.decimals, events.time / 10**layout.clock.decimals
     assert np.median(theirs) == pytest.approx(np.median(ours), abs=0.15 * np.ptp(ours))
     assert name != "midnights in a zone" or set(events.time % 86_400) == {18_000}
+
+
+def test_office_hours_stay_local_across_a_clock_change():
+    row = np.arange(900)
+    shown = pl.Series((1_709_251_200 + 86_400 * (row % 60) + 3600 * (9 + row % 7) + row) * 10**6)
+    time = shown.cast(pl.Datetime("us")).dt.replace_time_zone("Europe/Berlin")
+    frame = pl.DataFrame({"source": row % 200, "target": row % 199, "time": time})
+    hours = tempoloom.fit(frame, epsilon=50).sample(seed=1).to_frame()["time"]
+    hours = hours.dt.convert_time_zone("Europe/Berlin").dt.hour()
+    assert hours.is_between(9, 15).mean() > 0.95
