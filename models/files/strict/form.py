@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from tempoloom.models.files.infer import names
+from tempoloom.models.files.infer import names, numbers, values
 from tempoloom.models.files.infer.roles import ROLES, Roles, find_roles
 from tempoloom.models.files.read import Reading, read_in_full
 from tempoloom.models.files.recipe import Recipe
@@ -94,7 +94,9 @@ def _plain(kind: Kind) -> Kind:
 
 def _placeholders(reading: Reading) -> list[str]:
     ends = (trimmed(reading.table.cells[end]).alias("") for end in reading.roles[:2])
-    return placeholders(pl.concat(ends).drop_nulls().unique())
+    return placeholders(
+        pl.concat([*ends, pl.Series(WORDS)]).drop_nulls().unique()
+    )  # whether or not it has them
 
 
 def _with_usual_role(entries: list[Entry]) -> Entry:
@@ -128,13 +130,36 @@ def form_of(table: Table, roles: Roles, nodes: Table | None, options: ReadOption
     def read(part: tuple[Table, Table | None]) -> Reading:
         return read_in_full(part[0], fixed, part[1], recipe)
 
-    pairs = zip(thirds(table), thirds(nodes) if nodes else [None] * 3, strict=True)
+    own = _without_strays(thirds(table), [*filter(None, roles), *options.as_text])
+    pairs = zip(own, _without_strays(thirds(nodes), options.as_text) if nodes else [None] * 3, strict=True)
     parts = (pair for pair in pairs if all(each.cells.height for each in pair if each))
     readings = guesses(read, parts, lambda: (sound(table), nodes and sound(nodes)))
     warnings = dict.fromkeys(text for each in readings for text in each.table.warnings)
     return Form.of(readings, options), [
         text for text in warnings if majority(text in each.table.warnings for each in readings)
     ]
+
+
+def _without_strays(parts: list[Table], spared: list[str]) -> list[Table]:
+    """Blank the few odd values in a column of numbers or booleans, as two would tip the vote on its type."""
+    for name in set(parts[0].names) - set(map(parts[0].find, spared)):
+        texts = [trimmed(part.cells[name]) for part in parts]
+        filled = sum(text.count() - text.str.to_lowercase().is_in(values.BLANKS).sum() for text in texts)
+        for test in (_are_numbers, _are_booleans):
+            fits = [test(text).fill_null(False) for text in texts]
+            if max(NEARLY_ALL * filled, filled - FEWEST) <= sum(each.sum() for each in fits) < filled:
+                for part, text, each in zip(parts, texts, fits, strict=True):
+                    part.cells = part.cells.with_columns(text.set(~each, None))
+    return parts
+
+
+def _are_numbers(text: pl.Series) -> pl.Series:
+    point, comma = (numbers.plain(text, comma)[1].is_not_null() for comma in (False, True))
+    return (point | comma) & ~text.str.contains("^0[0-9]|^.{39}")  # a code, such as 007
+
+
+def _are_booleans(text: pl.Series) -> pl.Series:
+    return text.str.to_lowercase().is_in([word for pair in values.BOOLEANS for word in pair])
 
 
 def with_references(

@@ -162,7 +162,7 @@ def _in_words(form: Form, table: Table, options: ReadOptions) -> list[str]:
         and f"A date that does not start with its year has {ways[form.time_format]}.",
         "%" in form.time_format and f"Times are written as {form.time_format}.",
         form.undated and "Times have no date.",
-        bool(form.blanks) and f"As a source or a target, {' or '.join(form.blanks)} is a blank.",
+        bool(form.blanks) and f"These words are no source or target, but a blank: {', '.join(form.blanks)}.",
         form.daytime and "Hours from 1 to 6 with no AM or PM are in the afternoon.",
         f"A cell may list several targets, parted by any of {marks!r}."
         if marks

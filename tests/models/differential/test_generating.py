@@ -196,6 +196,7 @@ def test_office_hours_stay_local_across_a_clock_change():
     shown = pl.Series((1_709_251_200 + 86_400 * (row % 60) + 3600 * (9 + row % 7) + row) * 10**6)
     time = shown.cast(pl.Datetime("us")).dt.replace_time_zone("Europe/Berlin")
     frame = pl.DataFrame({"source": row % 200, "target": row % 199, "time": time})
-    hours = tempoloom.fit(frame, epsilon=50).sample(seed=1).to_frame()["time"]
-    hours = hours.dt.convert_time_zone("Europe/Berlin").dt.hour()
-    assert hours.is_between(9, 15).mean() > 0.95
+    made = tempoloom.fit(frame, epsilon=50).sample(seed=1).to_frame()["time"]
+    made = made.dt.convert_time_zone("Europe/Berlin")
+    for month in (3, 4):
+        assert made.filter(made.dt.month() == month).dt.hour().mean() == pytest.approx(12, abs=0.5)

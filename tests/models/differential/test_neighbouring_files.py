@@ -76,6 +76,8 @@ CASES = {
     "a huge time": (lambda k: f"a{k},b{k},1700000{k:03}.123,1", "p,q,999999999999999999,1", {}),
     "a time in another unit": (lambda k: f"a{k},b{k},1700000{k:03},1", "p,q,1700000000125,1", {}),
     "a code": (lambda k: f"a{k},b{k},{k},{k % 40}", "p,q,5,007", {}),
+    "a second word": (lambda k: f"a{k},b{k},{k},{k % 4 if k else 'many'}", "p,q,5,few", {}),
+    "a second NA": (lambda k: f"a{k},{f'b{k}' if k else 'NA'},{k},1", "NA,q,5,1", {}),
     "a word": (lambda k: f"a{k},b{k},{k},yes", "p,q,5,maybe", {}),
     "an apostrophe": (lambda k: f"a{k},b{k},{k},Men’s", "p,q,5,Men's", {}),
     "a byte that is no UTF-8": (lambda k: f"é{k},b{k},{k},1", b"\xe9,q,5,1", {}),
