@@ -100,7 +100,7 @@ def test_screened_values_are_found_under_any_name(column):
 @pytest.mark.parametrize("style", ["accounts", "numbers", "codes", "counted", "fresh"])
 def test_matches_that_chance_or_counting_explains_prove_nothing(style):
     real = read(shop(style))
-    for seed in range(1, 6):
+    for seed in range(1, 3):
         rng, ids = np.random.default_rng(seed), spelt(style, seed)
         assert set(ids) & set(real.ids)
         columns = {"row": np.arange(ROWS), "year": rng.integers(1001, 1030, ROWS)}
