@@ -144,10 +144,10 @@ def _without_strays(parts: list[Table], spared: list[str]) -> list[Table]:
     """Blank the few odd values in a column of numbers or booleans, as two would tip the vote on its type."""
     for name in set(parts[0].names) - set(map(parts[0].find, spared)):
         texts = [trimmed(part.cells[name]) for part in parts]
-        filled = sum(text.count() - text.str.to_lowercase().is_in(values.BLANKS).sum() for text in texts)
+        filled = sum(int((~text.str.to_lowercase().is_in(values.BLANKS)).sum()) for text in texts)
         for test in (_are_numbers, _are_booleans):
             fits = [test(text).fill_null(False) for text in texts]
-            if max(NEARLY_ALL * filled, filled - FEWEST) <= sum(each.sum() for each in fits) < filled:
+            if max(NEARLY_ALL * filled, filled - FEWEST) <= sum(int(each.sum()) for each in fits) < filled:
                 for part, text, each in zip(parts, texts, fits, strict=True):
                     part.cells = part.cells.with_columns(text.set(~each, None))
     return parts
