@@ -256,9 +256,20 @@ def attack(game: Game, worlds: list[World], made: list[Made]) -> Iterator[list[s
         ]
 
 
+def load(name: str, events: int) -> tuple[np.ndarray, bool]:
+    """A log's first events as [3, events], and whether the suite has it as undirected."""
+    folder = REFEREE / "suite"
+    frame = pl.read_csv(name if name.endswith(".csv") else folder / f"{name}.train.csv.gz")
+    frame = frame.sort("timestamp").head(events)
+    ends = np.unique(frame.select("source", "target").to_numpy(), return_inverse=True)[1].reshape(-1, 2)
+    log = np.vstack([ends.T, frame["timestamp"].cast(pl.Int64).to_numpy()])
+    return log, name in (folder / "undirected.txt").read_text().split()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("logs", nargs="+", help="such as sms, collegemsg, workplace or bitcoin-alpha")
+    parser.add_argument("logs", nargs="+", help="of the suite, such as sms or workplace, or CSV files")
+    parser.add_argument("--undirected", action="store_true", help="for a CSV file")
     parser.add_argument("--events", type=int, default=20_000, help="use only the first so many")
     parser.add_argument("--worlds", type=int, default=8)
     parser.add_argument("--pool", type=int, default=3, help="networks per generator")
@@ -273,12 +284,9 @@ def main() -> None:
     if given.released:
         makers["Released"] = partial(released, given.released)
     for name in given.logs:
-        folder, rng = REFEREE / "suite", np.random.default_rng(0)
-        frame = pl.read_csv(folder / f"{name}.train.csv.gz").sort("timestamp").head(given.events)
-        ends = np.unique(frame.select("source", "target").to_numpy(), return_inverse=True)[1].reshape(-1, 2)
-        game = Game.of(Events(*ends.T, frame["timestamp"].cast(pl.Int64).to_numpy()), rng)
+        (log, undirected), rng = load(name, given.events), np.random.default_rng(0)
+        game, undirected = Game.of(Events(*log), rng), undirected or given.undirected
         worlds = [World.of(game, rng) for _ in range(given.worlds)]
-        undirected = name in (folder / "undirected.txt").read_text().split()
         rows = (
             [name, maker, *row]
             for maker, make in makers.items()

@@ -15,7 +15,8 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 import tempoloom
-from benchmarks.common import REFEREE, table
+from benchmarks.attacks import load
+from benchmarks.common import table
 
 KINDS = ("tie", "loop", "busy node", "hub")
 WEEK = 604_800
@@ -77,12 +78,9 @@ def main() -> None:
     parser.add_argument("--worlds", type=int, default=24)
     parser.add_argument("--factor", type=float, default=1.5, help="the planted size over the largest")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
-    given, folder = parser.parse_args(), REFEREE / "suite"
-    frame = pl.read_csv(folder / f"{given.log}.train.csv.gz").sort("timestamp").head(given.events)
-    ends = np.unique(frame.select("source", "target").to_numpy(), return_inverse=True)[1].reshape(-1, 2)
-    log = np.vstack([ends.T, frame["timestamp"].cast(pl.Int64).to_numpy()])
+    given = parser.parse_args()
     header = ["Planted", "The largest", "Over the fifth", "Sum of five", "The log itself", "Standard error"]
-    table(header, attack(log, given.log in (folder / "undirected.txt").read_text().split(), given))
+    table(header, attack(*load(given.log, given.events), given))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from tempoloom.models.graph.events import Events
 
 _EXPOSURE = 1 / 80
 """How much likelier than in the whole log two ends in one bin may be one node's. Less smooths more."""
-_LARGE_BIN = 0.05
+_LARGE_BIN = 0.1
 """A bin with this share of all events may be twice as exposed. More flattens the trend of few nodes."""
 _WITNESSES = 16
 """A silence lasts longer than the events of so many different nodes beside it took. Fewer find false ones."""

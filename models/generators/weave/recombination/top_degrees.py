@@ -84,7 +84,9 @@ def _handed_over(plans: Plans, top: Bools, wanted: Ints, movable: Bools, rng: np
                 break
             pairs = pair_keys(np.column_stack([node[host], node[moving ^ 1]]).ravel())
             allowed = (plans.component[host] == plans.component[moving]) & (node[host] != node[moving ^ 1])
-            allowed &= firsts(pairs) & firsts(moving >> 1) & ~np.isin(pairs, pair_keys(node))
+            taken = np.sort(pair_keys(node))
+            allowed &= np.searchsorted(taken, pairs) == np.searchsorted(taken, pairs, side="right")
+            allowed &= firsts(pairs) & firsts(moving >> 1)
             allowed &= (ways[:, moving] <= has[:, node[host]]).all(axis=0)  # a listener stays silent
             allowed &= before[node[moving ^ 1]] <= _PARTNER * before[node[host ^ 1]]
             moving, taker = moving[allowed], node[host[allowed]]
