@@ -2,7 +2,7 @@
 
 python -m benchmarks.weave_largest email-eu --events 9000
 
-Every world has the same log, with its own noise. One record is planted in half of them: a tie, a self-loop, a
+Every world has the same log but for one event. One record is planted in half of them: a tie, a self-loop, a
 busy node or a node with many partners. The attacker reads the largest sizes of that kind off one network.
 The figures are AUCs, where 0.5 is no leak. The logs themselves are the control, and should be caught.
 """
@@ -19,7 +19,6 @@ from benchmarks.attacks import load
 from benchmarks.common import table
 
 KINDS = ("tie", "loop", "busy node", "hub")
-WEEK = 604_800
 LOOPS = 0.5
 """The share of events that become self-loops on their source, in the worlds of a planted loop."""
 
@@ -48,8 +47,8 @@ def plant(kind: str, log: np.ndarray, factor: float, rng: np.random.Generator) -
 
 
 def weave(log: np.ndarray, undirected: bool, world: int) -> np.ndarray:
-    """A fit is seeded by its log, so each world lies in another week."""
-    frame = pl.DataFrame({"source": log[0], "target": log[1], "timestamp": log[2] + world * WEEK})
+    """A fit is seeded by its log, so each world lacks another of its first events."""
+    frame = pl.DataFrame(np.delete(log, world, axis=1), ["source", "target", "timestamp"], orient="col")
     network = tempoloom.fit(frame, undirected=undirected).sample(seed=world)
     return np.stack([network.source, network.target, network.time])
 

@@ -255,13 +255,14 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
     number = np.zeros(log.node_count, np.int64)
     number[active] = np.arange(len(active))
     bare = EdgeLog(number[rest.source], number[rest.target], rest.time, log.ids.gather(active), log.layout)
-    method = implementation(options.method)
+    method, holds_log = implementation(options.method), METHODS[options.method].holds_log
     with progress.span(0.05, 1):
         state = method.fit(bare, options, for_method)
     description = Description(
         options=options,
-        holds_log=METHODS[options.method].holds_log,
-        events=len(log),
+        holds_log=holds_log,
+        # Weave leaves out what the outliers of a log hold too much, and the real count would tell of them.
+        events=len(log) if holds_log else len(log) - len(rest) + len(state["time"]),
         fingerprint=log.fingerprint,
         layout=log.layout,
         attributes=attributes,

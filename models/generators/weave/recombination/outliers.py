@@ -7,15 +7,17 @@ from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import Bools, Index, Ints, run_numbers, run_starts, shuffle_groups
 
-_SURPLUS, _FEW = 0.05, 250
-"""See `allowance`. More keeps the size of more logs exactly, and lets that size tell of a larger record."""
+SURPLUS = 0.2
+"""The `allowance`, as a share. More keeps the size of more logs, and lets it tell of larger records."""
+_FEW = 250
+"""The least `allowance`, which trades the same in small logs."""
 _SUBJECT = 0.2
 """A node with this share of the ties, such as the owner of a mailbox, is what the log is about."""
 
 
 def allowance(count: int) -> int:
     """The most of a log's events, or ties, that go from its outliers to others. Any more are left out."""
-    return max(int(_SURPLUS * count), _FEW)
+    return max(int(SURPLUS * count), _FEW)
 
 
 def subjects(plans: Plans) -> Bools:

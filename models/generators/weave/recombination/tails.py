@@ -22,8 +22,8 @@ _LEEWAY = 1.0, 1.25
 """An outlier has so many times the expected size. More keeps real hubs, and lets one move the line."""
 _MISFIT = 1.15
 """The factor by which the line may miss the sizes below the top. More loses a class of large nodes."""
-_MISSING = 1
-"""The ranks by which the line is raised, for the outlier that a real tail has on average."""
+_MISSING = 0.5
+"""The ranks by which the line is raised, for lost outliers. More overshoots where there are none."""
 _NOISE = 2.5
 """The line moves by up to so many ranks. More hides a record better, and misses more stars and motifs."""
 
@@ -61,9 +61,10 @@ def draw_tail(sizes: Doubles, rng: np.random.Generator) -> Doubles:
     ranked = _ranked(sizes)
     if len(ranked) < PEERS:
         return ranked[:0]
-    line, moved = _line(ranked, 0), _line(ranked, _MISSING + rng.triangular(-_NOISE, 0, _NOISE))
+    line, shift = _line(ranked, 0), _MISSING + rng.triangular(-_NOISE, 0, _NOISE)
+    noise = (_line(ranked, shift) / line).clip(_GAP ** -abs(shift), _GAP ** abs(shift))
     near = ranked[np.arange(len(line)).clip(1)]
-    return np.asarray(np.sort(line.clip(near / _MISFIT, near * _MISFIT) * moved / line)[::-1])
+    return np.asarray(np.sort(line.clip(near / _MISFIT, near * _MISFIT) * noise)[::-1])
 
 
 def impose(sizes: Doubles, tail: Doubles) -> Doubles:

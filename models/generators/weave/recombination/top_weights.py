@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.generators.weave.recombination.noise import resample
-from tempoloom.models.generators.weave.recombination.outliers import allowance, secret_ends, secret_loops
+from tempoloom.models.generators.weave.recombination.outliers import (
+    SURPLUS,
+    allowance,
+    secret_ends,
+    secret_loops,
+)
 from tempoloom.models.generators.weave.recombination.tails import (
     draw_leeway,
     draw_tail,
@@ -44,7 +49,7 @@ class _Margin(NamedTuple):
 def draw_weights(plans: Plans, weight: Ints, least: Ints, total: int, rng: np.random.Generator) -> Ints:
     """Per plan, `least` and a number of *repeats*, raked toward the tails of nodes, loops and ties.
 
-    They sum to `total`, unless the outliers had too much of it.
+    They sum to `total`, and loops keep their share, unless the outliers had too much of it.
     """
     kinds = [
         each for each in (secret_loops(plans), np.flatnonzero(plans.side[::2] != Side.LOOP)) if len(each)
@@ -55,9 +60,8 @@ def draw_weights(plans: Plans, weight: Ints, least: Ints, total: int, rng: np.ra
     # Twice, since the ties of an outlying node can mask an outlying tie.
     for margin, leeway in [(margin, draw_leeway(rng)) for margin in margins[::-1]] * 2:
         margin.scale(repeats, least, without_outliers(margin.sizes(least + repeats), leeway))
-    spare = min(total - int(least.sum()), round(repeats.sum()) + allowance(total))
-    if not spare or (weight == least).all():
-        return least
+    loop = (plans.side[::2] == Side.LOOP).astype(np.int64)
+    spare = _spare(plans, loop, repeats, least, total)
     tails = [draw_tail(margin.sizes(least + repeats), rng) for margin in margins]
     for _ in range(_RAKINGS):
         for margin, tail in zip(margins, tails, strict=True):
@@ -65,5 +69,15 @@ def draw_weights(plans: Plans, weight: Ints, least: Ints, total: int, rng: np.ra
         share = repeats.copy()
         for each in kinds:
             share[each] = share[each].clip(max=np.sort(share[each])[-_EVEN_RANK:][0])
-        repeats = (repeats + (spare - repeats.sum()) * share / share.sum()).clip(_TRACE)
-    return least + resample(0 * weight, repeats, np.array([spare]), rng)
+        share /= np.bincount(loop, share)[loop]
+        repeats = (repeats + (spare - np.bincount(loop, repeats, 2))[loop] * share).clip(_TRACE)
+    return least + resample(loop, repeats, spare, rng)
+
+
+def _spare(plans: Plans, loop: Ints, repeats: Doubles, least: Ints, total: int) -> Ints:
+    """The repeats of ties and of loops: what they had, as far as others make up for their outliers."""
+    had = np.bincount(loop, np.bincount(plans.arcs >> 1) - least, 2)
+    left = np.bincount(loop, repeats, 2)
+    both = min(total - least.sum(), left.sum() + allowance(total))
+    loops = min(had[1], left[1] + SURPLUS * had[1]) if had[0] else min(had[1], both)
+    return np.rint([(both - np.rint(loops)) * (had[0] > 0), loops]).clip(0).astype(np.int64)

@@ -55,7 +55,9 @@ def _moved(tick: Ints, rows: Ints, begins: Ints, copy: Ints, rng: np.random.Gene
     slot = begins + rng.integers(-reach, reach, len(copy), endpoint=True)[copy]
     slot = (last - np.abs(last - np.abs(slot))).clip(1)
     moved = (tick[slot - 1] + tick[slot]) // 2 + tick[rows] - tick[begins]
-    return np.asarray(tick[-1] - np.abs(tick[-1] - moved))
+    moved = tick[-1] - np.abs(tick[-1] - moved)
+    coarse = 2 * np.count_nonzero(np.diff(tick)) < len(tick)  # then the ticks without events are closed days
+    return np.asarray(tick[np.searchsorted(tick, moved)] if coarse else moved)
 
 
 def _in_bursts(plans: Plans, time: Ints, rng: np.random.Generator) -> Bools:

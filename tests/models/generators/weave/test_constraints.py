@@ -94,7 +94,7 @@ def test_self_loops_keep_their_share():
     source, target = (200 * rng.random((2, 4000)) ** 2).astype(int)
     target = np.where(rng.random(4000) < 0.77, source, 200 + target)
     network = woven(log_of(source, target, rng.integers(10**7, size=4000)))
-    assert np.mean(network.source == network.target) == pytest.approx(0.77, abs=0.03)
+    assert np.mean(network.source == network.target) == pytest.approx(np.mean(source == target), abs=0.002)
 
 
 def test_a_complete_graph_stays_complete():

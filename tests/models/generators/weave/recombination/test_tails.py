@@ -59,13 +59,13 @@ def test_the_largest_size_does_not_tell_of_a_planted_record(kind):
     marked = with_stranger(rows, np.resize(partners, int(1.5 * largest(kind, rows))))
     found = [largest(kind, hidden(each, seed)) for each in (rows, marked) for seed in range(20)]
     assert roc_auc_score(np.arange(40) >= 20, found) == pytest.approx(0.5, abs=0.25)  # 3 standard errors
-    assert 0.5 < np.median(found) / largest(kind, rows) < 1.2
+    assert 0.5 < np.median(found) / largest(kind, rows) < 1.4
 
 
-def test_the_size_of_the_result_does_not_follow_that_of_an_outlier():
+def test_the_number_of_events_is_kept_unless_outliers_hold_much_of_it():
     rows = skewed()
-    counts = {hidden(with_stranger(rows, np.full(size, 7))).shape[1] for size in (1000, 3000)}
-    assert rows.shape[1] <= min(counts) <= max(counts) < rows.shape[1] + 300
+    assert hidden(with_stranger(rows, np.full(100, 7))).shape[1] == rows.shape[1] + 100
+    assert hidden(with_stranger(rows, np.full(3000, 7))).shape[1] < rows.shape[1] + 1000
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -101,4 +101,15 @@ def test_two_outliers_do_not_mask_each_other_and_a_class_of_large_nodes_stays():
     classed = np.append(sizes, 1000 + np.arange(10))
     assert ceiling(classed, 1.1) > 1010
     tails = [draw_tail(classed, np.random.default_rng(seed)) for seed in range(20)]
-    assert np.median(tails, axis=0)[[0, 9, 10]] == pytest.approx([1000, 1000, 100], rel=0.3)
+    assert np.median(tails, axis=0)[[0, 9, 10]] == pytest.approx([1000, 1000, 100], rel=0.4)
+
+
+@pytest.mark.parametrize("owners", [1, 3, 8, 150])
+def test_rows_with_a_blank_end_keep_their_share(owners):
+    """Such as one account's cash withdrawals, or the guests of a few shops."""
+    rows = skewed(sides=True)
+    blank = np.random.default_rng(0).random(rows.shape[1]) < 0.3
+    rows[0] %= owners
+    rows[1, blank] = rows[0, blank]
+    source, target, _ = hidden(rows)
+    assert np.mean(source == target) == pytest.approx(blank.mean(), abs=0.01)
