@@ -225,20 +225,15 @@ class Screen:
     def _fixed_dates(self) -> set[str]:
         """The columns of dates that do not follow the events, such as the day that an account was opened."""
         timed = (column for column in self.real if self.entries[column.name].role == "second time")
-        dated = (
-            each for each in timed if each.dtype == pl.String or (each.dtype == pl.Int64 and likely(each))
-        )
+        dated = (each for each in timed if each.dtype == pl.String or _spells_dates(each))
         return {column.name for column in dated} - {*self.lags, *self.keep_values}
 
     def _of_key(self, column: pl.Series) -> Verdict:
         entry, real = self.entries[column.name], self.real[column.name]
         marks = set(placeholders(column))
         if real.dtype.is_integer():
-            marks = {
-                str(each)
-                for each in (-1, 0)
-                if (real == each).sum() > real.count() / (3 if each == 0 else 100)
-            }
+            marks |= {"0"} if (real == 0).sum() > real.count() / 3 else set()
+            marks |= {"-1"} if real.min() == -1 else set()
         few = entry.role == "key" and column.n_unique() <= FEW_THINGS and not Profile(real, real).rises
         frequent = self._frequent(column) if few else {}
         return Verdict("replaced", f"it gets fresh ids, as {entry.reason}", frequent, marks)
@@ -253,7 +248,9 @@ class Screen:
 
     @cached_property
     def _holders(self) -> Holders:
-        return Holders.of_events(self.log) if self.table == "events" else Holders.of(self._rows)
+        if self.table == "nodes":
+            return Holders.of(self._rows)
+        return Holders.of_events(self.log).without_a_short_list()
 
     @cached_property
     def _telling_ids(self) -> set[str]:
@@ -284,6 +281,12 @@ class Screen:
         if hidden := len(verdict.hidden):
             reasons.insert(0, describe_stand_ins(hidden, count))
         return note.model_copy(update={"stand_ins": hidden, "reason": "; ".join(reasons)})
+
+
+def _spells_dates(column: pl.Series) -> bool:
+    """Whether numbers are dates such as 20240131, of which not every number between two is one."""
+    compact = column.cast(pl.String).str.contains(identifiers.COMPACT_DATE).sum() > column.count() / 2
+    return compact or (column.dtype == pl.Int64 and bool(likely(column)))
 
 
 def describe_stand_ins(count: int, of: int) -> str:

@@ -63,9 +63,9 @@ class Sharing(Frozen):
 def earlier_rows(groups: list[Ints], count: int) -> Ints:
     """Per row, the latest earlier one in the first of its `groups` that has any, or else the one before it.
 
-    The first row has only itself.
+    The first row has none, and gets `BLANK`.
     """
-    found = np.maximum(np.arange(count) - 1, 0)
+    found = np.arange(count) - 1
     for group in reversed(groups):
         order = grouped(group)
         follows = np.flatnonzero(np.diff(group[order]) == 0)

@@ -10,7 +10,8 @@ from tempoloom.models.log import ENDS, EdgeLog
 
 MIN_NODES = 5
 """The k of k-anonymity. A higher one hides each node better, and loses more of the rare values."""
-CROWD = MIN_NODES
+SHORT_LIST = 30
+"""Nodes. A longer list keeps more categories, and lets more of them describe one node."""
 STATEMENT = 0.9
 """A log in which one node has this share of the events is that node's own."""
 
@@ -44,6 +45,16 @@ class Holders:
         ends = ((getattr(log, end), log.has(end)) for end in ENDS)
         holders = cls.of(*(np.where(filled & (node != own), node, unknown) for node, filled in ends))
         return replace(holders, known=log.node_count)
+
+    def without_a_short_list(self) -> Self:
+        """The same, but for a side of a few nodes that many others use, such as services or departments.
+
+        A category that goes with one of those is as common as the other side makes it.
+        """
+        sizes = [np.count_nonzero(np.bincount(side)[: self.known]) for side in self.sides]
+        if len(sizes) == 1 or min(sizes) > min(SHORT_LIST, max(sizes) / 3):
+            return self
+        return replace(self, sides=(self.sides[int(np.argmax(sizes))],), needs=(MIN_NODES,))
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, sides=tuple(side[rows] for side in self.sides))

@@ -99,7 +99,7 @@ def names_in(values: Collection[str], heading: str) -> str | None:
         if reading != Reading.WORDS and re.fullmatch(r"[A-Z\d]{2,5}|[a-z\d]{2,3}|\w\w\d", text)
     ]
     shapes, half = Counter(codes), len(values) / 2
-    if heading and hint_of(heading) == "kind":
+    if heading and hint_of(heading) in ("kind", "calendar"):
         return "initials" if shapes["aa"] > max(half, 2) else None
     if sum(len(shape) <= 3 for shape in codes) > half or max(shapes.values(), default=0) > 1.5 * half:
         return "initials or issued codes"

@@ -12,7 +12,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _IDS = _words("id ids uid uuid guid key hash txid txhash rowid ref reference serial token")
-_COUNTERS = _words("no nr num number index idx row seq")
+_COUNTERS = _words("no nr num number nummer index idx row seq")
 _CONTACTS = _words(
     "email mail phone telephone tel mobile msisdn fax address addr street ip mac url account acct iban "
     "card pan ssn passport imei imsi plate wallet zip zipcode postcode postal password host hostname "
@@ -47,13 +47,14 @@ _KINDS = _CODED | _words(
     "action activity behavior behaviour browser channel class colour color concept country currency "
     "department dept direction event format gender genre group label language level lifecycle mode "
     "operation outcome plan platform priority proto protocol province region result role segment service "
-    "severity sex stage state tier timezone unit zone art typ tipo"
+    "severity sex stage state tier delivery payment shipping tender timezone unit zone art typ tipo"
 )
 _QUANTITIES = _words(
     "age amount amt balance bytes cents cost count delay disc discount distance duration fare fee gas km "
     "lat latitude length limit lng lon longitude miles minutes nonce odometer offset packets pkts points "
     "port pos position price qty quantity rate rating revenue salary score seconds size speed sum tax "
-    "temperature tip total value volume weight gross net betrag menge preis importe montant prix"
+    "temperature tip total value volume weight "
+    "gross net income mileage premium betrag menge preis importe montant prix"
 )
 _CALENDAR = _words(
     "at date datetime day hour minute month period quarter season step time timestamp ts week weekday year"
@@ -81,6 +82,12 @@ _RUN_TOGETHER = re.compile(
     )
 )
 """Databases fold `CustomerId` to `customerid`. Both halves must be known, or `paid` would be an id."""
+_SUFFIXED = re.compile(
+    r"(?!.*(?:aid|oid|uid|[gb]rid|acid|alid|olid|[ai]pid|[iu]mid|[io]vid)$)(\w{3,}?)(id|nr|nummer)"
+)
+"""Unless no common word ends so."""
+_TOTALS = _words("amount amt balance count n num price qty quantity spend sum total")
+"""As a first word, each makes a quantity of whatever follows."""
 
 
 def words_of(name: str) -> list[str]:
@@ -88,7 +95,8 @@ def words_of(name: str) -> list[str]:
     words: list[str] = []
     for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
         halves = _RUN_TOGETHER.fullmatch(word)
-        words += halves.groups() if halves and word not in _CONTACTS else [word]
+        halves = halves or _SUFFIXED.fullmatch(word)
+        words += halves.groups() if halves and word not in _CONTACTS | _IDS else [word]
     return words
 
 
@@ -99,8 +107,10 @@ def hint_of(name: str) -> Hint | None:
     if not words:  # spreadsheets leave an index without a name, while a year or a number names a feature
         return None if any(map(str.isdigit, name)) else "counter"
     *before, last = [word for word in words if word not in _QUALIFIERS] or [""]
-    if words[-1] in _IDS or (words[0] == "id" and len(words) == 2):
+    if words[-1] in _IDS or (words[0] in ("id", "codigo") and not name.lower().startswith("id.")):
         return "kind" if last in _CODED else "id"
+    if (words[0] in _TOTALS or "per" in words) and words[1:] and last not in _KINDS:
+        return "quantity"
     if last == "name" and before[-1:] and before[-1] in _KINDS | _RECORDS | _CALENDAR:
         return "kind"
     hint = next((hint for hint, nouns in _LAST_WORDS.items() if last in nouns), None)
@@ -108,9 +118,12 @@ def hint_of(name: str) -> Hint | None:
         return "person"
     if hint == "record" and words[-1] != last:  # a stock code, or a transaction's index in its block
         return "counter" if words[-1] in ("index", "idx", "row", "seq", "line") else "id"
-    if hint in (None, "record") and words[0] in _QUANTITIES:
-        return "quantity"
-    return hint or ("counter" if words[-1] in _COUNTERS or words[0] == "unnamed" else None)
+    counts = words[-1] in _COUNTERS or words[0] == "unnamed"
+    if (hint is None and (counts or words[-1] == "code")) or (
+        hint == "quantity" and counts and last != "port"
+    ):
+        return "counter"
+    return None if words[-1] == "stock" else hint
 
 
 def named_as_personal(name: str) -> bool:

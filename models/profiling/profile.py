@@ -19,7 +19,7 @@ USUAL = 0.99
 EXAMPLES = 2000
 MARKS = ["-", "--", "?", "\\N", "N/A", "n/a", "#N/A", "<NA>", "(empty)", "(null)"]
 """What exports write in place of a missing id."""
-WORDS = ["NA", "NULL", "null", "NaN", "nan", "None"]
+WORDS = ["NA", "NULL", "null", "NaN", "nan", "None", "-1"]
 """The same, but each could be an id too."""
 
 
@@ -134,6 +134,7 @@ def placeholders(ids: pl.Series) -> list[str]:
     if found.is_empty():
         return []
     others = ids.filter(~ids.is_in(MARKS + WORDS)).unique()
+    found = found.filter((found != "-1") | ~pl.Series([others.str.starts_with("-").any()]))
     unlike = others.str.contains(r"[\W\d]").sum() >= NEARLY_ALL * len(others)
     return [
         text

@@ -9,6 +9,7 @@ import polars as pl
 
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.privacy import categories, identifiers, standards
+from tempoloom.models.privacy.anonymity import MIN_NODES
 from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL, Profile
 from tempoloom.models.schema import Role
 
@@ -81,6 +82,8 @@ def referent(column: Profile, context: Context) -> Profile | None:
 
 
 def _dates(column: Profile, context: Context) -> str | bool:
+    if column.is_whole and column.hint in ("id", "counter", "thing", "record"):
+        return False  # store 201004 is not April 2010
     pattern = identifiers.DATE if column.is_text else identifiers.COMPACT_DATE
     spelt = column.usual.cast(pl.String).str.contains(pattern).sum() >= NEARLY_ALL * len(column.usual)
     return (column.name in context.dates or spelt) and "it holds dates"
@@ -118,11 +121,27 @@ def _prose(column: Profile, context: Context) -> str | bool:
 def _unique(column: Profile, context: Context) -> str | bool:
     if not column.is_unique or column.hint == "person":
         return False
-    if column.is_whole and column.hint not in ("id", "counter") and not column.rises:
-        spans = np.sort(column.numbers)[4:] - np.sort(column.numbers)[:-4]  # each holds four gaps
-        if (3 / np.maximum(spans, 4)).sum() * len(column.whole) / 2 < COLLISIONS:
+    if column.is_whole and column.hint not in ("id", "counter") and not _issued_in_order(column):
+        repeats = len(column.filled) - column.distinct
+        if _collisions(column) * len(column.whole) / len(column.values) < COLLISIONS + 5 * repeats:
             return False
     return "every row has a value of its own"
+
+
+def _collisions(column: Profile) -> float:
+    """How many repeats chance would give among numbers that lie as densely as these."""
+    numbers = np.unique(column.numbers)
+    spans = numbers[4:] - numbers[:-4]  # each holds four gaps
+    return float((3 / spans).sum() / 2 * (len(column.numbers) / len(numbers)) ** 2)
+
+
+def _issued_in_order(column: Profile) -> bool:
+    """Whether numbers rise with time, and not by the wide steps of a running total that never repeats."""
+    if not column.rises:
+        return False
+    numbers = np.unique(column.numbers)
+    is_total = column.is_unique and np.median(np.diff(numbers)) > 20 and numbers[0] < numbers[-1] / 2
+    return not is_total
 
 
 def _refers(column: Profile, context: Context) -> str | bool:
@@ -173,7 +192,7 @@ def _named_as_key(column: Profile, context: Context) -> str | bool:
 
 def _fleeting(column: Profile, context: Context) -> str | bool:
     timed = context.time is not None or context.ids is None
-    if timed and column.is_whole and column.rises:
+    if timed and column.is_whole and _issued_in_order(column):
         return "its numbers rise with time, as issued ones do"
     brief = timed and column.distinct >= FEWEST / 2 and column.persistence < FLEETING
     return bool(brief) and "its values come and go"
@@ -211,22 +230,49 @@ def _coded(column: Profile, context: Context) -> str | bool:
     return column.hint == "kind" and bool(brief) and "its name suggests kinds"
 
 
-def _issued(column: Profile, context: Context) -> str | bool:
-    """Of one length and not round. Short ones must recur, and not thin out at both ends as measures do."""
+def _digits(column: Profile) -> int:
+    """The length of numbers that have about one, and are not round as prices are. Otherwise 0."""
     large = column.filled.filter(column.filled >= 100).cast(pl.String)
+    if len(large) < len(column.filled) / 2 or large.str.contains("(00|99)$").sum() > len(large) / 3:
+        return 0
     lengths = large.str.len_bytes().to_numpy().astype(np.int64)
-    if len(large) < len(column.filled) / 2 or large.str.ends_with("00").sum() > len(large) / 3:
+    usual = int(np.median(lengths))
+    alike = (
+        np.isin(lengths, (usual, usual - 1)).mean() > NEARLY_ALL
+        if usual >= 9
+        else np.mean(lengths == usual) > 0.85
+    )
+    return usual if alike else 0
+
+
+def _holders(column: Profile, context: Context) -> float:
+    """The nodes that a value has on average, at the end where it has fewest. An income has one."""
+    filled = column.codes != BLANK
+    pairs = (
+        pl.DataFrame({"value": column.codes[filled], "node": end.filter(filled)}) for end in context.ends
+    )
+    return min((each.n_unique() for each in pairs), default=len(column.filled)) / column.distinct
+
+
+def _shared_long_numbers(column: Profile, context: Context) -> str | bool:
+    """No measure of six digits or more is the same for many nodes, whatever its heading says."""
+    shared = _digits(column) >= 6 and _holders(column, context) >= MIN_NODES
+    return shared and "it looks like phone or account numbers"
+
+
+def _long_numbers(column: Profile, context: Context) -> str | bool:
+    digits, repeats = _digits(column), len(column.filled) - column.distinct
+    recur = repeats > COLLISIONS + 5 * _collisions(column) and (digits > 6 or _holders(column, context) > 1.5)
+    return (digits >= 9 or (digits >= 6 and recur)) and "it looks like phone or account numbers"
+
+
+def _short_numbers(column: Profile, context: Context) -> str | bool:
+    """They must be shared by nodes, and not thin out at both ends as measures do."""
+    if not (digits := _digits(column)) or _holders(column, context) < MIN_NODES:
         return False
-    if (usual := int(np.median(lengths))) >= 9:
-        alike = np.isin(lengths, (usual, usual - 1)).mean() > NEARLY_ALL
-        return bool(alike) and "it looks like phone or account numbers"
-    if np.mean(lengths == usual) < 0.85 or column.distinct > len(column.filled) / 5:
-        return False
-    if usual >= 6:
-        return "it looks like phone or account numbers"
     years = np.mean((column.numbers >= 1900) & (column.numbers <= 2100)) > NEARLY_ALL
-    blunt = column.counts[[0, -1]].max() >= np.median(column.counts) / 2 and column.distinct <= MANY_KINDS
-    few = column.distinct in range(FEWEST // 2, 100) or usual > 3
+    blunt = column.counts[[0, -1]].max() >= np.median(column.counts) / 2
+    few = column.distinct in (range(FEWEST // 2, 100) if digits == 3 else range(MANY_KINDS))
     return bool(blunt and few and not years) and "its numbers are of one length and recur, as issued ones do"
 
 
@@ -248,6 +294,7 @@ WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
     ("category", _flag),
     ("second time", _dates),
     ("second time", _follows_the_clock),
+    ("key", _shared_long_numbers),
     ("number", _named_as_measure),
     ("row id", _unique),
     ("reference", _refers),
@@ -256,10 +303,12 @@ WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
     ("number", _counts_periods),
     ("key", _fleeting),
     ("category", _coded),
-    ("key", _issued),
+    ("key", _long_numbers),
+    ("key", _short_numbers),
     ("number", lambda column, context: "it holds whole numbers that do not behave like ids"),
 )
 DECIMALS: tuple[tuple[Role, Sign], ...] = (
     ("second time", _follows_the_clock),
+    ("key", lambda column, context: column.hint == "id" and "its name suggests ids"),
     ("number", lambda column, context: "it has decimals"),
 )

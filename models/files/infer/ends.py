@@ -49,6 +49,8 @@ class Ends:
         def allowed(name: str, rank: int) -> bool:
             if name in given or rank > SURE or (rank == SURE and not self.free[2:]):
                 return True
+            if self.free[2:] and seen.profile(name).hint == "kind" and seen.role(name) == "category":
+                return False  # from_status and to_status
             return not seen.is_measure(name) if rank == SURE else self._is_possible(name)
 
         def merit(pair: Pair) -> tuple[int, ...]:
@@ -64,10 +66,16 @@ class Ends:
         if not pairs:
             return self._sides(named=True)
         best = max(pairs, key=merit) if pairs[1:] else pairs[0]
-        if ranks[best] >= SURE and (not self.free[2:] or merit(best)[0]):
+        kinds = self.free[2:] and all(seen.role(name) == "category" for name in best)
+        doubtful = ranks[best] < SURE and not (names.are_twins(*best) or seen.shared(best) > 2)
+        if (kinds or doubtful or (self.free[2:] and not merit(best)[0])) and (
+            clear := self._sides(named=True)
+        ):
+            return (
+                clear  # a customer and a product, as against a source of "web" and a destination of "France"
+            )
+        if ranks[best] >= SURE:
             return best
-        if not (names.are_twins(*best) or seen.shared(best) > 2) and (clear := self._sides(named=True)):
-            return clear  # as against a customer and a "ship_to" country
         return best if any(given) else self._finest(best)
 
     def by_value(self) -> Pair:
@@ -79,7 +87,9 @@ class Ends:
         if same and all(seen.role(name) == "key" for name in same) and not all(map(seen.counts_up, same)):
             return same
         # Counts and amounts share values too, so other numbers are ends only where no key competes.
-        rivals = [name for name in self.possible if seen.role(name) == "key" and name not in (same or ())]
+        size = seen.size(same) if same else 0
+        others = (name for name in self.possible if name not in (same or ()))
+        rivals = [name for name in others if seen.role(name) == "key" or len(seen.values(name)) > 3 * size]
         if pair := (None if rivals else same) or self._sides(named=False):
             return pair
         pairs = self._pairs(self.possible)
@@ -112,7 +122,11 @@ class Ends:
 
     def _is_possible(self, name: str) -> bool:
         seen = self.seen
-        if not seen.values(name) or seen.is_measure(name) or self._is_group(name):
+        if not seen.values(name) or seen.is_measure(name):
+            return False
+        if seen.table.header and names.side_of(name) == "source":  # a customer may come only once
+            return True
+        if self._is_group(name):
             return False
         if seen.table.sample.height < FEWEST_ROWS:
             return True
@@ -123,7 +137,8 @@ class Ends:
     def _is_group(self, name: str) -> bool:
         """Whether each of its values has one time, as an invoice does."""
         seen = self.seen
-        return seen.table.header and self.time is not None and seen.owns(name, self.time)
+        telling = seen.table.header or len(self.free) > 2
+        return telling and self.time is not None and seen.owns(name, self.time)
 
     def _fits(self, pair: Pair) -> bool:
         return self.source in (None, pair[0]) and self.target in (None, pair[1])
@@ -165,6 +180,8 @@ class Ends:
         seen, free = self.seen, [name for name in self.free if self.seen.values(name)]
         free = self.possible if len(self.possible) >= 2 + (self.time is None) else free
         free = [name for name in free if seen.look(name) != "time of day"]
+        keys = [name for name in free if seen.role(name) == "key"]
+        free = [name for name in free if not seen.is_vocabulary(name) or name in keys] if keys[1:] else free
         pairs = self._pairs(free) if self.source or self.target else list(pairwise(free))
         if not pairs:
             raise self._question()
@@ -187,7 +204,9 @@ class Ends:
         keys = ids if len(ids) + bool(self.source or self.target) > 1 else keys
         keys.sort(key=lambda name: (not names.names_an_id(name), -len(seen.values(name))))
         groups = [
-            name for name in self.free[:MOST_COLUMNS] if seen.role(name) == "key" and self._is_group(name)
+            name
+            for name in self.free[:MOST_COLUMNS]
+            if seen.role(name) == "key" and name not in keys and self._is_group(name)
         ]
 
         def is_grouped(name: str) -> bool:

@@ -150,7 +150,8 @@ def test_columns_that_repeat_node_ids_get_fresh_ones(spelling, node):
     log = replace(LOG, ids=pl.Series([spelling.format(i + 1) for i in range(50)]))
     values = log.ids.gather(node)
     found = note(values if "user" in spelling else values.cast(pl.Int64), log=log)
-    assert (found.action, found.reason) == ("replaced", "it gets fresh ids, as it repeats node ids")
+    assert found.action == "replaced"
+    assert re.search("repeats node ids|account numbers", found.reason)
 
 
 def test_single_values_are_masked_in_a_column_that_is_kept():
@@ -166,6 +167,13 @@ def test_single_values_are_masked_in_a_column_that_is_kept():
 def test_a_log_with_few_nodes_on_one_side_keeps_its_categories():
     mailbox = EdgeLog.of(np.zeros(N), 1 + LOG.target, LOG.time)
     assert note(frequent("to", "cc"), log=mailbox).reason == ""
+
+
+def test_a_category_of_one_service_is_frequent_if_many_use_it():
+    log = EdgeLog.of(LOG.source, 50 + LOG.target % 6, LOG.time)
+    actions = np.array(["read", "write", "list", "copy", "send", "sign"])[log.target - 50]
+    real = with_columns(log, action=np.where(log.source < 3, "delete", actions))
+    assert set(Screen(real, "events").masked("action")) == {*actions, OTHER}
 
 
 def test_no_category_of_a_log_with_four_nodes_passes():

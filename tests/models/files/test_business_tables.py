@@ -100,7 +100,15 @@ def test_a_stored_reading_goes_on_skipping_such_rows():
 
 @pytest.mark.parametrize(
     ("spell", "mark", "blank"),
-    [("{}", "-", True), ("{}", "NULL", True), ("c{}", "NA", True), ("{}", "\\N", True), (None, "NA", False)],
+    [
+        ("{}", "-", True),
+        ("{}", "-1", True),
+        ("-1{}", "-1", False),
+        ("{}", "NULL", True),
+        ("c{}", "NA", True),
+        ("{}", "\\N", True),
+        (None, "NA", False),
+    ],
 )
 def test_a_placeholder_is_a_blank_unless_it_is_like_the_ids(spell, mark, blank):
     ids = [spell.format(n) if spell else "N" + chr(ord("B") + n) for n in range(20)]
@@ -158,3 +166,42 @@ def test_numbers_that_share_values_do_not_win_over_keys():
     }
     cents = {name: 50 * RNG.integers(1, 60, 2000) for name in ("p", "q")}
     assert ends(pl.DataFrame({**cents, **draw, "time": np.arange(2000)})) == ("guest_id", "hotel_id", True)
+
+
+def kinds(*values):
+    return RNG.choice(values, len(TILL))
+
+
+@pytest.mark.parametrize(
+    "rivals",
+    [
+        {"from_status": kinds("new", "open", "done"), "to_status": kinds("new", "open", "done")},
+        {"source": kinds("web", "app", "shop"), "destination": kinds("France", "Spain", "Italy")},
+    ],
+)
+def test_kinds_that_are_named_like_ends_do_not_win_over_a_customer_and_a_product(rivals):
+    frame = TILL.select("household_id", "product_id", "sold_at").with_columns(**rivals)
+    assert ends(frame) == ("household_id", "product_id", True)
+
+
+def test_a_customer_who_comes_once_is_still_the_source():
+    for once in ("basket_id", "line"):
+        assert ends(TILL.select("product_id", "store_id", "sold_at", customer=once))[:2] == (
+            "customer",
+            "product_id",
+        )
+
+
+def test_two_small_counts_are_not_the_ends():
+    frame = TILL.select(when="sold_at", u9="household_id", room=pl.col("product_id") % 30).drop_nulls()
+    with pytest.raises(BadFile, match="Likely pairs"):
+        read(frame.with_columns(adults=pl.col("room") % 4, children=pl.col("u9") % 3))
+
+
+def test_without_a_header_an_invoice_and_a_kind_are_passed_over(saved):
+    who, what = "C" + pl.col("household_id").cast(pl.String), "P" + pl.col("product_id").cast(pl.String)
+    frame = TILL.with_columns(kind=kinds("sale", "void")).select(
+        "basket_id", "sold_at", "kind", who=who, what=what
+    )
+    seen = inspect(saved(frame.write_csv(include_header=False)))
+    assert (seen.roles["source"], seen.roles["target"]) == ("column_4", "column_5")

@@ -37,6 +37,11 @@ COLUMNS = {
     "store numbers": ("key", RNG.integers(101, 131, N)),
     "card numbers": ("key", RNG.integers(10**15, 10**16, 200)[RNG.integers(200, size=N)]),
     "names of common words": ("key", pick("Open Door", "Blue Sky", "Green Field", "First Light")),
+    "contracts that recur a few times": ("key", RNG.integers(10**7, 10**8, 1500)[RNG.integers(1500, size=N)]),
+    "a node's income": ("number", RNG.integers(20_000, 90_000, 100)[LOG.source]),
+    "mileages": ("number", RNG.integers(10_000, 400_000, N)),
+    "a running total": ("number", RNG.integers(1, 900, N).cumsum()),
+    "list prices": ("number", pick(199, 299, 499, 799, 999)),
     "a count of rows": ("row id", ROW + 1),
     "shuffled row numbers": ("row id", RNG.permutation(N) + 700),
     "hashes": ("row id", [RNG.bytes(8).hex() for _ in ROW]),
@@ -66,6 +71,27 @@ def test_values_alone_show_a_role(what):
 @pytest.mark.parametrize("what", [what for what in COLUMNS if "come and go" in what or "rising" in what])
 def test_a_harmless_heading_does_not_hide_a_key(what):
     assert entries(category=COLUMNS[what][1])["category"].role == "key"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("tax_number", pick(*RNG.integers(10**8, 10**9, 30)), "key"),
+        ("pos", pick(*RNG.integers(10**7, 10**8, 30)), "key"),
+        ("store_id", pick(201001, 201002, 201003), "key"),
+        ("agent_id", pick(1161.6, 1172.3), "key"),
+        ("EMPID", pick(3, 7, 12), "key"),
+        ("Filialnummer", pick(1012, 1047, 2133), "key"),
+        ("id_du_vendeur", pick(3, 7, 12), "key"),
+        ("prepaid", pick(3, 7, 12), "number"),
+        ("spend_per_customer", RNG.integers(900, size=N), "number"),
+        ("in_stock", RNG.integers(90, size=N), "number"),
+        ("payment", pick("Credit Card", "Debit Card", "Cash", "Bank Transfer"), "category"),
+        ("quarter", pick("Q1", "Q2", "Q3"), "category"),
+    ],
+)
+def test_a_heading_is_weighed_against_the_values(name, values, role):
+    assert entries(**{name: values})[name].role == role
 
 
 @pytest.mark.parametrize("spell", [lambda rows: rows + 1, lambda rows: "T" + rows.cast(pl.String)])
