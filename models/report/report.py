@@ -91,21 +91,24 @@ class Share(BaseModel):
     """In an audit: how far from chance the value may lie, noise apart."""
     replay: float | None = None
     """In an audit: the value for a generator that gives its input back."""
+    by_degree: float | None = None
+    """In an audit: how much of the value the nodes' degrees give, which a network keeps on purpose."""
 
     @property
     def leaks(self) -> bool:
-        return self._is_past_limit(SURE)
+        return self._is_past_limit(SURE, self.by_degree or 0)
 
     @property
     def is_suspect(self) -> bool:
         return self._is_past_limit(SUSPECT)
 
-    def _is_past_limit(self, errors: float) -> bool:
+    def _is_past_limit(self, errors: float, explained: float = 0) -> bool:
         """Whether the value is beyond its limit by so many standard errors, and beyond chance by three."""
         if self.value is None or self.shuffle is None or self.limit is None or self.noise is None:
             return False
         # An advantage leaks in either direction, but an attack that does worse than chance has found nothing.
         excess = self.value - self.shuffle if self.shuffle else abs(self.value)
+        excess -= explained if self.value > 0 else 0
         return excess > max(self.limit + errors * self.noise, 3 * self.noise)
 
     def claim(self) -> str:

@@ -1,5 +1,8 @@
 """Whether the ties that a generator saw come back more often than those held out."""
 
+from collections.abc import Iterator
+from statistics import fmean
+
 import numpy as np
 
 from tempoloom.models.graph.arrays import Ints
@@ -48,6 +51,11 @@ def advantages(train: EdgeLog, held: EdgeLog, network: EdgeLog, origin: Ints) ->
 
     real_ties = [traces.ties(part.nodes[part.graph.low], part.nodes[part.graph.high]) for part in parts]
     tie = _advantage(TIE, real_ties, traces.ties(origin[graph.low], origin[graph.high]))
+    swapped = (nodes[origin] for nodes in _like_nodes(seen))
+    by_degree = [
+        _advantage(TIE, real_ties, traces.ties(each[graph.low], each[graph.high])) for each in swapped
+    ]
+    tie.by_degree = max(fmean(each.value or 0 for each in by_degree), 0)
 
     ours, theirs, guesses = by_activity(seen), by_activity(made), []
     for part in parts:
@@ -69,6 +77,19 @@ def advantages(train: EdgeLog, held: EdgeLog, network: EdgeLog, origin: Ints) ->
         "matched_advantage": matched,
         "timeline_advantage": timeline,
     }
+
+
+def _like_nodes(log: View) -> Iterator[Ints]:
+    """Two ways for each node to trade places with the next by degree, which keeps degrees and no tie.
+
+    A fitted tie adds to the degrees of its nodes, so it comes back more often than a held one even then.
+    """
+    order = log.nodes[np.argsort(log.graph.degree, kind="stable")]
+    for first in (0, 1):
+        pairs = order[first : len(order) - (len(order) - first) % 2].reshape(-1, 2)
+        nodes = np.append(np.arange(log.log.node_count), -1)  # the last entry answers for node -1
+        nodes[pairs] = pairs[:, ::-1]
+        yield nodes
 
 
 def _advantage(figure: Share, parts: list[Hashes], network: Hashes) -> Share:

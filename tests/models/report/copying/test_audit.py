@@ -33,7 +33,9 @@ def audited(monkeypatch, generate, real=REAL, **provenance):
     """The report on a harmless network, from a generator that turns the audit's log into `generate(log)`."""
 
     def fit(log, options):
-        return SimpleNamespace(sample=lambda **_: as_generated(generate(log, options), log))
+        made = generate(log, options)
+        origin = np.arange(made.node_count) % log.node_count
+        return SimpleNamespace(sample=lambda **_: as_generated(made, log, origin))
 
     monkeypatch.setattr(audit, "fit", fit)
     monkeypatch.setattr(membership, "TREES", 5)
@@ -85,6 +87,20 @@ def test_advantages_follow_their_definitions():
     assert figures["tie_advantage"].value == pytest.approx(np.mean(back) - np.mean(chance))
     noise = np.std(back + chance) * (1 / len(back) + 1 / len(chance)) ** 0.5
     assert figures["tie_noise"].value == figures["tie_advantage"].noise == pytest.approx(noise)
+
+
+def test_degrees_alone_are_no_leak_in_a_dense_log_but_real_ties_are():
+    rng, (low, high) = np.random.default_rng(0), np.triu_indices(60, 1)
+    pull = rng.uniform(0.1, 1, 60)
+    seen, made = rng.random((2, len(low))) < pull[low] * pull[high]
+    train, held, network = (
+        EdgeLog.of(low[rows], high[rows], np.flatnonzero(rows)) for rows in (seen, ~seen, made)
+    )
+    by_degrees, replay = (
+        advantages(train, held, each, np.arange(60))["tie_advantage"] for each in (network, train)
+    )
+    assert by_degrees.by_degree == pytest.approx(by_degrees.value, abs=3 * by_degrees.noise)
+    assert (by_degrees.is_suspect, by_degrees.leaks, replay.leaks) == (True, False, True)
 
 
 def test_a_generator_that_replays_timelines_on_new_ties_is_flagged(monkeypatch):
