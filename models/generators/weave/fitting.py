@@ -25,6 +25,7 @@ from tempoloom.models.generators.weave.summary.ties import (
     Plans,
     epoch_times,
     group_components,
+    loop_kinds,
     make_plans,
     renumber,
     traits,
@@ -134,7 +135,8 @@ def _recombine(
 
     `order` has the real events, epoch by epoch, and `when` each epoch's time.
     """
-    epochs, stratum = itself.epochs, np.where(real.side == Side.LOOP, 0, 1 + real.component)[::2]
+    epochs = itself.epochs
+    stratum = np.where(real.side[::2] == Side.LOOP, loop_kinds(real), len(Side) + real.component[::2])
     plans = real._replace(arcs=histories.recombine_ties(real.arcs[order], epochs, stratum, when, rng))
     described = traits(plans, epochs, when, bool(itself.directed))
     weight = np.bincount(real.arcs >> 1)

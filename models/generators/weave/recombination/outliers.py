@@ -7,7 +7,7 @@ from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import Bools, Index, Ints, run_numbers, run_starts, shuffle_groups
 
-SURPLUS = 0.2
+SURPLUS = 0.1
 """The `allowance`, as a share. More keeps the size of more logs, and lets it tell of larger records."""
 _FEW = 250
 """The least `allowance`, which trades the same in small logs."""

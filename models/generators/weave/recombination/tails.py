@@ -18,7 +18,7 @@ _ROOT = 0.5
 """1 is an exponential tail, and toward 0 it becomes Pareto's. Real logs lie to both sides of this."""
 _GAP = 1.15
 """The usual ratio of a size to the next. More trusts the line where a real tail ends early."""
-_LEEWAY = 1.0, 1.25
+_LEEWAY = 1.0, 1.2
 """An outlier has so many times the expected size. More keeps real hubs, and lets one move the line."""
 _MISFIT = 1.15
 """The factor by which the line may miss the sizes below the top. More loses a class of large nodes."""
@@ -40,10 +40,10 @@ def ceiling(sizes: Doubles, leeway: float) -> float:
     """
     ranked, most, outliers = _ranked(sizes), np.inf, 0
     for rank in range(1, min(PEERS, len(ranked) - PEERS + 1)):
-        # A wide gap alone is enough at the top. Lower down it is common, and the line must agree.
-        either = min if outliers == rank - 1 else max
-        expected = either(_line(ranked[rank:], 0)[0], _GAP * ranked[rank])
-        limit = max(leeway * expected + 1, ranked[rank])
+        # Below a size that is no outlier, it takes a wider gap to make outliers of both.
+        least, widest = (1, _GAP) if outliers == rank - 1 else (_GAP, _GAP**2)
+        expected = np.clip(_line(ranked[rank:], 0)[0], least * ranked[rank], widest * ranked[rank])
+        limit = leeway * expected + 1
         if ranked[rank - 1] > limit:
             most, outliers = limit, rank
     return float(most)

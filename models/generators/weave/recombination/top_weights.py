@@ -18,7 +18,7 @@ from tempoloom.models.generators.weave.recombination.tails import (
     without_outliers,
 )
 from tempoloom.models.generators.weave.state import Side
-from tempoloom.models.generators.weave.summary.ties import Plans
+from tempoloom.models.generators.weave.summary.ties import Plans, loop_kinds
 from tempoloom.models.graph.arrays import Doubles, Index, Ints
 
 _RAKINGS = 8
@@ -51,15 +51,14 @@ def draw_weights(plans: Plans, weight: Ints, least: Ints, total: int, rng: np.ra
 
     They sum to `total`, and loops keep their share, unless the outliers had too much of it.
     """
-    kinds = [
-        each for each in (secret_loops(plans), np.flatnonzero(plans.side[::2] != Side.LOOP)) if len(each)
-    ]
+    loops, kind = secret_loops(plans), loop_kinds(plans)
+    kinds = [*(loops[kind[loops] == side] for side in Side), np.flatnonzero(plans.side[::2] != Side.LOOP)]
+    kinds = [each for each in kinds if len(each)]
     margins = [_Margin(ends >> 1, plans.node[ends]) for ends in secret_ends(plans)]
     margins += [_Margin(each, np.arange(len(each))) for each in kinds]
     repeats = weight - least + _TRACE
-    # Twice, since the ties of an outlying node can mask an outlying tie.
-    for margin, leeway in [(margin, draw_leeway(rng)) for margin in margins[::-1]] * 2:
-        margin.scale(repeats, least, without_outliers(margin.sizes(least + repeats), leeway))
+    for margin in margins[::-1]:  # ties first, or a heavy one would make outliers of its nodes
+        margin.scale(repeats, least, without_outliers(margin.sizes(least + repeats), draw_leeway(rng)))
     loop = (plans.side[::2] == Side.LOOP).astype(np.int64)
     spare = _spare(plans, loop, repeats, least, total)
     tails = [draw_tail(margin.sizes(least + repeats), rng) for margin in margins]

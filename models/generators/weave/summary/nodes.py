@@ -4,7 +4,7 @@ import numpy as np
 
 from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.partition import partition
-from tempoloom.models.generators.weave.summary.ties import Plans
+from tempoloom.models.generators.weave.summary.ties import Plans, loop_kinds
 from tempoloom.models.graph.arrays import Index, Ints, Singles, grouped, run_starts, shuffle_groups
 from tempoloom.models.graph.communities import louvain
 
@@ -21,7 +21,9 @@ _RANKS = 8
 def form_groups(plans: Plans, traits: Singles) -> Index:
     """Per end. No group spans two sides or two components."""
     node, loops = plans.node, plans.side == Side.LOOP
-    kind = np.where(loops, 2 * plans.component.max() + 2, 2 * plans.component + plans.side)
+    kind = np.where(
+        loops, 2 * plans.component.max() + 2 + loop_kinds(plans).repeat(2), 2 * plans.component + plans.side
+    )
     ends = np.flatnonzero(~loops | (np.arange(len(node)) % 2 == 0))
     ends = ends[grouped(kind[ends])]
     group, count = np.full(len(node), -1, np.int32), 0

@@ -23,6 +23,8 @@ from tempoloom.models.log import EdgeLog
 _TIME, _WEIGHT, _WAY = 4.0, 1.4, 3.0
 """The scales of traits, against the logarithm of a count. Time is in lives of a node."""
 _COMPONENT_NODES = 80
+_FEWEST_LOOPS = 5
+"""Of a kind of their own. More hides each better, and moves more loops to the other side."""
 _SHARD_ENDS = 20_000
 
 
@@ -69,6 +71,19 @@ def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
     cover = sparse.coo_array((np.ones(len(rows), np.bool_), (rows, columns)), shape=(2 * node_count,) * 2)
     own, twin = connected_components(cover, directed=False)[1].reshape(2, -1)
     return None if (own == twin).any() else own > twin
+
+
+def loop_kinds(plans: Plans) -> Ints:
+    """Per plan: whether a loop's node is on the first side, the second or neither, as 0, 1 or 2.
+
+    Loops mix only within their kind. With one side they are all of one, and a rare kind joins the commonest.
+    """
+    loop, two_sides = plans.side[::2] == Side.LOOP, bool((plans.side == Side.SECOND).any())
+    side = np.full(plans.node.max() + 1, int(Side.LOOP))
+    np.minimum.at(side, plans.node, plans.side.astype(np.int64))
+    kind = side[plans.node[::2]] * two_sides
+    counts = np.bincount(kind[loop], minlength=len(Side))
+    return np.where(counts[kind] < _FEWEST_LOOPS, np.argmax(counts), kind)
 
 
 def _components(low: Ints, high: Ints, node_count: int) -> Ints:

@@ -97,6 +97,16 @@ def test_self_loops_keep_their_share():
     assert np.mean(network.source == network.target) == pytest.approx(np.mean(source == target), abs=0.002)
 
 
+def test_self_loops_stay_on_their_side():
+    rng = np.random.default_rng(0)
+    source, target, coin = rng.integers(300, size=4000), 300 + rng.integers(60, size=4000), rng.random(4000)
+    source, target = np.where(coin < 0.25, target, source), np.where(coin > 0.98, source, target)
+    network = woven(log_of(source, target, rng.integers(10**7, size=4000)))
+    tied = network.source != network.target
+    on_senders = np.isin(network.source[~tied], network.source[tied])
+    assert on_senders.sum() == pytest.approx(np.sum(coin > 0.98), abs=20)
+
+
 def test_a_complete_graph_stays_complete():
     source, target = np.triu_indices(30, 1)
     network = woven(log_of(source, target, np.random.default_rng(0).permutation(len(source))))

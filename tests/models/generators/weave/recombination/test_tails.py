@@ -65,7 +65,7 @@ def test_the_largest_size_does_not_tell_of_a_planted_record(kind):
 def test_the_number_of_events_is_kept_unless_outliers_hold_much_of_it():
     rows = skewed()
     assert hidden(with_stranger(rows, np.full(100, 7))).shape[1] == rows.shape[1] + 100
-    assert hidden(with_stranger(rows, np.full(3000, 7))).shape[1] < rows.shape[1] + 1000
+    assert hidden(with_stranger(rows, np.full(3000, 7))).shape[1] < rows.shape[1] + 600
 
 
 @pytest.mark.parametrize("seed", range(4))
