@@ -12,15 +12,7 @@ from tempoloom.workers.readings import Reading
 from tempoloom.workers.tables import new_id
 
 if TYPE_CHECKING:
-    from tempoloom.models.generators.description import Description
-
-SYNTHETIC_OPTIONS = ("source", "target", "time", "time_format")
-"""The reading options that an uploaded network can have of its own, as synthetic_NAME."""
-
-
-def column_notes(generator: "Description") -> Document:
-    """The details that say what a generator and its networks make of each extra column."""
-    return {"column_notes": [note.model_dump(mode="json") for note in generator.attributes.notes]}
+    pass
 
 
 class Facts(BaseModel):

@@ -10,10 +10,8 @@ from typing import BinaryIO
 import polars as pl
 from pydantic import BaseModel
 
-from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.read import read, read_friends
 from tempoloom.models.files.strict.read import read_strictly
-from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
@@ -21,11 +19,10 @@ from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
-from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import database, files, readings
 from tempoloom.workers.errors import Deleted, Document, blaming
 from tempoloom.workers.files import path_of
-from tempoloom.workers.findings import SYNTHETIC_OPTIONS, Facts
+from tempoloom.workers.findings import Facts
 from tempoloom.workers.tables import Resource
 
 
@@ -60,20 +57,6 @@ def log(result: Resource) -> EdgeLog:
         if result.options.get("epsilon") is not None:  # one record may have decided the recipe's guesses
             return read_strictly(*given).log
         return read(*given, reading.recipe)
-
-
-def synthetic(stream: BinaryIO | None, real: EdgeLog, given: ReadOptions) -> EdgeLog | None:
-    """An uploaded network. An error names the field for that file, never the same one for the log."""
-    try:
-        return read_synthetic(path_of(stream), real, given) if stream else None
-    except TempoloomError as error:
-        error.field = f"synthetic_{error.field}" if error.field in SYNTHETIC_OPTIONS else "synthetic"
-        error.choices = [
-            choice | {"options": {f"synthetic_{name}": value for name, value in choice["options"].items()}}
-            for choice in error.choices
-            if set(choice["options"]) <= set(SYNTHETIC_OPTIONS)
-        ]
-        raise
 
 
 def friends(stream: BinaryIO | None, real: EdgeLog) -> Ints | None:

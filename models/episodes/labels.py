@@ -39,7 +39,7 @@ def rare_label(log: EdgeLog) -> Label | None:
     found = []
     for table, most in RARE.items():
         for column in table_of(log, table):
-            if column.name == log.layout.label if log.layout.label else _is_telling(column.name):
+            if column.name == log.layout.label if log.layout.label else is_telling(column.name):
                 label = Label(table=table, name=column.name, normal=commonest(column))
                 share, values = label.marks(log).mean(), column.drop_nulls().n_unique()
                 if 0 < share <= most and (values <= 2 or not column.dtype.is_float()):
@@ -57,5 +57,5 @@ def commonest(column: pl.Series) -> Value:
     return value
 
 
-def _is_telling(name: str) -> bool:
+def is_telling(name: str) -> bool:
     return any(word.removeprefix("is").startswith(TELLING) for word in words_of(name))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tempoloom.models.episodes.labels import RARE, Label, _is_telling, commonest, rare_label, table_of
+from tempoloom.models.episodes.labels import RARE, Label, commonest, is_telling, rare_label, table_of
 from tempoloom.models.errors import BadOption, Choice, Unsuitable
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.evaluating import Task
@@ -51,7 +51,7 @@ def _candidates(log: EdgeLog) -> list[str]:
     for table, most in RARE.items():
         for column in table_of(log, table):
             classes = column.drop_nulls().n_unique()
-            if _is_telling(column.name) and 0 < classes <= MAX_CLASSES:
+            if is_telling(column.name) and 0 < classes <= MAX_CLASSES:
                 found += [column.name] * (column.n_unique() > 1)
             elif classes == 2:
                 label = Label(table=table, name=column.name, normal=commonest(column.drop_nulls()))
