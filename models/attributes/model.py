@@ -232,10 +232,10 @@ class AttributeModel(Frozen):
 def _table(columns: tuple[Column, ...], drawn: dict[str, pl.Series], rows: int) -> pl.DataFrame | None:
     """All the extra columns, of which those that were not drawn are empty."""
     found = {
-        each.name: drawn.get(each.name, pl.repeat(None, rows, dtype=TYPES[each.kind], eager=True))
+        each.name: pl.repeat(None, rows, dtype=TYPES[each.kind], eager=True)
         for each in columns
         if each.role == "attribute"
-    }
+    } | drawn
     return pl.DataFrame(found) if found else None
 
 

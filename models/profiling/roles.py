@@ -291,11 +291,11 @@ TEXT: tuple[tuple[Role, Sign], ...] = (
     ("category", lambda column, context: "it has a few values, which recur"),
 )
 WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
-    ("category", _flag),
     ("second time", _dates),
     ("second time", _follows_the_clock),
     ("key", _shared_long_numbers),
     ("number", _named_as_measure),
+    ("category", _flag),
     ("row id", _unique),
     ("reference", _refers),
     ("key", _repeats_nodes),

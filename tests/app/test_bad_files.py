@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import polars.selectors as cs
 import pytest
 
 import tempoloom
@@ -36,6 +37,6 @@ def test_a_bad_file_is_refused_with_its_cause(shared, verbs, name):
 def test_extreme_values_give_a_network_and_a_report(shared, verbs, name, events):
     network, report = verbs.generate(shared / "data" / "bad" / name, seed=1)
     assert len(network) == events
-    assert np.isfinite(network.to_frame().to_numpy()).all()
+    assert np.isfinite(network.to_frame().select(cs.numeric()).to_numpy()).all()
     assert 0 <= report.error <= 1
     assert not re.search(r"\b(nan|inf)\b", report.html())

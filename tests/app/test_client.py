@@ -49,7 +49,7 @@ def test_fitting_names_each_column_that_does_not_come_out(client, log, caplog):
         verbs.fit(verbs.read(frame))
         assert [message for message in caplog.messages if "olumn" in message] == [
             "Column 'row_id' is replaced: row ids give way to row numbers.",
-            "Column 'contact' is left out: it looks like e-mail or web addresses.",
+            "Column 'contact' is replaced: it gets fresh ids, as it looks like e-mail or web addresses.",
         ]
 
 

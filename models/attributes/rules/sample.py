@@ -61,7 +61,7 @@ class Sample:
     def nonzero(self, name: str) -> Ints:
         """A few rows in which a column is not 0. In a column of tolls they are rare."""
         if name not in self._nonzero:
-            self._nonzero[name] = at_most(np.flatnonzero(np.nan_to_num(self.numbers[name])), 4)
+            self._nonzero[name] = at_most(np.flatnonzero(np.nan_to_num(self.numbers[name])), 12)
         return self._nonzero[name]
 
     def decimals(self, name: str) -> int:

@@ -8,6 +8,7 @@ from scipy.stats import contingency, ks_2samp
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.properties.columns import cramers_v
+from tempoloom.models.report.views.binning import Reuse
 from tests.models.report.logs import as_generated, chatter, figures_of, report_on, with_columns
 
 MEASURED = ("columns",)
@@ -96,7 +97,7 @@ def test_identifiers_rare_categories_and_extreme_amounts_stay_out():
     assert owned.mean() > 0.02
     for text in (report.html(), report.model_dump_json()):
         assert not [secret for secret in ("example.org", "oncology", "7700000", "7.7M") if secret in text]
-    assert "withheld" in figures["events.email"].note
+    assert set(figures["events.email"].chart.labels) <= set(Reuse.labels)
     assert max(figures["events.amount"].chart.x) < 1000
     assert figures["events.level"].chart.labels == ["0", "1", "2", "(other)"]
 
