@@ -12,7 +12,12 @@ from tempoloom.workers.readings import Reading
 from tempoloom.workers.tables import new_id
 
 if TYPE_CHECKING:
-    pass
+    from tempoloom.models.generators.description import Description
+
+
+def column_notes(generator: "Description") -> Document:
+    """The details that say what a generator and its networks make of each extra column."""
+    return {"column_notes": [note.model_dump(mode="json") for note in generator.attributes.notes]}
 
 
 class Facts(BaseModel):
