@@ -113,3 +113,11 @@ def test_rows_with_a_blank_end_keep_their_share(owners):
     rows[1, blank] = rows[0, blank]
     source, target, _ = hidden(rows)
     assert np.mean(source == target) == pytest.approx(blank.mean(), abs=0.01)
+
+
+def test_a_short_list_that_many_use_keeps_its_sizes():
+    rng = np.random.default_rng(0)
+    case, step = rng.integers(300, size=4000), 300 + rng.geometric(0.3, 4000).clip(max=16)
+    _, target, _ = hidden(np.array([case, step, rng.integers(10**7, size=4000)]))
+    assert len(target) == 4000
+    assert np.sort(np.bincount(target))[-4:] == pytest.approx(np.sort(np.bincount(step))[-4:], rel=0.05)
