@@ -1,6 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
-PROCESSES ?= 2
+PROCESSES ?= 3
 BIN := .venv/bin
 
 .PHONY: run serve test check
@@ -12,6 +12,7 @@ run: .venv/installed
 serve: .venv/installed
 	$(BIN)/tempoloom serve --port $(PORT)
 
+# Three processes fill two cores, as the service's tests often wait.
 # One thread each, or torch's threads in one process wait on those of the other.
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadgroup

@@ -10,7 +10,7 @@ from tempoloom.models.privacy.anonymity import SHORT_LIST
 
 SURPLUS = 0.1
 """The `allowance`, as a share. More keeps the size of more logs, and lets it tell of larger records."""
-_FEW = 250
+_FEW = 500
 """The least `allowance`, which trades the same in small logs."""
 _SUBJECT = 0.2
 """A node with this share of the ties, such as the owner of a mailbox, is what the log is about."""

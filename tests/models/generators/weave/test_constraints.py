@@ -65,7 +65,7 @@ def test_any_log_keeps_its_habits_at_any_scale(log, scale):
         tied = network.source != network.target
         assert set(network.source[tied] % log.node_count) <= set(log.source)
     if scale in (1, 3):
-        assert scale * min(len(log), 250) <= len(network) <= scale * len(log)  # outliers may be left out
+        assert scale * min(len(log), 500) <= len(network) <= scale * len(log)  # outliers may be left out
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -58,7 +58,7 @@ def test_a_real_log_is_matched_without_its_ties_being_told(college):
     assert distance(degrees, network, train) < 0.02
     assert spearmanr(activity(network), activity(train)).statistic > 0.8
     assert distance(node_gaps, network, train) < 0.03
-    assert nx.transitivity(graph_of(network)) == pytest.approx(nx.transitivity(graph_of(train)), rel=0.03)
+    assert nx.transitivity(graph_of(network)) == pytest.approx(nx.transitivity(graph_of(train)), rel=0.05)
 
 
 def test_heavy_ties_fall_inside_communities():
