@@ -6,10 +6,10 @@ import polars as pl
 from tempoloom.models.files import canonical, limits
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.infer import lists, names, times, values
-from tempoloom.models.files.infer.ends import are_two_sides
 from tempoloom.models.files.infer.evidence import Evidence
 from tempoloom.models.files.infer.headers import LIKE_BLANKS
 from tempoloom.models.files.infer.roles import Roles
+from tempoloom.models.files.infer.sides import are_two_sides
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
 from tempoloom.models.files.table import Table, examples, listed, shorten, trimmed

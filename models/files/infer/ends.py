@@ -11,7 +11,8 @@ from itertools import combinations, pairwise, product
 
 from tempoloom.models.errors import BadFile, Choice
 from tempoloom.models.files.infer import names
-from tempoloom.models.files.infer.evidence import Evidence, Pair
+from tempoloom.models.files.infer.evidence import FEWEST_ROWS, Evidence, Pair
+from tempoloom.models.files.infer.sides import are_two_sides
 from tempoloom.models.files.table import listed
 
 CLEAR_OVERLAP = 0.4
@@ -22,8 +23,6 @@ MOST_COLUMNS, MOST_PAIRS, MOST_CHOICES = 60, 100, 5
 """Looking at more finds ends further into a wide table, and takes longer."""
 SURE = 3
 """The rank from which names alone settle the ends. See `names.endpoint_pairs`."""
-FEWEST_ROWS = 20
-"""In a shorter table, ids may well count its rows."""
 
 
 @dataclass
@@ -68,12 +67,10 @@ class Ends:
         best = max(pairs, key=merit) if pairs[1:] else pairs[0]
         kinds = self.free[2:] and all(seen.role(name) == "category" for name in best)
         doubtful = ranks[best] < SURE and not (names.are_twins(*best) or seen.shared(best) > 2)
-        if (kinds or doubtful or (self.free[2:] and not merit(best)[0])) and (
-            clear := self._sides(named=True)
-        ):
-            return (
-                clear  # a customer and a product, as against a source of "web" and a destination of "France"
-            )
+        weak = kinds or doubtful or (self.free[2:] and not merit(best)[0])
+        # A customer and a product win over a source of "web" and a destination of "France".
+        if weak and (clear := self._sides(named=True)):
+            return clear
         if ranks[best] >= SURE:
             return best
         return best if any(given) else self._finest(best)
@@ -273,27 +270,6 @@ class Ends:
             field=missing,
             choices=list(map(_choice, pairs)),
         )
-
-
-def are_two_sides(seen: Evidence, pair: Pair) -> bool:
-    """Whether the ids that two columns share are different things, as case 2 and activity 2 are."""
-    if seen.table.header and names.differ_in_kind(*pair):
-        return True
-    if (seen.table.header and names.are_one_kind(*pair)) or not all(map(seen.counts_up, pair)):
-        return False
-    source, target = (seen.profile(name).values.rename("id") for name in pair)
-    fewer, more = sorted(len(seen.values(name)) for name in pair)
-    # Among the same nodes, a row joins a node to itself never or often. Two sides coincide by chance.
-    counts = source.value_counts().join(target.value_counts(), on="id").cast({"count": float})
-    by_chance = float((counts["count"] * counts["count_right"]).sum()) / len(source)
-    loops = (source == target).sum()
-    if not by_chance / 4 - 1.5 <= loops <= 4 * by_chance + 10:
-        return False
-    if seen.table.header and all(map(names.names_a_thing, pair)):
-        return more >= 1.25 * fewer or by_chance >= 6
-    ties = set(zip(source, target, strict=True))
-    mutual = sum((b, a) in ties for a, b in ties if a != b) / len(ties)
-    return len(source) >= FEWEST_ROWS and more >= 3 * fewer and mutual < 0.5
 
 
 def _narrowed(columns: list[str], *tests: Callable[[str], bool]) -> list[str]:

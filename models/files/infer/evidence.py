@@ -17,6 +17,8 @@ from tempoloom.models.schema import Role
 Pair = tuple[str, str]
 """A source column and a target column."""
 
+FEWEST_ROWS = 20
+"""A shorter table shows no behaviour: its ids may well count its rows."""
 SMALL_VOCABULARY = 8
 """So few values, each used many times, are more likely kinds of event than nodes."""
 
