@@ -40,7 +40,10 @@ def weights(noisy: Noisy) -> Ints:
     centre = prior @ np.log(np.diff(np.log(_HALF_OCTAVES - 0.5))) + np.interp(cells, *_BENDS) / scale
     pool = np.eye(len(WEIGHTS))[cell_of(_HALF_OCTAVES[:-1], WEIGHTS)].T
     counts = smooth(noisy.table, noisy.sigma, prior, centre, pool)
-    clear = np.flatnonzero(noisy.table >= min(3 * noisy.sigma, noisy.table.max()))[-1]
+    # A heavy class above two empty ones is far likelier to be noise, and would multiply the events.
+    joined = np.convolve(noisy.table, [0, 1, 1])[:-2] > 4 * noisy.sigma
+    needed = np.minimum(np.where(joined, 3, 5) * noisy.sigma, noisy.table.max())
+    clear = np.flatnonzero(noisy.table >= needed)[-1]
     for k, cell in enumerate(np.flatnonzero(pool[clear + 1 :].any(axis=0))):  # a made-up tail costs the most
         counts[cell] = min(counts[cell], counts[cell - 1] * 0.72 * 0.97**k)
     for light in (1, 2):  # many logs have a tie once only, or once each way

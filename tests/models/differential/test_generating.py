@@ -8,8 +8,9 @@ import pytest
 
 import tempoloom
 from tempoloom.app.example import example
+from tempoloom.models.differential import estimates
 from tempoloom.models.differential.columns import draw_column
-from tempoloom.models.differential.release import Release
+from tempoloom.models.differential.release import Noisy, Release
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.generators.generator import Generator, fit_release, measure
 from tempoloom.models.generators.private import surrogate_of
@@ -200,3 +201,8 @@ def test_office_hours_stay_local_across_a_clock_change():
     made = made.dt.convert_time_zone("Europe/Berlin")
     for month in (3, 4):
         assert made.filter(made.dt.month() == month).dt.hour().mean() == pytest.approx(12, abs=0.5)
+
+
+def test_a_spike_of_noise_among_heavy_ties_does_not_multiply_the_events():
+    counts = [600.0, 0, 0, 0, 0, 0, 0, 0, 8, 0]
+    assert estimates.weights(Noisy(values=counts, shape=(10,), sigma=2)).sum() == pytest.approx(600, rel=0.1)
