@@ -106,7 +106,9 @@ def lower_bound(case: Case, attack: Attack, epsilon: float, runs: int) -> float:
         return float(np.log(max(least - DELTA, 1e-9) / most))
 
     trial, rest = slice(runs // 5), slice(runs // 5, None)
-    thresholds = np.quantile(outside[trial], [0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1])
+    # The midpoint comes first and so wins a tie: a few runs' largest score may lie low among the others'.
+    middle = (inside[trial].mean() + outside[trial].mean()) / 2
+    thresholds = [middle, *np.quantile(outside[trial], [0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1])]
     return max(bound(max(thresholds, key=lambda threshold: bound(threshold, trial)), rest), 0)
 
 
