@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.options.base import Options, refusal, suggestion
+from tempoloom.models.options.base import GIVEN, Options, refusal, suggestion
 from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
@@ -199,7 +199,8 @@ def _value(name: str, value: Any) -> Any:
         value = value.isoformat() if isinstance(value, date) else os.fspath(value)
     adapter = TypeAdapter(TYPES[name], config=ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))
     try:
-        valid = adapter.validate_python(value, strict=isinstance(value, bool))  # true is no number
+        strict = isinstance(value, bool)  # true is no number
+        valid = adapter.validate_python(value, strict=strict, context=GIVEN)
     except ValidationError as error:
         first = error.errors()[0]
         where = first["loc"] if name in COLUMNS else ()

@@ -12,7 +12,7 @@ from tempoloom.app import example
 from tempoloom.app.client import Client
 from tempoloom.app.terminal import say, show
 from tempoloom.models.errors import TempoloomError
-from tempoloom.models.generators.method import METHODS
+from tempoloom.models.options.methods import BUILT_IN
 
 
 def run(folder: Path, port: int) -> None:
@@ -22,7 +22,7 @@ def run(folder: Path, port: int) -> None:
     with _service(port) as (url, process), Client(url) as client:
         say(f"Putting {log} through the service. The first run also compiles, which takes a minute or so.")
         dataset = client.read(log)
-        for method in METHODS:
+        for method in BUILT_IN:
             network, report = client.generate(dataset, method=method, seed=1)
             assert report is not None
             [path] = network.save(folder.absolute() / f"{method}.csv")

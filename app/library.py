@@ -141,7 +141,7 @@ def fit_and_stream(
         if audit:
             check_audit(real)
     else:  # a refusal by the real size or period would tell of them, so it waits for the noisy ones
-        check_before_spending(sampling, real.layout.clock)
+        check_before_spending(fitting.method, sampling, real.layout.clock)
     with progress.span(0.02, 0.4):
         generator = _fit(log, real, fitting)
     with progress.span(0.4, 1):

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Clock, Layout
-from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.schema import Schema
 
@@ -27,7 +27,7 @@ ENDS: tuple[End, End] = ("source", "target")
 class Provenance:
     """Where a network came from. It stays in memory: no download holds it."""
 
-    method: Method
+    method: str
     options: SampleOptions
     """With the seed that was used."""
     fingerprint: str

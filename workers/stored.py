@@ -18,7 +18,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.workers import database, files, readings
 from tempoloom.workers.errors import Deleted, Document, blaming
 from tempoloom.workers.files import path_of
@@ -30,7 +30,7 @@ class Header(BaseModel):
     """What a snapshot holds besides its tables."""
 
     layout: Layout
-    method: Method
+    method: str
     options: SampleOptions
     fingerprint: str
     fitting: FitOptions | None = None

@@ -10,12 +10,12 @@ from tempoloom.app.api.access import LOCAL
 from tempoloom.app.api.order import Order, as_job, at_once
 from tempoloom.models.errors import BadOption, Choice, Unsuitable
 from tempoloom.models.generators.forecheck import check_before_spending
-from tempoloom.models.generators.method import METHODS
 from tempoloom.models.generators.streaming.sizes import check_sample, copies_for
 from tempoloom.models.options.base import draw_seed
 from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS, CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, Method, SampleOptions, check_private
+from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import readings
 from tempoloom.workers.errors import Document, NotReady, blaming
@@ -42,7 +42,7 @@ def uploaded_generator(order: Order, form: forms.GeneratorUpload) -> Resource:
 @as_job
 def generator(order: Order, form: forms.GeneratorForm) -> Resource:
     made = _generator(order, _dataset(order, form)[0], form.share(FitOptions))
-    order.queue("fit", made, wants_gpu=METHODS[form.method].uses_gpu)
+    order.queue("fit", made, wants_gpu=method_named(form.method).uses_gpu)
     return made
 
 
@@ -53,7 +53,7 @@ def generate(order: Order, form: forms.GenerateForm) -> Resource:
     check_sample(form.method, 0, sampling)  # what can be refused before the log is read
     real, _ = _dataset(order, form)
     if fitting.epsilon is not None and (facts := _facts(order, real)):
-        check_before_spending(sampling, facts.outline.clock)
+        check_before_spending(fitting.method, sampling, facts.outline.clock)
     fitted = _generator(order, real, fitting.model_copy(update={"seed": None}))
     made = _network(order, "generate", fitted, form)
     fitted.job_id = made.job_id
@@ -155,7 +155,11 @@ def _synthetic(form: forms.Form) -> Document:
 
 def _generator(order: Order, source: Resource, options: FitOptions) -> Resource:
     events = source.details["inspection"]["events"]
-    details: Document = {"events": events, "holds_log": METHODS[options.method].holds_log, "has_ids": True}
+    details: Document = {
+        "events": events,
+        "holds_log": method_named(options.method).holds_log,
+        "has_ids": True,
+    }
     if options.epsilon is not None:  # nothing about it may follow from the real size or period
         details |= {"events": None, "has_ids": False, "facts": None}
     return order.add("generator", source, options, details)
@@ -218,5 +222,5 @@ def _ready(order: Order, kind: Kind, resource_id: str) -> Resource:
     return found
 
 
-def _uses_gpu(method: Method | None) -> bool:
-    return method is not None and METHODS[method].uses_gpu
+def _uses_gpu(method: str | None) -> bool:
+    return method is not None and method_named(method).uses_gpu

@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from tempoloom.app.config import COLUMNS, INPUTS, TYPES, Config
 from tempoloom.models.errors import Choice, TempoloomError
 from tempoloom.models.options.base import Options
+from tempoloom.models.options.methods import MethodName, installed
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -120,17 +121,31 @@ def _config(own: set[str]) -> inspect.Parameter:
 
 def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     """A flag that is None unless given, which leaves defaults and validation to the model."""
-    kind = _plain(field.annotation)
+    kind = _plain(field.rebuild_annotation())
     names = flag(name) + ("/" + flag(f"no_{name}")) * (kind is bool)
     shown = isinstance(field.default, str | int | float) and kind is not bool
     option = typer.Option(names, help=field.description, show_default=shown and str(field.default))
+    if get_origin(kind) is dict:
+        kind, option = (
+            str,
+            typer.Option(names, help=field.description, metavar="NAME=VALUE,...", parser=_pairs),
+        )
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _pairs(text: str) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in text.split(",")]
+    if not all(name and value for name, _, value in pairs):
+        raise typer.BadParameter("write it as NAME=VALUE, with commas between several.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def _plain(annotation: Any) -> Any:
     """The type without None or constraints, and with a Literal as the enumeration that typer wants."""
     origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation == MethodName:
+        origin, arguments = Literal, tuple(installed())
     if origin in (Union, UnionType, Annotated):
         return _plain(next(argument for argument in arguments if argument is not NoneType))
     if origin is Literal:

@@ -59,7 +59,7 @@ def inspection(seen: "Inspection") -> Iterator[str]:
 def generator(fitted: "Generator | RemoteGenerator", with_ids: bool) -> str:
     """What a saved generator holds, and who may have it."""
     from tempoloom.models.generators.generator import Generator
-    from tempoloom.models.generators.method import METHODS
+    from tempoloom.models.options.methods import method_named
     from tempoloom.models.report.sharing import advise_private
 
     if isinstance(fitted, Generator):
@@ -69,7 +69,7 @@ def generator(fitted: "Generator | RemoteGenerator", with_ids: bool) -> str:
     kept = [note.name for note in notes if note.screened_kept]
     if fitted.guarantee:
         return advise_private(fitted.guarantee, kept, spent).headline
-    if METHODS[options.method].holds_log:
+    if method_named(options.method).holds_log:
         return f"A {options.method} generator contains the log itself. Guard it as you do the log."
     if real := ["the real ids"] * with_ids + [f"real values of {', '.join(kept)}"] * bool(kept):
         return f"It holds no real pair or event, but it has {' and '.join(real)}. Guard it as you do the log."

@@ -10,7 +10,7 @@ from tempoloom.app.api import catalog, schemas, views
 from tempoloom.app.api.access import Owner
 from tempoloom.app.api.routing import After, Search
 from tempoloom.app.pages.rendering import page
-from tempoloom.models.options.generating import FitOptions, Method
+from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.render.page import stylesheet
 from tempoloom.workers import database, quota, readings
 from tempoloom.workers.findings import Facts
@@ -37,7 +37,7 @@ def dataset(
     request: Request,
     owner: Owner,
     id: str,
-    augment: Method | None = None,
+    augment: str | None = None,
     correct: Literal["compare", "augment"] | None = None,
 ) -> Response:
     row = catalog.find(owner, "dataset", id)

@@ -9,7 +9,7 @@ from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.files.spelling import as_text
-from tempoloom.models.generators.method import METHODS, require
+from tempoloom.models.generators.method import require
 from tempoloom.models.generators.outline import DAY, Outline
 from tempoloom.models.generators.private import Private
 from tempoloom.models.generators.storage import Header
@@ -17,6 +17,7 @@ from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.methods import method_named
 
 MOST_DECIMALS = 400
 """More than any float is written with."""
@@ -35,7 +36,7 @@ class FirstDescription(Header):
 
     def check(self, active: Ints) -> None:
         """Raise BadFile unless the parts agree, and times and columns can be written."""
-        require(self.holds_log == METHODS[self.options.method].holds_log)
+        require(self.holds_log == method_named(self.options.method).holds_log)
         require(active.dtype == np.int64 and active.ndim == 1 and len(np.unique(active)) == len(active) > 0)
         require(active.min() >= 0 and active.max() < len(active if self.ids is None else self.ids))
         roles = [column.role for column in self.layout.columns]

@@ -28,7 +28,6 @@ from tempoloom.models.generators.description import Description, FirstDescriptio
 from tempoloom.models.generators.method import (
     ABOUT_IDS,
     DAMAGED,
-    METHODS,
     Period,
     State,
     WiresClasses,
@@ -47,6 +46,7 @@ from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.base import draw_seed
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private, check_with_ids
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.outputs import atomic
 
 __all__ = ["Generator", "check_sample", "fit", "fit_release", "measure"]
@@ -255,7 +255,7 @@ def fit(log: EdgeLog, options: FitOptions) -> Generator:
     number = np.zeros(log.node_count, np.int64)
     number[active] = np.arange(len(active))
     bare = EdgeLog(number[rest.source], number[rest.target], rest.time, log.ids.gather(active), log.layout)
-    method, holds_log = implementation(options.method), METHODS[options.method].holds_log
+    method, holds_log = implementation(options.method), method_named(options.method).holds_log
     with progress.span(0.05, 1):
         state = method.fit(bare, options, for_method)
     description = Description(
@@ -294,7 +294,7 @@ def fit_release(release: Release, options: FitOptions) -> Generator:
     number = for_method.permutation(len(nodes))
     surrogate, method = (
         EdgeLog.of(number[source], number[target], events.time, layout),
-        implementation("weave"),
+        implementation(options.method),
     )
     with progress.span(0.5, 1):
         state = method.fit(surrogate, options, for_method)

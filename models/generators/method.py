@@ -1,4 +1,4 @@
-"""What a method of generation must offer, and the table of methods. Nothing here imports torch."""
+"""What a method of generation must offer. `options/methods.py` has what it declares."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -13,7 +13,8 @@ from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.generating import FitOptions, Method, SampleOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.methods import method_named
 
 State = dict[str, NDArray[Any]]
 """All that a method learned, as named arrays, so that it can be stored without pickling."""
@@ -79,21 +80,8 @@ class WiresClasses(Protocol):
         """As `sample`, with the classes of n nodes. A sampled node k is in that of node k % n."""
 
 
-class Entry(NamedTuple):
-    module: str
-    holds_log: bool
-    """Whether the fitted state contains the real events. If so, a sampled node k stands for node k % n."""
-    uses_gpu: bool
-
-
-METHODS: dict[Method, Entry] = {
-    "weave": Entry("tempoloom.models.generators.weave", holds_log=False, uses_gpu=False),
-    "taggen": Entry("tempoloom.models.generators.taggen", holds_log=True, uses_gpu=True),
-}
-
-
-def implementation(method: Method) -> Implementation:
-    return cast(Implementation, import_module(METHODS[method].module))
+def implementation(method: str) -> Implementation:
+    return cast(Implementation, import_module(method_named(method).module))
 
 
 def require(sound: object) -> None:

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tempoloom.models.errors import BadOption
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-
+GIVEN = "given"
+"""The context in which pydantic validates what a user gives, as opposed to what was stored."""
 
 _COMPLAINTS = {
     **dict.fromkeys(
@@ -61,7 +62,8 @@ class Options(BaseModel):
     def parse(cls, **values: Any) -> Self:
         """Validate what a user gave, where None means "not given"."""
         try:
-            return cls(**{name: value for name, value in values.items() if value is not None})
+            given = {name: value for name, value in values.items() if value is not None}
+            return cls.model_validate(given, context=GIVEN)
         except ValidationError as error:
             first = error.errors()[0]
             refused = refusal(".".join(part for part in first["loc"] if isinstance(part, str)), first)

@@ -5,7 +5,8 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from tempoloom.models.options.base import Options, Seed, draw_seed
-from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.generating import SampleOptions
+from tempoloom.models.options.methods import DEFAULT, MethodName
 
 Scorer = Literal["nat", "evolvegcn-h", "evolvegcn-o", "ms-hgat", "trees"]
 Task = Literal["link", "edge", "node", "anomaly", "cascade"]
@@ -21,7 +22,9 @@ class EvaluateOptions(Options):
     inject: bool = Field(
         default=False, description="For the task anomaly: detect injected anomalies, and not a label."
     )
-    augment: Method | None = Field(default=None, description="Study whether this generator's output helps.")
+    augment: MethodName | None = Field(
+        default=None, description="Study whether this generator's output helps."
+    )
     oversample: float | None = Field(
         default=None, ge=1, le=100, description="Give the network this many times the rare label's episodes."
     )
@@ -44,7 +47,7 @@ class EvaluateOptions(Options):
             and not given.get("augment")
             and (given.get("oversample") or given.get("duration"))
         ):
-            return given | {"augment": "weave"}
+            return given | {"augment": DEFAULT.name}
         return given
 
     def sampling(self) -> SampleOptions:

@@ -6,9 +6,9 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from tempoloom.models.errors import BadOption
-from tempoloom.models.options.base import Options, Seed
+from tempoloom.models.options.base import Options, Seed, suggestion
+from tempoloom.models.options.methods import DEFAULT, OPTIONAL, Method, MethodName, find_method, installed
 
-Method = Literal["weave", "taggen"]
 Unit = Literal["tie", "node"]
 """What differential privacy hides."""
 EPSILONS = (0.001, 100)
@@ -18,7 +18,7 @@ EPSILONS = (0.001, 100)
 class FitOptions(Options):
     """How to fit a generator. Without `epsilon`, fitting is repeatable: its randomness comes from the log."""
 
-    method: Method = Field(default="weave", description="The generator to fit.")
+    method: MethodName = Field(default=DEFAULT.name, description="The generator to fit.")
     seed: Seed | None = Field(default=None, description="The seed for samples that name none.")
     keep_values: list[str] = Field(
         default=[], description="A column whose real categories come out, in place of stand-ins."
@@ -42,11 +42,10 @@ class FitOptions(Options):
                 f"epsilon must be a positive number, from {EPSILONS[0]:g} to {EPSILONS[1]:g}.",
                 field="epsilon",
             )
-        elif self.method != "weave":
-            raise BadOption(
-                "epsilon needs the method Weave: TagGen holds the log, which would void the guarantee.",
-                field="epsilon",
-            )
+        elif (method := find_method(self.method)) and not method.can_be_private:
+            able = " or ".join(each.title for each in installed().values() if each.can_be_private)
+            why = "holds the log, which would void the guarantee" if method.holds_log else "does not take it"
+            raise BadOption(f"epsilon needs the method {able}: {method.title} {why}.", field="epsilon")
         return self
 
 
@@ -81,6 +80,11 @@ class SampleOptions(Options):
     novelty: float | None = Field(
         default=None, ge=0, le=1, description="TagGen: how much of each walk is edited."
     )
+    method_options: dict[str, bool | int | float | str] = Field(
+        default={},
+        exclude_if=lambda options: not options,
+        description="By name, the options that a method from another package has of its own.",
+    )
 
     @field_validator("start", mode="before")
     @classmethod
@@ -103,6 +107,22 @@ class SampleOptions(Options):
                 "id_style like makes ids up, so it cannot go with keeping them.", field="id_style"
             )
         return self
+
+    def check_for(self, method: Method) -> None:
+        """Refuse the options that this method does not take."""
+        for name in OPTIONAL:
+            if name not in method.options and getattr(self, name) != SampleOptions.model_fields[name].default:
+                able = " or ".join(each.title for each in installed().values() if name in each.options)
+                raise BadOption(
+                    f"{name} needs the method {able}: {method.title} does not take it.", field=name
+                )
+        own = method.own_options.model_fields
+        try:
+            for name in sorted(self.method_options.keys() - own.keys()):
+                raise BadOption(f"{method.title} has no option {name[:50]!r}.{suggestion(name, own)}")
+            method.own_options.parse(**self.method_options)
+        except BadOption as error:
+            raise BadOption(f"method_options: {error}", field="method_options") from None
 
 
 def check_private(fitting: FitOptions, sampling: SampleOptions) -> None:

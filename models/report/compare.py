@@ -11,9 +11,9 @@ from tempoloom.models import progress
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.errors import BadOption, TempoloomError, Unsuitable
 from tempoloom.models.files.synthetic import account_of
-from tempoloom.models.generators.method import METHODS
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.parallel import in_parallel
 from tempoloom.models.report import sharing
 from tempoloom.models.report.composition import Spent
@@ -146,7 +146,7 @@ def _compare(
     else:
         advice = sharing.advise(
             copying,
-            copies=provenance is not None and METHODS[provenance.method].holds_log,
+            copies=provenance is not None and method_named(provenance.method).holds_log,
             real_ids=evidence.pairing.shows_namesakes,
             ids_in=carried.ids,
             kept=columns.exposed(network) if provenance else carried.values,

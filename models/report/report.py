@@ -10,7 +10,8 @@ from tempoloom.models.errors import BadOption
 from tempoloom.models.files.account import Account
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.options.comparing import CompareOptions
-from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.generating import SampleOptions
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.outputs import atomic
 from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.sharing import OUTDATED, OUTSIDE, OWNER_ONLY, Sharing, advise
@@ -162,7 +163,7 @@ class Size(BaseModel):
 class Origin(BaseModel):
     """How Tempoloom made the network."""
 
-    method: Method
+    method: str
     options: SampleOptions
 
 
@@ -200,7 +201,7 @@ class Report(BaseModel):
         made = Origin.model_validate(data["generator"]) if data.get("generator") else None
         sharing = advise(
             Copying.model_validate(data["copying"]),
-            copies=made is not None and made.method == "taggen",
+            copies=made is not None and method_named(made.method).holds_log,
             real_ids=made.options.keep_ids if made else bool(data.get("options", {}).get("same_ids")),
             doubt=OUTDATED if made else OUTSIDE,
         )

@@ -1,8 +1,9 @@
 """How large a sample will be, whether it is allowed, and into how many copies it is divided."""
 
-from tempoloom.models.errors import BadOption, TooLarge, Unsuitable
+from tempoloom.models.errors import TooLarge, Unsuitable
 from tempoloom.models.generators.outline import Outline, split_duration
-from tempoloom.models.options.generating import Method, SampleOptions
+from tempoloom.models.options.generating import SampleOptions
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.settings import Settings
 
 WHOLE = 2_000_000
@@ -11,18 +12,12 @@ BASE = 250_000
 """About the events in the base of a larger one: more repeat less, and make the first rows come later."""
 
 
-def check_sample(method: Method, events: int, options: SampleOptions, outline: Outline | None = None) -> int:
+def check_sample(method: str, events: int, options: SampleOptions, outline: Outline | None = None) -> int:
     """Refuse, before any work is done, a sample that cannot be made from a log of this many events.
 
     Returns about how many events it will have. Without the log's outline, some refusals come only later.
     """
-    if options.novelty is not None and method != "taggen":
-        raise BadOption("novelty applies to the taggen method only.", field="novelty")
-    for name in ("duration", "start", "hub_growth"):
-        if getattr(options, name) != SampleOptions.model_fields[name].default and method != "weave":
-            raise BadOption(
-                f"{name} needs the method Weave: TagGen keeps the log's own times and hubs.", field=name
-            )
+    options.check_for(method_named(method))
     if options.oversample > 1 and outline and outline.no_episodes:
         raise Unsuitable(
             f"oversample: there are no episodes to multiply, as {outline.no_episodes}.", field="oversample"

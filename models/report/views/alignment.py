@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tempoloom.models.generators.method import METHODS
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, Provenance
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.report.views.columns import Columns
 from tempoloom.models.report.views.view import Setting, View
 
@@ -80,7 +80,7 @@ def pair_nodes(real: View, synthetic: View, provenance: Provenance | None, *, sa
         return Pairing(None, None, shows_ids=False)
     if provenance:
         origin, kept = renumber(real, provenance.origin[synthetic.nodes]), provenance.options.keep_ids
-        return Pairing(origin, None, kept, kept or METHODS[provenance.method].holds_log)
+        return Pairing(origin, None, kept, kept or method_named(provenance.method).holds_log)
     namesake = renumber(real, _namesakes(real.log, synthetic.log)[synthetic.nodes])
     if not same_ids or namesake.max() < 0:
         return Pairing(None, namesake, shows_ids=False, doubtful=same_ids)

@@ -71,7 +71,7 @@ def test_a_node_table_comes_back_beside_the_network(run, folder):
         ("generate log.csv -o out.csv --source sendr", "receiver"),
         ("generate log.csv -o out.csv --scale 0", "--scale"),
         ("generate log.csv -o out.csv --scale 2 --keep-ids", "--keep-ids"),
-        ("generate log.csv -o out.csv --novelty 0.5", "taggen"),
+        ("generate log.csv -o out.csv --novelty 0.5", "--novelty needs the method TagGen"),
         ("generate log.csv -o out.csv --method other", "weave"),
         ("generate log.csv -o out.csv --oversample 2", "no rare label"),
         ("generate log.csv -o out.csv --format jsonl", "follows its name"),

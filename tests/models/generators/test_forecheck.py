@@ -29,9 +29,9 @@ def test_only_the_kind_of_the_times_decides(options, refused_for):
     for clock in PLAIN + EPOCH + DATES:
         if clock in refused_for:
             with pytest.raises(BadOption, match=f"^{next(iter(options))}: "):
-                check_before_spending(SampleOptions(**options), clock)
+                check_before_spending("weave", SampleOptions(**options), clock)
         else:
-            check_before_spending(SampleOptions(**options), clock)
+            check_before_spending("weave", SampleOptions(**options), clock)
 
 
 def test_the_library_measures_nothing_for_a_mistyped_start(tmp_path, monkeypatch):
