@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 Role = Literal["source", "target", "time", "time_of_day", "attribute"]
 """A log has a "time_of_day" column if its file keeps dates and hours apart."""
+Table = Literal["events", "nodes"]
 Kind = Literal["text", "integer", "decimal", "boolean"]
 
 
@@ -80,6 +81,11 @@ class Layout(Frozen):
     directed: bool = True
     bipartite: bool = False
     label: str | None = None
+
+    def extra(self, table: Table) -> list[Column]:
+        """A table's columns, apart from the ends, the time and the node's id."""
+        columns = self.columns if table == "events" else self.node_columns
+        return [column for column in columns if column.role == "attribute"]
 
     def name_of(self, role: Role) -> str:
         return next(column.name for column in self.columns if column.role == role)

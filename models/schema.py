@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from tempoloom.models.layout import Frozen
+from tempoloom.models.layout import Table as Table
 
-Table = Literal["events", "nodes"]
+TABLES: tuple[Table, ...] = ("events", "nodes")
 Role = Literal["time", "row id", "key", "reference", "category", "number", "second time", "free text"]
 
 MEANINGS: dict[Role, str] = {

@@ -7,8 +7,9 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from tempoloom.models.files.recipe import Recipe
-from tempoloom.models.inspection import Inspection, recipe_of
+from tempoloom.models.inspection import Inspection
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.upgrades.readings import recipe_of
 from tempoloom.workers import database, files
 from tempoloom.workers.errors import Deleted, Document, Outdated
 from tempoloom.workers.tables import File, Resource

@@ -20,6 +20,7 @@ from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.upgrades.releases import load_release
 from tempoloom.workers import database, files, joined, spending, stored
 from tempoloom.workers.attempt import Attempt
 from tempoloom.workers.findings import column_notes
@@ -112,7 +113,7 @@ def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Rele
         files.store(text, "release", attempt.claim.holder, generator.id)
         attempt.publish()
     with stored.opened(generator.id, "release") as stream:
-        return Release.model_validate_json(stream.read())
+        return load_release(stream.read())
 
 
 def _sample_base(attempt: Attempt) -> Stream:

@@ -24,8 +24,6 @@ class EventColumn(Frozen):
     owned_by: str | None = None
     """An earlier key, for which it has one value."""
     repeats: Repeats | None = None
-    after_time: bool = False
-    """In format 1: the column is a second time, drawn as its distance from the event's."""
 
     @classmethod
     def fit_all(
@@ -80,8 +78,6 @@ class EventColumn(Frozen):
             coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
         coded = self.column.codebook.overlay(coded, given)
         events.add(f"event:{self.name}", self.column.feature(coded))
-        if self.after_time:
-            coded = coded._replace(units=coded.units + events.ties.log.time)
         return self.column.codebook.decode(coded)
 
 

@@ -47,7 +47,7 @@ class Key(Frozen):
     table: Table
     as_text: bool
     shape: Shape | None = None
-    """Generators of format 1 have none."""
+    """Without one, the ids are numbers in any style."""
     role: Literal["row id", "key", "reference"] = "row id"
     first: int = Field(default=1, gt=0, lt=2**62)
     """What number 0 is written as."""

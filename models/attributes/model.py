@@ -7,11 +7,11 @@ learned as a category of stand-ins, whose rare values are pooled, and then gets 
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Literal, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field
 
 from tempoloom.models.attributes.blank_ends import BlankEnds
 from tempoloom.models.attributes.columns.codebook import Codebook
@@ -20,7 +20,6 @@ from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
 from tempoloom.models.attributes.events import EventColumn
 from tempoloom.models.attributes.issuing import Issuer, fit_keys
 from tempoloom.models.attributes.keys import Key, NodeIds
-from tempoloom.models.attributes.migration import with_stand_ins
 from tempoloom.models.attributes.nodes.model import NodeModel, Trait
 from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, same_trait
 from tempoloom.models.attributes.rows import Classes, Feature, Rows, event_rows
@@ -33,6 +32,7 @@ from tempoloom.models.log import BlankEnd, EdgeLog, End
 from tempoloom.models.privacy.anonymity import activity, subject
 from tempoloom.models.profiling.dependencies import Partition
 from tempoloom.models.profiling.profile import codes_of
+from tempoloom.models.schema import TABLES
 
 Log = TypeVar("Log", bound=EdgeLog)
 Given = Mapping[Table, pl.DataFrame]
@@ -47,7 +47,6 @@ TYPES: dict[Kind, type[pl.DataType]] = {
 class AttributeModel(Frozen):
     """It holds k-anonymous distributions and a few coefficients: no id, row or rare value."""
 
-    format: Literal[1, 2] = 1
     order: dict[Table, tuple[str, ...]] = Field(default_factory=dict)
     """The columns that come out filled."""
     blank_ends: BlankEnds | None = None
@@ -56,28 +55,18 @@ class AttributeModel(Frozen):
     events: tuple[EventColumn, ...] = ()
     rules: tuple[StoredRule, ...] = ()
     lags: dict[str, Lag] = Field(default_factory=dict)
-    keys: tuple[Key, ...] = Field(default=(), validation_alias=AliasChoices("keys", "row_numbers"))
+    keys: tuple[Key, ...] = ()
     ids: NodeIds | None = None
-    """Generators of format 1 have none."""
+    """Without them, nodes can only be numbered."""
     notes: tuple[ColumnNote, ...] = ()
     """What became of each column of the log."""
-
-    @model_validator(mode="after")
-    def _migrated(self) -> Self:
-        return (
-            self.model_validate(with_stand_ins(self.model_dump()))
-            if self.format == 1 and self.order
-            else self
-        )
 
     @classmethod
     def fit(cls, log: EdgeLog, rng: np.random.Generator, keep_values: Collection[str] = ()) -> Self:
         of_events, of_nodes = Screen(log, "events", keep_values), Screen(log, "nodes", keep_values)
         verdicts = (*of_events.notes(), *of_nodes.notes())
         notes = [note for note in verdicts if note.action != "left out"]
-        bare = cls(
-            format=2, ids=NodeIds.of(log, rng.spawn(1)[0]), blank_ends=BlankEnds.fit(log), notes=verdicts
-        )
+        bare = cls(ids=NodeIds.of(log, rng.spawn(1)[0]), blank_ends=BlankEnds.fit(log), notes=verdicts)
         if not (notes and len(log)):
             return bare
         events = _event_rows(log)
@@ -120,11 +109,7 @@ class AttributeModel(Frozen):
     def free_numbers(self) -> tuple[str, ...]:
         """The numeric event columns that are drawn from a distribution, event by event."""
         bound = {*_derived(self.rules), *self.lags, *(lag.marks for lag in self.lags.values())}
-        free = (
-            each
-            for each in self.events
-            if not (each.constant_on or each.owned_by or each.after_time or each.name in bound)
-        )
+        free = (each for each in self.events if not (each.constant_on or each.owned_by or each.name in bound))
         return tuple(each.name for each in free if each.column.codebook.is_number)
 
     @property
@@ -132,7 +117,7 @@ class AttributeModel(Frozen):
         """Whether any event column is tied to the times of the events, or to their order."""
         followers = [
             *(rule.follows_events for rule in self.rules),
-            *(each.after_time or each.constant_on in ("time", "moment") for each in self.events),
+            *(each.constant_on in ("time", "moment") for each in self.events),
             *(key.role == "reference" or key.follows in ("time", "moment") for key in self.keys),
             *(key.sharing.spread == 0 for key in self.keys),
         ]
@@ -159,8 +144,8 @@ class AttributeModel(Frozen):
         filled = any(layout.label in names for names in self.order.values())
         return replace(
             network,
-            attributes=_table(layout.columns, drawn.get("events", {}), len(network)),
-            nodes=_table(layout.node_columns, drawn.get("nodes", {}), network.node_count),
+            attributes=_table(layout.extra("events"), drawn.get("events", {}), len(network)),
+            nodes=_table(layout.extra("nodes"), drawn.get("nodes", {}), network.node_count),
             layout=layout if filled else layout.model_copy(update={"label": None}),
         )
 
@@ -182,10 +167,9 @@ class AttributeModel(Frozen):
             pl.exceptions.PolarsError,
         ) as error:
             raise ValueError("the models of the columns do not fit together") from error
-        tables: dict[Table, tuple[Column, ...]] = {"events": layout.columns, "nodes": layout.node_columns}
-        for table, columns in tables.items():
+        for table in TABLES:
             named = {*self.order.get(table, ()), *(key.name for key in self.keys if key.table == table)}
-            if not named <= {column.name for column in columns if column.role == "attribute"}:
+            if not named <= {column.name for column in layout.extra(table)}:
                 raise ValueError("the modelled columns are not those of the layout")
 
     def _draw_columns(
@@ -229,13 +213,9 @@ class AttributeModel(Frozen):
         return {table: {name: tables[table][name] for name in names} for table, names in self.order.items()}
 
 
-def _table(columns: tuple[Column, ...], drawn: dict[str, pl.Series], rows: int) -> pl.DataFrame | None:
+def _table(columns: list[Column], drawn: dict[str, pl.Series], rows: int) -> pl.DataFrame | None:
     """All the extra columns, of which those that were not drawn are empty."""
-    found = {
-        each.name: pl.repeat(None, rows, dtype=TYPES[each.kind], eager=True)
-        for each in columns
-        if each.role == "attribute"
-    } | drawn
+    found = {each.name: pl.repeat(None, rows, dtype=TYPES[each.kind], eager=True) for each in columns} | drawn
     return pl.DataFrame(found) if found else None
 
 

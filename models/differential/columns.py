@@ -33,7 +33,7 @@ _BY_ROWS, _ROWS_PRECISION = 0.2, 0.07
 _ROUGH, _FINE, _DIGITS = 0.55, 0.27, 0.18
 """Of a histogram's share. More for the octaves keeps a column in a smaller log, and blurs its shape."""
 _VALUE = pl.col("value")
-_TOO_RARE = "too few of its values show through the noise at this ε"
+TOO_RARE = "too few of its values show through the noise at this ε"
 _NEVER: dict[Role, str] = {
     "free text": "it looks like free text",
     "second time": "a second time is not measured under differential privacy",
@@ -47,13 +47,13 @@ def is_measured(role: Role, keep: bool) -> bool:
 
 def unmeasured(role: Role) -> Distribution:
     return (
-        _empty(_NEVER[role])
+        empty(_NEVER[role])
         if role in _NEVER
         else Distribution(values=[OTHER], edges=[], counts=[1], ids="row id")
     )
 
 
-def _empty(reason: str) -> Distribution:
+def empty(reason: str) -> Distribution:
     return Distribution(values=[None], edges=[], counts=[1], lost=reason)
 
 
@@ -107,7 +107,7 @@ def _by_votes(
         )
         values, counts = [*values, None], counts + more
     if sum(counts) < max(voters / 2, 1) or not (edges or any(value is not None for value in values)):
-        return _empty(_TOO_RARE)
+        return empty(TOO_RARE)
     if is_number:
         decimals = max([decimals, *(_decimals(float(value)) for value in values if value)])
     shown = {value: count for value, count in zip(values, counts, strict=False) if value is not None}
@@ -144,7 +144,7 @@ def _measure_ids(
     noisy = answers.count(table, column, text.is_not_null().cast(pl.Int64), 2, share * part)
     blank, filled = np.where(noisy.table > _SHOWS * noisy.sigma, noisy.table, 0).tolist()
     if not filled:
-        return _empty(_TOO_RARE)
+        return empty(TOO_RARE)
     found = answers.frequent(table, column, text, share * (1 - part), risk) if role == "key" else {}
     counts: list[float] = sorted(found.values(), reverse=True)
     rest = filled - sum(counts)

@@ -9,8 +9,8 @@ from tempoloom.models.differential.ties import Frame
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Frozen, Layout
+from tempoloom.models.layout import Table as Table
 
-Table = Literal["events", "nodes"]
 Ids = Literal["row id", "key", "reference"]
 
 

@@ -11,7 +11,7 @@ from tempoloom.models.differential.framing import find_frame
 from tempoloom.models.differential.public import described_side
 from tempoloom.models.differential.questions import Answers
 from tempoloom.models.differential.release import Distribution, Noisy, Release, Table
-from tempoloom.models.layout import Column
+from tempoloom.models.schema import TABLES
 
 _FIRST_ROUND = 0.15
 _SECOND_ROUND = [20, 100], [0.75, 0.53]
@@ -31,13 +31,7 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
         return release
     answers.narrow(frame)
     design = Design(frame, answers.layout.directed, tables)
-    layouts: dict[Table, tuple[Column, ...]] = {
-        "events": answers.layout.columns,
-        "nodes": answers.layout.node_columns,
-    }
-    extra = [
-        (table, column) for table, own in layouts.items() for column in own if column.role == "attribute"
-    ]
+    extra = [(table, column) for table in TABLES for column in answers.layout.extra(table)]
     measured = [
         (table, column)
         for table, column in extra

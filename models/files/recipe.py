@@ -1,8 +1,8 @@
 """All that decides how one file is read: the user's options, and the reader's guesses once they are made."""
 
-from typing import Any, Self
+from typing import Self
 
-from pydantic import model_validator
+from pydantic import ConfigDict
 
 from tempoloom.models.layout import Frozen
 from tempoloom.models.options.reading import ReadOptions
@@ -23,6 +23,8 @@ class Dialect(Frozen):
 class Recipe(ReadOptions):
     """Every guess that was made about a file. With it, any later version reads that file the same way."""
 
+    model_config = ConfigDict(extra="ignore")  # no user writes one, so there is no misspelling to refuse
+
     edition: int = 3
     """Of the rules that turn cells into values. Edition 1 rounds a workbook's numbers to nine decimals, keeps
     nested objects whole, and knows no intervals, zone comments, labelled lines of names or look-alikes.
@@ -38,16 +40,6 @@ class Recipe(ReadOptions):
     text_columns: list[str] = []  # noqa: RUF012
     nodes: "Recipe | None" = None
     """Of the node table."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_retired_fields(cls, stored: Any) -> Any:
-        """Edition 2 stored a flag that no recipe ever had set."""
-        return (
-            {name: each for name, each in stored.items() if name != "by_row"}
-            if isinstance(stored, dict)
-            else stored
-        )
 
     def under(self, options: ReadOptions) -> Self:
         """The recipe with each option that is given in place of its guess."""

@@ -1,6 +1,7 @@
 """A fitted generator: one method's state, the models of attributes and episodes, and the form of the log."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from tempoloom.models import progress
@@ -48,6 +48,7 @@ from tempoloom.models.options.base import draw_seed
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private, check_with_ids
 from tempoloom.models.options.methods import method_named
 from tempoloom.models.outputs import atomic
+from tempoloom.models.upgrades.attributes import ReleasedAttributeModel
 
 __all__ = ["Generator", "check_sample", "fit", "fit_release", "measure"]
 
@@ -198,8 +199,11 @@ class Generator:
         format, text, arrays = unpack(data)
         try:
             stored = (FirstDescription if format == 1 else Description).model_validate_json(text)
+            if format < 3:
+                released = ReleasedAttributeModel.model_validate(json.loads(text)["attributes"])
+                stored = stored.model_copy(update={"attributes": released.upgraded(stored.layout.clock)})
             active = arrays.pop("active")
-        except (KeyError, ValidationError):
+        except (KeyError, ValueError):
             raise BadFile(DAMAGED) from None
         stored.check(active)
         state = {name.removeprefix("state."): array for name, array in arrays.items()}

@@ -20,9 +20,8 @@ from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.events import Events
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Column, Frozen, Layout
-from tempoloom.models.schema import MEANINGS
+from tempoloom.models.schema import MEANINGS, TABLES
 
-TABLES: tuple[Table, ...] = ("events", "nodes")
 FIRST_KEY = 10**9 + 1
 """Of a key of numbers. The real ones are not known, and many count from 1. This still fits 32 bits."""
 
@@ -33,25 +32,20 @@ class Private(Frozen):
 
     def draw(self, layout: Layout, table: Table, rows: int, rng: np.random.Generator) -> pl.DataFrame | None:
         found = self.columns.get(table, {})
-        drawn = {each.name: draw_column(each, found[each.name], rows, rng) for each in _extra(layout, table)}
+        drawn = {each.name: draw_column(each, found[each.name], rows, rng) for each in layout.extra(table)}
         drawn |= Issuer(_keys(layout, table, found), rows, None, rng).ids(drawn)
         return pl.DataFrame(drawn) if drawn else None
 
     def suits(self, layout: Layout) -> bool:
         return all(
-            {column.name for column in _extra(layout, table)} == set(self.columns.get(table, {}))
+            {column.name for column in layout.extra(table)} == set(self.columns.get(table, {}))
             for table in TABLES
         )
 
 
-def _extra(layout: Layout, table: Table) -> list[Column]:
-    columns = layout.columns if table == "events" else layout.node_columns
-    return [column for column in columns if column.role == "attribute"]
-
-
 def _keys(layout: Layout, table: Table, found: dict[str, Distribution]) -> list[Key]:
     """A reference holds ids of the first row id of its type. If there is none, it is a key."""
-    columns = [column for column in _extra(layout, table) if column.name in found and found[column.name].ids]
+    columns = [column for column in layout.extra(table) if column.name in found and found[column.name].ids]
     row_ids = {
         each.kind == "text": each.name for each in reversed(columns) if found[each.name].ids == "row id"
     }
@@ -74,24 +68,23 @@ def attributes_of(release: Release) -> AttributeModel:
     assert release.frame is not None
     layout, loops = release.layout, Design(release.frame, release.layout.directed, release.tables).loops
     return AttributeModel(
-        format=2,
         blank_ends=BlankEnds(shares=(tuple(loops.tolist()),) * ROLES)
         if loops[NO_BLANK + 1 :].any()
         else None,
         keys=tuple(key for table in TABLES for key in _keys(layout, table, release.columns[table])),
         notes=tuple(
-            _note(column.name, table, release.columns[table].get(column.name))
+            _note(column.name, table, release.columns[table][column.name])
             for table in TABLES
-            for column in _extra(layout, table)
+            for column in layout.extra(table)
         ),
     )
 
 
-def _note(name: str, table: Table, found: Distribution | None) -> ColumnNote:
-    """What becomes of an extra column. Releases of earlier versions lack those that are lost."""
+def _note(name: str, table: Table, found: Distribution) -> ColumnNote:
+    """What becomes of an extra column."""
     note = partial(ColumnNote, name=name, table=table)
-    if found is None or found.lost:
-        return note(action="left out", reason=found.lost if found else "its values are too rare at this ε")
+    if found.lost:
+        return note(action="left out", reason=found.lost)
     if found.ids:
         return note(action="replaced", reason=f"it gets fresh ids, as it {MEANINGS[found.ids]}")
     if found.screened_kept:
@@ -131,9 +124,7 @@ def surrogate_of(release: Release, rng: np.random.Generator) -> tuple[Events, La
     def remaining(columns: tuple[Column, ...], table: Table) -> tuple[Column, ...]:
         found = release.columns[table]
         return tuple(
-            as_drawn(column, found[column.name]) if column.role == "attribute" else column
-            for column in columns
-            if column.role != "attribute" or column.name in found
+            as_drawn(each, found[each.name]) if each.role == "attribute" else each for each in columns
         )
 
     measured = [name for found in release.columns.values() for name in found if not found[name].lost]

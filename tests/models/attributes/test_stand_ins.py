@@ -1,13 +1,10 @@
 """Categories that are not known to be harmless, through the library."""
 
-import json
-
 import numpy as np
 import polars as pl
 import pytest
 
 import tempoloom
-from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.errors import BadOption
 from tests.models.attributes.logs import graph, redraw, screen, with_columns
 
@@ -60,17 +57,6 @@ def test_real_values_come_out_only_if_asked_for(kept, advice):
 def test_an_unknown_column_is_refused_with_the_known_ones():
     with pytest.raises(BadOption, match="'tag', 'kind', 'amount'"):
         tempoloom.fit(payments(), keep_values=["tags"])
-
-
-def test_a_model_of_format_1_gets_stand_ins_when_it_is_opened():
-    log, rng = payments(), np.random.default_rng(0)
-    old = AttributeModel.fit(log, rng, keep_values=["tag"]).model_dump(mode="json", exclude={"format", "ids"})
-    assert named_in(json.dumps(old)) == NAMES
-    model = AttributeModel.model_validate(old)
-    assert named_in(model.model_dump_json()) == []
-    drawn = model.draw(log, rng).attributes
-    assert drawn["tag"].mode().item() == "category-1"
-    assert set(drawn["kind"]) == {"TRANSFER", "Cash out"}
 
 
 def test_a_network_that_is_uploaded_again_keeps_its_stand_ins():

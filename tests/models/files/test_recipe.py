@@ -7,8 +7,9 @@ import pytest
 from tempoloom.models.files.formats import delimited
 from tempoloom.models.files.infer import ends, headers, hours, lists, numbers, times
 from tempoloom.models.files.read import read
-from tempoloom.models.inspection import Inspection, inspect, recipe_of, understand
+from tempoloom.models.inspection import Inspection, inspect, understand
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.upgrades.readings import recipe_of
 from tests.models.files.support import events, with_times, workbook
 
 NONE = ReadOptions()

@@ -1,17 +1,55 @@
-"""Brings an attribute model of format 1 up to date. It passed any category that did not look identifying."""
+"""The attribute models of generator formats 1 and 2."""
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from math import log10
+from typing import Any, Literal
 
+from pydantic import Field
+
+from tempoloom.models.attributes.events import EventColumn
+from tempoloom.models.attributes.keys import Key
+from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import describe_stand_ins
+from tempoloom.models.layout import Clock
 from tempoloom.models.privacy import categories
 
 Json = dict[str, Any]
 
 
-def with_stand_ins(model: Json) -> Json:
-    """Give stand-ins to the categories that may no longer pass. The model is changed in place."""
+class ReleasedEventColumn(EventColumn):
+    after_time: bool = False
+    """Whether it is a second time, drawn as its distance in ticks from the event's."""
+
+
+class ReleasedAttributeModel(AttributeModel):
+    """As it is stored. It has a format of its own, which stays 1 only in a file of format 1."""
+
+    format: Literal[1, 2] = 1
+    events: tuple[ReleasedEventColumn, ...] = ()
+    keys: tuple[Key, ...] = Field(default=(), validation_alias="row_numbers")
+
+    def upgraded(self, clock: Clock) -> AttributeModel:
+        """The model in the present form, for a log with this clock. Raises a ValueError if it is damaged."""
+        model = self.model_dump()
+        if self.format == 1:
+            _give_stand_ins(model)
+        for each in model["events"]:
+            if each["after_time"]:
+                model["lags"][each["name"]] = {"clock": _ticks(clock), "number": each["column"]["codebook"]}
+                each["column"]["codebook"] = {"kind": "integer"}
+        return AttributeModel.model_validate(model)
+
+
+def _ticks(clock: Clock) -> Clock:
+    """The clock of a lag that counts a log's own ticks."""
+    return Clock(
+        decimals=round(log10(clock.ticks_per_second)) if clock.ticks_per_second else clock.decimals, zone="Z"
+    )
+
+
+def _give_stand_ins(model: Json) -> None:
+    """Format 1 passed any category that did not look identifying."""
     for table in ("events", "nodes"):
         columns = {names: (book, shares) for own, names, book, shares in _text_columns(model) if own == table}
         hidden = {}
@@ -29,7 +67,6 @@ def with_stand_ins(model: Json) -> Json:
                 if note["table"] == table and note["name"] in names and (count := len(hidden[names])):
                     reason = describe_stand_ins(count, len(codebook["labels"]))
                     note.update(stand_ins=count, reason="; ".join(filter(None, [reason, note["reason"]])))
-    return model | {"format": 2}
 
 
 def _text_columns(model: Json) -> Iterator[tuple[str, tuple[str, ...], Json, Counter[int]]]:
