@@ -201,7 +201,9 @@ class Generator:
             stored = (FirstDescription if format == 1 else Description).model_validate_json(text)
             if format < 3:
                 released = ReleasedAttributeModel.model_validate(json.loads(text)["attributes"])
-                stored = stored.model_copy(update={"attributes": released.upgraded(stored.layout.clock)})
+                stored = stored.model_copy(
+                    update=dict(Header(), attributes=released.upgraded(stored.layout.clock))
+                )
             active = arrays.pop("active")
         except (KeyError, ValueError):
             raise BadFile(DAMAGED) from None

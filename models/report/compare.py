@@ -19,7 +19,6 @@ from tempoloom.models.report import sharing
 from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.copying import values
 from tempoloom.models.report.copying.overlap import Original
-from tempoloom.models.report.copying.values import TABLES
 from tempoloom.models.report.copying.verdict import Evidence, assess
 from tempoloom.models.report.metrics.kinds import Measurement, judge
 from tempoloom.models.report.properties.drawing import draw
@@ -30,6 +29,7 @@ from tempoloom.models.report.views.columns import Columns
 from tempoloom.models.report.views.periods import first_stretch, lead_of, like_periods
 from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
+from tempoloom.models.schema import TABLES
 
 AUDIT_WORK = 0.8
 """The audit's share of the progress, since it fits a generator."""

@@ -12,9 +12,8 @@ from tempoloom.models.files.synthetic import OutsideLog
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy import categories
 from tempoloom.models.report.views.columns import Columns
-from tempoloom.models.schema import Table
+from tempoloom.models.schema import TABLES
 
-TABLES: tuple[Table, ...] = ("events", "nodes")
 ENDS = ""
 """Stands for the source and the target together, since no column has this name."""
 
