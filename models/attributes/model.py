@@ -22,14 +22,14 @@ from tempoloom.models.attributes.issuing import Issuer, fit_keys
 from tempoloom.models.attributes.keys import Key, NodeIds
 from tempoloom.models.attributes.nodes.model import NodeModel, Trait
 from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, same_trait
-from tempoloom.models.attributes.rows import Classes, Feature, Rows, event_rows
+from tempoloom.models.attributes.rows import Rows, event_rows
 from tempoloom.models.attributes.rules.counters import Counter
 from tempoloom.models.attributes.rules.search import StoredRule, search
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Column, Frozen, Kind, Layout
-from tempoloom.models.log import BlankEnd, EdgeLog, End
-from tempoloom.models.privacy.anonymity import activity, subject
+from tempoloom.models.log import EdgeLog, End
+from tempoloom.models.privacy.anonymity import subject
 from tempoloom.models.profiling.dependencies import Partition
 from tempoloom.models.profiling.profile import codes_of
 from tempoloom.models.schema import TABLES
@@ -69,7 +69,7 @@ class AttributeModel(Frozen):
         bare = cls(ids=NodeIds.of(log, rng.spawn(1)[0]), blank_ends=BlankEnds.fit(log), notes=verdicts)
         if not (notes and len(log)):
             return bare
-        events = _event_rows(log)
+        events = event_rows(log)
         assert events.ties is not None
         rules, owners = search(of_events), Owners(events.ties)
         columns = of_events.learned.to_dict()
@@ -77,25 +77,15 @@ class AttributeModel(Frozen):
         timetables = _timetables(columns, log, events)
         if subject(log) is None:
             del events.known["outgoing"]
-        owner = _owners(
-            {n: c for n, c in columns.items() if n not in timetables}, rules, of_events, events, owners
-        )
-
-        traits = [
-            Trait(Codebook.of(column, log.layout.node_columns), column, {}) for column in of_nodes.learned
-        ]
-        nodes = NodeModel.fit(traits + _traits_of_ends(columns, owner, of_events), log, events, rng)
-        rest: list[tuple[pl.Series, Owner | None]] = []
-        for name, of in owner.items():
-            if of != "source" and of != "target":
-                rest.append((columns[name], of))
-            elif (ownerless := columns[name].set(pl.Series(log.has(of)), None)).count():
-                rest.append((ownerless, None))  # a guest has a country too
+        columns = {name: column for name, column in columns.items() if name not in timetables}
+        owner = _owners(columns, rules, of_events, events, owners)
+        traits = _traits_of_nodes(of_nodes) + _traits_of_ends(columns, owner, of_events)
+        nodes = NodeModel.fit(traits, log, events, rng)
         owned_by = {name: key for name in owner if not owner[name] and (key := of_events.owning_key(name))}
-        shown = [note for note in notes if note.name not in {lag.marks for lag in of_events.lags.values()}]
+        rest = _left_to_events(columns, owner, log)
         twins = [each.shown_as for each in nodes.traits if len(each.shown_as) == 2]
         fitted = {
-            "order": {note.table: tuple(n.name for n in shown if n.table == note.table) for note in shown},
+            "order": _order(notes, of_events.lags),
             "nodes": nodes,
             "timetables": timetables,
             "events": EventColumn.fit_all(rest, owned_by, _derived(rules), events, rng),
@@ -176,7 +166,7 @@ class AttributeModel(Frozen):
         self, network: EdgeLog, given: Given, classes: Ints | None, rng: np.random.Generator
     ) -> dict[Table, dict[str, pl.Series]]:
         of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
-        columns, nodes, events = {}, {}, _event_rows(network)
+        columns, nodes, events = {}, {}, event_rows(network)
         assert events.ties is not None
         owners = Owners(events.ties)
         issuer = Issuer([key for key in self.keys if key.table == "events"], len(network), owners, rng)
@@ -219,21 +209,23 @@ def _table(columns: list[Column], drawn: dict[str, pl.Series], rows: int) -> pl.
     return pl.DataFrame(found) if found else None
 
 
-def _event_rows(log: EdgeLog) -> Rows:
-    rows = event_rows(log)
+def _order(notes: list[ColumnNote], lags: Mapping[str, Lag]) -> dict[Table, tuple[str, ...]]:
+    """The names in each table, but for the marks of second times, which go back into those."""
+    shown = [note for note in notes if note.name not in {lag.marks for lag in lags.values()}]
+    return {note.table: tuple(each.name for each in shown if each.table == note.table) for note in shown}
 
-    def classify() -> Classes:
-        """A class for the loops of each `BlankEnd`, and 0 for all other rows."""
-        kind = np.zeros(len(log), np.int8) if log.blank_end is None else 1 + log.blank_end
-        return Classes(kind * (log.source == log.target), 1 + len(BlankEnd))
 
-    def direction() -> Classes:
-        busy = activity(log)
-        return Classes((busy[log.source] > busy[log.target]).view(np.uint8), 2)
-
-    rows.add("blank end", Feature(classify))
-    rows.add("outgoing", Feature(direction))
-    return rows
+def _left_to_events(
+    columns: dict[str, pl.Series], owner: dict[str, Owner | None], log: EdgeLog
+) -> list[tuple[pl.Series, Owner | None]]:
+    """The columns that no end owns and, of the others, the rows in which the owning end is blank."""
+    rest: list[tuple[pl.Series, Owner | None]] = []
+    for name, of in owner.items():
+        if of != "source" and of != "target":
+            rest.append((columns[name], of))
+        elif (ownerless := columns[name].set(pl.Series(log.has(of)), None)).count():
+            rest.append((ownerless, None))  # a guest has a country too
+    return rest
 
 
 def _owners(
@@ -262,6 +254,10 @@ def _timetables(columns: dict[str, pl.Series], log: EdgeLog, events: Rows) -> di
             found[name] = timetable
             events.add(f"event:{name}", timetable.feature(log.time))
     return found
+
+
+def _traits_of_nodes(nodes: Screen) -> list[Trait]:
+    return [Trait(Codebook.of(each, nodes.log.layout.node_columns), each, {}) for each in nodes.learned]
 
 
 def _traits_of_ends(

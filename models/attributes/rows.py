@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Floats, Ints, grouped
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import BlankEnd, EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
 
 HOUR = 3600
 DAY = 24 * HOUR
 PERIODS = 12
-"""Stretches of equal event count, over which a column may drift."""
+"""Windows of equal event count, over which a column may drift."""
 PAUSES = 6
 """Classes of equal size, from the shortest pauses between two events of a tie to the longest."""
 MOST_ROWS = 2**19
@@ -156,7 +156,15 @@ def event_rows(log: EdgeLog) -> Rows:
     if log.layout.clock.ticks_per_second:
         rows.add("hour", Feature(lambda: Classes(local_seconds(log) // HOUR % 24, 24), structural=True))
         rows.add("weekday", Feature(lambda: Classes(local_seconds(log) // DAY % 7, 7), structural=True))
+    rows.add("blank end", Feature(partial(_blank_ends, log)))
+    rows.add("outgoing", Feature(lambda: Classes((busy[log.source] > busy[log.target]).view(np.uint8), 2)))
     return rows
+
+
+def _blank_ends(log: EdgeLog) -> Classes:
+    """A class for the loops of each `BlankEnd`, and 0 for all other rows."""
+    kind = np.zeros(len(log), np.int8) if log.blank_end is None else 1 + log.blank_end
+    return Classes(kind * (log.source == log.target), 1 + len(BlankEnd))
 
 
 def node_rows(log: EdgeLog) -> Rows:

@@ -23,13 +23,13 @@ Questions = dict[str, tuple[Question, float]]
 """By name, each with its part of its round's budget."""
 
 _WINDOWS = 5, 20, 80
-"""Into how many stretches the period is cut, for the overlaps that wiring decides."""
+"""Into how many windows the period is cut, for the overlaps that wiring decides."""
 _FEWEST_TIES = 20
 _FINE_WIDTHS = 5
 """Of the short windows, whose overlaps alignment decides."""
 _BIRTH_CELLS = 10
 _MOST_NODE_CELLS = 2e7
-"""Nodes times stretches: the size of a table that wiring keeps."""
+"""Nodes times windows: the size of a table that wiring keeps."""
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ class Design:
         groups: list[tuple[Mapping[str, Question], float]] = [
             ({"births": statistics.births(self.birth_edges)}, 4),
             ({"assortativity": structure.assortativity(self.degree_scale)}, 2.5),
-            ({"strangers": structure.strangers()}, 2.5),
+            ({"component_starts": structure.component_starts()}, 2.5),
             (self.traits, 4),
             (self.snapshots, 9),
             (self.turnover, 3),

@@ -149,7 +149,7 @@ def ends_in(role: Role, ties: Ties) -> Ints:
 
 
 class Windows(NamedTuple):
-    """Stretches of time."""
+    """A division of the period: each time's window, and how many there are."""
 
     of: Callable[[Ints], Ints]
     cells: int
@@ -193,19 +193,19 @@ def presence(windows: Windows, role: Role, cap: int, shape: Shape, knee: float =
     return NodeSum(terms, windows.cells, shape, cap * (1 + (role == Role.EITHER)), knee=knee)
 
 
-def strangers() -> Statistic:
+def component_starts() -> Statistic:
     """The ties that begin before all others of both their nodes: each starts a component.
 
     The tie itself counts at most 1, and at most the next tie of u, and that of v, begin to count.
     """
 
     def count(ties: Ties) -> float:
-        return float(count_strangers(ties.proper.node, ties.proper.first))
+        return float(count_component_starts(ties.proper.node, ties.proper.first))
 
     return Statistic(count, 2)
 
 
-def count_strangers(node: Ints, first: Ints) -> int:
+def count_component_starts(node: Ints, first: Ints) -> int:
     born = np.full(node.max(initial=0) + 1, np.iinfo(np.int64).max)
     np.minimum.at(born, node, first.repeat(2))
     earliest = born[node] == first.repeat(2)

@@ -51,8 +51,8 @@ class Holders:
 
         A category that goes with one of those is as common as the other side makes it.
         """
-        sizes = [np.count_nonzero(np.bincount(side)[: self.known]) for side in self.sides]
-        if len(sizes) == 1 or min(sizes) > min(SHORT_LIST, max(sizes) / 3):
+        sizes = np.array([np.count_nonzero(np.bincount(side)[: self.known]) for side in self.sides])
+        if len(sizes) == 1 or not is_short_list(sizes).any():
             return self
         return replace(self, sides=(self.sides[int(np.argmax(sizes))],), needs=(MIN_NODES,))
 
@@ -86,6 +86,11 @@ class Holders:
             absent = (source != suspect[group]) & (target != suspect[group])
             found |= np.bincount(group[absent], minlength=groups) == 0
         return found
+
+
+def is_short_list(nodes: Ints) -> Bools:
+    """Per side, from its number of nodes: whether those are a few that many others use, and so no secret."""
+    return np.asarray(nodes <= min(SHORT_LIST, nodes.max() / 3))
 
 
 def subject(log: EdgeLog) -> int | None:

@@ -28,7 +28,7 @@ class Cycle:
     def __init__(self, log: EdgeLog, period: int | None) -> None:
         self.log, self.period = log, period
         time = _by_the_clock(log.time, log.layout.clock)
-        self.phase = time % period if period else time
+        self.position = time % period if period else time
 
     @classmethod
     def all_of(cls, log: EdgeLog) -> list[Self]:
@@ -39,7 +39,7 @@ class Cycle:
 
     @cached_property
     def order(self) -> Ints:
-        return np.argsort(self.phase, kind="stable")
+        return np.argsort(self.position, kind="stable")
 
 
 class Timetable(Frozen):
@@ -67,8 +67,8 @@ class Timetable(Frozen):
         changes = np.flatnonzero((units[1:] != units[:-1]) | (filled[1:] != filled[:-1])) + 1
         if not 0 < len(changes) < len(units) / 4:
             return None
-        phase = cycle.phase[cycle.order]
-        if (phase[changes] == phase[changes - 1]).any():
+        position = cycle.position[cycle.order]
+        if (position[changes] == position[changes - 1]).any():
             return None
         first, sizes = np.append(0, changes), np.diff(changes, prepend=0, append=len(units))
         kept = holders.take(cycle.order).shared(np.repeat(np.arange(len(first)), sizes), len(first))
@@ -79,7 +79,7 @@ class Timetable(Frozen):
         if any(sizes[runs & kept].sum() < needed * sizes[runs].sum() for runs in (uncommon, sizes > 0)):
             return None
         later = first[kept][1:]
-        starts = tuple(round_ticks(phase[later - 1], phase[later], cycle.log).tolist())
+        starts = tuple(round_ticks(position[later - 1], position[later], cycle.log).tolist())
         origin, period = (0, cycle.period) if cycle.period else _extent(cycle.log)
         runs, clock = tuple(values.filter(kept)), cycle.log.layout.clock
         return cls(codebook=codebook, period=period, origin=origin, starts=starts, units=runs, clock=clock)
@@ -99,8 +99,8 @@ class Timetable(Frozen):
 
     def _runs(self, time: Ints) -> Ints:
         time = _by_the_clock(time, self.clock)
-        phase = (time - self.origin) % self.period + self.origin if self.period else time
-        return np.searchsorted(self.starts, phase, side="right")
+        position = (time - self.origin) % self.period + self.origin if self.period else time
+        return np.searchsorted(self.starts, position, side="right")
 
 
 def _by_the_clock(time: Ints, clock: Clock) -> Ints:

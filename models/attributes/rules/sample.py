@@ -59,7 +59,7 @@ class Sample:
         return np.array([column[rows] for column in columns]).reshape(len(names), len(rows))
 
     def nonzero(self, name: str) -> Ints:
-        """A few rows in which a column is not 0. In a column of tolls they are rare."""
+        """A few rows in which a column is not 0. In a column of surcharges they are rare."""
         if name not in self._nonzero:
             self._nonzero[name] = at_most(np.flatnonzero(np.nan_to_num(self.numbers[name])), 12)
         return self._nonzero[name]

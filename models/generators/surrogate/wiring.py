@@ -35,7 +35,7 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
     terms = [each.terms(ties) for each in sums.values()]
     closures = list(design.closures.values())
     layers = [each.layer(ties) for each in closures]
-    answers = [design.tables[name] for name in (*sums, "assortativity", "strangers", *design.closures)]
+    answers = [design.tables[name] for name in (*sums, "assortativity", "component_starts", *design.closures)]
 
     graph, order = _start(design, ties, rng)
     node, random = graph.node.astype(np.int64), new_random_state(rng)
@@ -43,7 +43,7 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
         [
             _totals(list(sums.values()), terms, node),
             structure.assortativity(design.degree_scale).of(replace(ties, node=node)),
-            structure.count_strangers(node, ties.first),
+            structure.count_component_starts(node, ties.first),
             _totals(closures, layers, node),
         ]
     )

@@ -144,7 +144,7 @@ def test_a_bridge_between_two_cliques_moves_their_triangles_by_less_than_one():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_closure_and_strangers_agree_with_networkx(seed):
+def test_closure_and_component_starts_agree_with_networkx(seed):
     graph = nx.powerlaw_cluster_graph(60, 3, 0.6, seed)
     pairs = [tuple(pair) for pair in np.random.default_rng(seed).permutation(list(graph.edges))]
     ties = ties_of(rows_of(pairs), FRAME)
@@ -152,7 +152,7 @@ def test_closure_and_strangers_agree_with_networkx(seed):
     middles = np.array([sorted(graph.degree[node] for node in each)[1] for each in triangles])
     assert ALL._replace(floor=8).of(ties) == pytest.approx([np.sum(1 / middles.clip(8))])
     fresh = sum(not {a, b} & {node for pair in pairs[:k] for node in pair} for k, (a, b) in enumerate(pairs))
-    assert structure.strangers().of(ties) == fresh
+    assert structure.component_starts().of(ties) == fresh
 
 
 @given(

@@ -6,7 +6,7 @@ from tempoloom.models.generators.weave.recombination.tails import PEERS
 from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import Bools, Index, Ints, run_numbers, run_starts, shuffle_groups
-from tempoloom.models.privacy.anonymity import SHORT_LIST
+from tempoloom.models.privacy.anonymity import is_short_list
 
 SURPLUS = 0.1
 """The `allowance`, as a share. More keeps the size of more logs, and lets it tell of larger records."""
@@ -24,8 +24,7 @@ def allowance(count: int) -> int:
 def subjects(plans: Plans) -> Bools:
     """Per node, whether its presence is no secret: it holds many of the ties, or its side is a short list."""
     held = np.array([np.bincount(plans.node, plans.side == side) for side in (Side.FIRST, Side.SECOND)])
-    nodes = np.count_nonzero(held, axis=1)
-    listed = nodes <= min(SHORT_LIST, nodes.max() / 3)
+    listed = is_short_list(np.count_nonzero(held, axis=1))
     return np.asarray((held.sum(axis=0) >= max(_SUBJECT * held.sum() / 2, 1)) | held[listed].any(axis=0))
 
 
