@@ -14,7 +14,7 @@ import polars as pl
 
 from tempoloom.app import library
 from tempoloom.app.example import example
-from tempoloom.models.generators.streaming.crossing import count_triangles
+from tempoloom.models.graph.triangles import count_triangles
 from tempoloom.workers.supervisor import BOUNDS_CHECKED
 
 EVENTS = 800
@@ -40,7 +40,7 @@ def sample_from(folder: Path) -> None:
     library.sample(folder / "weave", seed=0)
     library.sample(folder / "weave", scale=3, duration="2x", seed=0)
     library.sample(folder / "taggen", seed=0)
-    count_triangles(np.array([0]), np.array([1]), np.array([1, 1]))  # else reached only by millions of events
+    count_triangles(np.array([0]), np.array([1]))  # else reached only by millions of events
 
 
 if __name__ == "__main__":

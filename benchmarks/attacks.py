@@ -30,7 +30,8 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import REFEREE, table
 from tempoloom.models.graph.events import Events
-from tempoloom.models.report.copying.clues import Records, Scales, clues, company, tie_keys
+from tempoloom.models.graph.ties import tie_keys, tie_nodes
+from tempoloom.models.report.copying.clues import Records, Scales, clues, company
 
 TIES, NODES = 240, 80
 """Real targets, drawn from twice as many of the most active."""
@@ -98,15 +99,15 @@ class Game(NamedTuple):
             )
         nodes = np.unique(log[:2])
         bystanders, fresh, parts = np.setdiff1d(nodes, list(kinds["node"])), nodes[-1] + 1, [np.stack(log)]
-        keys, weights = np.unique(tie_keys(log), return_counts=True)
-        degree = np.bincount(np.append(keys >> 32, keys & 0xFFFFFFFF)).max()
+        keys, weights = np.unique(tie_keys(log.source, log.target), return_counts=True)
+        degree = np.bincount(np.append(*tie_nodes(keys))).max()
         for kind in (kind for kind, count in CANARIES.items() for _ in range(count)):
             extreme = rng.uniform(1.1, 2) if kind == "extreme count" else 0
-            while (pair := np.sort(rng.choice(bystanders, 2, replace=False)))[0] << 32 | pair[1] in keys:
+            while tie_keys(*(pair := np.sort(rng.choice(bystanders, 2, replace=False)))) in keys:
                 pass
             time = _times(log.time, kind, int(extreme * weights.max()) or 20, rng)
             parts.append(np.vstack([rng.permuted(np.tile(pair[:, None], len(time)), axis=0), time]))
-            kinds["tie"][int(pair[0] << 32 | pair[1])] = f"Canary, {kind}"
+            kinds["tie"][int(tie_keys(*pair))] = f"Canary, {kind}"
             partners = rng.permutation(bystanders)[: int(extreme * degree) or 10].repeat(2)
             time = _times(log.time, kind, len(partners), rng)
             parts.append(np.stack([np.full(len(time), fresh), rng.permutation(partners), time]))
@@ -142,7 +143,7 @@ class World(NamedTuple):
             what: np.array([key for key in keys if rng.random() < 0.5]) for what, keys in game.kinds.items()
         }
         rows, scales = np.stack(game.events), Scales.of(game.events)
-        nodes_in, tie_in = ~np.isin(rows[:2], out["node"]).any(0), ~np.isin(tie_keys(game.events), out["tie"])
+        nodes_in, tie_in = ~np.isin(rows[:2], out["node"]).any(0), ~np.isin(tie_keys(*rows[:2]), out["tie"])
         ties, nodes = (
             Records.of_ties(Events(*rows[:, nodes_in]), scales),
             Records.of_nodes(Events(*rows[:, tie_in]), scales),

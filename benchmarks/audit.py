@@ -9,6 +9,7 @@ from collections import Counter
 import numpy as np
 
 from tempoloom.models.generators.generator import fit
+from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.copying.audit import Split, attack
@@ -25,7 +26,7 @@ def random_log(events: int, nodes: int, times: int, rng: np.random.Generator) ->
 def replaying(share: float, train: EdgeLog, network: EdgeLog, rng: np.random.Generator) -> EdgeLog:
     """The network on the real nodes, with this share of its ties replaced by as many real ones."""
     assert network.provenance is not None
-    real, made = ((rng.random(log.node_count**2) < share)[log.tie] for log in (train, network))
+    real, made = ((rng.random((log.node_count,) * 2) < share)[tie_nodes(log.tie)] for log in (train, network))
     a, b, origin = train.take(real), network.take(~made), network.provenance.origin
     return EdgeLog.of(
         np.r_[a.source, origin[b.source]], np.r_[a.target, origin[b.target]], np.r_[a.time, b.time]

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
@@ -133,10 +134,8 @@ class EdgeLog:
 
     @cached_property
     def tie(self) -> Ints:
-        """Per event, a key for its pair of nodes, whatever the direction: low * node_count + high."""
-        low: Ints = np.minimum(self.source, self.target)
-        high: Ints = np.maximum(self.source, self.target)
-        return low * self.node_count + high
+        """Per event, the key of its pair of nodes, whatever the direction."""
+        return tie_keys(self.source, self.target)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tempoloom.models.compiled import kernel
 from tempoloom.models.differential.statistics import Statistic
 from tempoloom.models.differential.ties import NO_BLANK, Ties
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, run_starts
+from tempoloom.models.graph.triangles import triangles_by_side
 
 
 def both_roles() -> Statistic:
@@ -258,21 +258,7 @@ class Closure(NamedTuple):
         keys, node, degree = np.unique(
             layer.repeat(2)[kept] * count + node[kept], return_inverse=True, return_counts=True
         )
-        order = grouped(degree)
-        low, high = np.sort(grouped(order)[node].reshape(-1, 2)).T
-        starts = offsets(np.bincount(low, minlength=len(degree)))
-        worth = _triangles_by_middle(starts, high[grouped(low)]) / degree[order].clip(self.floor)
-        return np.bincount(self.era(keys[order] // count), worth, self.eras).astype(np.float64)
-
-
-@kernel
-def _triangles_by_middle(starts: Ints, higher: Ints) -> Ints:
-    """Per node, the triangles in which its number is the middle one, from lists of higher neighbours."""
-    count, marked = np.zeros(len(starts) - 1, np.int64), np.full(len(starts) - 1, -1)
-    for low in range(len(count)):
-        near = higher[starts[low] : starts[low + 1]]
-        marked[near] = low
-        for middle in near:
-            for high in higher[starts[middle] : starts[middle + 1]]:
-                count[middle] += marked[high] == low
-    return count
+        a, b = node.reshape(-1, 2).T
+        # One side of each triangle joins its two lesser nodes, and the greater of those is the middle one.
+        worth = triangles_by_side(a, b)[0] / np.maximum(degree[a], degree[b]).clip(self.floor)
+        return np.bincount(self.era(keys[a] // count), worth, self.eras).astype(np.float64)

@@ -1,1 +1,1 @@
-"""Arrays, events, time scales and communities: what generators, reports and scorers all build on."""
+"""Arrays, events, ties, triangles and communities: what generators, reports and scorers all build on."""

@@ -6,13 +6,14 @@ import json
 import numpy as np
 import polars as pl
 
+from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
 
 
 def ties_digest(log: EdgeLog) -> str:
     """Of which ids meet. Neither a file's format, order and other columns nor its sides change it."""
     log = log.with_both_ends()
-    pairs = np.stack(np.divmod(np.unique(log.tie), log.node_count))
+    pairs = tie_nodes(np.unique(log.tie))
     ids = pl.DataFrame({"a": log.ids.gather(pairs[0]), "b": log.ids.gather(pairs[1])})
     ties = ids.select(low=pl.min_horizontal("a", "b"), high=pl.max_horizontal("a", "b")).unique()
     text = ties.sort("low", "high").select(pl.concat_str("low", "high", separator="\0").str.join("\0")).item()

@@ -11,6 +11,7 @@ from tempoloom.models.differential.structure import Role, ends_in
 from tempoloom.models.differential.ties import Ties
 from tempoloom.models.generators.surrogate.timelines import in_order
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.ties import tie_keys
 
 _FARTHEST = 10
 """In reaches, how far a burst moves to close a triangle. Further finds more, and distorts lifetimes."""
@@ -61,8 +62,8 @@ def _gather(
     order = np.argsort(keys)
     keys, partner = keys[order], ties.node[ends[order] ^ 1]
     wedges = rng.permutation(np.flatnonzero((np.diff(keys) <= width) & (np.diff(partner) != 0)))
-    pairs = _pair_keys(ties.node[::2], ties.node[1::2])
-    wanted = _pair_keys(partner[wedges], partner[wedges + 1])
+    pairs = tie_keys(ties.node[::2], ties.node[1::2])
+    wanted = tie_keys(partner[wedges], partner[wedges + 1])
     by_pair = np.argsort(pairs)
     tie = by_pair[np.searchsorted(pairs[by_pair], wanted).clip(max=len(pairs) - 1)]
     tie, time = tie[pairs[tie] == wanted], keys[wedges[pairs[tie] == wanted]] & (2**35 - 1)
@@ -73,10 +74,6 @@ def _gather(
     shift, within = np.zeros(burst[-1] + 1, np.int64), np.abs(move) <= _FARTHEST * reach
     shift[burst[event[within]]] = move[within]
     return in_order(replace(ties, time=ties.time + (shift * moves)[burst]), design)
-
-
-def _pair_keys(a: Ints, b: Ints) -> Ints:
-    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
 
 
 def _lags(width: int, count: int, rng: np.random.Generator) -> Ints:

@@ -16,6 +16,7 @@ from tempoloom.models.generators.surrogate.swaps import Account, Cells, Layers, 
 from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, untangle
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets
 from tempoloom.models.graph.random import new_random_state
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.parallel import in_parallel
 
 _FORCES = np.geomspace(1, 30, 14)
@@ -152,10 +153,9 @@ def _settle(ties: Ties, side: Index, rng: np.random.Generator) -> Ties:
     """Move the loops and double ties that the degrees left no way around, or drop them if no pair is free."""
     node = ties.node.copy()
     for _ in range(_MOVES):
-        low, high = np.sort(node.reshape(-1, 2)).T
         sound = np.zeros(len(ties), np.bool_)
-        sound[np.unique(low << 32 | high, return_index=True)[1]] = True
-        sound &= low != high
+        sound[np.unique(tie_keys(node[::2], node[1::2]), return_index=True)[1]] = True
+        sound &= node[::2] != node[1::2]
         settled = replace(ties, node=node.copy())
         if sound.all():
             break

@@ -5,6 +5,7 @@ import numpy as np
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.state import Once, Side, Sides, Summary
 from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets, run_numbers, run_starts, sort_runs
+from tempoloom.models.graph.ties import tie_keys
 
 _STRAYS = 0.005
 """The share of simultaneous events that may break a rule. More would lose rare habits."""
@@ -22,15 +23,9 @@ def find_once(arcs: Index, time: Ints) -> Once:
     return Once.TIE if np.sum(np.diff(keys >> 1) == 0) <= strays else Once.ARC
 
 
-def pair_keys(node: Index | Ints) -> Ints:
-    """Per plan, a number for its two nodes."""
-    a, b = node[::2].astype(np.int64), node[1::2].astype(np.int64)
-    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
-
-
 def _tangles(node: Index, side: Sides) -> Ints:
     """The plans that repeat an earlier plan's pair, or are loops by mistake."""
-    keys = pair_keys(node)
+    keys = tie_keys(node[::2], node[1::2])
     wrong = (node[::2] == node[1::2]) & (side[::2] != Side.LOOP)
     if wrong.any() or not np.diff(np.sort(keys)).all():
         proper = np.flatnonzero(~wrong)
@@ -65,14 +60,14 @@ def settle(summary: Summary, node: Index, rng: np.random.Generator) -> tuple[Ind
     if len(first) * len(second) <= _DENSE * len(node):
         pairs = np.column_stack([first.repeat(len(second)), np.tile(second, len(first))])
         pairs = pairs[pairs[:, 0] < pairs[:, 1]] if summary.closed else pairs
-        free = rng.permutation(pairs[~np.isin(pair_keys(pairs.ravel()), pair_keys(node))])
+        free = rng.permutation(pairs[~np.isin(tie_keys(*pairs.T), tie_keys(node[::2], node[1::2]))])
         moving = tangles[side[2 * tangles] != Side.LOOP][: len(free)]
         node.reshape(-1, 2)[moving] = free[: len(moving)]
         tangles = _tangles(node, side)
     loops = 2 * tangles[(node[2 * tangles] == node[2 * tangles + 1]) & (side[2 * tangles] != Side.LOOP)]
     nodes = choices[Side.FIRST]
     node[loops] = nodes[(np.searchsorted(nodes, node[loops]) + 1) % len(nodes)]
-    _, oldest, same = np.unique(pair_keys(node), return_index=True, return_inverse=True)
+    _, oldest, same = np.unique(tie_keys(node[::2], node[1::2]), return_index=True, return_inverse=True)
     host = 2 * oldest[same].repeat(2)
     merged = host + (node != node[host]) * bool(summary.directed)
     if np.bincount(summary.arcs).max() == 1:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.generators.weave.constraints import pair_keys
 from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, offsets
 from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.ties import tie_keys
 
 _LOOSE_TIES, _LOOSE_EVENTS, _LOOSE_TRIANGLES = 0.3, 0.1, 0.05
 """The largest shares of a replica's ties, events and triangles that joining may touch."""
@@ -116,5 +116,5 @@ def _busiest(replica: Replica, side: slice) -> Ints:
 
 def _doubled(node: Ints) -> Bools:
     """Per plan, whether another has the same two nodes."""
-    _, pair, times = np.unique(pair_keys(node), return_inverse=True, return_counts=True)
+    _, pair, times = np.unique(tie_keys(node[::2], node[1::2]), return_inverse=True, return_counts=True)
     return times[pair] > 1

@@ -8,11 +8,12 @@ from tempoloom.models import progress
 from tempoloom.models.generators.generator import fit
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.copying import episodes, membership
 from tempoloom.models.report.copying.advantages import advantages
-from tempoloom.models.report.copying.clues import Records, Scales, clues, tie_keys
+from tempoloom.models.report.copying.clues import Records, Scales, clues
 from tempoloom.models.report.report import Audit, Share
 
 HELD_SHARE = 0.25
@@ -42,7 +43,7 @@ class Split(NamedTuple):
         """Each seed holds out others, so that a second audit does not repeat the luck of the first."""
         rng = np.random.default_rng([log.digest("audit"), seed])
         ties, tie = np.unique(log.tie, return_inverse=True)
-        degree = np.bincount(np.concatenate(np.divmod(ties, log.node_count)), minlength=log.node_count)
+        degree = np.bincount(np.concatenate(tie_nodes(ties)), minlength=log.node_count)
         pillar = degree > PILLAR * len(ties)
         held_node = np.zeros(log.node_count, np.bool_)
         free = np.flatnonzero((degree > 0) & ~pillar)
@@ -67,7 +68,7 @@ class Split(NamedTuple):
         """The ties to attack, and which of them the generator saw."""
         rows = self.among_members & (self.log.source != self.log.target)
         targets = Records.of_ties(_events(self.log.take(rows)), scales).most_active(membership.TARGETS)
-        return targets, np.isin(targets.owners, tie_keys(_events(self.log))[~self.held_tie])
+        return targets, np.isin(targets.owners, self.log.tie[~self.held_tie])
 
     def nodes(self, scales: Scales) -> tuple[Records, Bools]:
         """Likewise. A record has the events that the generator sees if it sees the node, held or not."""

@@ -15,6 +15,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from tempoloom.models.graph.arrays import Bools, Floats, Ints, grouped, run_starts
 from tempoloom.models.graph.events import Events, node_gaps, time_scales
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.report.views.arrays import Hashes, mix
 
 WINDOWS = 60
@@ -62,7 +63,7 @@ class Records:
     @classmethod
     def of_ties(cls, events: Events, scales: Scales) -> Self:
         """An owner is the tie's `tie_keys`."""
-        return cls.of(tie_keys(events), np.zeros_like(events.time), events.time, scales)
+        return cls.of(tie_keys(events.source, events.target), np.zeros_like(events.time), events.time, scales)
 
     @classmethod
     def of_nodes(cls, events: Events, scales: Scales) -> Self:
@@ -127,12 +128,6 @@ class Records:
         cell, size = self.record * WINDOWS + self.window, len(self) * WINDOWS
         cells = [cell, *(cell[rows] for rows in self.contacts[:2] if with_contacts)]
         return [np.bincount(each, minlength=size).reshape(-1, WINDOWS).astype(np.float64) for each in cells]
-
-
-def tie_keys(events: Events) -> Ints:
-    return np.asarray(
-        np.minimum(events.source, events.target) << 32 | np.maximum(events.source, events.target)
-    )
 
 
 def clues(targets: Records, network: Records) -> Floats:

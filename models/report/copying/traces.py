@@ -3,6 +3,7 @@
 import numpy as np
 
 from tempoloom.models.graph.arrays import Ints, run_starts
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.report.views.arrays import Hashes, hash_sums, mix
 from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.views.view import View
@@ -13,7 +14,7 @@ FEWEST_PARTNERS = 3
 
 def ties(a: Ints, b: Ints, *time: Ints) -> Hashes:
     """Whatever the direction. With times, these are events."""
-    return mix(np.minimum(a, b) << 32 | np.maximum(a, b), *time)
+    return mix(tie_keys(a, b), *time)
 
 
 def timelines(log: View, tick: int) -> Hashes:

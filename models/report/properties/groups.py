@@ -7,6 +7,7 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Ints, run_starts
 from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.report.metrics.distribution import Distribution
 from tempoloom.models.report.metrics.kinds import Measurement, Number
 from tempoloom.models.report.properties.habits import FEWEST, SAMPLE, typical_size
@@ -96,14 +97,14 @@ def _whole_moments(events: Events) -> Events:
 
 def triangles_on(graph: Graph) -> Triangles:
     """For evenly spaced ties, which must be sorted. Each is searched from its end of lower degree."""
-    count, (offsets, neighbours) = graph.node_count, graph.adjacency
+    offsets, neighbours = graph.adjacency
     lesser = np.where(graph.degree[graph.low] <= graph.degree[graph.high], graph.low, graph.high)
     ties = spaced(len(graph), max(len(graph) * WEDGES // int(graph.degree[lesser].sum()), 100))
     which, places = Runs(neighbours, offsets).places(lesser[ties])
-    tie, partner, keys = ties[which], neighbours[places], graph.low * count + graph.high
+    tie, partner, keys = ties[which], neighbours[places], tie_keys(graph.low, graph.high)
 
     def find(a: Ints, b: Ints) -> Ints:
-        key = np.minimum(a, b) * count + np.maximum(a, b)
+        key = tie_keys(a, b)
         place = np.searchsorted(keys, key).clip(max=len(keys) - 1)
         return np.where(keys[place] == key, place, -1)
 

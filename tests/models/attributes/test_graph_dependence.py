@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from scipy.stats import spearmanr
 
+from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import activity
 from tests.models.attributes.logs import graph, redraw, with_columns
@@ -30,7 +31,8 @@ def variance_between(log, group):
 @pytest.mark.parametrize("owner", ["source", "target", "tie"])
 @pytest.mark.parametrize("values", [np.exp, np.round, np.sign], ids=["amounts", "ratings", "signs"])
 def test_typical_values_of_senders_receivers_and_ties(rng, owner, values):
-    real = with_columns(LOG, x=values(rng.normal(size=400**2)[getattr(LOG, owner)] + rng.normal(0, 0.7, N)))
+    key = np.ravel_multi_index(tie_nodes(LOG.tie), (400, 400)) if owner == "tie" else getattr(LOG, owner)
+    real = with_columns(LOG, x=values(rng.normal(size=400**2)[key] + rng.normal(0, 0.7, N)))
     network = redraw(real)
     for group in ("source", "target", "tie"):
         assert variance_between(network, group) == pytest.approx(variance_between(real, group), abs=0.06)
@@ -43,7 +45,7 @@ def test_a_reply_is_rated_like_its_message(rng, sign):
         both = arcs.join(arcs, left_on=["source", "target"], right_on=["target", "source"])
         return np.corrcoef(both["x"], both["x_right"])[0, 1]
 
-    liking = rng.normal(size=400**2)[LOG.tie] * np.where(LOG.source < LOG.target, 1, sign)
+    liking = rng.normal(size=(400, 400))[tie_nodes(LOG.tie)] * np.where(LOG.source < LOG.target, 1, sign)
     real = with_columns(LOG, x=np.round(liking + rng.normal(0, 0.6, N)).astype(int))
     assert correlation(redraw(real)) == pytest.approx(correlation(real), abs=0.06)
 
@@ -69,7 +71,11 @@ def test_like_values_come_in_runs_within_a_tie(rng, kind, lasting):
         return [rows.filter(soon=soon).select(alike).item() for soon in (True, False)]
 
     log, exchange = conversations(0)
-    parts = rng.normal(size=N)[exchange], lasting * rng.normal(size=400**2)[log.tie], rng.normal(0, 0.3, N)
+    parts = (
+        rng.normal(size=N)[exchange],
+        lasting * rng.normal(size=(400, 400))[tie_nodes(log.tie)],
+        rng.normal(0, 0.3, N),
+    )
     hidden = sum(parts)
     x = {"category": np.array(list("bdac"))[np.digitize(hidden, [-1, 0, 1])], "amount": np.exp(hidden)}
     real = with_columns(log, x=x.get(kind, hidden > 0))
@@ -120,7 +126,7 @@ def test_busy_senders_send_more(rng):
 
 
 def test_what_is_constant_on_a_tie_stays_so(rng):
-    real = with_columns(LOG, x=rng.choice(["kin", "friend", "colleague"], 400**2)[LOG.tie])
+    real = with_columns(LOG, x=rng.choice(["kin", "friend", "colleague"], (400, 400))[tie_nodes(LOG.tie)])
     drawn = frame(redraw(real))
     assert drawn.n_unique(["tie", "x"]) == drawn["tie"].n_unique()
     assert drawn["x"].value_counts()["count"].to_list() == pytest.approx([N / 3] * 3, rel=0.1)

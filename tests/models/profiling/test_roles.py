@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.profiling import schema_of
 from tempoloom.models.profiling.dependencies import Partition
 from tests.models.attributes.logs import DAY, graph, with_columns
@@ -111,7 +112,7 @@ def test_each_column_has_its_coarsest_owner():
         floor=RNG.integers(5, size=15)[store],
         age=RNG.integers(90, size=100)[log.source],
         price=RNG.random(100)[log.target],
-        distance=RNG.random(100 * 100)[log.tie],
+        distance=RNG.random((100, 100))[tie_nodes(log.tie)],
         amount=RNG.random(N),
         rare=RNG.random(N) < 0.005,
     )

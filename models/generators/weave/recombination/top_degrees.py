@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tempoloom.models.generators.weave.constraints import pair_keys
 from tempoloom.models.generators.weave.recombination.outliers import allowance, firsts, secret_ends, turns
 from tempoloom.models.generators.weave.recombination.tails import ceiling, draw_leeway, draw_tail
 from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import Bools, Index, Ints, shuffle_groups
+from tempoloom.models.graph.ties import tie_keys
 
 _NEARBY = 200
 """An end changes hands among so many that begin before and after it. More would blur when nodes live."""
@@ -82,9 +82,9 @@ def _handed_over(plans: Plans, top: Bools, wanted: Ints, movable: Bools, rng: np
             moving, host = (ends[each] for each in _offers(node[ends], top, degree, wanted, rng))
             if not len(moving):
                 break
-            pairs = pair_keys(np.column_stack([node[host], node[moving ^ 1]]).ravel())
+            pairs = tie_keys(node[host], node[moving ^ 1])
             allowed = (plans.component[host] == plans.component[moving]) & (node[host] != node[moving ^ 1])
-            taken = np.sort(pair_keys(node))
+            taken = np.sort(tie_keys(node[::2], node[1::2]))
             allowed &= np.searchsorted(taken, pairs) == np.searchsorted(taken, pairs, side="right")
             allowed &= firsts(pairs) & firsts(moving >> 1)
             allowed &= (ways[:, moving] <= has[:, node[host]]).all(axis=0)  # a listener stays silent

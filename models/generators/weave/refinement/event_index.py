@@ -6,14 +6,15 @@ import numpy as np
 
 from tempoloom.models.compiled import signed, step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.constraints import pair_keys
 from tempoloom.models.graph.arrays import Index, Ints, Records, grouped, offsets
+from tempoloom.models.graph.ties import tie_keys
 
 SOURCE, TARGET, TIE, SENDER = range(4)
 LANES = 4
 """An event has an *entry* in four *lanes*. Entry number 4 · event + SOURCE is in its source's."""
 
 _ENTRY = np.dtype([("time", "i8"), ("number", "i4"), ("link", "i4")])
+_tie_key = step(tie_keys)
 
 
 class EventIndex(NamedTuple):
@@ -62,7 +63,7 @@ def new_event_index(block: Block, directed: bool, rng: np.random.Generator) -> E
     place = np.empty(len(number), np.int32)
     place[number] = places
     ties = np.flatnonzero(np.bincount(arcs >> 1))
-    pairs = pair_keys(block.node)[ties]
+    pairs = tie_keys(block.node[2 * ties], block.node[2 * ties + 1])
     order = np.argsort(pairs)
     return EventIndex(
         entries, place, lane, starts, arcs, event, slot, block.time, pairs[order], 2 * nodes + ties[order]
@@ -72,7 +73,7 @@ def new_event_index(block: Block, directed: bool, rng: np.random.Generator) -> E
 @step
 def tie_lane(index: EventIndex, a: int, b: int) -> int:
     """The lane of the tie between two nodes, or -1."""
-    key, low, size = min(a, b) << 32 | max(a, b), 0, len(index.pairs)
+    key, low, size = _tie_key(a, b), 0, len(index.pairs)
     while size > 1:
         half = size >> 1
         low += half * (index.pairs[low + half] <= key)

@@ -18,6 +18,7 @@ from tempoloom.models.graph.arrays import (
     run_starts,
     shuffle_groups,
 )
+from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
 
 _TIME, _WEIGHT, _WAY = 4.0, 1.4, 3.0
@@ -43,7 +44,7 @@ class Plans(NamedTuple):
 
 def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     ties, tie = np.unique(log.tie, return_inverse=True)
-    low, high = np.divmod(ties, log.node_count)
+    low, high = tie_nodes(ties)
     tied = log.source != log.target
     second = second_side(log.source[tied], log.target[tied], log.node_count)
     # A plan's first end is on the first side or else, so that plans can be compared, the heavier sender.

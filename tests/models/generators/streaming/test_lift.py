@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tempoloom.models.generators.streaming.crossing import count_triangles
 from tempoloom.models.generators.streaming.lift import Lift
 from tempoloom.models.generators.streaming.sizes import WHOLE, copies_for
 from tempoloom.models.log import EdgeLog
@@ -30,12 +29,6 @@ def lifted(base, hub_growth=0, in_step=False, pinned=False):
 
 def graph_of(events):
     return nx.Graph(zip(events.source.tolist(), events.target.tolist(), strict=True))
-
-
-def test_triangles_per_tie_are_those_of_networkx():
-    a, b = np.array(GRAPH.edges).T
-    expected = [len(list(nx.common_neighbors(GRAPH, u, v))) for u, v in GRAPH.edges]
-    assert count_triangles(a, b, np.bincount([*a, *b])).tolist() == expected
 
 
 def test_a_lift_is_one_network_with_the_degrees_and_clustering_of_its_base():

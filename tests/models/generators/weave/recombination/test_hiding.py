@@ -17,7 +17,7 @@ def planted(source, target, time):
 def test_a_tie_far_heavier_than_all_others_does_not_show():
     rng = np.random.default_rng(0)
     log, marked = planted(STRANGER, 0, rng.choice(chats(300, 2000).time, 1000) + 1)
-    assert np.bincount(summarise(marked, rng).arcs >> 1).max() < 1.5 * np.bincount(log.tie).max()
+    assert np.bincount(summarise(marked, rng).arcs >> 1).max() < 1.5 * np.unique_counts(log.tie).counts.max()
     assert np.bincount(summarise(marked, rng, secret=False).arcs >> 1).max() > 800
 
 
