@@ -1,0 +1,106 @@
+"""The statistics of a wiring, and annealing's account of them, against their definitions."""
+
+from functools import cache
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from tempoloom.models.generators.weave.residuals import new_residuals
+from tempoloom.models.generators.weave.wiring import calibration, statistics
+from tempoloom.models.generators.weave.wiring.graph import new_graph
+from tempoloom.models.generators.weave.wiring.metropolis import Chain, try_swaps
+from tempoloom.models.generators.weave.wiring.shards import Earlier, Shard
+from tempoloom.models.generators.weave.wiring.wire import _start
+from tempoloom.models.graph.random import new_random_state
+from tests.models.generators.weave.wiring.oracles import ORACLES, Wired, lone_pairs
+
+SHAPES = {"dense": (2, 7, True, 1), "undirected": (4, 12, False, 1), "sparse and long": (6, 10, True, 3)}
+"""Communities, their size, whether events have a direction, and how many node lifetimes the log lasts."""
+
+
+def random_shard(communities, size, directed, lifetimes):
+    rng = np.random.default_rng(size)
+    graph = nx.planted_partition_graph(communities, size, min(6 / size, 0.9) / lifetimes**0.5, 0.02, seed=0)
+    node = np.unique(np.array(graph.edges).ravel(), return_inverse=True)[1].astype(np.int32)
+    ties, nodes = len(node) // 2, node.max() + 1
+    plan = np.arange(ties).repeat(np.ceil(rng.lognormal(1.2, 1.3, ties)).astype(int))
+    moment = (rng.random(ties)[plan] ** 3 + rng.exponential(0.04, len(plan))) % 1
+    pairs = np.array(nx.gnm_random_graph(nodes, ties, seed=1).edges)
+    return Shard(
+        nodes=np.arange(nodes),
+        node=node,
+        side=np.zeros(2 * ties, np.int32),
+        group=rng.integers(3, size=2 * ties).astype(np.int32),
+        arcs=2 * plan + (rng.random(len(plan)) < 0.3) * directed,
+        phase=(moment * 60 * lifetimes).astype(np.int64),
+        window=(moment * 20).astype(np.int64),
+        community=rng.integers(3, size=nodes).astype(np.int32),
+        rank=rng.integers(4, size=nodes).astype(np.int32),
+        thresholds=np.array([5, 12, 30]),
+        directed=directed,
+        earlier=Earlier(pairs, rng.integers(1, 6, size=ties)),
+    )
+
+
+def named(totals):
+    starts = [getattr(statistics, name) for name in OLD_NAMES.split()]
+    return dict(zip(ORACLES, np.split(totals, starts[1:]), strict=True))
+
+
+OLD_NAMES = """NODES LOG_DEGREES WEDGES CLAWS COMPONENTS STAR_MASS DEGREE_PRODUCTS TIES_INSIDE EVENTS_INSIDE
+MISRANKING BUSY SENDING SENT_MASS RECEIVED_MASS STRENGTH_SQUARES DISPARITY LIFETIMES RETURNING_TIES
+RETURNING_EVENTS REPEAT_DEGREES REPEAT_PRODUCTS MODULARITY TRIANGLES CLUSTERING TRIANGLE_ROUNDS
+ACTIVE_TRIANGLES CLOSED_TRIANGLES TRIANGLE_MASS CLOSURE_DELAYS"""
+
+
+@cache
+def measured(shape):
+    shard = random_shard(*SHAPES[shape])
+    graph = new_graph(shard.node)
+    tables = statistics.new_tables(shard, graph)
+    totals = statistics.count(graph, tables)
+    totals[statistics.TRIANGLES :] = statistics.count_triangles(graph, tables)
+    totals[statistics.COMPONENT_COUNTS] = calibration.components(graph, tables)
+    totals[statistics.MODULARITY] = calibration.modularity(graph)
+    return Wired(shard), named(totals)
+
+
+@cache
+def swapped(shape):
+    """A shard before and after many swaps, and what the chain says that they changed."""
+    shard, rng = random_shard(*SHAPES[shape]), np.random.default_rng(0)
+    before, (graph, groups) = Wired(shard), _start(shard._replace(node=shard.node.copy()), rng)
+    tables = statistics.new_tables(shard, graph)
+    residuals = new_residuals(0 * statistics.count(graph, tables), 0)
+    residuals.weight[statistics.WEDGES : statistics.CLAWS] = 0.05  # so that some swaps leave their group
+    chain = Chain(graph, tables, groups, residuals, new_random_state(rng))
+    try_swaps(chain, np.tile(groups.ends, 8), np.zeros((0, 0)), True)
+    assert np.mean(graph.node != shard.node) > 0.4
+    assert np.array_equal(groups.of_end[graph.end], groups.of_seat)
+    assert np.array_equal(groups.of_end[groups.ends], np.sort(groups.of_end))
+    return before, Wired(shard._replace(node=graph.node)), named(residuals.residual)
+
+
+@pytest.mark.parametrize("name", ORACLES)
+def test_a_statistic_is_as_defined(name):
+    assert np.any(ORACLES[name](measured("undirected")[0]))
+    for wired, ours in map(measured, SHAPES):
+        expected = ORACLES[name](wired)
+        assert ours[name] == pytest.approx(expected, rel=0.03 if name == "modularity" else 1e-5, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name in ORACLES if name != "modularity"])
+def test_the_change_statistics_of_many_swaps_add_up_to_their_effect(name):
+    oracle = lone_pairs if name == "components" else ORACLES[name]
+    for shape in SHAPES:
+        before, after, change = swapped(shape)
+        assert change[name] == pytest.approx(np.subtract(oracle(after), oracle(before)), rel=1e-5, abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_swaps_keep_each_degree_and_make_no_loop_or_double_tie(shape):
+    before, after, _ = swapped(shape)
+    assert dict(after.degree) == dict(before.degree)
+    assert len(after.ties) == len(before.ties)
+    assert not nx.number_of_selfloops(after.graph)
