@@ -15,6 +15,7 @@ from tempoloom.app.terminal import printable
 from tempoloom.models.errors import BadOption
 from tempoloom.models.inspection import Inspection
 from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.options.methods import DEFAULT
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.outputs import atomic
 from tempoloom.models.schema import MEANINGS
@@ -27,7 +28,7 @@ HINTS = {
     "drop": ["COLUMN"],
     "epsilon": 1.0,
     "protect": "tie",
-    "method": "weave",
+    "method": DEFAULT.name,
     "seed": 1,
     "scale": 10,
     "duration": "4x",

@@ -15,6 +15,7 @@ import polars as pl
 from tempoloom.app import library
 from tempoloom.app.example import example
 from tempoloom.models.graph.triangles import count_triangles
+from tempoloom.models.options.methods import BUILT_IN
 from tempoloom.workers.supervisor import BOUNDS_CHECKED
 
 EVENTS = 800
@@ -29,7 +30,7 @@ def precompile() -> None:
     library.generate(events, epsilon=20, seed=0)  # so little noise that this small log always suffices
     library.evaluate(events, scorer="nat", runs=1, seed=0)
     with tempfile.TemporaryDirectory() as folder:
-        for method in ("weave", "taggen"):
+        for method in BUILT_IN:
             library.fit(log, method=method, seed=0).save(Path(folder, method))
         sample_from(Path(folder))
         again = [sys.executable, "-P", "-m", __spec__.name, folder]  # as for a generator that was uploaded
@@ -37,9 +38,10 @@ def precompile() -> None:
 
 
 def sample_from(folder: Path) -> None:
-    library.sample(folder / "weave", seed=0)
-    library.sample(folder / "weave", scale=3, duration="2x", seed=0)
-    library.sample(folder / "taggen", seed=0)
+    for name, method in BUILT_IN.items():
+        library.sample(folder / name, seed=0)
+        if "duration" in method.options:
+            library.sample(folder / name, scale=3, duration="2x", seed=0)
     count_triangles(np.array([0]), np.array([1]))  # else reached only by millions of events
 
 

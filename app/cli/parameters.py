@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from tempoloom.app.config import COLUMNS, INPUTS, TYPES, Config
 from tempoloom.models.errors import Choice, TempoloomError
 from tempoloom.models.options.base import Options
-from tempoloom.models.options.methods import MethodName, installed
+from tempoloom.models.options.methods import OPTIONAL, MethodName, installed, takers
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -124,7 +124,8 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     kind = _plain(field.rebuild_annotation())
     names = flag(name) + ("/" + flag(f"no_{name}")) * (kind is bool)
     shown = isinstance(field.default, str | int | float) and kind is not bool
-    option = typer.Option(names, help=field.description, show_default=shown and str(field.default))
+    help = f"{field.description} Only for {takers(name)}." if name in OPTIONAL else field.description
+    option = typer.Option(names, help=help, show_default=shown and str(field.default))
     if get_origin(kind) is dict:
         kind, option = (
             str,

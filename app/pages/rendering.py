@@ -8,8 +8,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tempoloom.app import columns, example
 from tempoloom.app.api import access, forms, schemas
+from tempoloom.app.pages.options import describe
 from tempoloom.app.terminal import skipped
 from tempoloom.models import VERSION
+from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.options.generating import SampleOptions
+from tempoloom.models.options.methods import DEFAULT, OPTIONAL, Method, find_method, installed, title_of
 from tempoloom.models.report.sharing import TITLES
 from tempoloom.models.schema import MEANINGS
 from tempoloom.models.scorers.tasks import SCORERS, TASKS
@@ -46,6 +50,11 @@ def sentence(words: str) -> str:
     return words and f"{words[0].upper()}{words[1:]}."
 
 
+def taking(methods: list[Method], option: str) -> list[str]:
+    """The names of the methods that take an option."""
+    return [method.name for method in methods if option in method.options]
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("tempoloom.app.pages"),
     autoescape=True,
@@ -57,6 +66,13 @@ TEMPLATES.globals.update(
     version=VERSION,
     example=example.NAME,
     help=HELP,
+    describe=describe,
+    sampling_options=describe(SampleOptions),
+    evaluating_options=describe(EvaluateOptions),
+    installed=installed,
+    find_method=find_method,
+    default_method=DEFAULT.name,
+    optional=OPTIONAL,
     scorers=SCORERS,
     tasks=TASKS,
     advice_titles=TITLES,
@@ -64,7 +80,14 @@ TEMPLATES.globals.update(
     columns=columns,
     zip=zip,
 )
-TEMPLATES.filters.update(grouped="{:,}".format, skipped=skipped, phrases=phrases, sentence=sentence)
+TEMPLATES.filters.update(
+    grouped="{:,}".format,
+    skipped=skipped,
+    phrases=phrases,
+    sentence=sentence,
+    taking=taking,
+    method_title=title_of,
+)
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:

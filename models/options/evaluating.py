@@ -34,7 +34,11 @@ class EvaluateOptions(Options):
         description="Let the network run this long: 4x the training period, or 28d.",
     )
     train_share: float = Field(
-        default=1.0, gt=0, le=1, description="Train on this share of the training period."
+        default=1.0,
+        gt=0,
+        le=1,
+        title="Share of training data",
+        description="Train on this share of the training period.",
     )
     runs: int = Field(default=3, ge=1, le=20, description="Seeds per arm.")
     seed: Seed = Field(default_factory=draw_seed, description="The first seed. Drawn if left out.")

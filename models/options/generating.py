@@ -7,7 +7,15 @@ from pydantic import Field, field_validator, model_validator
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import Options, Seed, suggestion
-from tempoloom.models.options.methods import DEFAULT, OPTIONAL, Method, MethodName, find_method, installed
+from tempoloom.models.options.methods import (
+    DEFAULT,
+    OPTIONAL,
+    Method,
+    MethodName,
+    find_method,
+    installed,
+    takers,
+)
 
 Unit = Literal["tie", "node"]
 """What differential privacy hides."""
@@ -67,7 +75,10 @@ class SampleOptions(Options):
         description="When the period starts: a date and time, or a number like the log's times.",
     )
     hub_growth: float = Field(
-        default=0.0, ge=0, le=1, description="The largest hubs grow by the scale to this power."
+        default=0.0,
+        ge=0,
+        le=1,
+        description="The largest hubs grow by the scale to this power: 0 keeps their size, 1 makes hot keys.",
     )
     keep_ids: bool = Field(default=False, description="Keep the real node ids instead of renumbering.")
     id_style: Literal["number", "like"] = Field(
@@ -78,7 +89,7 @@ class SampleOptions(Options):
         default=1.0, ge=1, le=100, description="Multiplies the episodes of a rare label, such as fraud."
     )
     novelty: float | None = Field(
-        default=None, ge=0, le=1, description="TagGen: how much of each walk is edited."
+        default=None, ge=0, le=1, description="How much of each real walk is edited."
     )
     method_options: dict[str, bool | int | float | str] = Field(
         default={},
@@ -112,7 +123,7 @@ class SampleOptions(Options):
         """Refuse the options that this method does not take."""
         for name in OPTIONAL:
             if name not in method.options and getattr(self, name) != SampleOptions.model_fields[name].default:
-                able = " or ".join(each.title for each in installed().values() if name in each.options)
+                able = takers(name)
                 raise BadOption(
                     f"{name} needs the method {able}: {method.title} does not take it.", field=name
                 )

@@ -112,6 +112,11 @@ def title_of(name: str) -> str:
     return method.title if (method := find_method(name)) else name
 
 
+def takers(option: str) -> str:
+    """The methods that take one of `OPTIONAL`, in words."""
+    return " or ".join(method.title for method in installed().values() if option in method.options)
+
+
 def _choices() -> str:
     *others, last = map(repr, installed())
     return f"{', '.join(others)} or {last}"

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.guarantee import WEAK, Guarantee
+from tempoloom.models.options.methods import DEFAULT
 from tempoloom.models.report.composition import UNSEEN, Spent
 
 if TYPE_CHECKING:
@@ -66,7 +67,9 @@ def advise(
     if copying.verdict == "copy":
         return _advice("keep", "It is a copy of the real log.")
     if copies:
-        return _advice("keep", "Its method copies real events by design: use Weave for a network to share.")
+        return _advice(
+            "keep", f"Its method copies real events by design: use {DEFAULT.title} for a network to share."
+        )
     if real_ids:
         return _advice("keep", "It carries real ids, and each node behaves like its namesake.")
     if ids_in:

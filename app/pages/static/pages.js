@@ -233,6 +233,15 @@ function gatherRoles(fields) {
   }
 }
 
+// It also takes a method's own options in one field.
+document.addEventListener("formdata", ({ formData }) => {
+  const prefix = "method_options.";
+  const own = [...formData].filter(([name]) => name.startsWith(prefix));
+  for (const [name] of own) formData.delete(name);
+  const given = own.filter(([, value]) => value).map(([name, value]) => [name.slice(prefix.length), value]);
+  if (given.length) formData.set("method_options", JSON.stringify(Object.fromEntries(given)));
+});
+
 // Save each of these when it is made, without the form's other fields, which may be half typed.
 // The tab keeps a choice until the service has it, so a reload or a failure in between loses nothing.
 function saveChoices(inputs) {
