@@ -102,8 +102,10 @@ class RemoteNetwork(Remote[Network]):
                 self.client.connection.download(self.links["nodes"], beside)
         return [path, node_table_beside(path)]
 
-    def write(self, stream: IO[bytes], format: str = "csv") -> None:
-        """Download the events as csv, jsonl or parquet."""
+    def write(self, stream: IO[bytes], format: str = "csv", *, pace: float | None = None) -> None:
+        """Download the events as csv, jsonl or parquet. Unlike a `Stream`, it takes no `pace`."""
+        if pace is not None:
+            raise BadOption("pace needs a network that is sampled in this process.", field="pace")
         if format not in get_args(Format):
             raise BadOption(f"format must be one of {', '.join(get_args(Format))}.", field="format")
         self.client.connection.download(f"{self.links['self']}/edges.{format}", stream)

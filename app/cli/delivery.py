@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import isfinite
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tempoloom.app.cli.backend import Backend, Network
 from tempoloom.app.cli.destinations import STDOUT
 from tempoloom.app.terminal import say
 from tempoloom.models.errors import BadOption
 
 if TYPE_CHECKING:
-    from tempoloom.app.remote import RemoteNetwork
-    from tempoloom.models.generators.streaming.stream import Stream
     from tempoloom.models.report.report import Report
 
 FALLS_SHORT = 3
@@ -51,7 +50,7 @@ class Delivery:
     format: str | None = None
     pace: float | None = None
 
-    def check(self, server: str | None) -> None:
+    def check(self, backend: Backend) -> None:
         from tempoloom.models.files.write import format_of
 
         if self.format and self.output != STDOUT and format_of(self.output) != self.format:
@@ -64,20 +63,16 @@ class Delivery:
             raise BadOption("--pace must be above 0.")
         if self.output != STDOUT:
             raise BadOption("--pace is for a program that reads along. Write to stdout, with -o -.")
-        if server:
-            raise BadOption(
-                "--pace does not work with --server. Save a generator with `fit`, and sample it here."
-            )
+        backend.check_pace()
 
-    def deliver(self, network: "Stream | RemoteNetwork") -> bool:
+    def deliver(self, network: Network) -> bool:
         """Whether all of it was taken. A reader of stdout may stop early, which is no error."""
         if self.output != STDOUT:
             written = " and ".join(map(str, network.save(self.output)))
         else:
             written = "the network"
-            given: dict[str, Any] = {"format": self.format, "pace": self.pace}
             try:
-                network.write(sys.stdout.buffer, **{name: value for name, value in given.items() if value})
+                network.write(sys.stdout.buffer, self.format or "csv", pace=self.pace)
                 sys.stdout.flush()
             except BrokenPipeError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tempoloom.app.cli.backend import Fitted
 from tempoloom.app.cli.parameters import flags
 from tempoloom.app.terminal import skipped
+from tempoloom.models.options.methods import Method
 from tempoloom.models.schema import MEANINGS
 
 if TYPE_CHECKING:
-    from tempoloom.app.remote import RemoteGenerator
-    from tempoloom.models.generators.generator import Generator
     from tempoloom.models.inspection import Inspection
 
 
@@ -56,21 +56,15 @@ def inspection(seen: "Inspection") -> Iterator[str]:
     yield from table([list(seen.preview[0]), *(list(row.values()) for row in seen.preview)])
 
 
-def generator(fitted: "Generator | RemoteGenerator", with_ids: bool) -> str:
+def generator(fitted: Fitted, method: Method, with_ids: bool) -> str:
     """What a saved generator holds, and who may have it."""
-    from tempoloom.models.generators.generator import Generator
-    from tempoloom.models.options.methods import method_named
     from tempoloom.models.report.sharing import advise_private
 
-    if isinstance(fitted, Generator):
-        options, notes, spent = fitted.description.options, list(fitted.description.attributes.notes), None
-    else:
-        options, notes, spent = fitted.about.options, fitted.about.column_notes, fitted.about.privacy_spent
-    kept = [note.name for note in notes if note.screened_kept]
-    if fitted.guarantee:
-        return advise_private(fitted.guarantee, kept, spent).headline
-    if method_named(options.method).holds_log:
-        return f"A {options.method} generator contains the log itself. Guard it as you do the log."
+    kept = [note.name for note in fitted.column_notes if note.screened_kept]
+    if guarantee := fitted.generator.guarantee:
+        return advise_private(guarantee, kept, fitted.spent).headline
+    if method.holds_log:
+        return f"A {method.name} generator contains the log itself. Guard it as you do the log."
     if real := ["the real ids"] * with_ids + [f"real values of {', '.join(kept)}"] * bool(kept):
         return f"It holds no real pair or event, but it has {' and '.join(real)}. Guard it as you do the log."
     return "It holds no real pair, event or id, and reveals about as much as its networks do."

@@ -1,13 +1,12 @@
 """The commands that do the work: in this process, or on a service with --server."""
 
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tempoloom.app.cli import summaries
+from tempoloom.app.cli.backend import Backend, Detail
 from tempoloom.app.cli.delivery import Delivery, Format, MaxError, Pace, Requirements, RequireShareable
 from tempoloom.app.cli.destinations import REPORT, STDOUT, Destinations
 from tempoloom.app.cli.parameters import (
@@ -26,11 +25,10 @@ from tempoloom.models import progress
 from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_with_ids
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.options.reading import ReadOptions
 
 if TYPE_CHECKING:
-    from tempoloom.app.remote import RemoteNetwork
-    from tempoloom.models.generators.streaming.stream import Stream
     from tempoloom.models.guarantee import Guarantee
     from tempoloom.models.report.report import Report
     from tempoloom.models.scorers.evaluation import Evaluation
@@ -46,20 +44,24 @@ Statement = Annotated[
 ]
 
 
-def _verbs(server: str | None) -> Any:
-    """The library, or a client with the same verbs."""
+def _backend(server: str | None) -> Backend:
+    """Each is imported only when it is chosen, as --help needs neither."""
     if server is None:
-        from tempoloom.app import library
+        from tempoloom.app.cli.local import LocalBackend
 
-        return library
-    from tempoloom.app.client import Client
+        return LocalBackend()
+    from tempoloom.app.cli.remote import RemoteBackend
 
-    return Client(server, progress=False)
+    return RemoteBackend(server)
 
 
 def _inputs(options: dict[str, Any], **files: Path | None) -> list[Path]:
     """These files, by their flags or else by the config."""
     return [Path(path) for path in options["config"].under(files, files).values()]
+
+
+def _fitting(options: dict[str, Any]) -> FitOptions:
+    return FitOptions.among(options["config"].under(options, FitOptions.model_fields))
 
 
 @takes(ReadOptions)
@@ -76,7 +78,7 @@ def inspect(
     """Show how a log is read: what each column is, the times, skipped rows and a preview."""
     if config_out != STDOUT:
         Destinations(log, *_inputs(options, nodes=nodes)).claim(config_out)
-    inspection = _verbs(server).inspect(log, nodes=nodes, **options)
+    inspection = _backend(server).inspect(log, options | {"nodes": nodes})
     if config_out == STDOUT:
         print(inspection.config(), end="")
     elif json:
@@ -114,40 +116,27 @@ def generate(
     destinations.network(output, with_nodes=bool(node_table))
     destinations.claim(report, REPORT)
     delivery, required = Delivery(output, format, pace), Requirements(max_error, require_shareable)
-    delivery.check(server)
-    if private := "epsilon" in config.under(options, ["epsilon"]):
+    delivery.check(backend := _backend(server))
+    if private := _fitting(options).epsilon is not None:
         required.check_private()
     statement = destinations.statement(statement, output, private=private)
     audit = audit or require_shareable
-    needed = audit or report is not None or bool(required)
+    detail: Detail = "full" if audit or report or required else "brief" if summary else "none"
+    options |= {"nodes": nodes, "config": config.without("require_shareable", "max_error")}
     with showing_progress():
         with progress.span(0, 0.7):
-            network, measure = _generate(log, server, options | {"nodes": nodes}, audit, summary, needed)
+            network, measure = backend.generate(log, options, audit=audit, report=detail)
         # What has gone down a pipe cannot be taken back, so there the report comes first.
-        withheld = output == STDOUT and bool(required) and bool(required.unmet(measure()))
+        first = measure() if output == STDOUT and required else None
         with progress.span(0.7, 0.8):
-            taken = not withheld and delivery.deliver(network)
+            taken = not (first and required.unmet(first)) and delivery.deliver(network)
         with progress.span(0.8, 1):
-            findings = measure() if needed or (summary and taken) else None
+            findings = measure() if taken or detail == "full" else None
     _state(network.guarantee, statement)
     if findings is not None:
         say("", *findings.headlines())
         _save(findings, report)
         required.enforce(findings)
-
-
-def _generate(
-    log: Path, server: str | None, options: dict[str, Any], audit: bool, summary: bool, needed: bool
-) -> tuple["Stream | RemoteNetwork", Callable[[], "Report"]]:
-    """The network, and a function that gives its report, which is brief unless it is `needed`."""
-    verbs, config = _verbs(server), options.pop("config").without("require_shareable", "max_error")
-    if server:
-        network, findings = verbs.generate(
-            log, report=summary or needed, audit=audit, config=config, **options
-        )
-        return network, lambda: findings
-    real, network = verbs.fit_and_stream(log, options, config, audit=audit)
-    return network, cache(lambda: verbs.report_on(real, network, audit=audit, brief=not needed))
 
 
 @takes(FitOptions, ReadOptions)
@@ -163,16 +152,16 @@ def fit(
     **options: Any,
 ) -> None:
     """Fit a generator once, to sample from it many times."""
-    fitting = FitOptions.among(options["config"].under(options, FitOptions.model_fields))
+    fitting = _fitting(options)
     destinations = Destinations(log, options["config"].path, *_inputs(options, nodes=nodes))
     check_with_ids(fitting, with_ids)
     destinations.claim(output)
     statement = destinations.statement(statement, output, private=fitting.epsilon is not None)
     with showing_progress():
-        generator = _verbs(server).fit(log, nodes=nodes, **options)
-    generator.save(output, with_ids=with_ids)
-    say(f"Wrote {output}.", summaries.generator(generator, with_ids))
-    _state(generator.guarantee, statement)
+        fitted = _backend(server).fit(log, options | {"nodes": nodes})
+    fitted.generator.save(output, with_ids=with_ids)
+    say(f"Wrote {output}.", summaries.generator(fitted, method_named(fitting.method), with_ids))
+    _state(fitted.generator.guarantee, statement)
 
 
 @takes(SampleOptions, output=True)
@@ -188,11 +177,11 @@ def sample(
     """Make a network from a fitted generator."""
     destinations = Destinations(generator, options["config"].path)
     destinations.network(output, with_nodes=True)
-    delivery, verbs = Delivery(output, format, pace), _verbs(server)
-    delivery.check(server)
+    delivery = Delivery(output, format, pace)
+    delivery.check(backend := _backend(server))
     with showing_progress():
         with progress.span(0, 0.5):
-            network = (verbs.sample if server else verbs.stream)(generator, **options)
+            network = backend.sample(generator, options)
         statement = destinations.statement(statement, output, private=network.guarantee is not None)
         with progress.span(0.5, 1):
             delivery.deliver(network)
@@ -214,7 +203,7 @@ def compare(
     Destinations(real, synthetic, *_inputs(options, nodes=nodes)).claim(output, REPORT)
     required = Requirements(max_error)
     with showing_progress():
-        findings = _verbs(server).compare(real, synthetic, nodes=nodes, **options)
+        findings = _backend(server).compare(real, synthetic, options | {"nodes": nodes})
     _present(findings, output, json)
     required.enforce(findings)
 
@@ -231,11 +220,10 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a downstream model, and find out whether synthetic data helps it."""
-    Destinations(log, *_inputs(options, synthetic=synthetic, friends=friends, nodes=nodes)).claim(
-        output, REPORT
-    )
+    files = {"synthetic": synthetic, "friends": friends, "nodes": nodes}
+    Destinations(log, *_inputs(options, **files)).claim(output, REPORT)
     with showing_progress():
-        scores = _verbs(server).evaluate(log, synthetic=synthetic, friends=friends, nodes=nodes, **options)
+        scores = _backend(server).evaluate(log, options | files)
     _present(scores, output, json)
 
 

@@ -64,6 +64,15 @@ def test_every_interface_gives_the_same_bytes(service, client, log, method):
     assert command(*line, "--server", service.url) == expected
 
 
+def test_a_pace_is_refused_on_a_service_before_any_job_is_made(service, client, log):
+    before = [job.id for job in client.jobs()]
+    line = ["generate", log, "-o", "-", "--pace", "2", "--server", service.url]
+    done = subprocess.run([sys.executable, "-m", "tempoloom", *line], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "--pace does not work with --server" in done.stderr
+    assert [job.id for job in client.jobs()] == before
+
+
 def test_frames_logs_and_saved_generators_travel_both_ways(client, log, tmp_path):
     local = tempoloom.read(log, undirected=True)
     network = tempoloom.fit(local).sample(seed=1)
