@@ -5,31 +5,23 @@ import logging
 import os
 from pathlib import Path
 
-from tempoloom.models import progress
+from tempoloom.models.differential.release import Release
 from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.read import Source
-from tempoloom.models.generators import generator as generators
-from tempoloom.models.generators.generator import Generator
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.composition import Fit, Spent, of_one_log
 from tempoloom.models.report.marks import ends_digest, ties_digest
 
 FITS: list[Fit] = []
 
 
-def fit_privately(source: EdgeLog | Source, log: EdgeLog, options: FitOptions) -> Generator:
-    """Fit on the log that was read from `source`. Its ε counts even if the log then proves too small."""
-    marks = _marks(source, log)
-    with progress.span(0, 0.1):
-        release = generators.measure(log, options)
-    made = release.guarantee
+def record(source: EdgeLog | Source, log: EdgeLog, release: Release) -> None:
+    """Count a measurement of the log that was read from `source`, even if it then proves too small."""
+    marks, made = _marks(source, log), release.guarantee
     FITS.append(Fit(marks, made.epsilon, made.delta, made.protect, ends_digest(log), made.two_sided))
     total = Spent.of(of_one_log(FITS, marks), "process")
     if total.measurements > 1 and total.is_weak:
         logging.getLogger("tempoloom").warning(f"{total.bounds} Together they promise little.")
-    with progress.span(0.1, 1):
-        return generators.fit_release(release, options)
 
 
 def spent_on(source: EdgeLog | Source, log: EdgeLog) -> Spent | None:

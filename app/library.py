@@ -4,6 +4,7 @@ Wherever a verb takes a log, it takes a path or a frame as well, with the option
 share of a `config`: the path of a TOML file of options, or a mapping. Keywords win over it.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,16 @@ from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.read import Source, read_friends, read_in_full
 from tempoloom.models.files.strict.read import read_strictly
 from tempoloom.models.files.synthetic import read_synthetic
-from tempoloom.models.generators import generator as generators
-from tempoloom.models.generators.forecheck import check_before_spending
+from tempoloom.models.generators.fitting import fit as fit_generator
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
-from tempoloom.models.generators.streaming.sizes import check_memory, check_sample
+from tempoloom.models.generators.plan import GeneratorFacts, plan_sample
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.report.sharing import check_audit
@@ -132,16 +132,12 @@ def fit_and_stream(
     """The first half of `generate`. What any of its steps would refuse is refused before fitting."""
     options = _configured(log, config, options, FitOptions, SampleOptions)
     fitting, sampling = FitOptions.among(options), SampleOptions.among(options)
-    check_private(fitting, sampling)
+    plan_sample(GeneratorFacts(fitting), sampling)  # what can be refused before the log is read
     real = _log(log, options, FitOptions, SampleOptions)
-    if fitting.epsilon is None:
-        events = check_sample(fitting.method, len(real), sampling, Outline.of(real) if len(real) else None)
-        if in_memory:
-            check_memory(events)
-        if audit:
-            check_audit(real)
-    else:  # a refusal by the real size or period would tell of them, so it waits for the noisy ones
-        check_before_spending(fitting.method, sampling, real.layout.clock)
+    facts = GeneratorFacts.before_fit(fitting, len(real), Outline.of(real) if len(real) else None)
+    plan_sample(facts, sampling, in_memory=in_memory)
+    if audit and fitting.epsilon is None:
+        check_audit(real)
     with progress.span(0.02, 0.4):
         generator = _fit(log, real, fitting)
     with progress.span(0.4, 1):
@@ -152,9 +148,7 @@ def report_on(real: EdgeLog, network: Stream, *, audit: bool, brief: bool = Fals
     """The second half of `generate`. A `brief` report measures only part of a large network."""
     from tempoloom.models.report.compare import compare  # loads numba
 
-    measured, share = (
-        (network.base, 1 / network.copies) if brief else (network.measured(), network.measured_share)
-    )
+    measured, share = network.measured(brief=brief)
     spent = ledger.spent_on(real, real) if network.guarantee else None
     return compare(real, measured, CompareOptions(audit=audit), share=share, brief=brief, spent=spent)
 
@@ -232,8 +226,7 @@ def _checked(generator: Generator, config: Config) -> Generator:
 
 
 def _fit(source: EdgeLog | Source, log: EdgeLog, options: FitOptions) -> Generator:
-    private = options.epsilon is not None
-    generator = ledger.fit_privately(source, log, options) if private else generators.fit(log, options)
+    generator = fit_generator(log, options, partial(ledger.record, source, log))
     warn_of_columns(generator.description.attributes.notes)
     return generator
 

@@ -22,7 +22,7 @@ from benchmarks.common import LOGS, run, table
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.read import read
-from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.options.reading import ReadOptions

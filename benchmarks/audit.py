@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions

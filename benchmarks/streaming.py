@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 import tempoloom
 from benchmarks.common import LOGS, TEMPOLOOM, run, table
-from tempoloom.models.generators.streaming import sizes
+from tempoloom.models.generators import plan
 from tests.servers import Servers, until
 from tests.service import Service, child_of
 
@@ -102,8 +102,8 @@ def closeness(given, _):
     def rows():
         for path, undirected in JUDGED.items():
             generator = tempoloom.fit(real := tempoloom.read(path, undirected=undirected))
-            for how, limits in {"whole": {"WHOLE": sizes.WHOLE}, "copies": {"WHOLE": 0, "BASE": 0}}.items():
-                with patch.multiple(sizes, **limits):
+            for how, limits in {"whole": {"WHOLE": plan.WHOLE}, "copies": {"WHOLE": 0, "BASE": 0}}.items():
+                with patch.multiple(plan, **limits):
                     report = tempoloom.compare(real, generator.sample(seed=1, scale=given.scale or 8))
                 found = {key: each for part in report.sections.values() for key, each in part.figures.items()}
                 joined = found["largest_component"].synthetic / found["nodes"].synthetic

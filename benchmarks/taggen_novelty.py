@@ -20,7 +20,7 @@ from benchmarks.common import REFEREE, table
 from tempoloom.models.device import seeded
 from tempoloom.models.files.read import read
 from tempoloom.models.files.write import write_csv
-from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.pipeline import NOVELTY, weights_of
 from tempoloom.models.options.generating import FitOptions

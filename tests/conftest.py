@@ -29,6 +29,20 @@ def shared():
     return SHARED
 
 
+@pytest.fixture
+def divide_above(monkeypatch):
+    """Call it to have networks of more than `whole` events made in copies, chunks and pieces."""
+    from tempoloom.models.generators import plan
+    from tempoloom.models.generators.streaming import chunks
+
+    def divide(whole, base, piece=chunks.PIECE):
+        for name, events in {"WHOLE": whole, "BASE": base, "LEAST_COST": 1}.items():
+            monkeypatch.setattr(plan, name, events)
+        monkeypatch.setattr(chunks, "PIECE", piece)
+
+    return divide
+
+
 @pytest.fixture(autouse=True)
 def _nothing_spent():
     """The ε of one test must not count against the next."""

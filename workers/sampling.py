@@ -7,7 +7,7 @@ import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
+from itertools import chain
 
 import polars as pl
 from sqlalchemy import update
@@ -15,13 +15,13 @@ from sqlalchemy import update
 from tempoloom.models import progress
 from tempoloom.models.differential.release import Release
 from tempoloom.models.files.write import write
-from tempoloom.models.generators import generator as generators
+from tempoloom.models.generators import fitting
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.upgrades.releases import load_release
-from tempoloom.workers import database, files, joined, spending, stored
+from tempoloom.workers import database, files, joined, snapshots, spending, stored
 from tempoloom.workers.attempt import Attempt
 from tempoloom.workers.findings import column_notes
 from tempoloom.workers.tables import File, Resource
@@ -37,12 +37,12 @@ def fit(attempt: Attempt) -> None:
     if options.epsilon is None:
         log = attempt.log
         progress.report("fitting", 0)
-        generator, known = generators.fit(log, options), {}
+        generator, known = fitting.fit(log, options), {}
     else:
         with progress.span(0, 0.1):
             release = _release(attempt, row, options)
         with progress.span(0.1, 1):
-            generator = generators.fit_release(release, options)
+            generator = fitting.fit_release(release, options)
         known = stored.about(generator)  # only now are its size and period known
     with database.transaction() as db:
         if (current := db.get(Resource, row.id)) is not None:
@@ -82,16 +82,14 @@ def base(attempt: Attempt) -> None:
 
 
 def piece(attempt: Attempt) -> None:
-    network, (part, parts) = stored.stream(attempt.resource.id), attempt.job.arguments["part"]
-    if part < (parts := min(parts, network.piece_count)):
-        _write(attempt, network, (part, parts))
+    _write(attempt, snapshots.stream(attempt.resource.id), attempt.job.arguments["part"])
 
 
 def assemble(attempt: Attempt) -> None:
     name, row = attempt.job.arguments["name"], attempt.resource
     progress.report("assembling the network", 0)
     if name == "nodes.csv":
-        attempt.save(name, stored.stream(row.id).write_nodes)
+        attempt.save(name, snapshots.stream(row.id).write_nodes)
     elif name == "edges.parquet":
         _merge_parquet(attempt, name)
     else:
@@ -99,7 +97,7 @@ def assemble(attempt: Attempt) -> None:
 
 
 def judge(attempt: Attempt) -> None:
-    network, share = stored.measured(attempt.resource.id)
+    network, share = snapshots.measured(attempt.resource.id)
     attempt.compare(network, CompareOptions(audit=attempt.job.arguments["audit"]), share)
 
 
@@ -107,7 +105,7 @@ def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Rele
     """A generator's one measurement. Nothing is made from it until it is kept, by one attempt only."""
     if files.find(generator.id, "release") is None:
         log = stored.log(generator)  # which is read row by row
-        release = generators.measure(log, options)
+        release = fitting.measure(log, options)
         spending.record(generator, log, release.guarantee)
         text = io.BytesIO(release.model_dump_json().encode())
         files.store(text, "release", attempt.claim.holder, generator.id)
@@ -120,7 +118,11 @@ def _sample_base(attempt: Attempt) -> Stream:
     progress.report("sampling", 0)
     generator = stored.generator(str(attempt.resource.generator_id))
     network = generator.stream(**attempt.resource.options)
-    attempt.save("snapshot", partial(stored.write_snapshot, network.base), text=False)
+    with tempfile.TemporaryFile() as snapshot:
+        snapshots.write(network.chunks, snapshot)
+        attempt.store("snapshot", snapshot, text=False)
+        if network.chunks.later:  # reading them is faster than making them again
+            network = Stream(snapshots.read(snapshot), network.copies, network.planned, generator.description)
     attempt.details |= column_notes(generator.description) | {
         "events": len(network),
         "nodes": network.node_count,
@@ -136,12 +138,15 @@ def _sample_base(attempt: Attempt) -> Stream:
 def _write(attempt: Attempt, network: Stream, share: tuple[int, int] | None) -> None:
     """Store the events, or one of so many parts of them, in each format. Each piece is made once."""
     part, parts = share or (0, 1)
+    pieces = network.pieces(part, parts)
+    if (first := next(pieces, None)) is None:
+        return
     formats = attempt.job.arguments.get("formats", ["csv", "parquet"])
     with ExitStack() as stack:
         outputs = {format: stack.enter_context(tempfile.TemporaryFile()) for format in formats}
 
         def written_as_text() -> Iterator[EdgeLog]:
-            for number, each in enumerate(network.pieces(part, parts)):
+            for number, each in enumerate(chain([first], pieces)):
                 for format in outputs.keys() - {"parquet"}:
                     write([each], network.style, outputs[format], format, header=part == number == 0)
                 yield each

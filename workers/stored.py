@@ -1,44 +1,20 @@
 """Logs, generators and networks, as the files that resources keep."""
 
 import io
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import lru_cache
 from typing import BinaryIO
-
-import polars as pl
-from pydantic import BaseModel
 
 from tempoloom.models.files.read import read, read_friends
 from tempoloom.models.files.strict.read import read_strictly
 from tempoloom.models.generators.generator import Generator
-from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.guarantee import Guarantee
-from tempoloom.models.layout import Layout
-from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.options.generating import FitOptions, SampleOptions
+from tempoloom.models.log import EdgeLog
 from tempoloom.workers import database, files, readings
 from tempoloom.workers.errors import Deleted, Document, blaming
 from tempoloom.workers.files import path_of
 from tempoloom.workers.findings import Facts
 from tempoloom.workers.tables import Resource
-
-
-class Header(BaseModel):
-    """What a snapshot holds besides its tables."""
-
-    layout: Layout
-    method: str
-    options: SampleOptions
-    fingerprint: str
-    fitting: FitOptions | None = None
-    period: tuple[int, int, int] | None = None
-    guarantee: Guarantee | None = None
-
-
-PROVENANCE = Header.model_fields.keys() - {"layout"}
 
 
 def resource(resource_id: str | None) -> Resource:
@@ -76,7 +52,8 @@ def about(fitted: Generator) -> Document:
         "events": described.events,
         "holds_log": described.holds_log,
         "columns": [column.name for column in (*described.layout.columns, *described.layout.node_columns)],
-        "has_ids": described.ids is not None,
+        "has_ids": fitted.facts.has_ids,
+        "has_id_shapes": fitted.facts.has_id_shapes,
         "facts": Facts(outline=described.outline).model_dump(mode="json"),
         "guarantee": fitted.guarantee and fitted.guarantee.model_dump(),
     }
@@ -92,60 +69,6 @@ def store_generator(fitted: Generator, holder: str, resource_id: str | None = No
     for name, content in contents.items():
         files.store(io.BytesIO(content), name, holder, resource_id)
     return list(contents)
-
-
-def write_snapshot(network: EdgeLog, stream: BinaryIO) -> None:
-    """A network, or the base of a large one, exactly as sampled.
-
-    Its downloads lack the provenance, and reading one renumbers it.
-    """
-    made = network.provenance
-    assert made is not None
-    header = Header(layout=network.layout, **{name: getattr(made, name) for name in PROVENANCE})
-    tables = {
-        "events": pl.DataFrame({"source": network.source, "target": network.target, "time": network.time}),
-        "ids": pl.DataFrame({"id": network.ids, "origin": made.origin}),
-        "attributes": network.attributes,
-        "nodes": network.nodes,
-        "blank ends": None if network.blank_end is None else pl.DataFrame({"end": network.blank_end}),
-    }
-    with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr("header", header.model_dump_json())
-        for name, table in tables.items():
-            if table is not None:
-                table.write_parquet(packed := io.BytesIO())
-                archive.writestr(name, packed.getbuffer())
-
-
-def network(resource_id: str) -> EdgeLog:
-    """Read what `write_snapshot` wrote."""
-    with opened(resource_id, "snapshot") as stream, zipfile.ZipFile(stream) as archive:
-        header = Header.model_validate_json(archive.read("header"))
-        tables = {
-            name: pl.read_parquet(archive.read(name)) for name in archive.namelist() if name != "header"
-        }
-    source, target, time = (column.to_numpy(writable=True) for column in tables["events"])
-    ids, origin = tables["ids"]
-    made = Provenance(
-        origin=origin.to_numpy(writable=True), **{name: getattr(header, name) for name in PROVENANCE}
-    )
-    blank = tables["blank ends"].to_series().to_numpy() if "blank ends" in tables else None
-    columns, nodes = tables.get("attributes"), tables.get("nodes")
-    return EdgeLog(source, target, time, ids, header.layout, columns, nodes, made, blank_end=blank)
-
-
-@lru_cache(maxsize=1)
-def stream(network_id: str) -> Stream:
-    """A network that is made of copies of its snapshot. A worker keeps it for the next part."""
-    return generator(str(resource(network_id).generator_id)).stream_of(network(network_id))
-
-
-def measured(network_id: str) -> tuple[EdgeLog, float]:
-    """What a report measures of a network, and its share of the whole."""
-    if (row := resource(network_id)).details.get("copies", 1) == 1:
-        return network(row.id), 1
-    whole = stream(row.id)
-    return whole.measured(), whole.measured_share
 
 
 @contextmanager

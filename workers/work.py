@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import BinaryIO
 
+import numpy as np
 from sqlalchemy import select
 
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.files.write import write_csv
+from tempoloom.models.generators.streaming.chunks import Chunk
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.scorers import study as studies
 from tempoloom.models.scorers.trial import Outcome
-from tempoloom.workers import database, files, stored
+from tempoloom.workers import database, files, snapshots, stored
 from tempoloom.workers.attempt import Attempt
 from tempoloom.workers.errors import Document
 from tempoloom.workers.jobs import Claim
@@ -25,14 +27,16 @@ from tempoloom.workers.tables import Job
 
 def compare(attempt: Attempt) -> None:
     row, uploaded = attempt.resource, _uploaded_network(attempt)
-    network, share = (uploaded, 1.0) if uploaded else stored.measured(str(row.network_id))
+    network, share = (uploaded, 1.0) if uploaded else snapshots.measured(str(row.network_id))
     attempt.compare(network, CompareOptions(**row.options), share)
 
 
 def synthesize(attempt: Attempt) -> None:
     network = studies.synthesize(attempt.log, EvaluateOptions(**attempt.resource.options))
     attempt.save("edges.csv", partial(write_csv, network))
-    attempt.save("snapshot", partial(stored.write_snapshot, network), text=False)
+    attempt.save(
+        "snapshot", partial(snapshots.write, [Chunk(network, np.arange(network.node_count))]), text=False
+    )
 
 
 def trial(attempt: Attempt) -> None:
@@ -70,6 +74,6 @@ def _uploaded_network(attempt: Attempt) -> EdgeLog | None:
 
 def _study(attempt: Attempt) -> studies.Study:
     row, options = attempt.resource, EvaluateOptions(**attempt.resource.options)
-    network = stored.network(row.id) if options.augment else _uploaded_network(attempt)
+    network = snapshots.base_of(row.id).first.log if options.augment else _uploaded_network(attempt)
     with files.fetched(row.id, "friends") as stream:
         return studies.Study(attempt.log, options, network, stored.friends(stream, attempt.log))

@@ -9,12 +9,10 @@ from tempoloom.app.api import catalog, forms, views
 from tempoloom.app.api.access import LOCAL
 from tempoloom.app.api.order import Order, as_job, at_once
 from tempoloom.models.errors import BadOption, Choice, Unsuitable
-from tempoloom.models.generators.forecheck import check_before_spending
-from tempoloom.models.generators.streaming.sizes import check_sample, copies_for
-from tempoloom.models.options.base import draw_seed
+from tempoloom.models.generators.plan import GeneratorFacts, plan_sample
 from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS, CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.options.generating import FitOptions, SampleOptions, check_private
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.methods import method_named
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.workers import readings
@@ -49,11 +47,10 @@ def generator(order: Order, form: forms.GeneratorForm) -> Resource:
 @as_job
 def generate(order: Order, form: forms.GenerateForm) -> Resource:
     fitting, sampling = form.share(FitOptions), form.share(SampleOptions)
-    check_private(fitting, sampling)
-    check_sample(form.method, 0, sampling)  # what can be refused before the log is read
+    plan_sample(GeneratorFacts(fitting), sampling)  # what can be refused before the log is read
     real, _ = _dataset(order, form)
-    if fitting.epsilon is not None and (facts := _facts(order, real)):
-        check_before_spending(fitting.method, sampling, facts.outline.clock)
+    facts = _facts(order, real)
+    plan_sample(GeneratorFacts.before_fit(fitting, 0, facts.outline if facts else None), sampling)
     fitted = _generator(order, real, fitting.model_copy(update={"seed": None}))
     made = _network(order, "generate", fitted, form)
     fitted.job_id = made.job_id
@@ -171,29 +168,26 @@ def _saved_generator(order: Order, file: forms.Upload) -> Resource:
 
 
 def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) -> Resource:
-    fitted = FitOptions(**source.options)
-    seed = next(seed for seed in (form.seed, fitted.seed, draw_seed()) if seed is not None)
-    options = form.share(SampleOptions).model_copy(update={"seed": seed})
-    check_private(fitted, options)
-    if options.keep_ids and not source.details["has_ids"]:
-        raise BadOption("This generator was saved without the real ids.", field="keep_ids")
     uploaded = source.dataset_id is None
     if form.audit and uploaded:
         raise BadOption("An audit needs the log, and this generator was uploaded without it.", field="audit")
-    facts = _facts(order, source)
-    outline = facts.outline if facts else None
-    events = check_sample(fitted.method, source.details["events"] or 0, options, outline)
+    fitted, facts = FitOptions(**source.options), _facts(order, source)
+    known = {name: source.details[name] for name in ("has_ids", "has_id_shapes") if name in source.details}
+    plan = plan_sample(
+        GeneratorFacts(fitted, source.details["events"] or 0, facts.outline if facts else None, **known),
+        form.share(SampleOptions),
+    )
     if form.audit:
         _check_audit(facts)
-    made = order.add("network", source, options)
+    made = order.add("network", source, plan.options)
     arguments = {
         "report": form.report and not uploaded,
         "audit": form.audit,
         "formats": sorted(set(form.formats)),
         "untrusted": uploaded and order.owner != LOCAL,  # a user without a key is the machine's own
     }
-    parts = min(math.ceil(events / settings().part_events), MOST_PARTS)
-    if parts > 1 and copies_for(events, options.scale) > 1:
+    parts = min(math.ceil(plan.events / settings().part_events), MOST_PARTS)
+    if parts > 1 and (plan.copies > 1 or plan.has_chunks):
         _queue_in_parts(order, kind, made, arguments | {"parts": parts}, _uses_gpu(fitted.method))
     else:
         order.queue(kind, made, wants_gpu=_uses_gpu(fitted.method), arguments=arguments)

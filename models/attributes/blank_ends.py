@@ -1,11 +1,14 @@
 """Rows with one blank end. Generators make them as loops, and this says which end of each loop is blank."""
 
+from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field
 
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.rows import roles
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
@@ -29,7 +32,7 @@ class BlankEnds(Frozen):
         counts[~counts.any(axis=1)] = counts.sum(axis=0)
         return cls(shares=(counts / counts.sum(axis=1, keepdims=True)).round(3).tolist())
 
-    def draw(self, network: EdgeLog, rng: np.random.Generator) -> NDArray[np.int8]:
+    def draw(self, network: EdgeLog, memory: Memory, rng: np.random.Generator) -> NDArray[np.int8]:
         """A `BlankEnd` per event. In a bipartite log a node keeps to one side."""
         loops, role = _loops(network)
         bounds = np.cumsum(self.shares, axis=1)
@@ -40,6 +43,10 @@ class BlankEnds(Frozen):
             level = rng.random(len(loops))
         blank = np.zeros(len(network), np.int8)
         blank[loops] = ((level * bounds[role, -1])[:, None] >= bounds[role, :-1]).sum(axis=1)
+        if network.layout.bipartite and memory.kept:
+            receives = pl.Series(replace(network, blank_end=blank).nodes_at("target"))
+            receives = memory.settle("side", memory.node, receives).gather(network.source[loops])
+            blank[loops] = np.where(receives, BlankEnd.SOURCE, BlankEnd.TARGET)
         return blank
 
 

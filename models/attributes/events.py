@@ -11,6 +11,7 @@ from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.dependence.repeats import Repeats, Series
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner
 from tempoloom.models.attributes.rows import Rows, first_in_group
 from tempoloom.models.graph.arrays import Ints
@@ -63,9 +64,15 @@ class EventColumn(Frozen):
         return tuple(models)
 
     def draw(
-        self, events: Rows, group: Ints | None, given: pl.Series | None, rng: np.random.Generator
+        self,
+        events: Rows,
+        group: Ints | None,
+        owner: Ints,
+        given: pl.Series | None,
+        memory: Memory,
+        rng: np.random.Generator,
     ) -> pl.Series:
-        """The column, with one value for each `group` of its owner."""
+        """The column, with one value for each `group`. `owner` is the group as the `memory` knows it."""
         assert events.ties is not None
         rows = np.arange(len(events))
         if group is None:
@@ -76,6 +83,7 @@ class EventColumn(Frozen):
             coded = self.column.draw(events, rows[first == rows], weights, rng).take(first)
         if self.repeats:
             coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
+        coded = memory.settle_coded(f"event:{self.name}", owner, coded, self.column.codebook)
         coded = self.column.codebook.overlay(coded, given)
         events.add(f"event:{self.name}", self.column.feature(coded))
         return self.column.codebook.decode(coded)

@@ -1,18 +1,20 @@
 """Gives the row ids, keys and references of one table their fresh ids."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.keys import IdStyle, Key
+from tempoloom.models.attributes.memory import NOBODY, Memory
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
 from tempoloom.models.attributes.rows import first_in_group
 from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.attributes.sharing import Sharing, earlier_rows
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.log import End
+from tempoloom.models.layout import Table
+from tempoloom.models.log import EdgeLog, End
 from tempoloom.models.profiling.dependencies import Partition
 from tempoloom.models.profiling.profile import BLANK, codes_of
 
@@ -59,14 +61,34 @@ def fit_keys(
 class Issuer:
     """Numbers the things that a drawn table names. It is given the masked columns that are drawn so far."""
 
-    def __init__(self, keys: list[Key], rows: int, owners: Owners | None, rng: np.random.Generator) -> None:
-        self.keys, self.rows, self.owners, self.rng = {key.name: key for key in keys}, rows, owners, rng
+    def __init__(
+        self,
+        keys: Iterable[Key],
+        table: Table,
+        network: EdgeLog,
+        memory: Memory,
+        rng: np.random.Generator,
+        owners: Owners | None = None,
+    ) -> None:
+        self.keys = {key.name: key for key in keys if key.table == table}
+        self.network, self.memory, self.rng, self.owners = network, memory, rng, owners
+        self.rows = len(network) if table == "events" else network.node_count
+        self._row_numbers = (
+            memory.issue("rows", self.rows) + np.arange(self.rows)
+            if table == "events"
+            else memory.nodes(network)
+        )
         self._numbers: dict[str, Ints] = {}
 
-    def groups(self, name: str, columns: Columns) -> Ints:
-        """Per row, a number that it shares with the rows of its id. A blank shares it with none."""
+    def groups(self, name: str, columns: Columns) -> tuple[Ints, Ints]:
+        """Per row, a number that it shares with the rows of its id, and that id as an owner in the memory.
+
+        A blank shares it with none.
+        """
         numbers = self._numbered(self.keys[name], columns)
-        return np.where(numbers == BLANK, numbers.max(initial=0) + 1 + np.arange(self.rows), numbers)
+        blank = numbers == BLANK
+        alone = numbers.max(initial=0) + 1 + np.arange(self.rows)
+        return np.where(blank, alone, numbers), np.where(blank, NOBODY, numbers)
 
     def ids(self, columns: Columns) -> dict[str, pl.Series]:
         """All the columns, in the style "number"."""
@@ -81,12 +103,15 @@ class Issuer:
 
     def _numbered(self, key: Key, columns: Columns) -> Ints:
         if key.role == "row id":
-            return np.arange(self.rows)
+            return self._row_numbers
         if key.name in self._numbers:
             return self._numbers[key.name]
         if key.role == "reference":
             groups = [self.owners[each].codes for each in ("tie", "source")] if self.owners else []
-            return np.where(_codes(key, columns) == BLANK, BLANK, earlier_rows(groups, self.rows))
+            earlier = earlier_rows(groups, self.rows)
+            return np.where(
+                (_codes(key, columns) == BLANK) | (earlier == BLANK), BLANK, self._row_numbers[earlier]
+            )
         leader = self.keys[key.spelt_as or key.name]
         family = [leader, *(each for each in self.keys.values() if each.spelt_as == leader.name)]
         numbers = self._dealt(family, columns).reshape(self.rows, len(family))
@@ -108,6 +133,18 @@ class Issuer:
         codes[rare] = codes.max(initial=0) + 1 + sharing.deal(unit[rare], scope[rare], self.rng)
         numbers = np.full(len(cells), BLANK)
         numbers[~blank] = np.unique(first_in_group(codes[~blank]), return_inverse=True)[1]
+        if self.memory.kept:  # a common id, and the id of a lasting owner, are those of the chunks before
+            name = f"{family[0].table}:{family[0].name}"
+            numbers[~blank] += self.memory.issue(name, int(numbers.max()) + 1)
+            common = np.where(blank | rare, NOBODY, (labels.hash().to_numpy() >> 1).astype(np.int64))
+            numbers = self.memory.settle(f"common {name}", common, pl.Series(numbers)).to_numpy()
+            if self.owners:
+                owner = np.concatenate([self.memory.owners(each.owner, self.network) for each in family])[
+                    cells
+                ]
+                numbers = self.memory.settle(
+                    f"rare {name}", np.where(rare, owner, NOBODY), pl.Series(numbers)
+                ).to_numpy()
         return numbers
 
 
@@ -118,7 +155,7 @@ def respell(
     known, found = {key.name: (number, key) for number, key in enumerate(keys, 1)}, []
     for key in keys:
         number, speller = known[key.spelt_as or key.name]
-        if key.role == "row id":
+        if key.role == "row id" and place.copies > 1:
             numbers = pl.int_range(place.first, place.first + len(rows), eager=True)
         elif key.follows == "time" or (key.sharing.spread == 0 and not key.follows):
             numbers = speller.numbers(rows[key.name])  # a block holds the events of all copies

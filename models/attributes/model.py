@@ -20,6 +20,7 @@ from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
 from tempoloom.models.attributes.events import EventColumn
 from tempoloom.models.attributes.issuing import Issuer, fit_keys
 from tempoloom.models.attributes.keys import Key, NodeIds
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.model import NodeModel, Trait
 from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, same_trait
 from tempoloom.models.attributes.rows import Rows, event_rows
@@ -120,16 +121,18 @@ class AttributeModel(Frozen):
         *,
         given: Given | None = None,
         classes: Ints | None = None,
+        memory: Memory | None = None,
     ) -> Log:
         """The network with its blank ends, attributes and node table. A column that is left out is empty.
 
         `given` has a row per event or node. A filled cell takes the place of the drawn one, and the columns
         that come later follow it. Text must be as `Screen.masked` gives it. `classes` are those that the
-        network was wired for, per node.
+        network was wired for, per node. `memory` is of the earlier chunks, if the network is one of several.
         """
+        memory = memory or Memory()
         if self.blank_ends:
-            network = replace(network, blank_end=self.blank_ends.draw(network, rng))
-        drawn = self._draw_columns(network, given or {}, classes, rng) if self.order else {}
+            network = replace(network, blank_end=self.blank_ends.draw(network, memory, rng))
+        drawn = self._draw_columns(network, given or {}, classes, memory, rng) if self.order else {}
         layout = network.layout
         filled = any(layout.label in names for names in self.order.values())
         return replace(
@@ -163,15 +166,15 @@ class AttributeModel(Frozen):
                 raise ValueError("the modelled columns are not those of the layout")
 
     def _draw_columns(
-        self, network: EdgeLog, given: Given, classes: Ints | None, rng: np.random.Generator
+        self, network: EdgeLog, given: Given, classes: Ints | None, memory: Memory, rng: np.random.Generator
     ) -> dict[Table, dict[str, pl.Series]]:
         of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
         columns, nodes, events = {}, {}, event_rows(network)
         assert events.ties is not None
         owners = Owners(events.ties)
-        issuer = Issuer([key for key in self.keys if key.table == "events"], len(network), owners, rng)
+        issuer = Issuer(self.keys, "events", network, memory, rng, owners)
         for trait, values in zip(
-            self.nodes.traits, self.nodes.draw(network, events, of_nodes, classes, rng), strict=True
+            self.nodes.traits, self.nodes.draw(network, events, of_nodes, classes, memory, rng), strict=True
         ):
             if not trait.shown_as:
                 nodes[trait.name] = values
@@ -186,19 +189,25 @@ class AttributeModel(Frozen):
             of_events.pop(name, None)
         for column in self.events:
             group = owners[column.constant_on].codes if column.constant_on else None
-            group = issuer.groups(column.owned_by, columns) if column.owned_by else group
-            values = column.draw(events, group, of_events.get(column.name), rng)
+            owner = memory.owners(column.constant_on, network)
+            if column.owned_by:
+                group, owner = issuer.groups(column.owned_by, columns)
+            values = column.draw(events, group, owner, of_events.get(column.name), memory, rng)
             columns[column.name] = (
                 columns[column.name].fill_null(values) if column.name in columns else values
             )
         frame = pl.DataFrame(columns)
         with np.errstate(all="ignore"):
             for rule in self.rules:
-                frame = rule.apply(frame, network, rng)
+                frame = (
+                    rule.resume(frame, network, memory, rng)
+                    if memory.kept
+                    else rule.apply(frame, network, rng)
+                )
         columns = frame.to_dict()
         for name, lag in self.lags.items():
             columns[name] = lag.write(columns[name], columns.get(lag.marks or ""), network)
-        of_table = Issuer([key for key in self.keys if key.table == "nodes"], network.node_count, None, rng)
+        of_table = Issuer(self.keys, "nodes", network, memory, rng)
         tables = {"events": columns | issuer.ids(columns), "nodes": nodes | of_table.ids(nodes)}
         return {table: {name: tables[table][name] for name in names} for table, names in self.order.items()}
 

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.screen import Table
-from tempoloom.models.episodes.hosts import Background
+from tempoloom.models.episodes.hosts import TRIES, Background
 from tempoloom.models.episodes.labels import Value, table_of
 from tempoloom.models.episodes.model import EpisodeModel, Template
 from tempoloom.models.episodes.steps import positions
 from tempoloom.models.graph.arrays import Doubles, Ints
 from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 
@@ -26,13 +27,9 @@ class Order(NamedTuple):
     """What to plant."""
 
     scale: float
-    cycles: float
-    """The network's length, in lengths of the log."""
     oversample: float
     step: int
     """Of the log's clock, in ticks."""
-    nodes: int
-    """New nodes are numbered from here on, or after the network's last."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,9 @@ class Planted:
     """Per event. Blank outside episodes."""
     marked: dict[int, Value]
     """The labelled nodes, where the label is theirs."""
+    new_nodes: int
+    earlier: int
+    """The episodes of the network's chunks before this one."""
 
     def given(self, nodes: Ints) -> dict[Table, pl.DataFrame]:
         """The cells that are not to be drawn. `nodes` has the number in `events` of each network node."""
@@ -66,7 +66,8 @@ class Planted:
         if self.model.lifted and label.normal is None and label.name in tables[label.table]:
             tables[label.table] = tables[label.table].with_columns(self.given(nodes)[label.table][label.name])
         if group:
-            tables["events"] = tables["events"].with_columns(self.model.group_column(self.episode, layout))
+            episode = np.where(self.episode < 0, -1, self.earlier + self.episode)
+            tables["events"] = tables["events"].with_columns(self.model.group_column(episode, layout))
         return replace(
             network,
             attributes=tables["events"] if tables["events"].width else None,
@@ -75,35 +76,57 @@ class Planted:
         )
 
 
-def plant(model: EpisodeModel, events: Events, order: Order, rng: np.random.Generator) -> Planted:
-    share = order.scale * order.cycles * (order.oversample - (not model.lifted))
-    templates = _pick(model, share, rng)
-    timed = [(_times(model, each, events.time, order, rng), each) for each in templates]
-    timed.sort(key=lambda each: int(each[0][0]))
-    casting = _Casting(model, events, order, rng)
-    parts, episode = [events], [np.full(len(events.time), -1)]
-    amounts: dict[str, list[Doubles]] = {name: [np.full(len(events.time), np.nan)] for name in model.amounts}
-    for number, (time, template) in enumerate(timed):
-        source, target = casting.nodes_for(template, int(time[0]))[np.array(template.shape)[: len(time)].T]
-        parts.append(Events(source, target, time))
-        episode.append(np.full(len(time), number))
-        places = positions(template.shape, template.family)[: len(time)]
-        for name, amount in model.amounts.items():
-            amounts[name].append(amount.sign * np.exp(amount.steps.draw(places, rng, amount.bounds)))
-    source, target, time = map(np.concatenate, zip(*parts, strict=True))
-    # Among simultaneous events, an episode's keep their order and stand anywhere.
-    numbers, place = np.concatenate(episode), np.arange(len(time), dtype=np.float64)
-    low, high = (np.searchsorted(events.time, time[numbers >= 0], side) for side in ("left", "right"))
-    place[numbers >= 0] = low - 0.5 + (high - low) * rng.random(len(timed))[numbers[numbers >= 0]]
-    rows = np.lexsort((place, time))
-    return Planted(
-        model,
-        Events(source[rows], target[rows], time[rows]),
-        numbers[rows],
-        [template.label for _, template in timed],
-        pl.DataFrame({name: np.concatenate(each)[rows] for name, each in amounts.items()}, nan_to_null=True),
-        casting.marked_nodes(),
-    )
+class Planter:
+    """Plants episodes in the chunks of one network, in order."""
+
+    def __init__(self, model: EpisodeModel, order: Order, rng: np.random.Generator) -> None:
+        self.model, self.order, self.rng = model, order, rng
+        self.hosting, self.count = _Hosting(model, order.oversample, rng), 0
+
+    def plant(self, events: Events, cycles: float, nodes: int, shown: Ints, used: set[int] | None) -> Planted:
+        """In events that last so many lengths of the log.
+
+        New nodes are numbered from `nodes` on. Those that earlier chunks have `shown` keep their labels.
+        `used` has the ties that episodes should avoid, in a log that repeats none.
+        """
+        model, order, rng = self.model, self.order, self.rng
+        share = order.scale * cycles * (order.oversample - (not model.lifted))
+        templates = _pick(model, share, rng)
+        timed = [(_times(model, each, events.time, cycles, order.step, rng), each) for each in templates]
+        timed.sort(key=lambda each: int(each[0][0]))
+        self.hosting.begin(events, nodes, shown, used)
+        self.count += len(timed)
+        parts, episode = [events], [np.full(len(events.time), -1)]
+        amounts: dict[str, list[Doubles]] = {
+            name: [np.full(len(events.time), np.nan)] for name in model.amounts
+        }
+        for number, (time, template) in enumerate(timed):
+            source, target = self.hosting.nodes_for(template, int(time[0]))[
+                np.array(template.shape)[: len(time)].T
+            ]
+            parts.append(Events(source, target, time))
+            episode.append(np.full(len(time), number))
+            places = positions(template.shape, template.family)[: len(time)]
+            for name, amount in model.amounts.items():
+                amounts[name].append(amount.sign * np.exp(amount.steps.draw(places, rng, amount.bounds)))
+        source, target, time = map(np.concatenate, zip(*parts, strict=True))
+        # Among simultaneous events, an episode's keep their order and stand anywhere.
+        numbers, place = np.concatenate(episode), np.arange(len(time), dtype=np.float64)
+        low, high = (np.searchsorted(events.time, time[numbers >= 0], side) for side in ("left", "right"))
+        place[numbers >= 0] = low - 0.5 + (high - low) * rng.random(len(timed))[numbers[numbers >= 0]]
+        rows = np.lexsort((place, time))
+        return Planted(
+            model,
+            Events(source[rows], target[rows], time[rows]),
+            numbers[rows],
+            [template.label for _, template in timed],
+            pl.DataFrame(
+                {name: np.concatenate(each)[rows] for name, each in amounts.items()}, nan_to_null=True
+            ),
+            self.hosting.marked_nodes(),
+            self.hosting.next_new - nodes,
+            self.count - len(timed),
+        )
 
 
 def _pick(model: EpisodeModel, share: float, rng: np.random.Generator) -> list[Template]:
@@ -120,53 +143,61 @@ def _pick(model: EpisodeModel, share: float, rng: np.random.Generator) -> list[T
         if excess == 0:
             break
         index, other = rng.integers(count), rng.integers(len(sizes))
-        after, is_kin = excess + sizes[other] - sizes[picks[index]], family[other] == family[picks[index]]
-        if abs(after) <= abs(excess) if is_kin else abs(after) < abs(excess) and 2 * tried > EXCHANGES:
+        after, is_alike = excess + sizes[other] - sizes[picks[index]], family[other] == family[picks[index]]
+        if abs(after) <= abs(excess) if is_alike else abs(after) < abs(excess) and 2 * tried > EXCHANGES:
             picks[index], excess = other, after
     return [model.templates[index] for index in picks]
 
 
 def _times(
-    model: EpisodeModel, template: Template, time: Ints, order: Order, rng: np.random.Generator
+    model: EpisodeModel, template: Template, time: Ints, cycles: float, step: int, rng: np.random.Generator
 ) -> Ints:
     """The times of an episode's events. A period that is shorter than the log's may cut the last ones off."""
     logs = model.waits.draw(positions(template.shape, template.family)[1:], rng)
     since = np.append(0, np.cumsum(np.round(np.expm1(np.clip(logs, 0, 44)))))
-    steps = (int(time[-1]) - int(time[0])) // order.step
-    since = np.floor(since * min(1, steps / min(order.cycles, 1) / max(since[-1], 1)))
+    steps = (int(time[-1]) - int(time[0])) // step
+    since = np.floor(since * min(1, steps / min(cycles, 1) / max(since[-1], 1)))
     since = since[since <= steps].astype(np.int64)
     # Drawn shares are folded back at 0 and 1, and a longer period has episodes in each of its cycles.
-    early, cycles = abs((model.start.draw(rng) + 1) % 2 - 1), max(round(order.cycles), 1)
-    row = int((rng.integers(cycles) + early) / cycles * (len(time) - 1))
-    low, high = ((int(each) - int(time[0])) // order.step for each in time[row : row + 2][[0, -1]])
+    early, whole = abs((model.start.draw(rng) + 1) % 2 - 1), max(round(cycles), 1)
+    row = int((rng.integers(whole) + early) / whole * (len(time) - 1))
+    low, high = ((int(each) - int(time[0])) // step for each in time[row : row + 2][[0, -1]])
     start, latest = int(rng.integers(low, max(high, low + 1))), max(steps - int(since[-1]), 0)
-    return np.asarray(
-        time[0] + order.step * (since + (start if start <= latest else rng.integers(latest + 1)))
-    )
+    return np.asarray(time[0] + step * (since + (start if start <= latest else rng.integers(latest + 1))))
 
 
-class _Casting:
+class _Hosting:
     """Gives episodes their nodes. Where the label is the nodes', it keeps the share that is labelled."""
 
-    def __init__(self, model: EpisodeModel, events: Events, order: Order, rng: np.random.Generator) -> None:
-        self.model, self.rng, self.background = model, rng, Background(events, order.nodes)
-        self.next_new = len(self.background.activity)
-        self.usual = model.labelled * np.count_nonzero(self.background.activity)
-        self.most = self.usual * order.oversample
+    def __init__(self, model: EpisodeModel, oversample: float, rng: np.random.Generator) -> None:
+        self.model, self.oversample, self.rng = model, oversample, rng
+        self.usual = 0.0
         self.marked: dict[int, Value] = {}
-        self.taken: set[int] = set()
         self.earlier: dict[bool, list[int]] = {False: [], True: []}
         """The marked nodes, by whether they sent."""
 
+    def begin(self, events: Events, nodes: int, shown: Ints, used: set[int] | None) -> None:
+        self.used = used
+        self.background, self.next_new = Background(events, nodes), nodes
+        active = self.background.activity > 0
+        self.usual += self.model.labelled * (active.sum() - active[shown].sum())
+        self.taken: set[int] = set(shown[active[shown]].tolist())
+
     def nodes_for(self, template: Template, began: int) -> Ints:
         of_nodes, senders = self.model.label.table == "nodes", {u for u, _ in template.shape}
-        if of_nodes and len(self.marked) >= self.most:
-            nodes = self._again([node in senders for node in range(max(map(max, template.shape)) + 1)])
-        else:
-            taken = self.taken if of_nodes else set()
-            nodes = self.model.hosts.choose(template.shape, self.background, began, taken, self.rng)
-        new = np.flatnonzero(nodes < 0)
-        nodes[new] = self.next_new + np.arange(len(new))
+        for _ in range(TRIES):
+            if of_nodes and len(self.marked) >= self.usual * self.oversample:
+                nodes = self._again([node in senders for node in range(max(map(max, template.shape)) + 1)])
+            else:
+                taken = self.taken if of_nodes else set()
+                nodes = self.model.hosts.choose(template.shape, self.background, began, taken, self.rng)
+            new = np.flatnonzero(nodes < 0)
+            nodes[new] = self.next_new + np.arange(len(new))
+            ties = tie_keys(*nodes[np.array(template.shape).T]).tolist()
+            if self.used is None or self.used.isdisjoint(ties):
+                break
+        if self.used is not None:
+            self.used.update(ties)
         self.next_new += len(new)
         for index, node in enumerate(nodes.tolist() if of_nodes else ()):
             if node not in self.marked:

@@ -9,6 +9,7 @@ from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.files.spelling import as_text
+from tempoloom.models.generators.hard_rules import HardRules
 from tempoloom.models.generators.method import require
 from tempoloom.models.generators.outline import DAY, Outline
 from tempoloom.models.generators.private import Private
@@ -23,9 +24,7 @@ MOST_DECIMALS = 400
 """More than any float is written with."""
 
 
-class FirstDescription(Header):
-    """Format 1, which later formats extend."""
-
+class Description(Header):
     options: FitOptions
     holds_log: bool
     events: int = Field(gt=0, lt=2**31)
@@ -33,28 +32,8 @@ class FirstDescription(Header):
     layout: Layout
     attributes: AttributeModel
     ids: list[str] | None
-
-    def check(self, active: Ints) -> None:
-        """Raise BadFile unless the parts agree, and times and columns can be written."""
-        require(self.holds_log == method_named(self.options.method).holds_log)
-        require(active.dtype == np.int64 and active.ndim == 1 and len(np.unique(active)) == len(active) > 0)
-        require(active.min() >= 0 and active.max() < len(active if self.ids is None else self.ids))
-        roles = [column.role for column in self.layout.columns]
-        require(all(roles.count(role) == 1 for role in ("source", "target", "time")))
-        keys = [column.role for column in self.layout.node_columns if column.role != "attribute"]
-        require(keys == ["source"] * bool(self.layout.node_columns))
-        for columns in (self.layout.columns, self.layout.node_columns):
-            require(len({column.name for column in columns}) == len(columns))
-            require(all(0 <= (column.decimals or 0) <= MOST_DECIMALS for column in columns))
-        check_times(np.zeros(1, np.int64), self.layout.clock)
-        try:
-            self.attributes.check(self.layout)
-        except ValueError:
-            require(False)
-
-
-class Description(FirstDescription):
     outline: Outline
+    rules: HardRules = HardRules()
     episodes: EpisodeModel | None = None
     private: Private | None = None
     """Of a differentially private generator, which has no ids, fingerprint or other model of columns."""
@@ -81,7 +60,22 @@ class Description(FirstDescription):
         )
 
     def check(self, active: Ints) -> None:
-        super().check(active)
+        """Raise BadFile unless the parts agree, and times and columns can be written."""
+        require(self.holds_log == method_named(self.options.method).holds_log)
+        require(active.dtype == np.int64 and active.ndim == 1 and len(np.unique(active)) == len(active) > 0)
+        require(active.min() >= 0 and active.max() < len(active if self.ids is None else self.ids))
+        roles = [column.role for column in self.layout.columns]
+        require(all(roles.count(role) == 1 for role in ("source", "target", "time")))
+        keys = [column.role for column in self.layout.node_columns if column.role != "attribute"]
+        require(keys == ["source"] * bool(self.layout.node_columns))
+        for columns in (self.layout.columns, self.layout.node_columns):
+            require(len({column.name for column in columns}) == len(columns))
+            require(all(0 <= (column.decimals or 0) <= MOST_DECIMALS for column in columns))
+        check_times(np.zeros(1, np.int64), self.layout.clock)
+        try:
+            self.attributes.check(self.layout)
+        except ValueError:
+            require(False)
         require(self.outline.clock == self.layout.clock)
         require(bool(self.outline.no_episodes) == (self.episodes is None))
         require(self.options.epsilon == (self.private.guarantee.epsilon if self.private else None))

@@ -1,6 +1,6 @@
 """What a method of generation must offer. `options/methods.py` has what it declares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
@@ -11,7 +11,6 @@ from tempoloom.models.errors import BadFile
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.graph.events import Events
-from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.methods import method_named
@@ -48,17 +47,17 @@ class Implementation(Protocol):
 
     def sample(
         self, state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
-    ) -> Events:
-        """Events over `period`, or over the log's own if that is None."""
+    ) -> Iterator[Events]:
+        """The events of each cycle of `period` in turn, or once, over the log's own, if that is None."""
 
     def own_period(self, state: State) -> Period:
         """The period that `sample` fills by default."""
 
-    def check(self, state: State, format: int) -> None:
-        """Raise BadFile unless a state from a file is safe to sample: compiled code trusts its arrays."""
+    def event_count(self, state: State) -> int:
+        """The events of one cycle at scale 1."""
 
-    def upgrade(self, state: State, format: int, layout: Layout) -> State:
-        """A checked state of an older format in the present one."""
+    def check(self, state: State) -> None:
+        """Raise BadFile unless a state from a file is safe to sample: compiled code trusts its arrays."""
 
 
 Classify = Callable[[Events, int, float, np.random.Generator], NodeClasses]
@@ -76,7 +75,7 @@ class WiresClasses(Protocol):
         period: Period | None,
         classify: Classify,
         rng: np.random.Generator,
-    ) -> tuple[Events, Ints]:
+    ) -> Iterator[tuple[Events, Ints]]:
         """As `sample`, with the classes of n nodes. A sampled node k is in that of node k % n."""
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.blank_ends import ROLES, BlankEnds
-from tempoloom.models.attributes.issuing import Issuer
 from tempoloom.models.attributes.keys import Key
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import ColumnNote
@@ -30,11 +29,9 @@ class Private(Frozen):
     guarantee: Guarantee
     columns: dict[Table, dict[str, Distribution]]
 
-    def draw(self, layout: Layout, table: Table, rows: int, rng: np.random.Generator) -> pl.DataFrame | None:
+    def draw(self, layout: Layout, table: Table, rows: int, rng: np.random.Generator) -> dict[str, pl.Series]:
         found = self.columns.get(table, {})
-        drawn = {each.name: draw_column(each, found[each.name], rows, rng) for each in layout.extra(table)}
-        drawn |= Issuer(_keys(layout, table, found), rows, None, rng).ids(drawn)
-        return pl.DataFrame(drawn) if drawn else None
+        return {each.name: draw_column(each, found[each.name], rows, rng) for each in layout.extra(table)}
 
     def suits(self, layout: Layout) -> bool:
         return all(

@@ -136,18 +136,6 @@ class SampleOptions(Options):
             raise BadOption(f"method_options: {error}", field="method_options") from None
 
 
-def check_private(fitting: FitOptions, sampling: SampleOptions) -> None:
-    """Refuse what a differentially private generator cannot do without voiding its guarantee."""
-    refused = {
-        "keep_ids": sampling.keep_ids and "a real id would show that its node is in the log",
-        "id_style": sampling.id_style == "like" and "the shape of the real ids is not measured privately",
-        "oversample": sampling.oversample > 1 and "episodes are too rare to be measured privately",
-    }
-    for field, reason in refused.items():
-        if reason and fitting.epsilon is not None:
-            raise BadOption(f"{field} cannot go with differential privacy: {reason}.", field=field)
-
-
 def check_with_ids(fitting: FitOptions, with_ids: bool) -> None:
     if with_ids and fitting.epsilon is not None:
         raise BadOption(

@@ -10,9 +10,10 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadOption, Unsuitable
+from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.synthetic import account_of
 from tempoloom.models.generators.outline import Outline
-from tempoloom.models.generators.streaming.sizes import check_sample
+from tempoloom.models.generators.plan import GeneratorFacts, plan_sample
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
@@ -45,9 +46,9 @@ def parts(options: EvaluateOptions, has_synthetic: bool) -> list[Part]:
     return [Part(arm=arm, run=run) for arm in arms for run in range(options.runs)]
 
 
-def synthesize(log: EdgeLog, options: EvaluateOptions) -> EdgeLog:
+def synthesize(log: EdgeLog, options: EvaluateOptions) -> ExportableLog:
     """A network with the real ids, from a generator that saw the training events and labels only."""
-    from tempoloom.models.generators.generator import fit
+    from tempoloom.models.generators.fitting import fit
 
     training = Study(log, options).training
     with progress.span(0, 0.7):  # a stand-in for a category would mean nothing in the real test events
@@ -83,7 +84,10 @@ class Study:
         if synthetic is not None:
             self.synthetic = self._admit(matching.on_clock(synthetic.with_both_ends(), log))
         elif options.augment is not None:
-            check_sample(options.augment, len(self.training), options.sampling(), Outline.of(self.training))
+            facts = GeneratorFacts(
+                FitOptions(method=options.augment), len(self.training), Outline.of(self.training)
+            )
+            plan_sample(facts, options.sampling())
 
     def run(self, part: Part) -> Outcome:
         return tasks.implementation(self.options.scorer).score(self.trial(part))

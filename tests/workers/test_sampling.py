@@ -9,7 +9,6 @@ import pytest
 import tempoloom
 from tempoloom.app.api import catalog, create, edit, forms
 from tempoloom.models.errors import TempoloomError
-from tempoloom.models.generators.streaming import sizes, stream
 from tempoloom.workers import database, jobs, joined, work
 from tempoloom.workers.setup import migrate
 from tempoloom.workers.tables import Job
@@ -21,9 +20,8 @@ OPTIONS = {"seed": 1, "scale": 20}
 
 
 @pytest.fixture
-def job(configure, monkeypatch):
-    for module, name, events in ((sizes, "WHOLE", 2000), (sizes, "BASE", 2000), (stream, "PIECE", 1000)):
-        monkeypatch.setattr(module, name, events)
+def job(configure, divide_above):
+    divide_above(2000, 2000, piece=1000)
     configure(part_events=3000)
     migrate()
     with uploaded(file=small_log(), nodes=NODES) as uploads:
@@ -79,3 +77,22 @@ def test_a_lost_attempt_costs_only_its_part(job):
     assert work_on(fails="judge") == [*["piece"] * 3, *["assemble"] * 4, "judge"]
     whole = downloads(job)["edges.csv"]
     assert (len(whole.parts), b"".join(whole.read(0, whole.size)).count(b"\n")) == (3, 20 * 400 + 1)
+
+
+@pytest.mark.parametrize(("scale", "part_events"), [(1, 10**6), (1, 500), (3, 3000)])
+def test_a_long_network_is_the_librarys_in_one_job_or_in_parts(configure, divide_above, scale, part_events):
+    divide_above(1000, 800)
+    configure(part_events=part_events)
+    migrate()
+    options = {"seed": 1, "scale": scale, "duration": "5x"}
+    with uploaded(file=small_log(), nodes=NODES) as uploads:
+        job = create.generate("local", forms.GenerateForm(**uploads, **options))
+    assert ("piece" in work_on()) == (part_events < 10**6)
+    log = tempoloom.read(pl.read_csv(small_log(), infer_schema=False), nodes=pl.read_csv(NODES))
+    network = tempoloom.fit(log).stream(**options)
+    content = {name: b"".join(each.read(0, each.size)) for name, each in downloads(job).items()}
+    for name, write in (("edges.csv", network.write), ("nodes.csv", network.write_nodes)):
+        write(expected := io.BytesIO())
+        assert content[name] == expected.getvalue()
+    assert pl.read_parquet(content["edges.parquet"]).height == len(network)
+    assert catalog.get("local", "network", job.resource_id).events == len(network)

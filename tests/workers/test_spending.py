@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from tempoloom.app.api import catalog, create, edit, forms
 from tempoloom.models.errors import TempoloomError, Unsuitable
-from tempoloom.models.generators import generator as generators
+from tempoloom.models.generators import fitting
 from tempoloom.workers import database, files, jobs, work
 from tempoloom.workers.jobs import Lost
 from tempoloom.workers.tables import File
@@ -19,10 +19,8 @@ LOG = small_log(20)
 @pytest.fixture
 def releases(store, monkeypatch):
     """The releases that anything was made from."""
-    seen, fit_release = [], generators.fit_release
-    monkeypatch.setattr(
-        generators, "fit_release", lambda *given: seen.append(given[0]) or fit_release(*given)
-    )
+    seen, fit_release = [], fitting.fit_release
+    monkeypatch.setattr(fitting, "fit_release", lambda *given: seen.append(given[0]) or fit_release(*given))
     return seen
 
 

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
+from tempoloom.models.attributes.memory import NOBODY, Memory
 from tempoloom.models.attributes.nodes import mixing
 from tempoloom.models.attributes.nodes.contacts import ContactMatrix
 from tempoloom.models.attributes.nodes.mixing import Aim
@@ -103,7 +104,13 @@ class NodeModel(Frozen):
         return matrix.for_wiring(_classes(trait, drawn[self.traits.index(trait)]))
 
     def draw(
-        self, network: EdgeLog, events: Rows, given: Given, classes: Ints | None, rng: np.random.Generator
+        self,
+        network: EdgeLog,
+        events: Rows,
+        given: Given,
+        classes: Ints | None,
+        memory: Memory,
+        rng: np.random.Generator,
     ) -> list[pl.Series]:
         """A value per node for each trait. They are made known to `events`."""
         if not self.traits:
@@ -117,7 +124,11 @@ class NodeModel(Frozen):
             drawn = [coded.take(row) for coded in drawn]
             given = {**given, trait.name: pl.Series(_classes(trait, drawn[place]))}
         drawn = self._arrange(drawn, network, given, rng, Aim())
-        pairs = list(zip(self.traits, drawn, strict=True))
+        pairs = []
+        for trait, coded in zip(self.traits, drawn, strict=True):
+            owner, bearers = np.full(network.node_count, NOBODY), _bearers(trait.shown_as, network)[0]
+            owner[bearers] = memory.nodes(network)[bearers]
+            pairs.append((trait, memory.settle_coded(trait.key, owner, coded, trait.column.codebook)))
         self._show({trait.key: trait.column.feature(coded) for trait, coded in pairs}, network, events)
         return [trait.column.codebook.decode(coded).alias(trait.name) for trait, coded in pairs]
 

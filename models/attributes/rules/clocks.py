@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.columns.timetable import round_ticks
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.rows import DAY, HOUR, at_most, local_seconds
 from tempoloom.models.attributes.rules.rule import (
     FEWEST_ROWS,
@@ -197,6 +198,11 @@ class Rising(Rule):
         return frame[self.column] - frame[self.column]
 
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
+        return self.resume(frame, log, Memory(), rng)
+
+    def resume(
+        self, frame: pl.DataFrame, log: EdgeLog, memory: Memory, rng: np.random.Generator
+    ) -> pl.DataFrame:
         knots = np.array(self.times) - self.times[0]
         elapsed = (to_wall(log.time, log.layout.clock) - self.times[0]).astype(np.float64)
         beyond = (elapsed - elapsed.clip(0, knots[-1])) * (self.units[-1] - self.units[0]) / knots[-1]
@@ -205,8 +211,8 @@ class Rising(Rule):
         if not self.decimals:
             values = values.cast(pl.Int128, strict=False)
         if self.distinct:
-            row = pl.int_range(len(values), eager=True)
-            values = (values - row).cum_max() + row
+            row = pl.int_range(len(values), eager=True) + memory.issue(self.column, len(values))
+            values = memory.at_least(self.column, (values - row).cum_max()) + row
         values = values / 10.0**self.decimals if self.decimals else values
         return overwrite(frame, self.column, values, self.decimals)
 

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 import polars as pl
 
+from tempoloom.models.attributes.memory import NOBODY, Memory
 from tempoloom.models.attributes.nodes.owners import Owner, group_of
 from tempoloom.models.attributes.rows import Ties
 from tempoloom.models.attributes.rules.clocks import Rising
@@ -88,6 +89,18 @@ class Counter(Rule):
         values = pl.col("value").drop_nulls().first() + step.cum_sum() - step.first()
         values = values if self.signed else values - values.min().clip(None, 0)
         return overwrite(frame, self.column, self._over(values, frame, log), self.decimals)
+
+    def resume(
+        self, frame: pl.DataFrame, log: EdgeLog, memory: Memory, rng: np.random.Generator
+    ) -> pl.DataFrame:
+        name, drawn = f"counter:{self.column}", frame[self.column]
+        owner = np.where(drawn.is_null(), NOBODY, memory.owners(self.owner, log))
+        first = memory.recall(name, owner, drawn.clear(len(log))) + self._rows(frame, log)["step"].fill_null(
+            0
+        )
+        frame = self.apply(overwrite(frame, self.column, first, self.decimals), log, rng)
+        memory.remember(name, owner, frame[self.column])
+        return frame
 
     def _over(self, values: pl.Expr, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
         return self._rows(frame, log).select(values.over("group")).to_series()

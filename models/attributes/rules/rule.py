@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import EdgeLog
@@ -67,6 +68,12 @@ class Rule(Frozen):
     @abstractmethod
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
         """The drawn columns, now keeping the rule."""
+
+    def resume(
+        self, frame: pl.DataFrame, log: EdgeLog, memory: Memory, rng: np.random.Generator
+    ) -> pl.DataFrame:
+        """As `apply`, for a chunk of a network that goes on from those before it."""
+        return self.apply(frame, log, rng)
 
 
 def floats(column: pl.Series) -> Doubles:

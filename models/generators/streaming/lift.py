@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tempoloom.models.generators.numbering import interleaved
+from tempoloom.models.generators.streaming.chunks import Chunk
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.log import EdgeLog
 
 SEGMENT = 512
@@ -20,8 +23,6 @@ DRIFT = 0.25
 """The most by which a copy's clock runs fast or slow: more mixes the copies, and distorts short gaps."""
 FARTHEST = 600
 """The most that an event moves: seconds or, without a calendar, about as many steps of the clock."""
-HUBS, HUB_SHARE = 32, 0.5
-"""The nodes that grow: at most so many, each with at least this share of the largest one's events."""
 
 
 class Lifted(NamedTuple):
@@ -32,34 +33,54 @@ class Lifted(NamedTuple):
     copy: Ints
 
 
+class Crossings(NamedTuple):
+    """The ties of a chunk, by their keys in the whole base."""
+
+    keys: Ints
+    turns: Ints
+    """How many copies further on than its lower node the higher one is."""
+
+
 class Lift:
     def __init__(
         self,
-        base: EdgeLog,
+        chunk: Chunk,
         copies: int,
         rng: np.random.Generator,
         *,
         hub_growth: float,
         in_step: bool,
         pinned: Bools,
+        before: Crossings | None = None,
     ) -> None:
-        """With `in_step` the copies keep the base's times and order. `pinned` events stay inside a copy."""
-        from tempoloom.models.generators.streaming.crossing import crossing_ties  # loads numba
+        """With `in_step` the copies keep the base's times and order. `pinned` events stay inside a copy.
 
+        A tie that the chunk `before` had too crosses as it did there.
+        """
+        from tempoloom.models.generators import joining  # loads numba
+
+        base, number = chunk
         self.base, self.copies = base, copies
         _, first, tie, weight = np.unique(
             base.tie, return_index=True, return_inverse=True, return_counts=True
         )
-        home, away = base.source[first], base.target[first]
-        crossing = crossing_ties(home, away, weight, np.bincount(tie, pinned) == 0, rng)
-        turn = np.zeros(len(first), np.int32)
+        home, away, free = base.source[first], base.target[first], np.bincount(tie, pinned) == 0
+        crossing = joining.crossing_ties(home, away, weight, free, rng)
+        turn = np.zeros(len(first), np.int64)
         turn[crossing] = rng.integers(1, copies, len(crossing))
+        keys, upward = tie_keys(number[home], number[away]), np.where(number[home] < number[away], 1, -1)
+        if before:
+            _, now, then = np.intersect1d(keys, before.keys, assume_unique=True, return_indices=True)
+            turn[now] = before.turns[then] * upward[now] % copies * free[now]
+        self.crossings = Crossings(keys, turn * upward % copies)
         self.turns = [turn[tie] * (end != home[tie]) for end in (base.source, base.target)]
         """Per end of each event, how many copies further on it is."""
-        self.distinct = np.full(base.node_count, copies)
-        """Per node, how many copies it has. A hub grows by having fewer."""
-        if hub_growth:
-            self.distinct[_hubs(base, home, away)] = round(copies ** (1 - hub_growth))
+        shared = np.ones(base.node_count, np.int64)
+        shared[joining.growing_hubs(home, away, weight)] = joining.sharing_hubs(copies, copies, hub_growth)
+        self.shared = [
+            np.where(base.source == base.target, 1, shared[end]) for end in (base.source, base.target)
+        ]
+        """Per end of each event, how many copies in a row have the first one's node."""
         self.step = int(np.gcd.reduce(np.diff(base.time))) or 1
         self.room = _room(base, self.step)
         self.drift = rng.uniform(-DRIFT, DRIFT, (-(-len(base) // SEGMENT), copies)) * (not in_step)
@@ -73,8 +94,8 @@ class Lift:
         order = np.lexsort((place.ravel(), time.ravel()))
         row, copy = rows[order // self.copies], order % self.copies
         source, target = (
-            end[row] * self.copies + (copy + turn[row]) % self.copies % self.distinct[end[row]]
-            for end, turn in zip((base.source, base.target), self.turns, strict=True)
+            end[row] * self.copies + (copy + turn[row]) % self.copies // shared[row] * shared[row]
+            for end, turn, shared in zip((base.source, base.target), self.turns, self.shared, strict=True)
         )
         return Lifted(Events(source, target, time.ravel()[order]), row, copy)
 
@@ -83,11 +104,11 @@ class Lift:
         """The base events, in order, of which a copy may be the first event of a node.
 
         Every copy of a node arrives in one segment. Of its events there with the same turn, one clock times
-        them all, so only the first can be the first.
+        them all, so only the first can be the first. The loops of a hub have other copies than its ties.
         """
-        node = np.column_stack([self.base.source, self.base.target]).ravel()
-        turn, segment = np.column_stack(self.turns).ravel(), np.arange(len(node)) // (2 * SEGMENT)
-        first = np.full(self.base.node_count, len(node))
+        node = 2 * interleaved(self.base.source, self.base.target) + (interleaved(*self.shared) > 1)
+        turn, segment = interleaved(*self.turns), np.arange(len(node)) // (2 * SEGMENT)
+        first = np.full(2 * self.base.node_count, len(node))
         np.minimum.at(first, node, segment)
         ends = np.flatnonzero(segment == first[node])
         _, earliest = np.unique(node[ends] * self.copies + turn[ends], return_index=True)
@@ -107,14 +128,3 @@ def _room(base: EdgeLog, step: int) -> Ints:
     second = base.layout.clock.ticks_per_second
     farthest = FARTHEST * second // step if second else max(FARTHEST, int(total[-1]) // 100_000)
     return np.asarray(np.minimum(room, int(farthest / DRIFT)))
-
-
-def _hubs(base: EdgeLog, a: Ints, b: Ints) -> list[int]:
-    """The most active nodes, of which no two are tied: all copies of such a tie would fall on one."""
-    activity = np.bincount(np.concatenate([base.source, base.target]))
-    hubs, barred = [], activity < HUB_SHARE * activity.max()
-    for node in np.argsort(-activity, kind="stable")[:HUBS].tolist():
-        if not barred[node]:
-            hubs.append(node)
-            barred[b[a == node]] = barred[a[b == node]] = True
-    return hubs

@@ -1,5 +1,7 @@
 """TagGen's steps in order. docs/taggen.md explains them, and where they depart from the paper."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tempoloom.models import progress
@@ -49,7 +51,9 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     return state | weights_of(discriminator)
 
 
-def sample(state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator) -> Events:
+def sample(
+    state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
+) -> Iterator[Events]:
     real = real_of(state)
     novelty = NOVELTY if options.novelty is None else options.novelty
     events, nodes = len(state["time"]), len(real.roles)
@@ -76,7 +80,7 @@ def sample(state: State, options: SampleOptions, period: Period | None, rng: np.
         if total > events:
             part = scaling.place(part, number, total // events, nodes, rng)
         network[:, start : start + events] = part
-    return _in_time_order(network)
+    yield _in_time_order(network)
 
 
 def _propose(

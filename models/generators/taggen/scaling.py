@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from tempoloom.models.generators.joining import crossing_ties
 from tempoloom.models.generators.taggen.occurrences import number_ties
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.graph.events import Events
 
 CROSSING = 0.05
-"""The share of a part's ties that lead to another: more join the parts, but break triangles."""
+"""The share of a part's ties that lead to another: more join the parts, but change degrees."""
 
 
 def shrink(part: Events, count: int, roles: Ints, vectors: Floats, rng: np.random.Generator) -> Events:
@@ -53,8 +54,9 @@ def _substitutes(part: Events, count: int, roles: Ints, vectors: Floats, rng: np
 def place(part: Events, number: int, whole_parts: int, nodes: int, rng: np.random.Generator) -> Events:
     """Give a part its own nodes, and move one end of a few of its ties into the whole parts."""
     tie = number_ties(part.source, part.target)
-    movable = np.unique(tie[part.source != part.target])
-    crossing = rng.choice(movable, int(np.ceil(CROSSING * len(movable))), replace=False)
+    _, first, weight = np.unique(tie, return_index=True, return_counts=True)
+    crossing = crossing_ties(part.source[first], part.target[first], weight, weight > 0, rng)
+    crossing = crossing[: int(np.ceil(CROSSING * len(first)))]
     home = np.full(tie.max(initial=0) + 1, number)
     home[crossing] = rng.integers(whole_parts, size=len(crossing))
     home[crossing[:1]] = (number + 1) % whole_parts  # a ring through all parts, whatever else is drawn

@@ -9,7 +9,6 @@ from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.embeddings import DIMENSIONS
 from tempoloom.models.generators.taggen.occurrences import Real
 from tempoloom.models.graph.events import Events
-from tempoloom.models.layout import Layout
 
 WEIGHTS = "discriminator."
 LARGEST = 1e4
@@ -36,7 +35,11 @@ def own_period(state: State) -> Period:
     return Period(start, stop, stop - start)
 
 
-def check(state: State, format: int) -> None:
+def event_count(state: State) -> int:
+    return len(state["time"])
+
+
+def check(state: State) -> None:
     with torch.random.fork_rng([]):
         shapes = {name: weight.shape for name, weight in weights_of(Discriminator()).items()}
     require(set(state) == {*Events._fields, "directed", "embedding", *shapes})
@@ -50,8 +53,3 @@ def check(state: State, format: int) -> None:
     for name, shape in shapes.items():
         require(state[name].dtype == np.float32 and state[name].shape == shape)
         require((np.abs(state[name]) < LARGEST).all())
-
-
-def upgrade(state: State, format: int, layout: Layout) -> State:
-    """All formats hold the same arrays."""
-    return state

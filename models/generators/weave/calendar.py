@@ -1,12 +1,13 @@
 """The calendar of a log: its grid, its day and its period, and moving slots along it."""
 
+from itertools import product
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from tempoloom.models.generators.weave.state import Summary
-from tempoloom.models.graph.arrays import Ints, grouped, offsets, run_numbers, run_starts
+from tempoloom.models.graph.arrays import Ints, grouped, run_starts
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Clock
 
@@ -23,7 +24,9 @@ _FAINTEST = 0.08
 _RECURRING, _RECURRING_TIES = 0.05, 10
 """A period has this share of the gaps, on so many ties. Less would keep periods that a few ties give away."""
 _PIECES = 60
-"""Of a log without days, the stretches that trade places. Fewer would change the trend more."""
+"""Of a log without days, the pieces that trade places. Fewer would change the trend more."""
+_UNNOTICED, _CHOICES = 0.02, 3
+"""The share of events that a moved cycle may gain or lose before so many weeks at each end are looked at."""
 
 
 class Grid(NamedTuple):
@@ -104,31 +107,45 @@ def cycle_length(summary: Summary) -> int:
 def move(summary: Summary, time: Ints, start: int, mixed: bool, rng: np.random.Generator) -> Ints:
     """Slots of the log's own period, moved to the cycle from `start` with their hours and weekdays.
 
-    Where the cycle is no whole number of weeks, a few days at one end stand in for those at the other. If
-    `mixed`, days trade places with those of the next week, so that cycles differ.
+    The cycle seldom begins on the log's weekday, so up to half a week falls off one end, and as much is
+    lacking at the other. If `mixed`, days trade places with those of the next week, so that cycles differ.
     """
-    origin, cycle, day, step = (
-        int(summary.time[0]),
-        cycle_length(summary),
-        int(summary.day),
-        int(summary.step),
-    )
+    origin, cycle = int(summary.time[0]), cycle_length(summary)
+    day, step = int(summary.day), int(summary.step)
     piece = day or max(cycle // step // _PIECES, 1) * step
     stride = 7 if day and cycle >= 7 * day else 1
     unit = stride * day or step
     shift = (start - origin + unit // 2) // unit * unit
-    lead, count = start - origin - shift, -(-cycle // piece)
-    wanted = np.arange(lead // piece, -(-(lead + cycle) // piece))
-    source = wanted + stride * ((wanted < 0).astype(np.int64) - (wanted >= count))
+    lead, elapsed = start - origin - shift, time - origin
     if mixed:
-        traded = np.arange(count)
+        traded = np.arange(-(-cycle // piece))
         first = np.flatnonzero((traded // stride % 2 == 0) & (traded + stride < cycle // piece))
         first = first[rng.random(len(first)) < 0.5]
         traded[first], traded[first + stride] = first + stride, first
-        source = traded[source]
-    elapsed = time - origin
-    low, high = (np.searchsorted(elapsed, (source + end) * piece) for end in (0, 1))
-    starts = offsets(high - low)
-    k = run_numbers(starts)
-    moved = elapsed[np.arange(len(k)) - starts[k] + low[k]] + (wanted - source)[k] * piece
-    return np.asarray(origin + shift + moved[(lead <= moved) & (moved < lead + cycle)])
+        elapsed = np.sort(traded[elapsed // piece] * piece + elapsed % piece)
+    if lead < 0:  # the same, backwards in time
+        elapsed = cycle - 1 - _advanced(cycle - 1 - elapsed[::-1], -lead, unit, cycle)[::-1]
+    elif lead > 0:
+        elapsed = _advanced(elapsed, lead, unit, cycle)
+    return np.asarray(origin + shift + elapsed)
+
+
+def _advanced(elapsed: Ints, lead: int, unit: int, cycle: int) -> Ints:
+    """Times from 0 to `cycle` made to cover `lead` to `cycle + lead`, moving only by whole units.
+
+    The first `lead` is dropped, and the end is filled from one unit before. Where that would change the
+    number of events, as it does at a burst, other such intervals near the ends are dropped and repeated.
+    """
+
+    def within(begin: int) -> slice:
+        return slice(*np.searchsorted(elapsed, [begin, begin + lead]))
+
+    def change(starts: tuple[int, int]) -> float:
+        lost, added = (len(elapsed[within(begin)]) for begin in starts)
+        return max(abs(lost - added), _UNNOTICED * len(elapsed))
+
+    inward = range(0, min(_CHOICES * unit, cycle - unit + 1), unit)
+    dropped, repeated = min(product(inward, (cycle - unit - each for each in inward)), key=change)
+    kept = np.delete(elapsed, within(dropped))
+    added = elapsed[within(repeated)] + (cycle - repeated)
+    return np.sort(np.concatenate([np.where(kept < lead, kept + dropped, kept), added]))

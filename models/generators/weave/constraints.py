@@ -1,26 +1,22 @@
-"""The hard rules: what is always true of the real log, found once and enforced on every network."""
+"""Keeping to the hard rules within a cycle, in ways that cost less closeness than mending it would."""
 
 import numpy as np
 
+from tempoloom.models.generators.hard_rules import is_once_at_a_time
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.state import Once, Side, Sides, Summary
 from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets, run_numbers, run_starts, sort_runs
 from tempoloom.models.graph.ties import tie_keys
 
-_STRAYS = 0.005
-"""The share of simultaneous events that may break a rule. More would lose rare habits."""
 _DENSE = 4
 """The most pairs per end at which the free pairs are listed. More would take more memory."""
 
 
 def find_once(arcs: Index, time: Ints) -> Once:
     """What the events never do twice in one timestamp, but for a few strays."""
-    stamp = run_numbers(run_starts(time))
-    keys = np.sort(stamp << 32 | arcs)
-    strays = _STRAYS * (len(time) - 1 - stamp[-1])
-    if np.sum(np.diff(keys) == 0) > strays:
-        return Once.NOTHING
-    return Once.TIE if np.sum(np.diff(keys >> 1) == 0) <= strays else Once.ARC
+    if is_once_at_a_time(arcs >> 1, time):
+        return Once.TIE
+    return Once.ARC if is_once_at_a_time(arcs, time) else Once.NOTHING
 
 
 def _tangles(node: Index, side: Sides) -> Ints:

@@ -18,7 +18,7 @@ from tempoloom.models.generators.weave.wiring.shards import Earlier
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, run_numbers
 
 _HUBS = 8
-"""The busiest nodes keep their parts. They have no peers, so passing these round would even them out."""
+"""The busiest nodes keep their places. They have no peers, so passing these round would even them out."""
 _LOYALTY = 1.5
 """How much a node's chance to stay grows with the epochs in which it acts. At 0, hubs would leave too."""
 
@@ -31,18 +31,20 @@ class Turnover(NamedTuple):
     events: float
 
 
-class Cast(NamedTuple):
-    """Who plays each of the summary's nodes in a cycle."""
+class Population(NamedTuple):
+    """Who is at each of the summary's nodes in a cycle."""
 
     identity: Ints
-    """Of n nodes, identity k has the community, the hours and the class of node k % n."""
+    """Of n nodes, identity k has the community, the hours and the class of its *founder*, node k % n."""
     resting: Ints
-    """An identity that played before and may come back, or -1."""
+    """An identity that has left and may come back, or -1."""
+    generations: Ints
+    """How many identities each node has founded."""
 
 
-def first_cast(summary: Summary) -> Cast:
+def first_population(summary: Summary) -> Population:
     count = len(summary.community)
-    return Cast(np.arange(count), np.full(count, -1))
+    return Population(np.arange(count), np.full(count, -1), np.ones(count, np.int64))
 
 
 def find_turnover(summary: Summary, node: Index) -> Turnover:
@@ -57,48 +59,49 @@ def find_turnover(summary: Summary, node: Index) -> Turnover:
     )
 
 
-def next_cast(
+def next_population(
     summary: Summary,
     node: Index,
     class_of: Ints,
-    cast: Cast,
+    population: Population,
     turnover: Turnover,
     number: int,
     rng: np.random.Generator,
-) -> tuple[Cast, Earlier]:
-    """The cast of cycle `number`, and the ties that it may take up from the one before.
+) -> tuple[Population, Earlier]:
+    """The population of cycle `number`, and the ties that it may take up from the one before.
 
-    `summary` and `node` are that earlier cycle's. Like nodes pass their parts round, so that none repeats
+    `summary` and `node` are that earlier cycle's. Like nodes pass their places round, so that none repeats
     itself, and some give way to new or resting ones.
     """
     weight = np.bincount(summary.arcs >> 1)
-    playing = np.unique(node)
-    degree, events = np.bincount(node)[playing], np.bincount(node, weight.repeat(2))[playing]
-    active = _active_epochs(summary, node)[playing]
-    before = np.arange(len(cast.identity))
+    present = np.unique(node)
+    degree, events = np.bincount(node)[present], np.bincount(node, weight.repeat(2))[present]
+    active = _active_epochs(summary, node)[present]
+    before = np.arange(len(population.identity))
     traits = np.log(np.column_stack([degree, events, active]))
     strata = _strata(summary) * (class_of.max() + 1) + class_of
     lesser = np.argsort(events, kind="stable")[:-_HUBS]
-    passing, stratum = playing[lesser], np.unique(strata[playing], return_inverse=True)[1]
+    passing, stratum = present[lesser], np.unique(strata[present], return_inverse=True)[1]
     before[passing] = passing[pass_round(traits[lesser], stratum[lesser], rng)]
 
-    score = _LOYALTY * np.log(active) + rng.logistic(size=len(playing))
-    leaving = playing[np.argsort(score)[: round((1 - turnover.nodes) * len(playing))]]
-    identity, resting = cast.identity[before], cast.resting.copy()
+    score = _LOYALTY * np.log(active) + rng.logistic(size=len(present))
+    leaving = present[np.argsort(score)[: round((1 - turnover.nodes) * len(present))]]
+    identity, resting = population.identity[before], population.resting.copy()
     # The nodes ever seen grow as a power of time, as they do from half a cycle to a whole one.
     power = np.log2(2 - turnover.nodes)
     novelty = ((number + 1) ** power - number**power) / max(2**power - 1, 1e-9)
     comers = np.where(rng.random(len(leaving)) < novelty, -1, resting[leaving])
-    comers = np.where(comers < 0, number * len(identity) + leaving, comers)
+    generations = population.generations.copy()
+    generations[leaving] += comers < 0
+    comers = np.where(comers < 0, population.generations[leaving] * len(identity) + leaving, comers)
     resting[leaving], identity[leaving] = identity[leaving], comers
-    cast = Cast(identity, resting)
 
     now = np.argsort(before)
     now[before[leaving]] = -1
     pairs = now[node[: summary.shards[-1]]].reshape(-1, 2)
     kept = (pairs >= 0).all(axis=1)
     earlier = Earlier(pairs[kept], weight[: len(pairs)][kept], turnover.ties, turnover.events)
-    return cast, earlier
+    return Population(identity, resting, generations), earlier
 
 
 def vary_plans(summary: Summary, rng: np.random.Generator) -> Summary:

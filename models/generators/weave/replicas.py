@@ -1,17 +1,14 @@
 """Scales above 1: several replicas are woven apart, and joined into one network."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, offsets
+from tempoloom.models.generators.joining import crossing_ties, growing_hubs
+from tempoloom.models.graph.arrays import Bools, Index, Ints, offsets
 from tempoloom.models.graph.events import Events
 from tempoloom.models.graph.ties import tie_keys
-
-_LOOSE_TIES, _LOOSE_EVENTS, _LOOSE_TRIANGLES = 0.3, 0.1, 0.05
-"""The largest shares of a replica's ties, events and triangles that joining may touch."""
-_HUBS = 8
-"""The busiest nodes of a side, which can grow. More would leave more of the ties between them behind."""
 
 
 class Replica(NamedTuple):
@@ -21,47 +18,41 @@ class Replica(NamedTuple):
     """Per end."""
     arcs: Index
     time: Ints
-    loose: Ints | None
-    """The plans that it can spare for joining, if there are other replicas."""
     classes: Ints
     """Per node of the summary."""
     second_class: Ints
     """Per plan, the class of the node at its second end."""
 
 
-def loose_plans(arcs: Index, closure: Doubles, rng: np.random.Generator) -> Ints:
-    """The plans that a replica can best spare: light ones in few triangles.
-
-    `closure` is, per plan that is not a loop, the share of triangles and clustering that rests on it.
-    """
-    weight = np.bincount(arcs >> 1, minlength=len(closure))[: len(closure)]
-    plans = rng.permutation(np.flatnonzero(weight))
-    harm = closure[plans] / _LOOSE_TRIANGLES, weight[plans] / len(arcs) / _LOOSE_EVENTS
-    order = np.argsort(harm[0] + harm[1], kind="stable")
-    affordable = np.count_nonzero(np.maximum(np.cumsum(harm[0][order]), np.cumsum(harm[1][order])) <= 1)
-    return plans[order[: max(min(affordable, round(_LOOSE_TIES * len(plans))), 2)]]
-
-
-def join(replicas: list[Replica], merged: int, closed: bool, rng: np.random.Generator) -> Events:
-    """Cross the replicas' loose ties, let the first `merged` share their hubs, and merge the events."""
+def join(replicas: list[Replica], sharing: int, closed: bool, rng: np.random.Generator) -> Events:
+    """Cross some ties between the replicas, let so many in a row share their hubs, and merge the events."""
     if len(replicas) == 1:
         node, arcs, time, *_ = replicas[0]
         return Events(node[arcs], node[arcs ^ 1], time)
     first_end = offsets(np.array([len(replica.node) for replica in replicas]))
     node = np.concatenate([replica.node for replica in replicas])
-    loose = [np.asarray(replica.loose) for replica in replicas]
+    loose, hubs = zip(*(_loose_and_hubs(replica, sharing > 1, rng) for replica in replicas), strict=True)
     likeness = np.hstack([_likeness(*pair) for pair in zip(replicas, loose, strict=True)])
     home = np.repeat(np.arange(len(replicas)), [len(plans) for plans in loose])
     ends = ((first_end[home] + 2 * np.concatenate(loose))[:, None] + np.arange(2)).ravel()
     node[ends] = _cross(node[ends], home, list(likeness), rng)
-    if merged > 1:
-        node = _merge_hubs(node, replicas[:merged], closed)
+    if sharing > 1:
+        node = _merge_hubs(node, hubs, sharing, closed)
     arcs = np.concatenate([replica.arcs + np.int32(first_end[k]) for k, replica in enumerate(replicas)])
     time = np.concatenate([replica.time for replica in replicas])
     replicas.clear()
     arcs = arcs[np.argsort(time)]
     time.sort()
     return Events(node[arcs], node[arcs ^ 1], time)
+
+
+def _loose_and_hubs(replica: Replica, hubs_grow: bool, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The plans that may cross, and the nodes that grow. A hub's ties stay, or two could become one."""
+    plans, weight = np.unique(replica.arcs >> 1, return_counts=True)
+    nodes, ends = np.unique(replica.node.reshape(-1, 2)[plans], return_inverse=True)
+    a, b = ends.reshape(-1, 2).T
+    hubs = growing_hubs(a, b, weight) if hubs_grow else a[:0]
+    return plans[crossing_ties(a, b, weight, ~(np.isin(a, hubs) | np.isin(b, hubs)), rng)], nodes[hubs]
 
 
 def _likeness(replica: Replica, plans: Ints) -> Ints:
@@ -89,29 +80,17 @@ def _cross(node: Ints, replica: Ints, likeness: list[Ints], rng: np.random.Gener
     return crossed
 
 
-def _merge_hubs(node: Ints, replicas: list[Replica], closed: bool) -> Ints:
-    """The node of each end once the replicas' busiest nodes, rank by rank and side by side, are one."""
+def _merge_hubs(node: Ints, hubs: Sequence[Ints], sharing: int, closed: bool) -> Ints:
+    """The node of each end once the hubs of `sharing` replicas, rank by rank and side by side, are one."""
     into, tied = np.arange(node.max() + 1), (node[::2] != node[1::2]).repeat(2)
-    for side in [slice(None)] if closed else [slice(0, None, 2), slice(1, None, 2)]:
-        hubs = [_busiest(replica, side) for replica in replicas]
-        for each in hubs[1:]:
-            into[each[: len(hubs[0])]] = hubs[0][: len(each)]
-    merged = np.where(tied, into[node], node)
-    # Of a tie between two hubs only the busier end moves, or it would be there once per replica.
-    busy = np.bincount(merged)
-    lesser = (busy[merged] << 32 | merged) < (busy[merged] << 32 | merged)[np.arange(len(node)) ^ 1]
-    merged = np.where(_doubled(merged).repeat(2) & lesser, node, merged)
-    wrong = _doubled(merged) | (merged[::2] == merged[1::2])
-    return np.where(wrong.repeat(2), node, merged)
-
-
-def _busiest(replica: Replica, side: slice) -> Ints:
-    """The nodes of some ends that have the most events with others, the busiest first."""
-    node = replica.node
-    weight = np.bincount(replica.arcs >> 1, minlength=len(node) // 2) * (node[::2] != node[1::2])
-    nodes, local = np.unique(node[side], return_inverse=True)
-    events = np.bincount(local, weight.repeat(2)[side])
-    return nodes[np.argsort(-events, kind="stable")[: min(_HUBS, np.count_nonzero(events))]]
+    second = np.zeros(len(into), np.bool_)
+    second[node[1::2][tied[::2]]] = not closed
+    first: dict[tuple[int, bool, int], int] = {}
+    for replica, own in enumerate(hubs):
+        for side in (False, True):
+            for rank, hub in enumerate(own[second[own] == side].tolist()):
+                into[hub] = first.setdefault((replica // sharing, side, rank), hub)
+    return np.where(tied, into[node], node)
 
 
 def _doubled(node: Ints) -> Bools:

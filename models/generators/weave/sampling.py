@@ -7,13 +7,14 @@ from math import ceil
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.generators.joining import sharing_hubs
 from tempoloom.models.generators.method import Classify, Period
 from tempoloom.models.generators.weave import calendar, constraints, continuation
 from tempoloom.models.generators.weave.placement import place
-from tempoloom.models.generators.weave.replicas import Replica, join, loose_plans
+from tempoloom.models.generators.weave.replicas import Replica, join
 from tempoloom.models.generators.weave.shrinking import shrink
 from tempoloom.models.generators.weave.state import Summary
-from tempoloom.models.generators.weave.wiring.wire import closure, wire
+from tempoloom.models.generators.weave.wiring.wire import wire
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.parallel import in_parallel
@@ -25,38 +26,29 @@ _ROUGH_EFFORT = 0.1
 
 
 def draw(
-    summary: Summary, scale: float, hub_growth: float, period: Period | None, rng: np.random.Generator
-) -> Events:
-    return draw_in_classes(summary, scale, hub_growth, period, None, rng)[0]
-
-
-def draw_in_classes(
     summary: Summary,
     scale: float,
     hub_growth: float,
     period: Period | None,
-    classify: Classify | None,
     rng: np.random.Generator,
-) -> tuple[Events, Ints]:
-    """The events, and the classes of the replicas' nodes side by side."""
+    classify: Classify | None = None,
+) -> Iterator[tuple[Events, Ints]]:
+    """The events of each cycle, and the classes of the replicas' nodes side by side."""
     count, cycles = ceil(scale), 1 if period is None else ceil(period.cycles)
     effort = min(1, _FULL_EFFORT_EVENTS / (scale * len(summary.arcs) * cycles)) / count
     runs = [
         _replica(summary, scale / count, hub_growth * (count == 1), period, (k, count), effort, classify, own)
         for k, own in enumerate(rng.spawn(count))
     ]
-    parts = []
-    for cycle in range(cycles):
-        with progress.span(cycle / cycles, (cycle + 1) / cycles):
-            replicas = []
-            for replica in in_parallel([partial(next, run) for run in runs]):
-                replicas.append(replica)
-                progress.report("weaving replicas", len(replicas) / count)
-            classes = np.concatenate([replica.classes for replica in replicas])
-            parts.append(join(replicas, round(count * scale ** (hub_growth - 1)), summary.closed, rng))
-    events = parts[0] if cycles == 1 else Events(*map(np.concatenate, zip(*parts, strict=True)))
-    stop = None if period is None else np.searchsorted(events.time, period.stop)
-    return Events(*(column[:stop] for column in events)), classes
+    for _ in range(cycles):
+        replicas = []
+        for replica in in_parallel([partial(next, run) for run in runs]):
+            replicas.append(replica)
+            progress.report("weaving replicas", len(replicas) / count)
+        classes = np.concatenate([replica.classes for replica in replicas])
+        events = join(replicas, sharing_hubs(count, scale, hub_growth), summary.closed, rng)
+        stop = None if period is None else np.searchsorted(events.time, period.stop)
+        yield Events(*(column[:stop] for column in events)), classes
 
 
 def _replica(
@@ -78,23 +70,24 @@ def _replica(
             rough = wire(first, _ROUGH_EFFORT * effort, rng).astype(np.int64)
         classes = classify(Events(rough[first.arcs], rough[first.arcs ^ 1], first.time), nodes, effort, rng)
         class_of = classes.of_node
-    cast, hours = continuation.first_cast(first), rng.uniform(0, 2 * np.pi, nodes)
+    population, hours = continuation.first_population(first), rng.uniform(0, 2 * np.pi, nodes)
     cycle, earlier, turnover = 0, None, None
     while True:
-        generation, kin = np.divmod(cast.identity, nodes)
-        summary = summary._replace(community=whole.community[kin])
+        generation, founder = np.divmod(population.identity, nodes)
+        summary = summary._replace(community=whole.community[founder])
         with progress.span(0, 0.4):
             node, arcs = constraints.settle(summary, wire(summary, effort, rng, earlier, classes), rng)
         time = first.time
         if period is not None:
             time = calendar.move(whole, time, period.start + cycle * period.cycle, cycle > 0, rng)
         with progress.span(0.4, 1):
-            arcs, time = place(summary._replace(arcs=arcs), node, hours[kin], time, effort, rng)
-        loose = loose_plans(arcs, closure(summary, node), rng) if count > 1 else None
-        number = (generation * count + k) * nodes + kin
-        yield Replica(number[node], arcs, time, loose, class_of, class_of[node[1::2]])
+            arcs, time = place(summary._replace(arcs=arcs), node, hours[founder], time, effort, rng)
+        number = (generation * count + k) * nodes + founder
+        yield Replica(number[node], arcs, time, class_of, class_of[node[1::2]])
 
         cycle += 1
         turnover = turnover or continuation.find_turnover(summary, node)
-        cast, earlier = continuation.next_cast(summary, node, class_of, cast, turnover, cycle, rng)
+        population, earlier = continuation.next_population(
+            summary, node, class_of, population, turnover, cycle, rng
+        )
         summary = continuation.vary_plans(first, rng)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.graph.ties import tie_nodes

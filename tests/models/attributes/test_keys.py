@@ -25,7 +25,8 @@ def generator():
 @pytest.fixture(scope="module", params=["plain", "like", "copies"])
 def made(request, generator):
     if request.param == "copies":
-        return Stream(generator.sample(seed=1), 3, generator.description).whole().to_frame()
+        base = generator.stream(seed=1)
+    return Stream(base.chunks, 3, 3 * len(base), generator.description).whole().to_frame()
     return generator.sample(seed=1, id_style="number" if request.param == "plain" else "like").to_frame()
 
 

@@ -6,8 +6,8 @@ import pytest
 
 import tempoloom
 from tempoloom.models.differential.columns import draw_column
-from tempoloom.models.generators.generator import Generator, measure
-from tempoloom.models.generators.streaming import sizes
+from tempoloom.models.generators.fitting import measure
+from tempoloom.models.generators.generator import Generator
 from tempoloom.models.layout import Column
 from tempoloom.models.options.generating import FitOptions
 
@@ -84,9 +84,8 @@ def test_a_standard_vocabulary_passes(real, made):
     assert set(made["country"]) == set(real["country"])
 
 
-def test_row_ids_stay_unique_in_a_network_of_many_copies(generator, monkeypatch):
-    for name in ("WHOLE", "BASE"):
-        monkeypatch.setattr(sizes, name, ROWS)
+def test_row_ids_stay_unique_in_a_network_of_many_copies(generator, divide_above):
+    divide_above(ROWS, ROWS)
     stream = generator.stream(seed=1, scale=3)
     assert stream.copies > 1
     assert stream.whole().to_frame()["txn_id"].is_unique().all()

@@ -14,7 +14,8 @@ from tempoloom.models.differential.curator import Curator
 from tempoloom.models.differential.release import Noisy, Release
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.files.strict.read import read_strictly
-from tempoloom.models.generators.generator import Generator, fit_release, measure
+from tempoloom.models.generators.fitting import fit_release, measure
+from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.private import surrogate_of
 from tempoloom.models.layout import Clock, Column, Layout
 from tempoloom.models.log import EdgeLog

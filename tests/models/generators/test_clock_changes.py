@@ -11,7 +11,8 @@ import pytest
 from tempoloom.models.attributes.rules.search import find_rules
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.files.read import read
-from tempoloom.models.generators.generator import Generator, fit
+from tempoloom.models.generators.fitting import fit
+from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.options.generating import FitOptions
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import tempoloom.models.generators.taggen.pipeline  # noqa: F401  # before its device is swapped
-from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.generators.taggen import training
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.scorers.evolvegcn import score as evolvegcn

@@ -9,7 +9,7 @@ messages.csv. The database, at revision 0002, holds these resources, by name:
     audited               a Weave generator and its network, with an audited report and a delivered webhook
     private               a generator at ε = 20 and its network, with a report
     taggen, uploaded      a fitted TagGen generator, and weave.generator as an upload
-    copies                a network of two copies, sampled in two parts under the thresholds in SMALL_COPIES,
+    copies                a network of two copies, sampled in two parts with WHOLE = 1000 and BASE = 600,
                           whose webhook was answered with 410
     compared, evaluated   a comparison with an uploaded network, and a study of trees on a copy of transfers
     failed                a fit of messages at ε = 0.01, which spent it
@@ -34,7 +34,6 @@ PRIVATE = FOLDER / "private.generator"
 TAGGEN = FOLDER / "taggen.generator"
 
 KEY, REVOKED_KEY, COOKIE = "tl_analyst", "tl_former", "analysts-browser"
-SMALL_COPIES = {"WHOLE": 1000, "BASE": 600}
 READINGS = {
     "blank ends": {"events": 96, "skipped": 24},
     "dashes as ends": {"events": 120, "nodes": 15},

@@ -7,8 +7,7 @@ import pytest
 
 import tempoloom
 from tempoloom.app import keys
-from tempoloom.models.generators.streaming import sizes
-from tempoloom.workers import stored
+from tempoloom.workers import snapshots, stored
 from tests.network import Receiver
 from tests.released import second
 from tests.released.upgraded import Upgraded
@@ -123,19 +122,17 @@ def test_what_was_spent_stays_spent_and_a_stored_measurement_is_used(upgraded):
 
 
 @pytest.mark.usefixtures("inside")
-def test_stored_networks_open_for_later_comparisons(upgraded, monkeypatch):
-    for name, events in second.SMALL_COPIES.items():
-        monkeypatch.setattr(sizes, name, events)
+def test_stored_networks_open_for_later_comparisons(upgraded):
     copies = upgraded.named("network", "copies")
     edges = upgraded.http.get(copies["links"]["edges"])
     assert hashlib.sha256(edges.content).hexdigest() in edges.headers["etag"]
     second.check_transfers(edges.content, upgraded.download(copies, "nodes"), scale=2)
-    stored.stream.cache_clear()
-    assert (len(stored.stream(copies["id"])), stored.stream(copies["id"]).copies) == (1130, 2)
+    snapshots.stream.cache_clear()
+    assert (len(snapshots.stream(copies["id"])), snapshots.stream(copies["id"]).copies) == (1130, 2)
     for name in ("audited", "private"):
         network = upgraded.named("network", name)
         frame, was = (
-            stored.network(network["id"]).attributes,
+            snapshots.base_of(network["id"]).first.log.attributes,
             pl.read_csv(upgraded.download(network, "edges")),
         )
         assert frame["amount"].to_list() == pytest.approx(was["amount"].to_list())

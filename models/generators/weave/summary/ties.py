@@ -8,7 +8,6 @@ from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models.generators.weave.state import Side, Sides
 from tempoloom.models.graph.arrays import (
-    Bools,
     Doubles,
     Index,
     Ints,
@@ -18,6 +17,7 @@ from tempoloom.models.graph.arrays import (
     run_starts,
     shuffle_groups,
 )
+from tempoloom.models.graph.sides import second_side
 from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
 
@@ -60,18 +60,6 @@ def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     # The order of simultaneous events is an accident of the file, and must not be learned.
     arcs = arcs[shuffle_groups(run_numbers(run_starts(log.time)), rng)]
     return Plans(arcs, node, side, _components(low, high, log.node_count)[node])
-
-
-def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
-    """Which nodes are on the second side, if all the ties run between two sides."""
-    receives = np.bincount(target, minlength=node_count) > 0
-    if not receives[source].any():
-        return receives
-    # In the double cover a node meets its own twin if, and only if, an odd cycle is in reach.
-    rows, columns = np.concatenate([source, target]), np.concatenate([target, source]) + node_count
-    cover = sparse.coo_array((np.ones(len(rows), np.bool_), (rows, columns)), shape=(2 * node_count,) * 2)
-    own, twin = connected_components(cover, directed=False)[1].reshape(2, -1)
-    return None if (own == twin).any() else own > twin
 
 
 def loop_kinds(plans: Plans) -> Ints:

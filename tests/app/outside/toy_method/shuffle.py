@@ -16,7 +16,7 @@ def sample(state, options, period, rng):
     target = state["target"].copy()
     moved = rng.random(len(target)) < own.moved
     target[moved] = rng.permutation(target[moved])
-    return Events(state["source"], target, state["time"])
+    yield Events(state["source"], target, state["time"])
 
 
 def own_period(state):
@@ -24,6 +24,10 @@ def own_period(state):
     return Period(start, stop, stop - start)
 
 
-def check(state, format):
+def event_count(state):
+    return len(state["time"])
+
+
+def check(state):
     require(set(state) == set(Events._fields))
     require(all(array.dtype == np.int64 and array.shape == (state["time"].size,) for array in state.values()))

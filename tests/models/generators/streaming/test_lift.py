@@ -3,11 +3,9 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from tempoloom.models.generators.streaming.chunks import Chunk
 from tempoloom.models.generators.streaming.lift import Lift
-from tempoloom.models.generators.streaming.sizes import WHOLE, copies_for
 from tempoloom.models.log import EdgeLog
 
 COPIES = 12
@@ -23,7 +21,14 @@ def base_log(gaps):
 
 def lifted(base, hub_growth=0, in_step=False, pinned=False):
     pinned = np.full(len(base), pinned)
-    lift = Lift(base, COPIES, np.random.default_rng(0), hub_growth=hub_growth, in_step=in_step, pinned=pinned)
+    lift = Lift(
+        Chunk(base, np.arange(base.node_count)),
+        COPIES,
+        np.random.default_rng(0),
+        hub_growth=hub_growth,
+        in_step=in_step,
+        pinned=pinned,
+    )
     return lift.events(np.arange(len(base)))
 
 
@@ -62,7 +67,7 @@ def test_copies_act_in_step_only_if_asked(gaps):
     assert (np.diff(lifted(base_log(gaps), in_step=True).row) >= 0).all()
 
 
-@pytest.mark.parametrize(("growth", "factor"), [(0, 1), (0.5, 4), (1, COPIES)])
+@pytest.mark.parametrize(("growth", "factor"), [(0, 1), (0.5, 3), (1, COPIES)])
 def test_the_largest_hub_grows_by_a_power_of_the_copies(growth, factor):
     base = base_log([1])
     source, target, _ = lifted(base, hub_growth=growth).events
@@ -71,20 +76,19 @@ def test_the_largest_hub_grows_by_a_power_of_the_copies(growth, factor):
     assert max(weights.values()) == max(Counter(base.tie).values())
 
 
-@given(st.integers(1, 10**7), st.integers(1, 1000))
-def test_a_whole_scale_is_divided_exactly_into_bases_of_bounded_size(events, scale):
-    copies = copies_for(events * scale, scale)
-    assert 1 <= copies <= scale
-    assert events * scale / copies <= max(WHOLE, 2 * events)
-    assert scale % copies == 0
-
-
 @pytest.mark.parametrize("hub_growth", [0, 0.5])
 @pytest.mark.parametrize("gaps", [[0, 0, 1], [5, 30]])
 def test_few_events_give_the_order_in_which_nodes_arrive(gaps, hub_growth):
     base = base_log(gaps)
     free = np.zeros(len(base), bool)
-    lift = Lift(base, COPIES, np.random.default_rng(0), hub_growth=hub_growth, in_step=False, pinned=free)
+    lift = Lift(
+        Chunk(base, np.arange(base.node_count)),
+        COPIES,
+        np.random.default_rng(0),
+        hub_growth=hub_growth,
+        in_step=False,
+        pinned=free,
+    )
     of_all, of_few = (
         list(dict.fromkeys(np.column_stack(lift.events(rows).events[:2]).ravel().tolist()))
         for rows in (np.arange(len(base)), lift.arrivals)

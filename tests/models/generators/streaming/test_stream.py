@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 import tempoloom
-from tempoloom.models.generators.streaming import lift, sizes, stream
+from tempoloom.models.generators.streaming import lift
 from tempoloom.models.generators.streaming.pacing import paced
+from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
 from tests.models.episodes.logs import SHAPES, alerts, kind_of, payments
 
@@ -20,9 +21,8 @@ def generator():
 
 
 @pytest.fixture
-def network(generator, monkeypatch):
-    for module, name, value in [(sizes, "WHOLE", 2000), (sizes, "BASE", 1200), (stream, "PIECE", 1)]:
-        monkeypatch.setattr(module, name, value)
+def network(generator, divide_above):
+    divide_above(2000, 1200, piece=1)
     return generator.stream(seed=1, scale=20)
 
 
@@ -36,7 +36,7 @@ def test_any_number_of_parts_gives_the_bytes_of_the_network_in_memory(generator,
     assert written(network, format) == written(generator.sample(seed=1, scale=20), format)
     expected = [written(piece, format) for piece in network]
     for parts, order in [(2, [1, 0]), (3, [2, 0, 1]), (5, range(5))]:
-        again = generator.stream_of(network.base)
+        again = Stream(network.chunks, network.copies, len(network), generator.description)
         made = {part: [written(piece, format) for piece in again.pieces(part, parts)] for part in order}
         assert [text for part in range(parts) for text in made[part]] == expected
 

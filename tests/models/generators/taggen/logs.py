@@ -56,7 +56,7 @@ def fit(log):
 
 
 def sample(state, seed=0, **options):
-    return taggen.sample(state, SampleOptions(**options), None, np.random.default_rng(seed))
+    return next(taggen.sample(state, SampleOptions(**options), None, np.random.default_rng(seed)))
 
 
 def triples(log):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tempoloom.models import progress
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.generators import generator
+from tempoloom.models.generators import fitting, generator
 from tempoloom.models.generators.taggen import pipeline
 from tempoloom.models.generators.taggen.discriminator import Discriminator
 from tempoloom.models.generators.taggen.state import weights_of
@@ -158,7 +158,7 @@ def test_progress_only_rises():
 def test_the_same_seed_gives_the_same_bytes(where, monkeypatch):
     monkeypatch.setenv("TEMPOLOOM_DEVICE", where)
     log = communities().take(slice(150))
-    first, second = (generator.fit(log, FitOptions(method="taggen")) for _ in range(2))
+    first, second = (fitting.fit(log, FitOptions(method="taggen")) for _ in range(2))
     assert first.dumps() == second.dumps()
     loaded = generator.Generator.loads(second.dumps())
     assert triples(first.sample(seed=1)) == triples(loaded.sample(seed=1)) != triples(first.sample(seed=2))

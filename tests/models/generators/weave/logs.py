@@ -4,11 +4,10 @@ import numpy as np
 
 from tempoloom.models.generators import weave
 from tempoloom.models.generators.method import Period
-from tempoloom.models.generators.weave.sampling import draw
-from tempoloom.models.generators.weave.state import Summary
+from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.generating import FitOptions, SampleOptions
 
 
 def log_of(source, target, time, directed=True):
@@ -33,7 +32,7 @@ def chats(nodes=120, talks=500, seed=0, directed=True):
 
 def fitted(log, seed=0):
     state = weave.fit(log, FitOptions(), np.random.default_rng(seed))
-    weave.check(state, 2)
+    weave.check(state)
     return state
 
 
@@ -43,7 +42,8 @@ def woven(log, scale=1.0, seed=0, cycles=None, later=0, hub_growth=0):
     if cycles:
         start, _, cycle = weave.own_period(state)
         period = Period(start + later, start + later + round(cycles * cycle), cycle)
-    events = draw(Summary(**state), scale, hub_growth, period, np.random.default_rng(seed))
+    options = SampleOptions(scale=scale, hub_growth=hub_growth)
+    events = Events(*np.hstack(list(weave.sample(state, options, period, np.random.default_rng(seed)))))
     assert (np.diff(events.time) >= 0).all()
     assert period is None or ((period.start <= events.time) & (events.time < period.stop)).all()
     return EdgeLog.of(*events, log.layout)

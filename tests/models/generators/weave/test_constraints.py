@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.constraints import separate
 from tempoloom.models.generators.weave.state import Once
-from tempoloom.models.generators.weave.summary.ties import second_side
+from tempoloom.models.graph.sides import second_side
 from tests.models.generators.weave.logs import chats, log_of, pairs, woven
 
 pytestmark = pytest.mark.usefixtures("hasty")

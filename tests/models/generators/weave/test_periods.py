@@ -60,3 +60,12 @@ def test_the_top_node_keeps_its_share_only_if_hubs_grow(hasty, growth, share):
     assert top_share(woven(log, 8, hub_growth=growth)) == pytest.approx(
         share * top_share(woven(log)), rel=0.2
     )
+
+
+@pytest.mark.parametrize("hours", range(0, 7 * 24, 13))
+def test_a_burst_at_either_end_survives_any_start(summary, hours):
+    time = summary.time[0] + np.append(np.arange(200), 100 * DAY + np.arange(200))
+    start = int(time[0]) + 1001 * DAY + 3600 * hours
+    moved = calendar.move(summary._replace(time=time), time, start, False, np.random.default_rng(0))
+    assert sorted(moved % (7 * DAY)) == sorted(time % (7 * DAY))
+    assert start <= moved[0] <= moved[-1] < start + 101 * DAY

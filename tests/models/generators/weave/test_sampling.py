@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from tempoloom.models import parallel
 from tempoloom.models.files.read import read
-from tempoloom.models.generators import generator
+from tempoloom.models.generators import fitting
 from tempoloom.models.generators.weave import clock
 from tempoloom.models.generators.weave.refinement import descent
 from tempoloom.models.generators.weave.summary import ties
@@ -129,7 +129,7 @@ def test_the_seed_alone_decides_the_network(hasty, monkeypatch, scale):
 def test_the_threads_of_blas_do_not_change_a_generator(hasty):
     def fitted(threads):
         with threadpool_limits(threads, "blas"):
-            return generator.fit(chats(), FitOptions()).dumps()
+            return fitting.fit(chats(), FitOptions()).dumps()
 
     assert len({fitted(1), fitted(2)}) == 1
 

@@ -6,7 +6,7 @@ import pytest
 
 from tempoloom.models.files.read import read
 from tempoloom.models.files.synthetic import read_synthetic
-from tempoloom.models.generators.generator import fit
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.copying.values import carried
 from tempoloom.models.report.views.columns import Columns

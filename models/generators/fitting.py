@@ -1,0 +1,131 @@
+"""Fitting: from a log, or from its private measurements, to a generator."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tempoloom.models import progress
+from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.attributes.screen import check_keep_values
+from tempoloom.models.differential.release import Release
+from tempoloom.models.episodes.finding import Episodes, find_episodes, masked
+from tempoloom.models.episodes.model import EpisodeModel
+from tempoloom.models.errors import Unsuitable
+from tempoloom.models.files.wall_clock import to_wall
+from tempoloom.models.generators.description import Description
+from tempoloom.models.generators.generator import Generator, PrivateGenerator, repeatable
+from tempoloom.models.generators.hard_rules import HardRules
+from tempoloom.models.generators.method import implementation
+from tempoloom.models.generators.numbering import by_first_appearance
+from tempoloom.models.generators.outline import Outline
+from tempoloom.models.generators.private import Private, attributes_of, surrogate_of
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.methods import method_named
+
+
+def fit(log: EdgeLog, options: FitOptions, record: Callable[[Release], None] = lambda _: None) -> Generator:
+    """With `epsilon` the generator is private, and `record` is told of the measurement that spent it."""
+    if options.epsilon is None:
+        return _fit_openly(log, options)
+    with progress.span(0, 0.1):
+        record(release := measure(log, options))
+    with progress.span(0.1, 1):
+        return fit_release(release, options)
+
+
+@repeatable()
+def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
+    if len(log) == 0:
+        raise Unsuitable("The log has no events to learn from.")
+    # Seeded by the log, so that a fit is repeatable, yet by a digest that no generator stores.
+    for_method, for_attributes, for_order, for_episodes = np.random.default_rng(log.digest("fit")).spawn(4)
+    progress.report("learning attributes", 0)
+    check_keep_values(log, options.keep_values)
+    found = find_episodes(log)
+    outline, episodes = Outline.of(log, found), None
+    found = None if outline.no_episodes else found
+    attributes = AttributeModel.fit(_for_attributes(log, found), for_attributes, options.keep_values)
+    kept = [(note.table, note.name) for note in attributes.notes if note.action == "kept"]
+    if found and found.label.name != found.group and (found.label.table, found.label.name) not in kept:
+        found, outline = None, outline.model_copy(update={"no_episodes": "the label's column is left out"})
+    wall = replace(log, time=to_wall(log.time, log.layout.clock))
+    if found:
+        episodes = EpisodeModel.fit(
+            *masked(wall, found, options.keep_values), attributes.free_numbers, outline.step, for_episodes
+        )
+    rest = wall.take(found.episode < 0) if found and found.cohesive else wall
+    # Ids are often given out in order of arrival, so that nodes with neighbouring ones tend to be tied.
+    active = for_order.permutation(np.flatnonzero(np.bincount(np.concatenate([rest.source, rest.target]))))
+    number = np.zeros(log.node_count, np.int64)
+    number[active] = np.arange(len(active))
+    bare = EdgeLog(number[rest.source], number[rest.target], rest.time, log.ids.gather(active), log.layout)
+    method, holds_log = implementation(options.method), method_named(options.method).holds_log
+    with progress.span(0.05, 1):
+        state = method.fit(bare, options, for_method)
+    description = Description(
+        options=options,
+        holds_log=holds_log,
+        # Weave leaves out what the outliers of a log hold too much, and the real count would tell of them.
+        events=len(log) - len(rest) + method.event_count(state),
+        fingerprint=log.fingerprint,
+        layout=log.layout,
+        attributes=attributes,
+        ids=log.ids.to_list(),
+        outline=outline.over(method.own_period(state)),
+        rules=HardRules.of(log, exact=holds_log),
+        episodes=episodes,
+    )
+    return Generator(description, state, active)
+
+
+@repeatable()
+def measure(log: EdgeLog, options: FitOptions) -> Release:
+    """The half of a private fit that reads the log. Each call spends `options.epsilon` on fresh noise."""
+    from tempoloom.models.differential.curator import Curator  # loads OpenDP
+    from tempoloom.models.differential.survey import survey
+
+    check_keep_values(log, options.keep_values)
+    return survey(Curator(log, options), options.keep_values)
+
+
+@repeatable()
+def fit_release(release: Release, options: FitOptions) -> PrivateGenerator:
+    """The other half, which is repeatable and spends nothing: the method is fitted on a surrogate."""
+    digest = hashlib.sha256(release.model_dump_json().encode()).digest()
+    for_surrogate, for_method = np.random.default_rng(int.from_bytes(digest)).spawn(2)
+    with progress.span(0, 0.5):
+        events, layout = surrogate_of(release, for_surrogate)
+    source, target, nodes = by_first_appearance(events.source, events.target)
+    number = for_method.permutation(len(nodes))
+    surrogate, method = (
+        EdgeLog.of(number[source], number[target], events.time, layout),
+        implementation(options.method),
+    )
+    with progress.span(0.5, 1):
+        state = method.fit(surrogate, options, for_method)
+    outline = Outline.of_times(surrogate.time, layout.clock).over(method.own_period(state))
+    description = Description(
+        options=options,
+        holds_log=False,
+        events=len(surrogate),
+        fingerprint="",
+        layout=layout,
+        attributes=attributes_of(release),
+        ids=None,
+        outline=outline.model_copy(update={"no_episodes": "the generator is differentially private"}),
+        rules=HardRules.of(surrogate, exact=True),
+        private=Private(guarantee=release.guarantee, columns=release.columns),
+    )
+    return PrivateGenerator(description, state, np.arange(len(nodes)))
+
+
+def _for_attributes(log: EdgeLog, found: Episodes | None) -> EdgeLog:
+    """The log with its label named, and without the column that numbers episodes, which planting fills."""
+    if found is None:
+        return log
+    rest = log.attributes.drop(found.group) if found.group and log.attributes is not None else log.attributes
+    layout = log.layout.model_copy(update={"label": found.label.name})
+    return replace(log, attributes=rest if rest is not None and rest.width else None, layout=layout)

@@ -1,0 +1,99 @@
+"""What the steps of sampling work on: the draft of one chunk, and the run that all chunks share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models.attributes.memory import Memory
+from tempoloom.models.episodes.planting import Order, Planted, Planter
+from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.generators.description import Description
+from tempoloom.models.generators.numbering import Numbering, by_first_appearance
+from tempoloom.models.generators.plan import Plan
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.events import Events
+from tempoloom.models.layout import Layout
+
+if TYPE_CHECKING:
+    from tempoloom.models.generators.pipeline.mending import Mender
+
+
+@dataclass(frozen=True)
+class Draft:
+    network: ExportableLog
+    """Its nodes are in order of first appearance."""
+    node: Ints
+    """Per node, its place in the run's `Nodes`."""
+    cycles: float
+    planted: Planted | None = None
+
+    @classmethod
+    def of(cls, events: Events, layout: Layout, cycles: float, planted: Planted | None = None) -> Self:
+        source, target, node = by_first_appearance(events.source, events.target)
+        ids = pl.int_range(len(node), eager=True).cast(pl.String)
+        return cls(ExportableLog(source, target, events.time, ids, layout), node, cycles, planted)
+
+    @property
+    def events(self) -> Events:
+        """Between the run's `Nodes`."""
+        return Events(self.node[self.network.source], self.node[self.network.target], self.network.time)
+
+    def with_network(self, **fields: object) -> Self:
+        return replace(self, network=replace(self.network, **fields))  # type: ignore[arg-type]
+
+
+class Nodes:
+    """All nodes of a run so far, whichever step brought them in."""
+
+    def __init__(self) -> None:
+        self.origin = np.zeros(0, np.int64)
+        """The real node that each stands for, or -1."""
+        self.classes = np.zeros(0, np.int64)
+        """That each was wired for, or -1."""
+
+    def __len__(self) -> int:
+        return len(self.origin)
+
+    def add(self, origin: Ints, classes: Ints) -> Ints:
+        """The places of these new nodes."""
+        self.origin, self.classes = np.append(self.origin, origin), np.append(self.classes, classes)
+        return np.arange(len(self) - len(origin), len(self))
+
+    def add_like(self, peers: Ints) -> None:
+        """Add nodes that stand for nobody, each in the class of a peer."""
+        self.add(np.full(len(peers), -1), self.classes[peers])
+
+
+class Run:
+    """What lasts from one chunk of a network to the next."""
+
+    def __init__(self, about: Description, plan: Plan) -> None:
+        self.about, self.plan, self.options = about, plan, plan.options
+        self.for_events, self.for_columns, self._for_episodes = np.random.default_rng(
+            plan.options.seed
+        ).spawn(3)
+        self.nodes, self.numbering = Nodes(), Numbering()
+        self.memory = Memory(kept=plan.has_chunks)
+
+    @cached_property
+    def planter(self) -> Planter | None:
+        """None if there is nothing to plant."""
+        model, oversample = self.about.episodes, self.options.oversample
+        if model is None or not (model.lifted or oversample > 1):
+            return None
+        return Planter(
+            model, Order(self.plan.base_scale, oversample, self.about.outline.step), self._for_episodes
+        )
+
+    @cached_property
+    def mender(self) -> "Mender":
+        from tempoloom.models.generators.pipeline.mending import Mender  # loads numba
+
+        return Mender(self.about.rules)
+
+
+Step = Callable[[Draft, Run], Draft]

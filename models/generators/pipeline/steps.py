@@ -1,0 +1,132 @@
+"""The steps that turn a method's events into a chunk of a network."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models import progress
+from tempoloom.models.attributes.issuing import Issuer, Place
+from tempoloom.models.episodes.labels import table_of
+from tempoloom.models.files.wall_clock import from_wall
+from tempoloom.models.generators.description import check_times
+from tempoloom.models.generators.pipeline.draft import Draft, Run, Step
+from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.log import Provenance
+from tempoloom.models.schema import TABLES
+
+
+def plant_episodes(draft: Draft, run: Run) -> Draft:
+    if run.planter is None:
+        return draft
+    progress.report("planting episodes", 0)
+    known = len(run.nodes)
+    planted = run.planter.plant(draft.events, draft.cycles, known, run.numbering.seen, run.mender.used_ties)
+    run.nodes.add_like(np.arange(planted.new_nodes) % known)
+    return Draft.of(planted.events, draft.network.layout, draft.cycles, planted)
+
+
+def leave_wall_time(draft: Draft, run: Run) -> Draft:
+    """Methods and episodes work in local time."""
+    check_times(draft.network.time, run.about.layout.clock)
+    return draft.with_network(time=from_wall(draft.network.time, run.about.layout.clock))
+
+
+def keep_hard_rules(draft: Draft, run: Run) -> Draft:
+    """No later step changes who meets whom, or when."""
+    if not run.about.rules:
+        return draft
+    in_episode = draft.planted.episode >= 0 if draft.planted else np.zeros(len(draft.network), np.bool_)
+    events, peers = run.mender.mend(draft.events, in_episode, len(run.nodes))
+    run.nodes.add_like(peers)
+    return Draft.of(events, draft.network.layout, draft.cycles, draft.planted)
+
+
+def number_nodes(draft: Draft, run: Run) -> Draft:
+    about, origin = run.about, run.nodes.origin[draft.node]
+    run.numbering.add(draft.node)
+    run.memory.node = number = run.numbering[draft.node]
+    ids = pl.Series(number).cast(pl.String)
+    if run.options.keep_ids:
+        seen = run.numbering.seen
+        rank = np.searchsorted(np.sort(run.numbering[seen[run.nodes.origin[seen] < 0]]), number)
+        ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin, rank)
+    period = about.outline.in_utc(run.plan.period)
+    made = Provenance(
+        about.options.method, run.options, about.fingerprint, origin, about.options, period, about.guarantee
+    )
+    return draft.with_network(ids=ids, provenance=made)
+
+
+def draw_columns(draft: Draft, run: Run) -> Draft:
+    progress.report("drawing attributes", 0)
+    classes, planted = run.nodes.classes[draft.node], draft.planted
+    network = run.about.attributes.draw(
+        draft.network,
+        run.for_columns,
+        given=planted.given(draft.node) if planted else {},
+        classes=None if (classes < 0).all() else classes,
+        memory=run.memory,
+    )
+    return replace(draft, network=network)
+
+
+def draw_private_columns(draft: Draft, run: Run) -> Draft:
+    """Each by itself, from its noisy distribution."""
+    progress.report("drawing attributes", 0)
+    assert run.about.private is not None
+    network, model, rng = draft.network, run.about.attributes, run.for_columns
+    tables = []
+    for table, rows in zip(TABLES, (len(network), network.node_count), strict=True):
+        drawn = run.about.private.draw(network.layout, table, rows, rng)
+        drawn |= Issuer(model.keys, table, network, run.memory, rng).ids(drawn)
+        tables.append(pl.DataFrame(drawn) if drawn else None)
+    blank = model.blank_ends.draw(network, run.memory, rng) if model.blank_ends else None
+    return draft.with_network(attributes=tables[0], nodes=tables[1], blank_end=blank)
+
+
+def shape_ids(draft: Draft, run: Run) -> Draft:
+    """It follows the columns, as only they say on which side the node of a loop is."""
+    if run.options.id_style != "like":
+        return draft
+    network, number = draft.network, run.numbering[draft.node]
+    draft = draft.with_network(ids=run.about.ids_for(number, network.nodes_at("target"), run.options))
+    if run.plan.copies > 1:  # each copy spells its own keys
+        return draft
+    columns, nodes = (run.about.keyed(each, table_of(network, each), Place(), run.options) for each in TABLES)
+    return draft.with_network(attributes=columns, nodes=nodes)
+
+
+def label_episodes(draft: Draft, run: Run) -> Draft:
+    if draft.planted is None:
+        return draft
+    return replace(draft, network=draft.planted.finish(draft.network, draft.node, run.about.layout))
+
+
+STEPS: tuple[Step, ...] = (
+    plant_episodes,
+    leave_wall_time,
+    keep_hard_rules,
+    number_nodes,
+    draw_columns,
+    shape_ids,
+    label_episodes,
+)
+PRIVATE_STEPS: tuple[Step, ...] = (leave_wall_time, keep_hard_rules, number_nodes, draw_private_columns)
+
+
+def _namesakes(real: pl.Series, origin: Ints, rank: Ints) -> pl.Series:
+    """Each node's real id or, where it has no origin, one that is not real: a number if all of those are.
+
+    `rank` counts the nodes without an origin that come before each in the network.
+    """
+    new = np.flatnonzero(origin < 0)
+    numbers, counted = real.cast(pl.Int128, strict=False), pl.Series(rank[new] + 1)
+    if numbers.has_nulls():
+        prefix = "new-"
+        while real.str.starts_with(prefix).any():
+            prefix += "-"
+        fresh = prefix + counted.cast(pl.String)
+    else:
+        fresh = (numbers.sort().tail(1) + counted).cast(pl.String)
+    return real.gather(origin).scatter(new, fresh)
