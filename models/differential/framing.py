@@ -20,8 +20,10 @@ _MOST_SHARE = 0.04
 """Of one question here. A large log needs far less."""
 _MAGNITUDES: Doubles = np.concatenate([-(2.0 ** np.arange(62, -21, -2)), 2.0 ** np.arange(-20, 63, 2)])
 _ZOOMS, _ZOOM_CELLS = 7, 32
-_REACH = 2 ** np.arange(-1, 10, 0.5)
+_REACH = 2 ** np.arange(-1, 34, 0.5)
 """In widths of the core."""
+_NEAR, _FAR_SHARE = 2**10, 0.02
+"""Beyond this reach, a cell counts only with that share of the ties. Less would admit mistyped years."""
 
 
 def find_frame(answers: Answers, tables: dict[str, Noisy]) -> Frame | None:
@@ -49,10 +51,9 @@ def find_frame(answers: Answers, tables: dict[str, Noisy]) -> Frame | None:
     # In much noise the period's ends need wider cells, and more of the budget, to show at all.
     faint = ties < 30 * answers.sigma(_MOST_SHARE)
     centre = (edges[0] + edges[-1]) / 2
-    distances = max(edges[-1] - edges[0], step) * np.append(0, _REACH[:: 1 + faint])
+    distances = max(edges[-1] - edges[0], step) * np.append(0, widths := _REACH[:: 1 + faint])
     reach = ask(statistics.reach(centre, distances), 1 / 1000, _MOST_SHARE * (1 + faint))
-    least = reach.sigma * (0.4 + 0.3 * np.log2(2 * _REACH[:: 1 + faint]))  # a far cell must show more clearly
-    before, after = (distances[extent(side, least)] for side in reach.table)
+    before, after = (distances[_cells_held(side, widths, reach.sigma, ties)] for side in reach.table)
     start, stop, offset = centre - before, centre + after, 0.0
 
     if step < DAY < (stop - start) / 2:
@@ -73,6 +74,14 @@ def find_frame(answers: Answers, tables: dict[str, Noisy]) -> Frame | None:
         roles = ask(both_roles(), 1 / 100)
         two_sided = roles.value < 3 * roles.sigma
     return Frame(start=start, step=step, steps=ceil((stop - start) / step) + 1, two_sided=two_sided)
+
+
+def _cells_held(noisy: Doubles, widths: Doubles, sigma: float, ties: float) -> int:
+    """How many cells on one side of the core are in the period. A further cell must show more clearly."""
+    near = widths < _NEAR
+    beyond_silence = np.flatnonzero(noisy > max(5 * sigma, _FAR_SHARE * ties))
+    held = extent(noisy[near], sigma * (0.4 + 0.3 * np.log2(2 * widths[near])))
+    return max(held, int(beyond_silence.max(initial=0)) + 1)
 
 
 def _core(noisy: Doubles, mass: float) -> tuple[int, int]:

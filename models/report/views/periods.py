@@ -56,9 +56,14 @@ def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None)
         log if part == slice(0, len(log)) else log.take(part)
         for log, part in zip((real, network), rows, strict=True)
     ]
-    if parts == [real, network]:
+    shares = [len(part) / len(log) for part, log in zip(parts, (real, network), strict=True)]
+    if provenance and provenance.period:
+        start, stop, cycle = provenance.period
+        if stop - int(network.time[-1]) > cycle:  # it is the first chunk of a long network
+            shares[1] = (int(last) - int(first)) / (stop - start)
+    if shares == [1, 1]:
         return Periods(real, network, [])
-    kept = [show(len(part) / len(log), "share") for part, log in zip(parts, (real, network), strict=True)]
+    kept = [show(share, "share") for share in shares]
     note = (
         "The logs cover different periods, so closeness is measured over like ones, which hold "
         f"{kept[0]} of the real events and {kept[1]} of the synthetic ones."

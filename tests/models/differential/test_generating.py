@@ -211,3 +211,13 @@ def test_office_hours_stay_local_across_a_clock_change():
 def test_a_spike_of_noise_among_heavy_ties_does_not_multiply_the_events():
     counts = [600.0, 0, 0, 0, 0, 0, 0, 0, 8, 0]
     assert estimates.weights(Noisy(values=counts, shape=(10,), sigma=2)).sum() == pytest.approx(600, rel=0.1)
+
+
+@pytest.mark.parametrize(("later", "share"), [(200, 0.5), (2, 0)], ids=["a burst", "mistyped years"])
+def test_the_period_reaches_across_a_long_silence_to_many_ties_but_not_to_a_few(later, share):
+    rng = np.random.default_rng(0)
+    time = START + rng.integers(3600, size=400) + 5 * 365 * 86_400 * (np.arange(400) < later)
+    log = EdgeLog.of(rng.integers(60, size=400), 60 + rng.integers(60, size=400), time)
+    network = tempoloom.fit(log, epsilon=100).sample(seed=1)
+    assert len(network) == pytest.approx(400, rel=0.15)
+    assert np.mean(network.time > START + 365 * 86_400) == pytest.approx(share, abs=0.1 * (share > 0))

@@ -63,3 +63,8 @@ def test_a_brief_report_measures_the_first_stretch_of_large_logs_and_says_so(mon
     report = compare(real, network, CompareOptions(), brief=True)
     assert (report.real.events, report.synthetic.events) == (201, 201)
     assert "first 20% of the real events" in report.headlines()[-1]
+
+
+def test_the_first_chunk_of_a_long_network_is_not_taken_for_all_of_it():
+    report = report_on(REAL, made_for(looped(1), FIRST, 40))
+    assert "100% of the real events and 10% of the synthetic" in report.notes[0]
