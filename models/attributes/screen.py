@@ -18,8 +18,10 @@ from tempoloom.models.privacy import categories, identifiers
 from tempoloom.models.privacy.anonymity import Holders, activity
 from tempoloom.models.privacy.categories import OTHER as OTHER
 from tempoloom.models.privacy.headings import named_as_personal
+from tempoloom.models.privacy.standards import STANDARDS
 from tempoloom.models.profiling import schema_of
 from tempoloom.models.profiling.profile import Profile, placeholders
+from tempoloom.models.profiling.roles import FEW_THINGS
 from tempoloom.models.schema import Entry
 from tempoloom.models.schema import Table as Table
 
@@ -28,8 +30,6 @@ Action = Literal["kept", "replaced", "left out"]
 
 LEAST_FREQUENT = 0.2
 """Categories are left out unless this share of their rows has a frequent one."""
-FEW_THINGS = 100
-"""A key with at most so many values, such as a store, is learned value by value, as a category is."""
 
 
 class ColumnNote(Frozen):
@@ -216,8 +216,9 @@ class Screen:
         if name in self._fixed_dates:
             return Verdict("kept", "", frequent, frequent.keys())
         texts = pl.Series(list(frequent), dtype=pl.String)
-        passing = categories.harmless(frequent, name, (entry.vocabulary or "") if entry else None)
-        if not entry or entry.vocabulary == categories.WORDS:
+        vocabulary = (entry.vocabulary or "") if entry else categories.WORDS
+        passing = categories.harmless(frequent, name, vocabulary)
+        if vocabulary not in STANDARDS:
             passing -= set(texts.filter(identifiers.mention(texts, self._telling_ids)))
         return Verdict("kept", "", frequent, passing)
 

@@ -1,32 +1,42 @@
-"""Which columns of categories are harmless as written, and the stand-ins for the values of the others."""
+"""Which columns of categories are harmless as written, and the stand-ins for the values of the others.
+
+Text passes only on evidence that its column is a set of kinds. A wrong guess then costs only readability.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import IntEnum
+from functools import lru_cache
 from itertools import compress, count, islice
+from statistics import fmean
 
 import polars as pl
 
-from tempoloom.models.privacy import identifiers, standards, vocabulary
+from tempoloom.models.privacy import identifiers, kinds, standards, vocabulary
 from tempoloom.models.privacy.anonymity import MIN_NODES, Holders
-from tempoloom.models.privacy.headings import hint_of, words_of
+from tempoloom.models.privacy.headings import promises_key, promises_kinds, says_kinds_of_what
+from tempoloom.models.privacy.standards import standard_of
 
 OTHER = "(other)"
 """Stands for all the categories that too few nodes use."""
 MOST_CATEGORIES = 1000
-WORDS = "common words"
+WORDS, BANDS = "common words", "ranges of numbers"
 MOST_LETTERS = 10
 """Single letters that may be grades or classes. More are initials."""
 BRIEF, BRIEF_WITH_DIGITS = 4, 5
 """Characters in an abbreviation. More would keep more codes, and let short names through as well."""
-STRAYS, STRAYS_AMONG_KINDS = 0.1, 0.25
-"""The share of unknown values that a column of common words may have, and more under a heading like `type`.
-Beyond it the column lists names, and those that are common words are names too."""
+MOST = 0.75
+"""The share of a column's values that must be from one vocabulary or, under a heading like `type`, be plain.
+The others get stand-ins. A lower one would keep more of mixed columns, and of short lists of names."""
+ACTIONS = "actions and states"
 
-_COMMON = frozenset(vocabulary.COMMON.split())
+_KINDS = {name: frozenset(words.split()) for name, words in kinds.KINDS.items()}
+_FILLERS, _ALSO_NAMES = frozenset(kinds.FILLERS.split()), frozenset(kinds.ALSO_NAMES.split())
+_COMMON = frozenset(vocabulary.COMMON.split()).union(*_KINDS.values()) - _ALSO_NAMES
 _NAMES = frozenset((vocabulary.INFLECTED_NAMES + vocabulary.SHORT_NAMES).split()) | identifiers.GIVEN_NAMES
-_ALSO_NAMES = frozenset(["bill", "bond", "grant", "mark", "page", "price", "target"])
+_BAND = re.compile(r"(?i)([<>≤≥]=?|under|over)? ?[$€£]?(\d+)k? ?(?:(?:-|–|to) ?[$€£]?(\d+)k?|(\+))?")
+_NAMELIKE_VERBS = frozenset(["bill", "bond", "grant", "mark", "page", "price", "target"])
 _ENDINGS = ("s", "es", "ed", "ing", "ings", "ly", "ment", "ments", "ion", "ions", "ation", "ations", "able")
 _BEGINNINGS = ("", "un", "re", "pre", "non", "sub", "dis", "auto")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
@@ -67,74 +77,122 @@ def frequent(column: pl.Series, holders: Holders) -> dict[str, int]:
 
 def vocabulary_of(values: Collection[str], heading: str = "") -> str | None:
     """What a column's distinct values are, if they may come out as written. The whole column decides."""
-    hint = hint_of(heading) if heading else None
-    if hint in ("id", "person", "thing"):
-        return None
-    if standard := standards.standard_of(values, heading):
-        return standard
-    strays = len(values) - len(plain(values, heading))
-    allowed = (STRAYS_AMONG_KINDS if hint == "kind" else STRAYS) * len(values)
-    return WORDS if strays <= allowed and not names_in(values, heading) else None
+    values = [text for text in values if not is_made_up(text)]
+    if promises_kinds(heading) and _are_plain_kinds(values, heading):
+        return standard_of(values, heading) or WORDS
+    return standard_of(values, heading) or kinds_in(values, heading)
 
 
 def harmless(values: Collection[str], heading: str = "", vocabulary: str | None = None) -> set[str]:
     """Those of a column's values that come out as written. `vocabulary` is "" if it is known to have none."""
     vocabulary = vocabulary_of(values, heading) if vocabulary is None else vocabulary
+    made_up, unmarked = set(filter(is_made_up, values)), _unmarked(values)
+    if not vocabulary:
+        return made_up
+    if vocabulary in standards.STANDARDS:
+        return made_up | {
+            text for text in values if text in unmarked or standards.is_listed(text, vocabulary)
+        }
     if vocabulary == WORDS:
-        return plain(values, heading)
-    kinds = identifiers.resemblance(pl.Series(list(values), dtype=pl.String))
-    return {
-        text
-        for text, kind in zip(values, kinds, strict=True)
-        if is_made_up(text) or (vocabulary and (not kind or standards.is_listed(text, vocabulary)))
+        return made_up | plain(values) | harmless(values, heading, kinds_in(values, heading) or "")
+    if vocabulary == BANDS:
+        return made_up | {text for text in unmarked if not _telling(text) or _band(text)}
+    found = {text: _vocabularies(text) for text in unmarked}
+    return made_up | {text for text, own in found.items() if vocabulary in own or (own and _is_witness(text))}
+
+
+def kinds_in(values: Collection[str], heading: str) -> str | None:
+    """The vocabulary of kinds that a column's distinct values are from as a set, if there is one."""
+    values = [text for text in values if not is_made_up(text) and _telling(text)]
+    is_key = promises_key(heading)
+    if not is_key and _are_bands(values):
+        return BANDS
+    unmarked = _unmarked(values)
+    fitting = {
+        name: [text for text in values if text in unmarked and name in _vocabularies(text)]
+        for name in (kinds.MEANS if is_key else _KINDS)
     }
+    name = max(fitting, key=lambda name: len(fitting[name]))
+    witnessed = any(map(_is_witness, fitting[name]))
+    return name if witnessed and len(fitting[name]) >= (1 if is_key else MOST) * len(values) else None
 
 
-def names_in(values: Collection[str], heading: str) -> str | None:
-    """What a column's distinct values read like, if that is names or issued codes and not kinds."""
-    values = [text for text in values if not is_made_up(text)]
-    codes = [
-        re.sub(r"\d", "0", re.sub(r"[^\W\d]", "a", text))
-        for text, reading in _readings(values, heading).items()
-        if reading != Reading.WORDS and re.fullmatch(r"[A-Z\d]{2,5}|[a-z\d]{2,3}|\w\w\d", text)
-    ]
-    shapes, half = Counter(codes), len(values) / 2
-    if heading and hint_of(heading) in ("kind", "calendar"):
-        return "initials" if shapes["aa"] > max(half, 2) else None
-    if sum(len(shape) <= 3 for shape in codes) > half or max(shapes.values(), default=0) > 1.5 * half:
-        return "initials or issued codes"
-    if sum(len(text) == 1 for text in values) > MOST_LETTERS:
-        return "initials"
-    phrases = [text for text in values if re.search(r"[^\W\d],? [^\W\d]", text) and text != text.capitalize()]
-    words = [word for text in phrases for word in text.split()]
-    # Kinds are built of the same few words, and a sentence's capitals, as in "Out of stock", are no name's.
-    built = not any(map(str.istitle, phrases)) and len(set(words)) <= 0.75 * len(words)
-    return "proper names" if len(phrases) >= max(half, 1) and not built else None
-
-
-def plain(values: Collection[str], heading: str = "") -> set[str]:
+def plain(values: Collection[str]) -> set[str]:
     """Those that are made of common words or are brief abbreviations."""
-    readings = _readings(values, heading)
+    readings = {text: max(map(_read, _words(text)), default=Reading.WORDS) for text in _unmarked(values)}
     tally = Counter(readings.values())
-    abbreviated = tally[Reading.ABBREVIATION] > tally[Reading.PRONOUNCEABLE] + tally[Reading.UNKNOWN]
+    abbreviated = 2 * tally[Reading.ABBREVIATION] > len(values) - tally[Reading.WORDS]
     limit = Reading.PRONOUNCEABLE if abbreviated else Reading.ABBREVIATION
-    return {text for text, reading in readings.items() if reading <= limit or is_made_up(text)}
+    return {text for text, reading in readings.items() if reading <= limit}
 
 
-def _readings(values: Collection[str], heading: str) -> dict[str, Reading]:
-    words = {text: [word for word in _WORD_BREAK.split(text) if word] for text in values}
-    present = {word.lower() for each in words.values() for word in each} | {*words_of(heading)}
-    vouched = {
-        word
-        for ambiguous, witnesses in vocabulary.ALSO_NAMES.items()
-        if present.intersection(witnesses.split())
-        for word in ambiguous.split()
-    }
-    kinds = identifiers.resemblance(pl.Series(list(words), dtype=pl.String))
-    return {
-        text: Reading.UNKNOWN if kind else max((_read(word, vouched) for word in each), default=Reading.WORDS)
-        for (text, each), kind in zip(words.items(), kinds, strict=True)
-    }
+def _are_plain_kinds(values: Collection[str], heading: str) -> bool:
+    """Whether values bear out a heading like `type`: they are plain, and mostly words of kinds or codes."""
+    passing = plain(values)
+    initials = sum(len(text) == 2 and text.isalpha() and not _vocabularies(text) for text in values)
+    if initials > max(len(values) / 2, 2) or sum(len(text) == 1 for text in values) > MOST_LETTERS:
+        return False
+    shares = [fmean(map(_suits_kinds, words)) for words in map(_words, passing) if words]
+    return len(passing) >= MOST * len(values) and (
+        says_kinds_of_what(heading) or 2 * sum(shares) > len(shares)
+    )
+
+
+def _suits_kinds(word: str) -> bool:
+    is_code = not word.isalpha() or _read(word) != Reading.WORDS
+    return is_code or bool(_of_word(word)) or word.lower() in _FILLERS
+
+
+def _are_bands(values: Collection[str]) -> bool:
+    """Whether they are ranges, such as 18-24 and 25-34. Codes such as 10-17 and 10-42 would overlap."""
+    bands = [band for text in values if (band := _band(text))]
+    bounds = [bound for band in sorted(bands) for bound in band]
+    return len(bands) == len(values) > 1 and bounds == sorted(bounds)
+
+
+def _band(text: str) -> tuple[int, int] | None:
+    if not (found := _BAND.fullmatch(text)) or not any(found.group(1, 3, 4)):
+        return None
+    return int(found[2]), int(found[3] or found[2])
+
+
+def _unmarked(values: Collection[str]) -> set[str]:
+    """Those that resemble no identifying data."""
+    texts = pl.Series(list(values), dtype=pl.String)
+    return set(texts.filter(identifiers.resemblance(texts).is_null()))
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD_BREAK.split(text) if word]
+
+
+def _telling(text: str) -> list[str]:
+    """A text's words in lower case, without those that go with any vocabulary."""
+    return [word for word in map(str.lower, _words(text)) if word not in _FILLERS]
+
+
+def _is_witness(text: str) -> bool:
+    """Whether a text of kinds is more than words that are names too."""
+    return not _ALSO_NAMES.issuperset(_telling(text))
+
+
+def _vocabularies(text: str) -> set[str]:
+    """Those that have a word of the text, if each of its words is in some. Fillers alone are in all."""
+    found = [_of_word(word) for word in _telling(text)]
+    return set() if not all(found) else set().union(*found) if found else set(_KINDS)
+
+
+@lru_cache(4096)
+def _of_word(word: str) -> frozenset[str]:
+    """The vocabularies that have a word in some form. The participle of a common word is an action."""
+    if (word := word.lower()) in _NAMES:
+        return frozenset()
+    stems = set(_stems(word))
+    found = {name for name, words in _KINDS.items() if word in words or words & stems - _ALSO_NAMES}
+    is_participle = word.endswith(("ed", "ing")) and any(
+        each in _COMMON or each in _NAMELIKE_VERBS for each in stems - {word}
+    )
+    return frozenset(found | {ACTIONS} if is_participle else found)
 
 
 def stand_ins(hidden: Iterable[Mapping[str, float]], taken: Collection[str]) -> dict[str, str]:
@@ -155,9 +213,9 @@ def stand_ins(hidden: Iterable[Mapping[str, float]], taken: Collection[str]) -> 
     return found
 
 
-def _read(word: str, vouched: set[str]) -> Reading:
+def _read(word: str) -> Reading:
     lower = word.lower()
-    if lower in _COMMON or lower in vouched or _NUMBER.fullmatch(lower):
+    if lower in _COMMON or _NUMBER.fullmatch(lower):
         return Reading.WORDS
     letters = re.sub(r"\d", "", word)
     digits = len(word) - len(letters)
@@ -165,7 +223,7 @@ def _read(word: str, vouched: set[str]) -> Reading:
         return Reading.UNKNOWN
     if not _COMMON.isdisjoint(_stems(lower.rstrip("0123456789"))) and len(letters) > 1:
         return Reading.WORDS
-    if lower.endswith(("ed", "ing")) and not _ALSO_NAMES.isdisjoint(_stems(lower)):  # granted, billing
+    if lower.endswith(("ed", "ing")) and not _NAMELIKE_VERBS.isdisjoint(_stems(lower)):  # granted, billing
         return Reading.WORDS
     if not word.isascii() or len(word) > (BRIEF_WITH_DIGITS if digits else BRIEF):
         return Reading.UNKNOWN

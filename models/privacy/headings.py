@@ -41,13 +41,16 @@ _PROSE = _words(
     "body comment comments content description memo message note notes remark subject text "
     "betreff verwendungszweck"
 )
-_CODED = _words("category kind method reason status type")
+_CODED = _words("category cause kind method purpose reason status type")
 """Kinds even beside "id"."""
-_KINDS = _CODED | _words(
-    "action activity behavior behaviour browser channel class colour color concept country currency "
-    "department dept direction event format gender genre group label language level lifecycle mode "
-    "operation outcome plan platform priority proto protocol province region result role segment service "
-    "severity sex stage state tier delivery payment shipping tender timezone unit zone art typ tipo"
+_GROUPS = _words("channel department dept group platform region segment service unit zone")
+"""Words there are often kinds, while numbers are one firm's own."""
+_KINDS = _CODED | _GROUPS
+_KINDS |= _words(
+    "action activity behavior behaviour browser class colour color concept condition country currency "
+    "decision direction disposition environment event format gender genre grade label language level "
+    "lifecycle mode operation outcome plan priority proto protocol province resolution result role severity "
+    "sex stage state tier verdict delivery payment shipping tender timezone art typ tipo"
 )
 _QUANTITIES = _words(
     "age amount amt balance bytes cents cost count delay disc discount distance duration fare fee gas km "
@@ -112,7 +115,7 @@ def hint_of(name: str) -> Hint | None:
     if (words[0] in _TOTALS or "per" in words) and words[1:] and last not in _KINDS:
         return "quantity"
     if last == "name" and before[-1:] and before[-1] in _KINDS | _RECORDS | _CALENDAR:
-        return "kind"
+        return "record" if before[-1] in _RECORDS else "kind"
     hint = next((hint for hint, nouns in _LAST_WORDS.items() if last in nouns), None)
     if hint in (None, "calendar", "record") and not _TELLING_ANYWHERE.isdisjoint(before):
         return "person"
@@ -124,6 +127,24 @@ def hint_of(name: str) -> Hint | None:
     ):
         return "counter"
     return None if words[-1] == "stock" else hint
+
+
+def promises_key(name: str) -> bool:
+    return hint_of(name) in ("id", "person", "thing")
+
+
+def promises_kinds(name: str) -> bool:
+    return hint_of(name) in ("kind", "calendar")
+
+
+def says_kinds_of_what(name: str) -> bool:
+    """Whether a heading is like `room_type`, which is hardly ever put over names."""
+    words = words_of(name)
+    return len(words) > 1 and words[-1] in _CODED
+
+
+def names_groups(name: str) -> bool:
+    return not _GROUPS.isdisjoint(words_of(name))
 
 
 def named_as_personal(name: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pycountry
 
-from tempoloom.models.privacy.headings import words_of
+from tempoloom.models.privacy.headings import promises_key, words_of
 
 LANGUAGES = ("de", "es", "fr", "it", "nl", "pt")
 """Those in which names are known, beside English."""
@@ -69,8 +69,8 @@ STANDARDS = {
 def standard_of(values: Collection[str], heading: str) -> str | None:
     """The standard vocabulary that a column's distinct values are from, if there is one."""
     folded, words = [_folded(value) for value in values], set(words_of(heading))
-    codes = 2 * sum(len(value) <= 3 for value in folded) > len(folded)
-    for name, standard in STANDARDS.items() if folded else ():
+    codes = 2 * sum(len(value) <= 3 for value in values) > len(folded)
+    for name, standard in STANDARDS.items() if folded and not promises_key(heading) else ():
         announced = not words.isdisjoint(standard.headings.split())
         few = len(folded) < (BEYOND_CHANCE if codes and name != "currencies" else 2)
         if announced or not (few or standard.by_heading_only):

@@ -118,7 +118,9 @@ def _with_roles(
         return Entry(name=column.name, table=table, role=role, reason=reason).model_copy(update=found)
 
     row_ids = [each for each in columns if each.is_unique and entry(each, context).role == "row id"]
-    context = replace(context, row_ids=row_ids[:MOST_KEYS])
+    numeric = (each for each in columns if each.values.dtype.is_numeric())
+    measures = [each for each in numeric if each.hint == "quantity" or not each.is_whole]
+    context = replace(context, row_ids=row_ids[:MOST_KEYS], measures=measures[:MOST_KEYS])
     return {column.name: entry(column, context) for column in columns}
 
 

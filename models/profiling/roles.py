@@ -3,22 +3,33 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from http import HTTPStatus
 
 import numpy as np
 import polars as pl
 
-from tempoloom.models.graph.arrays import Doubles
+from tempoloom.models.graph.arrays import Doubles, Ints
 from tempoloom.models.privacy import categories, identifiers, standards
 from tempoloom.models.privacy.anonymity import MIN_NODES
+from tempoloom.models.privacy.headings import names_groups, promises_kinds
 from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL, Profile
 from tempoloom.models.schema import Role
 
 MANY, MANY_KINDS = 40, 1000
 """More values than this name things: under a heading that says nothing, and under one such as `type`."""
+FEW_THINGS = 100
+"""A key with at most so many values, such as a store, is learned value by value, as a category is."""
 FLEETING = 0.4
 """Values that last less than this, against chance, come and go as staff and invoices do."""
 COLLISIONS = 10
 """Distinct numbers are ids if chance would have made this many of them equal."""
+NAME_OR_CODE = r"^([A-Z\d]{1,3}|[a-z]{2}|[A-Za-z]{1,2}\d{1,3})$|^\p{Lu}\p{L}+,? \p{Lu}"
+ORDERLY, MOST = 0.5, 0.8
+"""The shares that show whole numbers to be a measure. Higher ones find more keys, and lose more measures."""
+IN_LINE = 0.98
+"""The R² of a measure's means on a column that is one too. Four codes reach it once in a hundred times."""
+WELL_KNOWN = (list(map(int, HTTPStatus)), [21, 22, 23, 25, 53, 80, 123, 443, 445, 3306, 3389, 5432, 8080])
+"""Codes that are the same for everyone: HTTP's statuses, and ports."""
 YEAR = 365 * 86_400
 HEADINGS = {"id": "ids", "person": "people, addresses or accounts", "thing": "named things"}
 
@@ -37,6 +48,8 @@ class Context:
     ends: Sequence[pl.Series] = ()
     """The ids of each sampled row's own nodes."""
     row_ids: Sequence[Profile] = ()
+    measures: Sequence[Profile] = ()
+    """The columns that are plainly amounts."""
 
     @cached_property
     def numeric_ids(self) -> pl.Series:
@@ -174,8 +187,13 @@ def _among(numbers: pl.Series, ids: pl.Series) -> bool:
 
 
 def _standard(column: Profile, context: Context) -> str | bool:
-    standard = None if column.hint in HEADINGS else standards.standard_of(column.usual, column.name)
+    standard = standards.standard_of(column.usual, column.name)
     return standard is not None and f"its values are {standard}"
+
+
+def _kinds(column: Profile, context: Context) -> str | bool:
+    kinds = categories.kinds_in(column.usual, column.name)
+    return kinds is not None and f"its values are {kinds}"
 
 
 def _looks_identifying(column: Profile, context: Context) -> str | bool:
@@ -204,8 +222,9 @@ def _many(column: Profile, context: Context) -> str | bool:
 
 
 def _reads_as_names(column: Profile, context: Context) -> str | bool:
-    names = categories.names_in(column.usual, column.name)
-    return names is not None and f"its values read like {names}"
+    """Any others that are not known as kinds stay a category, which gets stand-ins."""
+    spelt = column.usual.str.contains(NAME_OR_CODE).sum() > max(len(column.usual) / 2, 3)
+    return spelt and not promises_kinds(column.name) and "its values read like names or issued codes"
 
 
 def _flag(column: Profile, context: Context) -> str | bool:
@@ -276,6 +295,48 @@ def _short_numbers(column: Profile, context: Context) -> str | bool:
     return bool(blunt and few and not years) and "its numbers are of one length and recur, as issued ones do"
 
 
+def _scattered(column: Profile, context: Context) -> str | bool:
+    """A few numbers that many nodes share are a measure only on evidence: order, roundness or an effect."""
+    usual = column.usual.filter(column.usual > 0)
+    if not 2 <= len(usual) <= FEW_THINGS or (column.hint == "kind" and not names_groups(column.name)):
+        return False
+    if (column.usual < -1).any() or not 10 <= column.numbers.max() < 2**53:  # any digit occurs by chance
+        return False
+    values, rows = np.unique(column.numbers[column.numbers > 0].astype(np.int64), return_counts=True)
+    rows = rows.clip(max=np.sort(rows)[-2])  # one value shows nothing, however common
+    is_measure = _are_orderly(values, rows) or _are_round(values, rows)
+    if is_measure or _holders(column, context) < MIN_NODES:
+        return False
+    return not any(_scales(column, each) for each in context.measures) and "its numbers are few and scattered"
+
+
+def _are_orderly(values: Ints, rows: Ints) -> bool:
+    """Whether numbers leave few gaps, or neighbours are about as frequent as each other."""
+    neighbours = np.diff(values) == np.gcd.reduce(values)
+    alike = np.minimum(rows[1:], rows[:-1])[neighbours].sum() / (rows.sum() - rows.max())  # 1 for one peak
+    return bool(neighbours.mean() >= MOST or alike >= ORDERLY)
+
+
+def _are_round(values: Ints, rows: Ints) -> bool:
+    """Whether most are from one series: of packs, periods, list prices, powers of two or well-known codes."""
+    series = (
+        (values <= 4) | (values % 5 == 0) | (values % 6 == 0),
+        np.isin(values, (1, 365)) | (values % 7 == 0) | (values % 30 == 0),
+        values % 10 == 9,
+        values & (values - 1) == 0,
+        *(np.isin(values, codes) for codes in WELL_KNOWN),
+    )
+    return any(rows[each].sum() >= MOST * rows.sum() for each in series)
+
+
+def _scales(column: Profile, measure: Profile) -> bool:
+    """Whether a measure rises or falls in line with a column's values, as it does not with names."""
+    pairs = pl.DataFrame({"x": column.values, "y": measure.values}).cast(pl.Float64).drop_nulls().drop_nans()
+    means = pl.col("y").mean().over("x")
+    line, effect = pairs.select(pl.corr("x", means) ** 2, means.var() / pl.col("y").var()).row(0)
+    return column.distinct > 3 and (line or 0) > IN_LINE and (effect or 0) > 0.25
+
+
 TEXT: tuple[tuple[Role, Sign], ...] = (
     ("second time", _dates),
     ("free text", _prose),
@@ -284,6 +345,7 @@ TEXT: tuple[tuple[Role, Sign], ...] = (
     ("category", _standard),
     ("key", _repeats_nodes),
     ("key", _looks_identifying),
+    ("category", _kinds),
     ("key", _named_as_key),
     ("key", _fleeting),
     ("key", _many),
@@ -302,6 +364,7 @@ WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
     ("key", _named_as_key),
     ("number", _counts_periods),
     ("key", _fleeting),
+    ("key", _scattered),
     ("category", _coded),
     ("key", _long_numbers),
     ("key", _short_numbers),

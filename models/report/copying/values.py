@@ -164,7 +164,7 @@ def _holds(texts: pl.Series, secret: Secret, name: str, spoken_for: bool) -> boo
 def _uncommon(texts: pl.Series) -> pl.Series:
     texts = texts.sort().head(MOST_PHRASES)
     brief = texts.filter(texts.str.count_matches(r"\S+") <= PHRASE)
-    return texts.filter(~texts.is_in([text for text in brief if categories.harmless([text])]))
+    return texts.filter(~texts.is_in([text for text in brief if categories.plain([text])]))
 
 
 def _without_counts(texts: pl.Series, limit: int) -> pl.Series:

@@ -150,7 +150,10 @@ def multigraph(log, name):
 @pytest.mark.parametrize("nodes", [120, 600])
 def test_like_meets_like_as_often_and_node_columns_stay_together(nodes):
     team = np.arange(120) % 4
-    real = with_columns(grouped(0), nodes={"team": np.array(list("abcd"))[team], "floor": team // 2})
+    real = with_columns(
+        grouped(0),
+        nodes={"team": np.array(["sales", "legal", "finance", "support"])[team], "floor": team // 2},
+    )
     network = redraw(real, grouped(1, nodes, inside=0.85))
     expected, found = (
         nx.attribute_assortativity_coefficient(multigraph(g, "team"), "team") for g in (real, network)

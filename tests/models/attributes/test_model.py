@@ -79,7 +79,7 @@ def test_a_log_of_four_nodes_keeps_its_everyday_numbers(rng):
 
 def test_a_category_decides_a_range_a_blank_and_a_subcategory(rng):
     kind = rng.choice(3, N, p=[0.7, 0.29, 0.01])
-    names = np.array(["fee", "rent", "house"])
+    names = np.array(["fee", "rent", "loan"])
     real = with_columns(
         LOG,
         amount=(rng.uniform(1, 2, N) * 100.0**kind).round(2),
@@ -88,7 +88,7 @@ def test_a_category_decides_a_range_a_blank_and_a_subcategory(rng):
         kind=names[kind],
     )
     drawn = redraw(real).attributes
-    unit = drawn["kind"].replace_strict({"fee": 1, "rent": 100, "house": 10_000})
+    unit = drawn["kind"].replace_strict({"fee": 1, "rent": 100, "loan": 10_000})
     assert (drawn["amount"] / unit).is_between(1, 2).all()
     assert (drawn["rate"].is_null() == (drawn["kind"] == "rent")).all()
     assert drawn.select(pl.col("detail").str.starts_with(pl.col("kind")).all()).item()

@@ -64,12 +64,12 @@ def test_one_senders_frequent_amount_is_still_unusual(rng):
 
 
 def test_a_rare_category_is_neither_drawn_nor_stored(rng):
-    kinds = np.where(LOG.source < 3, "oncology", rng.choice(["dental", "general"], N))
-    real = with_columns(LOG, nodes={"rank": ["chief"] * 4 + ["staff"] * 196}, ward=kinds)
+    kinds = np.where(LOG.source < 3, "oncology", rng.choice(["emergency", "elective"], N))
+    real = with_columns(LOG, nodes={"role": ["director"] * 4 + ["staff"] * 196}, priority=kinds)
     network = redraw(real)
-    assert set(network.attributes["ward"]) == {"dental", "general", OTHER}
-    assert set(network.nodes["rank"]) == {"staff", OTHER}
-    assert not re.search("oncology|chief", stored(real))
+    assert set(network.attributes["priority"]) == {"emergency", "elective", OTHER}
+    assert set(network.nodes["role"]) == {"staff", OTHER}
+    assert not re.search("oncology|director", stored(real))
 
 
 def test_on_the_real_graph_no_node_gets_its_own_values_back(rng):

@@ -99,6 +99,30 @@ def test_a_name_can_give_a_column_away(name, values):
     assert re.search("its name suggests|free text", note(frequent(*values), name).reason)
 
 
+@pytest.mark.parametrize("name", ["x", "partner", "group", "team_name", "category"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["Apple", "Shell", "Target", "Orange", "Next", "Box", "Square", "Three"],
+        ["Will", "Joy", "Art"],
+        ["Brown", "Green", "White"],
+        ["Garden", "Harbor", "Bridge", "Station", "Market"],
+        ["cloud", "storm"],
+        ["Open Door", "First Light", "New Leaf"],
+    ],
+    ids=lambda values: values[0],
+)
+def test_names_that_are_common_words_do_not_pass(values, name):
+    assert not passing(values, name)
+
+
+@pytest.mark.parametrize("name", ["x", "zone"])
+def test_a_few_scattered_numbers_get_fresh_ids(name):
+    drawn = redraw(with_columns(LOG, **{name: frequent(3, 17, 42)})).attributes[name]
+    assert drawn.n_unique() == 3
+    assert {3, 17, 42}.isdisjoint(drawn)
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
@@ -106,7 +130,7 @@ def test_a_name_can_give_a_column_away(name, values):
         ("email_type", ["work", "private"]),
         ("customer_segment", ["retail", "corporate"]),
         ("kind", ["CARD PAYMENT", "DIRECT DEBIT", "STANDING ORDER", "CASH WITHDRAWAL"]),
-        ("channel", ["email", "phone", "mark_read"]),
+        ("channel", ["email", "phone", "chat"]),
         ("department_name", ["Human Resources", "Sales", "Research and Development"]),
         ("method", ["Credit Card", "Debit Card", "Bank Transfer", "Gift Card"]),
         ("type", ["PullRequestReviewCommentEvent", "CASH_OUT"]),
@@ -120,8 +144,10 @@ def test_a_name_can_give_a_column_away(name, values):
         ("rating", [1, 2, 3]),
         ("paid", list(range(100, 900))),
         ("2023", list(range(100, 900))),
-        ("productname", ["tea", "coffee"]),
-        ("call", ["XMLHttpRequest", "order.created", "std::vector", "12:30:00"]),
+        ("event", ["XMLHttpRequest", "order.created", "12:30:00"]),
+        ("action", ["open", "reply", "mark_read"]),
+        ("paid_by", ["card", "cash"]),
+        ("x", ["CR", "DR"]),
         ("金额", list(range(100, 900))),
     ],
 )

@@ -10,7 +10,9 @@ from tempoloom.models.privacy.categories import harmless, stand_ins
     [
         ["TRANSFER", "CASH_OUT", "PAYMENT"],
         ["EUR", "USD", "XOF"],
-        ["PC", "PC*", "PSI*", "teacher"],
+        ["CR", "DR"],
+        ["M", "F", "unknown"],
+        ["yes", "no", "?"],
         ["United Kingdom", "EIRE", "Germany", "Netherlands", "Côte d'Ivoire"],
         ["Deutschland", "Frankreich"],
         ["en-GB", "de", "fr_CA", "pt-BR", "ja"],
@@ -22,7 +24,7 @@ from tempoloom.models.privacy.categories import harmless, stand_ins
         ["18-24", "25-34", "65+"],
     ],
 )
-def test_common_words_and_abbreviations_pass(column):
+def test_a_set_of_kinds_passes_under_any_neutral_heading(column):
     assert harmless(column) == set(column)
 
 
@@ -43,7 +45,26 @@ def test_common_words_and_abbreviations_pass(column):
 def test_a_name_does_not_pass_among_common_words(value):
     kinds = {"transfer", "payment", "refund"}
     assert harmless([value, *kinds], "type") == kinds
-    assert harmless([value, *kinds], "x") == set()
+    assert harmless([value, *kinds], "x") == kinds
+    assert harmless([value, *kinds], "paid_by") == set()
+
+
+@pytest.mark.parametrize(
+    ("column", "passes", "hides"),
+    [
+        (["PC", "PC*", "PSI*", "teacher"], "class", "x"),
+        (["garden", "harbor", "street"], "view_type", "type"),
+        (["A", "B", "C"], "grade", "x"),
+        (["North", "South", "East"], "x", "branch"),
+        (["admin", "guest"], "x", "user"),
+    ],
+)
+def test_a_heading_decides_where_values_could_be_either(column, passes, hides):
+    assert (harmless(column, passes), harmless(column, hides)) == (set(column), set())
+
+
+def test_codes_that_look_like_ranges_do_not_pass():
+    assert harmless(["10-17", "10-42", "11-23"]) == set()
 
 
 @pytest.mark.parametrize("heading", ["x", "type"])

@@ -42,6 +42,14 @@ COLUMNS = {
     "a node's income": ("number", RNG.integers(20_000, 90_000, 100)[LOG.source]),
     "mileages": ("number", RNG.integers(10_000, 400_000, N)),
     "a running total": ("number", RNG.integers(1, 900, N).cumsum()),
+    "branch numbers": ("key", pick(3, 17, 42)),
+    "a node's branch": ("key", np.array([8, 23, 61, 77])[LOG.source % 4]),
+    "ratings that are mostly extreme": ("number", RNG.choice(11, N, p=np.array([9, *[1] * 9, 12]) / 30)),
+    "pack sizes": ("number", pick(1, 2, 6, 12, 24, 48)),
+    "days of notice": ("number", pick(7, 14, 30, 90)),
+    "gigabytes": ("number", pick(4, 16, 64, 128)),
+    "HTTP statuses": ("number", pick(200, 301, 404, 503)),
+    "each product's price": ("number", np.tile(RNG.integers(3, 90, 50), 2)[LOG.target]),
     "list prices": ("number", pick(199, 299, 499, 799, 999)),
     "a count of rows": ("row id", ROW + 1),
     "shuffled row numbers": ("row id", RNG.permutation(N) + 700),
@@ -84,7 +92,7 @@ def test_a_harmless_heading_does_not_hide_a_key(what):
         ("EMPID", pick(3, 7, 12), "key"),
         ("Filialnummer", pick(1012, 1047, 2133), "key"),
         ("id_du_vendeur", pick(3, 7, 12), "key"),
-        ("prepaid", pick(3, 7, 12), "number"),
+        ("prepaid", pick(3, 4, 5), "number"),
         ("spend_per_customer", RNG.integers(900, size=N), "number"),
         ("in_stock", RNG.integers(90, size=N), "number"),
         ("payment", pick("Credit Card", "Debit Card", "Cash", "Bank Transfer"), "category"),
@@ -101,6 +109,13 @@ def test_a_reference_is_told_from_a_small_number(spell):
     found = entries(a=spell(pl.Series(ROW)), b=spell(earlier), c=RNG.integers(1, 9, N))
     assert [found[name].role for name in "abc"] == ["row id", "reference", "number"]
     assert found["b"].refers_to == "a"
+
+
+def test_scattered_numbers_are_a_measure_if_an_amount_is_in_line_with_them():
+    tariff, noise = pick(13, 27, 41, 58, 73), RNG.lognormal(0, 0.2, N)
+    unrelated = tariff.replace([13, 27, 41, 58, 73], [41, 73, 13, 58, 27])
+    assert entries(x=tariff, y=tariff * noise)["x"].role == "number"
+    assert entries(x=tariff, y=unrelated * noise)["x"].role == "key"
 
 
 def test_each_column_has_its_coarsest_owner():
