@@ -29,13 +29,14 @@ class EventColumn(Frozen):
     @classmethod
     def fit_all(
         cls,
+        kinds: list[tuple[pl.Series, Owner | None]],
         columns: list[tuple[pl.Series, Owner | None]],
         owned_by: Mapping[str, str],
         derived: Collection[str],
         events: Rows,
         rng: np.random.Generator,
     ) -> tuple[Self, ...]:
-        """The label comes first, so that all else may follow it, and `derived` last, so that nothing does."""
+        """The `kinds` and the label come first, so that all else may follow them, and `derived` last."""
         assert events.ties is not None
         layout = events.ties.log.layout
 
@@ -47,9 +48,9 @@ class EventColumn(Frozen):
             name, bound = values.name, owner or values.name in {*owned_by, *owned_by.values()}
             return name != layout.label, name in derived, not bound, depth(name), values.n_unique()
 
-        related = RelatedPairs(events.ties, len(columns), rng) if columns else None
+        related = RelatedPairs(events.ties, len(kinds + columns), rng) if kinds + columns else None
         models = []
-        for values, owner in sorted(columns, key=turn):
+        for values, owner in kinds + sorted(columns, key=turn):
             codebook = Codebook.of(values, layout.columns)
             coded = codebook.encode(values)
             key = owned_by.get(values.name)
@@ -84,7 +85,13 @@ class EventColumn(Frozen):
         if self.repeats:
             coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
         coded = memory.settle_coded(f"event:{self.name}", owner, coded, self.column.codebook)
-        coded = self.column.codebook.overlay(coded, given)
+        return self._show(events, self.column.codebook.overlay(coded, given))
+
+    def accept(self, events: Rows, given: pl.Series) -> pl.Series:
+        """The column as it is given for all rows, blanks included."""
+        return self._show(events, self.column.codebook.encode(given))
+
+    def _show(self, events: Rows, coded: Coded) -> pl.Series:
         events.add(f"event:{self.name}", self.column.feature(coded))
         return self.column.codebook.decode(coded)
 

@@ -5,7 +5,7 @@ what the time decides, then the other event columns. Last, the rules between col
 learned as a category of stand-ins, whose rare values are pooled, and then gets fresh ids.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Self, TypeVar
 
@@ -63,7 +63,14 @@ class AttributeModel(Frozen):
     """What became of each column of the log."""
 
     @classmethod
-    def fit(cls, log: EdgeLog, rng: np.random.Generator, keep_values: Collection[str] = ()) -> Self:
+    def fit(
+        cls,
+        log: EdgeLog,
+        rng: np.random.Generator,
+        keep_values: Collection[str] = (),
+        kinds: Sequence[str] = (),
+    ) -> Self:
+        """`kinds` are the event columns that say what kind of event a row is. All others follow them."""
         of_events, of_nodes = Screen(log, "events", keep_values), Screen(log, "nodes", keep_values)
         verdicts = (*of_events.notes(), *of_nodes.notes())
         notes = [note for note in verdicts if note.action != "left out"]
@@ -72,14 +79,16 @@ class AttributeModel(Frozen):
             return bare
         events = event_rows(log)
         assert events.ties is not None
-        rules, owners = search(of_events), Owners(events.ties)
+        rules = [rule for rule in search(of_events) if rule.column not in kinds]
+        owners = Owners(events.ties)
         columns = of_events.learned.to_dict()
         columns |= {rule.column: rule.left_open(of_events.kept, log) for rule in rules}
-        timetables = _timetables(columns, log, events)
+        timetables = _timetables({name: columns[name] for name in columns if name not in kinds}, log, events)
         if subject(log) is None:
             del events.known["outgoing"]
         columns = {name: column for name, column in columns.items() if name not in timetables}
         owner = _owners(columns, rules, of_events, events, owners)
+        of_kinds = [(columns[name], owner.pop(name)) for name in kinds if name in owner]
         traits = _traits_of_nodes(of_nodes) + _traits_of_ends(columns, owner, of_events)
         nodes = NodeModel.fit(traits, log, events, rng)
         owned_by = {name: key for name in owner if not owner[name] and (key := of_events.owning_key(name))}
@@ -89,7 +98,7 @@ class AttributeModel(Frozen):
             "order": _order(notes, of_events.lags),
             "nodes": nodes,
             "timetables": timetables,
-            "events": EventColumn.fit_all(rest, owned_by, _derived(rules), events, rng),
+            "events": EventColumn.fit_all(of_kinds, rest, owned_by, _derived(rules), events, rng),
             "rules": tuple(rules),
             "lags": of_events.lags,
             "keys": (*fit_keys(of_events, owners, twins, rng), *fit_keys(of_nodes, None, [], rng)),
@@ -120,19 +129,21 @@ class AttributeModel(Frozen):
         rng: np.random.Generator,
         *,
         given: Given | None = None,
+        whole: Collection[str] = (),
         classes: Ints | None = None,
         memory: Memory | None = None,
     ) -> Log:
         """The network with its blank ends, attributes and node table. A column that is left out is empty.
 
         `given` has a row per event or node. A filled cell takes the place of the drawn one, and the columns
-        that come later follow it. Text must be as `Screen.masked` gives it. `classes` are those that the
-        network was wired for, per node. `memory` is of the earlier chunks, if the network is one of several.
+        that come later follow it. Text must be as `Screen.masked` gives it. In the event columns that
+        `whole` names, a blank is given too. `classes` are those that the network was wired for, per node.
+        `memory` is of the earlier chunks, if the network is one of several.
         """
         memory = memory or Memory()
         if self.blank_ends:
             network = replace(network, blank_end=self.blank_ends.draw(network, memory, rng))
-        drawn = self._draw_columns(network, given or {}, classes, memory, rng) if self.order else {}
+        drawn = self._draw_columns(network, given or {}, whole, classes, memory, rng) if self.order else {}
         layout = network.layout
         filled = any(layout.label in names for names in self.order.values())
         return replace(
@@ -166,7 +177,13 @@ class AttributeModel(Frozen):
                 raise ValueError("the modelled columns are not those of the layout")
 
     def _draw_columns(
-        self, network: EdgeLog, given: Given, classes: Ints | None, memory: Memory, rng: np.random.Generator
+        self,
+        network: EdgeLog,
+        given: Given,
+        whole: Collection[str],
+        classes: Ints | None,
+        memory: Memory,
+        rng: np.random.Generator,
     ) -> dict[Table, dict[str, pl.Series]]:
         of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
         columns, nodes, events = {}, {}, event_rows(network)
@@ -188,6 +205,9 @@ class AttributeModel(Frozen):
         for name in _derived(self.rules) | set(self.lags):
             of_events.pop(name, None)
         for column in self.events:
+            if column.name in whole:
+                columns[column.name] = column.accept(events, of_events[column.name])
+                continue
             group = owners[column.constant_on].codes if column.constant_on else None
             owner = memory.owners(column.constant_on, network)
             if column.owned_by:

@@ -221,3 +221,14 @@ def test_any_table_comes_back_in_its_own_form(data, events, nodes, directed):
             assert ours.dtype == theirs.dtype or (ours.dtype.is_integer() and theirs.dtype.is_integer())
             assert ours.dtype != pl.String or all(map(is_made_up, set(ours) - {*theirs, None}))
             assert not ours.has_nulls() or theirs.has_nulls() or theirs.dtype.is_float()
+
+
+def test_kinds_that_are_given_whole_keep_their_blanks_and_lead_the_other_columns(rng):
+    kind = pl.Series(rng.choice(["fee", "rent", None], N).tolist())
+    real = with_columns(
+        LOG, urgent=kind.is_null(), type=kind, amount=rng.random(N) + 10 * kind.is_null().to_numpy()
+    )
+    model, wanted = AttributeModel.fit(real, rng, kinds=["type"]), kind.sort().alias("type")
+    drawn = model.draw(real, rng, given={"events": wanted.to_frame()}, whole=["type"]).attributes
+    assert drawn["type"].equals(wanted)
+    assert drawn["urgent"].to_list() == (drawn["amount"] > 5).to_list() == wanted.is_null().to_list()
