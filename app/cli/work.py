@@ -30,8 +30,7 @@ from tempoloom.models.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from tempoloom.models.guarantee import Guarantee
-    from tempoloom.models.report.report import Report
-    from tempoloom.models.scorers.evaluation import Evaluation
+    from tempoloom.models.report.result import Result
 
 PageOutput = Annotated[Path | None, output_option("Save the result as .html or .json.")]
 Statement = Annotated[
@@ -233,7 +232,7 @@ def _state(guarantee: "Guarantee | None", statement: Path | None) -> None:
         say(f"Wrote {statement}, the statement of its guarantee, with ε = {guarantee.epsilon:g}.")
 
 
-def _present(result: "Report | Evaluation", output: Path | None, json: bool) -> None:
+def _present(result: "Result", output: Path | None, json: bool) -> None:
     if json:
         print(result.model_dump_json(indent=2))
     else:
@@ -241,7 +240,7 @@ def _present(result: "Report | Evaluation", output: Path | None, json: bool) -> 
     _save(result, output)
 
 
-def _save(result: "Report | Evaluation", output: Path | None) -> None:
+def _save(result: "Result", output: Path | None) -> None:
     if output is not None:
         result.save(output)
         say(f"Wrote {output}.")

@@ -21,12 +21,13 @@ from tempoloom.models.report.copying import values
 from tempoloom.models.report.copying.overlap import Original
 from tempoloom.models.report.copying.verdict import Evidence, assess
 from tempoloom.models.report.metrics.kinds import Measurement, judge
+from tempoloom.models.report.parts import Audit, Drawing, Figure, Origin, Section, Size
 from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
-from tempoloom.models.report.report import Audit, Drawing, Figure, Origin, Report, Section, Size
+from tempoloom.models.report.report import Report
 from tempoloom.models.report.views.alignment import Pairing, align_times, pair_nodes, scale_of
 from tempoloom.models.report.views.columns import Columns
-from tempoloom.models.report.views.periods import first_stretch, lead_of, like_periods
+from tempoloom.models.report.views.periods import first_part, lead_of, like_periods
 from tempoloom.models.report.views.view import View
 from tempoloom.models.report.wording import show
 from tempoloom.models.schema import TABLES
@@ -63,16 +64,21 @@ def compare(
 ) -> Report:
     """The report. `synthetic` may be whole replicas that hold this `share` of a larger network's nodes.
 
-    If `brief`, large logs are measured on their first stretch alone. `spent` is the ε that is known to have
+    If `brief`, large logs are measured on their first part alone. `spent` is the ε that is known to have
     been spent on the real log.
     """
     for log, name in ((real, "real log"), (synthetic, "network")):
         if len(log.with_both_ends()) == 0:
             raise Unsuitable(f"The {name} has no events to compare.")
     provenance = synthetic.provenance
-    if synthetic.guarantee:  # it has no fingerprint, and an audit would add nothing to its proof
-        options = options.model_copy(update={"audit": False})
-    elif provenance and provenance.fingerprint != real.fingerprint:
+    if guarantee := synthetic.guarantee:  # it has no fingerprint, and an audit would add nothing to its proof
+        options, lost = options.model_copy(update={"audit": False}), _lost_columns(real, synthetic)
+        report = _compare(
+            real, synthetic, options, provenance, Audit({}, sharing.NO_AUDIT), share, brief, lost
+        )
+        advice = sharing.advise_private(guarantee, values.unscreened(synthetic), spent)
+        return report.model_copy(update={"sharing": advice, "guarantee": guarantee, "privacy_spent": spent})
+    if provenance and provenance.fingerprint != real.fingerprint:
         provenance = None
     split = AUDIT_WORK if options.audit else 0
     audit = Audit({}, sharing.NO_AUDIT if provenance else sharing.OUTSIDE)
@@ -80,9 +86,7 @@ def compare(
         with progress.span(0, split):
             audit = _audit(real, synthetic, provenance)
     with progress.span(split, 1):
-        return _compare(
-            real, synthetic, options, provenance, audit, share, brief, spent if synthetic.guarantee else None
-        )
+        return _compare(real, synthetic, options, provenance, audit, share, brief, more_notes=[])
 
 
 def _audit(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Audit:
@@ -114,7 +118,7 @@ def _compare(
     audit: Audit,
     share: float,
     brief: bool,
-    spent: Spent | None,
+    more_notes: list[str],
 ) -> Report:
     progress.report("indexing both logs", 0)
     columns = Columns(real, provenance.fitting.keep_values if provenance and provenance.fitting else ())
@@ -122,7 +126,7 @@ def _compare(
     periods, lead = like_periods(real, network, provenance), lead_of(real, provenance)
     # A copy may come from any time, but past its first period our own network only goes on in the same way.
     searched = real, periods.synthetic if provenance else network
-    if brief and (first := first_stretch(periods, lead)):
+    if brief and (first := first_part(periods, lead)):
         periods, searched = first, first[:2]
     views = _views(periods.real, periods.synthetic, lead, columns)
     whole = views if searched == periods[:2] else _views(*searched, lead, columns)
@@ -139,19 +143,15 @@ def _compare(
     copying, account = assess(evidence, audit.figures or None), account_of(network)
     if account and account.doubts and copying.verdict == "new":
         copying.title = "Copying in doubt"
-    notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes
-    if network.guarantee:
-        advice = sharing.advise_private(network.guarantee, values.unscreened(network), spent)
-        notes += _lost_columns(real, network)
-    else:
-        advice = sharing.advise(
-            copying,
-            copies=provenance is not None and method_named(provenance.method).holds_log,
-            real_ids=evidence.pairing.shows_namesakes,
-            ids_in=carried.ids,
-            kept=columns.exposed(network) if provenance else carried.values,
-            doubt=audit.doubt,
-        )
+    notes = _notes(scale, share, views.shifted, evidence.pairing) + periods.notes + more_notes
+    advice = sharing.advise(
+        copying,
+        copies=provenance is not None and method_named(provenance.method).holds_log,
+        real_ids=evidence.pairing.shows_namesakes,
+        ids_in=carried.ids,
+        kept=columns.exposed(network) if provenance else carried.values,
+        doubt=audit.doubt,
+    )
     lags = columns.screens["events"].lags
     return Report(
         options=options,
@@ -163,8 +163,6 @@ def _compare(
         error=fmean(s.error for s in sections.values() if s.error is not None),
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),
         sharing=advice,
-        guarantee=network.guarantee,
-        privacy_spent=spent,
         copying=copying,
         sections=sections,
         drawings={"real": ours.drawing, "synthetic": theirs.drawing},

@@ -9,10 +9,10 @@ from tempoloom.models.errors import Unsuitable
 from tempoloom.models.guarantee import WEAK, Guarantee
 from tempoloom.models.options.methods import DEFAULT
 from tempoloom.models.report.composition import UNSEEN, Spent
+from tempoloom.models.report.parts import Copying
 
 if TYPE_CHECKING:
     from tempoloom.models.log import EdgeLog
-    from tempoloom.models.report.report import Copying
 
 Advice = Literal["share", "unchecked", "keep"]
 
@@ -23,10 +23,6 @@ NO_AUDIT = "No audit has looked for leaks: generate it again with the audit (--a
 OUTSIDE = (
     "Only a network that Tempoloom has just made from this log can be audited for leaks: "
     "generate one with the audit (--audit), or test the tool that made this one."
-)
-OUTDATED = (
-    "It was made by a version that kept real timelines and did not test for that: "
-    "generate it again with the audit (--audit) before handing it over."
 )
 SUSPECT = (
     "The audit cannot tell a leak from chance: {}. Audit it with a few other seeds, "
@@ -50,7 +46,7 @@ class Sharing(BaseModel):
 
 
 def advise(
-    copying: "Copying",
+    copying: Copying,
     *,
     copies: bool,
     real_ids: bool,

@@ -52,8 +52,7 @@ def _overlap(new: Hashes, later: Hashes, known: Hashes) -> tuple[float, int]:
 
 def _pairs(log: EdgeLog) -> pl.DataFrame:
     """Per event, its two nodes. They survive any change of times and of order."""
-    low, high = np.minimum(log.source, log.target), np.maximum(log.source, log.target)
-    return pl.DataFrame([log.source, log.target] if log.layout.directed else [low, high], orient="col")
+    return pl.DataFrame([log.source, log.target] if log.layout.directed else [log.tie], orient="col")
 
 
 def _patterns(log: EdgeLog) -> pl.DataFrame:

@@ -1,17 +1,18 @@
 """The result of a study. Importing it loads no torch, numba or matplotlib."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from statistics import fmean, stdev
 from typing import Literal, Self
 
+from jinja2 import PackageLoader
 from pydantic import BaseModel
 
 from tempoloom.models import VERSION
-from tempoloom.models.errors import BadOption
 from tempoloom.models.files.account import Account
 from tempoloom.models.options.evaluating import EvaluateOptions
-from tempoloom.models.outputs import atomic
+from tempoloom.models.report.render.page import TEMPLATES, stylesheet
+from tempoloom.models.report.result import Result
+from tempoloom.models.scorers.axis import Axis
 from tempoloom.models.scorers.tasks import SCORERS, TASKS, addition, task_of
 from tempoloom.models.scorers.trial import Outcome
 
@@ -26,6 +27,7 @@ ARMS: dict[Arm, str] = {
     "shuffled": "Shuffled only",
 }
 ACRONYMS = {"ap": "AP", "auc": "AUC", "map": "MAP", "mrr": "MRR", "f1": "F1", "hits": "Hits"}
+PAGES = TEMPLATES.overlay(loader=PackageLoader("tempoloom.models.scorers"))
 
 
 def metric_title(name: str) -> str:
@@ -98,7 +100,7 @@ class SplitSizes(BaseModel):
     description: str
 
 
-class Evaluation(BaseModel):
+class Evaluation(Result):
     version: str = VERSION
     options: EvaluateOptions
     label: str | None = None
@@ -120,11 +122,6 @@ class Evaluation(BaseModel):
     giveaways: list[str]
     """Columns that predict the label by themselves. No scorer saw them."""
     warnings: list[str]
-
-    def __repr__(self) -> str:
-        return "\n".join(self.headlines())
-
-    __str__ = __repr__
 
     @property
     def injected(self) -> bool:
@@ -178,21 +175,11 @@ class Evaluation(BaseModel):
         return lines + self.cautions
 
     def html(self) -> str:
-        """A page that needs no other file and no network."""
-        from tempoloom.models.scorers.page import render
-
-        return render(self)
-
-    def _repr_html_(self) -> str:
-        from tempoloom.models.report.render.page import framed
-
-        return framed(self.html())
-
-    def save(self, path: str | Path) -> None:
-        """Write the page or the data, as the file's ending says."""
-        ending = Path(path).suffix.lower()
-        if ending not in (".html", ".htm", ".json"):
-            raise BadOption(f"An evaluation is saved as .html or .json, and {Path(path).name} is neither.")
-        text = self.model_dump_json(indent=2) + "\n" if ending == ".json" else self.html()
-        with atomic(path) as stream:
-            stream.write(text.encode())
+        """With a dot chart for each metric."""
+        axes = {
+            metric: Axis.around([run for arm in self.arms.values() for run in arm[metric].runs], baseline)
+            for metric, baseline in self.baseline.metrics.items()
+        }
+        return PAGES.get_template("evaluation.html").render(
+            result=self, axes=axes, arm_titles=ARMS, metric_title=metric_title, stylesheet=stylesheet()
+        )

@@ -5,16 +5,16 @@ then encode any log, real or synthetic, in the same way.
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, get_args
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
+from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.log import EdgeLog
-
-Level = Literal["events", "nodes"]
+from tempoloom.models.schema import TABLES, Table
 
 UNKNOWN = -1
 MAX_CLASSES = 100
@@ -28,9 +28,9 @@ GIVEN_AWAY = 0.9
 GIVEN_AWAY_IF_BLANK = 0.25
 
 
-def label_column(log: EdgeLog, level: Level) -> str | None:
+def label_column(log: EdgeLog, level: Table) -> str | None:
     """The column named as the label, or else one called "label", or else a node table's only column."""
-    table = _table(log, level)
+    table = table_of(log, level)
     columns = table.columns
     if log.layout.label is not None:
         return log.layout.label if log.layout.label in columns else None
@@ -40,7 +40,7 @@ def label_column(log: EdgeLog, level: Level) -> str | None:
 
 @dataclass(frozen=True)
 class Labels:
-    level: Level
+    level: Table
     column: str
     signed: bool
     """The column is a rating on both sides of zero, and the class is its sign."""
@@ -48,7 +48,7 @@ class Labels:
     """From the commonest to the rarest."""
 
     @classmethod
-    def fit(cls, log: EdgeLog, level: Level) -> Self:
+    def fit(cls, log: EdgeLog, level: Table) -> Self:
         """Find the classes, or say why there is nothing to predict."""
         column = label_column(log, level)
         if column is None:
@@ -62,8 +62,8 @@ class Labels:
         return labels
 
     @classmethod
-    def _of(cls, log: EdgeLog, level: Level, column: str) -> Self:
-        values = _table(log, level)[column]
+    def _of(cls, log: EdgeLog, level: Table, column: str) -> Self:
+        values = table_of(log, level)[column]
         numbers = _numbers(values)
         signed = values.dtype.is_numeric() and bool((numbers < 0).any() and (numbers > 0).any())
         return cls(level, column, signed, _by_frequency(_class_names(values, signed)))
@@ -99,13 +99,13 @@ class Categories(NamedTuple):
 class Features:
     """The columns that a scorer may see: neither the label, nor a column that gives it away."""
 
-    level: Level
+    level: Table
     encoders: tuple[Scale | Categories, ...]
 
     @classmethod
-    def fit(cls, log: EdgeLog, level: Level) -> Self:
+    def fit(cls, log: EdgeLog, level: Table) -> Self:
         hidden = {label_column(log, level), *giveaways(log, level)}
-        encoders = (_encoder(values) for values in _table(log, level) if values.name not in hidden)
+        encoders = (_encoder(values) for values in table_of(log, level) if values.name not in hidden)
         return cls(level, tuple(encoder for encoder in encoders if encoder is not None))
 
     @property
@@ -126,20 +126,19 @@ class Features:
 
 def categorical(log: EdgeLog) -> list[str]:
     """The columns whose values a scorer knows by name: labels, and features that are no numbers."""
-    levels: tuple[Level, ...] = get_args(Level)
-    encoders = [each for level in levels for each in Features.fit(log, level).encoders]
-    labels = [name for level in levels if (name := label_column(log, level))]
+    encoders = [each for level in TABLES for each in Features.fit(log, level).encoders]
+    labels = [name for level in TABLES if (name := label_column(log, level))]
     return labels + [each.column for each in encoders if isinstance(each, Categories)]
 
 
-def giveaways(log: EdgeLog, level: Level) -> list[str]:
+def giveaways(log: EdgeLog, level: Table) -> list[str]:
     """The columns that predict the label by themselves, as an alert's number tells that there was one."""
     column = label_column(log, level)
     if column is None:
         return []
     label = Labels._of(log, level, column).encode(log)
     known = label != UNKNOWN
-    others = _table(log, level).filter(known).drop(column)
+    others = table_of(log, level).filter(known).drop(column)
     return [values.name for values in others if _gives_away(values, label[known])]
 
 
@@ -179,27 +178,22 @@ def _encoder(values: pl.Series) -> Scale | Categories | None:
     return Categories(values.name, common) if common and texts.n_unique() > 1 else None
 
 
-def _no_label(log: EdgeLog, level: Level) -> Unsuitable:
+def _no_label(log: EdgeLog, level: Table) -> Unsuitable:
     need = f"This task needs labelled {level}"
-    if columns := _table(log, level).columns:
+    if columns := table_of(log, level).columns:
         return Unsuitable(f"{need}. Name the label: one of {', '.join(columns[:10])}.", field="label")
     if level == "nodes":
         return Unsuitable(f"{need}. Add a node table with a label.", field="nodes")
     return Unsuitable(f"{need}, and the log has no column for a label.", field="label")
 
 
-def _table(log: EdgeLog, level: Level) -> pl.DataFrame:
-    table = log.attributes if level == "events" else log.nodes
-    return pl.DataFrame() if table is None else table
-
-
-def _height(log: EdgeLog, level: Level) -> int:
+def _height(log: EdgeLog, level: Table) -> int:
     return len(log) if level == "events" else log.node_count
 
 
-def _column(log: EdgeLog, level: Level, name: str) -> pl.Series:
+def _column(log: EdgeLog, level: Table, name: str) -> pl.Series:
     """All missing if the log lacks the column, as a network may."""
-    table = _table(log, level)
+    table = table_of(log, level)
     return table[name] if name in table.columns else pl.repeat(None, _height(log, level), eager=True)
 
 

@@ -90,7 +90,7 @@ def numbers(network: EdgeLog, real: EdgeLog, *, borrow: bool) -> tuple[Ints, Int
 def _look_up(names: pl.Series, real: EdgeLog, among: Bools, borrow: bool) -> Ints:
     ids, numbers = real.ids.filter(among), np.flatnonzero(among)
     if borrow:
-        strangers = names.filter(~names.is_in(ids.implode())).unique(maintain_order=True)
-        spare = np.flatnonzero(~ids.is_in(names.implode()).to_numpy())[: len(strangers)]
-        ids = ids.clone().scatter(spare, strangers[: len(spare)])
+        unknown = names.filter(~names.is_in(ids.implode())).unique(maintain_order=True)
+        spare = np.flatnonzero(~ids.is_in(names.implode()).to_numpy())[: len(unknown)]
+        ids = ids.clone().scatter(spare, unknown[: len(spare)])
     return names.replace_strict(ids, numbers, default=ABSENT, return_dtype=pl.Int64).to_numpy(writable=True)

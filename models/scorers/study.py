@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.errors import BadOption, Unsuitable
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.synthetic import account_of
@@ -151,8 +152,11 @@ class Study:
     def _admit(self, network: EdgeLog) -> EdgeLog:
         """The network as training data. The study's own generator saw nothing that is held out."""
         target, own = self.target, self.options.augment is not None
-        columns = [] if network.attributes is None else network.attributes.columns
-        if target and target.labels.level == "events" and target.labels.column not in columns:
+        if (
+            target
+            and target.labels.level == "events"
+            and target.labels.column not in table_of(network, "events")
+        ):
             message = f"The synthetic log needs the label column {target.labels.column!r} too."
             raise Unsuitable(message, field="synthetic")
         needs_ids = self.task == "cascade" or self.log.nodes is not None or bool(target and target.owner)

@@ -5,19 +5,17 @@ node. Such labels are split by node too.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import ENDS, EdgeLog, End
 from tempoloom.models.options.evaluating import Task
 from tempoloom.models.scorers.labels import UNKNOWN, Labels, label_column
 from tempoloom.models.scorers.trial import FOLDS, TEST, TRAIN, VALIDATION, Split
-
-End = Literal["source", "target"]
 
 NODE_FOLDS = (TRAIN, TEST, TRAIN, VALIDATION, TRAIN)
 NODE_SPLIT = "Labels of 60% of the nodes train, those of another 20% validate and the rest test."
@@ -158,6 +156,5 @@ def _owner(training: EdgeLog, classes: Ints) -> End | None:
     label, late = pl.col("label"), pl.col("late")
     events = events.with_columns(late=pl.int_range(pl.len()) >= pl.len() // 2).filter(label != UNKNOWN)
     owned = (label.n_unique() == 1) & (late.n_unique() == 2)
-    ends: tuple[End, End] = ("source", "target")
-    shares = [events.select(owned.over(end).filter(label > 0).mean()).item() for end in ends]
-    return ends[np.argmax(shares)] if max(shares) >= OWNED else None
+    shares = [events.select(owned.over(end).filter(label > 0).mean()).item() for end in ENDS]
+    return ENDS[np.argmax(shares)] if max(shares) >= OWNED else None

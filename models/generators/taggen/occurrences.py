@@ -11,6 +11,7 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Bools, Ints, run_numbers, run_starts
 from tempoloom.models.graph.events import Events
+from tempoloom.models.graph.ties import tie_keys
 
 EPOCHS = 12
 EVENTS_PER_EPOCH = 40
@@ -51,8 +52,7 @@ def epochs_of(time: Ints) -> Ints:
 
 def number_ties(a: Ints, b: Ints) -> Ints:
     """Number pairs of nodes from 0, whichever way round they are given."""
-    low, high = np.minimum(a, b), np.maximum(a, b)
-    return np.unique(low * (high.max(initial=0) + 1) + high, return_inverse=True)[1]
+    return np.unique(tie_keys(a, b), return_inverse=True)[1]
 
 
 def bursts_of(source: Ints, target: Ints, time: Ints, epoch: Ints) -> Bursts:

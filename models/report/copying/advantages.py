@@ -9,7 +9,7 @@ from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.report.copying import traces
 from tempoloom.models.report.copying.matching import by_activity
-from tempoloom.models.report.report import Share
+from tempoloom.models.report.parts import Share
 from tempoloom.models.report.views.alignment import align_times, renumber
 from tempoloom.models.report.views.arrays import Hashes, share_found, spaced
 from tempoloom.models.report.views.view import View

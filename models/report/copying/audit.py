@@ -14,7 +14,7 @@ from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.copying import episodes, membership
 from tempoloom.models.report.copying.advantages import advantages
 from tempoloom.models.report.copying.clues import Records, Scales, clues
-from tempoloom.models.report.report import Audit, Share
+from tempoloom.models.report.parts import Audit, Share
 
 HELD_SHARE = 0.25
 """Of nodes, and of ties. More lowers the noise, and leaves a log less like the real one to fit."""
@@ -24,6 +24,8 @@ LIMIT = 0.05
 """How far an attack's AUC may lie above 0.5."""
 MOST_NOISE = 0.085
 """With a larger standard error, an AUC of 0.75 would pass for chance."""
+KEPT_OPTIONS = {"seed", "novelty", "method_options"}
+"""Those of the delivered network that the attacked one is sampled with, at the log's own size and period."""
 
 SMALL = "The audit found no leak, but {}: check it by other means, or use a larger log."
 
@@ -86,7 +88,7 @@ def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
     with progress.span(0, 0.4):
         generator = fit(split.train, provenance.fitting or FitOptions(method=provenance.method))
     with progress.span(0.4, 0.8):
-        network = generator.sample(seed=options.seed, novelty=options.novelty)
+        network = generator.sample(**options.model_dump(include=KEPT_OPTIONS))
     assert network.provenance is not None
     progress.report("auditing", 0.8)
     found = attack(split, network, network.provenance.origin)

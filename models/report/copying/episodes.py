@@ -12,7 +12,7 @@ from tempoloom.models.episodes.finding import Episodes, find_episodes
 from tempoloom.models.episodes.labels import commonest, table_of
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.report.report import Share
+from tempoloom.models.report.parts import Share
 from tempoloom.models.report.views.arrays import spaced
 
 OPENING = 4

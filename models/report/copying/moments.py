@@ -13,8 +13,8 @@ from tempoloom.models.graph.events import Events
 from tempoloom.models.report.views.arrays import Hashes, mix
 from tempoloom.models.report.views.view import View
 
-MOST_EVENTS, STRETCH = 200_000, 20_000
-"""A longer log is sampled in stretches, which keep a node's bursts whole."""
+MOST_EVENTS, BLOCK = 200_000, 20_000
+"""A longer log is sampled in blocks of consecutive events, which keep a node's bursts whole."""
 MOST_VOTES = 10**7
 
 
@@ -34,7 +34,7 @@ class Ends(NamedTuple):
 def match(real: View, other: View) -> tuple[Events, Ints]:
     """Some or all of the other log's events, and each node's likeliest real node or -1."""
     count = len(other.events.time)
-    sampled = np.arange(count) // STRETCH % -(-count // MOST_EVENTS) == 0
+    sampled = np.arange(count) // BLOCK % -(-count // MOST_EVENTS) == 0
     events = Events(*(column[sampled] for column in other.events))
     time = real.events.time
     shared = np.searchsorted(events.time, time) < np.searchsorted(events.time, time, "right")

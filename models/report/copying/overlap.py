@@ -76,7 +76,7 @@ class Original:
         return Found(share, len(time), len(time) < len(events.time))
 
     def forced_events(self, shuffle: View) -> float:
-        """The share of events that are real in a log that knows only who is active in each stretch of time.
+        """The share of events that are real in a log that knows only who is active in each window.
 
         A shuffle overstates it, since each of its events keeps one real node at the real time.
         """

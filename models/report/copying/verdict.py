@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tempoloom.models.report.copying.overlap import Found
-from tempoloom.models.report.report import Copying, Share, Verdict
+from tempoloom.models.report.parts import Copying, Share, Verdict
 from tempoloom.models.report.views.alignment import Pairing
 from tempoloom.models.report.wording import show
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from tempoloom.models.graph.arrays import Floats
-from tempoloom.models.report.report import Chart, Figure
+from tempoloom.models.report.parts import Chart, Figure
 from tempoloom.models.report.wording import Unit, rounded, show
 
 Value = TypeVar("Value")

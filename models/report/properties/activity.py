@@ -18,7 +18,7 @@ THURSDAY = 3
 OVER_TIME = Histogram(
     "activity",
     "Activity over time",
-    "The share of events in each stretch of the log.",
+    "The share of events in each of the log's equal periods.",
     x_title="time since the first real event",
 )
 BY_HOUR = Histogram(

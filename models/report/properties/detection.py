@@ -12,8 +12,8 @@ from tempoloom.models.report.views.view import View
 
 FEWEST_EVENTS, MOST_EVENTS = 500, 12_000
 """More events let the classifier find finer differences, and take it longer."""
-STRETCHES = 40
-"""It is trained and tested on alternate stretches, so that a burst is not on both sides."""
+BLOCKS = 40
+"""It is trained and tested on alternate blocks of events, so that a burst is not on both sides."""
 ROUNDS = 20
 LAGS = (-1, 1, 2, 4, 8)
 
@@ -39,7 +39,7 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
         rows = np.vstack([_surroundings(each, spaced(len(each.events.time), count)) for each in (real, log)])
         label, tested = (
             np.repeat([False, True], count),
-            np.tile(np.arange(count) * STRETCHES // count % 2 == 1, 2),
+            np.tile(np.arange(count) * BLOCKS // count % 2 == 1, 2),
         )
         score = classifier.predict(rows[~tested], label[~tested], rows[tested], ROUNDS)
         auc = max(classifier.auc(score, label[tested]), 0.5)

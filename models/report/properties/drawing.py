@@ -3,7 +3,7 @@
 import numpy as np
 
 from tempoloom.models.privacy.anonymity import MIN_NODES
-from tempoloom.models.report.report import Drawing, Group
+from tempoloom.models.report.parts import Drawing, Group
 from tempoloom.models.report.views.graph import Graph
 from tempoloom.models.report.wording import rounded
 

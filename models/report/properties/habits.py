@@ -131,12 +131,12 @@ def _own_hours(log: View, real: View) -> Measurement:
     node, place = log.by_node.places(busy)
     hour = (log.events.time[log.by_node.order[place] >> 1] // hour_ticks).astype(np.int64)
     fresh = np.append(True, (np.diff(node) != 0) | (np.diff(hour) != 0))[: len(node)]
-    node, hand = node[fresh], np.exp(2j * np.pi * np.arange(24) / 24)[hour[fresh] % 24]
+    node, phasor = node[fresh], np.exp(2j * np.pi * np.arange(24) / 24)[hour[fresh] % 24]
     count = np.bincount(node)
     known = count >= FEWEST_HOURS
     if known.sum() < 10:
         return HOURS.skip(f"In one log, too few nodes are active in {FEWEST_HOURS} different hours.")
-    mean = (np.bincount(node, hand.real) + 1j * np.bincount(node, hand.imag))[known] / count[known]
+    mean = (np.bincount(node, phasor.real) + 1j * np.bincount(node, phasor.imag))[known] / count[known]
     spread = mean.var() - np.mean((1 - np.abs(mean) ** 2) / (count[known] - 1))
     return HOURS.of(max(spread, 0), estimate=stride > 1, among=int(known.sum()))
 

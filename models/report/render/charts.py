@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from tempoloom.models.report.report import Chart, Drawing
+from tempoloom.models.report.parts import Chart, Drawing
 from tempoloom.models.report.wording import DURATIONS, Unit, round_step, show
 
 LEFT, RIGHT, TOP, BOTTOM = 46, 304, 8, 142

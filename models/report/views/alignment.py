@@ -76,7 +76,7 @@ class Pairing(NamedTuple):
 
 
 def pair_nodes(real: View, synthetic: View, provenance: Provenance | None, *, same_ids: bool) -> Pairing:
-    if provenance and provenance.guarantee:
+    if provenance and provenance.origin.max() < 0:  # no node stands for a real one
         return Pairing(None, None, shows_ids=False)
     if provenance:
         origin, kept = renumber(real, provenance.origin[synthetic.nodes]), provenance.options.keep_ids

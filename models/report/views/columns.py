@@ -7,8 +7,10 @@ from functools import cached_property
 import polars as pl
 
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table
+from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.report.views.binning import Binning, binning_of
+from tempoloom.models.schema import TABLES
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Columns:
 
     @cached_property
     def screens(self) -> dict[Table, Screen]:
-        return {table: Screen(self.real, table, self.keep_values) for table in ("events", "nodes")}
+        return {table: Screen(self.real, table, self.keep_values) for table in TABLES}
 
     @cached_property
     def binnings(self) -> list[Binning]:
@@ -31,14 +33,14 @@ class Columns:
         if note.table == "events":
             frame = screen.view(log, [note.name])
             return None if frame is None else frame[note.name]
-        column = None if log.nodes is None else log.nodes.get_column(note.name, default=None)
+        column = table_of(log, "nodes").get_column(note.name, default=None)
         return None if column is None else screen.translate(note.name, column)
 
     def exposed(self, network: EdgeLog) -> list[str]:
         """The columns in which a network holds real values that the screen would not pass by itself."""
         names = [binning.note.name for binning in self.binnings if binning.note.screened_kept]
-        for screen, frame in zip(self.screens.values(), (network.attributes, network.nodes), strict=True):
-            for column in () if frame is None else frame.select(pl.col(pl.String)):
+        for table, screen in self.screens.items():
+            for column in table_of(network, table).select(pl.col(pl.String)):
                 labels = screen.labels.get(column.name, {})
                 names += [column.name] * column.is_in(list(labels.keys() - labels.values())).any()
         return names

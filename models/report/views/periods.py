@@ -71,7 +71,7 @@ def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None)
     return Periods(parts[0], parts[1], [note])
 
 
-def first_stretch(periods: Periods, lead: int) -> Periods | None:
+def first_part(periods: Periods, lead: int) -> Periods | None:
     """Both logs up to the time by which they have `BRIEF` events. None if they have few more."""
     logs = periods[:2]
     if (total := sum(map(len, logs))) <= 3 * BRIEF:

@@ -163,7 +163,7 @@ class View:
 
 
 def windows(rows: Ints) -> list[Ints]:
-    """The stretches of some events within which a shuffle moves things."""
+    """Some events in consecutive groups, within which a shuffle moves things."""
     return np.array_split(rows, min(max(len(rows) // SMALLEST_WINDOW, 1), SHUFFLE_WINDOWS))
 
 

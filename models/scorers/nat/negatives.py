@@ -3,6 +3,7 @@
 import numpy as np
 
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.scorers.nat.timeline import Queries, Timeline
 
 REDRAWS = 8
@@ -67,6 +68,4 @@ def seen_before(timeline: Timeline, queries: Queries) -> Bools:
 
 
 def _pair_keys(timeline: Timeline, source: Ints, target: Ints) -> Ints:
-    if not timeline.directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
-    return source * timeline.node_count + target
+    return source * timeline.node_count + target if timeline.directed else tie_keys(source, target)

@@ -84,6 +84,19 @@ def test_the_library_passes_its_own_option_on_after_saving_and_loading(generator
     assert (made["receiver"] != real["receiver"]).mean() == pytest.approx(moved, rel=0.2)
 
 
+def test_it_is_given_the_scale(generator):
+    assert (len(network := generator.sample(scale=3, seed=0)), network.node_count) == (1200, 90)
+
+
+def test_an_audit_attacks_a_network_with_the_same_own_options(generator, folder):
+    def advantage(moved):
+        given = {"method": "toy", "seed": 0, "audit": True, "method_options": {"moved": moved}}
+        return tempoloom.generate(folder / "log.csv", **given)[1].copying.audit["tie_advantage"].value
+
+    assert advantage(0) == 1  # the input comes back whole, and so does no tie that was held out
+    assert advantage(1) < 0.9
+
+
 @pytest.mark.parametrize(
     ("options", "refusal"),
     [

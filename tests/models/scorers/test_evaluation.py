@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.evaluating import EvaluateOptions
+from tempoloom.models.scorers.axis import LEFT, RIGHT, Axis
 from tempoloom.models.scorers.evaluation import Evaluation, metric_title
-from tempoloom.models.scorers.page import LEFT, RIGHT, Axis
 from tempoloom.models.scorers.study import Study, parts
 from tempoloom.models.scorers.trial import Outcome
 from tests import released

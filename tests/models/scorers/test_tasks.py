@@ -54,6 +54,6 @@ def test_train_share_keeps_the_latest_whole_timestamps(share, per_timestamp):
 
 def test_checks_and_pages_load_nothing_heavy():
     modules = [f"{entry.package}.split" for entry in tasks.SCORERS.values()]
-    modules += ["tempoloom.models.scorers.study", "tempoloom.models.scorers.page"]
+    modules += ["tempoloom.models.scorers.study"]
     code = f"import sys, {', '.join(modules)}; print(*{{'torch', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -1,5 +1,7 @@
 """The toy's `Implementation`: some events trade their targets."""
 
+import math
+
 import numpy as np
 
 from tempoloom.models.generators.method import Period, require
@@ -16,7 +18,10 @@ def sample(state, options, period, rng):
     target = state["target"].copy()
     moved = rng.random(len(target)) < own.moved
     target[moved] = rng.permutation(target[moved])
-    yield Events(state["source"], target, state["time"])
+    place = np.arange(round(len(target) * options.scale))
+    rows, nodes = (place / options.scale).astype(np.int64), max(state["source"].max(), target.max()) + 1
+    shift = place % math.ceil(options.scale) * nodes  # each repeat of an event goes to other nodes
+    yield Events(state["source"][rows] + shift, target[rows] + shift, state["time"][rows])
 
 
 def own_period(state):

@@ -12,7 +12,7 @@ from tempoloom.models.report.copying import audit, membership
 from tempoloom.models.report.copying.advantages import advantages
 from tempoloom.models.report.copying.audit import Split
 from tempoloom.models.report.copying.clues import Records, Scales, clues
-from tempoloom.models.report.report import Copying, Share
+from tempoloom.models.report.parts import Copying, Share
 from tempoloom.models.report.sharing import advise
 from tests.models.report.logs import as_generated, chatter, graph_of, report_on
 

@@ -11,9 +11,10 @@ from hypothesis import given
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.report.parts import Chart
 from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.render import charts
-from tempoloom.models.report.report import Chart, Report
+from tempoloom.models.report.report import Report
 from tempoloom.models.report.wording import show
 from tests.models.report.logs import chatter, figures_of, report_on, small_logs, view_of, with_columns
 

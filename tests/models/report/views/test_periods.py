@@ -56,7 +56,7 @@ def test_a_part_of_a_large_network_is_judged_at_its_own_scale():
     assert "2% of the network's nodes" in report.notes[0]
 
 
-def test_a_brief_report_measures_the_first_stretch_of_large_logs_and_says_so(monkeypatch):
+def test_a_brief_report_measures_the_first_part_of_large_logs_and_says_so(monkeypatch):
     monkeypatch.setattr(periods, "BRIEF", 400)
     rng = np.random.default_rng(0)
     real, network = (EdgeLog.of(*rng.integers(40, size=(2, 1000)), np.arange(1000)) for _ in range(2))

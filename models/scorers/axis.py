@@ -1,22 +1,15 @@
-"""An evaluation as one HTML page, with a dot chart for each metric."""
+"""The axis of a metric's dot chart, on an evaluation's page."""
 
 import math
 from typing import NamedTuple
 
-from jinja2 import PackageLoader
-
-from tempoloom.models.report.render.page import TEMPLATES as REPORT_TEMPLATES
-from tempoloom.models.report.render.page import stylesheet
 from tempoloom.models.report.wording import round_step
-from tempoloom.models.scorers.evaluation import ARMS, Evaluation, metric_title
 
 LEFT, RIGHT = 124, 342
 """The ends of a chart's axis, in a view box 360 wide."""
 TICKS = 4
 NARROWEST = 0.01
 """No axis covers less, so that a trifling difference does not look large."""
-
-TEMPLATES = REPORT_TEMPLATES.overlay(loader=PackageLoader("tempoloom.models.scorers"))
 
 
 class Axis(NamedTuple):
@@ -43,13 +36,3 @@ class Axis(NamedTuple):
     def place(self, value: float) -> float:
         along = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
         return round(LEFT + (RIGHT - LEFT) * min(max(along, 0), 1), 1)
-
-
-def render(evaluation: Evaluation) -> str:
-    axes = {
-        metric: Axis.around([run for arm in evaluation.arms.values() for run in arm[metric].runs], baseline)
-        for metric, baseline in evaluation.baseline.metrics.items()
-    }
-    return TEMPLATES.get_template("evaluation.html").render(
-        result=evaluation, axes=axes, arm_titles=ARMS, metric_title=metric_title, stylesheet=stylesheet()
-    )
