@@ -129,6 +129,9 @@ def _option(name: str, value: Any) -> str:
     about = FIELDS[name].description if name in FIELDS else None
     if about and isinstance(value, bool):
         about = f"If true: {about[0].lower()}{about[1:]}"
+    if isinstance(value, Mapping):
+        entries, value = value, tomlkit.inline_table()
+        value.update(entries)
     return f"{name} = {tomlkit.item(value).as_string()}{_comment(about)}"
 
 

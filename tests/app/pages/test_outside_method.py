@@ -84,6 +84,14 @@ def test_the_library_passes_its_own_option_on_after_saving_and_loading(generator
     assert (made["receiver"] != real["receiver"]).mean() == pytest.approx(moved, rel=0.2)
 
 
+def test_a_config_that_is_written_again_keeps_its_own_options(folder, expected, tmp_path):
+    config = tmp_path / "toy.toml"
+    config.write_text('method = "toy"\nseed = 3\nmethod_options = { moved = 0.25 }')
+    tempoloom.inspect(folder / "log.csv", config=config).save_config(config)
+    tempoloom.generate(folder / "log.csv", config=config, report=False)[0].write(stream := io.BytesIO())
+    assert stream.getvalue() == expected
+
+
 def test_it_is_given_the_scale(generator):
     assert (len(network := generator.sample(scale=3, seed=0)), network.node_count) == (1200, 90)
 
@@ -179,6 +187,7 @@ def test_what_it_made_lists_opens_and_deletes_once_it_is_uninstalled(site, tmp_p
             refused = bare.post("/v1/networks", **source)
             assert refused.status_code == 422
             assert "the method 'toy', which is not installed" in refused.json()["detail"]
+        assert bare.post("/v1/generate", dataset_id=log.id, method="toy").json()["field"] == "method"
         bare.http.delete(log.links["self"]).raise_for_status()
         assert bare.http.get(network.links["self"]).status_code == 404
 
