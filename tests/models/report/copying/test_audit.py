@@ -18,7 +18,7 @@ from tests.models.report.logs import as_generated, chatter, graph_of, report_on
 
 MEASURED = ()
 SIZE = {"nodes": 300, "ties": 1200, "events": 7000}
-REAL, STRANGER = chatter(**SIZE), chatter(seed=1, **SIZE)
+REAL, UNRELATED = chatter(**SIZE), chatter(seed=1, **SIZE)
 
 
 def ties_of(log):
@@ -39,7 +39,7 @@ def audited(monkeypatch, generate, real=REAL, **provenance):
 
     monkeypatch.setattr(audit, "fit", fit)
     monkeypatch.setattr(membership, "TREES", 5)
-    network = as_generated(STRANGER, real, np.arange(300) % real.node_count)
+    network = as_generated(UNRELATED, real, np.arange(300) % real.node_count)
     return report_on(real, replace(network, provenance=replace(network.provenance, **provenance)), audit=True)
 
 
@@ -123,7 +123,7 @@ def test_nodes_are_found_when_only_their_own_times_come_back():
 
 def test_a_generator_that_ignores_its_input_may_be_shared_and_is_refitted_with_its_options(monkeypatch):
     asked, fitting = [], FitOptions(seed=5)
-    report = audited(monkeypatch, lambda log, options: asked.append(options) or STRANGER, fitting=fitting)
+    report = audited(monkeypatch, lambda log, options: asked.append(options) or UNRELATED, fitting=fitting)
     assert asked == [fitting]
     assert report.sharing.advice == "share"
     for name in ("tie_auc", "node_auc"):
@@ -188,7 +188,7 @@ def test_a_leak_is_beyond_both_its_limit_and_its_noise(value, chance, noise, lea
 
 
 def test_a_log_too_small_to_show_a_leak_stays_unchecked(monkeypatch):
-    report = audited(monkeypatch, lambda log, options: STRANGER, chatter(nodes=25, ties=60, events=300))
+    report = audited(monkeypatch, lambda log, options: UNRELATED, chatter(nodes=25, ties=60, events=300))
     assert report.sharing.advice == "unchecked"
     assert "too few ties and nodes" in report.sharing.reason
     assert report.copying.audit["node_auc"].note == "The log has too few nodes."

@@ -238,8 +238,8 @@ def test_a_star_is_no_copy_although_all_its_ties_match_one_real_tie():
 
 
 def test_ids_count_only_with_same_ids_or_the_right_provenance():
-    stranger = as_generated(REAL, chatter(seed=5))
-    for synthetic in (REAL, stranger):
+    unrelated = as_generated(REAL, chatter(seed=5))
+    for synthetic in (REAL, unrelated):
         report = report_on(REAL, synthetic)
         assert report.generator is None
         assert [name for name, value in shares(report).items() if value is None] == [
@@ -248,7 +248,7 @@ def test_ids_count_only_with_same_ids_or_the_right_provenance():
             "nodes_singled_out",
         ]
         assert "not measurable" in report.html()
-    assert shares(report_on(REAL, stranger, same_ids=True))["events_copied"] == 1
+    assert shares(report_on(REAL, unrelated, same_ids=True))["events_copied"] == 1
 
 
 def test_copying_is_measured_before_renumbering():

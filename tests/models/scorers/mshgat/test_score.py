@@ -75,8 +75,8 @@ def test_a_prediction_does_not_depend_on_its_own_answer():
     model, log = Model(trial, QUICK), trial.real
     before = chances(model, trial.split.test)
     row = sorted(before)[10]
-    stranger = np.setdiff1d(np.arange(USERS), log.source[log.target == log.target[row]])[0]
-    swapped = replace(log, source=np.where(np.arange(len(log)) == row, stranger, log.source))
+    outsider = np.setdiff1d(np.arange(USERS), log.source[log.target == log.target[row]])[0]
+    swapped = replace(log, source=np.where(np.arange(len(log)) == row, outsider, log.source))
     other = Model(trial_of(swapped, trial.split), QUICK)
     other.load_state_dict(model.state_dict())
     torch.testing.assert_close(before[row], chances(other, trial.split.test)[row])
