@@ -85,7 +85,7 @@ def understand(
     screen = Screen(log, "events")
     return log, Inspection(
         events=len(joined),
-        one_ended=len(log) - len(joined),
+        one_ended=log.one_ended,
         nodes=int((joined.nodes_at("source") | joined.nodes_at("target")).sum()),
         skipped=sum(skip.rows for skip in reading.skips),
         span=ticks / 10**clock.decimals if clock.decimals else ticks,

@@ -172,6 +172,11 @@ class EdgeLog:
         """Per node, whether it is ever at this end."""
         return np.bincount(getattr(self, end)[self.has(end)], minlength=self.node_count) > 0
 
+    @property
+    def one_ended(self) -> int:
+        """How many rows have a blank end."""
+        return 0 if self.blank_end is None else int(np.count_nonzero(self.blank_end))
+
     def with_both_ends(self) -> Self:
         """The events that join two nodes or are true self-loops."""
         if self.blank_end is None:

@@ -231,13 +231,9 @@ class Screen:
 
     def _of_key(self, column: pl.Series) -> Verdict:
         entry, real = self.entries[column.name], self.real[column.name]
-        marks = set(placeholders(column))
-        if real.dtype.is_integer():
-            marks |= {"0"} if (real == 0).sum() > real.count() / 3 else set()
-            marks |= {"-1"} if real.min() == -1 else set()
         few = entry.role == "key" and column.n_unique() <= FEW_THINGS and not Profile(real, real).rises
         frequent = self._frequent(column) if few else {}
-        return Verdict("replaced", f"it gets fresh ids, as {entry.reason}", frequent, marks)
+        return Verdict("replaced", f"it gets fresh ids, as {entry.reason}", frequent, set(placeholders(real)))
 
     def _frequent(self, column: pl.Series) -> dict[str, int]:
         return categories.frequent(column.gather(self._rows), self._holders)

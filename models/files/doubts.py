@@ -28,15 +28,15 @@ OPTION = re.compile(rf"\b({'|'.join(SYNTHETIC_OPTIONS)})\b")
 def account_for(reading: Reading, options: ReadOptions, real: EdgeLog) -> Account:
     """`options` are those of the reading: what they leave out was guessed."""
     log, roles, columns = reading.log, reading.roles, set(map(repr, reading.table.names))
-    events, guessed = len(log.with_both_ends()), None in (options.source, options.target)
+    guessed = None in (options.source, options.target)
     doubts = [_unused_rows(reading, real), _rival_ends(reading, real) if guessed else None]
     return Account(
         source=roles.source,
         target=roles.target,
         time=roles.time,
         time_format=describe(log.layout.clock),
-        events=events,
-        one_ended=len(log) - events,
+        events=len(log) - log.one_ended,
+        one_ended=log.one_ended,
         skipped={skip.reason: skip.rows for skip in reading.skips},
         warnings=[_retold(warning, columns) for warning in reading.table.warnings],
         doubts=list(filter(None, doubts)),
@@ -51,8 +51,8 @@ def _retold(warning: str, columns: set[str]) -> str:
 
 def _unused_rows(reading: Reading, real: EdgeLog) -> str | None:
     """Rows with one blank end are in order as far as the log has them too."""
-    log, usual = reading.log, 1 - len(real.with_both_ends()) / max(len(real), 1)
-    skipped, one_ended = sum(skip.rows for skip in reading.skips), len(log) - len(log.with_both_ends())
+    log, usual = reading.log, real.one_ended / max(len(real), 1)
+    skipped, one_ended = sum(skip.rows for skip in reading.skips), log.one_ended
     rows, unused = len(log) + skipped, skipped + one_ended
     if skipped + max(one_ended - LIKE * usual * rows, 0) <= MOST_UNUSED * rows:
         return None

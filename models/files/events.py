@@ -13,6 +13,7 @@ from tempoloom.models.files.infer.sides import are_two_sides
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
 from tempoloom.models.files.table import Table, examples, listed, shorten, trimmed
+from tempoloom.models.graph.arrays import Bools
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Column, Layout, Role
 from tempoloom.models.log import BlankEnd
@@ -24,13 +25,16 @@ STANDARD_NAMES: dict[Role, str] = {
     "time": "timestamp",
     "time_of_day": "time",
 }
+INTERVALS, BETWEEN_INTERVALS = r"^<?[\[(].*,.*[\])]>?$", r"([\])])\s*;\s*([\[(])"
 
 
 def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, list[Skip]]:
     """The log, and the rows that are not in it."""
-    _one_interval_a_row(table, roles.time, recipe)
+    if recipe.edition > 1 and examples(table.sample[roles.time]).str.contains(INTERVALS).any():
+        one_interval_a_row(table, roles.time)
+        table.warn(f"Column {roles.time!r} holds intervals. The start of each is the time of an event.")
     ends = _ends(table, roles, recipe)
-    ticks, clock = times.parse_times(_time_text(table, roles), table, recipe)
+    ticks, clock = times.parse_times(time_text(table, roles), table, recipe)
     limits.check_time()
     no_source, no_target = ends.source == canonical.BLANK, ends.target == canonical.BLANK
     no_end, no_time = no_source | no_target, ticks.is_null().to_numpy()
@@ -53,30 +57,37 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     layout = Layout(columns=columns, clock=clock, directed=directed, bipartite=bipartite)
     limits.check_time()
 
-    events = Events(ends.source, ends.target, ticks.to_numpy())
     leaders = None if table.leaders is None else np.isin(np.flatnonzero(kept), table.leaders)
+    return assembled(ends, ticks, attributes, layout, leaders), skips
+
+
+def assembled(
+    ends: canonical.Ends,
+    ticks: pl.Series,
+    attributes: pl.DataFrame | None,
+    layout: Layout,
+    leaders: Bools | None,
+) -> ExportableLog:
+    """The log of these rows, in canonical order. A row with one blank end is a flagged loop on the other."""
+    events = Events(ends.source, ends.target, ticks.to_numpy())
     rows = canonical.event_order(events, attributes, leaders)
     source, target, time = (column[rows] for column in events)
     attributes = None if attributes is None else attributes[rows]
-    dates = times.find_dates(attributes, clock)
-    blank = None
-    if (no_source | no_target)[kept].any():
-        blank = (BlankEnd.SOURCE * no_source + BlankEnd.TARGET * no_target)[kept][rows].astype(np.int8)
-        source, target = (
-            np.where(end == canonical.BLANK, np.maximum(source, target), end) for end in (source, target)
-        )
-    log = ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates, blank_end=blank)
-    return log, skips
+    no_source, no_target, blank = source == canonical.BLANK, target == canonical.BLANK, None
+    if no_source.any() or no_target.any():
+        blank = (BlankEnd.SOURCE * no_source + BlankEnd.TARGET * no_target).astype(np.int8)
+        source, target = np.where(no_source, target, source), np.where(no_target, source, target)
+    dates = times.find_dates(attributes, layout.clock)
+    return ExportableLog(source, target, time, ends.ids, layout, attributes, dates=dates, blank_end=blank)
 
 
-def _one_interval_a_row(table: Table, time: str, recipe: Recipe) -> None:
+def one_interval_a_row(table: Table, time: str) -> None:
     """A tie that is there in several intervals, as in <[2000, 2002]; [2005, 2007]>, has an event for each."""
-    if recipe.edition > 1 and examples(table.sample[time]).str.contains(r"^<?[\[(].*,.*[\])]>?$").any():
-        text = trimmed(table.cells[time]).str.replace_all(r"([\])])\s*;\s*([\[(])", "${1}\0${2}")
-        limits.check_shape(len(text) + int(text.str.count_matches("\0").sum()), table.cells.width)
-        table.explode(text.str.split("\0"))
+    text = table.cells[time]
+    if text.dtype == pl.String and (more := int(text.str.count_matches(BETWEEN_INTERVALS).sum())):
+        limits.check_shape(len(text) + more, table.cells.width)
+        table.explode(text.str.replace_all(BETWEEN_INTERVALS, "${1}\0${2}").str.split("\0"))
         limits.check_text(table.cells)
-        table.warn(f"Column {time!r} holds intervals. The start of each is the time of an event.")
 
 
 def _ends(table: Table, roles: Roles, recipe: Recipe) -> canonical.Ends:
@@ -109,7 +120,8 @@ def _without_placeholders(ends: canonical.Ends, table: Table) -> canonical.Ends:
     return ends._replace(source=number[ends.source], target=number[ends.target])
 
 
-def _time_text(table: Table, roles: Roles) -> pl.Series:
+def time_text(table: Table, roles: Roles) -> pl.Series:
+    """Each row's time, with its hours if they have a column of their own."""
     text = table.cells[roles.time]
     if roles.time_of_day is not None:
         day = trimmed(text).str.replace("[ T]00:00:00$", "")  # a workbook's dates come with a midnight

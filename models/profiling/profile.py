@@ -129,7 +129,10 @@ def persistence(codes: Ints) -> float:
 
 
 def placeholders(ids: pl.Series) -> list[str]:
-    """Those of a column's texts that stand for no id. `NA` does among numbers, but not among initials."""
+    """The values that stand for no id, as text. `NA` does among numbers, but not among initials."""
+    if ids.dtype.is_integer():
+        return ["-1"] * (ids.min() == -1) + ["0"] * ((ids == 0).sum() > ids.count() / 3)
+    ids = ids.cast(pl.String)
     found = ids.filter(ids.is_in(MARKS + WORDS))
     if found.is_empty():
         return []

@@ -3,32 +3,26 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files import canonical, limits
 from tempoloom.models.files.canonical import BLANK
+from tempoloom.models.files.events import assembled, one_interval_a_row, time_text
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.frames import described_side
 from tempoloom.models.files.infer import lists
 from tempoloom.models.files.infer.roles import Roles
-from tempoloom.models.files.infer.times import find_dates
 from tempoloom.models.files.load import Source
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.skips import Skip, sift
 from tempoloom.models.files.strict import cells, votes
 from tempoloom.models.files.strict.form import Form, form_of, roles_of, with_references
 from tempoloom.models.files.strict.records import records
-from tempoloom.models.files.table import Table, trimmed
-from tempoloom.models.graph.events import Events
+from tempoloom.models.files.table import Table
 from tempoloom.models.layout import Column, Layout
-from tempoloom.models.log import BlankEnd
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.schema import Schema
-
-INTERVALS = r"([\])])\s*;\s*([\[(])"
-"""What parts the intervals in <[2000, 2002]; [2005, 2007]>. Each is an event."""
 
 
 class StrictReading(NamedTuple):
@@ -56,12 +50,10 @@ def read_strictly(source: Source, options: ReadOptions, nodes: Source | None = N
 
 def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog, list[Skip]]:
     roles, commas = form.roles, _commas(table, form.decimal_commas, options)
-    if (time := table.cells[roles.time]).dtype == pl.String and time.str.contains(INTERVALS).any():
-        limits.check_shape(len(time) + int(time.str.count_matches(INTERVALS).sum()), table.cells.width)
-        table.explode(time.str.replace_all(INTERVALS, "${1}\0${2}").str.split("\0"))
+    one_interval_a_row(table, roles.time)
     if marks := lists.separators(form.list_separator):
         lists.one_a_row(table, roles.target, marks)
-    ticks, clock = cells.ticks(_time_text(table, roles), form, roles.time in commas)
+    ticks, clock = cells.ticks(time_text(table, roles), form, roles.time in commas)
     source, target = (cells.ends(table.cells[end], form) for end in (roles.source, roles.target))
     no_end = (source.is_null() & target.is_null()).to_numpy()
     kept, skips = sift(table, Recipe().under(options), roles.time, no_end, ticks.is_null().to_numpy())
@@ -73,34 +65,12 @@ def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog,
     bipartite = not shared if form.two_sided is None else form.two_sided
     ends = canonical.compact(ends, sends, receives, apart=bipartite)
     attributes = _typed(table.cells.filter(kept), form.columns, commas)
-    events = Events(ends.source, ends.target, ticks.filter(kept).to_numpy())
-    rows = canonical.event_order(events, attributes, None)
     layout = Layout(
         columns=form.columns, clock=clock, directed=form.directed, bipartite=bipartite, label=form.label
     )
-    attributes = None if attributes is None else attributes[rows]
-    first, second, when = (column[rows] for column in events)
-    blank = BlankEnd.SOURCE * (first == BLANK) + BlankEnd.TARGET * (second == BLANK)
-    log = ExportableLog(
-        np.where(first == BLANK, second, first),
-        np.where(second == BLANK, first, second),
-        when,
-        ends.ids,
-        layout,
-        attributes,
-        dates=find_dates(attributes, clock),
-        schema=Schema(entries=tuple(with_references(form.entries, attributes, when, options))),
-        blank_end=blank.astype(np.int8) if blank.any() else None,
-    )
-    return log, skips
-
-
-def _time_text(table: Table, roles: Roles) -> pl.Series:
-    text = trimmed(table.cells[roles.time])
-    if roles.time_of_day is None:
-        return text
-    day = text.str.replace("[ T]00:00:00$", "")  # a workbook's dates come with a midnight
-    return day + (" " + trimmed(table.cells[roles.time_of_day])).fill_null("")
+    log = assembled(ends, ticks.filter(kept), attributes, layout, None)
+    entries = with_references(form.entries, log.attributes, log.time, options)
+    return replace(log, schema=Schema(entries=tuple(entries))), skips
 
 
 def _numbered(source: pl.Series, target: pl.Series) -> canonical.Ends:
