@@ -5,7 +5,7 @@ import polars as pl
 
 from tempoloom.models.files import canonical, limits
 from tempoloom.models.files.export import ExportableLog
-from tempoloom.models.files.infer import lists, names, times, values
+from tempoloom.models.files.infer import day_numbers, lists, names, times, values
 from tempoloom.models.files.infer.evidence import Evidence
 from tempoloom.models.files.infer.headers import LIKE_BLANKS
 from tempoloom.models.files.infer.roles import Roles
@@ -33,6 +33,7 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     if recipe.edition > 1 and examples(table.sample[roles.time]).str.contains(INTERVALS).any():
         one_interval_a_row(table, roles.time)
         table.warn(f"Column {roles.time!r} holds intervals. The start of each is the time of an event.")
+    recipe = day_numbers.settle(table, roles.time, recipe)
     ends = _ends(table, roles, recipe)
     ticks, clock = times.parse_times(time_text(table, roles), table, recipe)
     limits.check_time()
@@ -48,6 +49,10 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
     ends, bipartite = _nodes(ends, table, roles, recipe)
     directed = _is_directed(cells, table, recipe)
 
+    if clock.ticks_per_second and recipe.edition > 2:
+        cells = day_numbers.with_second_times(
+            cells, ticks // clock.ticks_per_second // day_numbers.DAY, recipe
+        )
     attributes, described = values.attributes(cells, table, recipe)
     for (role, standard), name in zip(STANDARD_NAMES.items(), roles, strict=True):
         if name:

@@ -38,8 +38,8 @@ class ReadOptions(Options):
     drop: list[str] = Field(default=[], description="A column to leave out.")
     time_format: str | None = Field(
         default=None,
-        description="How times are written: number, epoch-s, epoch-ms, epoch-us, epoch-ns, day-first, "
-        "month-first or a strftime pattern.",
+        description="How times are written: number, epoch-s, epoch-ms, epoch-us, epoch-ns, spreadsheet "
+        "(day numbers), day-first, month-first or a strftime pattern.",
     )
     hours: Literal["24-hour", "daytime"] | None = Field(
         default=None, description="Hours with no AM or PM: as written, or with 1 to 6 in the afternoon."

@@ -60,7 +60,8 @@ _QUANTITIES = _words(
     "gross net income mileage premium betrag menge preis importe montant prix"
 )
 _CALENDAR = _words(
-    "at date datetime day hour minute month period quarter season step time timestamp ts week weekday year"
+    "at date datetime day deadline due expiry hour minute month period quarter season step time timestamp ts "
+    "week weekday year"
 )
 _LAST_WORDS: dict[Hint, frozenset[str]] = {
     "quantity": _QUANTITIES,

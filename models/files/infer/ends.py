@@ -173,12 +173,14 @@ class Ends:
         return max(finer, key=seen.shared, default=named)
 
     def _by_place(self) -> Pair:
-        """Without a header: the first two columns, unless others clearly share more of their values."""
+        """Without a header: the first two columns that can be ends, unless others share far more values."""
         seen, free = self.seen, [name for name in self.free if self.seen.values(name)]
         free = self.possible if len(self.possible) >= 2 + (self.time is None) else free
         free = [name for name in free if seen.look(name) != "time of day"]
         keys = [name for name in free if seen.role(name) == "key"]
         free = [name for name in free if not seen.is_vocabulary(name) or name in keys] if keys[1:] else free
+        larger = [name for name in free if not seen.is_small_scale(name)]
+        free = larger if len(larger) >= 2 + (self.time is None) else free
         pairs = self._pairs(free) if self.source or self.target else list(pairwise(free))
         if not pairs:
             raise self._question()
@@ -189,7 +191,30 @@ class Ends:
             if (verb and (self.time or free[3:])) or all(map(seen.is_text, pair)):
                 pairs.append(pair)
         best = max(pairs, key=self._likeness)
-        return best if self._is_clear(best) and seen.overlap(best) > 2 * seen.overlap(pairs[0]) else pairs[0]
+        best = best if self._is_clear(best) and seen.overlap(best) > 2 * seen.overlap(pairs[0]) else pairs[0]
+        if self._is_in_doubt(best):
+            raise self._question()
+        return best
+
+    def _is_in_doubt(self, pair: Pair) -> bool:
+        """Whether another column of a file without a header could as well be an end as one of this pair."""
+        seen, table = self.seen, self.seen.table
+        spare = [name for name in self.possible if name not in pair]
+        given = self.source or self.target
+        if given or table.sample.height < FEWEST_ROWS or len(self.free) <= 2 + (self.time is None):
+            return False
+        leads = list(pair) == table.names[:2]
+        if leads and (table.separator == " " or table.first_line > 1):  # as in SNAP's and KONECT's edge lists
+            return False
+        if any(map(self._could_be_time, pair)):
+            return True
+        if self._is_clear(pair) and not are_two_sides(seen, pair):
+            return False
+        ids, rivals = all(map(seen.holds_ids, pair)), sum(map(seen.holds_ids, spare)) > (self.time is None)
+        return rivals and not ids if leads else rivals or not (ids or list(pair) == self.free[:2])
+
+    def _could_be_time(self, name: str) -> bool:
+        return self.time is None and not self.seen.table.header and self.seen.rises(name)
 
     @cached_property
     def _candidates(self) -> tuple[list[str], list[str]]:
@@ -256,10 +281,13 @@ class Ends:
         others = [
             name for name in self.free[:MOST_COLUMNS] if seen.values(name) and not seen.is_measure(name)
         ]
-        others.sort(key=lambda name: (name not in self.possible, seen.role(name) != "key"))
+        others.sort(
+            key=lambda name: (name not in self.possible, seen.role(name) != "key", not seen.holds_ids(name))
+        )
         likely += [*self._pairs(keys), *self._sharing(self.possible), *self._pairs(others[:3])]
         pairs = list({frozenset(pair): pair for pair in reversed(likely)}.values())
-        pairs = sorted(pairs, key=likely.index)[:MOST_CHOICES]
+        pairs.sort(key=lambda pair: (any(map(self._could_be_time, pair)), likely.index(pair)))
+        del pairs[MOST_CHOICES:]
         offer = f" Likely pairs: {'; '.join(' and '.join(pair) for pair in pairs)}." * bool(pairs)
         cause = "Neither names nor values show the source and the target"
         cause = cause if pairs else f"No column is left to be the {missing}"

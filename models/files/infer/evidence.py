@@ -2,9 +2,11 @@
 
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, Choice
+from tempoloom.models.files.infer import names
 from tempoloom.models.files.infer.numbers import share_of_numbers
 from tempoloom.models.files.infer.times import Look, look_of
 from tempoloom.models.files.recipe import Recipe
@@ -21,6 +23,11 @@ FEWEST_ROWS = 20
 """A shorter table shows no behaviour: its ids may well count its rows."""
 SMALL_VOCABULARY = 8
 """So few values, each used many times, are more likely kinds of event than nodes."""
+GROUPED = r"^[0-9]{1,3}([.,][0-9]{3})*$"
+SMALL_SCALE = 12
+"""Numbers up to this are a rating or a quantity sooner than nodes. More would miss more short lists."""
+THIN_TAIL = 0.1
+"""Amounts have less than this share of their rows in the upper half of their range, and most ids more."""
 
 
 class Evidence:
@@ -60,6 +67,8 @@ class Evidence:
     def has_fractions(self, name: str) -> bool:
         """By its distinct values, as most discounts are 0."""
         some = examples(self.table.sample[name].unique(maintain_order=True))
+        if (names.side_of(name) or names.names_an_id(name)) and some.str.contains(GROUPED).all():
+            return False  # a spreadsheet shows product 1001 as 1,001
         fractions = some.str.contains(r"^\W{0,3}[0-9., ]*[.,][0-9]*[1-9]0*\W{0,3}$")
         return not self.is_text(name) and fractions.sum() > 0.3 * len(some)
 
@@ -75,6 +84,28 @@ class Evidence:
         if not (self.table.header and column.is_whole and column.hint is None and column.distinct >= FEWEST):
             return False
         return column.usual.cast(pl.String).str.contains("[05]$").sum() >= NEARLY_ALL * len(column.usual)
+
+    def is_small_scale(self, name: str) -> bool:
+        """Whether a column holds small whole numbers that recur, as ratings, signs and quantities do."""
+        column = self.profile(name)
+        if not column.is_whole or len(column.filled) < max(FEWEST_ROWS, 3 * column.distinct):
+            return False
+        return bool(np.abs(column.numbers).max() <= SMALL_SCALE)
+
+    def holds_ids(self, name: str) -> bool:
+        """Whether values show that they are ids: text, a key, or numbers with few gaps and no thin tail."""
+        column = self.profile(name)
+        if not column.is_whole:
+            return self.is_text(name) and not self.is_vocabulary(name)
+        if self.is_small_scale(name) or (column.numbers < -1).any():
+            return False
+        low, high = column.numbers.min(), column.numbers.max()
+        even = np.mean(column.numbers > (low + high) / 2) > THIN_TAIL
+        return self.role(name) == "key" or bool(even and high - low < 3 * column.distinct)
+
+    def rises(self, name: str) -> bool:
+        numbers = self.table.sample[name].cast(pl.Float64, strict=False).drop_nulls()
+        return numbers.n_unique() > 2 and numbers.is_sorted()
 
     def counts_up(self, name: str) -> bool:
         """Whether a column's values are most of the whole numbers from 0 or 1 to its largest."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption
-from tempoloom.models.files.infer import names
+from tempoloom.models.files.infer import day_numbers, names
 from tempoloom.models.files.infer.ends import Ends
 from tempoloom.models.files.infer.evidence import Evidence
 from tempoloom.models.files.recipe import Recipe
@@ -114,6 +114,8 @@ class _Guess(Evidence):
             best += [
                 n for n, sign in signs.items() if sign.strong and sign.exact and self.look(n) == "number"
             ]
+            if self.look(best[0]) == "number":  # an air_time is a duration, if another column has dates
+                best = [name for name in self._free() if self.look(name) == "date"] + best
             if len(best) > 1:
                 raise self.unclear("time", f"The time could be any of {listed(best)}", best)
         # "date" and "datetime" mean the same, so the finer will do.
@@ -163,7 +165,7 @@ class _Guess(Evidence):
         rivals.sort(key=lambda name: -len(self.values(name)))
         close = [name for name in rivals if 2 * len(self.values(name)) > len(self.values(rivals[0]))]
         # The order of rows may settle a doubt or raise one, but never overrules the count.
-        rising = [name for name in rivals if self._rises(name)] if rivals[1:] else []
+        rising = [name for name in rivals if self.rises(name)] if rivals[1:] else []
         if len(rising) == 1 and rising[0] in close:
             close = rising
         elif close[0] not in rising:
@@ -171,10 +173,6 @@ class _Guess(Evidence):
         if len(close) > 1:
             raise self.unclear("time", f"The time could be any of {listed(close)}", close)
         self.found["time"] = close[0]
-
-    def _rises(self, name: str) -> bool:
-        numbers = self.table.sample[name].cast(pl.Float64, strict=False).drop_nulls()
-        return numbers.n_unique() > 2 and numbers.is_sorted()
 
     def _date_and_hours(self) -> tuple[str, str | None]:
         """The time column, and the column of hours if it holds bare dates. Either may have been found."""
@@ -193,5 +191,7 @@ class _Guess(Evidence):
         return time, hours if hours in free else None
 
     def _holds_days(self, name: str) -> bool:
-        hours = self.table.sample[name].str.replace("00:00:00.*", "").str.contains(":", literal=True)
+        text = self.table.sample[name]
+        text = day_numbers.as_dates(text) if day_numbers.are_evident(text) else text
+        hours = text.str.replace("00:00:00.*", "").str.contains(":", literal=True)
         return self.look(name) == "date" and not hours.any()

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption, Choice
-from tempoloom.models.files.infer import compact, hours, numbers, zones
+from tempoloom.models.files.infer import compact, day_numbers, hours, numbers, zones
 from tempoloom.models.files.infer.dates import (
     DECIMALS,
     REGION,
@@ -31,8 +31,6 @@ Look = Literal["date", "epoch", "number", "time of day", "other"]
 EPOCHS = {"epoch-s": 1, "epoch-ms": 10**3, "epoch-us": 10**6, "epoch-ns": 10**9}
 EPOCH_SECONDS = (315_532_800, 4_102_444_800)
 """1980 to 2100. Numbers that fall here, in one of the four units, are taken to count from 1970."""
-DAY_NUMBERS = (29_221, 73_051)
-"""The same years, as a spreadsheet counts them."""
 YEAR = 31_557_600
 INTERVAL = (
     r"""^(?:<?[\[(]\s*"?([^,"\])]+)"?\s*(?:,[^\])]*[\])]|\])>?|(\d{4}-\d\d-\d\d[^/]*)/(?:\d{4}-|P).*)$"""
@@ -50,6 +48,8 @@ def look_of(column: pl.Series) -> Look:
     look = _spelt_look(column)
     if look in ("date", "time of day"):
         return look
+    if look == "number" and day_numbers.are_evident(column):
+        return "date"
     return "date" if compact.likely(column) else "time of day" if compact.are_hours(column) else look
 
 
@@ -84,8 +84,8 @@ def parse_times(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Serie
     given = recipe.time_format
     if given not in (None, "number", "day-first", "month-first", *EPOCHS) and "%" not in str(given):
         raise BadOption(
-            f"time_format must be number, {', '.join(EPOCHS)}, day-first, month-first or a strftime pattern "
-            f"such as %d/%m/%Y, not {given!r}.",
+            f"time_format must be number, {', '.join(EPOCHS)}, {day_numbers.FORMAT}, day-first, month-first "
+            f"or a strftime pattern such as %d/%m/%Y, not {given!r}.",
             field="time_format",
         )
     if recipe.time_zone and not is_zone(recipe.time_zone):
@@ -214,11 +214,6 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
     if not (fits := ticks.is_between(-MOST_TICKS, MOST_TICKS)).all():
         ticks = ticks.set(~fits.fill_null(False), None)
     ticks, decimals = _coarsest(ticks, digits)
-    if recipe.time_format is None and _could_be_day_numbers(text.name, values, decimals):
-        table.warn(
-            f"Column {text.name!r} is read as plain numbers. If they are a spreadsheet's day numbers, "
-            "format them as dates and save the file again."
-        )
     if recipe.time_format is None and decimals == 0 and _could_be_months(ticks):
         table.warn(
             f"Column {text.name!r} is read as plain numbers, so 202312 and 202401 would be 89 apart. "
@@ -228,12 +223,6 @@ def _parse_numbers(text: pl.Series, table: Table, recipe: Recipe) -> tuple[pl.Se
     if recipe.time_format is None:
         _check_epochs(values.alias(text.name), unit, table)
     return ticks, Clock(decimals=decimals, digits=digits, ticks_per_second=unit and unit * 10**decimals)
-
-
-def _could_be_day_numbers(name: str, values: pl.Series, decimals: int) -> bool:
-    """A spreadsheet gives the time of day as a fraction."""
-    likely = decimals > 0 or re.search("date|time", name.casefold()) is not None
-    return likely and all(part.is_between(*DAY_NUMBERS).all() for part in (values.head(100), values))
 
 
 def _could_be_months(ticks: pl.Series) -> bool:

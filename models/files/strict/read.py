@@ -11,7 +11,7 @@ from tempoloom.models.files.canonical import BLANK
 from tempoloom.models.files.events import assembled, one_interval_a_row, time_text
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.frames import described_side
-from tempoloom.models.files.infer import lists
+from tempoloom.models.files.infer import day_numbers, lists
 from tempoloom.models.files.infer.roles import Roles
 from tempoloom.models.files.load import Source
 from tempoloom.models.files.recipe import Recipe
@@ -51,6 +51,8 @@ def read_strictly(source: Source, options: ReadOptions, nodes: Source | None = N
 def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog, list[Skip]]:
     roles, commas = form.roles, _commas(table, form.decimal_commas, options)
     one_interval_a_row(table, roles.time)
+    if form.time_format == day_numbers.FORMAT:
+        table.cells = table.cells.with_columns(day_numbers.as_dates(table.cells[roles.time]))
     if marks := lists.separators(form.list_separator):
         lists.one_a_row(table, roles.target, marks)
     ticks, clock = cells.ticks(time_text(table, roles), form, roles.time in commas)
@@ -131,6 +133,7 @@ def _in_words(form: Form, table: Table, options: ReadOptions) -> list[str]:
         form.time_format in ways
         and f"A date that does not start with its year has {ways[form.time_format]}.",
         "%" in form.time_format and f"Times are written as {form.time_format}.",
+        form.time_format == day_numbers.FORMAT and "Times are a spreadsheet's day numbers.",
         form.undated and "Times have no date.",
         bool(form.blanks) and f"These words are no source or target, but a blank: {', '.join(form.blanks)}.",
         form.daytime and "Hours from 1 to 6 with no AM or PM are in the afternoon.",

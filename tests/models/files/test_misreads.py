@@ -97,3 +97,15 @@ def test_an_amount_past_64_bits_reaches_pandas_whole(tmp_path):
     (path := tmp_path / "log.csv").write_text(f"src,dst,time,wei\na,b,1,{10**25 + 1}\nb,c,2,7\n")
     frame = read(path).to_frame()
     assert frame.to_pandas()["wei"].tolist() == read(frame).attributes["wei"].to_list() == [10**25 + 1, 7]
+
+
+def test_a_duration_is_not_taken_for_the_time_beside_dates(saved):
+    rows = "".join(f"a,b,2024-01-{day} 09:00,{day * 7}\n" for day in range(13, 20))
+    with pytest.raises(BadFile, match="any of scheduled, air_time"):
+        inspect(saved("origin,dest,scheduled,air_time\n" + rows))
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_ids_with_thousands_separators_are_no_amounts(saved, mark):
+    rows = "".join(f"{n};C{n % 11};1{mark}{n % 13 + 1:03};{n % 2}\n" for n in range(90))
+    assert inspect(saved("time;customer;product;x\n" + rows)).roles["target"] == "product"

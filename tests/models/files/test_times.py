@@ -147,13 +147,6 @@ def test_dates_and_hours_in_two_columns(saved):
     assert times(saved("1 2 1970-01-01 00:00:07\n2 1 1970-01-01 00:00:09\n")) == [7, 9]
 
 
-@pytest.mark.parametrize(("name", "hours"), [("date", ""), ("time", ""), ("ts", ".375")])
-def test_day_numbers_of_a_spreadsheet_are_pointed_out(saved, name, hours):
-    seen = inspect(saved(f"source,target,{name}\na,b,45322{hours}\nb,a,45330{hours}\n"))
-    assert seen.span == 8
-    assert "day numbers" in seen.notes[0]
-
-
 def test_a_second_column_of_dates_is_parsed_in_the_order_of_the_first(saved):
     rows = "a,b,13/01/1970,02/01/1970\n" * 2 + "a,b,14/01/1970,pending\na,b,15/01/1970,\n"
     log = read(saved("source,target,time,due\n" + rows))
