@@ -27,6 +27,8 @@ signed = cast(Callable[[Any], int], np.int64)
 """Gives an argument one width, so that a step is compiled once."""
 unsigned = cast(Callable[[Any], int], np.uint64)
 """Spares an index the check for being negative."""
+YES, NO = cast(bool, np.True_), cast(bool, np.False_)
+"""For the flags of a step, which would be compiled once for True and once for False."""
 
 if not os.environ.get("XDG_CACHE_HOME") and os.path.expanduser("~") == "~":  # noqa: PTH111 (as numba asks)
     # With no home, numba's last resort would be a folder named ~ in the working directory.

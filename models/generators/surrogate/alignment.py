@@ -9,6 +9,7 @@ from tempoloom.models.differential.design import Design
 from tempoloom.models.differential.smoothing import believed
 from tempoloom.models.differential.structure import Role, ends_in
 from tempoloom.models.differential.ties import Ties
+from tempoloom.models.generators.search.residuals import Histogram, Residuals
 from tempoloom.models.generators.surrogate import shifts
 from tempoloom.models.generators.surrogate.shifts import BOX, CELLS, HOURS, TREND, Block, Goals, Rules
 from tempoloom.models.graph.arrays import Doubles, Ints, offsets
@@ -16,7 +17,7 @@ from tempoloom.models.graph.random import new_random_state
 from tempoloom.models.parallel import in_parallel
 
 _BLOCK_EVENTS = 60_000
-_ROUNDS = 4
+_ROUNDS, _DRAWS = 4, 256
 _PROPOSALS, _LEAST_PER_EVENT, _MOST_PER_EVENT = 200_000, 1.5, 20
 """Per round. More bring the overlaps closer, and take longer."""
 
@@ -37,18 +38,13 @@ def align(design: Design, ties: Ties, planned: Ties, rng: np.random.Generator) -
 
     def work(k: int, own: np.random.Generator) -> None:
         events = part == k
-        share, unit = (
-            events.mean(),
-            1 / np.maximum(ties.weight, design.event_cap)[np.unique(ties.tie[events])],
+        share, change = events.mean(), np.zeros(excess.shape)
+        unit = 1 / np.maximum(ties.weight, design.event_cap)[np.unique(ties.tie[events])]
+        histograms = Histogram((counts - target) * share, 1 / (target * share + 10))
+        overlaps = Residuals(
+            excess.ravel() * share, 1 / (size.ravel() * share), change.ravel(), change, change.size
         )
-        goals = Goals(
-            (counts - target) * share,
-            1 / (target * share + 10),
-            excess * share,
-            1 / (size * share),
-            0 * excess,
-            cuts,
-        )
+        goals = Goals(histograms, overlaps, wanted=np.zeros(_DRAWS, np.int64))
         time[events] = _align_block(ties.take(events), unit, rules, goals, int(per_event * events.sum()), own)
 
     parts = np.unique(part).tolist()
@@ -78,12 +74,12 @@ def _align_block(
     rules = rules._replace(first=int(ties.time.min()), last=int(ties.time.max()))
     ties = replace(ties, node=np.unique(ties.node, return_inverse=True)[1])
     for _ in range(_ROUNDS):
-        lacking = (-goals.overlap_residual * goals.overlap_weight).clip(0) + 0.02 * (goals.overlap_weight > 0)
-        wanted = rng.choice(lacking.size, 256, p=lacking.ravel() / lacking.sum())
-        boxes = np.zeros(1 << int(4 * len(rules.widths) * len(ties.time) + 4096).bit_length(), BOX)
-        shifts.sweep(
-            _block(ties, unit), rules, goals._replace(wanted=wanted), boxes, proposals, new_random_state(rng)
+        lacking = (-goals.overlaps.residual * goals.overlaps.weight).clip(0) + 0.02 * (
+            goals.overlaps.weight > 0
         )
+        goals.wanted[:] = rng.choice(len(lacking), _DRAWS, p=lacking / lacking.sum())
+        boxes = np.zeros(1 << int(4 * len(rules.widths) * len(ties.time) + 4096).bit_length(), BOX)
+        shifts.sweep(_block(ties, unit), rules, goals, boxes, proposals, new_random_state(rng))
     return ties.time
 
 
@@ -97,5 +93,5 @@ def _block(ties: Ties, unit: Doubles) -> Block:
 
 def _histograms(ties: Ties, rules: Rules) -> Doubles:
     counts = np.zeros(CELLS)
-    shifts.count(ties.time, ties.sender, rules, counts)
+    shifts.count(ties.time, ties.sender, rules, Histogram(counts, 0 * counts))
     return counts

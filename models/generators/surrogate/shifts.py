@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import hot, signed, step
+from tempoloom.models.compiled import NO, YES, hot, signed, step
 from tempoloom.models.differential.structure import Role
+from tempoloom.models.generators.search.residuals import Histogram, Residuals, cheap_rise, commit, enter
 from tempoloom.models.graph.arrays import Doubles, Ints, Records
 from tempoloom.models.graph.random import RandomState, below, uniform
 
@@ -14,11 +15,13 @@ BOX = np.dtype([("key", "i8"), ("squares", "f4", len(Role))], align=True)
 GAPS, HOURS, TREND, CELLS = 0, 160, 184, 440
 """Where each histogram starts: gaps by half octave and turn, and events by hour and by time."""
 _LONGEST_BURST = 24
+"""Events that move together. More keep longer bursts whole, and make a move dearer."""
 _FULL = 0.85
+"""Of the table of boxes. More allows more moves in a round, and makes it slower to search."""
 
 
 class Block(NamedTuple):
-    """The events of a stretch of time, tie by tie."""
+    """The events between two times, tie by tie."""
 
     time: Ints
     sender: Ints
@@ -45,14 +48,9 @@ class Rules(NamedTuple):
 
 
 class Goals(NamedTuple):
-    """The energy is Σ weight · residual², over the histograms' cells and over the overlaps."""
-
-    residual: Doubles
-    weight: Doubles
-    overlap_residual: Doubles
-    """[width, role]"""
-    overlap_weight: Doubles
-    change: Doubles
+    histograms: Histogram
+    overlaps: Residuals
+    """Their change is named as [width, role]."""
     wanted: Ints
     """Some draws of len(Role) · width + role, by how much each overlap is wanted."""
 
@@ -63,12 +61,12 @@ def _gap_cell(gap: int, turns: bool) -> int:
 
 
 @hot
-def count(time: Ints, sender: Ints, rules: Rules, counts: Doubles) -> None:
+def count(time: Ints, sender: Ints, rules: Rules, counts: Histogram) -> None:
     """Add up the histograms of events that lie tie by tie."""
     for event in range(len(time)):
-        _place(rules, time[event], 1.0, counts, counts[:0])
+        _place(rules, time[event], 1.0, counts)
         if event and sender[event] >> 1 == sender[event - 1] >> 1:
-            counts[_gap_cell(time[event] - time[event - 1], sender[event] != sender[event - 1])] += 1
+            enter(counts, _gap_cell(time[event] - time[event - 1], sender[event] != sender[event - 1]), 1.0)
 
 
 @hot
@@ -76,48 +74,45 @@ def sweep(
     block: Block, rules: Rules, goals: Goals, boxes: Records, proposals: int, random: RandomState
 ) -> None:
     """Fill an empty table of boxes, and make the proposed moves that lower the energy while it has room."""
-    room = int(_FULL * len(boxes))
+    room, change = int(_FULL * len(boxes)), goals.overlaps.named
     for tie in range(len(block.starts) - 1):
-        room -= _tally(block, rules, boxes, block.starts[tie], block.starts[tie + 1], 0, True, goals.change)
+        room -= _tally(
+            block, rules, boxes, block.starts[tie], block.starts[tie + 1], signed(0), change, keep=YES
+        )
     for _ in range(proposals):
         event = below(random, len(block.time))
         shift, pause = _propose(block, rules, goals, event, random)
         tie = block.sender[event] >> 1
-        low, high, start, stop = block.starts[tie], block.starts[tie + 1], event, event + 1
-        while (
-            start > low
-            and block.time[start] - block.time[start - 1] <= pause
-            and stop - start <= _LONGEST_BURST
-        ):
-            start -= 1
-        while (
-            stop < high
-            and block.time[stop] - block.time[stop - 1] <= pause
-            and stop - start <= _LONGEST_BURST
-        ):
-            stop += 1
+        low, high = block.starts[tie], block.starts[tie + 1]
+        start, stop = _burst(block.time, low, high, event, pause)
         earliest = block.time[start - 1] + rules.least_gap if start > low else rules.first
         latest = block.time[stop] - rules.least_gap if stop < high else rules.last
         if shift == 0 or block.time[start] + shift < earliest or block.time[stop - 1] + shift > latest:
             continue
-        cost = _move(block, rules, goals, start, stop, 0, shift)
-        _tally(block, rules, boxes, start, stop, shift, False, goals.change)
-        for level in range(len(rules.widths)):
-            for role in range(3):
-                # In events, so that a heavy tie's are as ready to move as a light one's.
-                change, residual = goals.change[level, role], goals.overlap_residual[level, role]
-                cost += goals.overlap_weight[level, role] * change * (2 * residual + change) / block.unit[tie]
+        cost = _move(block, rules, goals.histograms, start, stop, signed(0), shift)
+        _tally(block, rules, boxes, start, stop, shift, change, keep=NO)
+        # In events, so that a heavy tie's are as ready to move as a light one's.
+        cost += cheap_rise(goals.overlaps) / block.unit[tie]
         if cost > -1e-3:
-            _move(block, rules, goals, start, stop, shift, 0)
+            _move(block, rules, goals.histograms, start, stop, shift, signed(0))
             continue
-        room -= _tally(block, rules, boxes, start, stop, shift, True, goals.change)
-        for level in range(len(rules.widths)):
-            for role in range(3):
-                goals.overlap_residual[level, role] += goals.change[level, role]
+        room -= _tally(block, rules, boxes, start, stop, shift, change, keep=YES)
+        commit(goals.overlaps)
         for moved in range(start, stop):
             block.time[moved] += shift
         if room < 0:
             return
+
+
+@step
+def _burst(time: Ints, low: int, high: int, event: int, pause: int) -> tuple[int, int]:
+    """Where the events around one start and stop that no longer pause parts, among those from low to high."""
+    start, stop = event, event + 1
+    while start > low and time[start] - time[start - 1] <= pause and stop - start <= _LONGEST_BURST:
+        start -= 1
+    while stop < high and time[stop] - time[stop - 1] <= pause and stop - start <= _LONGEST_BURST:
+        stop += 1
+    return start, stop
 
 
 @step
@@ -130,10 +125,8 @@ def _propose(block: Block, rules: Rules, goals: Goals, event: int, random: Rando
     else:
         node = block.node[block.sender[event] ^ (below(random, 2) if role == Role.EITHER else role)]
         low, high = block.lane_starts[node], block.lane_starts[node + 1]
-        place, reach = (
-            low + np.searchsorted(block.lane_times[low:high], block.time[event]),
-            2 << below(random, 4),
-        )
+        place = low + np.searchsorted(block.lane_times[low:high], block.time[event])
+        reach = 2 << below(random, 4)
         for _ in range(4):
             entry = block.lanes[min(max(place - reach + below(random, 2 * reach), low), high - 1)]
             if block.sender[entry >> 1] >> 1 != block.sender[event] >> 1 and role != 1 - (entry & 1):
@@ -145,34 +138,30 @@ def _propose(block: Block, rules: Rules, goals: Goals, event: int, random: Rando
 
 
 @step
-def _add(cell: int, amount: float, residual: Doubles, weight: Doubles) -> float:
-    residual[cell] += amount
-    return float(weight[cell] * amount * (2 * residual[cell] - amount)) if len(weight) else 0.0
+def _place(rules: Rules, time: int, amount: float, histograms: Histogram) -> float:
+    cost = enter(histograms, HOURS + time % rules.day * 24 // rules.day, amount)
+    return cost + enter(histograms, TREND + time // rules.trend_width, amount)
 
 
 @step
-def _place(rules: Rules, time: int, amount: float, residual: Doubles, weight: Doubles) -> float:
-    cost = _add(HOURS + time % rules.day * 24 // rules.day, amount, residual, weight)
-    return cost + _add(TREND + time // rules.trend_width, amount, residual, weight)
-
-
-@step
-def _move(block: Block, rules: Rules, goals: Goals, start: int, stop: int, old: int, new: int) -> float:
+def _move(
+    block: Block, rules: Rules, histograms: Histogram, start: int, stop: int, old: int, new: int
+) -> float:
     """Enter in the histograms that a burst goes from one shift to another. Return the cost."""
     time, sender, cost = block.time, block.sender, 0.0
-    for shift, sign in ((signed(old), -1.0), (signed(new), 1.0)):
+    for shift, sign in ((old, -1.0), (new, 1.0)):
         for event in range(start, stop):
-            cost += _place(rules, time[event] + shift, sign, goals.residual, goals.weight)
+            cost += _place(rules, time[event] + shift, sign, histograms)
         for later, more in ((signed(start), shift), (signed(stop), -shift)):
             if 0 < later < len(time) and sender[later] >> 1 == sender[later - 1] >> 1:
                 cell = _gap_cell(time[later] - time[later - 1] + more, sender[later] != sender[later - 1])
-                cost += _add(cell, sign, goals.residual, goals.weight)
+                cost += enter(histograms, cell, sign)
     return cost
 
 
 @step
 def _tally(
-    block: Block, rules: Rules, boxes: Records, start: int, stop: int, shift: int, keep: bool, change: Doubles
+    block: Block, rules: Rules, boxes: Records, start: int, stop: int, shift: int, change: Doubles, keep: bool
 ) -> int:
     """Write into `change` what a burst's shift does to the overlaps. A shift of 0 adds the burst anew.
 
@@ -193,11 +182,8 @@ def _tally(
         while old < high or new < high:
             earliest = time[new] + shift * (start <= new < stop) if new < high else time[old]
             window = (min(earliest, time[old]) if old < high else earliest) // width
-            before, after, limit = (
-                0,
-                0,
-                (window + 1) * width,
-            )  # each counts the two ends' events in two halves
+            limit = (window + 1) * width
+            before = after = 0  # each counts the two ends' events in two halves
             while old < high and time[old] < limit:
                 before, old = before + (1 << 32 * (block.sender[old] & 1)), old + 1
             while new < high and time[new] + shift * (start <= new < stop) < limit:
@@ -208,10 +194,8 @@ def _tally(
                 if keep and box.key == 0:
                     box.key, added = key, added + 1
                 for role in range(3):
-                    was, now = (
-                        _share(before, end, role) * block.unit[tie],
-                        _share(after, end, role) * block.unit[tie],
-                    )
+                    was = _share(before, end, role) * block.unit[tie]
+                    now = _share(after, end, role) * block.unit[tie]
                     squares = max(box.squares[role] + now * now - was * was, 0.0)
                     change[level, role] += now - was - np.sqrt(squares) + np.sqrt(box.squares[role])
                     if keep:

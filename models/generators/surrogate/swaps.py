@@ -1,14 +1,16 @@
-"""The Metropolis steps of wiring: two ends exchange their nodes."""
+"""The steps of a surrogate's wiring: what it gives to the shared chain of swaps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import hot, signed, step
+from tempoloom.models.compiled import hot, inline, signed, step
 from tempoloom.models.differential.structure import Shape
-from tempoloom.models.generators.weave.wiring.graph import Graph, can_join, degree_of, find, swap
+from tempoloom.models.generators.search.annealing import Chain, Round, metropolis
+from tempoloom.models.generators.search.graph import Graph, degree_of
+from tempoloom.models.generators.search.triangles import Triangle, swap_triangles
 from tempoloom.models.graph.arrays import Doubles, Index, Ints
-from tempoloom.models.graph.random import RandomState, below, uniform
+from tempoloom.models.graph.random import RandomState, below
 
 _MOST_LOOKS = 48
 """Among a node's neighbours, for triangles. Those of two larger nodes are estimated from so many."""
@@ -52,66 +54,67 @@ class Layers(NamedTuple):
     """[tie, closure]"""
     statistic: Ints
     """Per layer, among those of the closures."""
-    statistics: int
     degree: Doubles
-    """[node, layer], as it was before the sweep."""
+    """[node, layer], as it was before the round."""
 
 
-class Account(NamedTuple):
-    """For the node sums, assortativity, strangers and closures. The energy is Σ weight · residual²."""
+class Wiring(NamedTuple):
+    graph: Graph
+    order: Order
+    cells: Cells
+    layers: Layers
 
-    residual: Doubles
-    weight: Doubles
-    change: Doubles
-    moments: Doubles
-    """The sums of the sizes, and of the squares, of proposed changes."""
+
+class Statistics(NamedTuple):
+    """The parts of a vector of statistics. The closures are dear."""
+
+    node_sums: Doubles
+    assortativity: Doubles
+    component_starts: Doubles
+    closures: Doubles
 
 
 @hot
-def sweep(
-    graph: Graph,
-    order: Order,
-    cells: Cells,
-    layers: Layers,
-    account: Account,
-    proposals: int,
-    accepting: bool,
-    random: RandomState,
-) -> None:
-    change, mixing = account.change, len(account.change) - 2 - layers.statistics
-    for _ in range(proposals):
-        i = below(random, len(graph.node))
-        j = _partner(graph, order, layers, i, random)
-        a, b = signed(graph.node[i]), signed(graph.node[j])
-        x, y = signed(graph.node[i ^ 1]), signed(graph.node[j ^ 1])
-        if a == b or not (x == y or (can_join(graph, x, b) and can_join(graph, y, a))):
-            continue
-        for k in range(len(change)):
-            change[k] = 0.0
-        _move(cells, i, a, b, change)
-        _move(cells, j, b, a, change)
-        change[mixing] = (cells.size[b] - cells.size[a]) * (cells.size[x] - cells.size[y])
-        firsts = order.first[a], order.first[b]
-        change[mixing + 1] = -_strangers(graph, order, a, b)
-        graph.node[i], graph.node[j] = b, a
-        order.first[a], order.first[b] = _first(graph, order, a, i, j), _first(graph, order, b, j, i)
-        change[mixing + 1] += _strangers(graph, order, a, b)
-        graph.node[i], graph.node[j] = a, b
-        for end, near, far, sign in ((i, a, x, -1.0), (j, b, y, -1.0), (i, b, x, 1.0), (j, a, y, 1.0)):
-            _triangles(graph, layers, end >> 1, near, far, (i >> 1, j >> 1), sign, change[mixing + 2 :])
-        cost = 0.0
-        for k in range(len(change)):
-            cost += account.weight[k] * change[k] * (2 * account.residual[k] + change[k])
-            account.moments[0, k] += abs(change[k])
-            account.moments[1, k] += change[k] ** 2
-        if accepting and cost < -np.log(uniform(random)):
-            for k in range(len(change)):
-                account.residual[k] += change[k]
-            swap(graph, i, j)
-        else:
-            order.first[a], order.first[b] = firsts
-            _move(cells, j, a, b, change)
-            _move(cells, i, b, a, change)
+def try_swaps(wiring: Wiring, chain: Chain, round: Round) -> float:
+    return metropolis(_propose, _add_cheap, _add_dear, _record, wiring, chain, round)
+
+
+@inline
+def _propose(wiring: Wiring, i: int, gauging: bool, random: RandomState) -> tuple[int, bool]:
+    return _partner(wiring.graph, wiring.order, wiring.layers, i, random), False
+
+
+@inline
+def _add_cheap(wiring: Wiring, i: int, j: int, change: Statistics) -> float:
+    """Make the swap in the tables, to see what it does, and take it back."""
+    graph, order, cells, _ = wiring
+    node, size, a, b = graph.node, cells.size, signed(graph.node[i]), signed(graph.node[j])
+    for end, old, new in ((i, a, b), (j, b, a)):
+        _add_move(cells, end, old, new, change.node_sums)
+    _move(cells, j, a, b)
+    _move(cells, i, b, a)
+    change.assortativity[0] = (size[b] - size[a]) * (size[node[i ^ 1]] - size[node[j ^ 1]])
+    firsts, before = (order.first[a], order.first[b]), _component_starts(graph, order, a, b)
+    order.first[a], order.first[b] = _first(graph, order, a, i, j), _first(graph, order, b, j, i)
+    node[i], node[j] = b, a
+    change.component_starts[0] = _component_starts(graph, order, a, b) - before
+    node[i], node[j] = a, b
+    order.first[a], order.first[b] = firsts
+    return 0.0
+
+
+@inline
+def _add_dear(wiring: Wiring, i: int, j: int, change: Statistics) -> int:
+    return swap_triangles(_on_triangle, wiring, i, j, _MOST_LOOKS, change.closures)
+
+
+@inline
+def _record(wiring: Wiring, i: int, j: int, greedy: bool) -> None:
+    graph, order, cells, _ = wiring
+    for end, other in ((i, j), (j, i)):
+        node = signed(graph.node[end])
+        _move(cells, end, node, signed(graph.node[other]))
+        order.first[node] = _first(graph, order, node, end, other)
 
 
 @step
@@ -121,7 +124,7 @@ def _partner(graph: Graph, order: Order, layers: Layers, i: int, random: RandomS
         node = _neighbour(graph, _neighbour(graph, signed(graph.node[i ^ 1]), random), random)
         best = signed(-1)
         for _ in range(3):
-            end = signed(graph.end[graph.seats[node] + below(random, degree_of(graph, node))])
+            end = signed(graph.end[graph.stubs[node] + below(random, degree_of(graph, node))])
             if best < 0 or abs(order.place[end] - order.place[i]) < abs(order.place[best] - order.place[i]):
                 best = end
         return best
@@ -138,15 +141,15 @@ def _first(graph: Graph, order: Order, node: int, old: int, new: int) -> int:
     if min(order.born[old], order.born[new]) > order.born[max(first, ~first)]:
         return first
     first = new
-    for seat in range(graph.seats[node], graph.seats[node + 1]):
-        end, born = signed(graph.end[seat]), order.born[max(first, ~first)]
+    for stub in range(graph.stubs[node], graph.stubs[node + 1]):
+        end, born = signed(graph.end[stub]), order.born[max(first, ~first)]
         if end != old and order.born[end] <= born:
             first = end if order.born[end] < born else ~end
     return first
 
 
 @step
-def _strangers(graph: Graph, order: Order, a: int, b: int) -> float:
+def _component_starts(graph: Graph, order: Order, a: int, b: int) -> float:
     """The ties at a or b that are the first of both their nodes."""
     count = 0.0
     for node in (a, b):
@@ -158,23 +161,35 @@ def _strangers(graph: Graph, order: Order, a: int, b: int) -> float:
 
 @step
 def _neighbour(graph: Graph, node: int, random: RandomState) -> int:
-    return signed(graph.neighbour[graph.seats[node] + below(random, degree_of(graph, node))])
+    return signed(graph.neighbour[graph.stubs[node] + below(random, degree_of(graph, node))])
 
 
 @step
-def _move(cells: Cells, end: int, old: int, new: int, change: Doubles) -> None:
+def _move(cells: Cells, end: int, old: int, new: int) -> None:
     """Take an end's terms from one node to another."""
     for term in range(cells.starts[end], cells.starts[end + 1]):
+        cells.held[old, cells.cell[term]] -= cells.value[term]
+        cells.held[new, cells.cell[term]] += cells.value[term]
+
+
+@step
+def _add_move(cells: Cells, end: int, old: int, new: int, change: Doubles) -> None:
+    """Move them, and add what that does to the node sums. An end has at most one term in a cell."""
+    for term in range(cells.starts[end], cells.starts[end + 1]):
         cell, value = cells.cell[term], cells.value[term]
-        shape, left, joined = cells.shape[cell], cells.held[old, cell], cells.held[new, cell]
-        cells.held[old, cell], cells.held[new, cell] = left - value, joined + value
+        shape, knee, left, joined = (
+            cells.shape[cell],
+            cells.knee[cell],
+            cells.held[old, cell],
+            cells.held[new, cell],
+        )
         if shape == Shape.BY_DEGREE:
             gain = value * (cells.size[new] - cells.size[old])
         else:
-            knee = cells.knee[cell]
             gain = _worth(shape, knee, left - value) - _worth(shape, knee, left)
             gain += _worth(shape, knee, joined + value) - _worth(shape, knee, joined)
         change[cells.statistic[cell]] += gain
+    _move(cells, end, old, new)
 
 
 @step
@@ -187,30 +202,10 @@ def _worth(shape: int, knee: float, held: float) -> float:
 
 
 @step
-def _triangles(
-    graph: Graph,
-    layers: Layers,
-    tie: int,
-    a: int,
-    b: int,
-    moving: tuple[int, int],
-    sign: float,
-    change: Doubles,
-) -> None:
-    """Add the triangles that a tie between a and b makes with ties that are not moving."""
-    if degree_of(graph, a) > degree_of(graph, b):
-        a, b = b, a
-    stride = 1 + degree_of(graph, a) // _MOST_LOOKS
-    for near in range(graph.seats[a], graph.seats[a + 1] if len(change) else 0, stride):
-        third = signed(graph.neighbour[near])
-        far = find(graph, b, third)
-        if far < 0:
-            continue
-        second, last = graph.end[near] >> 1, graph.end[far] >> 1
-        if second == moving[0] or second == moving[1] or last == moving[0] or last == moving[1]:
-            continue
-        for k in range(layers.of_tie.shape[1]):
-            layer = layers.of_tie[tie, k]
-            if layer >= 0 and layer == layers.of_tie[second, k] and layer == layers.of_tie[last, k]:
-                p, q, r = layers.degree[a, layer], layers.degree[b, layer], layers.degree[third, layer]
-                change[layers.statistic[layer]] += sign * stride / max(min(p, q), min(max(p, q), r))
+def _on_triangle(wiring: Wiring, triangle: Triangle, times: float, closures: Doubles) -> None:
+    of_tie, statistic, degree = wiring.layers
+    for k in range(of_tie.shape[1]):
+        layer = of_tie[triangle.ab, k]
+        if layer >= 0 and layer == of_tie[triangle.ac, k] and layer == of_tie[triangle.bc, k]:
+            p, q, r = degree[triangle.a, layer], degree[triangle.b, layer], degree[triangle.c, layer]
+            closures[statistic[layer]] += times / max(min(p, q), min(max(p, q), r))

@@ -12,10 +12,11 @@ from tempoloom.models.differential.design import Design
 from tempoloom.models.differential.smoothing import believed
 from tempoloom.models.differential.structure import Closure, NodeSum, Shape, Terms
 from tempoloom.models.differential.ties import Ties
-from tempoloom.models.generators.surrogate.swaps import Account, Cells, Layers, Order, sweep
-from tempoloom.models.generators.weave.wiring.graph import Graph, new_graph, untangle
+from tempoloom.models.generators.search.annealing import Annealing
+from tempoloom.models.generators.search.graph import Graph, new_graph, untangle
+from tempoloom.models.generators.search.residuals import Residuals
+from tempoloom.models.generators.surrogate.swaps import Cells, Layers, Order, Statistics, Wiring, try_swaps
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets
-from tempoloom.models.graph.random import new_random_state
 from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.parallel import in_parallel
 
@@ -23,8 +24,6 @@ _FORCES = np.geomspace(1, 30, 14)
 """Per round, what a usual swap costs when a statistic is off by its tolerance."""
 _PROPOSALS, _LEAST_PER_TIE, _MOST_PER_TIE = 900_000, 8, 150
 """In all rounds together. More bring the answers closer, and take longer."""
-_GAUGED = 3000
-"""Swaps that are only measured, before the first round."""
 _MOVES = 30
 """Tries at a free pair, for a tie that swaps could not untangle."""
 
@@ -39,35 +38,33 @@ def wire(design: Design, ties: Ties, rng: np.random.Generator) -> Ties:
     answers = [design.tables[name] for name in (*sums, "assortativity", "component_starts", *design.closures)]
 
     graph, order = _start(design, ties, rng)
-    node, random = graph.node.astype(np.int64), new_random_state(rng)
-    start = np.hstack(
-        [
-            _totals(list(sums.values()), terms, node),
-            structure.assortativity(design.degree_scale).of(replace(ties, node=node)),
-            structure.count_component_starts(node, ties.first),
-            _totals(closures, layers, node),
-        ]
+    node = graph.node.astype(np.int64)
+    parts = Statistics(
+        _totals(list(sums.values()), terms, node),
+        np.ravel(structure.assortativity(design.degree_scale).of(replace(ties, node=node))),
+        np.array([structure.count_component_starts(node, ties.first)], np.float64),
+        _totals(closures, layers, node),
     )
+    start, cuts = np.hstack(parts), np.cumsum([len(part) for part in parts[:-1]])
     sigma = np.array([each.sigma for each in answers for _ in each.values])
     excess = np.hstack([each.values for each in answers]) - start
     target = start + believed(excess, sigma, 0.2 * np.abs(start) + 0.03 * len(ties))
     cells = _cells(list(sums.values()), terms, node, design.degree_scale.of(np.bincount(node)))
-    account = Account(start - target, np.zeros(len(start)), np.zeros(len(start)), np.zeros((2, len(start))))
+    wiring, change = Wiring(graph, order, cells, _layers(closures, layers, graph.node)), np.zeros(len(start))
+    residuals = Residuals(start - target, 0 * change, change, Statistics(*np.split(change, cuts)), cuts[-1])
 
-    def run(proposals: int, accepting: bool) -> None:
-        layered = _layers(closures, layers, graph.node, len(ties))
-        sweep(graph, order, cells, layered, account, proposals, accepting, random)
+    def weigh(stride: Doubles) -> Doubles:
+        tolerance: Doubles = np.maximum(sigma / 2, stride) + np.abs(residuals.residual) / 4
+        return 1 / (2 * stride * tolerance)
 
-    proposals = np.clip(_PROPOSALS, _LEAST_PER_TIE * len(ties), _MOST_PER_TIE * len(ties)) // len(_FORCES)
-    run(min(proposals, _GAUGED), accepting=False)
+    ends, dear = np.arange(len(node), dtype=np.int32), slice(residuals.cheap, None)
+    annealing = Annealing(graph, residuals, partial(try_swaps, wiring), weigh, ends, bool(closures), rng)
+    proposals = np.clip(_PROPOSALS, _LEAST_PER_TIE * len(ties), _MOST_PER_TIE * len(ties))
     for force in _FORCES:
-        stride = (account.moments[1] + 1e-6) / (account.moments[0] + 1e-3)
-        tolerance = np.maximum(sigma / 2, stride) + np.abs(account.residual) / 4
-        account.weight[:] = force / (2 * stride * tolerance)
-        run(proposals, accepting=True)
-        closed = _totals(closures, layers, graph.node.astype(np.int64))  # only these drift in a sweep
-        last = slice(len(target) - len(closed), None)
-        account.residual[last] = closed - target[last]
+        annealing.run(force, proposals / len(_FORCES))
+        # Only the closures drift in a round, as the degrees inside their layers change.
+        wiring.layers.degree[:] = _layers(closures, layers, graph.node).degree
+        residuals.residual[dear] = _totals(closures, layers, graph.node.astype(np.int64)) - target[dear]
     return _settle(replace(ties, node=graph.node.astype(np.int64)), order.side, rng)
 
 
@@ -83,7 +80,7 @@ def _start(design: Design, ties: Ties, rng: np.random.Generator) -> tuple[Graph,
     ends = np.lexsort((born + rng.random(len(side)), side))
     order = Order(ends, grouped(ends), offsets(np.bincount(side)), side, born, first=ends[:0])
     graph = new_graph(_first_wiring(design, ties, order, rng).astype(np.int32))
-    untangle(graph, side, order.sides, ends.astype(np.int32), new_random_state(rng))
+    untangle(graph, side, rng)
     return new_graph(graph.node), order._replace(first=_firsts(graph.node, born))
 
 
@@ -94,12 +91,12 @@ def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Gener
     terms = [each.terms(ties) for each in asked.values()]
     target = sum(design.tables[name].table.sum() for name in asked)
     degree = np.concatenate(design.degrees)
-    seat, side = np.arange(len(degree)).repeat(degree), order.side[order.ends]
-    centre, scatter = rng.normal(size=len(degree))[seat], rng.normal(size=len(seat))
+    holder, side = np.arange(len(degree)).repeat(degree), order.side[order.ends]
+    centre, scatter = rng.normal(size=len(degree))[holder], rng.normal(size=len(holder))
     low, high = 0.0, 1.0
     for _ in range(6):
         share = (low + high) / 2
-        node[order.ends] = seat[np.argsort(share * centre + (1 - share) * scatter + 100 * side)]
+        node[order.ends] = holder[np.argsort(share * centre + (1 - share) * scatter + 100 * side)]
         reached = _totals(list(asked.values()), terms, node).sum()
         low, high = (share, high) if reached < target else (low, share)
     return node
@@ -132,10 +129,10 @@ def _cells(sums: list[NodeSum], terms: list[Terms], node: Ints, size: Doubles) -
     )
 
 
-def _layers(closures: list[Closure], layers: list[Ints], node: Index, ties: int) -> Layers:
+def _layers(closures: list[Closure], layers: list[Ints], node: Index) -> Layers:
     """Number all closures' layers in one row, and count each node's ties in them."""
     starts = offsets(np.array([each.max() + 1 for each in layers], np.int64))
-    of_tie = np.full((ties, len(layers)), -1)
+    of_tie = np.full((len(node) // 2, len(layers)), -1)
     for k, layer in enumerate(layers):
         of_tie[:, k] = np.where(layer < 0, -1, layer + starts[k])
     of_end, shape = of_tie.repeat(2, axis=0), (node.max() + 1, starts[-1])
@@ -146,7 +143,7 @@ def _layers(closures: list[Closure], layers: list[Ints], node: Index, ties: int)
     for k, each in enumerate(closures):
         statistic[starts[k] : starts[k + 1]] = first[k] + each.era(np.arange(starts[k + 1] - starts[k]))
     floor = np.repeat([max(each.floor, 2) for each in closures], np.diff(starts))
-    return Layers(of_tie, statistic, int(first[-1]), np.maximum(degree, floor))
+    return Layers(of_tie, statistic, np.maximum(degree, floor))
 
 
 def _settle(ties: Ties, side: Index, rng: np.random.Generator) -> Ties:

@@ -7,7 +7,6 @@ import numpy as np
 from tempoloom.models.generators.method import Classify, Period, State
 from tempoloom.models.generators.weave import calendar, storage
 from tempoloom.models.generators.weave.sampling import draw
-from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
@@ -17,7 +16,7 @@ from tempoloom.models.options.generating import FitOptions, SampleOptions
 def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     from tempoloom.models.generators.weave.fitting import summarise  # sampling needs none of what it imports
 
-    return summarise(log, rng, secret=options.epsilon is None)._asdict()
+    return storage.state_of(summarise(log, rng, secret=options.epsilon is None))
 
 
 def sample(
@@ -33,11 +32,11 @@ def sample_in_classes(
     classify: Classify | None,
     rng: np.random.Generator,
 ) -> Iterator[tuple[Events, Ints]]:
-    return draw(Summary(**state), options.scale, options.hub_growth, period, rng, classify)
+    return draw(storage.summary_of(state), options.scale, options.hub_growth, period, rng, classify)
 
 
 def own_period(state: State) -> Period:
-    start, cycle = int(state["time"][0]), calendar.cycle_length(Summary(**state))
+    start, cycle = int(state["time"][0]), calendar.cycle_length(storage.summary_of(state))
     return Period(start, start + cycle, cycle)
 
 

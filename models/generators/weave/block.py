@@ -1,4 +1,4 @@
-"""A block: a stretch of the log with its own numbering, which one thread works on."""
+"""A block: a run of epochs with its own numbering, which one thread works on."""
 
 from typing import NamedTuple
 

@@ -1,18 +1,21 @@
-"""Time: varying the timestamps between samples, and cutting them into epochs and blocks."""
+"""Time: varying the timestamps between samples, cutting them into epochs and blocks, and times of day."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tempoloom.models.graph.arrays import Ints, run_starts
+from tempoloom.models.graph.arrays import Index, Ints, run_starts
 
-PHASES = 60
-"""A node's usual lifetime is cut into so many *phases* of equal event count. Most logs last one lifetime."""
+EPOCHS = 60
+"""Per usual lifetime of a node, which most logs last once. Wiring has a bit for each in a 64-bit word."""
 WINDOWS = 20
 """The graph is watched in so many parts of the log, also of equal event count."""
-_FEWEST_PHASE_EVENTS = 500
+_FEWEST_LIFETIME_EVENTS = 500 * EPOCHS
 _MOST_EPOCH_EVENTS = 50_000
 _FEWEST_EPOCH_EVENTS = 8
 _BLOCK_EVENTS = 200_000
 _SHUFFLED_GAPS = 16
+
+Phasors = NDArray[np.complex128]
 
 
 def blur(time: Ints, rng: np.random.Generator) -> Ints:
@@ -42,16 +45,16 @@ def _shuffle_within(run: Ints, rng: np.random.Generator) -> Ints:
 
 def count_lifetimes(events: int, life: float) -> int:
     """Number of node lifetimes, each `life` slots long, that fit in the log."""
-    return max(1, min(int(events / life), events // (PHASES * _FEWEST_PHASE_EVENTS)))
+    return max(1, min(int(events / life), events // _FEWEST_LIFETIME_EVENTS))
 
 
 def cut_epochs(time: Ints, lifetimes: int, shortest: int) -> Ints:
     """Cut the slots into epochs of about equal size that last at least `shortest`.
 
-    An epoch is a phase where it can be. Shorter ones would only hinder the choice model, as wiring does not
-    see which plans of a phase coincide.
+    More than `EPOCHS` per lifetime only hinder the choice model, as wiring cannot tell them apart. So there
+    are more only in a log so large that they would not fit a cache.
     """
-    count = PHASES * lifetimes * -(-len(time) // (PHASES * lifetimes * _MOST_EPOCH_EVENTS))
+    count = EPOCHS * lifetimes * -(-len(time) // (EPOCHS * lifetimes * _MOST_EPOCH_EVENTS))
     lasts = -(-np.arange(1, count) * len(time) // count) - 1
     cuts = [0]
     for cut in np.searchsorted(time, time[lasts], side="right").tolist():
@@ -66,3 +69,15 @@ def cut_blocks(epochs: Ints) -> Ints:
     events = epochs[-1]
     count = 1 if events < _BLOCK_EVENTS // 5 else 2 * -(-events // (2 * _BLOCK_EVENTS))
     return np.unique(epochs[np.searchsorted(epochs, np.arange(count + 1) * events // count)])
+
+
+def times_of_day(time: Ints, day: int) -> Phasors:
+    """As points on the unit circle. A `day` of 0 puts them all at one point."""
+    return np.asarray(np.exp(2j * np.pi * (time % max(day, 1)) / max(day, 1)))
+
+
+def mean_resultants(source: Ints | Index, target: Ints | Index, point: Phasors, nodes: int = 0) -> Phasors:
+    """Per node, the mean of its events' points less that of all. Its angle is the node's usual hour."""
+    ends, point = np.concatenate([source, target]), np.tile(point - point.mean(), 2)
+    sums = np.bincount(ends, point.real, nodes) + 1j * np.bincount(ends, point.imag, nodes)
+    return np.asarray(sums / np.maximum(np.bincount(ends, minlength=nodes), 1))

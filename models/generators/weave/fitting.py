@@ -17,8 +17,10 @@ from tempoloom.models.generators.weave.recombination import histories, noise, ti
 from tempoloom.models.generators.weave.recombination.outliers import join_rare_loops, subjects
 from tempoloom.models.generators.weave.recombination.top_degrees import cut_hubs, redraw_degrees
 from tempoloom.models.generators.weave.recombination.trains import redraw_events
-from tempoloom.models.generators.weave.refinement import statistics
-from tempoloom.models.generators.weave.refinement.habits import hands, leanings, mean_log_gap
+from tempoloom.models.generators.weave.refinement import changes
+from tempoloom.models.generators.weave.refinement.setting import SHORT, setting_of
+from tempoloom.models.generators.weave.refinement.targets.habits import mean_log_gap
+from tempoloom.models.generators.weave.refinement.targets.table import TARGETS
 from tempoloom.models.generators.weave.state import Once, Side, Summary
 from tempoloom.models.generators.weave.summary import nodes
 from tempoloom.models.generators.weave.summary.ties import (
@@ -31,6 +33,7 @@ from tempoloom.models.generators.weave.summary.ties import (
     traits,
     usual_life,
 )
+from tempoloom.models.generators.weave.wiring.shards import cut_shards
 from tempoloom.models.generators.weave.wiring.wire import measure, retarget
 from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Singles, run_numbers
 from tempoloom.models.graph.events import Events, node_gaps, time_scales
@@ -56,7 +59,7 @@ def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Su
     )
     gaps = node_gaps(events)
     spans = np.array(time_scales(gaps) or (1, 1))
-    short, life = int(spans[statistics.SHORT]), usual_life(real)
+    short, life = int(spans[SHORT]), usual_life(real)
 
     progress.report("drawing timestamps", 0.1)
     day = find_day(real_time, grid.step, log.layout.clock)
@@ -96,18 +99,18 @@ def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Su
         day=np.array(day),
         period=np.array(find_period(real.arcs >> 1, real_time, grid.step)),
     )
-    hours = np.angle(leanings(events.source, events.target, hands(real_time, day)))
+    hours = np.angle(clock.mean_resultants(events.source, events.target, clock.times_of_day(real_time, day)))
     block = partial(_real_block, itself, real, real_time, hours)
     recombining, training, *measuring = rng.spawn(1 + len(itself.blocks))
     tasks: list[Callable[[], Any]] = [
         partial(_recombine, itself, real, order, when, recombining),
         partial(_train, itself, block, training),
-        partial(measure, itself, real.node),
+        lambda: [measure(shard, itself.closed) for shard in cut_shards(itself, real.node)],
         *(partial(_measure, itself, block, k, spans, own) for k, own in enumerate(measuring)),
     ]
     (summary, node), (lags, weights), structure, *measured = in_parallel(tasks)
     block_spans, timing = map(np.array, zip(*measured, strict=True))
-    retarget(structure, summary, real.node, node)
+    structure = retarget(structure, summary, real.node, node)
     recombined: Summary = summary._replace(
         structure=structure, spans=block_spans, timing=timing, lags=lags, choice_model=weights
     )
@@ -171,8 +174,8 @@ def _measure(
 ) -> tuple[Ints, Doubles]:
     block, _ = without_loops(real(k))
     if not len(block.arcs):
-        return spans, np.zeros(statistics.STATISTICS)
-    return statistics.measure(block, statistics.setting_of(summary, spans), rng)
+        return spans, np.zeros(TARGETS.width)
+    return changes.measure(block, setting_of(summary, spans), rng)
 
 
 def _train(

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.generators.search.targets import Growth
 from tempoloom.models.generators.weave import clock, constraints
 from tempoloom.models.generators.weave.block import cut_block, with_hours, without_loops
 from tempoloom.models.generators.weave.ordering.sequence import order
 from tempoloom.models.generators.weave.recombination.noise import resample
 from tempoloom.models.generators.weave.refinement.descent import refine
-from tempoloom.models.generators.weave.refinement.habits import hands, leanings
-from tempoloom.models.generators.weave.refinement.statistics import SHORT, setting_of
+from tempoloom.models.generators.weave.refinement.setting import SHORT, setting_of
+from tempoloom.models.generators.weave.refinement.targets.table import TARGETS
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, offsets, run_numbers, run_starts
 from tempoloom.models.parallel import in_parallel
@@ -57,10 +58,10 @@ def _settled_hours(summary: Summary, node: Index, preferred: Doubles) -> Doubles
     """Each node's usual time of day. Where epochs are shorter than a day, its plans decide it."""
     if not summary.day:
         return preferred
-    hand = np.add.reduceat(hands(summary.time, int(summary.day)), summary.epochs[:-1])
-    hand /= np.diff(summary.epochs)
-    planned = leanings(
-        node[summary.arcs], node[summary.arcs ^ 1], hand[run_numbers(summary.epochs)], len(preferred)
+    point = np.add.reduceat(clock.times_of_day(summary.time, int(summary.day)), summary.epochs[:-1])
+    point /= np.diff(summary.epochs)
+    planned = clock.mean_resultants(
+        node[summary.arcs], node[summary.arcs ^ 1], point[run_numbers(summary.epochs)], len(preferred)
     )
     return np.asarray(np.angle(planned + _PREFERENCE * np.exp(1j * preferred)))
 
@@ -74,7 +75,8 @@ def _on_slots(summary: Summary, time: Ints, rng: np.random.Generator) -> Summary
     if np.bincount(summary.arcs + 1)[1:].max(initial=0) <= 1:  # a log that never repeats an arc
         arcs[1:][np.diff(arcs) == 0] = -1
     blocks = epochs[np.searchsorted(summary.epochs, summary.blocks)]
-    return summary._replace(arcs=arcs, epochs=epochs, blocks=blocks, timing=summary.timing * share)
+    timing = TARGETS.rescaled(summary.timing, Growth(share))
+    return summary._replace(arcs=arcs, epochs=epochs, blocks=blocks, timing=timing)
 
 
 def _place_block(
@@ -87,7 +89,7 @@ def _place_block(
     block, ends = cut_block(summary.arcs, summary.time, node, summary.epochs, start, stop)
     block = with_hours(block, hours[node[ends]], summary.time[start], int(summary.day))
     once, events = int(summary.once), len(summary.arcs)
-    gaps = summary.timing[k] * (summary.spans[k, SHORT] == summary.short)  # else their bins are other ones
+    gaps = TARGETS.named(summary.timing[k] * (summary.spans[k, SHORT] == summary.short))  # else other bins
     block = block._replace(
         arcs=order(block, int(summary.short), summary.lags, once, summary.choice_model, gaps, rng)
     )
@@ -96,11 +98,7 @@ def _place_block(
     block = constraints.separate(block, once)
     tied, slots = without_loops(block)
     if len(slots) and tied.time[0] < tied.time[-1]:
-        window, setting = (
-            np.searchsorted(fences, tied.time, side="right"),
-            setting_of(summary, summary.spans[k]),
-        )
-        block.arcs[slots] = refine(
-            tied, window, setting, summary.timing[k], effort * (stop - start) / events, rng
-        )
+        window, share = np.searchsorted(fences, tied.time, side="right"), effort * (stop - start) / events
+        setting = setting_of(summary, summary.spans[k])
+        block.arcs[slots] = refine(tied, window, setting, summary.timing[k], share, rng)
     return ends[block.arcs].astype(np.int32), block.time + summary.time[start]

@@ -8,9 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from tempoloom.models.generators.search.targets import Growth
 from tempoloom.models.generators.weave.recombination.noise import resample
+from tempoloom.models.generators.weave.refinement.targets.table import TARGETS as TIMING
 from tempoloom.models.generators.weave.state import Side, Summary
-from tempoloom.models.generators.weave.wiring import statistics as stat
+from tempoloom.models.generators.weave.wiring.targets.table import TARGETS as STRUCTURE
+from tempoloom.models.generators.weave.wiring.wire import growth_of
 from tempoloom.models.graph.arrays import (
     Bools,
     Index,
@@ -35,7 +38,9 @@ def shrink(summary: Summary, share: float, hub_growth: float, rng: np.random.Gen
         np.unique(summary.members[slice(*ends)], return_counts=True)[1] for ends in pairwise(summary.shards)
     ]
     clustering = [
-        max(target[stat.CLUSTERING] / len(degree), _by_chance(degree)) if summary.closed else np.inf
+        np.fmax(STRUCTURE.named(target)["clustering"] / len(degree), _by_chance(degree))
+        if summary.closed
+        else np.inf
         for target, degree in zip(summary.structure, degrees, strict=True)
     ]
     most_ties = [
@@ -57,18 +62,17 @@ def shrink(summary: Summary, share: float, hub_growth: float, rng: np.random.Gen
         group=summary.group[ends],
         shards=np.unique(shards),
         spans=summary.spans[filled],
-        timing=summary.timing[filled] * share,
+        timing=TIMING.rescaled(summary.timing[filled], Growth(share)),
     )
-    members, structure = _some_members(summary, smaller, share, rng), summary.structure * share
+    members, structure = _some_members(summary, smaller, share, rng), summary.structure.copy()
     side = smaller.side[grouped(smaller.group + 1)][-len(members) :]
     for k in np.flatnonzero(np.diff(shards)):
         own, top = slice(*shards[k : k + 2]), degrees[k].max() * share**hub_growth
         for kind in np.unique(side[own]):
-            seats = own.start + np.flatnonzero(side[own] == kind)
-            members[seats] = _lowered(members[seats], top, _LOOSEST * clustering[k], rng)
-        stat.rescale(
-            structure[k], degrees[k], np.unique(members[own], return_counts=True)[1], share, closure=True
-        )
+            stubs = own.start + np.flatnonzero(side[own] == kind)
+            members[stubs] = _lowered(members[stubs], top, _LOOSEST * clustering[k], rng)
+        growth = growth_of(degrees[k], np.unique_counts(members[own]).counts, share)
+        structure[k] = STRUCTURE.rescaled(structure[k], growth._replace(triangles=growth.wedges))
     return smaller._replace(members=members, structure=structure[np.diff(shards) > 0])
 
 
@@ -92,7 +96,7 @@ def _merged(summary: Summary, kept: Bools, most: list[float], rng: np.random.Gen
 
 
 def _lowered(members: Index, top: float, clustering: float, rng: np.random.Generator) -> Index:
-    """The members once no node has more than `top` seats, or so many that chance gives more clustering."""
+    """The members once no node has more than `top` stubs, or so many that chance gives more clustering."""
     nodes, node, real = np.unique(members, return_inverse=True, return_counts=True)
     degree, cap = real, min(top, real.max())
     while cap > 1.5 * real.mean():
@@ -137,17 +141,17 @@ def _some_events(summary: Summary, share: float, rng: np.random.Generator) -> Bo
 
 
 def _some_members(summary: Summary, smaller: Summary, share: float, rng: np.random.Generator) -> Index:
-    """Keep a share of each side's nodes, and stretch their seats over the ends that are left."""
+    """Keep a share of each side's nodes, and stretch their stubs over the ends that are left."""
     side = summary.side[grouped(summary.group + 1)][-len(summary.members) :]
     ends = grouped(smaller.group + 1)[np.count_nonzero(smaller.group < 0) :]
     kept, members = np.zeros(len(summary.community), np.bool_), np.empty(len(ends), np.int32)
     for kind in np.unique(smaller.side):
-        seats, wanted = summary.members[side == kind], smaller.side[ends] == kind
-        nodes, degree = np.unique(seats, return_counts=True)
+        stubs, wanted = summary.members[side == kind], smaller.side[ends] == kind
+        nodes, degree = np.unique(stubs, return_counts=True)
         if kind != Side.LOOP or not kept[nodes].any():
             count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and summary.closed else 1)
             kept[_spaced(nodes[shuffle_groups(degree, rng)], count, rng.uniform(0.25, 0.75))] = True
-        members[wanted] = _spaced(seats[kept[seats]], int(wanted.sum()), 0.5)
+        members[wanted] = _spaced(stubs[kept[stubs]], int(wanted.sum()), 0.5)
         if kind == Side.FIRST and summary.closed and not np.ptp(members[wanted]):  # a tie takes two
             members[np.argmax(wanted)] = np.setdiff1d(nodes, members[wanted])[0]
     return members

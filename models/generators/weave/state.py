@@ -1,4 +1,4 @@
-"""What Weave learns from a log. Every field is an array, so that it is stored as it stands.
+"""What Weave learns from a log. Every field is an array, and storage.py says how it is stored.
 
 A *plan* is a tie without its nodes. Plan p has the *ends* 2p and 2p + 1, and an event is named by the
 end that sends it: its *arc*. So `arc ^ 1` is both the receiving end and the opposite direction.
@@ -75,11 +75,11 @@ class Summary(NamedTuple):
 
     # These are measured with the help of the fields above, and so are filled in last.
     structure: Doubles = np.zeros(0)
-    """[shard, statistic]: the targets of wiring, laid out as in wiring/statistics.py."""
+    """[shard, statistic]: the targets of wiring, as wiring/targets/table.py lays them out."""
     spans: Ints = np.zeros(0, np.int64)
     """[block, 2]: a short and a long span of time."""
     timing: Doubles = np.zeros(0)
-    """[block, statistic]: the targets of refinement, laid out as in refinement/statistics.py."""
+    """[block, statistic]: the targets of refinement, as refinement/targets/table.py lays them out."""
     lags: Singles = np.zeros(0, np.float32)
     """[2, lag]: how often a tie, and a node, acts again after so many events."""
     choice_model: Singles = np.zeros(0, np.float32)

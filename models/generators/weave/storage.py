@@ -1,4 +1,6 @@
-"""A stored summary: the checks that make it safe for compiled code, and the fields of format 1."""
+"""A stored summary: its arrays, with the targets by name, and the checks that make it safe to sample."""
+
+import logging
 
 import numpy as np
 
@@ -6,9 +8,9 @@ from tempoloom.models.generators.method import State, require
 from tempoloom.models.generators.weave.ordering.candidates import LAGS
 from tempoloom.models.generators.weave.ordering.choice_model import HIDDEN
 from tempoloom.models.generators.weave.ordering.features import FEATURES
-from tempoloom.models.generators.weave.refinement import statistics as timing
+from tempoloom.models.generators.weave.refinement.targets.table import TARGETS as TIMING
 from tempoloom.models.generators.weave.state import Once, Side, Summary
-from tempoloom.models.generators.weave.wiring import statistics as structure
+from tempoloom.models.generators.weave.wiring.targets.table import TARGETS as STRUCTURE
 from tempoloom.models.graph.arrays import sort_runs
 
 _KINDS = {
@@ -19,43 +21,56 @@ _KINDS = {
     (np.int32, 1): "arcs group members community rank",
     (np.int8, 1): "side",
     (np.int64, 2): "spans",
-    (np.float64, 2): "structure timing",
     (np.float32, 2): "lags choice_model",
 }
-_RENAMED = {"crowd": "group", "provinces": "shards", "years": "lifetimes", "critic": "choice_model"}
-_RENAMED |= {"shape": "structure", "rhythm": "timing"}
-_FIRST_FEATURES = 31
+_TABLES = {"structure": (STRUCTURE, "shards"), "timing": (TIMING, "blocks")}
+"""The fields that hold targets, each with its table and with the cuts between its rows."""
+_PLAIN = [name for name in Summary._fields if name not in _TABLES]
 _MOST_SPAN = 2**62
 
 
-def from_format_1(state: State) -> State:
-    """The same arrays under today's names. A target that format 1 lacks is NaN, and is not aimed at."""
-    state = {_RENAMED.get(name, name): array for name, array in state.items()}
-    for name, added in (("structure", structure.SINCE_FORMAT_1), ("timing", timing.SINCE_FORMAT_1)):
-        require(name in state and state[name].shape[1:] == (len(added) - added.sum(),))
-        targets = np.full((len(state[name]), len(added)), np.nan)
-        targets[:, ~added] = state[name]
-        state[name] = targets
-    state["structure"][:, structure.COMPONENTS : structure.DEGREE_PRODUCTS] = np.nan  # defined otherwise
-    require(state.get("choice_model", np.zeros(0)).shape == (_FIRST_FEATURES + 2, HIDDEN))
-    state["choice_model"] = np.insert(state["choice_model"], [-2] * (FEATURES - _FIRST_FEATURES), 0, axis=0)
-    return state | {
-        "mean_gap": np.array(0.0),
-        "step": np.array(1),
-        "day": np.array(0),
-        "period": np.array(-1),
+def state_of(summary: Summary) -> State:
+    state = {name: getattr(summary, name) for name in _PLAIN}
+    for field, (table, _) in _TABLES.items():
+        state |= table.split(getattr(summary, field), f"{field}.")
+    return state
+
+
+def summary_of(state: State) -> Summary:
+    """A target that the state lacks is not aimed at, and nor is one that only another version knows."""
+    targets: State = {
+        field: table.joined(state, f"{field}.", len(state[cuts]) - 1)
+        for field, (table, cuts) in _TABLES.items()
     }
+    return Summary(**{name: state[name] for name in _PLAIN}, **targets)
 
 
 def check(state: State) -> None:
     """Raise BadFile unless every index is in range, and the arrays agree with each other."""
-    require(set(state) == set(Summary._fields))
+    require(set(_PLAIN) <= set(state))
     for (kind, dimensions), names in _KINDS.items():
         require(all(state[n].dtype == kind and state[n].ndim == dimensions for n in names.split()))
-    summary = Summary(**state)
+    _check_targets(state)
+    summary = summary_of(state)
     _check_events(summary)
     _check_ends(summary)
-    _check_targets(summary)
+    _check_ordering(summary)
+
+
+def _check_targets(state: State) -> None:
+    require(len(state["shards"]) and len(state["blocks"]))
+    unknown = 0
+    for key in set(state) - set(_PLAIN):
+        (field, _, name), values = key.partition("."), state[key]
+        require(field in _TABLES and values.dtype == np.float64 and not (np.abs(values) > 1e30).any())
+        table, cuts = _TABLES[field]
+        cells = table.cells.get(name)
+        require(not cells or values.shape == (len(state[cuts]) - 1, cells.stop - cells.start))
+        unknown += not cells
+    if unknown:
+        logging.getLogger("tempoloom").warning(
+            f"This version does not know {unknown} of the generator's targets. A later one may come closer."
+        )
 
 
 def _check_events(summary: Summary) -> None:
@@ -75,7 +90,7 @@ def _check_events(summary: Summary) -> None:
 
 def _check_ends(summary: Summary) -> None:
     side, group, shards, members = summary.side, summary.group, summary.shards, summary.members
-    require(len(shards) and shards[0] == 0 and shards[-1] <= len(side) and (shards[1:] > shards[:-1]).all())
+    require(shards[0] == 0 and shards[-1] <= len(side) and (shards[1:] > shards[:-1]).all())
     ends = np.arange(len(side))
     loops = ends >= shards[-1]
     require(
@@ -94,11 +109,9 @@ def _check_ends(summary: Summary) -> None:
     require((np.unique(shard, return_counts=True)[1] >= 2).all())
 
 
-def _check_targets(summary: Summary) -> None:
-    blocks, lags = len(summary.blocks) - 1, summary.lags
-    require(summary.structure.shape == (len(summary.shards) - 1, structure.STATISTICS))
-    require(summary.timing.shape == (blocks, timing.STATISTICS) and summary.spans.shape == (blocks, 2))
-    require(not any((np.abs(targets) > 1e30).any() for targets in (summary.structure, summary.timing)))
+def _check_ordering(summary: Summary) -> None:
+    lags = summary.lags
+    require(summary.spans.shape == (len(summary.blocks) - 1, 2))
     require(-1 <= summary.spans.min() <= summary.spans.max() < _MOST_SPAN and len(summary.thresholds) < 64)
     require(lags.shape == (2, LAGS) and (lags >= 0).all() and not lags[:, 0].any())
     require(np.allclose(lags.sum(axis=1), 1, atol=1e-4, rtol=0))

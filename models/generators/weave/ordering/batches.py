@@ -7,11 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import hot, signed, step
+from tempoloom.models.compiled import NO, YES, hot, signed, step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.refinement.habits import BATCH_PAIRS
-from tempoloom.models.generators.weave.refinement.statistics import OWN_HABITS, SENDER_GAPS, TIE_GAPS
-from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, run_numbers, run_starts, shuffle_groups
+from tempoloom.models.graph.arrays import (
+    Bools,
+    Index,
+    Ints,
+    Record,
+    run_numbers,
+    run_starts,
+    shuffle_groups,
+)
 from tempoloom.models.graph.random import RandomState, below, new_random_state
 
 _SMALLEST = 5
@@ -36,9 +42,9 @@ def batch_slots(time: Ints, batch_pairs: float) -> Bools:
     return np.repeat((sizes >= _SMALLEST) & (batch_pairs > _SURE * sizes @ (sizes - 1) / 2), sizes)
 
 
-def fill_batches(block: Block, target: Doubles, rng: np.random.Generator) -> Ints:
+def fill_batches(block: Block, target: Record, rng: np.random.Generator) -> Ints:
     """Per slot, the row of the block's event that a batch puts there, or -1. `target` is its timing."""
-    batch_pairs, repeats = target[OWN_HABITS + BATCH_PAIRS], target[TIE_GAPS]
+    batch_pairs, repeats = target["batch_pairs"], np.nan_to_num(target["tie_gaps"][0])
     starts, filled = run_starts(block.time), np.full(len(block.arcs), -1)
     large = np.flatnonzero(batch_slots(block.time, batch_pairs)[starts[:-1]])
     if len(large):
@@ -51,7 +57,7 @@ def fill_batches(block: Block, target: Doubles, rng: np.random.Generator) -> Int
             [starts[large], starts[large + 1], *(block.epochs[epoch[starts[large]] + k] for k in (0, 1))]
         )
         # A gap of 0 on a tie is a repeat, and one of a sender that is no repeat is another recipient.
-        copies = 1 + round(repeats / max(target[SENDER_GAPS] - repeats, 1))
+        copies = 1 + round(repeats / np.fmax(target["sender_gaps"][0] - repeats, 1))
         marks = Marks(np.full(len(block.node), -1), np.zeros(len(block.node), np.int64), copies)
         _fill(block.arcs, rows, senders, run_numbers(senders), batches, marks, filled, new_random_state(rng))
     return filled
@@ -75,18 +81,26 @@ def _fill(
         size, best, merit = min(stop, high) - first, signed(0), -1.0
         for _ in range(min(4 + size, _MOST_TRIES)):
             sender, attempt = sender_at[low + below(random, high - low)], attempt + 1
-            found, seen = _scan(arcs, rows, senders, sender, size, marks, attempt, filled[:0])
+            found, seen = _scan(arcs, rows, senders, sender, size, marks, attempt, filled, take=NO)
             if found + 1 / (1 + seen) > merit:  # a sender that spreads its events evenly is preferred
                 best, merit = sender, found + 1 / (1 + seen)
         attempt += 1
-        _scan(arcs, rows, senders, best, size, marks, attempt, filled[first:])
+        _scan(arcs, rows, senders, best, size, marks, attempt, filled[first:], take=YES)
 
 
 @step
 def _scan(
-    arcs: Index, rows: Ints, senders: Ints, sender: int, size: int, marks: Marks, attempt: int, out: Ints
+    arcs: Index,
+    rows: Ints,
+    senders: Ints,
+    sender: int,
+    size: int,
+    marks: Marks,
+    attempt: int,
+    out: Ints,
+    take: bool,
 ) -> tuple[int, int]:
-    """Find up to `size` of a sender's events that fit one batch, and take them if `out` has room.
+    """Find up to `size` of a sender's events that fit one batch, and perhaps `take` them into `out`.
 
     Return their number, and how many were looked at.
     """
@@ -98,7 +112,7 @@ def _scan(
         arc, seen = arcs[row], seen + 1
         marks.times[arc], marks.scan[arc] = 1 + marks.times[arc] * (marks.scan[arc] == attempt), attempt
         if marks.times[arc] <= marks.most:
-            if len(out):
+            if take:
                 out[found], rows[place] = row, -1
             found += 1
         if found == size or seen > 8 * size:

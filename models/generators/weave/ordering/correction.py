@@ -8,24 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import step
-from tempoloom.models.generators.weave.refinement.statistics import (
-    BINS,
-    NODE_GAPS,
-    NODE_STRETCHES,
-    REPLY_GAPS,
-    SENDER_GAPS,
-    TIE_GAPS,
-    TIE_STRETCHES,
-)
+from tempoloom.models.generators.weave.refinement.targets.gaps import BINS
 from tempoloom.models.graph.arrays import Doubles, Record
 
 _GAIN = 30.0
 """The bias of a bin, per relative shortfall."""
 _MOST = 1.5
+_WATCHED = "node_gap_sums", "tie_gap_sums", "node_gaps", "tie_gaps", "sender_gaps"
+_NODE_SUMS, _TIE_SUMS, _NODE_GAPS, _TIE_GAPS, _SENDER_GAPS = range(0, len(_WATCHED) * BINS, BINS)
 
 
 class Correction(NamedTuple):
-    """Each array is laid out as the histograms before REPLY_GAPS in refinement/statistics.py."""
+    """Per bin of the watched histograms, which lie end to end."""
 
     share: Doubles
     """Of each bin in its real histogram."""
@@ -35,25 +29,23 @@ class Correction(NamedTuple):
     """Of each real histogram."""
 
 
-def new_correction(target: Doubles) -> Correction:
-    counts = np.nan_to_num(target[:REPLY_GAPS]).reshape(-1, BINS)
-    total = counts.sum(axis=1)
-    return Correction(
-        (counts / np.maximum(total, 1)[:, None]).ravel(), np.zeros(REPLY_GAPS), np.zeros(REPLY_GAPS), total
-    )
+def new_correction(target: Record) -> Correction:
+    counts = np.nan_to_num([target[name] for name in _WATCHED])
+    total, seen = counts.sum(axis=1), np.zeros(counts.size)
+    return Correction((counts / np.maximum(total, 1)[:, None]).ravel(), seen, 0 * seen, total)
 
 
 @step
 def _bins(row: Record, never: float) -> tuple[int, ...]:
     """The bins that a candidate adds to, from its features. A first event has no gap, and gets -1."""
     return (
-        _bin(NODE_GAPS, min(row.source_sent, row.source_received), never),
-        _bin(NODE_GAPS, min(row.target_sent, row.target_received), never),
-        _bin(TIE_GAPS, min(row.arc_wait, row.reverse_wait), never),
-        _bin(SENDER_GAPS, row.source_sent, never),
-        _bin(NODE_STRETCHES, row.source_stretch, never),
-        _bin(NODE_STRETCHES, row.target_stretch, never),
-        _bin(TIE_STRETCHES, row.tie_stretch, never),
+        _bin(_NODE_GAPS, min(row.source_sent, row.source_received), never),
+        _bin(_NODE_GAPS, min(row.target_sent, row.target_received), never),
+        _bin(_TIE_GAPS, min(row.arc_wait, row.reverse_wait), never),
+        _bin(_SENDER_GAPS, row.source_sent, never),
+        _bin(_NODE_SUMS, row.source_gaps, never),
+        _bin(_NODE_SUMS, row.target_gaps, never),
+        _bin(_TIE_SUMS, row.tie_gaps, never),
     )
 
 

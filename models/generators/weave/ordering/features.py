@@ -6,7 +6,9 @@ import numpy as np
 
 from tempoloom.models.compiled import signed, step
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.refinement.statistics import SHORT_UNITS, STRETCH
+from tempoloom.models.generators.weave.clock import times_of_day
+from tempoloom.models.generators.weave.refinement.setting import SHORT_UNITS
+from tempoloom.models.generators.weave.refinement.targets.gaps import SUMMED
 from tempoloom.models.graph.arrays import Doubles, Ints, Record, Records, run_numbers, run_starts
 
 FEATURE = np.dtype(
@@ -19,13 +21,13 @@ FEATURE = np.dtype(
             *("target_sent", "target_received", "target_lag", "target_since", "target_heat"),
             *("source_to_send", "source_to_receive", "source_arcs", "target_to_send", "target_to_receive"),
             *("gap", "next_gap", "simultaneous", "slots_left", "stamps_left", "time_left"),
-            *("source_stretch", "target_stretch", "tie_stretch", "train", "source_hour", "target_hour"),
+            *("source_gaps", "target_gaps", "tie_gaps", "train", "source_hour", "target_hour"),
         )
     ]
 )
 """A `wait` is a time and a `lag` a number of slots. `since` counts a node's events after the tie's last.
 
-A `stretch` is the time since the event `STRETCH` back. A `train` is a tie's events since a long gap.
+`gaps` is the time since the event `SUMMED` back. A `train` is a tie's events since a long gap.
 """
 FEATURES = FEATURE.itemsize // 4
 SENDS, RECEIVES = 0, 1
@@ -59,7 +61,7 @@ class History(NamedTuple):
     """[node or else tie, turn]: the times of its last events, in a ring."""
     time: Records
     """Per slot, in a unit that suits the logarithms of the features."""
-    hand: Records
+    hour: Records
     """Per slot, its time of day on the unit circle, as the nodes' `hour` is."""
     stamp: Records
     """Per slot, the number of its timestamp."""
@@ -75,10 +77,10 @@ def new_history(block: Block, short: int) -> History:
     arcs["slot"] = nodes["slot"] = -4 * len(time)
     nodes["partner"] = -1
     nodes["hour"] = np.exp(1j * block.hour) if block.day else 0
-    hand = np.exp(2j * np.pi * (block.time % max(block.day, 1)) / max(block.day, 1)).astype(np.complex64)
+    hour = times_of_day(block.time, block.day).astype(np.complex64)
     stamps = run_starts(block.time)
-    recent = np.full((len(nodes) + len(arcs) // 2, STRETCH), never)
-    return History(arcs, nodes, recent, time, hand, run_numbers(stamps), stamps)
+    recent = np.full((len(nodes) + len(arcs) // 2, SUMMED), never)
+    return History(arcs, nodes, recent, time, hour, run_numbers(stamps), stamps)
 
 
 @step
@@ -104,15 +106,15 @@ def describe(block: Block, history: History, arc: int, slot: int, last: int, out
     later = history.stamps[history.stamp[slot] + 1]
     out.simultaneous, out.next_gap = later - slot - 1, history.time[min(later, last)] - now
     out.slots_left, out.stamps_left = last - slot, history.stamp[last] - history.stamp[slot]
-    out.source_stretch, out.target_stretch = now - source.oldest, now - target.oldest
-    out.tie_stretch, out.train = now - ahead.oldest, ahead.train
+    out.source_gaps, out.target_gaps = now - source.oldest, now - target.oldest
+    out.tie_gaps, out.train = now - ahead.oldest, ahead.train
     out.source_hour, out.target_hour = _off_hours(source, history, slot), _off_hours(target, history, slot)
 
 
 @step
 def _off_hours(node: Record, history: History, slot: int) -> float:
     """From 0 at a node's usual time of day to 4 half a day later."""
-    return float(2.001 - 2 * (node.hour * history.hand[slot].conjugate()).real)
+    return float(2.001 - 2 * (node.hour * history.hour[slot].conjugate()).real)
 
 
 @step
@@ -162,8 +164,8 @@ def pay(block: Block, history: History, arc: int) -> None:
 @step
 def _turn(history: History, ring: int, done: int, now: float) -> float:
     """Enter the time of an event that follows `done` others. Return the oldest time that the ring holds."""
-    history.recent[ring, done % STRETCH] = now
-    return float(history.recent[ring, (done + 1) % STRETCH])
+    history.recent[ring, done % SUMMED] = now
+    return float(history.recent[ring, (done + 1) % SUMMED])
 
 
 @step

@@ -37,9 +37,9 @@ from tempoloom.models.generators.weave.ordering.features import (
 )
 from tempoloom.models.graph.arrays import (
     Bools,
-    Doubles,
     Index,
     Ints,
+    Record,
     Singles,
     offsets,
     run_numbers,
@@ -59,7 +59,7 @@ def order(
     lags: Singles,
     once: int,
     choice_model: Singles,
-    target: Doubles,
+    target: Record,
     rng: np.random.Generator,
 ) -> Index:
     """The arc for each slot. In `block`, each epoch's arcs are sorted. `target` is the block's timing."""

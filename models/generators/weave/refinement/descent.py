@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from tempoloom.models.compiled import hot, signed, step
+from tempoloom.models.compiled import NO, YES, hot, signed, step
+from tempoloom.models.generators.search.residuals import Residuals, cheap_rise, clear, commit, dear_rise
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.refinement import statistics
+from tempoloom.models.generators.weave.refinement import changes
+from tempoloom.models.generators.weave.refinement.changes import COUNT_WORK, Meter, move
 from tempoloom.models.generators.weave.refinement.event_index import (
     LANES,
     TIE,
@@ -12,7 +14,6 @@ from tempoloom.models.generators.weave.refinement.event_index import (
     new_event_index,
     slide,
 )
-from tempoloom.models.generators.weave.refinement.motifs import tally
 from tempoloom.models.generators.weave.refinement.proposals import (
     Bandit,
     new_bandit,
@@ -20,19 +21,11 @@ from tempoloom.models.generators.weave.refinement.proposals import (
     related,
     review,
 )
-from tempoloom.models.generators.weave.refinement.statistics import (
-    COUNT_WORK,
-    LONG_MOTIFS,
-    NODE_GAPS,
-    SHORT_MOTIFS,
-    STATISTICS,
-    Meter,
-    Setting,
-    add_stretches,
-    move,
-    shift,
-)
-from tempoloom.models.generators.weave.residuals import Residuals, clear, commit, cost, new_residuals
+from tempoloom.models.generators.weave.refinement.setting import Setting
+from tempoloom.models.generators.weave.refinement.targets.gaps import add_sums_of
+from tempoloom.models.generators.weave.refinement.targets.hours import shift_hours
+from tempoloom.models.generators.weave.refinement.targets.motifs import tally
+from tempoloom.models.generators.weave.refinement.targets.table import TARGETS
 from tempoloom.models.generators.weave.state import Once
 from tempoloom.models.graph.arrays import Doubles, Index, Ints
 from tempoloom.models.graph.random import RandomState, below, new_random_state
@@ -49,7 +42,7 @@ _ROUNDS = 40
 _PATIENCE, _PROGRESS = 4, 0.975
 """Refinement ends when so many rounds have not brought the error down to this share."""
 _NOISE = 30
-"""A family with fewer counts than this is judged as if it had so many."""
+"""A target with fewer counts than this is judged as if it had so many."""
 
 
 def refine(
@@ -65,31 +58,29 @@ def refine(
     for done in range(_ROUNDS):
         if done % lasting == 0:
             index = new_event_index(block, setting.directed, rng)
-            if not (counted := statistics.count(block, index, setting, 4 * COUNT_WORK * count)):
+            if not (counted := changes.count(block, index, setting, 4 * COUNT_WORK * count)):
                 break
-            meter, residuals = counted[0], new_residuals(counted[1], target)
+            meter, residuals = counted[0], TARGETS.residuals(counted[1], target)
         residuals.weight[:], error = _weights(target, residuals.residual)
         errors.append(error)
         if error < (_FINE if done * work < least else _FAIR) or error > _PROGRESS * errors[-1 - _PATIENCE]:
             break
-        _sweep(index, meter, residuals, window, setting.once, bandit, work, random)
+        _sweep(index, meter, residuals, window, bandit, work, random)
         review(bandit)
         block = block._replace(arcs=index.arcs[index.event])
     return block.arcs
 
 
 def _weights(target: Doubles, residual: Doubles) -> tuple[Doubles, float]:
-    """Weights under which the energy is about the sum of the families' relative errors, and their mean."""
-    weight, errors = np.zeros(STATISTICS), []
-    for family in statistics.FAMILIES:
-        if not target[family].sum() >= 0:  # it has no target
+    """Weights under which the energy is about the sum of the targets' relative errors, and their mean."""
+    weight, errors = np.zeros(TARGETS.width), []
+    for row, cells in zip(TARGETS.rows, TARGETS.cells.values(), strict=True):
+        if not target[cells].sum() >= 0:  # it is not aimed at
             continue
-        total = max(target[family].sum(), _NOISE)
-        weight[family] = 1 / (
-            total * (target[family] + total / max(int(np.count_nonzero(target[family])), 1))
-        )
-        errors.append(np.sqrt(weight[family] @ residual[family] ** 2))
-        weight[family] /= errors[-1] + 0.02
+        total = max(target[cells].sum(), _NOISE)
+        weight[cells] = 1 / (total * (target[cells] + total / max(int(np.count_nonzero(target[cells])), 1)))
+        errors.append(np.sqrt(weight[cells] @ residual[cells] ** 2))
+        weight[cells] *= row.weight / (errors[-1] + 0.02)
     return weight, float(np.mean(errors or 0))
 
 
@@ -115,31 +106,31 @@ def _clashes(index: EventIndex, event: int, once: int) -> bool:
 
 @step
 def _put(index: EventIndex, meter: Meter, event: int, time: int) -> None:
-    shift(index, meter, event, time, meter.habits.spare)
+    shift_hours(index, meter.hours, event, time, meter.spare)
     for number in range(LANES * event, LANES * (event + 1)):
         slide(index, number, time)
 
 
 @step
 def _exchange(
-    index: EventIndex, meter: Meter, residuals: Residuals, once: int, a: int, b: int, hopeful: bool
+    index: EventIndex, meter: Meter, residuals: Residuals, a: int, b: int, hopeful: bool
 ) -> tuple[float, int]:
     """Exchange the events of two slots if that lowers the energy. Return the gain and the work.
 
-    The attempt ends as soon as it stops paying, unless `hopeful` that what is counted last will repay it.
+    The attempt ends as soon as it stops paying, unless `hopeful` that the dear statistics will repay it.
     """
     e, g, work = signed(index.event[a]), signed(index.event[b]), 0
     there, back = ((e, index.time[b]), (g, index.time[a])), ((g, index.time[b]), (e, index.time[a]))
-    short, long = residuals.change[SHORT_MOTIFS:], residuals.change[LONG_MOTIFS:]
+    setting, scratch, change, once = meter.setting, meter.scratch, residuals.named, meter.setting.once
     clear(residuals)
     gain = 0.0
     for event, time in there:
         work += _MOVE_WORK
         for sign in (-1.0, 1.0):
             if sign > 0:
-                work += move(index, meter, event, time, residuals.change)
-            work += tally(index, meter.scratch, event, meter.short, meter.short, sign, short)
-        gain = -cost(residuals, NODE_GAPS, LONG_MOTIFS)
+                work += move(index, meter, event, time, change)
+            work += tally(index, setting, scratch, event, sign, change, long=NO, as_last=NO)
+        gain = -cheap_rise(residuals)
         if gain <= 0 and not hopeful:
             break
     promising = (hopeful or gain > 0) and not (_clashes(index, e, once) or _clashes(index, g, once))
@@ -148,9 +139,9 @@ def _exchange(
             if sign < 0:
                 _put(index, meter, event, time)
             if promising:
-                work += tally(index, meter.scratch, event, meter.long, meter.long, sign, long)
-                add_stretches(index, meter, event, sign, residuals.change)
-    gain -= cost(residuals, 0, NODE_GAPS) + cost(residuals, LONG_MOTIFS, STATISTICS)
+                work += tally(index, setting, scratch, event, sign, change, long=YES, as_last=NO)
+                add_sums_of(index, setting, event, sign, change)
+    gain -= dear_rise(residuals)
     if not promising or gain <= 0:
         return 0.0, work
     commit(residuals)
@@ -166,7 +157,6 @@ def _sweep(
     meter: Meter,
     residuals: Residuals,
     window: Ints,
-    once: int,
     bandit: Bandit,
     work: int,
     random: RandomState,
@@ -182,7 +172,7 @@ def _sweep(
         a, b = propose(index, start, arm.way, random) if start >= 0 else (-1, -1)
         gain, spent = 0.0, 0
         if a >= 0 and 0 <= b < len(window) and window[a] == window[b] and _differ(index, a, b):
-            gain, spent = _exchange(index, meter, residuals, once, a, b, arm.hopeful)
+            gain, spent = _exchange(index, meter, residuals, a, b, arm.hopeful)
         work -= _PROPOSAL_WORK + spent
         arm.gain += gain
         arm.work += _PROPOSAL_WORK + spent

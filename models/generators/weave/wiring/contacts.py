@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.compiled import signed, step
-from tempoloom.models.generators.weave.wiring.graph import Graph
+from tempoloom.models.compiled import step
+from tempoloom.models.generators.search.residuals import Histogram, enter
 from tempoloom.models.graph.arrays import Doubles, Index, Ints
 from tempoloom.models.graph.classes import NodeClasses
 
-EVENTS, TIES, MARGINS = range(3)
-"""Per cell, and then the events per class. Once heavy ties lie inside classes, no swap can mend these."""
+EVENTS, TIES = range(2)
 _IMPORTANCE = np.array([[200.0], [5.0], [1000.0]])
-"""On the scale of the other statistics'. More leaves those further off."""
+"""Of events, ties and margins, on the scale of the other targets' weights. More leaves those further off."""
 _SMALL_CELL = 0.003
 """Below about this share, a cell is held to an absolute error and not to a relative one."""
 _AS_MODULAR = 0.75
@@ -22,13 +21,15 @@ _AS_MODULAR = 0.75
 class Contacts(NamedTuple):
     """The residuals of a matrix. A swap touches few cells, so they are kept apart from the others."""
 
+    aimed_at: bool = False
     of_node: Ints = np.zeros(0, np.int64)
-    """Empty where nodes have no classes."""
     cell: Ints = np.zeros((2, 0, 0), np.int64)
     sent: Ints = np.zeros(0, np.int64)
     """Events per end."""
-    residual: Doubles = np.zeros((3, 0))
-    weight: Doubles = np.zeros((3, 0))
+    events: Histogram = Histogram(*np.zeros((2, 0)))
+    ties: Histogram = events
+    margins: Histogram = events
+    """The events per class. Once heavy ties lie inside classes, no swap can mend these."""
 
 
 def count_pairs(classes: NodeClasses, node: Index, sent: Ints) -> Doubles:
@@ -54,7 +55,7 @@ def new_contacts(classes: NodeClasses, node: Index, sent: Ints, wanted: Doubles)
     events = (sent[::2] + sent[1::2]).astype(np.float64)
     stride = np.array([[typical := events @ events / events.sum()], [1], [typical]])
     weight = _IMPORTANCE / ((target + _SMALL_CELL * target.sum(axis=1, keepdims=True)) * stride)
-    return Contacts(classes.of_node, classes.cell, sent, counts - target, weight)
+    return Contacts(True, classes.of_node, classes.cell, sent, *map(Histogram, counts - target, weight))
 
 
 def are_communities(wanted: Doubles, activity: Ints, inside: float) -> bool:
@@ -77,30 +78,16 @@ def _tally(cell: Ints, pairs: Doubles) -> Doubles:
 
 
 @step
-def exchange_classes(graph: Graph, contacts: Contacts, i: int, j: int, sign: float) -> float:
+def exchange_classes(node: Index, contacts: Contacts, i: int, j: int, sign: float) -> float:
     """Enter the swap of ends i and j, or with sign -1 take it back. Return what that adds to the energy."""
-    if not len(contacts.of_node):
+    if not contacts.aimed_at or contacts.of_node[node[i]] == contacts.of_node[node[j]]:
         return 0.0
-    first, second = signed(contacts.of_node[graph.node[i]]), signed(contacts.of_node[graph.node[j]])
-    if first == second:
-        return 0.0
-    rise = 0.0
-    for end, old, new in ((i, first, second), (j, second, first)):
-        far, sent, received = (
-            contacts.of_node[graph.node[end ^ 1]],
-            contacts.sent[end],
-            contacts.sent[end ^ 1],
-        )
-        for own, change in ((old, -sign), (new, sign)):
-            rise += _add(contacts, EVENTS, contacts.cell[EVENTS, own, far], change * sent)
-            rise += _add(contacts, EVENTS, contacts.cell[EVENTS, far, own], change * received)
-            rise += _add(contacts, TIES, contacts.cell[TIES, own, far], change)
-            rise += _add(contacts, MARGINS, own, change * (sent + received))
+    of_node, cell, rise = contacts.of_node, contacts.cell, 0.0
+    for end, other in ((i, j), (j, i)):
+        far, sent, received = of_node[node[end ^ 1]], contacts.sent[end], contacts.sent[end ^ 1]
+        for own, change in ((of_node[node[end]], -sign), (of_node[node[other]], sign)):
+            rise += enter(contacts.events, cell[EVENTS, own, far], change * sent)
+            rise += enter(contacts.events, cell[EVENTS, far, own], change * received)
+            rise += enter(contacts.ties, cell[TIES, own, far], change)
+            rise += enter(contacts.margins, own, change * (sent + received))
     return rise
-
-
-@step
-def _add(contacts: Contacts, measure: int, cell: int, change: float) -> float:
-    before = contacts.residual[measure, cell]
-    contacts.residual[measure, cell] += change
-    return float(contacts.weight[measure, cell] * change * (2 * before + change))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tempoloom.models.generators.weave.clock import PHASES, WINDOWS
+from tempoloom.models.generators.weave.clock import EPOCHS, WINDOWS
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets
 
@@ -31,8 +31,8 @@ class Shard(NamedTuple):
     side: Index
     group: Index
     arcs: Ints
-    phase: Ints
-    """Per event."""
+    epoch: Ints
+    """Per event, numbered as if each node lifetime had exactly `EPOCHS` of them."""
     window: Ints
     """Per event."""
     community: Index
@@ -46,7 +46,7 @@ def cut_shards(summary: Summary, node: Index, earlier: Earlier | None = None) ->
     """Split a wiring, which is a node per end. Loops are in no shard."""
     home = np.searchsorted(summary.shards, summary.arcs, side="right") - 1
     by_home, starts = grouped(home), offsets(np.bincount(home))
-    phase, window = summary.part(PHASES * int(summary.lifetimes)), summary.part(WINDOWS)
+    epoch, window = summary.part(EPOCHS * int(summary.lifetimes)), summary.part(WINDOWS)
     for k, (start, stop) in enumerate(pairwise(summary.shards)):
         events = by_home[starts[k] : starts[k + 1]]
         nodes, local = np.unique(node[start:stop], return_inverse=True)
@@ -59,7 +59,7 @@ def cut_shards(summary: Summary, node: Index, earlier: Earlier | None = None) ->
             side=summary.side[start:stop].astype(np.int32),
             group=summary.group[start:stop] - summary.group[start:stop].min(),
             arcs=summary.arcs[events] - start,
-            phase=phase[events],
+            epoch=epoch[events],
             window=window[events],
             community=summary.community[nodes],
             rank=summary.rank[nodes],

@@ -9,10 +9,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from tempoloom.models.differential import structure
 from tempoloom.models.differential.curator import tabulate
 from tempoloom.models.differential.design import Design
 from tempoloom.models.differential.release import Noisy
 from tempoloom.models.differential.ties import Frame, Ties
+from tempoloom.models.generators.search.annealing import Annealing
 from tempoloom.models.generators.surrogate import alignment, build, shifts, wiring
 from tempoloom.models.generators.surrogate.gatherings import gather
 from tempoloom.models.generators.surrogate.timelines import draw_timelines
@@ -94,6 +96,32 @@ def test_wiring_gives_the_measured_answers(two_sided):
     for name, question in (design.traits | design.snapshots | design.turnover | design.closures).items():
         noisy = design.tables[name]
         assert question.of(ties) == pytest.approx(noisy.table, rel=0.15, abs=5 * noisy.sigma), name
+
+
+@sides
+def test_the_residuals_of_wiring_follow_the_exact_answers(two_sided, monkeypatch):
+    design, rng, rounds = surveyed(two_sided)[1], np.random.default_rng(0), []
+    ties, run = draw_timelines(design, rng)[1], Annealing.run
+    questions = [*(design.traits | design.snapshots | design.turnover).values()]
+    questions += [structure.assortativity(design.degree_scale), structure.component_starts()]
+    # The others divide by degrees that a swap changes, and so are counted anew after each round.
+    questions += [each for name, each in design.closures.items() if name in ("clustering", "triangles")]
+
+    def watched(annealing, beta, proposals):
+        def state():
+            answers = np.hstack([each.of(replace(ties, node=annealing.graph.node)) for each in questions])
+            return np.array([answers, annealing.residuals.residual[: len(answers)]])
+
+        before = state()
+        run(annealing, beta, proposals)
+        rounds.append(state() - before)
+
+    monkeypatch.setattr(Annealing, "run", watched)
+    monkeypatch.setattr(wiring, "_FORCES", [0.01, 10])
+    wiring.wire(design, ties, rng)
+    assert np.mean(np.any(rounds, axis=(0, 1))) > 0.9
+    for exact, accounted in rounds:
+        assert accounted == pytest.approx(exact, abs=1e-3)
 
 
 def test_the_histograms_of_alignment_are_those_of_plain_loops():

@@ -46,7 +46,7 @@ def test_epochs_of_a_coarse_clock_are_not_timelines():
 def test_epochs_never_part_a_timestamp():
     time = np.sort(np.random.default_rng(0).integers(300, size=5000))
     cuts = clock.cut_epochs(time, 1, 0)[1:-1]
-    assert len(cuts) == clock.PHASES - 1
+    assert len(cuts) == clock.EPOCHS - 1
     assert (time[cuts] > time[cuts - 1]).all()
 
 

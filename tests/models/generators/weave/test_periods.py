@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from tempoloom.models.generators.weave import calendar
-from tempoloom.models.generators.weave.state import Summary
+from tempoloom.models.generators.weave.storage import summary_of
 from tempoloom.models.generators.weave.wiring import annealing
 from tests.models.generators.weave.logs import chats, degrees, fitted, log_of, pairs, woven
 
@@ -24,7 +24,7 @@ def office():
 
 @pytest.fixture(scope="module")
 def summary(office):
-    return Summary(**fitted(office))
+    return summary_of(fitted(office))
 
 
 @given(st.integers(-400, 400), st.booleans())

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.generators.weave.block import Block
-from tempoloom.models.generators.weave.refinement import descent, statistics
+from tempoloom.models.generators.weave.refinement import changes, descent
 from tempoloom.models.generators.weave.refinement.event_index import new_event_index
 from tempoloom.models.generators.weave.refinement.proposals import new_bandit
-from tempoloom.models.generators.weave.residuals import new_residuals
+from tempoloom.models.generators.weave.refinement.setting import Setting
+from tempoloom.models.generators.weave.refinement.targets.table import TARGETS
 from tempoloom.models.generators.weave.state import Once
 from tempoloom.models.graph.random import new_random_state
 from tests.models.generators.weave.refinement.oracles import (
@@ -37,20 +38,12 @@ def random_block(rng, nodes, events):
 
 
 def setting_of(directed=True):
-    return statistics.Setting(
-        np.array([SHORT, LONG]), directed, True, int(Once.NOTHING), DAY, PERIOD, MEAN_GAP
-    )
+    return Setting(SHORT, LONG, directed, True, int(Once.NOTHING), DAY, PERIOD, MEAN_GAP)
 
 
 def count(block, index, directed):
     """Of the events where the index has them."""
-    return statistics.count(block._replace(arcs=index.arcs[index.event]), index, setting_of(directed), 10**9)[
-        1
-    ]
-
-
-def named(totals):
-    return {name: totals[family] for name, family in zip(ORACLES, statistics.FAMILIES, strict=True)}
+    return changes.count(block._replace(arcs=index.arcs[index.event]), index, setting_of(directed), 10**9)[1]
 
 
 @cache
@@ -60,10 +53,10 @@ def measured(nodes, events, directed):
     index = new_event_index(block, directed, rng)
     arcs = index.arcs[index.event]
     rows = np.column_stack([block.node[arcs], block.node[arcs ^ 1], block.time]).tolist()
-    return Ordered(list(map(tuple, rows)), directed, block.hour), named(count(block, index, directed))
+    return Ordered(list(map(tuple, rows)), directed, block.hour), TARGETS.named(count(block, index, directed))
 
 
-@pytest.mark.parametrize("name", ORACLES)
+@pytest.mark.parametrize("name", TARGETS.cells)
 def test_a_statistic_is_as_defined(name):
     seen = 0
     for log, ours in (measured(*shape) for shape in SHAPES):
@@ -79,11 +72,11 @@ def test_the_residuals_of_refinement_match_a_fresh_count(seed, nodes, directed):
     other, block = random_block(rng, nodes, 120), random_block(rng, nodes, 120)
     target = count(other, new_event_index(other, directed, rng), directed)
     index = new_event_index(block, directed, rng)
-    meter, totals = statistics.count(block, index, setting_of(directed), 10**9)
-    residuals = new_residuals(totals, target)
+    meter, totals = changes.count(block, index, setting_of(directed), 10**9)
+    residuals = TARGETS.residuals(totals, target)
     residuals.weight[:], before = 1, np.sum(residuals.residual**2)
     early, window, bandit = set(index.event[:60]), np.arange(120) // 60, new_bandit(120, rng)
-    descent._sweep(index, meter, residuals, window, int(Once.NOTHING), bandit, 200_000, new_random_state(rng))
+    descent._sweep(index, meter, residuals, window, bandit, 200_000, new_random_state(rng))
     assert residuals.residual == pytest.approx(count(block, index, directed) - target, abs=1e-4)
     assert np.sum(residuals.residual**2) < before
     assert set(index.event[:60]) == early
@@ -95,6 +88,6 @@ def test_a_hub_in_one_timestamp_is_measured_without_motifs():
     block = Block(
         2 * np.arange(events, dtype=np.int32), np.zeros(events, np.int64), node, np.array([0, events])
     )
-    spans, totals = statistics.measure(block, setting_of()._replace(closed=False), np.random.default_rng(0))
+    spans, totals = changes.measure(block, setting_of()._replace(closed=False), np.random.default_rng(0))
     assert spans.tolist() == [-1, -1]
-    assert totals[statistics.NODE_GAPS] == events - 1
+    assert TARGETS.named(totals)["node_gaps"][0] == events - 1

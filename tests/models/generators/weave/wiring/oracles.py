@@ -20,7 +20,7 @@ class Wired:
     def __init__(self, shard):
         self.shard, self.graph, self.sent = shard, nx.Graph(), Counter()
         ends = shard.node[shard.arcs].tolist(), shard.node[shard.arcs ^ 1].tolist()
-        for a, b, epoch, window in zip(*ends, shard.phase.tolist(), shard.window.tolist(), strict=True):
+        for a, b, epoch, window in zip(*ends, shard.epoch.tolist(), shard.window.tolist(), strict=True):
             if not self.graph.has_edge(a, b):
                 self.graph.add_edge(a, b, events=0, epochs=Counter(), windows=set(), born=epoch)
             tie = self.graph[a][b]

@@ -6,12 +6,15 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from tempoloom.models.generators.weave.residuals import new_residuals
-from tempoloom.models.generators.weave.wiring import calibration, statistics
-from tempoloom.models.generators.weave.wiring.graph import new_graph
-from tempoloom.models.generators.weave.wiring.metropolis import Chain, try_swaps
+from tempoloom.models.generators.search.annealing import Chain, Round
+from tempoloom.models.generators.search.targets import Cost
+from tempoloom.models.generators.weave.wiring.changes import count
+from tempoloom.models.generators.weave.wiring.contacts import Contacts
 from tempoloom.models.generators.weave.wiring.shards import Earlier, Shard
-from tempoloom.models.generators.weave.wiring.wire import _start
+from tempoloom.models.generators.weave.wiring.swaps import Wiring, try_swaps
+from tempoloom.models.generators.weave.wiring.tables import new_tables
+from tempoloom.models.generators.weave.wiring.targets.table import TARGETS
+from tempoloom.models.generators.weave.wiring.wire import _start, measure
 from tempoloom.models.graph.random import new_random_state
 from tests.models.generators.weave.wiring.oracles import ORACLES, Wired, lone_pairs
 
@@ -33,7 +36,7 @@ def random_shard(communities, size, directed, lifetimes):
         side=np.zeros(2 * ties, np.int32),
         group=rng.integers(3, size=2 * ties).astype(np.int32),
         arcs=2 * plan + (rng.random(len(plan)) < 0.3) * directed,
-        phase=(moment * 60 * lifetimes).astype(np.int64),
+        epoch=(moment * 60 * lifetimes).astype(np.int64),
         window=(moment * 20).astype(np.int64),
         community=rng.integers(3, size=nodes).astype(np.int32),
         rank=rng.integers(4, size=nodes).astype(np.int32),
@@ -43,46 +46,30 @@ def random_shard(communities, size, directed, lifetimes):
     )
 
 
-def named(totals):
-    starts = [getattr(statistics, name) for name in OLD_NAMES.split()]
-    return dict(zip(ORACLES, np.split(totals, starts[1:]), strict=True))
-
-
-OLD_NAMES = """NODES LOG_DEGREES WEDGES CLAWS COMPONENTS STAR_MASS DEGREE_PRODUCTS TIES_INSIDE EVENTS_INSIDE
-MISRANKING BUSY SENDING SENT_MASS RECEIVED_MASS STRENGTH_SQUARES DISPARITY LIFETIMES RETURNING_TIES
-RETURNING_EVENTS REPEAT_DEGREES REPEAT_PRODUCTS MODULARITY TRIANGLES CLUSTERING TRIANGLE_ROUNDS
-ACTIVE_TRIANGLES CLOSED_TRIANGLES TRIANGLE_MASS CLOSURE_DELAYS"""
-
-
 @cache
 def measured(shape):
     shard = random_shard(*SHAPES[shape])
-    graph = new_graph(shard.node)
-    tables = statistics.new_tables(shard, graph)
-    totals = statistics.count(graph, tables)
-    totals[statistics.TRIANGLES :] = statistics.count_triangles(graph, tables)
-    totals[statistics.COMPONENT_COUNTS] = calibration.components(graph, tables)
-    totals[statistics.MODULARITY] = calibration.modularity(graph)
-    return Wired(shard), named(totals)
+    return Wired(shard), TARGETS.named(measure(shard, closed=True))
 
 
 @cache
-def swapped(shape):
+def swapped(shape, deep=True):
     """A shard before and after many swaps, and what the chain says that they changed."""
     shard, rng = random_shard(*SHAPES[shape]), np.random.default_rng(0)
     before, (graph, groups) = Wired(shard), _start(shard._replace(node=shard.node.copy()), rng)
-    tables = statistics.new_tables(shard, graph)
-    residuals = new_residuals(0 * statistics.count(graph, tables), 0)
-    residuals.weight[statistics.WEDGES : statistics.CLAWS] = 0.05  # so that some swaps leave their group
-    chain = Chain(graph, tables, groups, residuals, new_random_state(rng))
-    try_swaps(chain, np.tile(groups.ends, 8), np.zeros((0, 0)), True)
+    tables = new_tables(shard, graph)
+    residuals = TARGETS.residuals(totals := count(tables), totals)
+    TARGETS.named(residuals.weight)["wedges"] = 0.05  # so that some swaps leave their group
+    chain = Chain(graph, residuals, np.zeros((2, TARGETS.width)), new_random_state(rng))
+    wiring = Wiring(tables, groups, Contacts(), spare=TARGETS.named(totals))
+    try_swaps(wiring, chain, Round(np.tile(groups.ends, 8), 1.0, deep, gauging=False))
     assert np.mean(graph.node != shard.node) > 0.4
-    assert np.array_equal(groups.of_end[graph.end], groups.of_seat)
+    assert np.array_equal(groups.of_end[graph.end], groups.of_stub)
     assert np.array_equal(groups.of_end[groups.ends], np.sort(groups.of_end))
-    return before, Wired(shard._replace(node=graph.node)), named(residuals.residual)
+    return before, Wired(shard._replace(node=graph.node)), TARGETS.named(residuals.residual)
 
 
-@pytest.mark.parametrize("name", ORACLES)
+@pytest.mark.parametrize("name", TARGETS.cells)
 def test_a_statistic_is_as_defined(name):
     assert np.any(ORACLES[name](measured("undirected")[0]))
     for wired, ours in map(measured, SHAPES):
@@ -90,7 +77,7 @@ def test_a_statistic_is_as_defined(name):
         assert ours[name] == pytest.approx(expected, rel=0.03 if name == "modularity" else 1e-5, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", [name for name in ORACLES if name != "modularity"])
+@pytest.mark.parametrize("name", [name for name in TARGETS.cells if name != "modularity"])
 def test_the_change_statistics_of_many_swaps_add_up_to_their_effect(name):
     oracle = lone_pairs if name == "components" else ORACLES[name]
     for shape in SHAPES:
@@ -104,3 +91,9 @@ def test_swaps_keep_each_degree_and_make_no_loop_or_double_tie(shape):
     assert dict(after.degree) == dict(before.degree)
     assert len(after.ties) == len(before.ties)
     assert not nx.number_of_selfloops(after.graph)
+
+
+def test_the_dear_targets_are_those_that_a_shallow_round_leaves_alone():
+    change = swapped("undirected", deep=False)[2]
+    unseen = {target.name for target in TARGETS.rows if not change[target.name].any()}
+    assert unseen == {"modularity", *(target.name for target in TARGETS.rows if target.cost == Cost.DEAR)}

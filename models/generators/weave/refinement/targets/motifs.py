@@ -6,11 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tempoloom.models.compiled import signed, step, unsigned
+from tempoloom.models.generators.search.targets import Cost, Target
 from tempoloom.models.generators.weave.refinement.event_index import LANES, SOURCE, TARGET, EventIndex
-from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records
+from tempoloom.models.generators.weave.refinement.setting import Setting
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, Record, Records
 
-STARS, PAIRS, TRIANGLES, INSTANT_TRIANGLES, MOTIFS = 0, 24, 28, 36, 37
-"""Where each family starts. A pair motif is seen from both of its nodes, and so counts twice."""
+TARGETS = [
+    Target("short_stars", 24),
+    Target("short_pairs", 4),  # each is seen from both of its nodes, and so counts twice
+    Target("short_triangles", 8),
+    Target("instant_triangles"),  # within one timestamp
+    Target("long_stars", 24, cost=Cost.DEAR),
+    Target("long_pairs", 4, cost=Cost.DEAR),
+    Target("long_triangles", 8, cost=Cost.DEAR),
+]
 
 # Below, e is the event in question, and f and g are two others. On one lane, f comes before g.
 _LAST, _MIDDLE, _FIRST = range(3)  # where e stands
@@ -18,13 +27,13 @@ _SAME, _F_ODD, _G_ODD, _E_ODD = range(4)  # which of the three has another partn
 
 
 def _star_table() -> Index:
-    """[where e stands, role of e, role of g, odd one, role of f]: the motif."""
+    """[where e stands, role of e, role of g, odd one, role of f]: the star, or with no odd one the pair."""
     table = np.zeros((3, 2, 2, 4, 2), np.int32)
     for stands, e, g, odd, f in np.ndindex(table.shape):
         order = ("fge", "feg", "efg")[stands]
         a, b, c = ({"e": e, "f": f, "g": g}[name] for name in order)
-        star = STARS + 8 * order.index(" fge"[odd or 1]) + 4 * a + 2 * b + c
-        table[stands, e, g, odd, f] = PAIRS + 2 * (a ^ b) + (a ^ c) if odd == _SAME else star
+        star = 8 * order.index(" fge"[odd or 1]) + 4 * a + 2 * b + c
+        table[stands, e, g, odd, f] = 2 * (a ^ b) + (a ^ c) if odd == _SAME else star
     return table
 
 
@@ -61,32 +70,43 @@ class Scratch(NamedTuple):
     """Per partner, its last entry in a window."""
     earlier: Index
     """Per place, the entry before it with the same partner."""
-    directed: bool
-    closed: bool
-    """Whether the graph can have triangles."""
+
+
+def new_scratch(index: EventIndex, nodes: int) -> Scratch:
+    held, sums = np.zeros(nodes, np.int64), np.zeros((2, 4), np.int64)
+    return Scratch(held, sums, np.zeros(nodes, np.int32), np.zeros(len(index.entries), np.int32))
 
 
 @step
 def tally(
-    index: EventIndex, scratch: Scratch, event: int, span: int, ahead: int, sign: float, out: Doubles
+    index: EventIndex,
+    setting: Setting,
+    scratch: Scratch,
+    event: int,
+    sign: float,
+    change: Record,
+    long: bool,
+    as_last: bool,
 ) -> int:
-    """Add the motifs within `span` that hold the event and end at most `ahead` after it. Return the work.
+    """Add the motifs that hold an event, within the short span or the `long`. Return the work.
 
-    With `ahead` at -1, the event is their last, so a sum over all events counts each motif once.
+    With `as_last`, only those that end with it, so that a sum over all events counts each motif once.
     """
-    entries = index.entries
-    u, v = (
-        signed(index.place[LANES * event + SOURCE]),
-        signed(index.place[LANES * event + TARGET]),
-    )
+    if long:
+        stars, pairs, triangles = change.long_stars[:], change.long_pairs[:], change.long_triangles[:]
+    else:
+        stars, pairs, triangles = change.short_stars[:], change.short_pairs[:], change.short_triangles[:]
+    span = setting.long if long else setting.short
+    ahead = -1 if as_last else span
+    entries, work = index.entries, 0
+    u, v = signed(index.place[LANES * event + SOURCE]), signed(index.place[LANES * event + TARGET])
     u_start, u_stop = _window(entries, u, span, ahead)
     v_start, v_stop = _window(entries, v, span, ahead)
-    work = 0
     for start, place, stop in ((u_start, u, u_stop), (v_start, v, v_stop)):
         if stop - start > 2:
-            _stars(entries, scratch, start, place, stop, span, sign, out)
+            _stars(entries, scratch, start, place, stop, span, sign, stars, pairs)
             work += stop - start
-    if scratch.closed and u_stop - u_start > 1 and v_stop - v_start > 1:
+    if setting.closed and u_stop - u_start > 1 and v_stop - v_start > 1:
         for f in range(u_start, u_stop):
             scratch.earlier[f] = scratch.latest[entries[f].link >> 1]
             scratch.latest[entries[f].link >> 1] = f
@@ -99,8 +119,10 @@ def tally(
                     kind = _TRIANGLE[
                         int(f > u), int(g > v), int(f_last), entries[f].link & 1, entries[g].link & 1
                     ]
-                    out[TRIANGLES + kind * scratch.directed] += sign
-                    out[INSTANT_TRIANGLES] += sign * (lead == 0 and entries[f].time == entries[u].time)
+                    triangles[kind * setting.directed] += sign
+                    change.instant_triangles += sign * (
+                        lead == 0 and not long and entries[f].time == entries[u].time
+                    )
                 f = signed(scratch.earlier[f])
                 work += 1
         for f in range(u_start, u_stop):
@@ -127,7 +149,8 @@ def _stars(
     stop: int,
     span: int,
     sign: float,
-    out: Doubles,
+    stars: Doubles,
+    pairs: Doubles,
 ) -> None:
     """Count the stars and pairs of the entry at `place` with two others in its window."""
     e, sums = entries[place].link, scratch.sums
@@ -142,6 +165,7 @@ def _stars(
             sums[g, _G_ODD] -= sums[g, _SAME]
             sums[g, _E_ODD] -= sums[g, _SAME]
             for odd in range(4):
+                out = pairs if odd == _SAME else stars
                 out[unsigned(_STAR[stands, e & 1, g, odd, 0])] += sign * (sums[g, odd] & 0xFFFFFFFF)
                 out[unsigned(_STAR[stands, e & 1, g, odd, 1])] += sign * (sums[g, odd] >> 32)
                 sums[g, odd] = 0
