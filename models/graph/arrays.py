@@ -49,3 +49,10 @@ def shuffle_groups(keys: NDArray[np.integer[Any]], rng: np.random.Generator) -> 
     """An argsort in which equal keys come in random order."""
     shuffled = rng.permutation(len(keys))
     return shuffled[grouped(keys[shuffled])]
+
+
+def firsts(values: NDArray[Any]) -> Bools:
+    """Per item, whether none before it has its value."""
+    first = np.zeros(len(values), np.bool_)
+    first[np.unique(values, return_index=True)[1]] = True
+    return first

@@ -11,6 +11,7 @@ from tempoloom.models.generators.surrogate.alignment import align
 from tempoloom.models.generators.surrogate.gatherings import gather
 from tempoloom.models.generators.surrogate.timelines import draw_timelines
 from tempoloom.models.generators.surrogate.wiring import wire
+from tempoloom.models.graph.arrays import firsts
 from tempoloom.models.graph.events import Events
 
 
@@ -48,9 +49,8 @@ def _place(loops: Ties, proper: Ties, side: int | None, unused: int, rng: np.ran
             0, reach, len(waiting)
         )
         wanted = proper.node[ends[place.astype(np.int64).clip(0, len(ends) - 1)]]
-        first = np.unique(wanted, return_index=True)[1]
-        first = first[~np.isin(wanted[first], node)]
-        node[waiting[first]] = wanted[first]
+        free = firsts(wanted) & ~np.isin(wanted, node)
+        node[waiting[free]] = wanted[free]
         waiting = np.flatnonzero(node < 0)
     node[waiting] = unused + np.arange(len(waiting))
     return Ties(node.repeat(2), loops.starts, loops.time, loops.reply)

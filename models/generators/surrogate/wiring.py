@@ -16,7 +16,7 @@ from tempoloom.models.generators.search.annealing import Annealing
 from tempoloom.models.generators.search.graph import Graph, new_graph, untangle
 from tempoloom.models.generators.search.residuals import Residuals
 from tempoloom.models.generators.surrogate.swaps import Cells, Layers, Order, Statistics, Wiring, try_swaps
-from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, firsts, grouped, offsets
 from tempoloom.models.graph.ties import tie_keys
 from tempoloom.models.parallel import in_parallel
 
@@ -81,7 +81,7 @@ def _start(design: Design, ties: Ties, rng: np.random.Generator) -> tuple[Graph,
     order = Order(ends, grouped(ends), offsets(np.bincount(side)), side, born, first=ends[:0])
     graph = new_graph(_first_wiring(design, ties, order, rng).astype(np.int32))
     untangle(graph, side, rng)
-    return new_graph(graph.node), order._replace(first=_firsts(graph.node, born))
+    return new_graph(graph.node), order._replace(first=_oldest_ends(graph.node, born))
 
 
 def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Generator) -> Ints:
@@ -102,7 +102,7 @@ def _first_wiring(design: Design, ties: Ties, order: Order, rng: np.random.Gener
     return node
 
 
-def _firsts(node: Index, born: Ints) -> Ints:
+def _oldest_ends(node: Index, born: Ints) -> Ints:
     ends = np.lexsort((born, node))
     starts = offsets(np.bincount(node))
     first, second = ends[starts[:-1]], ends[np.minimum(starts[:-1] + 1, starts[1:] - 1)]
@@ -150,9 +150,7 @@ def _settle(ties: Ties, side: Index, rng: np.random.Generator) -> Ties:
     """Move the loops and double ties that the degrees left no way around, or drop them if no pair is free."""
     node = ties.node.copy()
     for _ in range(_MOVES):
-        sound = np.zeros(len(ties), np.bool_)
-        sound[np.unique(tie_keys(node[::2], node[1::2]), return_index=True)[1]] = True
-        sound &= node[::2] != node[1::2]
+        sound = firsts(tie_keys(node[::2], node[1::2])) & (node[::2] != node[1::2])
         settled = replace(ties, node=node.copy())
         if sound.all():
             break

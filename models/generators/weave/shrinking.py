@@ -2,9 +2,11 @@
 
 Fewer nodes with the same degrees make a denser graph, in which chance alone closes more triangles than the
 log has. So ties are merged and hubs are lowered, as far as it takes for wiring to reach the real clustering.
+The hard rules come first: there are enough ties for a timestamp's events, and enough nodes for the ties.
 """
 
 from itertools import pairwise
+from math import ceil, sqrt
 
 import numpy as np
 
@@ -18,9 +20,11 @@ from tempoloom.models.graph.arrays import (
     Bools,
     Index,
     Ints,
+    firsts,
     grouped,
     offsets,
     run_numbers,
+    run_starts,
     shuffle_groups,
     sort_runs,
 )
@@ -33,19 +37,20 @@ def shrink(summary: Summary, share: float, hub_growth: float, rng: np.random.Gen
     """The summary of a share of the plans, events and nodes, over the same period."""
     if share == 1:
         return summary
-    kept = _some_events(summary, share, rng)
-    degrees = [
-        np.unique(summary.members[slice(*ends)], return_counts=True)[1] for ends in pairwise(summary.shards)
-    ]
-    clustering = [
-        np.fmax(STRUCTURE.named(target)["clustering"] / len(degree), _by_chance(degree))
-        if summary.closed
-        else np.inf
-        for target, degree in zip(summary.structure, degrees, strict=True)
-    ]
-    most_ties = [
-        _DENSEST * each * (share * len(d)) ** 2 / 2 for each, d in zip(clustering, degrees, strict=True)
-    ]
+    sizes = np.diff(run_starts(summary.time))
+    fewest = 1 + ceil(share * (sizes @ sizes) / sizes.sum()) if summary.once else 1
+    kept, side = _some_events(summary, share, fewest, rng), summary.member_sides
+    degrees, clustering, most_ties = [], [], []
+    for target, (start, stop) in zip(summary.structure, pairwise(summary.shards), strict=True):
+        _, first, degree = np.unique(summary.members[start:stop], return_index=True, return_counts=True)
+        if summary.closed:
+            real = np.fmax(STRUCTURE.named(target)["clustering"] / len(degree), _by_chance(degree))
+            most = _DENSEST * real * (share * len(degree)) ** 2 / 2
+        else:
+            real, most = np.inf, np.prod(share * np.bincount(side[start + first]))
+        degrees.append(degree)
+        clustering.append(real)
+        most_ties.append(max(most, fewest))
     plans, plan = np.unique(_merged(summary, kept, most_ties, rng), return_inverse=True)
     ends = (2 * plans[:, None] + np.arange(2)).ravel()
     epoch, before = run_numbers(summary.epochs), offsets(kept)
@@ -65,7 +70,7 @@ def shrink(summary: Summary, share: float, hub_growth: float, rng: np.random.Gen
         timing=TIMING.rescaled(summary.timing[filled], Growth(share)),
     )
     members, structure = _some_members(summary, smaller, share, rng), summary.structure.copy()
-    side = smaller.side[grouped(smaller.group + 1)][-len(members) :]
+    side = smaller.member_sides
     for k in np.flatnonzero(np.diff(shards)):
         own, top = slice(*shards[k : k + 2]), degrees[k].max() * share**hub_growth
         for kind in np.unique(side[own]):
@@ -119,7 +124,8 @@ def _spaced(order: Ints, count: int, shift: float) -> Ints:
     return order[((np.arange(count) + shift) * len(order) / count).astype(np.int64)]
 
 
-def _some_events(summary: Summary, share: float, rng: np.random.Generator) -> Bools:
+def _some_events(summary: Summary, share: float, fewest: int, rng: np.random.Generator) -> Bools:
+    """Per event, whether it is kept: a share of ties' and of loops', each on at least `fewest` plans."""
     weight = np.bincount(summary.arcs >> 1)
     kept = np.zeros(len(summary.arcs), np.bool_)
     for loops in (False, True):
@@ -128,30 +134,45 @@ def _some_events(summary: Summary, share: float, rng: np.random.Generator) -> Bo
         if not wanted:
             continue
         by_weight = plans[shuffle_groups(weight[plans], rng)]
-        count = max(round(share * len(plans)), 1)
+        heaviest = 1 + np.searchsorted(weight[by_weight[::-1]].cumsum(), wanted)
+        count = min(max(round(share * len(plans)), fewest, int(heaviest)), len(plans))
         draws = [_spaced(by_weight, count, shift) for shift in (np.arange(16) + rng.random()) / 16]
         # Heavy plans make the total uneven: take the lightest draw that is enough, and thin it.
         enough = [draw for draw in [*draws, by_weight[-count:]] if weight[draw].sum() >= wanted]
-        chosen = min(enough or [plans], key=lambda draw: weight[draw].sum())
+        chosen = min(enough, key=lambda draw: weight[draw].sum())
         events = rng.permutation(np.flatnonzero(np.isin(summary.arcs >> 1, chosen)))
-        spare = np.ones(len(events), np.bool_)
-        spare[np.unique(summary.arcs[events] >> 1, return_index=True)[1]] = False
-        kept[events[grouped(spare)][:wanted]] = True
+        kept[events[grouped(~firsts(summary.arcs[events] >> 1))][:wanted]] = True
     return kept
 
 
 def _some_members(summary: Summary, smaller: Summary, share: float, rng: np.random.Generator) -> Index:
-    """Keep a share of each side's nodes, and stretch their stubs over the ends that are left."""
-    side = summary.side[grouped(summary.group + 1)][-len(summary.members) :]
-    ends = grouped(smaller.group + 1)[np.count_nonzero(smaller.group < 0) :]
-    kept, members = np.zeros(len(summary.community), np.bool_), np.empty(len(ends), np.int32)
-    for kind in np.unique(smaller.side):
-        stubs, wanted = summary.members[side == kind], smaller.side[ends] == kind
+    """Keep a share of each side's nodes, and spread their stubs over the ends that are left."""
+    side, new_side = summary.member_sides, smaller.member_sides
+    kept, members = np.zeros(len(summary.community), np.bool_), np.empty(len(new_side), np.int32)
+    fewest = _fewest_nodes(summary, np.bincount(smaller.side[::2], minlength=len(Side)))
+    for kind in np.unique(new_side):
+        stubs, ends = summary.members[side == kind], np.flatnonzero(new_side == kind)
         nodes, degree = np.unique(stubs, return_counts=True)
         if kind != Side.LOOP or not kept[nodes].any():
-            count = max(round(share * len(nodes)), 2 if kind == Side.FIRST and summary.closed else 1)
+            count = max(round(share * len(nodes)), fewest[kind])
             kept[_spaced(nodes[shuffle_groups(degree, rng)], count, rng.uniform(0.25, 0.75))] = True
-        members[wanted] = _spaced(stubs[kept[stubs]], int(wanted.sum()), 0.5)
-        if kind == Side.FIRST and summary.closed and not np.ptp(members[wanted]):  # a tie takes two
-            members[np.argmax(wanted)] = np.setdiff1d(nodes, members[wanted])[0]
+        members[ends] = _spaced(stubs[kept[stubs]], len(ends), 0.5)
+        # Nodes with few stubs may have been passed over.
+        spare, unused = ends[~firsts(members[ends])], np.setdiff1d(nodes, members[ends])
+        lacking = min(fewest[kind] - (len(ends) - len(spare)), len(unused))
+        if lacking > 0:
+            members[rng.choice(spare, lacking, replace=False)] = rng.choice(unused, lacking, replace=False)
     return members
+
+
+def _fewest_nodes(summary: Summary, plans: Ints) -> list[int]:
+    """Per side, the nodes that give each plan a pair of its own. `plans` counts them by first side."""
+    ties, loops = int(plans[Side.FIRST]), int(plans[Side.LOOP])
+    if summary.closed:
+        return [ceil(0.5 + sqrt(0.25 + 2 * ties)), 0, loops]
+    first, second = (
+        len(np.unique(summary.members[summary.member_sides == k])) for k in (Side.FIRST, Side.SECOND)
+    )
+    # The sides keep their proportion, as far as whole nodes allow.
+    lesser = max(ceil(sqrt(ties * min(first, second) / max(first, second))), 1)
+    return [lesser, ceil(ties / lesser), loops] if first < second else [ceil(ties / lesser), lesser, loops]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Singles, run_numbers
+from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Singles, grouped, run_numbers
 
 
 class Side(IntEnum):
@@ -88,6 +88,11 @@ class Summary(NamedTuple):
     def part(self, count: int) -> Ints:
         """Per event, which of `count` equal parts of the log its epoch starts in."""
         return (self.epochs * count // len(self.arcs))[run_numbers(self.epochs)]
+
+    @property
+    def member_sides(self) -> Sides:
+        """Per member, the side of its group."""
+        return self.side[grouped(self.group + 1)][np.count_nonzero(self.group < 0) :]
 
     @property
     def closed(self) -> bool:

@@ -12,6 +12,7 @@ from tempoloom.models.graph.arrays import (
     Index,
     Ints,
     Singles,
+    firsts,
     grouped,
     run_numbers,
     run_starts,
@@ -33,8 +34,10 @@ def recombine_ties(
     plan = exchange_futures(real, epoch, np.array([1 - way, way], np.float64), stratum, when, rng)
     weight = _sizes(np.bincount(real), np.bincount(plan), stratum, np.full(stratum.max() + 1, len(arcs)), rng)
     taken, like = _rebalance(plan, epoch, weight, epoch[:, None].astype(np.float64), stratum, rng)
-    arcs = (2 * plan + way).astype(np.int32)
+    repeats, arcs = np.bincount(arcs).max() > 1, (2 * plan + way).astype(np.int32)
     arcs[taken] = arcs[like]
+    if not repeats:  # then a plan's second event is a reply, whichever past it has been joined to
+        arcs[~firsts(arcs)] ^= 1
     return sort_runs(arcs, epochs)
 
 
@@ -109,7 +112,7 @@ def _sizes(real: Ints, chained: Ints, stratum: Ints, most: Ints, rng: np.random.
 def _rebalance(
     owner: Ints, epoch: Ints, sizes: Ints, traits: Doubles, stratum: Ints, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Items that change hands so that owners have these sizes, and for each an item of its new owner.
+    """Items that change owner so that owners have these sizes, and for each an item of its new owner.
 
     An owner draws its own items anew, with noise on each cell. An item that is not drawn goes to an owner
     that drew a like one twice. `traits` is [item, trait].

@@ -66,10 +66,3 @@ def turns(key: Ints | Index, rng: np.random.Generator) -> Ints:
     starts, place = run_starts(key[order]), np.empty(len(key), np.int64)
     place[order] = np.arange(len(key)) - starts[run_numbers(starts)]
     return place
-
-
-def firsts(values: Ints) -> Bools:
-    """Per item, whether none before it has its value."""
-    first = np.zeros(len(values), np.bool_)
-    first[np.unique(values, return_index=True)[1]] = True
-    return first

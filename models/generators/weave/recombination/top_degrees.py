@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from tempoloom.models.generators.weave.recombination.outliers import allowance, firsts, secret_ends, turns
+from tempoloom.models.generators.weave.recombination.outliers import allowance, secret_ends, turns
 from tempoloom.models.generators.weave.recombination.tails import ceiling, draw_leeway, draw_tail
 from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
-from tempoloom.models.graph.arrays import Bools, Index, Ints, shuffle_groups
+from tempoloom.models.graph.arrays import Bools, Index, Ints, firsts, shuffle_groups
 from tempoloom.models.graph.ties import tie_keys
 
 _NEARBY = 200
-"""An end changes hands among so many that begin before and after it. More would blur when nodes live."""
+"""An end changes nodes among so many that begin before and after it. More would blur when nodes live."""
 _TRIES = 12
 """Rounds of finding a free pair for an end. More take longer, and meet the degrees of a dense log better."""
 _PARTNER = 1.5
@@ -36,7 +36,7 @@ def cut_hubs(plans: Plans, time: Ints, rng: np.random.Generator) -> tuple[Plans,
     rows, stays = kept[plans.arcs >> 1], kept.repeat(2)
     arcs = (np.cumsum(stays, dtype=np.int32) - 1)[plans.arcs[rows]]
     plans = Plans(arcs, plans.node[stays], plans.side[stays], plans.component[stays])
-    return _handed_over(plans, hub, wanted, np.ones(kept.sum(), np.bool_), rng), time[rows]
+    return _moved_ends(plans, hub, wanted, np.ones(kept.sum(), np.bool_), rng), time[rows]
 
 
 def redraw_degrees(plans: Plans, rng: np.random.Generator) -> Plans:
@@ -48,7 +48,7 @@ def redraw_degrees(plans: Plans, rng: np.random.Generator) -> Plans:
         tail = np.rint(draw_tail(degree.astype(np.float64), rng)).clip(1)
         largest = shuffle_groups(degree, rng)[::-1][: len(tail)]
         top[largest], wanted[largest] = True, tail
-    return _handed_over(plans, top, wanted, weight <= np.quantile(weight, _LIGHT), rng)
+    return _moved_ends(plans, top, wanted, weight <= np.quantile(weight, _LIGHT), rng)
 
 
 def _staying(plans: Plans, wanted: Ints, rng: np.random.Generator) -> Bools:
@@ -67,7 +67,7 @@ def _staying(plans: Plans, wanted: Ints, rng: np.random.Generator) -> Bools:
     return kept
 
 
-def _handed_over(plans: Plans, top: Bools, wanted: Ints, movable: Bools, rng: np.random.Generator) -> Plans:
+def _moved_ends(plans: Plans, top: Bools, wanted: Ints, movable: Bools, rng: np.random.Generator) -> Plans:
     """The `top` nodes give or take ends of `movable` plans. The other node begins a tie at that time."""
     born, node = np.unique(plans.arcs >> 1, return_index=True)[1], plans.node.copy()
     sends = np.bincount(plans.arcs, minlength=len(node)) > 0

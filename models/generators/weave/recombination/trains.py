@@ -6,12 +6,12 @@ A tie loses, or repeats, whole *trains*: runs of its events with no long gap. So
 import numpy as np
 
 from tempoloom.models.generators.weave.calendar import Grid
-from tempoloom.models.generators.weave.recombination.outliers import firsts, subjects, turns
+from tempoloom.models.generators.weave.recombination.outliers import subjects, turns
 from tempoloom.models.generators.weave.recombination.tails import ceiling, draw_leeway
 from tempoloom.models.generators.weave.recombination.top_weights import draw_weights
 from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
-from tempoloom.models.graph.arrays import Bools, Ints, grouped, offsets, run_numbers, run_starts
+from tempoloom.models.graph.arrays import Bools, Ints, firsts, grouped, offsets, run_numbers, run_starts
 
 _WINDOWS = 60
 """Bursts are counted in so many parts of the log, and a repeated train moves by up to one."""

@@ -12,6 +12,7 @@ from tempoloom.models.graph.arrays import (
     Index,
     Ints,
     Singles,
+    firsts,
     grouped,
     run_numbers,
     run_starts,
@@ -49,7 +50,7 @@ def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     second = second_side(log.source[tied], log.target[tied], log.node_count)
     # A plan's first end is on the first side or else, so that plans can be compared, the heavier sender.
     backward = np.where(log.source == low[tie], -1.0, 1.0) * log.layout.directed
-    backward[np.unique(tie, return_index=True)[1]] *= 1.5
+    backward[firsts(tie)] *= 1.5
     flip = (
         np.bincount(tie, backward) + rng.uniform(-0.1, 0.1, len(ties)) > 0 if second is None else second[low]
     )

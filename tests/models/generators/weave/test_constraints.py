@@ -12,7 +12,7 @@ from tempoloom.models.generators.weave.block import Block
 from tempoloom.models.generators.weave.constraints import separate
 from tempoloom.models.generators.weave.state import Once
 from tempoloom.models.graph.sides import second_side
-from tests.models.generators.weave.logs import chats, log_of, pairs, woven
+from tests.models.generators.weave.logs import chats, fitted, log_of, pairs, woven
 
 pytestmark = pytest.mark.usefixtures("hasty")
 
@@ -87,6 +87,42 @@ def test_any_log_keeps_its_habits_over_any_period(log, scale, cycles, later, hub
     # Over more time, a pair may well meet again.
     assert not len(network) or habits(log) - {"each pair once", "each arc once"} <= habits(network)
     assert len(set(log.time)) == 1 or (network.time % 20 == 7).all()
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(odd_logs(), st.sampled_from([0.1, 0.2, 0.5, 0.9]), st.integers(0, 9))
+def test_a_small_scale_keeps_its_share_of_the_events(log, scale, seed):
+    network = woven(log, scale, seed)
+    assert len(network) == pytest.approx(scale * len(fitted(log, seed)["time"]), abs=1)
+    assert habits(log) <= habits(network)
+
+
+@pytest.mark.parametrize(
+    ("ties", "laps"),
+    [
+        (nx.cycle_graph(14), 10),
+        (nx.cycle_graph(15), 10),
+        (nx.complete_graph(20), 1),
+        (nx.complete_bipartite_graph(10, 20), 1),
+        (nx.star_graph(100), 1),
+    ],
+    ids=["even ring", "odd ring", "complete", "complete with two sides", "star"],
+)
+@pytest.mark.parametrize("at_once", [1, 5])
+def test_a_tenth_of_a_small_log_has_enough_nodes_and_pairs(ties, laps, at_once):
+    source, target = np.tile(np.array(ties.edges).T, laps)
+    log = log_of(source, target, np.arange(len(source)) // at_once)
+    for seed in range(3):
+        network = woven(log, 0.1, seed)
+        assert len(network) == round(len(log) / 10)
+        assert habits(log) <= habits(network)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_recombined_ties_repeat_no_arc_where_the_log_repeats_none(seed):
+    source, target = np.array(nx.gnm_random_graph(16, 90, seed, directed=True).edges).T
+    log = log_of(source, target, np.random.default_rng(seed).integers(5, size=90))
+    assert np.bincount(fitted(log, seed)["arcs"]).max() == 1
 
 
 def test_self_loops_keep_their_share():
