@@ -71,7 +71,7 @@ def _draw_gaps(design: Design, ties: Ties, pause: int, rng: np.random.Generator)
         share, gap = ndtr(np.sqrt(memory) * slow + np.sqrt(1 - memory) * fast), np.zeros(len(slow), np.int64)
         for own, events in zip(counts, groups[1:], strict=False):
             gap[events] = estimates.quantiles(own, design.gap_edges, share[events])
-        return _stretch(design, ties, gap, life, pause, rounding)
+        return _fit_to_lifetimes(design, ties, gap, life, pause, rounding)
 
     if "crowding" not in design.tables:
         return with_memory(0)
@@ -121,8 +121,10 @@ def _tilt(design: Design, ties: Ties, life: Ints) -> tuple[Ints, Doubles]:
     return kind, counts.reshape(-1, len(middle))
 
 
-def _stretch(design: Design, ties: Ties, gap: Ints, life: Ints, pause: int, rounding: Doubles) -> Ints:
-    """Stretch or shrink each tie's long gaps to its lifetime. Light ties first trade theirs by rank."""
+def _fit_to_lifetimes(
+    design: Design, ties: Ties, gap: Ints, life: Ints, pause: int, rounding: Doubles
+) -> Ints:
+    """Scale each tie's long gaps to its lifetime. Light ties first trade theirs by rank."""
     first, of_tie = ties.starts[:-1], cell_of(ties.weight, CLASSES)
     total = np.add.reduceat(gap, first)
     wanted = np.where(of_tie < 2, total.clip(max=int(np.ptp(design.activity.times)) - 1), life)

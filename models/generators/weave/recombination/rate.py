@@ -22,10 +22,10 @@ _EDGE = 2, 6
 """A silence swallows between so many of those events, so that no one's first or last event marks it."""
 _LOOK = 4000
 """Events that are looked through for witnesses. More would find the silences beside longer monologues."""
-_CYCLE_BINS = 48, 168
+_SEASON_BINS = 48, 168
 """The most bins in a day and in a week. The whole log's bins give the detail."""
-_CYCLE_EVENTS = 300_000
-_MOST_CYCLES = 20_000
+_SEASON_EVENTS = 300_000
+_MOST_SEASONS = 20_000
 
 
 class Rate(NamedTuple):
@@ -66,34 +66,36 @@ def estimate(events: Events, day: int, rng: np.random.Generator) -> tuple[Rate, 
     rate = Rate(np.array([0, span]), np.ones(1))
     ends = np.bincount(np.concatenate([events.source, events.target]))
     chance = float(np.sum((ends / ends.sum()) ** 2))
-    for cycle, most in zip((day, 7 * day), _CYCLE_BINS, strict=True):
-        if 1 < cycle < span < _MOST_CYCLES * cycle:
-            rate = rate.times(_cycle(events, rate, cycle, most, chance, rng))
+    for season, most in zip((day, 7 * day), _SEASON_BINS, strict=True):
+        if 1 < season < span < _MOST_SEASONS * season:
+            rate = rate.times(_seasonal(events, rate, season, most, chance, rng))
     rate = _unless_empty(rate.times(_support(events, span, chance, rng)), rate, events.time)
     return rate, _edges(events, rate.at(events.time) > 0, span, chance, 1)
 
 
-def _cycle(
-    events: Events, rate: Rate, cycle: int, most: int, chance: float, rng: np.random.Generator
+def _seasonal(
+    events: Events, rate: Rate, season: int, most: int, chance: float, rng: np.random.Generator
 ) -> Rate:
-    """The factor by which each phase of a cycle is busier than `rate` has it, repeated over the log."""
-    rows = np.arange(0, len(events.time), -(-len(events.time) // _CYCLE_EVENTS))
-    rows = rows[np.argsort(events.time[rows] % cycle, kind="stable")]
+    """The factor by which each part of a season, a day or a week, is busier than `rate` has it."""
+    rows = np.arange(0, len(events.time), -(-len(events.time) // _SEASON_EVENTS))
+    rows = rows[np.argsort(events.time[rows] % season, kind="stable")]
     source, target, time = (column[rows] for column in events)
-    phase, starts = time % cycle, np.arange(0, rate.knots[-1], cycle)
+    offset, starts = time % season, np.arange(0, rate.knots[-1], season)
 
     def repeated(knots: Ints, level: Doubles) -> Rate:
-        return Rate(np.append(starts[:, None] + knots[:-1], starts[-1] + cycle), np.tile(level, len(starts)))
+        return Rate(np.append(starts[:, None] + knots[:-1], starts[-1] + season), np.tile(level, len(starts)))
 
-    # The cycle is laid out three times, so that a silence may span its end.
-    thrice = Events(np.tile(source, 3), np.tile(target, 3), np.r_[phase, phase + cycle, phase + 2 * cycle])
-    support = _support(thrice, 3 * cycle, chance, rng)
-    knots = np.unique(support.knots.clip(cycle, 2 * cycle))
-    shape = rate.times(repeated(knots - cycle, support.at(knots[:-1])))
+    # The season is laid out three times, so that a silence may span its end.
+    thrice = Events(
+        np.tile(source, 3), np.tile(target, 3), np.r_[offset, offset + season, offset + 2 * season]
+    )
+    support = _support(thrice, 3 * season, chance, rng)
+    knots = np.unique(support.knots.clip(season, 2 * season))
+    shape = rate.times(repeated(knots - season, support.at(knots[:-1])))
     shape = _unless_empty(shape, rate, time)
-    edges = _edges(Events(source, target, phase), shape.at(time) > 0, cycle, chance, len(rows) // most)
+    edges = _edges(Events(source, target, offset), shape.at(time) > 0, season, chance, len(rows) // most)
     expected = np.diff(shape.integral(starts[:, None] + edges)).sum(axis=0)
-    factor = repeated(edges, np.diff(np.searchsorted(phase, edges)) / expected * expected.sum() / len(rows))
+    factor = repeated(edges, np.diff(np.searchsorted(offset, edges)) / expected * expected.sum() / len(rows))
     both = shape.times(factor)
     return Rate(both.knots, np.where(both.level > 0, factor.at(both.knots[:-1]), 0))
 

@@ -6,6 +6,7 @@ A tie loses, or repeats, whole *trains*: runs of its events with no long gap. So
 import numpy as np
 
 from tempoloom.models.generators.weave.calendar import Grid
+from tempoloom.models.generators.weave.clock import EPOCHS
 from tempoloom.models.generators.weave.recombination.outliers import subjects, turns
 from tempoloom.models.generators.weave.recombination.tails import ceiling, draw_leeway
 from tempoloom.models.generators.weave.recombination.top_weights import draw_weights
@@ -13,8 +14,6 @@ from tempoloom.models.generators.weave.state import Side
 from tempoloom.models.generators.weave.summary.ties import Plans
 from tempoloom.models.graph.arrays import Bools, Ints, firsts, grouped, offsets, run_numbers, run_starts
 
-_WINDOWS = 60
-"""Bursts are counted in so many parts of the log, and a repeated train moves by up to one."""
 _BURST = 1.3
 """How much further a burst may stand out than a total. Less hides it better, and loses more motifs."""
 
@@ -50,8 +49,8 @@ def redraw_events(
 
 
 def _moved(tick: Ints, rows: Ints, begins: Ints, copy: Ints, rng: np.random.Generator) -> Ints:
-    """The ticks of some rows, once each copy of a train starts near the row at which the train `begins`."""
-    last, reach = len(tick) - 1, len(tick) // _WINDOWS + 1
+    """The ticks of some rows, once each copy of a train starts within an epoch of where it `begins`."""
+    last, reach = len(tick) - 1, len(tick) // EPOCHS + 1
     slot = begins + rng.integers(-reach, reach, len(copy), endpoint=True)[copy]
     slot = (last - np.abs(last - np.abs(slot))).clip(1)
     moved = (tick[slot - 1] + tick[slot]) // 2 + tick[rows] - tick[begins]
@@ -61,15 +60,15 @@ def _moved(tick: Ints, rows: Ints, begins: Ints, copy: Ints, rng: np.random.Gene
 
 
 def _in_bursts(plans: Plans, time: Ints, rng: np.random.Generator) -> Bools:
-    """Per event, whether it is one too many for its tie, loop or node in a window, or in a timestamp."""
+    """Per event, whether it is one too many for its tie, loop or node in an epoch, or in a timestamp."""
     arcs, count = plans.arcs.astype(np.int64), len(time)
-    window, stamp = np.arange(count) * _WINDOWS // count, run_numbers(run_starts(time))
+    epoch, stamp = np.arange(count) * EPOCHS // count, run_numbers(run_starts(time))
     surplus, secret, loop = np.zeros(count, np.bool_), ~subjects(plans), plans.side[arcs] == Side.LOOP
     loops, tied = np.flatnonzero(loop), np.flatnonzero(~loop)
-    cells = [(tied, arcs[tied] >> 1, window)]
+    cells = [(tied, arcs[tied] >> 1, epoch)]
     for rows, ends in ((loops, arcs[loops]), (np.tile(tied, 2), np.append(arcs[tied], arcs[tied] ^ 1))):
         node = plans.node[ends].astype(np.int64)
-        cells += [(rows[secret[node]], node[secret[node]], when) for when in (window, stamp)]
+        cells += [(rows[secret[node]], node[secret[node]], when) for when in (epoch, stamp)]
     for rows, owner, when in cells:
         if len(rows):
             surplus[rows[_outlying(owner, when[rows], rng)]] = True

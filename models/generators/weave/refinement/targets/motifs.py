@@ -63,11 +63,11 @@ class Scratch(NamedTuple):
     """Working memory. All but `earlier` is zero between calls."""
 
     held: Ints
-    """Per partner, the entries in a window: those sent in the low 32 bits, and those received in the high."""
+    """Per partner, the entries within the span: those sent in the low 32 bits, and the others in the high."""
     sums: Ints
     """[role of g, odd one], split by the role of f like `held`."""
     latest: Index
-    """Per partner, its last entry in a window."""
+    """Per partner, its last entry within the span."""
     earlier: Index
     """Per place, the entry before it with the same partner."""
 
@@ -100,8 +100,8 @@ def tally(
     ahead = -1 if as_last else span
     entries, work = index.entries, 0
     u, v = signed(index.place[LANES * event + SOURCE]), signed(index.place[LANES * event + TARGET])
-    u_start, u_stop = _window(entries, u, span, ahead)
-    v_start, v_stop = _window(entries, v, span, ahead)
+    u_start, u_stop = _within(entries, u, span, ahead)
+    v_start, v_stop = _within(entries, v, span, ahead)
     for start, place, stop in ((u_start, u, u_stop), (v_start, v, v_stop)):
         if stop - start > 2:
             _stars(entries, scratch, start, place, stop, span, sign, stars, pairs)
@@ -131,7 +131,7 @@ def tally(
 
 
 @step
-def _window(entries: Records, place: int, back: int, ahead: int) -> tuple[int, int]:
+def _within(entries: Records, place: int, back: int, ahead: int) -> tuple[int, int]:
     start, stop, time = place, place + 1, entries[place].time
     while entries[unsigned(start - 1)].number >= 0 and time - entries[unsigned(start - 1)].time <= back:
         start -= 1
@@ -152,7 +152,7 @@ def _stars(
     stars: Doubles,
     pairs: Doubles,
 ) -> None:
-    """Count the stars and pairs of the entry at `place` with two others in its window."""
+    """Count the stars and pairs of the entry at `place` with two others within its span."""
     e, sums = entries[place].link, scratch.sums
     for stands in range(3):
         fs = (place + 1, stop) if stands == _FIRST else (start, place)

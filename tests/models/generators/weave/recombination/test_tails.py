@@ -12,7 +12,7 @@ from tempoloom.models.generators.weave.summary.ties import make_plans
 from tempoloom.models.graph.events import Events
 from tests.models.generators.weave.logs import log_of
 
-STRANGER = 10_000
+NEWCOMER = 10_000
 
 
 def skewed(loops=0.0, sides=False):
@@ -27,9 +27,9 @@ def skewed(loops=0.0, sides=False):
     return np.array([source, target, 20 * rng.integers(10**5, size=len(source))])
 
 
-def with_stranger(rows, partners):
+def with_newcomer(rows, partners):
     time = np.random.default_rng(1).choice(rows[2], len(partners), replace=len(partners) > rows.shape[1])
-    return np.hstack([rows, np.broadcast_arrays(STRANGER, partners, time + 20)])
+    return np.hstack([rows, np.broadcast_arrays(NEWCOMER, partners, time + 20)])
 
 
 def hidden(rows, seed=0):
@@ -55,8 +55,8 @@ def largest(kind, rows):
 @pytest.mark.parametrize("kind", ["tie", "loop", "activity", "degree"])
 def test_the_largest_size_does_not_tell_of_a_planted_record(kind):
     rows = skewed(loops=0.77, sides=True) if kind == "loop" else skewed()
-    partners = {"tie": [7], "loop": [STRANGER], "activity": np.arange(15), "degree": np.arange(150)}[kind]
-    marked = with_stranger(rows, np.resize(partners, int(1.5 * largest(kind, rows))))
+    partners = {"tie": [7], "loop": [NEWCOMER], "activity": np.arange(15), "degree": np.arange(150)}[kind]
+    marked = with_newcomer(rows, np.resize(partners, int(1.5 * largest(kind, rows))))
     found = [largest(kind, hidden(each, seed)) for each in (rows, marked) for seed in range(20)]
     assert roc_auc_score(np.arange(40) >= 20, found) == pytest.approx(0.5, abs=0.25)  # 3 standard errors
     assert 0.5 < np.median(found) / largest(kind, rows) < 1.4
@@ -64,8 +64,8 @@ def test_the_largest_size_does_not_tell_of_a_planted_record(kind):
 
 def test_the_number_of_events_is_kept_unless_outliers_hold_much_of_it():
     rows = skewed()
-    assert hidden(with_stranger(rows, np.full(100, 7))).shape[1] == rows.shape[1] + 100
-    assert hidden(with_stranger(rows, np.full(3000, 7))).shape[1] < rows.shape[1] + 600
+    assert hidden(with_newcomer(rows, np.full(100, 7))).shape[1] == rows.shape[1] + 100
+    assert hidden(with_newcomer(rows, np.full(3000, 7))).shape[1] < rows.shape[1] + 600
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -81,7 +81,7 @@ def test_nodes_events_sides_and_the_grid_are_kept(seed):
     assert np.unique(result, axis=1).shape == result.shape
 
 
-@pytest.mark.parametrize("node", [3, 153, STRANGER])
+@pytest.mark.parametrize("node", [3, 153, NEWCOMER])
 def test_a_lone_loop_becomes_a_tie_between_the_sides(node):
     rows = np.hstack([skewed(sides=True), np.broadcast_arrays(node, node, 20 * np.arange(30))])
     source, target, _ = hidden(rows)
