@@ -141,7 +141,7 @@ class AttributeModel(Frozen):
         `memory` is of the earlier chunks, if the network is one of several.
         """
         memory = memory or Memory()
-        if self.blank_ends:
+        if self.blank_ends and network.blank_end is None:
             network = replace(network, blank_end=self.blank_ends.draw(network, memory, rng))
         drawn = self._draw_columns(network, given or {}, whole, classes, memory, rng) if self.order else {}
         layout = network.layout

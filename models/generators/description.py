@@ -10,6 +10,7 @@ from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.files.spelling import as_text
 from tempoloom.models.generators.hard_rules import HardRules
+from tempoloom.models.generators.histories.kinds import Kinds
 from tempoloom.models.generators.method import require
 from tempoloom.models.generators.outline import DAY, Outline
 from tempoloom.models.generators.private import Private
@@ -34,6 +35,8 @@ class Description(Header):
     ids: list[str] | None
     outline: Outline
     rules: HardRules = HardRules()
+    kinds: Kinds | None = None
+    """Of a table whose histories are part of the state."""
     episodes: EpisodeModel | None = None
     private: Private | None = None
     """Of a differentially private generator, which has no ids, fingerprint or other model of columns."""
@@ -74,6 +77,8 @@ class Description(Header):
         check_times(np.zeros(1, np.int64), self.layout.clock)
         try:
             self.attributes.check(self.layout)
+            if self.kinds:
+                self.kinds.check(self.layout)
         except ValueError:
             require(False)
         require(self.outline.clock == self.layout.clock)

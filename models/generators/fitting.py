@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.attributes.kinds import find_kinds
 from tempoloom.models.attributes.model import AttributeModel
-from tempoloom.models.attributes.screen import check_keep_values
+from tempoloom.models.attributes.screen import Screen, check_keep_values
 from tempoloom.models.differential.release import Release
 from tempoloom.models.episodes.finding import Episodes, find_episodes, masked
 from tempoloom.models.episodes.model import EpisodeModel
@@ -17,10 +18,12 @@ from tempoloom.models.files.wall_clock import to_wall
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.generator import Generator, PrivateGenerator, repeatable
 from tempoloom.models.generators.hard_rules import HardRules
+from tempoloom.models.generators.histories.kinds import Fitted, is_table
 from tempoloom.models.generators.method import implementation
 from tempoloom.models.generators.numbering import by_first_appearance
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.private import Private, attributes_of, surrogate_of
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.options.methods import method_named
@@ -41,13 +44,19 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
     if len(log) == 0:
         raise Unsuitable("The log has no events to learn from.")
     # Seeded by the log, so that a fit is repeatable, yet by a digest that no generator stores.
-    for_method, for_attributes, for_order, for_episodes = np.random.default_rng(log.digest("fit")).spawn(4)
+    rngs = np.random.default_rng(log.digest("fit")).spawn(5)
+    for_method, for_attributes, for_order, for_episodes, for_histories = rngs
     progress.report("learning attributes", 0)
     check_keep_values(log, options.keep_values)
     found = find_episodes(log)
     outline, episodes = Outline.of(log, found), None
     found = None if outline.no_episodes else found
-    attributes = AttributeModel.fit(_for_attributes(log, found), for_attributes, options.keep_values)
+    screen = Screen(_for_attributes(log, found), "events", options.keep_values)
+    kinds = find_kinds(screen)
+    planted = [found.label.name] if found and found.cohesive and found.label.table == "events" else []
+    attributes = AttributeModel.fit(
+        screen.log, for_attributes, options.keep_values, planted * bool(kinds) + kinds
+    )
     kept = [(note.table, note.name) for note in attributes.notes if note.action == "kept"]
     if found and found.label.name != found.group and (found.label.table, found.label.name) not in kept:
         found, outline = None, outline.model_copy(update={"no_episodes": "the label's column is left out"})
@@ -56,29 +65,46 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
         episodes = EpisodeModel.fit(
             *masked(wall, found, options.keep_values), attributes.free_numbers, outline.step, for_episodes
         )
-    rest = wall.take(found.episode < 0) if found and found.cohesive else wall
-    # Ids are often given out in order of arrival, so that nodes with neighbouring ones tend to be tied.
-    active = for_order.permutation(np.flatnonzero(np.bincount(np.concatenate([rest.source, rest.target]))))
-    number = np.zeros(log.node_count, np.int64)
-    number[active] = np.arange(len(active))
-    bare = EdgeLog(number[rest.source], number[rest.target], rest.time, log.ids.gather(active), log.layout)
-    method, holds_log = implementation(options.method), method_named(options.method).holds_log
+    ordinary = found.episode < 0 if found and found.cohesive else np.ones(len(log), np.bool_)
+    bare, active = _bare(wall, ordinary, for_order)
+    method, declared, fitted = implementation(options.method), method_named(options.method), None
     with progress.span(0.05, 1):
-        state = method.fit(bare, options, for_method)
+        if declared.keeps_histories and is_table(screen):
+            from tempoloom.models.generators.histories.fitting import fit_table  # loads numba
+
+            fitted = fit_table(bare, screen.kept, kinds, ordinary, method, options, for_histories)
+        if fitted is None:
+            state = method.fit(replace(bare, blank_end=None), options, for_method)
+            fitted = Fitted(state, method.own_period(state), method.event_count(state))
     description = Description(
         options=options,
-        holds_log=holds_log,
+        holds_log=declared.holds_log,
         # Weave leaves out what the outliers of a log hold too much, and the real count would tell of them.
-        events=len(log) - len(rest) + method.event_count(state),
+        events=len(log) - len(bare) + fitted.events,
         fingerprint=log.fingerprint,
         layout=log.layout,
         attributes=attributes,
         ids=log.ids.to_list(),
-        outline=outline.over(method.own_period(state)),
-        rules=HardRules.of(log, exact=holds_log),
+        outline=outline.over(fitted.period),
+        rules=HardRules.of(log, exact=declared.holds_log),
+        kinds=fitted.kinds,
         episodes=episodes,
     )
-    return Generator(description, state, active)
+    return Generator(description, fitted.state, active)
+
+
+def _bare(log: EdgeLog, rows: Bools, rng: np.random.Generator) -> tuple[EdgeLog, Ints]:
+    """Some events without their columns, among nodes in random order, and the log's number for each node.
+
+    Ids are often given out in order of arrival, so that nodes with neighbouring ones tend to be tied.
+    """
+    source, target = log.source[rows], log.target[rows]
+    active = rng.permutation(np.flatnonzero(np.bincount(np.concatenate([source, target]))))
+    number = np.zeros(log.node_count, np.int64)
+    number[active] = np.arange(len(active))
+    blank = None if log.blank_end is None else log.blank_end[rows]
+    ends = number[source], number[target]
+    return EdgeLog(*ends, log.time[rows], log.ids.gather(active), log.layout, blank_end=blank), active
 
 
 @repeatable()

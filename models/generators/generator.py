@@ -115,7 +115,7 @@ class Generator:
             about.check(active := arrays["active"])
         except (KeyError, ValueError):
             raise BadFile(DAMAGED) from None
-        implementation(about.options.method).check(state)
+        _check(state, about)
         return (PrivateGenerator if about.private else Generator)(about, state, active)
 
     def save(self, path: str | Path, *, with_ids: bool = False) -> None:
@@ -137,3 +137,16 @@ class PrivateGenerator(Generator):
     @property
     def namesakes(self) -> Ints:
         return np.full(len(self.active), -1)
+
+
+def _check(state: State, about: Description) -> None:
+    if about.kinds:
+        from tempoloom.models.generators.histories.state import check, of_method  # loads numba
+
+        try:
+            check(state, about.kinds.count, about.events)
+        except KeyError:
+            raise BadFile(DAMAGED) from None
+        if not (state := of_method(state)):
+            return
+    implementation(about.options.method).check(state)

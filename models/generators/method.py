@@ -36,6 +36,16 @@ class Period(NamedTuple):
         return (self.stop - self.start) / self.cycle
 
 
+class Cycle(NamedTuple):
+    """One length of the log."""
+
+    events: Events
+    classes: Ints | None = None
+    """Of n nodes, if they were wired for a contact matrix. A sampled node k is in that of node k % n."""
+    kinds: Ints | None = None
+    """Per event, if the generator has `Kinds`."""
+
+
 class Implementation(Protocol):
     """A module with five functions.
 
@@ -75,8 +85,8 @@ class WiresClasses(Protocol):
         period: Period | None,
         classify: Classify,
         rng: np.random.Generator,
-    ) -> Iterator[tuple[Events, Ints]]:
-        """As `sample`, with the classes of n nodes. A sampled node k is in that of node k % n."""
+    ) -> Iterator[Cycle]:
+        """As `sample`, with classes."""
 
 
 def implementation(method: str) -> Implementation:

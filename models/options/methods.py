@@ -38,6 +38,8 @@ class Method:
     own_options: type[Options] = Options
     """The model of its `method_options`, for what `SampleOptions` has no field for."""
     uses_gpu: bool = False
+    keeps_histories: bool = False
+    """Whether a table's series and sessions are recombined beside it, which needs Weave's `options`."""
     can_be_private: bool = False
     """Whether it can be fitted with `epsilon`, which gives it a surrogate in place of the log."""
 
@@ -61,6 +63,7 @@ WEAVE = Method(
     module="tempoloom.models.generators.weave",
     holds_log=False,
     options=("duration", "start", "hub_growth"),
+    keeps_histories=True,
     can_be_private=True,
 )
 TAGGEN = Method(

@@ -30,17 +30,23 @@ class Draft:
     """Per node, its place in the run's `Nodes`."""
     cycles: float
     planted: Planted | None = None
+    kinds: Ints | None = None
+    """Per event."""
 
     @classmethod
-    def of(cls, events: Events, layout: Layout, cycles: float, planted: Planted | None = None) -> Self:
+    def of(cls, events: Events, layout: Layout, cycles: float) -> Self:
         source, target, node = by_first_appearance(events.source, events.target)
         ids = pl.int_range(len(node), eager=True).cast(pl.String)
-        return cls(ExportableLog(source, target, events.time, ids, layout), node, cycles, planted)
+        return cls(ExportableLog(source, target, events.time, ids, layout), node, cycles)
 
     @property
     def events(self) -> Events:
         """Between the run's `Nodes`."""
         return Events(self.node[self.network.source], self.node[self.network.target], self.network.time)
+
+    def with_events(self, events: Events) -> Self:
+        new = self.of(events, self.network.layout, self.cycles)
+        return replace(self, network=new.network, node=new.node)
 
     def with_network(self, **fields: object) -> Self:
         return replace(self, network=replace(self.network, **fields))  # type: ignore[arg-type]

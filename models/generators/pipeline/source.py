@@ -1,6 +1,7 @@
 """The start of the pipeline: a method's cycles, gathered into the drafts of chunks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 from typing import Self
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models import progress
-from tempoloom.models.generators.method import State, WiresClasses, implementation
+from tempoloom.models.generators.method import Cycle, State, WiresClasses, implementation
 from tempoloom.models.generators.numbering import Numbering
 from tempoloom.models.generators.pipeline.draft import Draft, Run
 from tempoloom.models.graph.arrays import Ints
@@ -34,18 +35,23 @@ class Source:
         while self._left > 0:
             cycles = min(self._left, self.run.plan.chunk_cycles)
             self._left -= cycles
-            events, classes = self._take(ceil(cycles))
+            events, classes, kinds = self._take(ceil(cycles))
             if len(events.time):
-                return Draft.of(self._registered(events, classes), self.run.about.layout, cycles)
+                return replace(
+                    Draft.of(self._registered(events, classes), self.run.about.layout, cycles), kinds=kinds
+                )
         raise StopIteration
 
-    def _take(self, count: int) -> tuple[Events, Ints | None]:
+    def _take(self, count: int) -> Cycle:
         parts = []
         for done in range(count):
             with progress.span(done / count, (done + 1) / count):
-                events, classes = next(self._cycles)
-            parts.append(events)
-        return events if count == 1 else Events(*map(np.concatenate, zip(*parts, strict=True))), classes
+                parts.append(next(self._cycles))
+        if count == 1:
+            return parts[0]
+        events, classes, kinds = zip(*parts, strict=True)
+        joined = Events(*map(np.concatenate, zip(*events, strict=True)))
+        return Cycle(joined, classes[0], None if kinds[0] is None else np.concatenate(kinds))
 
     def _registered(self, events: Events, classes: Ints | None) -> Events:
         nodes, fitted = self.run.nodes, len(self.origin)
@@ -57,14 +63,18 @@ class Source:
         return Events(self._places[events.source], self._places[events.target], events.time)
 
 
-def _cycles(run: Run, state: State) -> Iterator[tuple[Events, Ints | None]]:
-    """The method's events and, if it has wired them for a contact matrix, the classes of its nodes."""
+def _cycles(run: Run, state: State) -> Iterator[Cycle]:
+    """The method's events, with a table's histories or wired for a contact matrix."""
     about, period, rng = run.about, run.plan.period, run.for_events
     method, nodes = implementation(about.options.method), about.attributes.nodes
     options = run.options.model_copy(update={"scale": run.plan.base_scale})
+    if about.kinds:
+        from tempoloom.models.generators.histories.sampling import sample  # loads numba
+
+        return sample(state, method, options, period, rng)
     labels_nodes = about.episodes and about.episodes.label.table == "nodes"
     if labels_nodes or not (nodes.classed and isinstance(method, WiresClasses)):
-        return ((events, None) for events in method.sample(state, options, period, rng))
+        return map(Cycle, method.sample(state, options, period, rng))
 
     def classify(events: Events, count: int, effort: float, rng: np.random.Generator) -> NodeClasses:
         ids = pl.int_range(count, eager=True).cast(pl.String)

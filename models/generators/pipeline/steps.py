@@ -10,6 +10,7 @@ from tempoloom.models.attributes.issuing import Issuer, Place
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.files.wall_clock import from_wall
 from tempoloom.models.generators.description import check_times
+from tempoloom.models.generators.histories.kinds import PLANTED
 from tempoloom.models.generators.pipeline.draft import Draft, Run, Step
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import Provenance
@@ -23,7 +24,11 @@ def plant_episodes(draft: Draft, run: Run) -> Draft:
     known = len(run.nodes)
     planted = run.planter.plant(draft.events, draft.cycles, known, run.numbering.seen, run.mender.used_ties)
     run.nodes.add_like(np.arange(planted.new_nodes) % known)
-    return Draft.of(planted.events, draft.network.layout, draft.cycles, planted)
+    kinds = None
+    if draft.kinds is not None:
+        kinds = np.full(len(planted.episode), PLANTED)
+        kinds[planted.episode < 0] = draft.kinds
+    return replace(draft.with_events(planted.events), planted=planted, kinds=kinds)
 
 
 def leave_wall_time(draft: Draft, run: Run) -> Draft:
@@ -39,7 +44,7 @@ def keep_hard_rules(draft: Draft, run: Run) -> Draft:
     in_episode = draft.planted.episode >= 0 if draft.planted else np.zeros(len(draft.network), np.bool_)
     events, peers = run.mender.mend(draft.events, in_episode, len(run.nodes))
     run.nodes.add_like(peers)
-    return Draft.of(events, draft.network.layout, draft.cycles, draft.planted)
+    return draft.with_events(events)
 
 
 def number_nodes(draft: Draft, run: Run) -> Draft:
@@ -61,10 +66,16 @@ def number_nodes(draft: Draft, run: Run) -> Draft:
 def draw_columns(draft: Draft, run: Run) -> Draft:
     progress.report("drawing attributes", 0)
     classes, planted = run.nodes.classes[draft.node], draft.planted
+    network, given, whole = draft.network, planted.given(draft.node) if planted else {}, []
+    if (kinds := run.about.kinds) and draft.kinds is not None:
+        kind = kinds.completed(network, draft.kinds, run.for_columns)
+        network, whole = replace(network, blank_end=kinds.blank_ends(network, kind)), list(kinds.values)
+        given["events"] = pl.DataFrame([*given.get("events", ()), *kinds.columns(kind)])
     network = run.about.attributes.draw(
-        draft.network,
+        network,
         run.for_columns,
-        given=planted.given(draft.node) if planted else {},
+        given=given,
+        whole=whole,
         classes=None if (classes < 0).all() else classes,
         memory=run.memory,
     )

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tempoloom.models.generators.method import Classify, Period, State
+from tempoloom.models.generators.method import Classify, Cycle, Period, State
 from tempoloom.models.generators.weave import calendar, storage
 from tempoloom.models.generators.weave.sampling import draw
-from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, SampleOptions
@@ -22,7 +21,7 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
 def sample(
     state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
 ) -> Iterator[Events]:
-    return (events for events, _ in sample_in_classes(state, options, period, None, rng))
+    return (cycle.events for cycle in sample_in_classes(state, options, period, None, rng))
 
 
 def sample_in_classes(
@@ -31,7 +30,7 @@ def sample_in_classes(
     period: Period | None,
     classify: Classify | None,
     rng: np.random.Generator,
-) -> Iterator[tuple[Events, Ints]]:
+) -> Iterator[Cycle]:
     return draw(storage.summary_of(state), options.scale, options.hub_growth, period, rng, classify)
 
 

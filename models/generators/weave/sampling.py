@@ -8,14 +8,13 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.generators.joining import sharing_hubs
-from tempoloom.models.generators.method import Classify, Period
+from tempoloom.models.generators.method import Classify, Cycle, Period
 from tempoloom.models.generators.weave import calendar, constraints, continuation
 from tempoloom.models.generators.weave.placement import place
 from tempoloom.models.generators.weave.replicas import Replica, join
 from tempoloom.models.generators.weave.shrinking import shrink
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.generators.weave.wiring.wire import wire
-from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.parallel import in_parallel
 
@@ -32,7 +31,7 @@ def draw(
     period: Period | None,
     rng: np.random.Generator,
     classify: Classify | None = None,
-) -> Iterator[tuple[Events, Ints]]:
+) -> Iterator[Cycle]:
     """The events of each cycle, and the classes of the replicas' nodes side by side."""
     count, cycles = ceil(scale), 1 if period is None else ceil(period.cycles)
     effort = min(1, _FULL_EFFORT_EVENTS / (scale * len(summary.arcs) * cycles)) / count
@@ -48,7 +47,7 @@ def draw(
         classes = np.concatenate([replica.classes for replica in replicas])
         events = join(replicas, sharing_hubs(count, scale, hub_growth), summary.closed, rng)
         stop = None if period is None else np.searchsorted(events.time, period.stop)
-        yield Events(*(column[:stop] for column in events)), classes
+        yield Cycle(Events(*(column[:stop] for column in events)), classes)
 
 
 def _replica(

@@ -26,7 +26,7 @@ def generator():
 def made(request, generator):
     if request.param == "copies":
         base = generator.stream(seed=1)
-    return Stream(base.chunks, 3, 3 * len(base), generator.description).whole().to_frame()
+        return Stream(base.chunks, 3, 3 * len(base), generator.description).whole().to_frame()
     return generator.sample(seed=1, id_style="number" if request.param == "plain" else "like").to_frame()
 
 

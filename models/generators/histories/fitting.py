@@ -1,0 +1,129 @@
+"""Fitting: which events of a table are series, sessions and follow-ups, and their recombination."""
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from tempoloom.models import progress
+from tempoloom.models.generators.histories import peers, sampling, series, sessions
+from tempoloom.models.generators.histories.follow_ups import FollowUps, find_follow_ups
+from tempoloom.models.generators.histories.kinds import Fitted, Kinds, rows_of
+from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes
+from tempoloom.models.generators.histories.state import Facts, Histories
+from tempoloom.models.generators.method import Implementation
+from tempoloom.models.generators.outline import DAY
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.log import EdgeLog
+from tempoloom.models.options.generating import FitOptions
+
+FEWEST_SOURCES = 30
+"""Of the kinds that go one way. Fewer would be too few peers to hide among."""
+REPLIES = 0.1
+"""The most of a kind's events that may go to a node which sends it too. Beyond that it is a conversation."""
+SHARED_TIES = 0.1
+"""Two kinds are of one family if this share of the rarer one's ties have both."""
+MOST_NUMBERS = 8
+"""The numeric columns in which a follow-up may show what it answers. More take longer."""
+LEAST_SHARE = 0.05
+"""Of a table's events that must have a history. Fewer are not worth parting from the others."""
+
+
+def fit_table(
+    log: EdgeLog,
+    columns: pl.DataFrame,
+    kind_columns: list[str],
+    ordinary: Bools,
+    method: Implementation,
+    options: FitOptions,
+    rng: np.random.Generator,
+) -> Fitted | None:
+    """None if too few events have a history.
+
+    `columns` are the masked ones of all events, and `log` has the `ordinary` ones, which are in no episode.
+    """
+    of_episodes, columns = (
+        columns.filter(rows) if columns.width else columns for rows in (~ordinary, ordinary)
+    )
+    progress.report("finding series and sessions", 0)
+    (rows, fixed), day = (
+        rows_of(log, columns.select(kind_columns)),
+        DAY * (log.layout.clock.ticks_per_second or 1),
+    )
+    calendar = Calendar(int(np.gcd.reduce(np.diff(log.time))) or 1, day, int(log.time[0]), int(log.time[-1]))
+    numbers = columns.select(cs.numeric()).drop(kind_columns, strict=False)
+    if (found := _histories(rows, fixed, numbers[:, :MOST_NUMBERS], calendar, log.node_count, rng)) is None:
+        return None
+    histories, taken = found
+    state, left = histories.arrays(), histories.facts.left
+    if len(left):
+        rest = log.take(~taken)
+        ends = np.searchsorted(left, [rest.source, rest.target])
+        state |= method.fit(
+            EdgeLog(ends[0], ends[1], rest.time, log.ids.gather(left), log.layout), options, rng
+        )
+    kinds = Kinds.of(log, columns.select(kind_columns), rows.kind, ~taken, rng).with_episodes(of_episodes)
+    return Fitted(state, sampling.own_period(state, method), sampling.event_count(state, method), kinds)
+
+
+def _histories(
+    rows: Rows, fixed: Bools, numbers: pl.DataFrame, calendar: Calendar, nodes: int, rng: np.random.Generator
+) -> tuple[Histories, Bools] | None:
+    """The histories, and which rows they stand for. None if too few have one."""
+    kinds = len(fixed)
+    follow_ups, answers = find_follow_ups(rows, numbers, kinds, rng)
+    one_way = _one_way(rows.take(~answers), kinds)
+    rates = follow_ups.rates * (follow_ups.rates[:, ~one_way].sum(axis=1, keepdims=True) == 0)
+    follows = rates.sum(axis=1) > 0
+    answers &= follows[rows.kind]
+    real, recurs = series.find_series(rows.take(~answers), calendar, rng)
+    in_series = np.zeros(rows.count, np.bool_)
+    in_series[~answers] = recurs
+    in_sessions = one_way[rows.kind] & ~answers & ~in_series
+    if (taken := answers | in_series | in_sessions).mean() < LEAST_SHARE:
+        return None
+
+    own = rows.take(in_sessions)
+    family, hours = _families(own, fixed), peers.quantiles(rows.time % calendar.day, rows.kind, kinds, rng)
+    recurring = series.recombined(real, calendar, rng)
+    made = sessions.recombined(own, family, fixed, calendar, rng, resize=True, count=own.count, nodes=nodes)
+    # The first and the last time of the log are someone's.
+    times = np.append(made.time, series.unfolded(recurring, hours, calendar, rng).time)
+    times = times.clip(calendar.first, calendar.last)
+    ends = np.append(rows.source[~taken], rows.target[~taken])
+    facts = Facts(
+        family, fixed, hours, np.array(taken.sum()), np.array(_staying(rows)), np.unique(ends[ends != BLANK])
+    )
+    calendar = calendar._replace(first=int(times.min()), last=int(times.max()))
+    return Histories(
+        made,
+        recurring,
+        FollowUps(rates, follow_ups.waits * follows[:, None], np.unique(rows.source[answers])),
+        facts,
+        calendar,
+    ), taken
+
+
+def _one_way(rows: Rows, kinds: int) -> Bools:
+    """Per kind, whether its targets do not answer in kind, so that its sources decide its times."""
+    sends = np.isin(rows.target * kinds + rows.kind, rows.source * kinds + rows.kind) & (rows.target != BLANK)
+    one_way = np.bincount(rows.kind, sends, kinds) <= REPLIES * np.bincount(rows.kind, minlength=kinds)
+    return np.asarray(one_way & (len(np.unique(rows.source[one_way[rows.kind]])) >= FEWEST_SOURCES))
+
+
+def _families(rows: Rows, fixed: Bools) -> Ints:
+    tie = codes(rows.source, rows.target)
+    free = ~fixed[rows.kind]
+    shape = (len(fixed), tie.max(initial=0) + 1)
+    has = (sparse.coo_array((free * 1.0, (rows.kind, tie)), shape).tocsr() > 0) * 1.0
+    both = (has @ has.T).toarray()
+    return np.asarray(
+        connected_components(both > SHARED_TIES * np.minimum.outer(*[both.diagonal()] * 2))[1], np.int64
+    )
+
+
+def _staying(rows: Rows) -> float:
+    """The share of the last third's sources that the first third has too. No short life is in both."""
+    early, _, late = (np.unique(each[each != BLANK]) for each in np.array_split(rows.source, 3))
+    return round(float(np.isin(late, early).sum() / max(min(len(early), len(late)), 1)), 2)

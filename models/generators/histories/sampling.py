@@ -1,0 +1,101 @@
+"""Sampling: a table's histories, joined with the events that the method makes."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+
+from tempoloom.models.generators.histories.kinds import OPEN
+from tempoloom.models.generators.histories.rows import BLANK, Rows
+from tempoloom.models.generators.histories.state import Histories, of_method
+from tempoloom.models.generators.histories.tiles import Replica
+from tempoloom.models.generators.method import Cycle, Implementation, Period, State
+from tempoloom.models.graph.events import Events
+from tempoloom.models.options.generating import SampleOptions
+
+
+def own_period(state: State, method: Implementation) -> Period:
+    calendar = Histories.of(state).calendar
+    start, last = calendar.first, calendar.last
+    if others := of_method(state):
+        own = method.own_period(others)
+        start, last = min(start, own.start), max(last, own.stop - calendar.day)
+    cycle = ((last - start) // calendar.day + 1) * calendar.day
+    return Period(start, start + cycle, cycle)
+
+
+def event_count(state: State, method: Implementation) -> int:
+    return int(Histories.of(state).facts.events) + (
+        method.event_count(of_method(state)) if of_method(state) else 0
+    )
+
+
+def sample(
+    state: State,
+    method: Implementation,
+    options: SampleOptions,
+    period: Period | None,
+    rng: np.random.Generator,
+) -> Iterator[Cycle]:
+    """The events of each cycle. Node k of n is the namesake of the stored node k % n, if there is one."""
+    stored, own, count = Histories.of(state), own_period(state, method), ceil(options.scale)
+    for_method, *for_replicas = rng.spawn(1 + count)
+    parts = [Replica(stored, options, k, each) for k, each in enumerate(for_replicas)]
+    others = _others(state, method, options, period, own, for_method)
+    if period is None:
+        yield _cycle(Rows.joined([*(each.tile(0, None) for each in parts), _linked(next(others), parts)]))
+        return
+    day = stored.calendar.day
+    unit = 7 * day if own.cycle >= 7 * day else day
+    length, shift = own.cycle // unit * unit, (period.start - own.start) // unit * unit
+    waiting = Rows.joined([])
+    for begin in range(period.start, period.stop, period.cycle):
+        end = min(begin + period.cycle, period.stop)
+        made = [waiting]
+        while own.start + shift < end:
+            made += [each.tile(shift, (own.start + shift, own.start + shift + length)) for each in parts]
+            shift += length
+        rows = Rows.joined([*made, _linked(next(others), parts)])
+        waiting = rows.take(rows.time >= end)
+        yield _cycle(rows.take((begin <= rows.time) & (rows.time < end)))
+
+
+def _others(
+    state: State,
+    method: Implementation,
+    options: SampleOptions,
+    period: Period | None,
+    own: Period,
+    rng: np.random.Generator,
+) -> Iterator[Events]:
+    """The method's events of each cycle, which begin as far into it as they do in the log."""
+    if arrays := of_method(state):
+        lead = method.own_period(arrays).start - own.start
+        yield from method.sample(
+            arrays, options, period and Period(period.start + lead, period.stop + lead, period.cycle), rng
+        )
+    while True:
+        yield Events(*np.zeros((3, 0), np.int64))
+
+
+def _linked(events: Events, parts: list[Replica]) -> Rows:
+    """The method's events between the replicas' nodes. One that has a history comes and goes with that."""
+    left, ends = parts[0].histories.facts.left, np.array(events[:2])
+    copy, node = np.divmod(ends, max(len(left), 1))
+    node = left[node]
+    ends = copy * parts[0].nodes + node
+    for place, part in enumerate(parts):
+        own = (copy % len(parts) == place) & part.has_history[node]
+        end, event = np.nonzero(own)
+        ends[own] = part.number(part.hosts(node[own], events.time[event], end == 0))
+    rows = Rows(ends[0], ends[1], events.time, np.full(len(events.time), OPEN))
+    return rows.take((rows.source != rows.target) | (events.source == events.target))
+
+
+def _cycle(rows: Rows) -> Cycle:
+    """A row with a blank end is held as a loop."""
+    source, target, time, kind = rows.in_time_order()
+    return Cycle(
+        Events(np.where(source == BLANK, target, source), np.where(target == BLANK, source, target), time),
+        kinds=kind,
+    )

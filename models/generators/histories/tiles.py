@@ -1,0 +1,182 @@
+"""One replica of a table's histories, period after period.
+
+Series follow the calendar. Sessions are laid down in *tiles*: the log's whole weeks, recombined anew.
+"""
+
+from math import ceil
+
+import numpy as np
+import polars as pl
+
+from tempoloom.models import progress
+from tempoloom.models.generators.histories import exchange, moments, peers, replicas, series, sessions
+from tempoloom.models.generators.histories.follow_ups import answers
+from tempoloom.models.generators.histories.rows import BLANK, Rows, lives
+from tempoloom.models.generators.histories.schedules import PERIODS
+from tempoloom.models.generators.histories.state import Histories
+from tempoloom.models.generators.joining import sharing_hubs
+from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.options.generating import SampleOptions
+
+RUNNING = 2
+"""A series that ends within so many turns of the log's end is taken to go on."""
+SPARE = 1.25
+"""Nodes per stored one, for those that make up the number of events."""
+
+
+class Replica:
+    """One replica's tiles, in order. Node v of replica k is (generation * count + k) * nodes + v."""
+
+    def __init__(
+        self, stored: Histories, options: SampleOptions, place: int, rng: np.random.Generator
+    ) -> None:
+        self.place, self.count, self.rng = place, ceil(options.scale), rng
+        self.sharing, self.seed = (
+            sharing_hubs(self.count, options.scale, options.hub_growth),
+            int(rng.integers(2**31)),
+        )
+        self.share, self.stored_nodes = options.scale / self.count, stored.node_count
+        self.nodes = ceil(SPARE * self.stored_nodes)
+        self.into = replicas.substitutes(stored, self.share, rng)
+        self.histories = replicas.shrunk(stored, self.into, self.share) if self.share < 1 else stored
+        self.has_history = np.zeros(self.nodes + 1, np.bool_)
+        self.has_history[np.concatenate([*stored.rows[:2], *stored.series[:2]])] = True
+        self.generation = np.zeros(self.nodes + 1, np.int64)
+        self.earlier: Rows | None = None
+        """The sessions of the tile before."""
+        self.first_shift: int | None = None
+        self._first_tile = Rows.joined([])
+        self._hosts: Ints | None = None
+
+    def tile(self, shift: int, window: tuple[int, int] | None) -> Rows:
+        """The events of the log's period, later by `shift`, as far as they belong in the `window`."""
+        progress.report("recombining histories", 0)
+        rows, recurring, follow_ups, facts, calendar = self.histories
+        running = (recurring.last + RUNNING + 1) * PERIODS[recurring.schedule] > calendar.last // calendar.day
+        if self.earlier is not None:
+            self._turn_over(recurring.take(running))
+        ends = self._numbered(Rows(recurring.source, recurring.target, recurring.first, recurring.kind))
+        recurring = recurring._replace(source=ends.source, target=ends.target)
+        regular = series.unfolded(recurring, facts.hours, calendar, self.rng)
+        regular = regular.take((calendar.first <= regular.time) & (regular.time <= calendar.last))
+
+        answered = np.bincount(np.append(rows.kind, regular.kind), minlength=len(facts.fixed))
+        count = round(
+            self.share * int(facts.events) - regular.count - follow_ups.rates.sum(axis=0) @ answered
+        )
+        made = sessions.recombined(
+            rows, facts.family, facts.fixed, calendar, self.rng, count=count, nodes=self.stored_nodes
+        )
+        made = made.take(made.source < self.nodes)
+        made = self.earlier = made if self.earlier is None else _loyal(made, self.earlier, facts.fixed)
+        made = made._replace(time=made.time + shift)
+        if window:
+            regular = self._series_in(recurring, running, window, shift)
+            made, calendar = made.take(self._begun(made, window[1])), calendar._replace(last=2**63 - 1)
+        both = Rows.joined([regular, self._numbered(made)])
+        if self._hosts is None:
+            self._first_tile = both
+        return Rows.joined([both, answers(both, follow_ups, facts.hours, self.nodes, calendar, self.rng)])
+
+    def _series_in(
+        self, recurring: series.Series, running: Bools, window: tuple[int, int], shift: int
+    ) -> Rows:
+        """Those that were running at the log's end go on. The others begin and end again in each tile."""
+        facts, calendar = self.histories.facts, self.histories.calendar
+        if self.first_shift is None:
+            self.first_shift = shift
+        period = PERIODS[recurring.schedule] * calendar.day
+        moved = np.rint(np.where(running, self.first_shift, shift) / period).astype(np.int64)
+        # One that was running at the log's start has no beginning of its own.
+        unbegun = (recurring.first - 1) * period < calendar.first
+        low, high = (np.rint(each / period).astype(np.int64) for each in window)
+        first = np.where(unbegun, low - 3, np.maximum(recurring.first + moved, low - 3))
+        last = np.where(running, high + 3, recurring.last + moved)
+        rows = series.unfolded(recurring._replace(first=first, last=last), facts.hours, calendar, self.rng)
+        return rows.take((window[0] <= rows.time) & (rows.time < window[1]))
+
+    def _begun(self, rows: Rows, end: int) -> Ints:
+        """The rows before a tile's end, and the rest of each short life that has begun by then."""
+        first = np.full(self.nodes + 1, end)
+        np.minimum.at(first, rows.source, rows.time)
+        calendar = self.histories.calendar
+        recent = end - first[rows.source] < moments.SHORT_LIFE * (calendar.last - calendar.first)
+        return np.flatnonzero(
+            (rows.time < end) | ((first[rows.source] < end) & recent & (rows.source != BLANK))
+        )
+
+    def _turn_over(self, running: series.Series) -> None:
+        """The sources that lived shortest give way to new ones, as do the targets that only they had."""
+        rows, facts = self.earlier, self.histories.facts
+        assert rows is not None
+        frame = pl.DataFrame({"source": rows.source, "time": rows.time}).filter(rows.source != BLANK)
+        sources, life = (
+            each.to_numpy()
+            for each in frame.group_by("source")
+            .agg(pl.col("time").max() - pl.col("time").min())
+            .sort("source")
+        )
+        staying = sources[
+            np.lexsort((self.rng.random(len(life)), -life))[: round(float(facts.staying) * len(life))]
+        ]
+        common = np.flatnonzero(np.bincount(rows.target + 1)[1:] > 1)
+        leaves = self.has_history.copy()
+        leaves[self.stored_nodes :] = True
+        leaves[np.concatenate([staying, np.setdiff1d(common, sources), running.source, running.target])] = (
+            False
+        )
+        self.generation += leaves
+
+    def _numbered(self, rows: Rows) -> Rows:
+        """A target that its kind decides is shared by all replicas. One in another has generation 0."""
+        fixed = self.histories.facts.fixed[rows.kind]
+        home = np.where(
+            fixed, 0, replicas.partner_replicas(rows, self.place, self.count, self.sharing, self.seed)
+        )
+        generation = self.generation[rows.target] * ((home == self.place) & ~fixed)
+        target = np.where(
+            rows.target == BLANK, BLANK, (generation * self.count + home) * self.nodes + rows.target
+        )
+        return rows._replace(source=self.number(rows.source), target=target)
+
+    def hosts(self, node: Ints, time: Ints, sends: Bools) -> Ints:
+        """For these ends of the method's events, nodes that act at such times. The first cycle decides."""
+        if self._hosts is None:
+            rows, (nodes, own, count) = (
+                self._first_tile,
+                np.unique(node, return_inverse=True, return_counts=True),
+            )
+            ends = np.append(rows.source, rows.target)
+            ends = np.where(ends == BLANK, BLANK, ends % self.nodes) + 1
+            theirs = lives(ends, np.tile(rows.time, 2), self.nodes + 1)[self.into[nodes] + 1]
+            wanted = np.column_stack([lives(own, time, len(nodes)), np.bincount(own, sends) > 0])
+            offered = np.column_stack([theirs, np.isin(self.into[nodes] + 1, ends[: rows.count])])
+            wanted, offered = (
+                np.column_stack([np.log(count) / exchange.ENDING, each]) for each in (wanted, offered)
+            )
+            self._hosts = self.into.copy()
+            self._hosts[nodes] = self.into[nodes[peers.matched(wanted, offered, 0 * nodes, self.rng, 1)]]
+        return self._hosts[node]
+
+    def number(self, node: Ints) -> Ints:
+        return np.where(
+            node == BLANK, BLANK, (self.generation[node] * self.count + self.place) * self.nodes + node
+        )
+
+
+def _loyal(rows: Rows, earlier: Rows, fixed: Bools) -> Rows:
+    """The rows, in which each source has its recurring partners of the tile before, rank by rank."""
+
+    def favourites(each: Rows) -> pl.DataFrame:
+        frame = pl.DataFrame(each._asdict()).filter(~fixed[each.kind] & (each.source != BLANK))
+        ties = frame.group_by("source", "target").agg(pl.col("kind").min(), weight=pl.col("time").n_unique())
+        ties = ties.filter(pl.col("weight") > 1).sort("source", "weight", "target", descending=True)
+        return ties.with_columns(rank=pl.int_range(pl.len()).over("source", "kind"))
+
+    swaps = (
+        favourites(rows)
+        .join(favourites(earlier), ["source", "kind", "rank"])
+        .select("source", "target", "target_right")
+    )
+    found = pl.DataFrame(rows._asdict()).join(swaps, ["source", "target"], "left", maintain_order="left")
+    return rows._replace(target=found["target_right"].fill_null(found["target"]).to_numpy())
