@@ -9,8 +9,8 @@ from tempoloom.models.report.wording import Unit
 
 Verdict = Literal["copy", "partial", "new"]
 
-SURE = 3.1
-"""Standard errors past its limit that make a figure a leak. An audit tries up to 10 figures and strata, so
+SURE = 3.2
+"""Standard errors past its limit that make a figure a leak. An audit tries up to 13 figures and strata, so
 by Bonferroni's bound at most 1 in 100 accuses a generator that is within the limits."""
 SUSPECT = 2
 """Standard errors past its limit that keep a figure from passing. More would let fainter leaks be shared."""

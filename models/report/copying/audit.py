@@ -1,20 +1,22 @@
 """Fit again without some nodes and ties, and see whether the network tells the rest from them."""
 
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.generators.fitting import fit
-from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions
-from tempoloom.models.report.copying import episodes, membership
+from tempoloom.models.report.copying import episodes, membership, people
 from tempoloom.models.report.copying.advantages import advantages
 from tempoloom.models.report.copying.clues import Records, Scales, clues
 from tempoloom.models.report.parts import Audit, Share
+from tempoloom.models.report.views.columns import Columns
 
 HELD_SHARE = 0.25
 """Of nodes, and of ties. More lowers the noise, and leaves a log less like the real one to fit."""
@@ -72,12 +74,13 @@ class Split(NamedTuple):
         targets = Records.of_ties(_events(self.log.take(rows)), scales).most_active(membership.TARGETS)
         return targets, np.isin(targets.owners, self.log.tie[~self.held_tie])
 
-    def nodes(self, scales: Scales) -> tuple[Records, Bools]:
+    def nodes(self, scales: Scales, *, senders: bool = False) -> tuple[Records, Bools]:
         """Likewise. A record has the events that the generator sees if it sees the node, held or not."""
-        every = Records.of_nodes(_events(self.log.take(~self.held_tie)), scales)
+        every = Records.of_nodes(_events(self.log), scales)
         node = every.owners[every.record]
         rows = ~self.pillar[node] & (~self.held_node[every.partner] | (every.partner == node))
-        targets = every.where(rows).most_active(membership.TARGETS)
+        targets = every.where(rows & ~self.held_tie[every.event])
+        targets = (people.senders(targets, self.log) if senders else targets).most_active(membership.TARGETS)
         return targets, ~self.held_node[targets.owners]
 
 
@@ -85,49 +88,73 @@ def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
     """Episodes are looked for in the `delivered` network, since holding nodes out would tear them apart."""
     options = provenance.options
     split = Split.of(real, options.seed or 0)
+    fitting = provenance.fitting or FitOptions(method=provenance.method)
     with progress.span(0, 0.4):
-        generator = fit(split.train, provenance.fitting or FitOptions(method=provenance.method))
+        generator = fit(split.train, fitting)
     with progress.span(0.4, 0.8):
         network = generator.sample(**options.model_dump(include=KEPT_OPTIONS))
     assert network.provenance is not None
     progress.report("auditing", 0.8)
-    found = attack(split, network, network.provenance.origin)
+    found = attack(split, network, network.provenance.origin, fitting.keep_values)
     if figure := episodes.recognised(real, delivered):
         found.figures["episodes_recognised"] = figure
     return found
 
 
-def attack(split: Split, network: EdgeLog, origin: Ints) -> Audit:
+def attack(split: Split, network: EdgeLog, origin: Ints, keep_values: Collection[str] = ()) -> Audit:
     """Attack a network made from `split.train`, and that log itself as a positive control."""
     train, scales = split.train, Scales.of(_events(split.log))
     logs = [(events, Scales.of(events)) for events in (_events(network), _events(train))]
-    figures, too_few, caught = {}, [], False
+    figures, too_few = {}, []
     for kind, (targets, member), records in (
         ("tie", split.ties(scales), Records.of_ties),
         ("node", split.nodes(scales), Records.of_nodes),
     ):
-        figure = figures[f"{kind}_auc"] = Share(
-            title=f"Membership of {kind}s",
-            reading=f"The AUC of an outsider who knows when a {kind} was active, has no ids, and asks "
-            "whether it was in the input. 0.5 is guessing, and 1 is certainty.",
-            shuffle=0.5,
-            limit=LIMIT,
-        )
+        found = (clues(targets, records(*log)) for log in logs)
+        known = f"when a {kind} was active, has no ids"
+        figures[f"{kind}_auc"] = _figure(f"{kind}s", known, targets, member, found)
         if membership.noise(member) > MOST_NOISE:
             too_few.append(f"{kind}s")
-        if not membership.is_possible(member):
-            figure.note = f"The log has too few {kind}s."
-            continue
-        found, control = (
-            membership.infer(clues(targets, records(*log)), member, targets.rank, targets.twin)
-            for log in logs
-        )
-        figure.value, figure.noise, figure.replay = found.value, found.noise, control.value
-        caught |= figure.model_copy(update=control._asdict()).is_suspect
+    figures["person_auc"] = attack_on_people(split, network, origin, keep_values)
+    caught = any(each.model_copy(update={"value": each.replay}).is_suspect for each in figures.values())
     figures |= advantages(train, split.held, network, origin)
     if too_few:
         return Audit(figures, SMALL.format(f"the log has too few {' and '.join(too_few)} to be sure of one"))
     return Audit(figures, None if caught else SMALL.format("it finds none in a replay of this log either"))
+
+
+def attack_on_people(
+    split: Split, network: EdgeLog, origin: Ints, keep_values: Collection[str] = ()
+) -> Share:
+    """People are the senders or, where those are too few to show a leak, all nodes."""
+    train, scales = split.train, Scales.of(_events(split.log))
+    targets, member = split.nodes(scales, senders=True)
+    if not (senders := membership.noise(member) <= MOST_NOISE):
+        targets, member = split.nodes(scales)
+    outsider = people.Outsider(split.log, targets, Columns(train, keep_values))
+
+    def search(log: EdgeLog, stands_for: Ints) -> Floats:
+        records = Records.of_nodes(_events(log), scales)
+        found = outsider.clues(log, people.senders(records, log) if senders else records, stands_for)
+        return np.column_stack([clue for each in found.values() for clue in each])
+
+    found = map(search, (network, train), (origin, np.arange(train.node_count)))
+    return _figure("people", "the values, items and times in a sender's rows", targets, member, found)
+
+
+def _figure(things: str, known: str, targets: Records, member: Bools, found: Iterator[Floats]) -> Share:
+    """`found` yields the clues from the network, and then from a replay of the generator's input."""
+    figure = Share(
+        title=f"Membership of {things}",
+        reading=f"The AUC of an outsider who knows {known}, and asks whether it was in the input. "
+        "0.5 is guessing, and 1 is certainty.",
+        shuffle=0.5,
+        limit=LIMIT,
+    )
+    if not membership.is_possible(member):
+        return figure.model_copy(update={"note": f"The log has too few {things}."})
+    auc, control = (membership.infer(each, member, targets.rank, targets.twin) for each in found)
+    return figure.model_copy(update={**auc._asdict(), "replay": control.value})
 
 
 def _events(log: EdgeLog) -> Events:

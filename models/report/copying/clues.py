@@ -51,30 +51,35 @@ class Records:
     record: Ints
     partner: Ints
     time: Ints
+    event: Ints
+    """Each row's place in its log."""
     scales: Scales
 
     @classmethod
-    def of(cls, owner: Ints, partner: Ints, time: Ints, scales: Scales) -> Self:
+    def of(cls, owner: Ints, partner: Ints, time: Ints, event: Ints, scales: Scales) -> Self:
         """From rows in time order."""
         owners, record = np.unique(owner, return_inverse=True)
         order = grouped(record)
-        return cls(owners, record[order], partner[order], time[order], scales)
+        return cls(owners, record[order], partner[order], time[order], event[order], scales)
 
     @classmethod
     def of_ties(cls, events: Events, scales: Scales) -> Self:
         """An owner is the tie's `tie_keys`."""
-        return cls.of(tie_keys(events.source, events.target), np.zeros_like(events.time), events.time, scales)
+        source, target, time = events
+        return cls.of(tie_keys(source, target), np.zeros_like(time), time, np.arange(len(time)), scales)
 
     @classmethod
     def of_nodes(cls, events: Events, scales: Scales) -> Self:
         ends = np.column_stack([events.source, events.target])
-        return cls.of(ends.ravel(), ends[:, ::-1].ravel(), events.time.repeat(2), scales)
+        event = np.arange(ends.size) // 2
+        return cls.of(ends.ravel(), ends[:, ::-1].ravel(), events.time[event], event, scales)
 
     def __len__(self) -> int:
         return len(self.owners)
 
     def where(self, rows: Bools) -> Self:
-        return self.of(self.owners[self.record[rows]], self.partner[rows], self.time[rows], self.scales)
+        owner = self.owners[self.record[rows]]
+        return self.of(owner, self.partner[rows], self.time[rows], self.event[rows], self.scales)
 
     def most_active(self, count: int) -> Self:
         return self.where(self.rank[self.record] < count)

@@ -12,6 +12,7 @@ FEWEST = 10
 NEEDS_IDS = "It needs the same ids in both logs (same_ids)."
 NO_TIES = "A log has no ties."
 TITLES: dict[Verdict, str] = {"copy": "A copy", "partial": "Partly copied", "new": "Not a copy"}
+ATTACKED = {"tie_auc": "ties", "node_auc": "nodes", "person_auc": "people"}
 
 
 class Sign(NamedTuple):
@@ -129,10 +130,10 @@ def assess(evidence: Evidence, audit: dict[str, Share] | None) -> Copying:
         else:
             figure.note = NEEDS_IDS if sign.needs_ids and not has_ids else sign.missing
     verdict, summary = _verdict(evidence)
-    attacks = {kind: (audit or {}).get(f"{kind}_auc") for kind in ("tie", "node")}
-    scores = [f"{a.value:.2f} ± {a.noise:.2f} on {kind}s" for kind, a in attacks.items() if a and a.noise]
+    attacks = {things: (audit or {}).get(name) for name, things in ATTACKED.items()}
+    scores = [f"{a.value:.2f} ± {a.noise:.2f} on {things}" for things, a in attacks.items() if a and a.noise]
     if scores:
-        summary += f" Membership attacks score {' and '.join(scores)}, where 0.5 is guessing."
+        summary += f" Membership attacks score {', '.join(scores)}, where 0.5 is guessing."
     return Copying(
         verdict=verdict,
         title="No copy found" if verdict == "new" and not has_ids else TITLES[verdict],

@@ -126,7 +126,7 @@ def test_a_generator_that_ignores_its_input_may_be_shared_and_is_refitted_with_i
     report = audited(monkeypatch, lambda log, options: asked.append(options) or UNRELATED, fitting=fitting)
     assert asked == [fitting]
     assert report.sharing.advice == "share"
-    for name in ("tie_auc", "node_auc"):
+    for name in ("tie_auc", "node_auc", "person_auc"):
         figure = report.copying.audit[name]
         assert not figure.is_suspect
         assert figure.replay > 0.9
@@ -157,7 +157,7 @@ def test_each_seed_holds_out_other_nodes():
 
 
 def test_about_one_in_a_hundred_audits_accuses_a_generator_at_its_limits():
-    tried = 2 * len(membership.STRATA) + 4
+    tried = 3 * len(membership.STRATA) + 4
     values = np.random.default_rng(0).normal(0.55, 0.02, (4000, tried)).max(1)
     figures = [
         Share(title="", reading="", value=each, shuffle=0.5, noise=0.02, limit=0.05) for each in values
