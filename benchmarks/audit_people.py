@@ -14,7 +14,7 @@ import polars as pl
 import tempoloom
 from tempoloom.models.generators.fitting import fit
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import ENDS, EdgeLog
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.copying.audit import Split, attack_on_people
 from tempoloom.models.report.parts import Share
@@ -26,10 +26,11 @@ Maker = Callable[[EdgeLog, EdgeLog, np.random.Generator], EdgeLog]
 
 def halves(log: EdgeLog, rng: np.random.Generator) -> tuple[EdgeLog, EdgeLog]:
     """By people: a row goes with its source, unless that only pays out, as an employer does."""
-    sent, received = (np.bincount(end, minlength=log.node_count) for end in (log.source, log.target))
+    sent, received = (np.bincount(getattr(log, end), log.has(end), log.node_count) for end in ENDS)
     is_person = (sent >= received / 3) & (received > 0)
     person = np.where(is_person[log.target] & ~is_person[log.source], log.target, log.source)
     first = (rng.random(log.node_count) < 0.5)[person]
+    first = np.where(log.has("source") | is_person[person], first, rng.random(len(log)) < 0.5)
     return log.take(first), log.take(~first)
 
 

@@ -1,6 +1,7 @@
-"""Extra columns: the distribution of each by itself, in which a tie counts once, as does a node."""
+"""Extra columns: the distribution of each, in which a tie counts once, as does a node."""
 
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -40,6 +41,12 @@ _NEVER: dict[Role, str] = {
 }
 
 
+class Measured(NamedTuple):
+    distribution: Distribution
+    outcome: pl.Expr
+    """To which of its counts a real value belongs, or null."""
+
+
 def is_measured(role: Role, keep: bool) -> bool:
     """Whether a column is asked about at all. `keep` is whether keep_values names it."""
     return keep or role not in ("row id", *_NEVER)
@@ -57,23 +64,27 @@ def empty(reason: str) -> Distribution:
     return Distribution(values=[None], edges=[], counts=[1], lost=reason)
 
 
+_LOST = Measured(empty(TOO_RARE), pl.lit(None, pl.Int64))
+
+
 def measure_column(
     answers: Answers, table: Table, column: Column, weights: Ints, share: float, risk: float, keep: bool
-) -> Distribution:
+) -> Measured:
     """`weights` are about those of the voters. Blanks get their share of the rows, noise allowing."""
     caps = 2 ** np.arange(1, max(int(weights.max(initial=1)).bit_length(), 1))
     least = answers.sigma(share * _BY_ROWS) / _ROWS_PRECISION
     cap = max((int(cap) for cap in caps if weights.clip(max=cap).sum() / cap > least), default=1)
-    found = _by_votes(answers, table, column, len(weights), share * (1 - _BY_ROWS * (cap > 1)), risk, keep)
+    part = 1 - _BY_ROWS * (cap > 1)
+    found, outcome = _by_votes(answers, table, column, len(weights), share * part, risk, keep)
     counts = np.array(found.counts)
     blank = np.array([value is None for value in found.values] + [False] * (len(counts) - len(found.values)))
     if cap == 1 or not 0 < counts[blank].sum() < counts.sum():
-        return found
+        return Measured(found, outcome)
     filled = _filled(_VALUE.cast(pl.String)) if found.ids else _VALUE
     noisy = answers.count(table, column.name, filled.is_null().cast(pl.Int64), 2, share * _BY_ROWS, cap)
     rows = noisy.table.clip(noisy.sigma / 2)  # the votes have shown that there are both
     counts[blank] *= rows[1] / rows[0] * counts[~blank].sum() / counts[blank].sum()
-    return found.model_copy(update={"counts": counts.tolist()})
+    return Measured(found.model_copy(update={"counts": counts.tolist()}), outcome)
 
 
 def _filled(ids: pl.Expr) -> pl.Expr:
@@ -83,7 +94,7 @@ def _filled(ids: pl.Expr) -> pl.Expr:
 
 def _by_votes(
     answers: Answers, table: Table, column: Column, voters: int, share: float, risk: float, keep: bool
-) -> Distribution:
+) -> Measured:
     """It is empty if under half of the values could be described. `voters` is about how many there are."""
     role, is_number = answers.roles[table][column.name], column.kind == "decimal"
     number = pl.when(_VALUE.cast(pl.Float64) == 0).then(0.0).otherwise(_VALUE.cast(pl.Float64))  # never -0.0
@@ -97,7 +108,7 @@ def _by_votes(
     values: list[str | None] = [key[1:] if key else None for key in ranked]
     counts: list[float] = [found[key] for key in ranked]
     edges: list[float] = []
-    decimals, rest = 0, voters - sum(counts)
+    decimals, rest, beyond = 0, voters - sum(counts), pl.lit(None, pl.Int64)
     if is_number and rest > _NOTABLE * voters:
         other = ~key.is_in(ranked)
         rare, blank = pl.when(other).then(number), other & _VALUE.is_null()
@@ -106,8 +117,9 @@ def _by_votes(
             answers, table, column.name, rare, blank, share * (1 - part), least
         )
         values, counts = [*values, None], counts + more
+        beyond = len(ranked) + _range_of(rare, blank, np.array(edges))
     if sum(counts) < max(voters / 2, 1) or not (edges or any(value is not None for value in values)):
-        return empty(TOO_RARE)
+        return _LOST
     if is_number:
         decimals = max([decimals, *(_decimals(float(value)) for value in values if value)])
     shown = {value: count for value, count in zip(values, counts, strict=False) if value is not None}
@@ -115,8 +127,8 @@ def _by_votes(
     labels = {} if keep else categories.stand_ins([screened], shown)
     values = [value and labels.get(value, value) for value in values]
     if column.kind == "text" and rest > _NOTABLE * voters:
-        values, counts = [*values, OTHER], [*counts, rest]
-    return Distribution(
+        values, counts, beyond = [*values, OTHER], [*counts, rest], pl.lit(len(ranked))
+    described = Distribution(
         values=values,
         edges=edges,
         counts=counts,
@@ -124,6 +136,19 @@ def _by_votes(
         stand_ins=len(labels),
         screened_kept=len(screened) - len(labels),
     )
+    return Measured(described, _place(key, ranked).fill_null(beyond))
+
+
+def _place(text: pl.Expr, texts: list[str]) -> pl.Expr:
+    return text.replace_strict(
+        pl.Series(texts, dtype=pl.String), range(len(texts)), default=None, return_dtype=pl.Int64
+    )
+
+
+def _range_of(number: pl.Expr, blank: pl.Expr, edges: Doubles) -> pl.Expr:
+    """0 for a blank, and otherwise the number of edges that it has reached, if any."""
+    cell = pl.lit(pl.Series(edges)).search_sorted(number, "right").cast(pl.Int64)
+    return pl.when(blank).then(0).when(number.is_finite() & (cell > 0)).then(cell)
 
 
 def _screened(shown: dict[str, float], column: Column, role: Role) -> dict[str, float]:
@@ -136,7 +161,7 @@ def _screened(shown: dict[str, float], column: Column, role: Role) -> dict[str, 
 
 def _measure_ids(
     answers: Answers, table: Table, column: str, text: pl.Expr, share: float, risk: float
-) -> Distribution:
+) -> Measured:
     """The shares of a key's blanks, of its frequent values, which get numbers, and of the others."""
     role: Ids = "reference" if answers.roles[table][column] == "reference" else "key"
     text = _filled(text)
@@ -144,13 +169,15 @@ def _measure_ids(
     noisy = answers.count(table, column, text.is_not_null().cast(pl.Int64), 2, share * part)
     blank, filled = np.where(noisy.table > _SHOWS * noisy.sigma, noisy.table, 0).tolist()
     if not filled:
-        return empty(TOO_RARE)
+        return _LOST
     found = answers.frequent(table, column, text, share * (1 - part), risk) if role == "key" else {}
-    counts: list[float] = sorted(found.values(), reverse=True)
+    ranked = sorted(found, key=lambda key: -found[key])
+    counts: list[float] = [found[key] for key in ranked]
     rest = filled - sum(counts)
     rest *= rest > _SHOWS * noisy.sigma * sqrt(1 + len(counts))
     values = [None, OTHER, *map(str, range(len(counts)))]
-    return Distribution(values=values, edges=[], counts=[blank, abs(rest), *counts], ids=role)
+    described = Distribution(values=values, edges=[], counts=[blank, abs(rest), *counts], ids=role)
+    return Measured(described, (2 + _place(text, ranked)).fill_null(text.is_not_null().cast(pl.Int64)))
 
 
 def _histogram(
@@ -162,9 +189,7 @@ def _histogram(
     """
 
     def count(edges: Doubles, part: float) -> tuple[float, Doubles, float]:
-        cell = pl.lit(pl.Series(edges)).search_sorted(number, "right").cast(pl.Int64)
-        cell = pl.when(blank).then(0).when(number.is_finite() & (cell > 0)).then(cell)
-        noisy = answers.count(table, column, cell, len(edges), share * part)
+        noisy = answers.count(table, column, _range_of(number, blank, edges), len(edges), share * part)
         return noisy.value, noisy.table[1:], noisy.sigma
 
     blanks, rough, sigma = count(_MAGNITUDES, _ROUGH)
@@ -214,10 +239,21 @@ def as_drawn(column: Column, found: Distribution) -> Column:
     )
 
 
+def draw_outcomes(table: list[list[float]], row: Ints, rng: np.random.Generator) -> Ints:
+    """For each of these rows of a table of counts, one of its cells."""
+    choice, level, bounds = np.zeros(len(row), np.int64), rng.random(len(row)), np.cumsum(table, axis=1)
+    for each in np.flatnonzero(np.bincount(row)):
+        choice[row == each] = np.searchsorted(bounds[each] / bounds[each, -1], level[row == each], "right")
+    return choice
+
+
 def draw_column(column: Column, found: Distribution, rows: int, rng: np.random.Generator) -> pl.Series:
-    """A column of ids comes as labels, for which ids are yet to be issued."""
-    counts = np.array(found.counts)
-    choice = rng.choice(len(counts), rows, p=counts / counts.sum())
+    """By itself."""
+    return values_of(column, found, draw_outcomes([found.counts], np.zeros(rows, np.int64), rng), rng)
+
+
+def values_of(column: Column, found: Distribution, choice: Ints, rng: np.random.Generator) -> pl.Series:
+    """A value for each outcome. A column of ids comes as labels, for which ids are yet to be issued."""
     drawn = pl.Series(column.name, [*found.values, None], pl.String).gather(
         choice.clip(max=len(found.values))
     )
@@ -227,7 +263,7 @@ def draw_column(column: Column, found: Distribution, rows: int, rng: np.random.G
         return drawn == "true"
     drawn = drawn.cast(pl.Float64, strict=False)
     if found.edges:
-        place = choice - len(found.values) + rng.random(rows)
+        place = choice - len(found.values) + rng.random(len(choice))
         between = np.interp(place, np.arange(len(found.edges)), found.edges)
         whole = np.floor(between) if column.kind == "integer" else between.round(found.decimals)
         drawn = drawn.zip_with(pl.Series(place < 0), pl.Series(whole))

@@ -9,9 +9,10 @@ import polars as pl
 
 from tempoloom.models.differential.budget import Budget
 from tempoloom.models.differential.public import describe, described_side, public_form, public_roles
-from tempoloom.models.differential.questions import Question
+from tempoloom.models.differential.questions import Axis, Question
 from tempoloom.models.differential.release import Noisy, Table
-from tempoloom.models.differential.ties import BLANK_SOURCE, BLANK_TARGET, NO_BLANK, Frame, Ties
+from tempoloom.models.differential.statistics import context, contingency
+from tempoloom.models.differential.ties import BLANK_ENDS, BLANK_SOURCE, BLANK_TARGET, NO_BLANK, Frame, Ties
 from tempoloom.models.files.infer.names import differ_in_kind
 from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_starts
@@ -50,7 +51,7 @@ class Curator:
             bound = SLOPE * (hubs + 1)
             kept = within_degree(ties, bound, secret.permutation(len(ties)))[ties.tie]
             ties, rows, self._group = ties.take(kept), rows[kept], bound + hubs
-        self._ties, self._weights = ties, ties.weight
+        self._ties, self._whole, self._rows = ties, ties, rows
         # A tie votes with one of its events, and a node that has a tie with its row.
         self._voters = {
             "events": (log.attributes, rows[secret.integers(ties.starts[:-1], ties.starts[1:])], 1),
@@ -76,9 +77,20 @@ class Curator:
     ) -> Noisy:
         chosen, votes = self._votes(table, column, cell)
         valid = chosen.is_between(0, cells - 1).fill_null(False)
-        weights = (self._weights.clip(max=cap) / cap)[valid.to_numpy()] if table == "events" else None
+        weights = (self._whole.weight.clip(max=cap) / cap)[valid.to_numpy()] if table == "events" else None
         counts = np.bincount(chosen.filter(valid).cast(pl.Int64).to_numpy(), weights, cells)
         return self._budget.add_noise(counts, votes, share)
+
+    def cross(self, axis: Axis, by: Axis | int, cap: float, share: float) -> Noisy:
+        ties = self._whole
+        if isinstance(by, Axis):
+            second, cells = self._cells(by), by.cells
+        else:
+            second, cells = context(ties.time, ties.blank_ends, by), len(BLANK_ENDS) * by
+        question = contingency(self._cells(axis), second, (axis.cells, cells), cap)
+        return self._budget.add_noise(
+            np.asarray(question.of(ties)), self._group * question.sensitivity, share
+        )
 
     def frequent(self, table: Table, column: str, key: pl.Expr, share: float, risk: float) -> dict[str, int]:
         chosen, votes = self._votes(table, column, key)
@@ -88,9 +100,17 @@ class Curator:
     def _votes(self, table: Table, column: str, choice: pl.Expr) -> tuple[pl.Series, int]:
         """Each voter's choice, and in how many votes neighbours can differ."""
         frame, rows, per_tie = self._voters[table]
-        assert frame is not None
-        chosen = frame[column].gather(rows).to_frame("value").select(vote=choice).to_series()
-        return chosen, per_tie * self._group
+        return _chosen(frame, column, rows, choice), per_tie * self._group
+
+    def _cells(self, axis: Axis) -> Ints:
+        """Per event of the ties, or -1."""
+        cells = _chosen(self._voters["events"][0], axis.column, self._rows, axis.cell)
+        return cells.cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _chosen(frame: pl.DataFrame | None, column: str, rows: Ints, choice: pl.Expr) -> pl.Series:
+    assert frame is not None
+    return frame[column].gather(rows).to_frame("value").select(vote=choice).to_series()
 
 
 def _stated_sides(log: EdgeLog) -> bool | None:

@@ -1,7 +1,7 @@
 """What can be asked of the curator. Code that asks is written against this, and never sees a log."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 from numpy.typing import NDArray
@@ -19,6 +19,14 @@ class Question(Protocol):
 
     @property
     def sensitivity(self) -> float: ...
+
+
+class Axis(NamedTuple):
+    """One side of a table: an event column, and each value's cell."""
+
+    column: str
+    cell: pl.Expr
+    cells: int
 
 
 class Answers(Protocol):
@@ -46,6 +54,12 @@ class Answers(Protocol):
         self, table: Table, column: str, cell: pl.Expr, cells: int, share: float, cap: int = 1
     ) -> Noisy:
         """A histogram of a column. A tie with fewer events than `cap` has that much less than a vote."""
+
+    def cross(self, axis: Axis, by: Axis | int, cap: float, share: float) -> Noisy:
+        """Events by two columns, or by one and by their `statistics.context` with so many hours.
+
+        They are in units of `cap`, and a heavy tie counts for less than its events.
+        """
 
     def frequent(self, table: Table, column: str, key: pl.Expr, share: float, risk: float) -> dict[str, int]:
         """A column's frequent keys. The `risk` of all such questions adds up to at most 1."""

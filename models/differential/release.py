@@ -1,11 +1,12 @@
 """A release: everything that leaves the curator. It may be stored, shown and used any number of times."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from tempoloom.models.differential.ties import Frame
+from tempoloom.models.differential.ties import BLANK_ENDS, Frame
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Frozen, Layout
@@ -56,6 +57,31 @@ class Distribution(Frozen):
         return self
 
 
+class Kinds(Frozen):
+    """How the event columns go with the kind of an event, and that with its hour and its blank end."""
+
+    column: str
+    hours: Literal[1, 24]
+    kind: list[int]
+    """Per count of that column's distribution, its row in the other columns' tables."""
+    given: dict[str, list[list[float]]]
+    """By column, rows that take the place of its counts: one per kind, or in `column` one per context."""
+
+    def suits(self, columns: Mapping[str, Distribution]) -> bool:
+        def fits(name: str, table: Doubles) -> bool:
+            rows = len(BLANK_ENDS) * self.hours if name == self.column else max(self.kind) + 1
+            shaped = table.shape == (rows, len(columns[name].counts))
+            return bool(shaped and (table >= 0).all() and np.allclose(table.sum(axis=1), 1, atol=0.1))
+
+        return (
+            self.column in self.given
+            and self.given.keys() <= columns.keys()
+            and len(self.kind) == len(columns[self.column].counts)
+            and min(self.kind) >= 0
+            and all(fits(name, np.array(table)) for name, table in self.given.items())
+        )
+
+
 class Release(Frozen):
     guarantee: Guarantee
     layout: Layout
@@ -64,3 +90,5 @@ class Release(Frozen):
     """None if the log was too small to go on."""
     tables: dict[str, Noisy] = Field(default_factory=dict)
     columns: dict[Table, dict[str, Distribution]] = Field(default_factory=dict)
+    kinds: Kinds | None = None
+    """None if the log has no category, or too few ties for them."""

@@ -56,6 +56,22 @@ def _clipped_sum(tie: Ints, cell: Ints, cells: int, least: Doubles) -> Doubles:
     return np.bincount(cell, counts / np.maximum(norm, least)[tie], cells).astype(np.float64)
 
 
+def context(seconds: NDArray[Any], blank_end: NDArray[Any], hours: int) -> Ints:
+    """Per event, a cell for its blank end and for its part of a day that has so many."""
+    return np.asarray(blank_end.astype(np.int64) * hours + seconds // (DAY // hours) % hours, np.int64)
+
+
+def contingency(first: Ints, second: Ints, shape: tuple[int, int], cap: float) -> Statistic:
+    """Events by two cells that each has, as in `activity`. One that is outside the table adds nothing."""
+
+    def count(ties: Ties) -> Doubles:
+        inside = (first >= 0) & (first < shape[0]) & (second >= 0) & (second < shape[1])
+        cell, least = (first * shape[1] + second)[inside], np.full(len(ties), cap)
+        return _clipped_sum(ties.tie[inside], cell, shape[0] * shape[1], least).reshape(shape)
+
+    return Statistic(count, 1)
+
+
 def tie_count() -> Statistic:
     return Statistic(len, 1)
 

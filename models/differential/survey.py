@@ -5,12 +5,15 @@ from collections.abc import Collection
 import numpy as np
 
 from tempoloom.models import progress
-from tempoloom.models.differential.columns import is_measured, measure_column, unmeasured
+from tempoloom.models.differential import kinds
+from tempoloom.models.differential.columns import Measured, is_measured, measure_column, unmeasured
 from tempoloom.models.differential.design import Design, Questions
 from tempoloom.models.differential.framing import find_frame
 from tempoloom.models.differential.public import described_side
 from tempoloom.models.differential.questions import Answers
 from tempoloom.models.differential.release import Distribution, Noisy, Release, Table
+from tempoloom.models.differential.statistics import DAY
+from tempoloom.models.differential.ties import NO_BLANK
 from tempoloom.models.schema import TABLES
 
 _FIRST_ROUND = 0.15
@@ -61,11 +64,26 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
     nodes = sum(len(each) for own, each in enumerate(design.degrees) if side in (None, own))
     voters = {"events": design.weights, "nodes": np.ones(nodes, np.int64)}
     columns: dict[Table, dict[str, Distribution]] = {"events": {}, "nodes": {}}
+    for_kinds, of_events = kinds.SHARE * reserved, dict[str, Measured]()
+    if not (reserved and kinds.shows_kinds(answers, len(design.weights), for_kinds)):
+        for_kinds = 0
     for table, column in extra:
-        if (table, column) in measured:
-            share, risk, keep = reserved / len(measured), 0.999 / len(measured), column.name in keep_values
-            found = measure_column(answers, table, column, voters[table], share, risk, keep)
-        else:
-            found = unmeasured(answers.roles[table][column.name])
-        columns[table][column.name] = found
-    return release.model_copy(update={"tables": tables, "columns": columns})
+        if (table, column) not in measured:
+            columns[table][column.name] = unmeasured(answers.roles[table][column.name])
+            continue
+        share, risk = (reserved - for_kinds) / len(measured), 0.999 / len(measured)
+        found = measure_column(answers, table, column, voters[table], share, risk, column.name in keep_values)
+        columns[table][column.name] = found.distribution
+        if table == "events":
+            of_events[column.name] = found
+    release = release.model_copy(update={"tables": tables, "columns": columns})
+    if not for_kinds:
+        return release
+    joint = kinds.measure_kinds(answers, of_events, _context(answers, design), 0.999 * answers.left)
+    return release.model_copy(update={"kinds": joint})
+
+
+def _context(answers: Answers, design: Design) -> kinds.Context:
+    has_hours, ends = answers.layout.clock.ticks_per_second and design.frame.step < DAY, design.loops > 0
+    ends[NO_BLANK] = True
+    return kinds.Context(design.weights, 24 if has_hours else 1, ends)

@@ -13,7 +13,7 @@ from tempoloom.models.layout import Frozen
 
 MOST_STEPS = 2**34
 """Of a frame, so that a step and an end fit one key."""
-NO_BLANK, BLANK_SOURCE, BLANK_TARGET = range(3)
+NO_BLANK, BLANK_SOURCE, BLANK_TARGET = BLANK_ENDS = range(3)
 """As `log.BlankEnd` numbers them."""
 
 

@@ -143,7 +143,7 @@ def fit_release(release: Release, options: FitOptions) -> PrivateGenerator:
         ids=None,
         outline=outline.model_copy(update={"no_episodes": "the generator is differentially private"}),
         rules=HardRules.of(surrogate, exact=True),
-        private=Private(guarantee=release.guarantee, columns=release.columns),
+        private=Private(guarantee=release.guarantee, columns=release.columns, kinds=release.kinds),
     )
     return PrivateGenerator(description, state, np.arange(len(nodes)))
 

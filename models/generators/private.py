@@ -11,11 +11,12 @@ from tempoloom.models.attributes.blank_ends import ROLES, BlankEnds
 from tempoloom.models.attributes.keys import Key
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import ColumnNote
-from tempoloom.models.differential.columns import as_drawn, draw_column
-from tempoloom.models.differential.release import Distribution, Release, Table
-from tempoloom.models.differential.statistics import DAY
+from tempoloom.models.differential.columns import as_drawn, draw_column, draw_outcomes, values_of
+from tempoloom.models.differential.release import Distribution, Kinds, Release, Table
+from tempoloom.models.differential.statistics import DAY, context
 from tempoloom.models.differential.ties import NO_BLANK
 from tempoloom.models.errors import Unsuitable
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Column, Frozen, Layout
@@ -28,16 +29,36 @@ FIRST_KEY = 10**9 + 1
 class Private(Frozen):
     guarantee: Guarantee
     columns: dict[Table, dict[str, Distribution]]
+    kinds: Kinds | None = None
 
-    def draw(self, layout: Layout, table: Table, rows: int, rng: np.random.Generator) -> dict[str, pl.Series]:
-        found = self.columns.get(table, {})
-        return {each.name: draw_column(each, found[each.name], rows, rng) for each in layout.extra(table)}
+    def draw_events(
+        self, layout: Layout, seconds: Ints, blank_end: Ints, rng: np.random.Generator
+    ) -> dict[str, pl.Series]:
+        """The kind follows each event's local time and blank end, and the other columns follow the kind."""
+        found, kinds, chosen = self.columns.get("events", {}), self.kinds, {}
+        if kinds:
+            own = draw_outcomes(kinds.given[kinds.column], context(seconds, blank_end, kinds.hours), rng)
+            for name, table in kinds.given.items():
+                chosen[name] = (
+                    own if name == kinds.column else draw_outcomes(table, np.array(kinds.kind)[own], rng)
+                )
+        return {
+            each.name: values_of(each, found[each.name], chosen[each.name], rng)
+            if each.name in chosen
+            else draw_column(each, found[each.name], len(seconds), rng)
+            for each in layout.extra("events")
+        }
+
+    def draw_nodes(self, layout: Layout, rows: int, rng: np.random.Generator) -> dict[str, pl.Series]:
+        found = self.columns.get("nodes", {})
+        return {each.name: draw_column(each, found[each.name], rows, rng) for each in layout.extra("nodes")}
 
     def suits(self, layout: Layout) -> bool:
-        return all(
+        named = all(
             {column.name for column in layout.extra(table)} == set(self.columns.get(table, {}))
             for table in TABLES
         )
+        return named and (self.kinds is None or self.kinds.suits(self.columns.get("events", {})))
 
 
 def _keys(layout: Layout, table: Table, found: dict[str, Distribution]) -> list[Key]:

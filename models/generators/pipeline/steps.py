@@ -8,13 +8,13 @@ import polars as pl
 from tempoloom.models import progress
 from tempoloom.models.attributes.issuing import Issuer, Place
 from tempoloom.models.episodes.labels import table_of
-from tempoloom.models.files.wall_clock import from_wall
+from tempoloom.models.files.wall_clock import from_wall, local
 from tempoloom.models.generators.description import check_times
 from tempoloom.models.generators.histories.kinds import PLANTED
 from tempoloom.models.generators.pipeline.draft import Draft, Run, Step
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import Provenance
-from tempoloom.models.schema import TABLES
+from tempoloom.models.schema import TABLES, Table
 
 
 def plant_episodes(draft: Draft, run: Run) -> Draft:
@@ -83,17 +83,23 @@ def draw_columns(draft: Draft, run: Run) -> Draft:
 
 
 def draw_private_columns(draft: Draft, run: Run) -> Draft:
-    """Each by itself, from its noisy distribution."""
     progress.report("drawing attributes", 0)
-    assert run.about.private is not None
-    network, model, rng = draft.network, run.about.attributes, run.for_columns
-    tables = []
-    for table, rows in zip(TABLES, (len(network), network.node_count), strict=True):
-        drawn = run.about.private.draw(network.layout, table, rows, rng)
+    network, model, private, rng = draft.network, run.about.attributes, run.about.private, run.for_columns
+    assert private is not None
+
+    def with_ids(table: Table, drawn: dict[str, pl.Series]) -> pl.DataFrame | None:
         drawn |= Issuer(model.keys, table, network, run.memory, rng).ids(drawn)
-        tables.append(pl.DataFrame(drawn) if drawn else None)
-    blank = model.blank_ends.draw(network, run.memory, rng) if model.blank_ends else None
-    return draft.with_network(attributes=tables[0], nodes=tables[1], blank_end=blank)
+        return pl.DataFrame(drawn) if drawn else None
+
+    layout, blank = (
+        network.layout,
+        model.blank_ends.draw(network, run.memory, rng) if model.blank_ends else None,
+    )
+    seconds = local(network.time, layout.clock) // (layout.clock.ticks_per_second or 1)
+    ends = np.zeros_like(seconds) if blank is None else blank.astype(np.int64)
+    columns = with_ids("events", private.draw_events(layout, seconds, ends, rng))
+    nodes = with_ids("nodes", private.draw_nodes(layout, network.node_count, rng))
+    return draft.with_network(attributes=columns, nodes=nodes, blank_end=blank)
 
 
 def shape_ids(draft: Draft, run: Run) -> Draft:

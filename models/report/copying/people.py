@@ -73,8 +73,9 @@ class Values(NamedTuple):
 
 
 def senders(records: Records, log: EdgeLog) -> Records:
-    """The records of nodes that act. A row with a blank end is its node's own."""
-    sent = (log.source[records.event] == records.owners[records.record]) | (not log.layout.directed)
+    """The records of nodes that act. A guest's purchase, which has no source, makes no product one."""
+    source = np.where(log.has("source"), log.source, -1)
+    sent = (source[records.event] == records.owners[records.record]) | (not log.layout.directed)
     return records.where(
         (np.bincount(records.record, sent) >= SENT * np.bincount(records.record))[records.record]
     )
@@ -93,11 +94,13 @@ class Outsider:
         found = {"size": [np.log(np.bincount(self.targets.record))]}
         if len(records) < 2:
             return found
-        candidates, likeness = np.flatnonzero(records.rank < CANDIDATES), np.zeros(1, np.float32)
+        candidates = np.flatnonzero(records.rank < CANDIDATES)
+        likeness = np.zeros((len(self.targets), len(candidates)), np.float32)
         for name, theirs in self._describe(log, records, origin):
             asks, holds = _incidence(self._known[name], theirs, len(self.targets), len(records))
             cosine = _cosine(asks, holds[candidates])
-            found[name], likeness = [*_occurrence(asks, holds), *_best(cosine)], likeness + cosine
+            found[name] = [*_occurrence(asks, holds), *_best(cosine)]
+            likeness += cosine
         return found | {"all together": _best(likeness)}
 
     @cached_property

@@ -105,7 +105,12 @@ def test_the_list_prices_of_shops_name_no_sender():
     real, others = (
         with_amounts(each, np.where(each.has("target"), price[each.target], 50)) for each in (REAL, OTHERS)
     )
-    split = Split.of(real)
+    guest = real.has("target") & (np.arange(len(real)) % 2 == 0)
+    source, blank = (
+        np.where(guest, real.target, real.source),
+        np.where(guest, BlankEnd.SOURCE, real.blank_end),
+    )
+    split = Split.of(replace(real, source=source, blank_end=blank.astype(np.int8)))
     assert not attack_on_people(split, others.take(~split.held_node[others.target]), NOBODY).is_suspect
 
 
