@@ -9,6 +9,7 @@ import polars as pl
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.episodes.labels import Label, commonest, rare_label, table_of
 from tempoloom.models.graph.arrays import Bools, Ints, grouped, run_starts
+from tempoloom.models.graph.components import components
 from tempoloom.models.log import EdgeLog
 
 NEARBY = 4000
@@ -139,15 +140,12 @@ def _link(log: EdgeLog, rows: Ints, window: int) -> Ints:
 
 def _components(count: int, item: Ints, key: Ints, time: Ints, window: int | None) -> Ints:
     """Per item, its connected component, where consecutive items of a key are joined if within the window."""
-    from scipy.sparse import coo_array, csgraph
-
     order = np.argsort(key, kind="stable")
     before, after = item[order[:-1]], item[order[1:]]
     joined = np.diff(key[order]) == 0
     if window is not None:
         joined &= time[after] - time[before] <= window
-    graph = coo_array((np.ones(joined.sum()), (before[joined], after[joined])), (count, count))
-    return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.int64)
+    return components(before[joined], after[joined], count)
 
 
 def _alone(group: Ints) -> int:

@@ -56,3 +56,16 @@ def firsts(values: NDArray[Any]) -> Bools:
     first = np.zeros(len(values), np.bool_)
     first[np.unique(values, return_index=True)[1]] = True
     return first
+
+
+def split_by(keys: Ints, count: int = 0) -> list[Ints]:
+    """For each key from 0, and at least so many, the items that have it."""
+    return np.split(grouped(keys), np.cumsum(np.bincount(keys, minlength=count))[:-1])
+
+
+def extremes(keys: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The least and the greatest value of each key. No key from 0 to the largest may be absent."""
+    least, greatest = (np.full(keys.max() + 1, start) for start in (values.max(), values.min()))
+    np.minimum.at(least, keys, values)
+    np.maximum.at(greatest, keys, values)
+    return least, greatest

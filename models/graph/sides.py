@@ -3,6 +3,7 @@
 import numpy as np
 
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.components import components
 
 
 def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
@@ -10,11 +11,7 @@ def second_side(source: Ints, target: Ints, node_count: int) -> Bools | None:
     receives = np.bincount(target, minlength=node_count) > 0
     if not receives[source].any():
         return receives
-    from scipy import sparse  # slow to import
-    from scipy.sparse.csgraph import connected_components
-
     # In the double cover a node meets its own twin if, and only if, an odd cycle is in reach.
     rows, columns = np.concatenate([source, target]), np.concatenate([target, source]) + node_count
-    cover = sparse.coo_array((np.ones(len(rows), np.bool_), (rows, columns)), shape=(2 * node_count,) * 2)
-    own, twin = connected_components(cover, directed=False)[1].reshape(2, -1)
+    own, twin = components(rows, columns, 2 * node_count).reshape(2, -1)
     return None if (own == twin).any() else own > twin

@@ -10,7 +10,7 @@ from tempoloom.models.differential import estimates
 from tempoloom.models.differential.design import Design
 from tempoloom.models.differential.statistics import CLASSES, COHORTS, CROWDS, MUTUAL, cell_of, crowding
 from tempoloom.models.differential.ties import Ties
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, offsets, split_by
 
 _START_CELLS, _LIFE_CELLS = 6, 40
 """Per cell of births, and per period."""
@@ -65,7 +65,7 @@ def _draw_gaps(design: Design, ties: Ties, pause: int, rng: np.random.Generator)
     slow = lfilter([np.sqrt(1 - _PERSISTENCE**2)], [1, -_PERSISTENCE], rng.normal(size=len(ties.tie)))
     fast, rounding = rng.normal(size=len(slow)), rng.random(len(slow))
     kind, counts = _tilt(design, ties, life)
-    groups = np.split(grouped(kind), offsets(np.bincount(kind))[1:-1])
+    groups = split_by(kind)
 
     def with_memory(memory: float) -> Ints:
         share, gap = ndtr(np.sqrt(memory) * slow + np.sqrt(1 - memory) * fast), np.zeros(len(slow), np.int64)

@@ -7,8 +7,6 @@ middle as the end of a cycle.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models.generators.weave.recombination import histories
 from tempoloom.models.generators.weave.recombination.exchange import pass_round
@@ -16,6 +14,7 @@ from tempoloom.models.generators.weave.state import Side, Summary
 from tempoloom.models.generators.weave.summary.ties import epoch_times
 from tempoloom.models.generators.weave.wiring.shards import Earlier
 from tempoloom.models.graph.arrays import Doubles, Index, Ints, run_numbers
+from tempoloom.models.graph.components import components
 
 _HUBS = 8
 """The busiest nodes keep their places. They have no peers, so passing these round would even them out."""
@@ -123,6 +122,4 @@ def _strata(summary: Summary) -> Ints:
     order = np.argsort(summary.group[grouped], kind="stable")
     tied = summary.side[grouped][order] != Side.LOOP
     cells = summary.members[tied], count + summary.group[grouped][order][tied]
-    size = count + summary.group.max() + 1
-    links = sparse.coo_array((np.ones(tied.sum(), np.bool_), cells), shape=(size, size))
-    return np.asarray(connected_components(links, directed=False)[1][:count], np.int64)
+    return components(*cells, count + summary.group.max() + 1)[:count]

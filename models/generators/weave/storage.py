@@ -102,7 +102,7 @@ def _check_ends(summary: Summary) -> None:
     # No group, and no node but by its loop, is in two shards or on two sides.
     place = (3 * np.searchsorted(shards, ends, side="right") + side)[group >= 0]
     order = np.argsort(group[group >= 0], kind="stable")
-    place, tied = place[order], side[group >= 0][order] != Side.LOOP
+    place, tied = place[order], summary.member_sides != Side.LOOP
     for owner, places in ((group[group >= 0][order], place), (members[tied], place[tied])):
         require(len(np.unique(owner)) == len(np.unique(owner.astype(np.int64) << 32 | places)))
     shard = np.unique(place[tied] // 3 << 32 | members[tied]) >> 32

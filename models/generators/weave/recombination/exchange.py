@@ -10,11 +10,12 @@ from scipy.spatial import KDTree
 from tempoloom.models.graph.arrays import (
     Doubles,
     Ints,
+    extremes,
     grouped,
-    offsets,
     run_numbers,
     run_starts,
     shuffle_groups,
+    split_by,
 )
 
 _NEIGHBOURS = 8
@@ -41,16 +42,13 @@ def exchange_futures(
     cell_owner, cell_epoch = np.divmod(keys, len(when))
     sums = np.column_stack([np.bincount(cell, mark, len(keys)) for mark in marks])
     future = np.column_stack([np.bincount(owner, mark, len(stratum)) for mark in marks])
-    first, last = np.full(len(stratum), len(when)), np.zeros(len(stratum), np.int64)
-    np.minimum.at(first, cell_owner, cell_epoch)
-    np.maximum.at(last, cell_owner, cell_epoch)
+    first, last = extremes(cell_owner, cell_epoch)
 
     # `heir` says which chain lives each real owner's future. The arrays after it are per chain.
     heir, past = np.arange(len(stratum)), np.zeros_like(future)
     recent, seen = np.zeros(len(stratum)), np.zeros(len(stratum), np.int64)
     chain, alive = np.empty(len(keys), np.int64), np.zeros(0, np.int64)
-    by_epoch = np.split(grouped(cell_epoch), offsets(np.bincount(cell_epoch, minlength=len(when)))[1:-1])
-    for now, cells in enumerate(by_epoch):
+    for now, cells in enumerate(split_by(cell_epoch, len(when))):
         active = cell_owner[cells]
         chain[cells] = acting = heir[active]
         past[acting] += sums[cells]

@@ -12,12 +12,14 @@ from tempoloom.models.graph.arrays import (
     Index,
     Ints,
     Singles,
+    extremes,
     firsts,
     grouped,
     run_numbers,
     run_starts,
     shuffle_groups,
     sort_runs,
+    split_by,
 )
 
 _FEWEST = 64
@@ -55,8 +57,7 @@ def recombine_nodes(
     nodes, real = np.unique(plans.node[ends], return_inverse=True)
     stratum = np.zeros(len(nodes), np.int64)
     stratum[real] = (2 * plans.component + plans.side)[ends]
-    born = np.full(len(plans.node) // 2, len(when))
-    np.minimum.at(born, plans.arcs >> 1, run_numbers(epochs))
+    born = extremes(plans.arcs >> 1, run_numbers(epochs))[0]
     sent = np.bincount(plans.arcs, minlength=len(plans.node))
     flows = np.sqrt([sent[ends], sent[ends ^ 1]])
     marks = flows if sent[1::2].any() else flows.sum(axis=0, keepdims=True)
@@ -101,7 +102,7 @@ def _sizes(real: Ints, chained: Ints, stratum: Ints, most: Ints, rng: np.random.
     Each stratum keeps its sum, and has `most` as the largest size that can be.
     """
     sizes = real.copy()
-    for kind, owners in enumerate(np.split(grouped(stratum), np.cumsum(np.bincount(stratum))[:-1])):
+    for kind, owners in enumerate(split_by(stratum)):
         if len(owners) < 2:
             continue
         ranked = owners[shuffle_groups(chained[owners], rng)]

@@ -1,13 +1,12 @@
 """New timestamps: each burst of events is given new gaps, and a new start drawn from a smooth rate."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models.generators.weave.calendar import Grid
 from tempoloom.models.generators.weave.recombination import noise
 from tempoloom.models.generators.weave.recombination.rate import Rate, estimate
 from tempoloom.models.graph.arrays import Ints, grouped, run_numbers, run_starts, shuffle_groups
+from tempoloom.models.graph.components import components
 from tempoloom.models.graph.events import Events
 
 _GAP_NOISE = 0.3
@@ -58,10 +57,7 @@ def _bursts(events: Events, home: Ints, short: int) -> Ints:
     order = grouped(ends)
     a, b = order[:-1] >> 1, order[1:] >> 1
     linked = (np.diff(ends[order]) == 0) & (events.time[b] - events.time[a] <= short) & (home[a] == home[b])
-    links = sparse.coo_array(
-        (np.ones(linked.sum(), np.bool_), (a[linked], b[linked])), shape=(len(home),) * 2
-    )
-    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+    return components(a[linked], b[linked], len(home))
 
 
 def _copies(events: Events, home: Ints, rng: np.random.Generator) -> Ints:

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models.generators.weave.state import Side, Sides
 from tempoloom.models.graph.arrays import (
@@ -12,12 +10,14 @@ from tempoloom.models.graph.arrays import (
     Index,
     Ints,
     Singles,
+    extremes,
     firsts,
     grouped,
     run_numbers,
     run_starts,
     shuffle_groups,
 )
+from tempoloom.models.graph.components import components
 from tempoloom.models.graph.sides import second_side
 from tempoloom.models.graph.ties import tie_nodes
 from tempoloom.models.log import EdgeLog
@@ -60,7 +60,7 @@ def make_plans(log: EdgeLog, rng: np.random.Generator) -> Plans:
     arcs = (2 * tie + (node[2 * tie] != log.source) * log.layout.directed).astype(np.int32)
     # The order of simultaneous events is an accident of the file, and must not be learned.
     arcs = arcs[shuffle_groups(run_numbers(run_starts(log.time)), rng)]
-    return Plans(arcs, node, side, _components(low, high, log.node_count)[node])
+    return Plans(arcs, node, side, _large_components(low, high, log.node_count)[node])
 
 
 def loop_kinds(plans: Plans) -> Ints:
@@ -76,10 +76,9 @@ def loop_kinds(plans: Plans) -> Ints:
     return np.where(counts[kind] < _FEWEST_LOOPS, np.argmax(counts), kind)
 
 
-def _components(low: Ints, high: Ints, node_count: int) -> Ints:
+def _large_components(low: Ints, high: Ints, node_count: int) -> Ints:
     """Per node. Larger components get higher numbers."""
-    graph = sparse.coo_array((np.ones(len(low), np.bool_), (low, high)), shape=(node_count, node_count))
-    component = connected_components(graph, directed=False)[1]
+    component = components(low, high, node_count)
     sizes = np.bincount(component)
     small = sizes < _COMPONENT_NODES
     if sizes[small & (sizes > 1)].sum() < _COMPONENT_NODES and (small & (sizes > 1)).any():
@@ -92,15 +91,12 @@ def renumber(plans: Plans, epoch: Ints, rng: np.random.Generator) -> Plans:
 
     `epoch` is per event.
     """
-    born = np.full(len(plans.node) // 2, len(epoch))
-    np.minimum.at(born, plans.arcs >> 1, epoch)
-    order = shuffle_groups(born, rng)
+    order = shuffle_groups(extremes(plans.arcs >> 1, epoch)[0], rng)
     order = order[
         grouped(np.where(plans.side == Side.LOOP, plans.component.max() + 1, plans.component)[2 * order])
     ]
     old = (2 * order[:, None] + np.arange(2)).ravel()
-    new = np.empty(len(old), np.int32)
-    new[old] = np.arange(len(old))
+    new = grouped(old).astype(np.int32)
     return Plans(new[plans.arcs], plans.node[old], plans.side[old], plans.component[old])
 
 
@@ -115,11 +111,8 @@ def group_components(plans: Plans) -> Ints:
 
 def usual_life(plans: Plans) -> float:
     """The slots from a node's first event to its last, on average over the ends of ties."""
-    slots, count = np.arange(len(plans.arcs)), plans.node.max() + 1
-    born, gone = np.full(count, len(slots)), np.zeros(count, np.int64)
-    for nodes in (plans.node[plans.arcs], plans.node[plans.arcs ^ 1]):
-        np.minimum.at(born, nodes, slots)
-        np.maximum.at(gone, nodes, slots)
+    ends = np.column_stack([plans.arcs, plans.arcs ^ 1]).ravel()
+    born, gone = extremes(plans.node[ends], np.arange(len(ends)) // 2)
     return float(np.mean((gone - born)[plans.node])) + 1
 
 
@@ -130,10 +123,7 @@ def epoch_times(epochs: Ints, life: float) -> Doubles:
 
 def traits(plans: Plans, epochs: Ints, when: Doubles, directed: bool) -> Singles:
     """[trait, end]: when a plan begins and stops, how heavy it is, and which ways it runs."""
-    ends, when = len(plans.node), when[run_numbers(epochs)]
-    first, last = np.full(ends // 2, np.inf), np.zeros(ends // 2)
-    np.minimum.at(first, plans.arcs >> 1, when)
-    np.maximum.at(last, plans.arcs >> 1, when)
+    ends, (first, last) = len(plans.node), extremes(plans.arcs >> 1, when[run_numbers(epochs)])
     sent = np.bincount(plans.arcs, minlength=ends)
     flows = np.array([sent, sent[np.arange(ends) ^ 1]], np.float32)
     sizes = [*np.log1p(flows), *(_WAY * (flows > 0))] if directed else [_WEIGHT * np.log(flows.sum(axis=0))]

@@ -8,7 +8,7 @@ import numpy as np
 
 from tempoloom.models.generators.weave.clock import EPOCHS, WINDOWS
 from tempoloom.models.generators.weave.state import Summary
-from tempoloom.models.graph.arrays import Index, Ints, grouped, offsets
+from tempoloom.models.graph.arrays import Index, Ints, split_by
 
 
 class Earlier(NamedTuple):
@@ -45,10 +45,8 @@ class Shard(NamedTuple):
 def cut_shards(summary: Summary, node: Index, earlier: Earlier | None = None) -> Iterator[Shard]:
     """Split a wiring, which is a node per end. Loops are in no shard."""
     home = np.searchsorted(summary.shards, summary.arcs, side="right") - 1
-    by_home, starts = grouped(home), offsets(np.bincount(home))
     epoch, window = summary.part(EPOCHS * int(summary.lifetimes)), summary.part(WINDOWS)
-    for k, (start, stop) in enumerate(pairwise(summary.shards)):
-        events = by_home[starts[k] : starts[k + 1]]
+    for events, (start, stop) in zip(split_by(home), pairwise(summary.shards), strict=False):
         nodes, local = np.unique(node[start:stop], return_inverse=True)
         own = earlier or Earlier()
         inside = np.isin(own.pairs, nodes).all(axis=1)

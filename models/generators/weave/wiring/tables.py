@@ -12,7 +12,7 @@ from tempoloom.models.generators.search.graph import Graph, new_graph
 from tempoloom.models.generators.weave.bits import count_bits
 from tempoloom.models.generators.weave.clock import EPOCHS, WINDOWS
 from tempoloom.models.generators.weave.wiring.shards import Shard
-from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records, Singles, run_starts
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, Records, Singles, extremes, run_starts
 
 SNAPSHOTS = 2 * WINDOWS
 """The windows alone come first."""
@@ -71,8 +71,7 @@ def new_tables(shard: Shard, graph: Graph) -> Tables:
     plans = np.zeros(len(first), _PLAN)
     plans["first"], plans["events"] = first, np.add.reduceat(events, first)
     plans["ways"] = (np.add.reduceat(counts, first) > 0) @ [1, 2]
-    plans["born"] = shard.epoch.max()
-    np.minimum.at(plans["born"], arcs >> 1, shard.epoch.astype(np.int32))
+    plans["born"] = extremes(arcs >> 1, shard.epoch)[0]
     tabled = len(shard.community) <= _TABLED_NODES
     if tabled:
         np.bitwise_or.at(plans["snapshots"], arcs >> 1, 1 << window | (-1 << window & WINDOW_BITS) << WINDOWS)

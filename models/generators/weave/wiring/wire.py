@@ -123,6 +123,5 @@ def _start(shard: Shard, rng: np.random.Generator) -> tuple[Graph, Groups]:
             break
     if within is side:  # nodes have changed groups, so their stubs are out of order
         graph = new_graph(graph.node, ends)
-    place = np.empty_like(ends)
-    place[ends] = np.arange(len(ends))
+    place = grouped(ends).astype(np.int32)
     return graph, Groups(group.copy(), group[graph.end], offsets(np.bincount(group)), ends, place)
