@@ -13,6 +13,7 @@ from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.numbering import Numbering, interleaved
 from tempoloom.models.generators.streaming import chunks
+from tempoloom.models.generators.streaming.amounts import Amounts, ChunkAmounts
 from tempoloom.models.generators.streaming.chunks import Chunk, Piece, only_nodes
 from tempoloom.models.generators.streaming.lift import SEGMENT, Lift, Lifted
 from tempoloom.models.graph.arrays import Bools, Ints
@@ -26,7 +27,7 @@ def lifted_pieces(
     """A piece is all copies of a run of the base's events."""
     rng, numbering = np.random.default_rng([options.seed or 0, copies]), Numbering()
     size = max(chunks.PIECE // copies // SEGMENT, 1) * SEGMENT
-    lift, events, episodes = None, 0, 0
+    lift, amounts, events, episodes = None, None, 0, 0
     for chunk in base:
         log = chunk.log
         episode = about.episodes.numbers_in(log) if about.episodes else np.full(len(log), -1)
@@ -41,7 +42,9 @@ def lifted_pieces(
         )
         episode[episode >= 0] += episodes
         episodes = max(episodes, episode.max() + 1)
-        copier = _Copier(chunk, lift, numbering, log.nodes_at("target"), episode, about, options)
+        amounts = amounts or Amounts(log, copies, about, rng.spawn(1)[0])
+        own = amounts.of(chunk, lift, episode >= 0)
+        copier = _Copier(chunk, lift, own, numbering, log.nodes_at("target"), episode, about, options)
         for start in range(0, len(log), size):
             rows, first = np.arange(start, min(start + size, len(log))), numbering.count
             new = copier.number_arrivals(rows)
@@ -56,6 +59,7 @@ class _Copier:
 
     chunk: Chunk
     lift: Lift
+    amounts: ChunkAmounts
     numbering: Numbering
     receives: Bools
     episode: Ints
@@ -79,11 +83,12 @@ class _Copier:
         nodes, ends = np.unique(lifted.events[:2], return_inverse=True)
         (source, target), number = ends.reshape(2, -1), self.numbering[self._keys(nodes)]
         blank = None if log.blank_end is None else log.blank_end[lifted.row]
-        ids, columns = self._ids(nodes, number), self._columns(lifted, first)
-        return Chunk(
-            ExportableLog(source, target, lifted.events.time, ids, log.layout, columns, blank_end=blank),
-            number,
+        piece = ExportableLog(
+            source, target, lifted.events.time, self._ids(nodes, number), log.layout, blank_end=blank
         )
+        columns = self._columns(lifted, first)
+        own = None if columns is None else self.amounts.own(columns, lifted, piece, first)
+        return Chunk(replace(piece, attributes=own), number)
 
     def nodes(self, nodes: Ints, first: int) -> ExportableLog:
         """These nodes, which have the numbers from `first` on."""
