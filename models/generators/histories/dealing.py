@@ -6,8 +6,6 @@ from tempoloom.models.generators.histories import peers
 from tempoloom.models.generators.histories.rows import BLANK
 from tempoloom.models.graph.arrays import Floats, Ints, grouped, offsets, shuffle_groups
 
-DEALT_AMONG = 32
-"""The fewest like ties among which targets are dealt. More hide better, and blur a target's season."""
 ROUNDS = 30
 """Of swaps to part a source from a target that it has twice. What is left then becomes one tie."""
 
@@ -28,9 +26,11 @@ def resized(node: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
     return node
 
 
-def dealt(source: Ints, target: Ints, traits: Floats, stratum: Ints, rng: np.random.Generator) -> Ints:
-    """Per tie, the target of a like one of its stratum, and seldom its source or one that it has already."""
-    cell = peers.cells(traits, stratum, rng, DEALT_AMONG)
+def dealt(
+    source: Ints, target: Ints, traits: Floats, stratum: Ints, among: int, rng: np.random.Generator
+) -> Ints:
+    """Per tie, the target of one `among` so many like ones, and seldom its source or one that it has."""
+    cell = peers.cells(traits, stratum, rng, among)
     target = target[peers.passed_round(cell, rng)]
     for attempt in range(ROUNDS):
         pairs = source << 32 | target & 0xFFFFFFFF

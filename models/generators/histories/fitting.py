@@ -10,7 +10,7 @@ from tempoloom.models import progress
 from tempoloom.models.generators.histories import peers, sampling, series, sessions
 from tempoloom.models.generators.histories.follow_ups import FollowUps, find_follow_ups
 from tempoloom.models.generators.histories.kinds import Fitted, Kinds, rows_of
-from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes
+from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, lives
 from tempoloom.models.generators.histories.state import Facts, Histories
 from tempoloom.models.generators.method import Implementation
 from tempoloom.models.generators.outline import DAY
@@ -24,6 +24,8 @@ REPLIES = 0.1
 """The most of a kind's events that may go to a node which sends it too. Beyond that it is a conversation."""
 SHARED_TIES = 0.1
 """Two kinds are of one family if this share of the rarer one's ties have both."""
+OUTLIVING = 0.05
+"""The share of a log by which nodes outlive their histories, on average, before these are no bound."""
 MOST_NUMBERS = 8
 """The numeric columns in which a follow-up may show what it answers. More take longer."""
 LEAST_SHARE = 0.05
@@ -93,7 +95,13 @@ def _histories(
     times = times.clip(calendar.first, calendar.last)
     ends = np.append(rows.source[~taken], rows.target[~taken])
     facts = Facts(
-        family, fixed, hours, np.array(taken.sum()), np.array(_staying(rows)), np.unique(ends[ends != BLANK])
+        family,
+        fixed,
+        hours,
+        np.array(taken.sum()),
+        np.array(_staying(rows)),
+        np.array(_within_lives(rows, taken)),
+        np.unique(ends[ends != BLANK]),
     )
     calendar = calendar._replace(first=int(times.min()), last=int(times.max()))
     return Histories(
@@ -127,3 +135,11 @@ def _staying(rows: Rows) -> float:
     """The share of the last third's sources that the first third has too. No short life is in both."""
     early, _, late = (np.unique(each[each != BLANK]) for each in np.array_split(rows.source, 3))
     return round(float(np.isin(late, early).sum() / max(min(len(early), len(late)), 1)), 2)
+
+
+def _within_lives(rows: Rows, taken: Bools) -> bool:
+    count = rows.source.max() + 2
+    spans = lives(2 * (rows.source + 1) + taken, rows.time, 2 * count).reshape(count, 2, 2)[1:]
+    others, own = spans[(spans[..., 0] <= spans[..., 1]).all(axis=1)].transpose(1, 2, 0)
+    beyond = (own[0] - others[0]).clip(0) + (others[1] - own[1]).clip(0)
+    return bool(beyond.sum() < OUTLIVING * len(beyond))

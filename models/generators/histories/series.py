@@ -11,7 +11,7 @@ from scipy.special import bdtrc
 
 from tempoloom.models.generators.histories import peers
 from tempoloom.models.generators.histories.dealing import dealt, resized
-from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes
+from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, distinct
 from tempoloom.models.generators.histories.schedules import PERIODS, SCHEDULES, days_of, turns_between
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, offsets, run_numbers
 from tempoloom.models.privacy.anonymity import MIN_NODES
@@ -24,9 +24,13 @@ CHANCE = 0.002
 """The most that the tie's other events may make such a run likely, on any one schedule."""
 ODDS, LEAST_SHARE = 4, 0.02
 """A kind has series if they hold this share of it, and so many times what they hold once days are shaken."""
+SHIFT = 3
+"""The most turns by which a tie's several series move."""
 VARIES = -1
 """In place of a time of day, for a series that has none of its own."""
-_SERIES = ["stream", "schedule"]
+PAUSE = 3
+"""More turns than this without an event end a series."""
+_SERIES = ["stream", "schedule", "run"]
 _TURNS = pl.col("turn").max() - pl.col("turn").min() + 1
 
 
@@ -42,6 +46,8 @@ class Series(NamedTuple):
     """In ticks, or `VARIES`."""
     misses: Doubles
     """The chance that a turn between the first and the last has no event."""
+    extras: Doubles
+    """Per turn, the events on its tie that come on other days."""
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(*(column[rows] for column in self))  # type: ignore[arg-type]
@@ -49,56 +55,40 @@ class Series(NamedTuple):
 
 def find_series(rows: Rows, calendar: Calendar, rng: np.random.Generator) -> tuple[Series, Bools]:
     """The series, and which rows are theirs. A *stream* is the rows of one kind on one tie."""
-    columns = {
-        "stream": codes(rows.source, rows.target, rows.kind),
-        "kind": rows.kind,
-        "day": rows.time // calendar.day,
-    }
-    frame = (
-        pl.DataFrame(columns)
-        .with_row_index("row")
-        .with_columns(total=pl.len().over("kind"))
-        .filter(rows.source != BLANK)
-    )
+    stream, day = codes(rows.source, rows.target, rows.kind), rows.time // calendar.day
+    frame = pl.DataFrame({"stream": stream, "kind": rows.kind, "day": day}).with_row_index("row")
+    frame = frame.with_columns(total=pl.len().over("kind")).filter(rows.source != BLANK)
     turns = _turns(calendar.first // calendar.day, calendar.last // calendar.day)
-    long = frame.filter(pl.col("day").n_unique().over("stream") >= FEWEST)
-    # A stream's days are shaken by up to half its usual gap, which leaves no schedule and about its rate.
-    reach = ((pl.col("day").max() - pl.col("day").min()) / pl.len() / 2).clip(3).over("stream")
-    shaken = long.with_columns(pl.col("day") + (reach * rng.uniform(-1, 1, len(long))).round().cast(pl.Int64))
-    found, by_chance = (_longest(_unlikely(_one_a_day(each), turns), FEWEST) for each in (long, shaken))
+    found = _evident(frame.filter(pl.col("day").n_unique().over("stream") >= FEWEST), turns, rng)
 
-    by = ["kind", "period"]
-    evident = (
-        found.group_by(by)
-        .agg(pl.len(), pl.col("stream").n_unique(), pl.col("total").first())
-        .join(by_chance.group_by(by).len("chance"), by, "left")
-        .filter(
-            pl.col("len") >= ODDS * pl.col("chance").fill_null(0),
-            pl.col("len") >= LEAST_SHARE * pl.col("total"),
-            pl.col("stream") >= MIN_NODES,
-        )
-    )
-    found = found.join(evident, by, "semi")
-    # In a kind that is mostly series, the other rows are taken for series that were too short to show.
-    usual = (
-        found.filter(pl.len().over("kind") >= FULLEST * pl.col("total")).select("kind", "schedule").unique()
-    )
-    rest = _one_a_day(
-        frame.join(found, "row", "anti", maintain_order="left").join(
-            usual, "kind", "semi", maintain_order="left"
-        )
-    )
-    found = pl.concat(
-        [
-            found,
-            _longest(rest.join(turns, "day").join(usual, ["kind", "schedule"], "semi"), 1).select(
-                found.columns
-            ),
-        ]
-    )
-    inside = np.zeros(rows.count, np.bool_)
+    # Where series hold most of a tie's rows, the others are their extras.
+    inside = np.bincount(found["row"], minlength=rows.count) > 0
+    extra = ~inside & (rows.target != BLANK) & (2 * np.bincount(stream, inside) > np.bincount(stream))[stream]
+    extras = np.bincount(stream, extra)
+    # In a kind that is mostly series, the rest are taken for series that were too short to show.
+    usual = found.filter(pl.len().over("kind") >= FULLEST * pl.col("total"))
+    rest = frame.filter(~(inside | extra)[frame["row"]] & np.isin(frame["kind"], usual["kind"]))
+    hits = _hits(_one_a_day(rest), turns).join(usual, ["kind", "schedule"], "semi")
+    found = pl.concat([found, _longest(hits, 1).select(found.columns)]).sort(*_SERIES, "turn")
     inside[found["row"].to_numpy()] = True
-    return _folded(found.sort(*_SERIES, "turn"), rows, calendar), inside
+    found = found.with_columns(extras=extras[found["stream"]])
+    return _folded(found, rows, calendar), inside | extra
+
+
+def _evident(frame: pl.DataFrame, turns: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """The rows that are in series, of the kinds and periods that have far more of them than chance gives."""
+    # A stream's days are shaken by up to half its usual gap, which leaves no schedule and about its rate.
+    day, by = pl.col("day"), ["kind", "period"]
+    reach = ((day.max() - day.min()) / pl.len() / 2).clip(3).over("stream")
+    shaken = frame.with_columns(day + (reach * rng.uniform(-1, 1, len(frame))).round().cast(pl.Int64))
+    found, by_chance = (_longest(_unlikely(_one_a_day(each), turns), FEWEST) for each in (frame, shaken))
+    counts = found.group_by(by).agg(pl.len(), pl.col("stream").n_unique(), pl.col("total").first())
+    evident = counts.join(by_chance.group_by(by).len("chance"), by, "left").filter(
+        pl.col("len") >= ODDS * pl.col("chance").fill_null(0),
+        pl.col("len") >= LEAST_SHARE * pl.col("total"),
+        pl.col("stream") >= MIN_NODES,
+    )
+    return found.join(evident, by, "semi")
 
 
 def _turns(first: int, last: int) -> pl.DataFrame:
@@ -115,9 +105,15 @@ def _one_a_day(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.unique(["stream", "day"], keep="first", maintain_order=True)
 
 
+def _hits(frame: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
+    """Each row with each schedule that has a turn on its day, and a number for its run of turns."""
+    hits = frame.join(turns, "day").sort("stream", "schedule", "turn")
+    return hits.with_columns(run=(pl.col("turn").diff() > PAUSE + 1).cum_sum().fill_null(0))
+
+
 def _unlikely(frame: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
     """Each row with each schedule that its stream keeps to better than its rate on other days explains."""
-    hits = frame.join(turns, "day")
+    hits = _hits(frame, turns)
     streams = frame.group_by("stream").agg(rows=pl.len(), days=pl.col("day").max() - pl.col("day").min() + 1)
     runs = hits.group_by(_SERIES).agg(pl.col("period").first(), events=pl.len().cast(pl.Int64), turns=_TURNS)
     runs = runs.filter(pl.col("events") >= FEWEST, pl.col("events") * pl.col("period") >= SHORTEST).join(
@@ -148,7 +144,9 @@ def _folded(found: pl.DataFrame, rows: Rows, calendar: Calendar) -> Series:
         last=pl.col("turn").max(),
         time_of_day=pl.when(2 * clock.n_unique() <= pl.len() + 1).then(clock.mode().min()).otherwise(VARIES),
         misses=(_TURNS - pl.len()) / (_TURNS - 2).clip(1),
+        extras=pl.col("extras").first(),
     )
+    table = table.with_columns(pl.col("extras") / (pl.col("last") - pl.col("first") + 1).sum().over("stream"))
     return Series(*(table[name].to_numpy(writable=True) for name in Series._fields))
 
 
@@ -156,12 +154,29 @@ def recombined(series: Series, calendar: Calendar, rng: np.random.Generator) -> 
     """Series of which none has the ends, the day, the time, the start and the end of one real series."""
     if not len(series.kind):
         return series
-    stratum = codes(series.kind, (PERIODS[series.schedule] * 10).astype(np.int64))
-    window, same = np.column_stack([series.first, series.last]), codes(stratum, series.first, series.last)
-    rare = np.bincount(same)[same] < MIN_NODES
-    donor = peers.passed_round(peers.cells(window, np.where(rare, stratum, -1 - same), rng, MIN_NODES), rng)
-    misses = series.misses[peers.passed_round(peers.cells(window, stratum, rng), rng)]
-    series = series._replace(first=series.first[donor], last=series.last[donor], misses=misses)
+    period = np.unique(PERIODS, return_inverse=True)[1][series.schedule]
+    stratum = codes(series.kind, period)
+    window, same = np.column_stack([series.first, series.last]), codes(period, series.first, series.last)
+    _, first, tie = np.unique(
+        codes(series.source, series.target, series.kind), return_index=True, return_inverse=True
+    )
+    rare, alone = (
+        np.minimum(*(distinct(same, end + (end == BLANK) * tie) for end in series[:2]))[same] < MIN_NODES,
+        np.bincount(tie)[tie] == 1,
+    )
+    cell = peers.cells(window, np.where(rare & alone, stratum, -1 - np.arange(len(tie))), rng, MIN_NODES)
+    window = window[peers.passed_round(cell, rng)]
+    # Series that follow each other on a tie move together.
+    window += ((rare & ~alone) * rng.integers(-SHIFT, SHIFT + 1, len(first))[tie])[:, None]
+    bounds = [np.full(stratum.max() + 1, series.first.max()), np.full(stratum.max() + 1, series.last.min())]
+    np.minimum.at(bounds[0], stratum, series.first)
+    np.maximum.at(bounds[1], stratum, series.last)
+    window = window.clip(*(each[stratum, None] for each in bounds))
+    misses, extras = (
+        each[peers.passed_round(peers.cells(window, stratum, rng), rng)]
+        for each in (series.misses, series.extras)
+    )
+    series = series._replace(first=window[:, 0], last=window[:, 1], misses=misses, extras=extras)
 
     # A source's series with one day and time, such as an employer's salaries, go on sharing them.
     _, leader, run, size = np.unique(
@@ -178,11 +193,9 @@ def recombined(series: Series, calendar: Calendar, rng: np.random.Generator) -> 
     clock[rare] = peers.blurred(clock[rare], stratum[leader][rare], rng)
     series = series._replace(schedule=schedule[run], time_of_day=clock[run])
 
-    source = resized(series.source, stratum, rng)
-    return series._replace(
-        source=source,
-        target=dealt(source, resized(series.target, stratum, rng), window[donor] * 1.0, stratum, rng),
-    )
+    source, target = (resized(end[first], stratum[first], rng) for end in (series.source, series.target))
+    target = dealt(source, target, window[first] * 1.0, stratum[first], MIN_NODES, rng)
+    return series._replace(source=source[tie], target=target[tie])
 
 
 def unfolded(series: Series, hours: Ints, calendar: Calendar, rng: np.random.Generator) -> Rows:
@@ -190,14 +203,13 @@ def unfolded(series: Series, hours: Ints, calendar: Calendar, rng: np.random.Gen
     starts = offsets(np.maximum(series.last - series.first + 1, 0))
     own = run_numbers(starts)
     turn = series.first[own] + np.arange(len(own)) - starts[own]
-    kept = (
-        (rng.random(len(own)) >= series.misses[own])
-        | (turn == series.first[own])
-        | (turn == series.last[own])
-    )
-    own, turn = own[kept], turn[kept]
-    clock = np.where(
-        series.time_of_day[own] == VARIES, peers.drawn(hours, series.kind[own], rng), series.time_of_day[own]
-    )
-    time = calendar.on_grid(days_of(series.schedule[own], turn) * calendar.day + clock)
+    day = days_of(series.schedule[own], turn)
+    outer = (turn == series.first[own]) | (turn == series.last[own])
+    kept = np.flatnonzero(outer | (rng.random(len(own)) >= series.misses[own]))
+    more = np.repeat(np.arange(len(own)), rng.poisson(series.extras[own]))
+    later = (PERIODS[series.schedule[own[more]]] - 1) * rng.random(len(more))
+    own, day = own[np.append(kept, more)], np.append(day[kept], day[more] + np.ceil(later).astype(np.int64))
+    clock = np.append(series.time_of_day[own[: len(kept)]], np.full(len(more), VARIES))
+    clock = np.where(clock == VARIES, peers.drawn(hours, series.kind[own], rng), clock)
+    time = calendar.on_grid(day * calendar.day + clock)
     return Rows(series.source[own], series.target[own], time, series.kind[own])

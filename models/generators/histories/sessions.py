@@ -21,6 +21,8 @@ FEW = 2
 """Rows that a source is not thinned for. Less would leave steps out of ordinary cases."""
 ORDINARY = 0.95
 """The share of the sources, from the smallest on, that may have a twin."""
+DEALT_AMONG = 32
+"""The fewest like ties among which targets are dealt. More hide better, and blur a target's season."""
 SEASON = 4
 """What the whole log counts for in a tie's first and last time, against a factor of e in its weight."""
 
@@ -68,7 +70,7 @@ def recombined(
     wanted, kind = _seasons(rows, opener, rng)[first], rows.kind[first]
     offered = rows.target[first[peers.matched(wanted, seasons[kept[first]], kind, rng)]]
     offered = resized(offered, kind, rng) if resize else offered
-    rows.target[free] = dealt(rows.source[first], offered, wanted, kind, rng)[tie]
+    rows.target[free] = dealt(rows.source[first], offered, wanted, kind, DEALT_AMONG, rng)[tie]
     return rows._replace(source=np.where(rows.source < UNKNOWN, rows.source, BLANK))
 
 

@@ -29,6 +29,8 @@ class Facts(NamedTuple):
     """One number: the events of the series, the sessions and their follow-ups."""
     staying: Doubles
     """One number: the share of a period's nodes that the next period has too."""
+    within_lives: Bools
+    """One flag: whether a node's other events happen only while its history lasts."""
     left: Ints
     """The nodes that the method was fitted on, in its order."""
 
@@ -77,7 +79,14 @@ def of_method(state: State) -> State:
 
 def check(state: State, kinds: int, events: int) -> None:
     """Raise BadFile unless every index is in range, and sampling would make about so many `events`."""
-    special = {"series.misses": "f", "follow_ups.rates": "f", "facts.staying": "f", "facts.fixed": "b"}
+    special = {
+        "series.misses": "f",
+        "series.extras": "f",
+        "follow_ups.rates": "f",
+        "facts.staying": "f",
+        "facts.fixed": "b",
+        "facts.within_lives": "b",
+    }
     for name, array in state.items():
         if name.startswith(PREFIX):
             kind = special.get(name.removeprefix(PREFIX), "i")
@@ -91,7 +100,7 @@ def check(state: State, kinds: int, events: int) -> None:
         and facts.left.ndim == follow_ups.nodes.ndim == 1
     )
     require(
-        facts.events.shape == facts.staying.shape == ()
+        facts.events.shape == facts.staying.shape == facts.within_lives.shape == ()
         and 0 < facts.events <= events
         and 0 <= facts.staying <= 1
     )
@@ -119,5 +128,8 @@ def check(state: State, kinds: int, events: int) -> None:
     require(within(series.schedule, 0, len(PERIODS) - 1) and (series.first <= series.last).all())
     for turn in (series.first, series.last):
         require(within(turn * PERIODS[series.schedule], first // day - 400, last // day + 400))
+    require(
+        within(series.extras, 0, events) and series.extras @ (series.last - series.first + 1) <= 10 * events
+    )
     require(rows.count <= 2 * events and (series.last - series.first).sum() <= 2 * events + 100)
     require(bool(len(facts.left)) == bool(of_method(state)) and len(np.unique(facts.left)) == len(facts.left))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models import progress
-from tempoloom.models.generators.histories import exchange, moments, peers, replicas, series, sessions
+from tempoloom.models.generators.histories import moments, peers, replicas, series, sessions
 from tempoloom.models.generators.histories.follow_ups import answers
 from tempoloom.models.generators.histories.rows import BLANK, Rows, lives
 from tempoloom.models.generators.histories.schedules import PERIODS
@@ -20,6 +20,8 @@ from tempoloom.models.options.generating import SampleOptions
 
 RUNNING = 2
 """A series that ends within so many turns of the log's end is taken to go on."""
+ACTIVITY = 0.25
+"""What a factor of e in a node's events counts for against the whole period, when it is given a history."""
 SPARE = 1.25
 """Nodes per stored one, for those that make up the number of events."""
 
@@ -141,18 +143,20 @@ class Replica:
 
     def hosts(self, node: Ints, time: Ints, sends: Bools) -> Ints:
         """For these ends of the method's events, nodes that act at such times. The first cycle decides."""
+        if not self.histories.facts.within_lives:
+            return self.into[node]
         if self._hosts is None:
             rows, (nodes, own, count) = (
                 self._first_tile,
                 np.unique(node, return_inverse=True, return_counts=True),
             )
-            ends = np.append(rows.source, rows.target)
-            ends = np.where(ends == BLANK, BLANK, ends % self.nodes) + 1
-            theirs = lives(ends, np.tile(rows.time, 2), self.nodes + 1)[self.into[nodes] + 1]
+            senders = np.where(rows.source == BLANK, BLANK, rows.source % self.nodes) + 1
+            theirs = lives(senders, rows.time, self.nodes + 1)[self.into[nodes] + 1]
+            acts = theirs[:, 0] <= theirs[:, 1]
             wanted = np.column_stack([lives(own, time, len(nodes)), np.bincount(own, sends) > 0])
-            offered = np.column_stack([theirs, np.isin(self.into[nodes] + 1, ends[: rows.count])])
+            offered = np.column_stack([np.where(acts[:, None], theirs, [0, 1]), acts])
             wanted, offered = (
-                np.column_stack([np.log(count) / exchange.ENDING, each]) for each in (wanted, offered)
+                np.column_stack([ACTIVITY * np.log(count), each]) for each in (wanted, offered)
             )
             self._hosts = self.into.copy()
             self._hosts[nodes] = self.into[nodes[peers.matched(wanted, offered, 0 * nodes, self.rng, 1)]]

@@ -17,7 +17,7 @@ from tempoloom.models.errors import BadFile
 from tempoloom.models.generators.histories import peers
 from tempoloom.models.generators.histories.partners import choices_of, openers_of
 from tempoloom.models.generators.histories.rows import Calendar, Rows, codes
-from tempoloom.models.generators.histories.series import find_series, unfolded
+from tempoloom.models.generators.histories.series import find_series, recombined, unfolded
 from tempoloom.models.generators.storage import pack, unpack
 from tests.models.generators.histories.tables import ENDS, bank
 from tests.models.generators.weave.conftest import hasty  # noqa: F401
@@ -136,3 +136,15 @@ def test_a_damaged_array_is_refused_or_harmless():
             except BadFile:
                 continue
             assert 0 < len(loaded.sample(seed=1)) < 2 * generator.description.events, name
+
+
+def test_a_tie_keeps_its_odd_events_and_both_halves_of_a_series_that_changed_its_day():
+    rng, source = np.random.default_rng(0), np.arange(40).repeat(42)
+    day = 20_000 + np.tile(np.r_[0:140:7, 142:282:7, 31, 200], 40)
+    rows = Rows(source, source + 40, day * DAY, 0 * day).in_time_order()
+    calendar = Calendar(DAY, DAY, int(rows.time[0]), int(rows.time[-1]))
+    series, inside = find_series(rows, calendar, rng)
+    made = unfolded(recombined(series, calendar, rng), np.zeros((1, peers.QUANTILES + 1), int), calendar, rng)
+    assert inside.all()
+    assert made.count == pytest.approx(rows.count, rel=0.02)
+    assert len(set(zip(made.source, made.target, strict=True))) == 40
