@@ -35,7 +35,7 @@ class Sessions(NamedTuple):
     start: Ints
     stop: Ints
     sizes: Doubles
-    """[2, session]: its rows and its ties."""
+    """[size, session], such as its rows and its ties."""
     state: Ints
     """Of its last moment."""
 
@@ -70,7 +70,7 @@ def crossed(
     sort = np.where(last > first, codes(moments.state[first], unknown[first]), len(first) + first)
     place = first[peers.matched(wanted, offered, sort, rng, 1)]
     source, start = moments.source[place], time[place] // day * day + time[first] % day
-    start += day * _day_shifts(start, length, size, source, calendar, rng)
+    start = _moved(start, length, size, source, moments.state[first], calendar, rng)
     time = _follow(first, start, steps, day)[1]
     week = day * _week(calendar)
     back = np.minimum(-((calendar.last - time[end]) // week), (start - calendar.first) // week).clip(0)
@@ -151,24 +151,36 @@ def _follow(first: Ints, start: Ints, steps: _Steps, day: int) -> tuple[Ints, In
     return session, time
 
 
-def _day_shifts(
-    start: Ints, length: Ints, size: Doubles, source: Ints, calendar: Calendar, rng: np.random.Generator
+def _moved(
+    start: Ints,
+    length: Ints,
+    size: Doubles,
+    source: Ints,
+    state: Ints,
+    calendar: Calendar,
+    rng: np.random.Generator,
 ) -> Ints:
-    """Per session. One stays on its day only among enough of about its size.
+    """New starts for sessions, so that none can be found at its real time.
 
-    Otherwise it takes the day of another such session or, from a quiet day, moves by whole weeks.
+    On a crowded day one takes the hour of a like session and, unless enough have about its size, the day of
+    another such session. From a quiet day it moves by whole weeks, past some others of its size.
     """
-    day, band = start // calendar.day, np.log2(size).astype(np.int64) // 2
+    (day, hour), band = np.divmod(start, calendar.day), np.log2(size).astype(np.int64) // 2
     crowded = distinct(codes(day), source)[codes(day)] >= 2 * MIN_NODES
     odd = np.flatnonzero(crowded & (distinct(codes(day, band), source)[codes(day, band)] < MIN_NODES))
-    shift = np.zeros(len(day), np.int64)
-    shift[odd] = day[odd][peers.passed_round(peers.cells(day[odd, None], 0 * odd, rng), rng)] - day[odd]
+    other_day = day.copy()
+    other_day[odd] = day[odd][peers.passed_round(peers.cells(day[odd, None], 0 * odd, rng), rng)]
+    shape = np.column_stack([np.log(size), np.log1p(length / calendar.step)])
+    other_hour = hour[peers.passed_round(peers.cells(shape, codes(crowded, state, other_day % 7), rng), rng)]
 
-    days, unit = np.sort(day), _week(calendar)
-    before, after = (days.take(np.searchsorted(days, day) + k * peers.PEERS, mode="clip") for k in (-1, 1))
-    reach = np.ceil(np.maximum((after - before) / 2 / unit, 2)).astype(np.int64)
-    low = np.maximum(-reach, -((start - calendar.first) // (unit * calendar.day)))
-    high = np.minimum(reach, (calendar.last - start - length) // (unit * calendar.day))
+    unit, order = _week(calendar) * calendar.day, np.lexsort((start, band))
+    low, high = (np.searchsorted(band[order], band, side) for side in ("left", "right"))
+    before, after = (start[order[(np.argsort(order) + k * MIN_NODES).clip(low, high - 1)]] for k in (-1, 1))
+    reach = np.maximum(-((before - after) // (2 * unit)), 2)
+    low = np.maximum(-reach, -((start - calendar.first) // unit))
+    high = np.minimum(reach, (calendar.last - start - length) // unit)
     can_stay = (low <= 0) & (high >= 0) & (low < high)
     move = rng.integers(low, np.maximum(high - can_stay, low) + 1)
-    return np.where(crowded, shift, unit * (move + (can_stay & (move >= 0))))
+    moved: Ints = start + unit * (move + (can_stay & (move >= 0)))
+    moved[crowded] = (other_day * calendar.day + other_hour)[crowded]
+    return moved

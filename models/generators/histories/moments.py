@@ -14,6 +14,8 @@ from tempoloom.models.graph.arrays import Doubles, Ints, run_numbers, run_starts
 
 SHORT_LIFE = 1 / 8
 """The share of the log's period up to which a life is one session, in a log where most lives are so short."""
+SHORTEST_PAUSE = 1 / 3
+"""In days. Less would let sessions that change their hours come nearer than real ones do."""
 CROWD = 30
 """A pause is long if so many sources come and go in it. More leaves less of the calendar as it is."""
 
@@ -53,7 +55,7 @@ def _sessions(source: Ints, time: Ints, calendar: Calendar) -> Ints:
     short = life <= SHORT_LIFE * span
     short &= short.mean() > 0.5 and np.mean(life > 0) > 0.5
     visits = codes(source, time // calendar.day).max() + 1
-    pause = max(CROWD * span / visits, calendar.day / 24)
+    pause = max(CROWD * span / visits, SHORTEST_PAUSE * calendar.day)
     opens = (np.diff(time, prepend=0) > pause) & ~short[run_numbers(starts)]
     opens[starts[:-1]] = True
     return np.asarray(np.cumsum(opens) - 1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tempoloom.models.generators.histories import peers
-from tempoloom.models.generators.histories.crossover import crossed
+from tempoloom.models.generators.histories.crossover import Sessions, crossed
 from tempoloom.models.generators.histories.dealing import dealt, resized
 from tempoloom.models.generators.histories.exchange import exchanged
 from tempoloom.models.generators.histories.moments import Moments
@@ -69,7 +69,13 @@ def recombined(
     first, tie = np.unique(opener[free], return_inverse=True)
     wanted, kind = _seasons(rows, opener, rng)[first], rows.kind[first]
     offered = rows.target[first[peers.matched(wanted, seasons[kept[first]], kind, rng)]]
-    offered = resized(offered, kind, rng) if resize else offered
+    if resize and len(first):  # real targets exchange their futures too
+        stop, weight = np.zeros(len(first), np.int64), np.bincount(tie)
+        stop[tie] = rows.time[free]
+        ties = Sessions(
+            resized(offered, kind, rng), rows.time[first], stop, np.array([weight], np.float64), kind
+        )
+        offered = exchanged(ties, calendar, rng)
     rows.target[free] = dealt(rows.source[first], offered, wanted, kind, DEALT_AMONG, rng)[tie]
     return rows._replace(source=np.where(rows.source < UNKNOWN, rows.source, BLANK))
 

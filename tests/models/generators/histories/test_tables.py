@@ -152,3 +152,14 @@ def test_planted_episodes_have_the_kinds_of_the_real_ones():
     made = fitted(real.vstack(pl.DataFrame(rings, real.schema, orient="row"))).sample(seed=1).to_frame()
     assert made.filter("is_fraud")["type"].to_list() == ["withdrawal"] * 40
     assert "withdrawal" not in made.filter(is_fraud=False)["type"]
+
+
+def test_a_stored_basket_is_not_at_about_its_real_minute(of_shop):
+    stored, real = of_shop.state["histories.rows.time"], tempoloom.read(shop(), **ENDS)
+    times, sizes = np.unique(real.time, return_counts=True)
+    large, reach = times[sizes > 12], 600 * real.layout.clock.ticks_per_second
+
+    def busy(around):
+        return np.mean(abs(stored[:, None] - around) < reach)
+
+    assert busy(large) < 1.5 * busy(np.append(large + 6 * reach, large - 6 * reach))
