@@ -28,7 +28,8 @@ def exchanged(sessions: Sessions, calendar: Calendar, rng: np.random.Generator) 
     upcoming, end, latest = bounds[:-1].copy(), bounds[1:].copy(), np.full(len(nodes), -1)
     owed, own_ending = np.diff(total[:, bounds]), ending[end - 1]
     heir, alive = np.empty(len(order), np.int64), np.arange(len(nodes))
-    for now in np.unique(np.quantile(start, np.arange(1, EPOCHS + 1) / EPOCHS, method="higher")):
+    days = np.quantile(start // calendar.day, np.arange(1, EPOCHS + 1) / EPOCHS, method="higher")
+    for now in (np.unique(days) + 1) * calendar.day - 1:
         acting = due = alive[start[upcoming[alive]] <= now]
         while len(due):
             heir[upcoming[due]], latest[due] = due, upcoming[due]

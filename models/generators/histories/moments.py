@@ -1,7 +1,7 @@
 """The pieces of a source's history.
 
 A *moment* is a source's events at one time, such as a basket. A *session* is a run of its moments with no
-long pause, or the whole of a short life, such as a case.
+long pause between two days, or the whole of a short life, such as a case.
 """
 
 from typing import NamedTuple, Self
@@ -14,8 +14,6 @@ from tempoloom.models.graph.arrays import Doubles, Ints, run_numbers, run_starts
 
 SHORT_LIFE = 1 / 8
 """The share of the log's period up to which a life is one session, in a log where most lives are so short."""
-SHORTEST_PAUSE = 1 / 3
-"""In days. Less would let sessions that change their hours come nearer than real ones do."""
 CROWD = 30
 """A pause is long if so many sources come and go in it. More leaves less of the calendar as it is."""
 
@@ -55,7 +53,8 @@ def _sessions(source: Ints, time: Ints, calendar: Calendar) -> Ints:
     short = life <= SHORT_LIFE * span
     short &= short.mean() > 0.5 and np.mean(life > 0) > 0.5
     visits = codes(source, time // calendar.day).max() + 1
-    pause = max(CROWD * span / visits, SHORTEST_PAUSE * calendar.day)
+    pause = max(CROWD * span / visits, calendar.day / 24)
     opens = (np.diff(time, prepend=0) > pause) & ~short[run_numbers(starts)]
+    opens &= np.diff(time // calendar.day, prepend=0) != 0  # or two would come nearer than real ones do
     opens[starts[:-1]] = True
     return np.asarray(np.cumsum(opens) - 1)

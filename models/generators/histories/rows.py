@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 
@@ -49,8 +48,21 @@ class Calendar(NamedTuple):
 
 def codes(*columns: Ints | Bools) -> Ints:
     """Per row, the rank of its values among the distinct rows."""
-    frame = pl.DataFrame({str(k): column for k, column in enumerate(columns)})
-    return frame.select(pl.struct(pl.all()).rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        column = (
+            _ranks(column)
+            if max(-int(column.min(initial=0)), int(column.max(initial=0))) >= 2**30
+            else column
+        )
+        key = _ranks(key) if key.max(initial=0) >= 2**31 else key
+        least = int(column.min(initial=0))
+        key = key * (int(column.max(initial=0)) - least + 1) + column - least
+    return _ranks(key)
+
+
+def _ranks(values: Ints | Bools) -> Ints:
+    return np.asarray(np.unique(values, return_inverse=True)[1], np.int64)
 
 
 def distinct(group: Ints, value: Ints) -> Ints:
