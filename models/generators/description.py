@@ -9,6 +9,7 @@ from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.files.spelling import as_text
+from tempoloom.models.generators.batches import Batches
 from tempoloom.models.generators.hard_rules import HardRules
 from tempoloom.models.generators.histories.kinds import Kinds
 from tempoloom.models.generators.method import require
@@ -37,6 +38,7 @@ class Description(Header):
     rules: HardRules = HardRules()
     kinds: Kinds | None = None
     """Of a table whose histories are part of the state."""
+    batches: Batches | None = None
     episodes: EpisodeModel | None = None
     private: Private | None = None
     """Of a differentially private generator, which has no ids, fingerprint or other model of columns."""

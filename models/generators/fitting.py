@@ -15,6 +15,7 @@ from tempoloom.models.episodes.finding import Episodes, find_episodes, masked
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.files.wall_clock import to_wall
+from tempoloom.models.generators.batches import Batches
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.generator import Generator, PrivateGenerator, repeatable
 from tempoloom.models.generators.hard_rules import HardRules
@@ -88,6 +89,7 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
         outline=outline.over(fitted.period),
         rules=HardRules.of(log, exact=declared.holds_log),
         kinds=fitted.kinds,
+        batches=None if declared.holds_log else Batches.of(screen),
         episodes=episodes,
     )
     return Generator(description, fitted.state, active)

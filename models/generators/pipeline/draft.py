@@ -79,9 +79,8 @@ class Run:
 
     def __init__(self, about: Description, plan: Plan) -> None:
         self.about, self.plan, self.options = about, plan, plan.options
-        self.for_events, self.for_columns, self._for_episodes = np.random.default_rng(
-            plan.options.seed
-        ).spawn(3)
+        rngs = np.random.default_rng(plan.options.seed).spawn(4)
+        self.for_events, self.for_columns, self._for_episodes, self.for_batches = rngs
         self.nodes, self.numbering = Nodes(), Numbering()
         self.memory = Memory(kept=plan.has_chunks)
 

@@ -31,6 +31,14 @@ def plant_episodes(draft: Draft, run: Run) -> Draft:
     return replace(draft.with_events(planted.events), planted=planted, kinds=kinds)
 
 
+def gather_batches(draft: Draft, run: Run) -> Draft:
+    if run.about.batches is None:
+        return draft
+    return draft.with_network(
+        time=run.about.batches.gathered(draft.network.time, run.about.outline.step, run.for_batches)
+    )
+
+
 def leave_wall_time(draft: Draft, run: Run) -> Draft:
     """Methods and episodes work in local time."""
     check_times(draft.network.time, run.about.layout.clock)
@@ -122,6 +130,7 @@ def label_episodes(draft: Draft, run: Run) -> Draft:
 
 STEPS: tuple[Step, ...] = (
     plant_episodes,
+    gather_batches,
     leave_wall_time,
     keep_hard_rules,
     number_nodes,
