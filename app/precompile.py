@@ -27,6 +27,7 @@ def precompile() -> None:
     groups = np.resize(["north", "south", "west"], len(accounts))
     log = library.read(events, nodes=pl.DataFrame({"id": accounts, "group": groups}))
     library.generate(log, audit=True, seed=0)
+    library.generate(pl.read_csv(example()), seed=0)  # only the whole of it has series
     library.generate(events, epsilon=20, seed=0)  # so little noise that this small log always suffices
     library.evaluate(events, scorer="nat", runs=1, seed=0)
     with tempfile.TemporaryDirectory() as folder:

@@ -32,7 +32,10 @@ def follow(tmp_path):
 def test_sharing(follow, tmp_path):
     assert f"{EVENTS:,} events" in follow("share.md", "sh")
     shared = (tmp_path / "shared.csv").read_text()
-    assert shared.startswith("timestamp,sender,receiver,amount,kind\n")
+    assert shared.startswith("timestamp,sender,receiver,amount,kind,invoice\n")
+    made = pl.read_csv(tmp_path / "shared.csv", try_parse_dates=True)
+    assert (made.filter(kind="salary")["timestamp"].dt.weekday() == 5).mean() > 0.95
+    assert made.drop_nulls("invoice").select(pl.col("sender").n_unique().over("invoice").max()).item() == 1
     assert not re.search(r"\bA1\d\d\b", shared + (tmp_path / "report.html").read_text())
 
 
