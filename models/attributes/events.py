@@ -10,12 +10,12 @@ from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
-from tempoloom.models.attributes.dependence.repeats import Repeats, Series
 from tempoloom.models.attributes.memory import Memory
-from tempoloom.models.attributes.nodes.owners import Owner
-from tempoloom.models.attributes.rows import Rows, first_in_group
+from tempoloom.models.attributes.nodes.owners import Owner, group_of
+from tempoloom.models.attributes.rows import Rows, at_most, first_in_group
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
+from tempoloom.models.log import ENDS
 
 
 class EventColumn(Frozen):
@@ -24,7 +24,6 @@ class EventColumn(Frozen):
     constant_on: Owner | None = None
     owned_by: str | None = None
     """An earlier key, for which it has one value."""
-    repeats: Repeats | None = None
 
     @classmethod
     def fit_all(
@@ -43,10 +42,17 @@ class EventColumn(Frozen):
         def depth(name: str) -> int:
             return 1 + depth(owned_by[name]) if name in owned_by else 0
 
-        def turn(each: tuple[pl.Series, Owner | None]) -> tuple[bool, bool, bool, int, int]:
+        def turn(each: tuple[pl.Series, Owner | None]) -> tuple[bool, bool, bool, int, bool, int]:
             values, owner = each
             name, bound = values.name, owner or values.name in {*owned_by, *owned_by.values()}
-            return name != layout.label, name in derived, not bound, depth(name), values.n_unique()
+            return (
+                name != layout.label,
+                name in derived,
+                not bound,
+                depth(name),
+                not _nearly_owned(values, events),
+                values.n_unique(),
+            )
 
         related = RelatedPairs(events.ties, len(kinds + columns), rng) if kinds + columns else None
         models = []
@@ -54,14 +60,22 @@ class EventColumn(Frozen):
             codebook = Codebook.of(values, layout.columns)
             coded = codebook.encode(values)
             key = owned_by.get(values.name)
-            training = TrainingSet(events, rng, related, structural=owner in (None, "time", "moment"))
-            column = ColumnModel.fit(codebook, coded, np.arange(len(events)), training)
-            may_repeat = codebook.is_number and not (owner or key) and values.name not in derived
-            repeats = Repeats.find(coded, _series(column, coded, events)) if may_repeat else None
-            events.add(f"event:{values.name}", column.feature(coded))
-            models.append(
-                cls(name=values.name, column=column, constant_on=owner, owned_by=key, repeats=repeats)
+            training = TrainingSet(
+                events,
+                rng,
+                related,
+                structural=owner in (None, "time", "moment"),
+                is_label=not codebook.is_number or values.n_unique() <= 2 or values.name == layout.label,
+                name=None if values.name in derived or key else values.name,
+                leaders=None
+                if owner is None
+                else first_in_group(group_of(owner, events.ties)) == np.arange(len(events)),
             )
+            column = ColumnModel.fit(codebook, coded, np.arange(len(events)), training)
+            events.add(f"event:{values.name}", column.feature(coded))
+            if any(values is kind for kind, _ in kinds):
+                events.kinds.append(f"event:{values.name}")
+            models.append(cls(name=values.name, column=column, constant_on=owner, owned_by=key))
         return tuple(models)
 
     def draw(
@@ -82,8 +96,6 @@ class EventColumn(Frozen):
             first = first_in_group(group)
             weights = np.bincount(first, minlength=len(rows)).astype(np.float64)
             coded = self.column.draw(events, rows[first == rows], weights, rng).take(first)
-        if self.repeats:
-            coded = self.repeats.apply(coded, _series(self.column, coded, events), rng)
         coded = memory.settle_coded(f"event:{self.name}", owner, coded, self.column.codebook)
         return self._show(events, self.column.codebook.overlay(coded, given))
 
@@ -96,13 +108,15 @@ class EventColumn(Frozen):
         return self.column.codebook.decode(coded)
 
 
-def _series(column: ColumnModel, coded: Coded, events: Rows) -> Series:
-    """A value is only repeated in one direction of a tie, and within the category that sets its range."""
+def _nearly_owned(values: pl.Series, events: Rows) -> bool:
+    """Whether a target or a source mostly has one number, as a product has its price."""
     assert events.ties is not None
-    key = events.ties.arc
-    for split in column.values.splits[:1] if column.values else ():
-        view = events.known[split.feature]
-        if not (view.feature.structural or view.feature.smooth):
-            key = key * view.feature.classes.size + view.classes(np.arange(len(events)))
-            key = pl.Series(key).rank("dense").to_numpy().astype(np.int64)
-    return Series(key, coded.filled, events.ties.log.time)
+    log, value = events.ties.log, pl.col("value")
+    rows = at_most(np.arange(len(log)), 2**16)
+    frame = pl.DataFrame({"value": values[rows], "source": log.source[rows], "target": log.target[rows]})
+    shares = frame.select(
+        (value == value.shift().over(end)).mean().alias(str(end))
+        for end in (*ENDS, pl.int_range(pl.len()).shuffle(0) % 2)
+    ).row(0)
+    source, target, chance = (share or 0 for share in shares)
+    return bool(max(source, target) > (1 + chance) / 2)

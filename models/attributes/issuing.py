@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.keys import IdStyle, Key
-from tempoloom.models.attributes.memory import NOBODY, Memory
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
-from tempoloom.models.attributes.rows import first_in_group
+from tempoloom.models.attributes.rows import NOBODY, first_in_group
 from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.attributes.sharing import Sharing, earlier_rows
 from tempoloom.models.graph.arrays import Ints

@@ -1,17 +1,16 @@
 """What the earlier chunks of a long network have settled about its columns, and the later ones must keep."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.nodes.owners import Owner
+from tempoloom.models.attributes.rows import NOBODY
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import BlankEnd, EdgeLog
-
-NOBODY = -1
-"""In place of an owner, for a row whose value no later chunk can share."""
 
 
 class Memory:
@@ -21,6 +20,8 @@ class Memory:
         self.kept = kept
         self.node = np.zeros(0, np.int64)
         """Per node of the present chunk, its number in the whole network."""
+        self.past: dict[str, Any] | None = {} if kept else None
+        """The latest rows of each `History`."""
         self._values: dict[str, pl.DataFrame] = {}
         self._issued = Counter[str]()
 

@@ -27,6 +27,7 @@ from tempoloom.models.attributes.rows import Rows, event_rows
 from tempoloom.models.attributes.rules.counters import Counter
 from tempoloom.models.attributes.rules.search import StoredRule, search
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
+from tempoloom.models.attributes.short_list import ShortList
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Column, Frozen, Kind, Layout
 from tempoloom.models.log import EdgeLog, End
@@ -52,6 +53,7 @@ class AttributeModel(Frozen):
     """The columns that come out filled."""
     blank_ends: BlankEnds | None = None
     nodes: NodeModel = NodeModel()
+    short_list: ShortList | None = None
     timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
     rules: tuple[StoredRule, ...] = ()
@@ -84,6 +86,7 @@ class AttributeModel(Frozen):
         columns = of_events.learned.to_dict()
         columns |= {rule.column: rule.left_open(of_events.kept, log) for rule in rules}
         timetables = _timetables({name: columns[name] for name in columns if name not in kinds}, log, events)
+        short_list = ShortList.fit(log, events)
         if subject(log) is None:
             del events.known["outgoing"]
         columns = {name: column for name, column in columns.items() if name not in timetables}
@@ -97,6 +100,7 @@ class AttributeModel(Frozen):
         fitted = {
             "order": _order(notes, of_events.lags),
             "nodes": nodes,
+            "short_list": short_list,
             "timetables": timetables,
             "events": EventColumn.fit_all(of_kinds, rest, owned_by, _derived(rules), events, rng),
             "rules": tuple(rules),
@@ -188,6 +192,7 @@ class AttributeModel(Frozen):
         of_events, of_nodes = (given.get(table, pl.DataFrame()).to_dict() for table in ("events", "nodes"))
         columns, nodes, events = {}, {}, event_rows(network)
         assert events.ties is not None
+        events.node, events.past = memory.nodes(network), memory.past
         owners = Owners(events.ties)
         issuer = Issuer(self.keys, "events", network, memory, rng, owners)
         for trait, values in zip(
@@ -197,6 +202,8 @@ class AttributeModel(Frozen):
                 nodes[trait.name] = values
             for end, name in trait.shown_as.items():
                 columns[name] = values.gather(getattr(network, end)).set(pl.Series(~network.has(end)), None)
+        if self.short_list:
+            self.short_list.recognise(network, events, memory)
         for name, timetable in self.timetables.items():
             columns[name] = timetable.codebook.decode(timetable.read(network.time))
             events.add(f"event:{name}", timetable.feature(network.time))
@@ -263,6 +270,13 @@ def _owners(
     """The group for which each column is drawn once. Of a counter, that is its first value."""
     found = {name: screen.owner(name, owners) for name in columns}
     found |= {rule.column: rule.owner for rule in rules if isinstance(rule, Counter) and rule.column in found}
+    for name, of in found.items():  # the trees keep the exceptions too
+        if (
+            of in ("time", "moment")
+            and columns[name].dtype.is_numeric()
+            and owners[of].exceptions(codes_of(columns[name]))
+        ):
+            found[name] = None
     if direction := events.known.get("outgoing"):  # what it decides only seems to belong to the partners
         ways = Partition(direction.classes(np.arange(len(events))))
         found |= {name: None for name in found if ways.determines(codes_of(screen.unmasked(columns[name])))}

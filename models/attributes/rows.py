@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Floats, Ints, grouped
 from tempoloom.models.log import BlankEnd, EdgeLog
-from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
+from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity, is_short_list
 
+NOBODY = -1
+"""In place of an owner, for a row that shares its value with no other."""
 HOUR = 3600
 DAY = 24 * HOUR
 PERIODS = 12
@@ -45,6 +47,7 @@ class Feature:
     """It comes from the graph, so it ties a value to a node's stand-in, and must not single one out."""
     sample_size: int | None = None
     """How many independent cases stand behind it, if fewer than the rows."""
+    is_category: bool = False
 
     @cached_property
     def classes(self) -> Classes:
@@ -73,6 +76,11 @@ class View(NamedTuple):
 
     feature: Feature
     through: Ints | None = None
+
+    @property
+    def is_category(self) -> bool:
+        """Of the rows themselves."""
+        return self.feature.is_category and self.through is None
 
     def classes(self, rows: Ints) -> Ints:
         return self.feature.classes.of_row[self._reach(rows)].astype(np.int64)
@@ -114,6 +122,16 @@ class Rows:
     ties: Ties | None = None
     """None for the node table."""
     known: dict[str, View] = field(default_factory=dict)
+    kinds: list[str] = field(default_factory=list)
+    """The known features that say what kind of event a row is."""
+    keys: dict[str, Ints] = field(default_factory=dict)
+    """Per row, the number of each key's id, or the row that each reference names, or `NOBODY`."""
+    node: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Per node, its number in the whole network."""
+    past: dict[str, Any] | None = None
+    """What a `Memory` keeps of the earlier chunks' rows."""
+    ledger: tuple[Ints, Floats] | None = None
+    """While the amounts behind a balance are at hand: each row's account, and the sign of its amount."""
 
     def __len__(self) -> int:
         return len(self.holders.sides[0])
@@ -126,6 +144,14 @@ class Rows:
         return weights
 
     @cached_property
+    def people(self) -> Holders:
+        """The holders, but for targets that are a short list, such as the steps of a process."""
+        sizes = np.array(
+            [np.count_nonzero(np.bincount(side)[: self.holders.known]) for side in self.holders.sides]
+        )
+        return self.holders.without_a_short_list() if is_short_list(sizes)[-1] else self.holders
+
+    @cached_property
     def has_enough_nodes(self) -> bool:
         return bool(np.count_nonzero(np.bincount(np.concatenate(self.holders.sides))) >= MIN_NODES)
 
@@ -135,7 +161,7 @@ class Rows:
 
 def event_rows(log: EdgeLog) -> Rows:
     ties = Ties(log)
-    rows = Rows(Holders.of_events(log), ties)
+    rows = Rows(Holders.of_events(log), ties, kinds=["blank end"], node=np.arange(log.node_count))
     busy = activity(log)
     nodes = int(np.count_nonzero(busy))
     trends: dict[str, tuple[Callable[[], NDArray[Any]], int]] = {
@@ -156,9 +182,20 @@ def event_rows(log: EdgeLog) -> Rows:
     if log.layout.clock.ticks_per_second:
         rows.add("hour", Feature(lambda: Classes(local_seconds(log) // HOUR % 24, 24), structural=True))
         rows.add("weekday", Feature(lambda: Classes(local_seconds(log) // DAY % 7, 7), structural=True))
+    for name, group in (("source", log.source), ("tie", ties.tie)):
+        rows.add(f"pause of {name}", Feature(partial(_pauses, log, group), structural=True))
     rows.add("blank end", Feature(partial(_blank_ends, log)))
     rows.add("outgoing", Feature(lambda: Classes((busy[log.source] > busy[log.target]).view(np.uint8), 2)))
     return rows
+
+
+def _pauses(log: EdgeLog, group: Ints) -> Classes:
+    """Class 0 for a group's first event, and then by powers of 8 of the seconds since the one before."""
+    order = grouped(group)
+    seconds = np.diff(log.time[order], prepend=0).clip(0) / (log.layout.clock.ticks_per_second or 1)
+    pause = np.empty(len(log), np.int64)
+    pause[order] = (np.diff(group[order], prepend=-1) == 0) * (1 + np.ceil(np.log2(1 + seconds) / 3).clip(0, 10))
+    return Classes(pause, 12)
 
 
 def _blank_ends(log: EdgeLog) -> Classes:

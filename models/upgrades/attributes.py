@@ -7,19 +7,27 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from tempoloom.models.attributes.dependence.history import FRESH
 from tempoloom.models.attributes.events import EventColumn
 from tempoloom.models.attributes.keys import Key
 from tempoloom.models.attributes.model import AttributeModel
 from tempoloom.models.attributes.screen import describe_stand_ins
-from tempoloom.models.layout import Clock
+from tempoloom.models.layout import Clock, Frozen
 from tempoloom.models.privacy import categories
 
 Json = dict[str, Any]
 
 
+class ReleasedRepeats(Frozen):
+    chances: tuple[tuple[float, float, float], ...] = Field(min_length=8, max_length=8)
+    """That a row has the amount of the one before it on its arc. For four sizes of series, each
+    irregular and regular: of its second row, after a new amount, and after a repeat."""
+
+
 class ReleasedEventColumn(EventColumn):
     after_time: bool = False
     """Whether it is a second time, drawn as its distance in ticks from the event's."""
+    repeats: ReleasedRepeats | None = None
 
 
 class ReleasedAttributeModel(AttributeModel):
@@ -35,10 +43,26 @@ class ReleasedAttributeModel(AttributeModel):
         if self.format == 1:
             _give_stand_ins(model)
         for each in model["events"]:
+            if each["repeats"] and (values := each["column"]["values"]):
+                values["history"] = _history(each, model["events"])
             if each["after_time"]:
                 model["lags"][each["name"]] = {"clock": _ticks(clock), "number": each["column"]["codebook"]}
                 each["column"]["codebook"] = {"kind": "integer"}
         return AttributeModel.model_validate(model)
+
+
+def _history(column: Json, columns: list[Json]) -> Json:
+    """A column's chances of a repeat, as a tree. Amounts were repeated within the class that set their range."""
+    cuts = {"size": [5, 3, 7], "regular": [2] * 4, "run": [1] * 8 + [0] * 16}
+    forks = [(f"series/{feature}", cut) for feature, each in cuts.items() for cut in each]
+    chances = [each[state] for each in column["repeats"]["chances"] for state in (0, 1, 2, 2)]
+    leaves = [{"series/last": chance, FRESH: 1 - chance} for chance in chances]
+    classed = {f"event:{each['name']}" for each in columns if not each["column"]["smooth"]}
+    kinds = [
+        split["feature"] for split in column["column"]["values"]["splits"][:1] if split["feature"] in classed
+    ]
+    ways = {"forks": forks + [None] * len(leaves), "leaves": leaves}
+    return {"name": column["name"], "kinds": kinds, "scopes": ["series"], "ways": ways}
 
 
 def _ticks(clock: Clock) -> Clock:

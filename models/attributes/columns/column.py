@@ -1,5 +1,6 @@
 """The model of one column, given the graph and the columns before it."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -94,11 +95,13 @@ class ColumnModel(Frozen):
             band = np.searchsorted(np.array(self.cuts), coded.units, side="right")
             return Classes((band + 1) * coded.filled, self.class_count)
 
-        return Feature(classify, coded.series if self.codebook.is_ordered else None, self.smooth)
+        measure = coded.series if self.codebook.is_ordered else None
+        return Feature(classify, measure, self.smooth, is_category=not self.codebook.is_number)
 
 
 def _gate(units: int | None, passes: Bools, rows: Ints, training: TrainingSet) -> Gate:
     outcome = Feature(lambda: Classes(passes.view(np.uint8), 2), lambda: passes)
+    training = replace(training, name=training.name and f"{training.name} is {units is None}")
     return Gate(units=units, passes=Conditional.fit(passes[rows].astype(np.int64), outcome, rows, training))
 
 

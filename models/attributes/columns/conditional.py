@@ -5,17 +5,28 @@ right however the network differs from the log.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tempoloom.models.attributes.columns import cells
-from tempoloom.models.attributes.columns.spans import Numbers, Span, Units, number_spans, quantiles, rounded
+from tempoloom.models.attributes.columns.quota import Quota
+from tempoloom.models.attributes.columns.spans import (
+    Numbers,
+    Span,
+    Units,
+    number_spans,
+    quantiles,
+    ranks,
+    rounded,
+)
+from tempoloom.models.attributes.dependence import trends
 from tempoloom.models.attributes.dependence.copula import Latent, Levels
+from tempoloom.models.attributes.dependence.history import History
 from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.rows import Feature, Rows, View
-from tempoloom.models.graph.arrays import Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.layout import Frozen
 
 RARE = 0.2
@@ -38,6 +49,12 @@ class TrainingSet:
     """What each row counts for in the distribution, if not 1."""
     structural: bool = True
     """Whether cells may follow the graph and the time."""
+    name: str | None = None
+    """Of the column, if its values may follow earlier ones."""
+    is_label: bool = False
+    """Whether a rare value must stay on as few nodes, which goes before following earlier ones."""
+    leaders: Bools | None = None
+    """Where a group has one value: whether a row is the one that draws it."""
 
 
 class Reach(NamedTuple):
@@ -70,6 +87,7 @@ class Conditional(Frozen):
     latent: Latent
     reach: Reach | None = None
     """Of a rare label on events."""
+    history: History | None = None
 
     @classmethod
     def fit(
@@ -79,7 +97,8 @@ class Conditional(Frozen):
         table = training.table
         varies = value.min() < value.max()
         splits = cells.grow(View(outcome), table, rows, structural=training.structural) if varies else ()
-        levels = Levels.of(cells.assign(splits, table, rows), value)
+        cell = cells.assign(splits, table, rows)
+        levels = Levels.of(cell, value)
         weights = (
             np.bincount(levels.of_row, None if training.weights is None else training.weights[rows]) * 1.0
         )
@@ -101,12 +120,48 @@ class Conditional(Frozen):
             # Too few pairs of events share a rare label to tell whether its senders also receive it.
             effects = latent.effects.model_copy(update={"both_roles": reach.overlap**0.25})
             latent = latent.model_copy(update={"effects": effects})
-        return cls(splits=splits, spans=tuple(spans), latent=latent, reach=reach)
+        fitted = cls(splits=splits, spans=tuple(spans), latent=latent, reach=reach)
+        if varies and training.name and not (reach and training.is_label):
+            return fitted._with_history(value, numbers, bool(outcome.measure), rows, cell, training)
+        return fitted
+
+    def _with_history(
+        self,
+        value: Ints,
+        numbers: Numbers | None,
+        ordered: bool,
+        rows: Ints,
+        cell: Ints,
+        training: TrainingSet,
+    ) -> Self:
+        """With trees in place of the random effects, if the earlier rows tell enough."""
+        from tempoloom.models.attributes.dependence.learning import Outcome, learn
+
+        table, splits = training.table, [split.feature for split in self.splits]
+        if training.leaders is not None:
+            rows, value, cell = (each[training.leaders[rows]] for each in (rows, value, cell))
+        if not len(rows):
+            return self
+        present, rank = np.unique(value, return_inverse=True)
+        units, usual = (numbers.values[value], numbers.usual[present]) if numbers else (value, present >= 0)
+        trend = trends.apply(self.latent.slopes, table, rows, cell)
+        kinds = table.kinds + [name for name in splits[:1] if table.known[name].is_category]
+        outcome = Outcome(rows, rank, units, usual, ordered, cell, trend, self.draw(table, rows, None, training.rng))
+        favoured = [*kinds, *splits, *self.latent.slopes]
+        history = learn(
+            training.name or "", outcome, table, list(dict.fromkeys(kinds)), favoured, training.rng
+        )
+        if history is None:
+            return self
+        latent = Latent(slopes=self.latent.slopes) if history.cuts else self.latent
+        return self.model_copy(update={"history": history, "latent": latent, "reach": None})
 
     def draw(self, table: Rows, rows: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
         """A number for each of `rows`. A rare label is redrawn, tighter or looser, until its spread fits."""
         cell = cells.assign(self.splits, table, rows)
         weights = None if weights is None else weights[rows]
+        if self.history and len(rows):
+            return self._follow(self.history, table, rows, cell, weights, rng)
         if self.reach is None:
             lumpy = (
                 weights is not None and len(rows) < FEW_ROWS and weights.max(initial=0) > LUMP * weights.sum()
@@ -128,6 +183,25 @@ class Conditional(Frozen):
             loosest, tightest = (tightness, tightest) if excess > 0 else (loosest, tightness)
         return units
 
+    def _follow(
+        self,
+        history: History,
+        table: Rows,
+        rows: Ints,
+        cell: Ints,
+        weights: Floats | None,
+        rng: np.random.Generator,
+    ) -> Units:
+        """Row by row. Without bins to choose from, the latent orders the fresh values."""
+        by_category = takewhile(lambda split: table.known[split.feature].is_category, self.splits)
+        quota = Quota(
+            self.spans, history.cuts, cell, cells.assign(list(by_category), table, rows), weights, rng
+        )
+        fresh = None if history.cuts else ranks(self.latent.draw(table, rows, cell, rng), cell, weights, rng)
+        return history.draw(
+            table, rows, quota, trends.apply(self.latent.slopes, table, rows, cell), fresh, rng
+        )
+
     def _misfit(self, units: Units, cell: Ints, weights: Floats | None) -> float:
         """How far the weights that have each exact value are from its share, in all cells."""
         assert weights is not None
@@ -139,13 +213,4 @@ class Conditional(Frozen):
         return total
 
     def _deal(self, latent: Floats, cell: Ints, weights: Floats | None, rng: np.random.Generator) -> Units:
-        # The noise breaks ties, which a sort would settle by time.
-        order = np.argsort(4 * cell + np.arctan(latent) + 1e-9 * rng.random(len(cell)))
-        cell = cell[order]
-        weight = np.ones(len(cell)) if weights is None else weights[order]
-        totals = np.bincount(cell, weight)
-        below = np.cumsum(weight) - weight * rng.random(len(cell)) - (np.cumsum(totals) - totals)[cell]
-        ranked = quantiles(self.spans, cell, below / totals[cell])
-        units = np.empty_like(ranked)
-        units[order] = ranked
-        return units
+        return quantiles(self.spans, cell, ranks(latent, cell, weights, rng))

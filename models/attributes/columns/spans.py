@@ -86,6 +86,19 @@ def quantiles(cells: Sequence[Sequence[Span]], cell: Ints, level: Floats) -> Uni
     return first[chosen] + stride[chosen] * step  # type: ignore[no-any-return]
 
 
+def ranks(latent: Floats, group: Ints, weights: Floats | None, rng: np.random.Generator) -> Floats:
+    """For each row, the share of its group's weight with a lower latent, plus a random part of its own."""
+    # The noise breaks ties, which a sort would settle by time.
+    order = np.argsort(4 * group + np.arctan(latent) + 1e-11 * rng.random(len(group)))
+    group = group[order]
+    weight = np.ones(len(group)) if weights is None else weights[order]
+    totals = np.bincount(group, weight)
+    below = np.cumsum(weight) - weight * rng.random(len(group)) - (np.cumsum(totals) - totals)[group]
+    found = np.empty(len(group))
+    found[order] = below / totals[group]
+    return found
+
+
 def dtype_for(largest: int) -> type:
     return np.int64 if largest < 2**62 else object
 

@@ -10,11 +10,11 @@ from pydantic import Field, model_validator
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
-from tempoloom.models.attributes.memory import NOBODY, Memory
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes import mixing
 from tempoloom.models.attributes.nodes.contacts import ContactMatrix
 from tempoloom.models.attributes.nodes.mixing import Aim
-from tempoloom.models.attributes.rows import Classes, Feature, Rows, View, node_rows, roles
+from tempoloom.models.attributes.rows import NOBODY, Classes, Feature, Rows, View, node_rows, roles
 from tempoloom.models.graph.arrays import Floats, Ints
 from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.layout import Frozen

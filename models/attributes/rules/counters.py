@@ -6,9 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.memory import NOBODY, Memory
+from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, group_of
-from tempoloom.models.attributes.rows import Ties
+from tempoloom.models.attributes.rows import NOBODY, Ties
 from tempoloom.models.attributes.rules.clocks import Rising
 from tempoloom.models.attributes.rules.equations import agree
 from tempoloom.models.attributes.rules.rule import (

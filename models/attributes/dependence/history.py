@@ -1,0 +1,273 @@
+"""How a value follows the earlier ones of its tie, its ends, its moment and its keys.
+
+One tree says whether a row repeats an earlier row's value, and whose. Another says in which bin of the
+distribution a fresh value lies. Neither holds a value: those come from the cells.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from tempoloom.models.attributes.columns.quota import Quota
+from tempoloom.models.attributes.columns.spans import Units
+from tempoloom.models.attributes.dependence.scopes import keys_of, latest, numbered, scopes_of
+from tempoloom.models.attributes.dependence.trees import Tree
+from tempoloom.models.attributes.rows import NOBODY, Rows
+from tempoloom.models.graph.arrays import Doubles, Floats, Index, Ints, Records
+from tempoloom.models.layout import Frozen
+
+if TYPE_CHECKING:
+    from tempoloom.models.attributes.dependence.walk import Walk
+
+FRESH = "fresh"
+LIKENESS = ("repeats", "closeness")
+MOST_BINS, WORTH_STEPS = 62, 4096
+REMEMBERED, MOST_REMEMBERED = 16, 2**20
+"""The rows of each group, and of all, that the next chunk looks back on. More would take more memory."""
+TRIAL_ROWS, ROWS_IN_TRIALS, FEWEST_TRIALS, MOST_TRIALS, CLOSE_ENOUGH = 2**17, 2**19, 2, 16, 0.03
+"""Trials on the first rows come nearer to the real shares and likeness, and take time."""
+LIKENESS_WEIGHT, MOST_TILT, FEW_ROWS = 0.3, 3, 200
+"""What likeness counts for beside shares, the most that it adds to a way's log odds, and its fewest rows."""
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Finite = Annotated[float, Field(ge=-1e3, le=1e3)]
+
+
+class Past(NamedTuple):
+    """Rows as a walk needs them. Those of earlier chunks are kept in this form."""
+
+    keys: Ints
+    """[row, scope]: of the groups that they join."""
+    time: Doubles
+    base: Doubles
+    level: Doubles
+    bin: Ints
+    units: Units
+
+
+class History(Frozen):
+    name: str
+    """Under which a `Memory` keeps its rows."""
+    kinds: tuple[str, ...] = ()
+    """The features that make up a row's kind."""
+    scopes: tuple[str, ...] = Field(min_length=1, max_length=256)
+    fixed: tuple[str, ...] = ()
+    """The features that the trees see besides a row's history."""
+    cuts: tuple[int, ...] = Field(default=(), max_length=MOST_BINS - 1)
+    """The values at which the bins after the first begin."""
+    edges: tuple[Share, ...] = (0, 1)
+    """The levels between which each bin lies."""
+    exact: tuple[bool, ...] = (False,)
+    """Per bin, whether it is a single value."""
+    bases: tuple[tuple[Share, Share], ...] = ()
+    """Per cell, the mean and the deviation of the levels. Categories have none."""
+    weights: dict[str, Finite] = Field(default_factory=dict)
+    """Of the terms of the expected level."""
+    likeness: dict[str, Finite] = Field(default_factory=dict)
+    """Of the real rows to the last of their scopes. See `likeness_of`."""
+    ways: Tree
+    bins: Tree = Tree(leaves=({"0": 1},))
+
+    @model_validator(mode="after")
+    def _bins_fit(self) -> Self:
+        if not len(self.edges) - 1 == len(self.exact) == len(self.cuts) + 1:
+            raise ValueError("a column's bins do not fit their edges")
+        return self
+
+    def draw(
+        self,
+        table: Rows,
+        rows: Ints,
+        quota: Quota,
+        trend: Floats,
+        fresh: Floats | None,
+        rng: np.random.Generator,
+    ) -> Units:
+        """A value for each of some rows, from the `quota` or from an earlier row.
+
+        `fresh` is a uniform number per row that decides a new level, if that is not left to chance.
+        """
+        assert table.ties is not None
+        earlier = table.past.get(self.name) if table.past else None
+        base = base_of(self.bases, quota.cell, trend)
+        past, course, groups = start_walk(self.scopes, self.kinds, table, rows, base, quota.values, earlier)
+        first = len(past.time) - len(rows)
+        origin = self._simulate(course, groups, fixed_codes(self.fixed, table, rows), quota, fresh, rng)
+        level, bins = past.level[first:], past.bin[first:]
+        if self.bases:  # equal levels part by their ends, so that ties stay whole
+            of_source, of_target = 1e-6 * rng.random((2, table.ties.log.node_count))
+            parted = level + of_source[table.ties.log.source[rows]] + of_target[table.ties.log.target[rows]]
+            bins = quota.evened(bins, parted, rng)
+        past.units[first:] = quota.deal(bins, level, rng)
+        past.units[first:] = units = past.units[origin[first:]]
+        self._remember(table, past)
+        return units
+
+    def _simulate(
+        self,
+        course: "Walk",
+        groups: Records,
+        fixed: NDArray[np.uint8],
+        quota: Quota,
+        fresh: Floats | None,
+        rng: np.random.Generator,
+    ) -> Ints:
+        """Set the levels of the last rows. Returns for every row the one that first had its value.
+
+        In a log the scopes of a row tend to agree, as people choose what suits them. In a network they often
+        do not, which leaves each with too few repeats. So trials on the first rows adjust the ways' odds.
+        """
+        from tempoloom.models.attributes.dependence import walk
+
+        slopes = np.array([self.weights.get(name, 0.0) for name in named(self.scopes, walk.TERMS)])
+        features, course = feature_names(self.scopes, self.fixed), course._replace(weights=slopes)
+        ways = self.ways.nodes(features, way_names(self.scopes))
+        bins = self.bins.nodes(features, list(map(str, range(len(self.exact)))))
+        first, tried = len(course.level) - len(fixed), min(len(fixed), TRIAL_ROWS)
+
+        def attempt(tilt: Doubles, count: int) -> Ints:
+            of_ways = tilt.reshape(-1, len(LIKENESS))[:, (np.array(walk.REACH) > 0) * 1]
+            tilted = ways._replace(shares=ways.shares * np.exp(np.append(of_ways, 0)))
+            model = walk.Model(tilted, bins, np.array(self.edges, np.float64), np.array(self.exact))
+            chance = rng.random((count, 3))
+            chance[:, 2] = chance[:, 2] if fresh is None else fresh[:count]
+            return walk.draw(
+                course, groups.copy(), model, walk.Lots(first, fixed[:count], chance, *quota.steering(count))
+            )
+
+        before, span = (
+            walk.previous(course, groups.copy(), first + tried)[first:],
+            slice(first, first + tried),
+        )
+        wanted = np.array([self.likeness.get(name, np.nan) for name in named(self.scopes, LIKENESS)])
+        wanted[np.repeat((before >= 0).sum(axis=0) < FEW_ROWS, len(LIKENESS))] = np.nan
+        tilt, trials = np.zeros(len(wanted)), []
+        for turn in range(np.clip(ROWS_IN_TRIALS // len(fixed), FEWEST_TRIALS, MOST_TRIALS)):
+            origin = attempt(tilt, tried)
+            lack = np.nan_to_num(wanted - likeness_of(course.level, before, first).ravel())
+            misfit = quota.misfit(course.bin[span]) + LIKENESS_WEIGHT * np.sqrt(np.mean(lack**2))
+            trials.append((misfit, tilt, origin, course.level[span].copy(), course.bin[span].copy()))
+            if misfit < CLOSE_ENOUGH:
+                break
+            tilt = np.clip(tilt + np.clip(6 * lack / (3 + turn), -1, 1), -MOST_TILT, MOST_TILT)
+        _, tilt, origin, course.level[span], course.bin[span] = min(trials, key=lambda each: each[0])
+        return origin if tried == len(fixed) else attempt(tilt, len(fixed))
+
+    def _remember(self, table: Rows, past: Past) -> None:
+        """Keep the latest rows of each lasting group for the next chunk, if there is one."""
+        if table.past is None:
+            return
+        scopes, kept = scopes_of(table), np.zeros(len(past.time), bool)
+        for name, keys in zip(self.scopes, past.keys.T, strict=True):
+            if scopes[name].lasts:
+                kept[latest(keys, REMEMBERED)] = True
+            else:
+                keys[:] = NOBODY
+        rows = np.flatnonzero(kept)[-MOST_REMEMBERED:]
+        table.past[self.name] = Past._make(each[rows] for each in past)
+
+
+def start_walk(
+    scopes: Sequence[str],
+    kinds: Sequence[str],
+    table: Rows,
+    rows: Ints,
+    base: Doubles,
+    values: Units,
+    past: Past | None = None,
+) -> tuple[Past, "Walk", Records]:
+    """The `past` followed by some rows without levels, the same as a walk, and its empty groups."""
+    from tempoloom.models.attributes.dependence.walk import GROUP, Walk, gather
+
+    assert table.ties is not None
+    log, known, count = table.ties.log, scopes_of(table), len(rows)
+    time = log.time[rows] / (log.layout.clock.ticks_per_second or 1)
+    keys = np.column_stack([keys_of(known[name].joins, table, kinds)[rows] for name in scopes])
+    whole = Past(keys, time, base, np.zeros(count), np.zeros(count, np.int64), np.zeros(count, values.dtype))
+    whole = Past(*map(np.concatenate, zip(past, whole, strict=True))) if past else whole
+    earlier, groups = len(whole.time) - count, 0
+    joins, reads = np.empty((2, len(whole.time), len(scopes)), np.int32)
+    for place, name in enumerate(scopes):
+        other = None
+        if known[name].reads:
+            other = np.append(np.full(earlier, NOBODY), keys_of(known[name].reads, table, kinds)[rows])
+        joined, read = numbered(whole.keys[:, place], other)
+        joins[:, place], reads[:, place] = (
+            np.where(each == NOBODY, NOBODY, each + groups) for each in (joined, read)
+        )
+        groups += int(joined.max()) + 1
+    account, sign = np.zeros(len(joins), np.int64), np.zeros(len(joins))
+    if table.ledger:
+        account[earlier:], sign[earlier:] = (each[rows] for each in table.ledger)
+    middles = np.arange(1, 2 * WORTH_STEPS, 2) * len(values) // (2 * WORTH_STEPS)
+    worth = np.sort(values.astype(np.float64))[middles] if table.ledger else np.ones(1)
+    worth /= max(abs(worth).mean() / 16, 1e-9)  # so that no feature depends on the unit
+    empty = np.zeros(groups, GROUP)
+    members = gather(joins, whole.time, empty)
+    course = Walk(
+        joins,
+        reads,
+        members,
+        whole.time,
+        whole.base,
+        np.zeros(0),
+        whole.level,
+        whole.bin,
+        account,
+        sign,
+        worth,
+    )
+    return whole, course, empty
+
+
+def likeness_of(level: Doubles, before: Index, first: int = 0) -> Doubles:
+    """[scope, 2]: the log odds that a row repeats the one `before` it, and how close the other levels are."""
+    found = []
+    for other in before.T:
+        rows = np.flatnonzero(other >= 0)
+        distance = abs(level[other[rows]] - level[first + rows])
+        others, doubt = np.count_nonzero(distance), 10 + 0.01 * len(rows)
+        found.append(
+            [
+                (len(rows) - others + doubt) / (others + doubt),
+                ((others + doubt) / (distance.sum() + doubt / 3)) ** 2,
+            ]
+        )
+    return np.log(found)
+
+
+def base_of(bases: Sequence[tuple[float, float]], cell: Ints, trend: Floats) -> Doubles:
+    if not bases:
+        return np.full(len(cell), 0.5)
+    mean, deviation = np.array(bases, np.float64)[cell].T
+    return np.asarray(mean + deviation * trend)
+
+
+def fixed_codes(names: Sequence[str], table: Rows, rows: Ints) -> NDArray[np.uint8]:
+    """[row, feature]: a feature's classes or, where those merely cut up a quantity, finer ones."""
+    from scipy.special import ndtr
+
+    codes = np.empty((len(rows), len(names)), np.uint8)
+    for place, view in enumerate(table.known[name] for name in names):
+        smooth = view.feature.smooth or not view.feature.classify
+        codes[:, place] = 32 * ndtr(view.scores(rows)) if smooth else view.classes(rows)
+    return codes
+
+
+def named(scopes: Sequence[str], parts: Sequence[str]) -> list[str]:
+    return [f"{scope}/{part}" for scope in scopes for part in parts]
+
+
+def feature_names(scopes: Sequence[str], fixed: Sequence[str]) -> list[str]:
+    from tempoloom.models.attributes.dependence.walk import FEATURES, OVERALL
+
+    return [*named(scopes, FEATURES), *OVERALL, *fixed]
+
+
+def way_names(scopes: Sequence[str]) -> list[str]:
+    from tempoloom.models.attributes.dependence.walk import WAYS
+
+    return [*named(scopes, WAYS), FRESH]
