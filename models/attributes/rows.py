@@ -194,7 +194,9 @@ def _pauses(log: EdgeLog, group: Ints) -> Classes:
     order = grouped(group)
     seconds = np.diff(log.time[order], prepend=0).clip(0) / (log.layout.clock.ticks_per_second or 1)
     pause = np.empty(len(log), np.int64)
-    pause[order] = (np.diff(group[order], prepend=-1) == 0) * (1 + np.ceil(np.log2(1 + seconds) / 3).clip(0, 10))
+    pause[order] = (np.diff(group[order], prepend=-1) == 0) * (
+        1 + np.ceil(np.log2(1 + seconds) / 3).clip(0, 10)
+    )
     return Classes(pause, 12)
 
 

@@ -52,7 +52,7 @@ class ReleasedAttributeModel(AttributeModel):
 
 
 def _history(column: Json, columns: list[Json]) -> Json:
-    """A column's chances of a repeat, as a tree. Amounts were repeated within the class that set their range."""
+    """A column's chances of a repeat, as a tree. It repeated within the class that set its range."""
     cuts = {"size": [5, 3, 7], "regular": [2] * 4, "run": [1] * 8 + [0] * 16}
     forks = [(f"series/{feature}", cut) for feature, each in cuts.items() for cut in each]
     chances = [each[state] for each in column["repeats"]["chances"] for state in (0, 1, 2, 2)]

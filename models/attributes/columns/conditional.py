@@ -146,7 +146,9 @@ class Conditional(Frozen):
         units, usual = (numbers.values[value], numbers.usual[present]) if numbers else (value, present >= 0)
         trend = trends.apply(self.latent.slopes, table, rows, cell)
         kinds = table.kinds + [name for name in splits[:1] if table.known[name].is_category]
-        outcome = Outcome(rows, rank, units, usual, ordered, cell, trend, self.draw(table, rows, None, training.rng))
+        outcome = Outcome(
+            rows, rank, units, usual, ordered, cell, trend, self.draw(table, rows, None, training.rng)
+        )
         favoured = [*kinds, *splits, *self.latent.slopes]
         history = learn(
             training.name or "", outcome, table, list(dict.fromkeys(kinds)), favoured, training.rng

@@ -87,7 +87,10 @@ def learn(
     likeness = likeness_of(course.level, before)
     _, rank, counts = np.unique(outcome.rival[order], return_inverse=True, return_counts=True)
     lack = abs(likeness - likeness_of(_levels(counts)[rank], before))
-    if not table.ledger and (lack < LEAST_LACK + 6 / np.sqrt((before >= 0).sum(axis=0, keepdims=True).T + 1)).all():
+    if (
+        not table.ledger
+        and (lack < LEAST_LACK + 6 / np.sqrt((before >= 0).sum(axis=0, keepdims=True).T + 1)).all()
+    ):
         return None
     weights, x, matches = _observe(course, groups, chosen, edges, ordered=outcome.ordered)
 

@@ -46,7 +46,8 @@ def test_dates_stay_on_their_grid(step, ending, zone):
 @pytest.mark.parametrize("mark", ["9999-12-31", "1900-01-01", "pending"])
 @pytest.mark.parametrize("every", [3, 40])
 def test_a_mark_for_no_date_keeps_its_share(mark, every):
-    marked = dated("%Y-%m-%d", DAY).attributes["settled"].scatter(range(1, len(LOG), every), mark)
+    rows = np.random.default_rng(0).permutation(len(LOG))[::every]
+    marked = dated("%Y-%m-%d", DAY).attributes["settled"].scatter(rows, mark)
     network = redraw(with_columns(LOG, settled=marked))
     drawn = network.attributes["settled"]
     assert network.attributes.columns == ["settled"]
