@@ -48,6 +48,8 @@ class Feature:
     sample_size: int | None = None
     """How many independent cases stand behind it, if fewer than the rows."""
     is_category: bool = False
+    incidental: bool = False
+    """It tends to go with other features, which get the first chance to explain a column."""
 
     @cached_property
     def classes(self) -> Classes:
@@ -183,7 +185,7 @@ def event_rows(log: EdgeLog) -> Rows:
         rows.add("hour", Feature(lambda: Classes(local_seconds(log) // HOUR % 24, 24), structural=True))
         rows.add("weekday", Feature(lambda: Classes(local_seconds(log) // DAY % 7, 7), structural=True))
     for name, group in (("source", log.source), ("tie", ties.tie)):
-        rows.add(f"pause of {name}", Feature(partial(_pauses, log, group), structural=True))
+        rows.add(f"pause of {name}", Feature(partial(_pauses, log, group), structural=True, incidental=True))
     rows.add("blank end", Feature(partial(_blank_ends, log)))
     rows.add("outgoing", Feature(lambda: Classes((busy[log.source] > busy[log.target]).view(np.uint8), 2)))
     return rows

@@ -101,7 +101,8 @@ def _shortlist(outcome: View, table: Rows, rows: Ints, structural: bool) -> list
         gains.update((name, gains[name] - part) for name, part in zip(smooth, of_trends, strict=True))
     telling = [name for name in views if gains[name] > 0]
     # Columns go before the graph and the time: the rules between them are the ones that must hold.
-    return sorted(telling, key=lambda name: (views[name].feature.structural, -gains[name]))[:SHORTLIST]
+    turn = {name: (view.feature.structural, view.feature.incidental) for name, view in views.items()}
+    return sorted(telling, key=lambda name: (turn[name], -gains[name]))[:SHORTLIST]
 
 
 def _may_stand_alone(view: View, table: Rows, rows: Ints, group: Ints, sizes: Floats) -> Bools:
