@@ -26,6 +26,9 @@ SENT = 0.25
 POPULAR = 10
 """The outsider is told which node stands for a partner that has so many ties, as a shop is easily told.
 Whether a rarer one is in the input at all would follow from one person."""
+ITEMS = "item", "item and day"
+"""These count only where one node has them together. How often a partner occurs is its degree, which a
+network keeps on purpose."""
 DAY, FEWEST_DAYS = 86_400, 30
 """A log with fewer days, or without dates, is cut into 100 parts in their place."""
 NEAR = 0.02
@@ -99,7 +102,7 @@ class Outsider:
         for name, theirs in self._describe(log, records, origin):
             asks, holds = _incidence(self._known[name], theirs, len(self.targets), len(records))
             cosine = _cosine(asks, holds[candidates])
-            found[name] = [*_occurrence(asks, holds), *_best(cosine)]
+            found[name] = _best(cosine) + ([] if name in ITEMS else _occurrence(asks, holds))
             likeness += cosine
         return found | {"all together": _best(likeness)}
 
@@ -132,8 +135,8 @@ class Outsider:
 
         yield "time", Description(record, mix(records.time))
         yield "day", Description(record, mix(day))
-        yield "item", Description(record[known], mix(item[known]))
-        yield "item and day", Description(record[known], mix(item, day)[known])
+        yield ITEMS[0], Description(record[known], mix(item[known]))
+        yield ITEMS[1], Description(record[known], mix(item, day)[known])
         yield from _baskets(records, day, row)
         yield from _series(records, day, kind, [each.near for each in values if each.near is not None])
         if values:

@@ -130,3 +130,17 @@ def test_real_amounts_keep_a_network_private_though_its_times_pass(monkeypatch):
     assert [name for name, figure in report.copying.audit.items() if figure.is_suspect] == ["person_auc"]
     assert report.headlines()[0].startswith("Keep it private. The audit found a leak: membership of people")
     assert "on people" in report.copying.summary
+
+
+def test_the_popularity_of_partners_is_kept_on_purpose_and_is_no_leak():
+    errors = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        split = Split.of(EdgeLog.of(*rng.integers(200, size=(2, 1500)), rng.integers(10**6, size=1500)))
+        train = split.train
+        network = EdgeLog.of(
+            train.source, rng.permutation(train.target), rng.integers(10**6, size=len(train))
+        )
+        figure = attack_on_people(split, network, np.arange(200))
+        errors.append((figure.value - 0.5) / figure.noise)
+    assert np.mean(errors) < 1.5
