@@ -9,19 +9,21 @@ from scipy.sparse.csgraph import connected_components
 from tempoloom.models import progress
 from tempoloom.models.generators.histories import peers, sampling, series, sessions
 from tempoloom.models.generators.histories.follow_ups import FollowUps, find_follow_ups
-from tempoloom.models.generators.histories.kinds import Fitted, Kinds, rows_of
+from tempoloom.models.generators.histories.kinds import Fitted, Kinds, is_usual, rows_of
 from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, lives
 from tempoloom.models.generators.histories.state import Facts, Histories
 from tempoloom.models.generators.method import Implementation
 from tempoloom.models.generators.outline import DAY
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.graph.ties import tie_keys, tie_nodes
+from tempoloom.models.graph.triangles import count_triangles
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
 
 FEWEST_SOURCES = 30
 """Of the kinds that go one way. Fewer would be too few peers to hide among."""
-REPLIES = 0.1
-"""The most of a kind's events that may go to a node which sends it too. Beyond that it is a conversation."""
+SOCIAL = 0.1
+"""The share of a kind's events on mutual ties or in triangles beyond which it is a conversation."""
 SHARED_TIES = 0.1
 """Two kinds are of one family if this share of the rarer one's ties have both."""
 OUTLIVING = 0.05
@@ -45,10 +47,11 @@ def fit_table(
 
     `columns` are the masked ones of all events, and `log` has the `ordinary` ones, which are in no episode.
     """
-    of_episodes, columns = (
-        columns.filter(rows) if columns.width else columns for rows in (~ordinary, ordinary)
-    )
     progress.report("finding series and sessions", 0)
+    if not (usual := is_usual(log)).any():
+        return None
+    of_episodes, log = columns.filter(~ordinary) if columns.width else columns, log.take(usual)
+    columns = columns.filter(ordinary).filter(usual) if columns.width else columns
     (rows, fixed), day = (
         rows_of(log, columns.select(kind_columns)),
         DAY * (log.layout.clock.ticks_per_second or 1),
@@ -114,9 +117,14 @@ def _histories(
 
 
 def _one_way(rows: Rows, kinds: int) -> Bools:
-    """Per kind, whether its targets do not answer in kind, so that its sources decide its times."""
-    sends = np.isin(rows.target * kinds + rows.kind, rows.source * kinds + rows.kind) & (rows.target != BLANK)
-    one_way = np.bincount(rows.kind, sends, kinds) <= REPLIES * np.bincount(rows.kind, minlength=kinds)
+    """Per kind, whether its sources decide its times: few events are on mutual ties or in triangles."""
+    tied = rows.take((rows.source != BLANK) & (rows.target != BLANK))
+    source, target = codes(np.tile(tied.kind, 2), np.append(tied.source, tied.target)).reshape(2, -1)
+    keys, tie = np.unique(tie_keys(source, target), return_inverse=True)
+    a, b = tie_nodes(keys)
+    social = (np.bincount(tie, source >= target) > 0) & (np.bincount(tie, source <= target) > 0)
+    social[a != b] |= count_triangles(a[a != b], b[a != b]) > 0
+    one_way = np.bincount(tied.kind, social[tie], kinds) <= SOCIAL * np.bincount(rows.kind, minlength=kinds)
     return np.asarray(one_way & (len(np.unique(rows.source[one_way[rows.kind]])) >= FEWEST_SOURCES))
 
 

@@ -15,7 +15,7 @@ from tempoloom.models.generators.method import Period, State
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import BlankEnd, EdgeLog
-from tempoloom.models.privacy.anonymity import MIN_NODES, is_short_list
+from tempoloom.models.privacy.anonymity import MIN_NODES, is_short_list, subject
 from tempoloom.models.profiling.profile import codes_of
 
 OPEN, PLANTED = -1, -2
@@ -27,6 +27,13 @@ def is_table(screen: Screen) -> bool:
     """Whether a log may have histories: its events have a direction, dates and columns."""
     layout = screen.log.layout
     return bool(layout.directed and layout.clock.ticks_per_second and screen.real.width)
+
+
+def is_usual(log: EdgeLog) -> Bools:
+    """Per event, unless it is a self-loop, or has a blank end, as only a few nodes' events do."""
+    sort = codes(log.source == log.target, log.has("source"), log.has("target"))
+    shared: Bools = distinct(sort, log.source)[sort] >= MIN_NODES
+    return np.asarray(shared | (log.source != log.target) | (log.source == subject(log)))
 
 
 def rows_of(log: EdgeLog, columns: pl.DataFrame) -> tuple[Rows, Bools]:

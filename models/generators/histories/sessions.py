@@ -1,6 +1,7 @@
 """Recombining the histories of sources: their sizes, their sessions, their futures and their targets."""
 
 import numpy as np
+import polars as pl
 
 from tempoloom.models.generators.histories import peers
 from tempoloom.models.generators.histories.crossover import Sessions, crossed
@@ -23,6 +24,8 @@ ORDINARY = 0.95
 """The share of the sources, from the smallest on, that may have a twin."""
 DEALT_AMONG = 32
 """The fewest like ties among which targets are dealt. More hide better, and blur a target's season."""
+BUSY = 0.5
+"""What a factor in a source's rows counts for against one in a tie's. More leaves it its own targets."""
 SEASON = 4
 """What the whole log counts for in a tie's first and last time, against a factor of e in its weight."""
 
@@ -48,11 +51,12 @@ def recombined(
     rows = rows._replace(source=np.where(rows.source == BLANK, UNKNOWN + codes(rows.time), rows.source))
     rows = rows.take(np.lexsort((rows.target, family[rows.kind], rows.time, rows.source)))
     moment, owner = codes(rows.source, rows.time), codes(rows.source, family[rows.kind])
-    choices, seasons = choices_of(owner, moment, rows.target), _seasons(rows, codes(owner, rows.target), rng)
+    choices, traits = choices_of(owner, moment, rows.target), _traits(rows, codes(owner, rows.target), rng)
 
     kept = _resized(rows.source, moment, rng) if resize else np.arange(rows.count)
     kept, source = _made_up(rows.source, kept, count, nodes, rng)
-    rows = rows.take(kept)._replace(source=source)
+    donor = _donors(kept, rows.kind, rng)
+    rows, traits = Rows(source, rows.target[donor], rows.time[kept], rows.kind[kept]), traits[donor]
     moment = codes(source, rows.time)
     moments = Moments.of(rows, moment, choices.weight[kept], calendar)
     sessions, session, time = crossed(moments, moments.source >= UNKNOWN, calendar, rng)
@@ -62,13 +66,16 @@ def recombined(
     source = np.where(known, source, sessions.source)[session]
 
     order = np.lexsort((moment, time[moment], source[moment]))
-    rows, kept = Rows(source[moment], rows.target, time[moment], rows.kind).take(order), kept[order]
+    rows = Rows(source[moment], rows.target, time[moment], rows.kind).take(order)
     owner, moment = codes(rows.source, family[rows.kind]), codes(rows.source, rows.time)
-    opener, free = openers_of(owner, moment, choices.take(kept), rng), np.flatnonzero(~fixed[rows.kind])
+    opener, free = (
+        openers_of(owner, moment, choices.take(kept[order]), rng),
+        np.flatnonzero(~fixed[rows.kind]),
+    )
     # The targets of the rows that open ties go to ties that are like the ones which they had.
     first, tie = np.unique(opener[free], return_inverse=True)
-    wanted, kind = _seasons(rows, opener, rng)[first], rows.kind[first]
-    offered = rows.target[first[peers.matched(wanted, seasons[kept[first]], kind, rng)]]
+    wanted, kind = _traits(rows, opener, rng)[first], rows.kind[first]
+    offered = rows.target[first[peers.matched(wanted, traits[order[first]], kind, rng)]]
     if resize and len(first):  # real targets exchange their futures too
         stop, weight = np.zeros(len(first), np.int64), np.bincount(tie)
         stop[tie] = rows.time[free]
@@ -80,11 +87,14 @@ def recombined(
     return rows._replace(source=np.where(rows.source < UNKNOWN, rows.source, BLANK))
 
 
-def _seasons(rows: Rows, tie: Ints, rng: np.random.Generator) -> Doubles:
-    """[row, trait]: the weight of its tie, and about how far into the log that begins and ends."""
-    weight = np.bincount(tie).clip(1)
-    noise = peers.RANK_NOISE * rng.uniform(-1, 1, (len(weight), 1))
-    return np.column_stack([np.log(weight), SEASON * (lives(tie, rows.time, len(weight)) + noise)])[tie]
+def _traits(rows: Rows, tie: Ints, rng: np.random.Generator) -> Doubles:
+    """[row, trait]: about its tie's weight and season, how busy its source is, and whether that receives."""
+    weight, source = np.bincount(tie).clip(1), codes(rows.source)
+    season = lives(tie, rows.time, len(weight)) + peers.RANK_NOISE * rng.uniform(-1, 1, (len(weight), 1))
+    busy = BUSY * (np.log(np.bincount(source))[source] + rng.normal(size=len(weight))[tie])
+    return np.column_stack(
+        [np.log(weight)[tie], SEASON * season[tie], busy, np.isin(rows.source, rows.target)]
+    )
 
 
 def _resized(source: Ints, moment: Ints, rng: np.random.Generator) -> Ints:
@@ -98,6 +108,19 @@ def _resized(source: Ints, moment: Ints, rng: np.random.Generator) -> Ints:
     busy = (total[source] >= np.sort(total)[-BUSIEST:][0]) & ((1 - of_source) * total > FEW)[source]
     copies[~large & busy & (rng.random(len(size))[moment] > of_source[source])] = 0
     return np.repeat(np.arange(len(moment)), copies)
+
+
+def _donors(kept: Ints, kind: Ints, rng: np.random.Generator) -> Ints:
+    """Per kept row, the one whose target it offers. A second copy offers that of a row which was left out."""
+    donor, again = kept.copy(), ~pl.Series(kept).is_first_distinct().to_numpy()
+    lost = np.flatnonzero(np.bincount(kept, minlength=len(kind)) == 0)
+    for each in np.unique(kind[lost]):
+        takers, given = (
+            np.flatnonzero(again & (kind[kept] == each)),
+            rng.permutation(lost[kind[lost] == each]),
+        )
+        donor[takers[: len(given)]] = given[: len(takers)]
+    return donor
 
 
 def _made_up(source: Ints, kept: Ints, count: int, nodes: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

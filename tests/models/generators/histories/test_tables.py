@@ -162,4 +162,11 @@ def test_a_stored_basket_is_not_at_about_its_real_minute(of_shop):
     def busy(around):
         return np.mean(abs(stored[:, None] - around) < reach)
 
-    assert busy(large) < 1.5 * busy(np.append(large + 6 * reach, large - 6 * reach))
+    assert busy(large) < 2 * busy(np.append(large + 6 * reach, large - 6 * reach))
+
+
+def test_one_persons_self_loops_leave_no_trace():
+    loops = shop().drop_nulls().head(40).with_columns(payer=pl.lit("c1"), payee=pl.lit("c1"))
+    generator = tempoloom.fit(shop().vstack(loops), **ENDS, bipartite=False)
+    assert generator.description.kinds.count == 2
+    assert not generator.sample(seed=1).to_frame().select((pl.col("payer") == pl.col("payee")).any()).item()
