@@ -12,7 +12,7 @@ from tempoloom.models.generators.weave.refinement.event_index import (
     new_event_index,
     slide,
 )
-from tempoloom.models.generators.weave.refinement.setting import Setting
+from tempoloom.models.generators.weave.refinement.setting import SHORT_UNITS, Setting
 from tempoloom.models.generators.weave.refinement.targets.gaps import SUMMED, add_gap, add_lifetime, add_sums
 from tempoloom.models.generators.weave.refinement.targets.habits import add_entry, count_habits
 from tempoloom.models.generators.weave.refinement.targets.hours import Hours, new_hours, shift_hours
@@ -37,6 +37,7 @@ class Meter(NamedTuple):
 def count(block: Block, index: EventIndex, setting: Setting, work: int) -> tuple[Meter, Doubles] | None:
     """A block's meter and its statistics. None if the motifs take more than so much work."""
     totals, spare = np.zeros((2, TARGETS.width))
+    setting = setting._replace(grain=SHORT_UNITS / max(setting.short, 1))
     hours = new_hours(block, setting.day, TARGETS.named(totals))
     meter = Meter(setting, new_scratch(index, block.node_count), hours, TARGETS.named(spare))
     return (meter, totals) if _count(index, setting, meter.scratch, work, TARGETS.named(totals)) else None

@@ -21,6 +21,8 @@ class Setting(NamedTuple):
     day: int
     period: int
     mean_gap: float
+    grain: float = 1.0
+    """Units per tick, which `count` fills in to spare the kernels a division."""
 
 
 def setting_of(summary: Summary, spans: Ints) -> Setting:

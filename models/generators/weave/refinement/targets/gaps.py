@@ -4,7 +4,7 @@ from tempoloom.models.compiled import step, unsigned
 from tempoloom.models.generators.search.targets import Cost, Target
 from tempoloom.models.generators.weave.bits import quick_log2
 from tempoloom.models.generators.weave.refinement.event_index import LANES, SENDER, TIE, EventIndex
-from tempoloom.models.generators.weave.refinement.setting import SHORT_UNITS, Setting
+from tempoloom.models.generators.weave.refinement.setting import Setting
 from tempoloom.models.graph.arrays import Record, Records
 
 BINS = 56
@@ -32,7 +32,7 @@ TARGETS = [
 
 @step
 def _bin(setting: Setting, duration: int) -> int:
-    return min(int(2 * quick_log2(1 + duration * (SHORT_UNITS / max(setting.short, 1))) + 0.99), BINS - 1)
+    return min(int(2 * quick_log2(1 + duration * setting.grain) + 0.99), BINS - 1)
 
 
 @step
