@@ -18,7 +18,7 @@ from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, State, implem
 from tempoloom.models.generators.pipeline.draft import Run, Step
 from tempoloom.models.generators.pipeline.source import Source
 from tempoloom.models.generators.pipeline.steps import PRIVATE_STEPS, STEPS
-from tempoloom.models.generators.plan import GeneratorFacts, Plan, plan_sample
+from tempoloom.models.generators.plan import GeneratorFacts, SamplePlan, plan_sample
 from tempoloom.models.generators.storage import FORMAT, pack, unpack
 from tempoloom.models.generators.streaming.chunks import Base, Chunk
 from tempoloom.models.generators.streaming.stream import Stream
@@ -70,11 +70,11 @@ class Generator:
         """Make the network that `sample` would, to be taken or written in pieces."""
         return self._stream(plan_sample(self.facts, SampleOptions.parse(**given)))
 
-    def _stream(self, plan: Plan) -> Stream:
+    def _stream(self, plan: SamplePlan) -> Stream:
         base = Base.made_by(partial(self._chunks, plan), several=plan.has_chunks)
         return Stream(base, plan.copies, plan.events, self.description)
 
-    def _chunks(self, plan: Plan) -> Iterator[Chunk]:
+    def _chunks(self, plan: SamplePlan) -> Iterator[Chunk]:
         run = Run(self.description, plan)
         source = Source(run, self.state, self.namesakes)
         while True:

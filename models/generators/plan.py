@@ -53,7 +53,7 @@ class GeneratorFacts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class SamplePlan:
     """A network is `copies` joined copies of a base, which is made in chunks of whole cycles."""
 
     options: SampleOptions
@@ -77,7 +77,7 @@ class Plan:
         return self.chunk_cycles < self.cycles
 
 
-def plan_sample(facts: GeneratorFacts, options: SampleOptions, *, in_memory: bool = False) -> Plan:
+def plan_sample(facts: GeneratorFacts, options: SampleOptions, *, in_memory: bool = False) -> SamplePlan:
     """The plan, or a refusal before any work is done. `in_memory` says that the network is wanted whole."""
     _check_options(facts, options)
     seed = next(seed for seed in (options.seed, facts.fitting.seed, draw_seed()) if seed is not None)
@@ -103,7 +103,7 @@ def plan_sample(facts: GeneratorFacts, options: SampleOptions, *, in_memory: boo
     check_memory(round(per_cycle * chunk_cycles / copies), "Lower the scale, or use a shorter log.")
     if in_memory:
         check_memory(events)
-    return Plan(options.model_copy(update={"seed": seed}), period, cycles, events, copies, chunk_cycles)
+    return SamplePlan(options.model_copy(update={"seed": seed}), period, cycles, events, copies, chunk_cycles)
 
 
 def check_memory(events: int, advice: str = "Take the network in pieces, with `stream`.") -> None:

@@ -16,7 +16,7 @@ from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Column, Frozen, Layout
 from tempoloom.models.log import BlankEnd, EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES, is_short_list, subject
-from tempoloom.models.profiling.profile import codes_of
+from tempoloom.models.profiling.profile import NEARLY_ALL, codes_of
 
 OPEN, PLANTED = -1, -2
 """In place of a kind, for an event of the method's or of an episode, which is still to get one."""
@@ -39,20 +39,27 @@ def is_usual(log: EdgeLog) -> Bools:
 def rows_of(log: EdgeLog, columns: pl.DataFrame) -> tuple[Rows, Bools]:
     """The events with their kinds and, per kind, whether it decides the target.
 
-    Events of one kind agree in the masked `columns`, in their blank ends and, where the targets are a short
-    list such as the steps of a process, in the target. A rare kind joins the commonest with the same ends.
+    Events of one kind agree in their blank ends and in the masked `columns`. They agree in their target too
+    if targets are a short list, such as the steps of a process, and that leaves nearly all kinds common.
     """
     source, target = (np.where(log.has(end), getattr(log, end), BLANK) for end in ("source", "target"))
+    kind = codes(source == BLANK, target == BLANK, source == target)
+    finer = codes(kind, *map(codes_of, columns))
+    kind = _refined(kind, finer, np.maximum(distinct(finer, source), distinct(finer, target)) >= MIN_NODES)
     sides = np.array([len(np.unique(end)) for end in (source, target)])
-    listed = is_short_list(sides)[1] and not np.isin(target[target != BLANK], source).any()
-    ends = codes(source == BLANK, target if listed else target == BLANK, source == target)
-    kind = codes(ends, *map(codes_of, columns))
-    common = np.maximum(distinct(kind, source), distinct(kind, target) * (not listed)) >= MIN_NODES
-    by_size = np.argsort(np.bincount(kind)[kind], kind="stable")
-    usual = np.zeros(ends.max() + 1, np.int64)
-    usual[ends[by_size]] = kind[by_size]
-    kind = codes(np.where(common[kind], kind, usual[ends]))
+    listed = bool(is_short_list(sides)[1] and not np.isin(target[target != BLANK], source).any())
+    if listed:
+        finer = codes(kind, target)
+        if listed := bool(np.mean(distinct(finer, source)[finer] >= MIN_NODES) >= NEARLY_ALL):
+            kind = finer
     return Rows(source, target, log.time, kind), np.bincount(kind, (target == BLANK) | listed) > 0
+
+
+def _refined(kind: Ints, finer: Ints, common: Bools) -> Ints:
+    """The `finer` kinds, of which one that is not `common` joins the commonest of its coarser `kind`."""
+    by_size, usual = np.argsort(np.bincount(finer)[finer], kind="stable"), np.zeros(kind.max() + 1, np.int64)
+    usual[kind[by_size]] = finer[by_size]
+    return codes(np.where(common[finer], finer, usual[kind]))
 
 
 class Kinds(Frozen):

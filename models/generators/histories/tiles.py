@@ -83,14 +83,13 @@ class Replica:
     def _series_in(
         self, recurring: series.Series, running: Bools, window: tuple[int, int], shift: int
     ) -> Rows:
-        """Those that were running at the log's end go on. The others begin and end again in each tile."""
+        """Those that were running at the log's end go on. Those that lie inside it recur in each tile."""
         facts, calendar = self.histories.facts, self.histories.calendar
         if self.first_shift is None:
             self.first_shift = shift
         period = PERIODS[recurring.schedule] * calendar.day
-        moved = np.rint(np.where(running, self.first_shift, shift) / period).astype(np.int64)
-        # One that was running at the log's start has no beginning of its own.
         unbegun = (recurring.first - 1) * period < calendar.first
+        moved = np.rint(np.where(running | unbegun, self.first_shift, shift) / period).astype(np.int64)
         low, high = (np.rint(each / period).astype(np.int64) for each in window)
         first = np.where(unbegun, low - 3, np.maximum(recurring.first + moved, low - 3))
         last = np.where(running, high + 3, recurring.last + moved)

@@ -13,7 +13,7 @@ from tempoloom.models.episodes.planting import Order, Planted, Planter
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.numbering import Numbering, by_first_appearance
-from tempoloom.models.generators.plan import Plan
+from tempoloom.models.generators.plan import SamplePlan
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
@@ -77,7 +77,7 @@ class Nodes:
 class Run:
     """What lasts from one chunk of a network to the next."""
 
-    def __init__(self, about: Description, plan: Plan) -> None:
+    def __init__(self, about: Description, plan: SamplePlan) -> None:
         self.about, self.plan, self.options = about, plan, plan.options
         rngs = np.random.default_rng(plan.options.seed).spawn(4)
         self.for_events, self.for_columns, self._for_episodes, self.for_batches = rngs

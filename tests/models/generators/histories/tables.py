@@ -61,12 +61,12 @@ def shop(customers=200, seed=0):
     return pl.DataFrame(rows, ["payer", "payee", "at", "quantity"], orient="row").sort("at")
 
 
-def process(cases=120, seed=0):
+def process(cases=120, clerks=60, seed=0):
     """Each case is opened, reviewed once or twice, approved or rejected, and closed, within days."""
     rng, rows = np.random.default_rng(seed), []
     for case in range(cases):
         at = datetime(2025, 1, 1) + timedelta(seconds=int(rng.integers(300 * 86_400)))
         for step in ["Open", *["Review"] * rng.integers(1, 3), rng.choice(["Approve", "Reject"]), "Close"]:
-            rows.append((f"case{case}", f"clerk{rng.integers(60)}", at, step))
+            rows.append((f"case{case}", f"clerk{rng.integers(clerks)}", at, step))
             at += timedelta(seconds=int(rng.lognormal(10, 1)) + 60)
     return pl.DataFrame(rows, ["payer", "payee", "at", "activity"], orient="row").sort("at")

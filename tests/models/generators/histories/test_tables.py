@@ -170,3 +170,11 @@ def test_one_persons_self_loops_leave_no_trace():
     generator = tempoloom.fit(shop().vstack(loops), **ENDS, bipartite=False)
     assert generator.description.kinds.count == 2
     assert not generator.sample(seed=1).to_frame().select((pl.col("payer") == pl.col("payee")).any()).item()
+
+
+@pytest.mark.parametrize("clerks", [3, 14])
+def test_a_few_clerks_do_not_disorder_the_steps(clerks):
+    made = fitted(process(75, clerks)).sample(seed=1).to_frame()
+    cases = made.group_by("payer").agg(pl.col("activity").str.join(" "))["activity"]
+    assert cases.str.contains("^Open (Review ){1,2}(Approve|Reject) Close$").all()
+    assert made["payee"].n_unique() == clerks
