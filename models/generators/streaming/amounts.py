@@ -53,10 +53,11 @@ class Shifts(NamedTuple):
         values, ties = np.unique(units.to_numpy(), return_counts=True)
         if len(values) < FEWEST:
             return None
-        around = values[:, None] + np.gcd.reduce(values) * np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
+        usual = ties >= MIN_NODES
+        around = values[usual, None] + np.gcd.reduce(values) * np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
         place = np.searchsorted(values, around).clip(max=len(values) - 1)
         chance = np.median(ties[place] * (values[place] == around), axis=1)
-        usual = ties >= MIN_NODES + chance + PEAK * np.sqrt(chance)
+        usual[usual] = ties[usual] >= MIN_NODES + chance + PEAK * np.sqrt(chance)
         if len(unusual := values[~usual]) < FEWEST:
             return None
         grids, on_grid = [int(np.gcd.reduce(unusual))], unusual
