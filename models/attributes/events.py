@@ -1,6 +1,6 @@
 """Event columns that are drawn for each event or tie, given the nodes' values and the time."""
 
-from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,6 @@ import polars as pl
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
-from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, group_of
 from tempoloom.models.attributes.rows import Rows, at_most, first_in_group
@@ -26,57 +25,31 @@ class EventColumn(Frozen):
     """An earlier key, for which it has one value."""
 
     @classmethod
-    def fit_all(
-        cls,
-        kinds: list[tuple[pl.Series, Owner | None]],
-        columns: list[tuple[pl.Series, Owner | None]],
-        owned_by: Mapping[str, str],
-        derived: Collection[str],
-        events: Rows,
-        rng: np.random.Generator,
-    ) -> tuple[Self, ...]:
-        """The `kinds` and the label come first, so that all else may follow them, and `derived` last."""
+    def fit(
+        cls, values: pl.Series, owner: Owner | None, key: str | None, training: TrainingSet, *, derived: bool
+    ) -> Self:
+        """Learn a column, and make it known to the table. A rule sets one that is `derived`."""
+        events = training.table
         assert events.ties is not None
-        layout = events.ties.log.layout
+        layout, rows = events.ties.log.layout, np.arange(len(events))
+        codebook = Codebook.of(values, layout.columns)
+        coded = codebook.encode(values)
+        training = replace(
+            training,
+            structural=owner in (None, "time", "moment"),
+            name=None if derived or key else values.name,
+            is_label=not codebook.is_number or values.n_unique() <= 2 or values.name == layout.label,
+            leaders=None if owner is None else first_in_group(group_of(owner, events.ties)) == rows,
+        )
+        column = ColumnModel.fit(codebook, coded, rows, training)
+        events.add(f"event:{values.name}", column.feature(coded))
+        return cls(name=values.name, column=column, constant_on=owner, owned_by=key)
 
-        def depth(name: str) -> int:
-            return 1 + depth(owned_by[name]) if name in owned_by else 0
-
-        def turn(each: tuple[pl.Series, Owner | None]) -> tuple[bool, bool, bool, int, bool, int]:
-            values, owner = each
-            name, bound = values.name, owner or values.name in {*owned_by, *owned_by.values()}
-            return (
-                name != layout.label,
-                name in derived,
-                not bound,
-                depth(name),
-                not _nearly_owned(values, events),
-                values.n_unique(),
-            )
-
-        related = RelatedPairs(events.ties, len(kinds + columns), rng) if kinds + columns else None
-        models = []
-        for values, owner in kinds + sorted(columns, key=turn):
-            codebook = Codebook.of(values, layout.columns)
-            coded = codebook.encode(values)
-            key = owned_by.get(values.name)
-            training = TrainingSet(
-                events,
-                rng,
-                related,
-                structural=owner in (None, "time", "moment"),
-                is_label=not codebook.is_number or values.n_unique() <= 2 or values.name == layout.label,
-                name=None if values.name in derived or key else values.name,
-                leaders=None
-                if owner is None
-                else first_in_group(group_of(owner, events.ties)) == np.arange(len(events)),
-            )
-            column = ColumnModel.fit(codebook, coded, np.arange(len(events)), training)
-            events.add(f"event:{values.name}", column.feature(coded))
-            if any(values is kind for kind, _ in kinds):
-                events.kinds.append(f"event:{values.name}")
-            models.append(cls(name=values.name, column=column, constant_on=owner, owned_by=key))
-        return tuple(models)
+    @property
+    def scopes(self) -> set[str]:
+        """Those whose earlier rows it follows."""
+        steps = [*(gate.passes for gate in self.column.gates), self.column.values]
+        return {scope for step in steps if step and step.history for scope in step.history.scopes}
 
     def draw(
         self,
@@ -108,7 +81,7 @@ class EventColumn(Frozen):
         return self.column.codebook.decode(coded)
 
 
-def _nearly_owned(values: pl.Series, events: Rows) -> bool:
+def nearly_owned(values: pl.Series, events: Rows) -> bool:
     """Whether a target or a source mostly has one number, as a product has its price."""
     assert events.ties is not None
     log, value = events.ties.log, pl.col("value")

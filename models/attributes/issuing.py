@@ -9,9 +9,10 @@ import polars as pl
 from tempoloom.models.attributes.keys import IdStyle, Key
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
-from tempoloom.models.attributes.rows import NOBODY, first_in_group
+from tempoloom.models.attributes.references import Reference
+from tempoloom.models.attributes.rows import NOBODY, Rows, first_in_group
 from tempoloom.models.attributes.screen import OTHER, Screen
-from tempoloom.models.attributes.sharing import Sharing, earlier_rows
+from tempoloom.models.attributes.sharing import Sharing
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Table
 from tempoloom.models.log import EdgeLog, End
@@ -34,9 +35,15 @@ class Place(NamedTuple):
 
 
 def fit_keys(
-    screen: Screen, owners: Owners | None, twins: Sequence[Mapping[End, str]], rng: np.random.Generator
+    screen: Screen,
+    owners: Owners | None,
+    twins: Sequence[Mapping[End, str]],
+    numbers: Columns,
+    rng: np.random.Generator,
 ) -> Iterator[Key]:
-    """`twins` are the pairs of columns that give one fact about both ends. A node table has no `owners`."""
+    """`twins` are the pairs of columns that give one fact about both ends, and `numbers` are the columns that
+    belong to ends or ties. A node table has no `owners`.
+    """
     replaced = [note.name for note in screen.notes() if note.action == "replaced"]
     leaders = {twin["target"]: twin["source"] for twin in twins}
     for name in replaced:
@@ -54,8 +61,34 @@ def fit_keys(
         owner = screen.owner(name, owners) if owners else None
         rare = real.set((screen.masked(name) != OTHER).fill_null(True), None)
         sharing = Sharing.fit(rare, _groups(owner, owners, len(real)), owners)
+        if owners and not (owner or sharing.within) and rare.count() > real.count() / 2:
+            owned = (each for each in screen.learned if screen.owning_key(each.name) == name)
+            classes = [each for each in owned if each.dtype == pl.String and (each != OTHER).mean() > 0.5]  # type: ignore[operator]
+            sharing = sharing.model_copy(update={"classes": tuple(each.name for each in classes)})
+            sharing = sharing.with_affinity(codes_of(rare), owners.ties.log, numbers, rng)
         spelt_as = leaders.get(name) if leaders.get(name) in screen.keys else None
         yield key.clear_of(both).model_copy(update={"owner": owner, "sharing": sharing, "spelt_as": spelt_as})
+
+
+def show_real(key: Key, screen: Screen, events: Rows) -> Key:
+    """Let the later columns of a log follow a key or a reference. Returns it, a reference now fitted."""
+    real = screen.real[key.name]
+    if key.role == "key":
+        events.keys[f"key:{key.name}"] = _codes(key, {key.name: real.cast(pl.String)})
+        return key
+    ids = (
+        screen.real[key.spelt_as or key.name]
+        .cast(pl.String)
+        .to_frame("id")
+        .with_row_index()
+        .drop_nulls()
+        .unique("id", keep="first")
+    )
+    named = real.cast(pl.String).replace_strict(
+        ids["id"], ids["index"], default=NOBODY, return_dtype=pl.Int64
+    )
+    events.keys[f"reference:{key.name}"] = rows = named.fill_null(NOBODY).to_numpy()
+    return key.model_copy(update={"reference": Reference.fit(rows, events)})
 
 
 class Issuer:
@@ -69,9 +102,11 @@ class Issuer:
         memory: Memory,
         rng: np.random.Generator,
         owners: Owners | None = None,
+        events: Rows | None = None,
     ) -> None:
         self.keys = {key.name: key for key in keys if key.table == table}
         self.network, self.memory, self.rng, self.owners = network, memory, rng, owners
+        self.events = events
         self.rows = len(network) if table == "events" else network.node_count
         self._row_numbers = (
             memory.issue("rows", self.rows) + np.arange(self.rows)
@@ -90,6 +125,15 @@ class Issuer:
         alone = numbers.max(initial=0) + 1 + np.arange(self.rows)
         return np.where(blank, alone, numbers), np.where(blank, NOBODY, numbers)
 
+    def show(self, name: str, columns: Columns) -> None:
+        """Let the later columns follow a key, or the row that a reference names."""
+        assert self.events is not None
+        key = self.keys[name]
+        numbers = self._numbered(key, columns)
+        if key.role == "reference":
+            numbers = np.where(numbers == BLANK, NOBODY, numbers - self._row_numbers[0])
+        self.events.keys[f"{key.role}:{name}"] = numbers
+
     def ids(self, columns: Columns) -> dict[str, pl.Series]:
         """All the columns, in the style "number"."""
         found = {}
@@ -107,11 +151,12 @@ class Issuer:
         if key.name in self._numbers:
             return self._numbers[key.name]
         if key.role == "reference":
-            groups = [self.owners[each].codes for each in ("tie", "source")] if self.owners else []
-            earlier = earlier_rows(groups, self.rows)
-            return np.where(
-                (_codes(key, columns) == BLANK) | (earlier == BLANK), BLANK, self._row_numbers[earlier]
+            filled = _codes(key, columns) != BLANK
+            named = (
+                key.reference.draw(self.events, filled, self.rng) if self.events else np.arange(self.rows) - 1
             )
+            self._numbers[key.name] = np.where(filled & (named != NOBODY), self._row_numbers[named], BLANK)
+            return self._numbers[key.name]
         leader = self.keys[key.spelt_as or key.name]
         family = [leader, *(each for each in self.keys.values() if each.spelt_as == leader.name)]
         numbers = self._dealt(family, columns).reshape(self.rows, len(family))
@@ -130,7 +175,12 @@ class Issuer:
         if sharing.within and not family[1:]:
             scope = _groups(sharing.within, self.owners, self.rows)
             unit = Partition(unit).within(scope).codes
-        codes[rare] = codes.max(initial=0) + 1 + sharing.deal(unit[rare], scope[rare], self.rng)
+        ends_of_rows, affinity = None, sharing.affinity
+        if sharing.classes and not family[1:]:
+            scope = _classes([columns[name] for name in sharing.classes], self.rows)
+        if affinity and not family[1:]:
+            ends_of_rows = affinity.ends(self.network, columns, np.flatnonzero(rare), self.rng)
+        codes[rare] = codes.max(initial=0) + 1 + sharing.deal(unit[rare], scope[rare], ends_of_rows, self.rng)
         numbers = np.full(len(cells), BLANK)
         numbers[~blank] = np.unique(first_in_group(codes[~blank]), return_inverse=True)[1]
         if self.memory.kept:  # a common id, and the id of a lasting owner, are those of the chunks before
@@ -170,6 +220,10 @@ def respell(
 
 def _groups(owner: Owner | None, owners: Owners | None, rows: int) -> Ints:
     return owners[owner].codes if owner and owners else np.arange(rows)
+
+
+def _classes(columns: list[pl.Series], rows: int) -> Ints:
+    return codes_of(pl.DataFrame(columns).to_struct()) if columns else np.zeros(rows, np.int64)
 
 
 def _codes(key: Key, columns: Columns) -> Ints:

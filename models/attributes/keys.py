@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.nodes.owners import Owner
+from tempoloom.models.attributes.references import Reference
 from tempoloom.models.attributes.screen import Table
 from tempoloom.models.attributes.sharing import Sharing
 from tempoloom.models.graph.arrays import Bools, Ints
@@ -55,6 +56,7 @@ class Key(Frozen):
     """They stand for a blank, and stay as they are."""
     owner: Owner | None = None
     sharing: Sharing = Sharing()
+    reference: Reference = Reference()
     spelt_as: str | None = None
     """The column whose ids these are: a reference's row id, or the same key at the other end."""
 

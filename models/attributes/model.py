@@ -5,7 +5,7 @@ what the time decides, then the other event columns. Last, the rules between col
 learned as a category of stand-ins, whose rare values are pooled, and then gets fresh ids.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self, TypeVar
 
@@ -15,15 +15,17 @@ from pydantic import Field
 
 from tempoloom.models.attributes.blank_ends import BlankEnds
 from tempoloom.models.attributes.columns.codebook import Codebook
+from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.columns.lags import Lag
 from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
-from tempoloom.models.attributes.events import EventColumn
-from tempoloom.models.attributes.issuing import Issuer, fit_keys
+from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
+from tempoloom.models.attributes.events import EventColumn, nearly_owned
+from tempoloom.models.attributes.issuing import Issuer, fit_keys, show_real
 from tempoloom.models.attributes.keys import Key, NodeIds
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.model import NodeModel, Trait
-from tempoloom.models.attributes.nodes.owners import Owner, Owners, per_node, same_trait
-from tempoloom.models.attributes.rows import Rows, event_rows
+from tempoloom.models.attributes.nodes.owners import OWNERS, Owner, Owners, per_node, same_trait
+from tempoloom.models.attributes.rows import Ledger, Rows, event_rows
 from tempoloom.models.attributes.rules.counters import Counter
 from tempoloom.models.attributes.rules.search import StoredRule, search
 from tempoloom.models.attributes.screen import ColumnNote, Screen, Table, mask
@@ -94,18 +96,22 @@ class AttributeModel(Frozen):
         of_kinds = [(columns[name], owner.pop(name)) for name in kinds if name in owner]
         traits = _traits_of_nodes(of_nodes) + _traits_of_ends(columns, owner, of_events)
         nodes = NodeModel.fit(traits, log, events, rng)
-        owned_by = {name: key for name in owner if not owner[name] and (key := of_events.owning_key(name))}
-        rest = _left_to_events(columns, owner, log)
         twins = [each.shown_as for each in nodes.traits if len(each.shown_as) == 2]
+        lasting = (name for name in owner if owner[name] in OWNERS and name not in _derived(rules))
+        numbers = {name: columns[name] for name in lasting if columns[name].dtype.is_numeric()}
+        keys = {key.name: key for key in fit_keys(of_events, owners, twins, numbers, rng)}
+        of_rows = _fit_events(
+            of_kinds, _left_to_events(columns, owner, log), keys, rules, of_events, events, rng
+        )
         fitted = {
             "order": _order(notes, of_events.lags),
             "nodes": nodes,
             "short_list": short_list,
             "timetables": timetables,
-            "events": EventColumn.fit_all(of_kinds, rest, owned_by, _derived(rules), events, rng),
+            "events": of_rows,
             "rules": tuple(rules),
             "lags": of_events.lags,
-            "keys": (*fit_keys(of_events, owners, twins, rng), *fit_keys(of_nodes, None, [], rng)),
+            "keys": (*keys.values(), *fit_keys(of_nodes, None, [], {}, rng)),
         }
         return bare.model_copy(update=fitted)
 
@@ -194,7 +200,7 @@ class AttributeModel(Frozen):
         assert events.ties is not None
         events.node, events.past = memory.nodes(network), memory.past
         owners = Owners(events.ties)
-        issuer = Issuer(self.keys, "events", network, memory, rng, owners)
+        issuer = Issuer(self.keys, "events", network, memory, rng, owners, events)
         for trait, values in zip(
             self.nodes.traits, self.nodes.draw(network, events, of_nodes, classes, memory, rng), strict=True
         ):
@@ -215,6 +221,12 @@ class AttributeModel(Frozen):
             if column.name in whole:
                 columns[column.name] = column.accept(events, of_events[column.name])
                 continue
+            for key in issuer.keys.values():
+                if f"{key.role}:{key.name}" in column.scopes:
+                    issuer.show(key.name, columns)
+            events.ledger = _ledger(
+                self.rules, column.name, columns, network, memory, column.column.codebook.decimals
+            )
             group = owners[column.constant_on].codes if column.constant_on else None
             owner = memory.owners(column.constant_on, network)
             if column.owned_by:
@@ -251,6 +263,75 @@ def _order(notes: list[ColumnNote], lags: Mapping[str, Lag]) -> dict[Table, tupl
     return {note.table: tuple(each.name for each in shown if each.table == note.table) for note in shown}
 
 
+def _fit_events(
+    kinds: list[tuple[pl.Series, Owner | None]],
+    rest: list[tuple[pl.Series, Owner | None]],
+    keys: dict[str, Key],
+    rules: list[StoredRule],
+    screen: Screen,
+    events: Rows,
+    rng: np.random.Generator,
+) -> tuple[EventColumn, ...]:
+    """In this order: the kinds, the label, keys and what has an owner, free columns, and what rules set.
+
+    The references among the `keys` are learned on the way, as they follow the kinds.
+    """
+    assert events.ties is not None
+    classes, derived = {name for key in keys.values() for name in key.sharing.classes}, _derived(rules)
+    ownerless = (each.name for each, owner in rest if not owner and each.name not in classes)
+    owned_by = {name: key for name in ownerless if (key := screen.owning_key(name))}
+    bound = {
+        *classes,
+        *keys,
+        *owned_by,
+        *(each.name for each, owner in rest if owner),
+        screen.log.layout.label,
+    }
+
+    def depth(name: str) -> int:
+        return 1 + depth(owned_by[name]) if name in owned_by else 0
+
+    def turn(each: tuple[pl.Series, Owner | None]) -> tuple[int, ...]:
+        (values, owner), name = each, each[0].name
+        stage = name != screen.log.layout.label, name in derived, name not in bound, depth(name), not owner
+        return *stage, not nearly_owned(values, events), values.n_unique()
+
+    columns, models = kinds + sorted(rest, key=turn), list[EventColumn]()
+    training = TrainingSet(events, rng, RelatedPairs(events.ties, len(columns), rng) if columns else None)
+    counters = (rule for rule in rules if isinstance(rule, Counter))
+    shown = screen.kept.to_dict() | {
+        rule.column: rule.left_open(screen.kept, screen.log) for rule in counters
+    }
+    waiting = [key for key in keys.values() if key.role != "row id"]
+    for values, owner in columns:
+        name = values.name
+        if len(models) >= len(kinds) and name not in bound:
+            keys |= {each.name: show_real(each, screen, events) for each in waiting}
+            waiting = []
+        events.ledger = _ledger(
+            rules, name, shown, screen.log, Memory(), Codebook.of(values, screen.log.layout.columns).decimals
+        )
+        models.append(EventColumn.fit(values, owner, owned_by.get(name), training, derived=name in derived))
+        events.kinds += [f"event:{name}"] * (len(models) <= len(kinds))
+    keys |= {key.name: show_real(key, screen, events) for key in waiting}
+    return tuple(models)
+
+
+def _ledger(
+    rules: Iterable[StoredRule],
+    name: str,
+    columns: Mapping[str, pl.Series],
+    log: EdgeLog,
+    memory: Memory,
+    decimals: int,
+) -> Ledger | None:
+    """If a column is the amounts behind a balance, and what decides their signs is among the `columns`."""
+    found = (rule for rule in rules if isinstance(rule, Counter) and rule.step == name)
+    return next(
+        (rule.ledger(columns, log, memory, decimals) for rule in found if rule.by in (None, *columns)), None
+    )
+
+
 def _left_to_events(
     columns: dict[str, pl.Series], owner: dict[str, Owner | None], log: EdgeLog
 ) -> list[tuple[pl.Series, Owner | None]]:
@@ -269,7 +350,11 @@ def _owners(
 ) -> dict[str, Owner | None]:
     """The group for which each column is drawn once. Of a counter, that is its first value."""
     found = {name: screen.owner(name, owners) for name in columns}
-    found |= {rule.column: rule.owner for rule in rules if isinstance(rule, Counter) and rule.column in found}
+    found |= {
+        rule.column: None if rule.statement else rule.owner
+        for rule in rules
+        if isinstance(rule, Counter) and rule.column in found
+    }
     for name, of in found.items():  # the trees keep the exceptions too
         if (
             of in ("time", "moment")

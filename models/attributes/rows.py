@@ -116,6 +116,15 @@ class Ties:
         return order, pause
 
 
+class Ledger(NamedTuple):
+    account: Ints
+    """[event, 2]: whose balance it shows, and the other end."""
+    sign: Floats
+    """With which its amount counts for each."""
+    opening: Floats
+    """Per account, roughly, in the amounts' units."""
+
+
 @dataclass
 class Rows:
     """A table's rows. `known` grows by a feature for each column that is learned or drawn."""
@@ -132,8 +141,8 @@ class Rows:
     """Per node, its number in the whole network."""
     past: dict[str, Any] | None = None
     """What a `Memory` keeps of the earlier chunks' rows."""
-    ledger: tuple[Ints, Floats] | None = None
-    """While the amounts behind a balance are at hand: each row's account, and the sign of its amount."""
+    ledger: Ledger | None = None
+    """While the amounts behind a balance are at hand."""
 
     def __len__(self) -> int:
         return len(self.holders.sides[0])

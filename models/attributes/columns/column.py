@@ -9,7 +9,7 @@ from pydantic import AliasChoices, Field
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.conditional import Conditional, TrainingSet
-from tempoloom.models.attributes.columns.spans import Numbers, Units, between, dtype_for
+from tempoloom.models.attributes.columns.spans import Numbers, Units, between, dtype_for, grid_of
 from tempoloom.models.attributes.rows import Classes, Feature, Rows
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.layout import Frozen
@@ -52,7 +52,7 @@ class ColumnModel(Frozen):
 
         numbers, value = None, coded.units[rows]
         if codebook.is_number:
-            numbers, value = _survey(value, rows, training.table)
+            numbers, value = _survey(value, rows, training.table, codebook.decimals)
         counts = np.bincount(value)
         mode = int(counts.argmax())
         usual = numbers is None or numbers.usual[mode]
@@ -105,7 +105,7 @@ def _gate(units: int | None, passes: Bools, rows: Ints, training: TrainingSet) -
     return Gate(units=units, passes=Conditional.fit(passes[rows].astype(np.int64), outcome, rows, training))
 
 
-def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
+def _survey(units: Units, rows: Ints, table: Rows, decimals: int) -> tuple[Numbers, Ints]:
     """The distinct numbers, and each row's index among them."""
     values, value = np.unique(units, return_inverse=True)
     holders = table.holders.take(rows)
@@ -117,15 +117,15 @@ def _survey(units: Units, rows: Ints, table: Rows) -> tuple[Numbers, Ints]:
     digits = pl.Series(values[doubtful].tolist(), dtype=pl.Int128).cast(pl.String).str.strip_chars("-0")
     is_round[doubtful] = digits.str.len_bytes().to_numpy() <= 2
     usual |= holders.take(is_round[value]).seen(value[is_round[value]], len(values))
-    usual |= (values == 0) | (values == 1)  # a label's no and yes
+    usual |= (values == 0) | (values == 10.0**decimals)  # a label's no and yes
     if (
         len(table) < 10 * MIN_NODES or not table.has_enough_nodes
     ):  # too small for any value to prove itself so
         usual |= (abs(values) < 10) | ((counts >= MIN_NODES) & (not table.has_enough_nodes))
     holder = np.empty(len(values), np.int64)
     holder[value] = rows if table.ties is None else table.ties.tie[rows]
-    grid = int(np.gcd.reduce(values)) if len(values) >= 2 * MIN_NODES else 1
-    return Numbers(values, usual, holder, grid), value
+    grid = grid_of(values) if len(values) >= 2 * MIN_NODES else 1
+    return Numbers(values, usual, counts > 2, holder, grid), value
 
 
 def _class_cuts(

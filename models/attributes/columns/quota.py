@@ -7,11 +7,11 @@ import numpy as np
 from tempoloom.models.attributes.columns.spans import Span, Units, quantiles, ranks
 from tempoloom.models.graph.arrays import Bools, Doubles, Floats, Ints, grouped, offsets
 
-FEWEST_VALUES = 512
-"""That stand for a cell's distribution."""
+FEWEST_VALUES, SPARE_VALUES = 512, 2**18
+"""That stand for one cell's distribution, and for all. With fewer, more rows would be equal by chance."""
 PACE, CELL_PACE, FEW_ROWS = 10, 4, 200
 """How hard a draw is steered toward the shares of the bins. Harder would break real runs."""
-FAR = 0.02
+FAR, MENDINGS = 0.02, 4
 """Bins that are off by more than this share are dealt anew, which parts some rows of equal value."""
 
 
@@ -30,7 +30,9 @@ class Quota:
         self.cell, self.category, self.bins = cell, category, len(cuts) + 1
         self.weight = np.ones(len(cell)) if weights is None else weights.astype(np.float64)
         rows = np.bincount(cell, self.weight, len(spans))
-        sizes = np.where(rows > 0, rows.clip(FEWEST_VALUES), 1).astype(np.int64)
+        sizes = np.where(rows > 0, (rows * max(SPARE_VALUES // rows.sum(), 1)).clip(FEWEST_VALUES), 1).astype(
+            np.int64
+        )
         of_value = np.repeat(np.arange(len(sizes)), sizes)
         place = np.arange(len(of_value)) - offsets(sizes)[of_value] + rng.random(len(of_value))
         values = quantiles(spans, of_value, place / sizes[of_value])
@@ -47,12 +49,22 @@ class Quota:
         self.allowed = (self.wanted > 0)[parent]
         """[cell, bin]: where a value may be repeated."""
 
-    def steering(self, rows: int) -> tuple[Ints, Doubles, Doubles, Bools, Doubles]:
+    def steering(
+        self, rows: int, unit: float
+    ) -> tuple[Ints, Doubles, Doubles, Bools, Doubles, Ints, Doubles]:
         """The last fields of the `Lots` of the first so many rows."""
         cell, weight = self.cell[:rows], self.weight[:rows]
         sizes = np.bincount(cell, weight, len(self.shares))
         pace = np.append(CELL_PACE / (sizes + FEW_ROWS), PACE / (sizes.sum() + FEW_ROWS))
-        return cell, weight, self.shares, self.allowed, pace
+        return (
+            cell,
+            weight,
+            self.shares,
+            self.allowed,
+            self.values.astype(np.float64) / unit,
+            offsets(self.sizes),
+            pace,
+        )
 
     def misfit(self, bins: Ints) -> float:
         """The share of the first rows that is in the wrong bin: overall, and less so of each cell."""
@@ -65,9 +77,7 @@ class Quota:
 
     def evened(self, bins: Ints, level: Doubles, rng: np.random.Generator) -> Ints:
         """The same or, where a category's are far off, new ones in the order of its rows' levels."""
-        got = np.bincount(self.category * self.bins + bins, self.weight, self.wanted.size).reshape(
-            -1, self.bins
-        )
+        got = self._got(bins)
         wanted, got = (
             each.cumsum(axis=1) / each.sum(axis=1, keepdims=True).clip(1e-9) for each in (self.wanted, got)
         )
@@ -79,11 +89,31 @@ class Quota:
         even = (even - self.category * self.bins).clip(0, self.bins - 1)
         return np.where(far[self.category] & (self.shares[self.cell, even] > 0), even, bins)
 
-    def deal(self, bins: Ints, level: Doubles, rng: np.random.Generator) -> Units:
-        """The rows of a cell and bin take its values in the order of their levels.
+    def mended(self, bins: Ints, rng: np.random.Generator) -> Ints:
+        """For bins without an order: some rows of those that have too many go to those that lack."""
+        bins = bins.copy()
+        for _ in range(MENDINGS):
+            got = self._got(bins)
+            excess, group = (got - self.wanted).clip(0) / got.clip(1e-9), self.category * self.bins + bins
+            rows = np.flatnonzero(ranks(np.zeros(len(bins)), group, self.weight, rng) < excess.ravel()[group])
+            lack = (self.wanted - got).clip(0) / self.wanted.clip(1e-9)
+            odds = (lack[self.category[rows]] * self.shares[self.cell[rows]]).cumsum(axis=1)
+            rows, odds = rows[odds[:, -1] > 0], odds[odds[:, -1] > 0]
+            bins[rows] = (odds < odds[:, -1:] * rng.random((len(rows), 1))).sum(axis=1)
+        return bins
+
+    def _got(self, bins: Ints) -> Doubles:
+        got = np.bincount(self.category * self.bins + bins, self.weight, self.wanted.size)
+        return got.reshape(self.wanted.shape).astype(np.float64)
+
+    def deal(
+        self, bins: Ints, level: Doubles, rng: np.random.Generator, within: Doubles | None = None
+    ) -> Units:
+        """The rows of a cell and bin take its values in the order of their levels, or at `within`.
 
         Where it has none, the row repeats another, and gets any value.
         """
         group = self.cell * self.bins + bins
-        place = np.minimum(ranks(level, group, self.weight, rng) * self.sizes[group], self.sizes[group] - 1)
+        share = ranks(level, group, self.weight, rng) if within is None else within
+        place = np.minimum(share * self.sizes[group], self.sizes[group] - 1)
         return np.asarray(self.values[offsets(self.sizes)[group] + place.astype(np.int64)])

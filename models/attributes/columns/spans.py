@@ -22,6 +22,11 @@ MOST_POINTS = 2**40
 """Per span. A float picks among this many without gaps."""
 PACKED = 4096
 """A number with this many others in its range is not unusual."""
+SPARSE, SPARSE_IF_REPEATED, FEW_UNUSUAL = 0.002, 0.02, 100
+"""Unusual numbers are missed only if they fill less of a range than this, or if the column has so few. Where
+chance would hit many of a person's numbers, to hit none would give that person away."""
+ON_GRID = 0.97
+"""The share of values that must lie on a grid, so that a few odd ones do not give all more decimals."""
 
 
 class Span(NamedTuple):
@@ -39,10 +44,12 @@ class Numbers(NamedTuple):
     values: Units
     usual: Bools
     """Which may be reproduced exactly."""
+    repeated: Bools
+    """Which recur, as a salary does."""
     holder: Ints
     """For each, a tie or node that has it."""
     grid: int
-    """They are all multiples of this, and are too many for that to be chance."""
+    """Nearly all are multiples of this, and are too many for that to be chance."""
 
 
 def number_spans(
@@ -99,6 +106,17 @@ def ranks(latent: Floats, group: Ints, weights: Floats | None, rng: np.random.Ge
     return found
 
 
+def grid_of(values: Units) -> int:
+    """The largest step that nearly all of some distinct values are multiples of."""
+    grid = max(int(np.gcd.reduce(values)), 1)
+    for digits in range(1, 18):
+        rounder = values[values % 10**digits == 0]
+        if len(rounder) < ON_GRID * len(values) or not rounder.any():
+            break
+        grid = int(np.gcd.reduce(rounder))
+    return grid
+
+
 def dtype_for(largest: int) -> type:
     return np.int64 if largest < 2**62 else object
 
@@ -119,6 +137,13 @@ def rounded(spans: list[Span]) -> tuple[Span, ...]:
 
 def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.random.Generator) -> list[Span]:
     """Cut the pooled values into ranges. Extremes count toward the outer ones, but do not stretch them."""
+    # A large pool may have a grid of its own, as one currency among several does.
+    grid = grid_of(numbers.values[pool]) if len(pool) >= 10 * MIN_NODES else numbers.grid
+    on_grid = numbers.values[pool] % grid == 0
+    if on_grid.sum() >= MIN_NODES:
+        pool, weights = pool[on_grid], weights[on_grid] * weights.sum() / weights[on_grid].sum()
+    else:
+        grid = int(np.gcd.reduce(np.append(numbers.values[pool], grid)))
     values = numbers.values[pool]
     start = _extremes(numbers.holder[pool])
     stop = len(pool) - _extremes(numbers.holder[pool[::-1]])
@@ -132,9 +157,6 @@ def _ranges(numbers: Numbers, pool: Ints, weights: Floats, most: int, rng: np.ra
         if cuts[-1] + MIN_NODES <= cut <= stop - MIN_NODES:
             cuts.append(int(cut))
     cuts.append(stop)
-
-    # A large pool may have a grid of its own, as one currency among several does.
-    grid = int(np.gcd.reduce(values)) if len(pool) >= 10 * MIN_NODES else numbers.grid
     edges = [between(int(values[cut - 1]) // grid, int(values[cut]) // grid, rng) for cut in cuts]
     masses = np.diff(total[[0, *cuts[1:-1], len(pool)]])
     return [
@@ -174,8 +196,12 @@ def _dodge(numbers: Numbers, span: Span, needed: int, rng: np.random.Generator) 
     inside = slice(bisect_left(numbers.values, span.first), bisect_left(numbers.values, last + 1))
     taken = np.zeros(0, np.int64)
     if inside.stop - inside.start <= PACKED:
-        offsets = numbers.values[inside][~numbers.usual[inside]] - span.first
-        taken = offsets[offsets % span.stride == 0] // span.stride
+        offsets = numbers.values[inside] - span.first
+        unusual = ~numbers.usual[inside] & (offsets % span.stride == 0)
+        if unusual.sum() > SPARSE * span.points and np.count_nonzero(~numbers.usual) > FEW_UNUSUAL:
+            unusual &= numbers.repeated[inside]
+            unusual &= unusual.sum() <= SPARSE_IF_REPEATED * span.points
+        taken = offsets[unusual] // span.stride
     # To miss k values, a stride of k / log k is about enough.
     m = max(span.points // MOST_POINTS + 1, int(len(taken) / log(len(taken) + 2)))
     while m * needed <= span.points:

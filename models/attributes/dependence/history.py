@@ -24,16 +24,18 @@ if TYPE_CHECKING:
 
 FRESH = "fresh"
 LIKENESS = ("repeats", "closeness")
-MOST_BINS, WORTH_STEPS = 62, 4096
+MOST_BINS = 62
 REMEMBERED, MOST_REMEMBERED = 16, 2**20
 """The rows of each group, and of all, that the next chunk looks back on. More would take more memory."""
 TRIAL_ROWS, ROWS_IN_TRIALS, FEWEST_TRIALS, MOST_TRIALS, CLOSE_ENOUGH = 2**17, 2**19, 2, 16, 0.03
 """Trials on the first rows come nearer to the real shares and likeness, and take time."""
+PULL = 2
+"""How hard new amounts keep a balance in its corridor. Harder would set them by the balance alone."""
 LIKENESS_WEIGHT, MOST_TILT, FEW_ROWS = 0.3, 3, 200
 """What likeness counts for beside shares, the most that it adds to a way's log odds, and its fewest rows."""
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Finite = Annotated[float, Field(ge=-1e3, le=1e3)]
+Finite = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class Past(NamedTuple):
@@ -68,6 +70,10 @@ class History(Frozen):
     """Of the terms of the expected level."""
     likeness: dict[str, Finite] = Field(default_factory=dict)
     """Of the real rows to the last of their scopes. See `likeness_of`."""
+    unit: float = Field(default=1, gt=0, allow_inf_nan=False)
+    """In which balances are counted, so that their features have one range."""
+    corridor: tuple[Finite, Finite] = (0, 0)
+    """Of amounts behind a balance: where that mostly lies."""
     ways: Tree
     bins: Tree = Tree(leaves=({"0": 1},))
 
@@ -93,16 +99,26 @@ class History(Frozen):
         assert table.ties is not None
         earlier = table.past.get(self.name) if table.past else None
         base = base_of(self.bases, quota.cell, trend)
-        past, course, groups = start_walk(self.scopes, self.kinds, table, rows, base, quota.values, earlier)
+        past, course, groups = start_walk(
+            self.scopes, self.kinds, table, rows, base, quota.values, self.unit, earlier
+        )
         first = len(past.time) - len(rows)
         origin = self._simulate(course, groups, fixed_codes(self.fixed, table, rows), quota, fresh, rng)
         level, bins = past.level[first:], past.bin[first:]
-        if self.bases:  # equal levels part by their ends, so that ties stay whole
+        within = None
+        if table.ledger:  # the amounts that the balances were steered by
+            edges = np.array(self.edges)
+            within = ((level - edges[bins]) / np.diff(edges).clip(1e-9)[bins]).clip(0, 1)
+        elif self.bases:  # equal levels part by their ends, so that ties stay whole
             of_source, of_target = 1e-6 * rng.random((2, table.ties.log.node_count))
             parted = level + of_source[table.ties.log.source[rows]] + of_target[table.ties.log.target[rows]]
             bins = quota.evened(bins, parted, rng)
-        past.units[first:] = quota.deal(bins, level, rng)
-        past.units[first:] = units = past.units[origin[first:]]
+        past.units[first:] = quota.deal(bins, level, rng, within)
+        units = past.units[origin[first:]]
+        if self.cuts and not self.bases:
+            mended = quota.mended(bins, rng)
+            units = np.where(mended == bins, units, quota.deal(mended, level, rng))
+        past.units[first:] = units
         self._remember(table, past)
         return units
 
@@ -128,14 +144,25 @@ class History(Frozen):
         bins = self.bins.nodes(features, list(map(str, range(len(self.exact)))))
         first, tried = len(course.level) - len(fixed), min(len(fixed), TRIAL_ROWS)
 
+        low, high = self.corridor
+
         def attempt(tilt: Doubles, count: int) -> Ints:
             of_ways = tilt.reshape(-1, len(LIKENESS))[:, (np.array(walk.REACH) > 0) * 1]
             tilted = ways._replace(shares=ways.shares * np.exp(np.append(of_ways, 0)))
-            model = walk.Model(tilted, bins, np.array(self.edges, np.float64), np.array(self.exact))
+            model = walk.Model(
+                tilted,
+                bins,
+                np.array(self.edges, np.float64),
+                np.array(self.exact),
+                np.array([low, max(high, low + 1), PULL * (high > low)]),
+            )
             chance = rng.random((count, 3))
             chance[:, 2] = chance[:, 2] if fresh is None else fresh[:count]
             return walk.draw(
-                course, groups.copy(), model, walk.Lots(first, fixed[:count], chance, *quota.steering(count))
+                course,
+                groups.copy(),
+                model,
+                walk.Lots(first, fixed[:count], chance, *quota.steering(count, self.unit)),
             )
 
         before, span = (
@@ -177,6 +204,7 @@ def start_walk(
     rows: Ints,
     base: Doubles,
     values: Units,
+    unit: float,
     past: Past | None = None,
 ) -> tuple[Past, "Walk", Records]:
     """The `past` followed by some rows without levels, the same as a walk, and its empty groups."""
@@ -199,28 +227,18 @@ def start_walk(
             np.where(each == NOBODY, NOBODY, each + groups) for each in (joined, read)
         )
         groups += int(joined.max()) + 1
-    account, sign = np.zeros(len(joins), np.int64), np.zeros(len(joins))
+    account, sign, opening = np.zeros((len(joins), 2), np.int64), np.zeros((len(joins), 2)), np.zeros(1)
     if table.ledger:
-        account[earlier:], sign[earlier:] = (each[rows] for each in table.ledger)
-    middles = np.arange(1, 2 * WORTH_STEPS, 2) * len(values) // (2 * WORTH_STEPS)
-    worth = np.sort(values.astype(np.float64))[middles] if table.ledger else np.ones(1)
-    worth /= max(abs(worth).mean() / 16, 1e-9)  # so that no feature depends on the unit
+        account[earlier:], sign[earlier:] = table.ledger.account[rows], table.ledger.sign[rows]
+        opening = table.ledger.opening.astype(np.float64) / unit
+    usual = np.quantile(values.astype(np.float64), np.linspace(0, 1, 257)) if table.ledger else np.ones(1)
+    flow = sign * usual[(whole.base.clip(0, 1) * (len(usual) - 1)).astype(int), None]
+    income, outgoings = (np.bincount(account.ravel(), (way * flow).clip(0).ravel()) + 1 for way in (1, -1))
+    outlook = (16 + 5 * np.log2(outgoings / income)).clip(0, 31).astype(np.uint8)[account[:, 0]]
     empty = np.zeros(groups, GROUP)
-    members = gather(joins, whole.time, empty)
-    course = Walk(
-        joins,
-        reads,
-        members,
-        whole.time,
-        whole.base,
-        np.zeros(0),
-        whole.level,
-        whole.bin,
-        account,
-        sign,
-        worth,
-    )
-    return whole, course, empty
+    of_rows = whole.time, whole.base, np.zeros(0), whole.level, whole.bin
+    of_balances = account, sign, outlook, np.zeros(len(joins)), opening
+    return whole, Walk(joins, reads, gather(joins, whole.time, empty), *of_rows, *of_balances), empty
 
 
 def likeness_of(level: Doubles, before: Index, first: int = 0) -> Doubles:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from tempoloom.models.attributes.columns.spans import Units, between
 from tempoloom.models.attributes.dependence import growing, walk
@@ -40,6 +41,8 @@ LEAST_GAIN = 0.01
 LEAST_USE = 0.002
 """The share of rows that must look back on a scope."""
 MOST_FIXED = 32
+CORRIDOR = (0.35, 0.65)
+"""The quantiles of the real balances toward which a network's are pulled."""
 FINER = 1.15
 """Where several scopes could account for a repeat, each is preferred to the next coarser by this factor."""
 FILTERINGS = 4
@@ -75,14 +78,18 @@ def learn(
     edges, exact, bin_of, level_of = _bins(np.bincount(value), outcome.usual)
     bases = _bases(cell, level_of[value]) if outcome.ordered else []
     scopes, base = list(scopes_of(table)), base_of(bases, cell, outcome.trend[order])
-    _, course, groups = start_walk(scopes, kinds, table, rows, base, outcome.units)
+    worth = outcome.units[order].astype(np.float64)
+    unit = 2.0 ** round(float(np.log2(1 + np.quantile(abs(worth), 0.7) / 16))) if table.ledger else 1
+    _, course, groups = start_walk(scopes, kinds, table, rows, base, outcome.units, unit)
     useful, influence = _useful(course, groups), _influence(table, rows)
     chosen = np.flatnonzero(rng.random(len(rows)) < influence * min(1, MOST_ROWS / influence.sum()))
     if not useful or len(chosen) < 2 * LEAF_ROWS:
         return None
     scopes, fixed = [scopes[place] for place in useful], _fixed(table, favoured)
     joins, reads = (np.ascontiguousarray(each[:, useful]) for each in (course.joins, course.reads))
-    course = course._replace(joins=joins, reads=reads, level=level_of[value], bin=bin_of[value])
+    course = course._replace(
+        joins=joins, reads=reads, level=level_of[value], bin=bin_of[value], worth=worth / unit
+    )
     before = walk.previous(course, groups.copy(), min(len(rows), TRIAL_ROWS))
     likeness = likeness_of(course.level, before)
     _, rank, counts = np.unique(outcome.rival[order], return_inverse=True, return_counts=True)
@@ -120,6 +127,8 @@ def learn(
         exact=exact.tolist(),
         bases=tuple(bases),
         weights=dict(zip(named(scopes, walk.TERMS), weights.round(3).tolist(), strict=True)),
+        unit=unit,
+        corridor=_corridor(course, chosen) if table.ledger else (0, 0),
         likeness=_worth_keeping(likeness, scopes),
         ways=Tree.of(*trees[0], way_names(scopes)),
         bins=Tree.of(*trees[1], list(map(str, range(len(exact))))),
@@ -155,6 +164,16 @@ def _worth_keeping(found: Doubles, scopes: list[str]) -> dict[str, float]:
         named(scopes, LIKENESS), found.ravel().round(2).tolist(), LEAST_LIKENESS * len(scopes), strict=True
     )
     return {name: figure for name, figure, least in pairs if figure > least}
+
+
+def _corridor(course: walk.Walk, chosen: Ints) -> tuple[float, float]:
+    legs = pl.DataFrame(
+        {"account": course.account.ravel(), "flow": (course.sign * course.worth[:, None]).ravel()}
+    )
+    balances = legs.select(pl.col("flow").cum_sum().over("account")).to_series().to_numpy()[2 * chosen]
+    balances = balances + course.opening[course.account[chosen, 0]]
+    low, high = (float(f"{each:.2g}") for each in np.quantile(balances, CORRIDOR))
+    return low, high
 
 
 def _pruned(history: History) -> History:
@@ -218,7 +237,7 @@ class _Mixture:
         likely = possible * np.column_stack(
             [self.matches * np.where(near, self.within[:, None], 1), np.ones(rows)]
         ).astype(np.float32)
-        static = grower.without(x, *walk.FEATURES)
+        static = grower.without(x, *walk.FEATURES, "balance", "outlook")
         static[:, grower.features.index("expected")] = np.clip(base * walk.CODES, 0, walk.CODES - 1)
         likely[:, -1] = self._of_bins(static, np.zeros(0, np.int64))[1]
         without = np.log(likely[:, -1]).mean()

@@ -39,6 +39,8 @@ SCOPES = {
     "hour": Scope(("kind", "hour")),
     "day": Scope(("kind", "day")),
 }
+MONTHS = 1.5
+"""In a shorter log, the rows of one day of the month are merely those of one day."""
 MIXER = np.int64(0x5851F42D4C957F2D)
 
 
@@ -83,7 +85,8 @@ def _parts(part: str, table: Rows, kinds: Sequence[str]) -> list[Ints]:
     if part == "time":
         return [log.time & np.iinfo(np.int64).max]
     if part in ("hour", "day", "day of the month"):
-        if not log.layout.clock.ticks_per_second:
+        second = log.layout.clock.ticks_per_second
+        if not second or (part == "day of the month" and np.ptp(log.time) < 28 * DAY * second * MONTHS):
             return [np.full(len(rows), NOBODY)]
         period = local_seconds(log) // (HOUR if part == "hour" else DAY)
         days = period.astype("datetime64[D]")

@@ -16,7 +16,7 @@ Codes = NDArray[np.uint8]
 FEATURES = ("count", "size", "gap", "next gap", "regular", "last", "spread", "repeats", "run", "agrees")
 """Of each group of a row. They are followed by those of `OVERALL`."""
 COUNT, SIZE, GAP, NEXT_GAP, REGULAR, LAST, SPREAD, REPEATS, RUN, AGREES = range(len(FEATURES))
-OVERALL = ("expected", "balance")
+OVERALL = ("expected", "balance", "outlook")
 TERMS = ("last", "recent", "quick", "slow")
 """Sums of a group's surprises: how far each row's level was from the expected one. Their weighted sum, with
 the row's `base`, is the next expected level. Means of the levels themselves would count twice what crossed
@@ -34,6 +34,8 @@ RECENT, SLOW = 0.15, 10
 """The weight of the latest surprise in the recent sum, and the rows that the slow sum takes to learn half."""
 MOST_VOTES = 8
 """A usual value gives way after so many others in a row."""
+OVERDRAFT = 5
+"""By how much the log odds of an amount fall if it would overdraw a balance that is mostly in credit."""
 PROBES = 48
 """The rows that stand for a large group. More tell rare values better, and take longer."""
 MOST_TILT, SMALL_SHARE, REFRESH = 1.0, 0.03, 16
@@ -61,11 +63,15 @@ class Walk(NamedTuple):
     level: Doubles
     bin: Ints
     account: Ints
-    """Whose balance a row changes."""
+    """[row, 2]: whose balances a row changes. It sees the first."""
     sign: Doubles
-    """Whether its value is added to that balance, taken from it, or neither."""
+    """Whether its value is added to each, taken from it, or neither."""
+    outlook: Codes
+    """How its account's outgoings would compare with the income, if all amounts were as expected."""
     worth: Doubles
-    """The value at each of many levels."""
+    """Per row, its value. It is written when drawing."""
+    opening: Doubles
+    """Per account."""
 
 
 class Nodes(NamedTuple):
@@ -86,6 +92,8 @@ class Model(NamedTuple):
     bins: Nodes
     edges: Doubles
     exact: Bools
+    corridor: Doubles
+    """The balances between which real ones mostly lie, and how hard one outside is pulled back."""
 
 
 class Lots(NamedTuple):
@@ -102,6 +110,9 @@ class Lots(NamedTuple):
     """[cell, bin]: what each must come to. Rows that follow each other would otherwise stray together."""
     allowed: Bools
     """[cell, bin]: whether a value may be repeated there, even if its share is 0."""
+    values: Doubles
+    """A sample of each cell's distribution, by cell and bin."""
+    starts: Ints
     pace: Doubles
     """How far one row tilts the odds of its cell's bins. The last is for the tilt that holds in all cells."""
 
@@ -147,7 +158,7 @@ def observe(
     `matches` is, for each way, the chance that it gives the row's value or, if it only comes near, its bin.
     It stays as it is where a row has nothing to look back on.
     """
-    balance, spare = np.zeros(walk.account.max() + 1), np.zeros(len(walk.weights), np.float32)
+    balance, spare = walk.opening.copy(), np.zeros(len(walk.weights), np.float32)
     for row in range(len(place)):
         line = place[row]
         expected = _expect(walk, groups, row, spare if line == NONE else terms[line])
@@ -170,12 +181,12 @@ def observe(
 @kernel
 def draw(walk: Walk, groups: Records, model: Model, lots: Lots) -> Ints:
     """Draw the levels of some rows, and return for every row the one that first had its value."""
-    balance, origin = np.zeros(walk.account.max() + 1), np.arange(lots.first + len(lots.cell))
+    balance, origin = walk.opening.copy(), np.arange(lots.first + len(lots.cell))
     own = WIDTH * walk.reads.shape[1] + len(OVERALL)
     x, terms = np.zeros(own + lots.fixed.shape[1], np.uint8), np.zeros(len(walk.weights), np.float32)
     odds, fresh = np.zeros(model.ways.shares.shape[1]), np.zeros(len(model.exact))
     favour, seen = np.zeros(lots.shares.shape), np.zeros(len(lots.shares), np.int64)
-    lacking = np.zeros((len(lots.pace), len(fresh)))
+    lacking, pulled = np.zeros((len(lots.pace), len(fresh))), np.zeros(len(fresh))
     for row in range(len(origin)):
         line, expected = row - lots.first, _expect(walk, groups, row, terms)
         if line >= 0:
@@ -185,17 +196,16 @@ def draw(walk: Walk, groups: Records, model: Model, lots: Lots) -> Ints:
             cell, of_ways, of_bins = lots.cell[line], _leaf(model.ways, x), _leaf(model.bins, x)
             if seen[cell] % REFRESH == 0:
                 _tilt(lots, lacking, cell, favour[cell])
+            _pull(walk, model, lots, balance[walk.account[row, 0]], row, favour[cell], pulled)
             for way in range(len(odds) - 1):
                 odds[way] = model.ways.shares[of_ways, way] * (x[WIDTH * (way // WAY_COUNT) + COUNT] > 0)
                 if odds[way]:
                     other, _, chosen = _follow(walk, groups, model, row, way, lots.chance[line])
                     fits = lots.shares[cell, chosen] > 0 if other == row else lots.allowed[cell, chosen]
-                    odds[way] *= favour[cell, chosen] * fits
+                    odds[way] *= (pulled[chosen] if other == row else favour[cell, chosen]) * fits
             for each in range(len(fresh)):
                 fresh[each] = (
-                    (model.bins.shares[of_bins, each] + 1e-6)
-                    * favour[cell, each]
-                    * (lots.shares[cell, each] > 0)
+                    (model.bins.shares[of_bins, each] + 1e-6) * pulled[each] * (lots.shares[cell, each] > 0)
                 )
             odds[-1] = (model.ways.shares[of_ways, -1] + 1e-9) * fresh.sum()
             way = _choose(odds, lots.chance[line, 0])[0]
@@ -207,6 +217,12 @@ def draw(walk: Walk, groups: Records, model: Model, lots: Lots) -> Ints:
                 level = model.edges[chosen] * (1 - within) + model.edges[chosen + 1] * within
             middle = (model.edges[chosen] + model.edges[chosen + 1]) / 2
             walk.level[row], walk.bin[row] = middle if model.exact[chosen] else level, chosen
+            within = (level - model.edges[chosen]) / max(model.edges[chosen + 1] - model.edges[chosen], 1e-9)
+            walk.worth[row] = (
+                walk.worth[origin[row]]
+                if origin[row] < row
+                else _worth(lots, cell, chosen, min(max(within, 0), 1))
+            )
             seen[cell] += 1
             for each in range(len(fresh)):
                 lack = lots.weight[line] * (lots.shares[cell, each] - (each == chosen))
@@ -269,6 +285,32 @@ def _tilt(lots: Lots, lacking: Doubles, cell: int, favour: Doubles) -> None:
 
 
 @step
+def _pull(
+    walk: Walk, model: Model, lots: Lots, balance: float, row: int, favour: Doubles, pulled: Doubles
+) -> None:
+    """The `favour` of each bin, but less for those that would leave the balance far from the corridor."""
+    low, high, pull = model.corridor[0], model.corridor[1], model.corridor[2] * abs(walk.sign[row, 0])
+    nearest = np.inf
+    for each in range(len(favour)):
+        pulled[each] = 0
+        if pull:
+            after = balance + walk.sign[row, 0] * _worth(lots, lots.cell[row - lots.first], each, 0.5)
+            pulled[each] = pull * max(low - after, after - high, 0) / (high - low) + OVERDRAFT * (
+                after < 0 < low
+            )
+        nearest = min(nearest, pulled[each])
+    for each in range(len(favour)):
+        pulled[each] = favour[each] * np.exp(-min(pulled[each] - nearest, 12)) if pull else favour[each]
+
+
+@step
+def _worth(lots: Lots, cell: int, chosen: int, within: float) -> float:
+    group = cell * lots.shares.shape[1] + chosen
+    size = lots.starts[group + 1] - lots.starts[group]
+    return float(lots.values[max(lots.starts[group] + min(int(within * size), size - 1), 0)])
+
+
+@step
 def _expect(walk: Walk, groups: Records, row: int, terms: Singles) -> float:
     """Set a row's terms, and return its expected level."""
     terms[:] = 0
@@ -289,7 +331,9 @@ def _describe(walk: Walk, groups: Records, balance: Doubles, row: int, expected:
     scopes, nearest = walk.reads.shape[1], -1.0
     x[: WIDTH * scopes] = 0
     x[WIDTH * scopes] = min(max(expected * CODES, 0), CODES - 1)
-    x[WIDTH * scopes + 1] = _octaves(balance[walk.account[row]], 4, CODES - 1)
+    x[WIDTH * scopes + 2] = walk.outlook[row]
+    flow = balance[walk.account[row, 0]]
+    x[WIDTH * scopes + 1] = 20 + _octaves(flow / 4, 5, CODES - 21) - _octaves(-flow / 4, 2, 20)
     for scope in range(scopes):
         if walk.reads[row, scope] == NONE:
             continue
@@ -312,8 +356,9 @@ def _describe(walk: Walk, groups: Records, balance: Doubles, row: int, expected:
 
 @step
 def _add(walk: Walk, groups: Records, balance: Doubles, row: int, expected: float) -> None:
-    level, surprise, steps = walk.level[row], walk.level[row] - expected, len(walk.worth)
-    balance[walk.account[row]] += walk.sign[row] * walk.worth[min(int(level * steps), steps - 1)]
+    level, surprise = walk.level[row], walk.level[row] - expected
+    for leg in range(2):
+        balance[walk.account[row, leg]] += walk.sign[row, leg] * walk.worth[row]
     for scope in range(walk.joins.shape[1]):
         if walk.joins[row, scope] != NONE:
             group = groups[walk.joins[row, scope]]

@@ -1,33 +1,41 @@
 """Columns that go on from a node's or a tie's previous event, and columns that never repeat."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from itertools import product
 from typing import ClassVar, Literal
 
 import numpy as np
 import polars as pl
 
+from tempoloom.models.attributes.columns.codebook import Codebook
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, group_of
-from tempoloom.models.attributes.rows import NOBODY, Ties
+from tempoloom.models.attributes.rows import NOBODY, Ledger, Ties
 from tempoloom.models.attributes.rules.clocks import Rising
-from tempoloom.models.attributes.rules.equations import agree
+from tempoloom.models.attributes.rules.equations import tolerance
 from tempoloom.models.attributes.rules.rule import (
     NEARLY_ALL,
     Decimals,
+    Finite,
     Rule,
     Wording,
     floats,
     overwrite,
     share_kept,
-    times,
     verdicts,
 )
 from tempoloom.models.attributes.rules.sample import Sample
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints
+from tempoloom.models.log import ENDS, EdgeLog
+from tempoloom.models.privacy.anonymity import activity, subject
 
-SUGGESTIVE = 0.25
+SUGGESTIVE = 0.15
 """The share of steps that must fit in the log's order, which is arbitrary among events at one time."""
+OVERDRAWN = 0.02
+"""A balance that is negative in fewer rows is kept from it, as a network's would be so far more often."""
+MOST_CATEGORIES = 64
 _NAMES = {"source": "source", "target": "target", "tie": "pair of nodes", "arc": "source and target"}
+Sign = Literal[1, -1]
 
 
 class Counter(Rule):
@@ -36,82 +44,244 @@ class Counter(Rule):
     kind: Literal["counter"] = "counter"
     owner: Owner
     step: str | None = None
-    sign: Literal[1, -1] = 1
+    sign: Sign = 1
+    by: str | None = None
+    opposite: tuple[str, ...] = ()
+    """The categories of `by`, as text, whose steps have the other sign."""
+    both_ends: bool = False
+    """Whether the rows that have the owner at their other end count too, with the other sign."""
+    twin: str | None = None
+    """A column that shows the same balances at that other end."""
+    statement: bool = False
+    """Whether the balance is that of each row's busier end, whichever that is."""
     decimals: Decimals = 0
+    slack: Finite = 0
+    """By how much rounding may have put a step off."""
     signed: bool = True
     follows_events: ClassVar[bool] = True
 
     @classmethod
-    def find(cls, name: str, among: Collection[str], sample: Sample) -> "Counter | None":
-        steps, decimals = [None, *sample.near(name, among)], sample.decimals(name)
+    def find(
+        cls, name: str, among: Collection[str], earlier_counters: Collection[str], sample: Sample
+    ) -> "Counter | None":
+        """`among` are the columns that it may use."""
+        numbers, decimals = (
+            sample.near(name, [each for each in among if each in sample.numbers]),
+            sample.decimals(name),
+        )
+        used = Codebook.of(sample.columns[name]).decimals
+        slack = 1.5 * 10.0**-used if used else 0
+        values = sample.numbers[name][~np.isnan(sample.numbers[name])]
         for owner, (earlier, later) in sample.successions.items():
-            options = np.array([later[step] if step else np.ones(len(later[name])) for step in steps])
-            for sign in (1, -1):
-                fits = agree(sign * options, later[name] - earlier[name], decimals) & (options != 0)
-                best = int(fits.sum(axis=1).argmax())
-                if fits[best].mean() > SUGGESTIVE:
-                    signed = bool(np.nanmin(sample.numbers[name]) < 0)
-                    rule = cls(
-                        column=name,
-                        owner=owner,
-                        step=steps[best],
-                        sign=sign,
-                        decimals=decimals,
-                        signed=signed,
+            options = np.array([np.ones(len(later[name])), *(later[step] for step in numbers)])
+            change = abs(later[name] - earlier[name])
+            fits = (abs(abs(options) - change) <= slack + tolerance(change, decimals)) & (
+                abs(options) > 2 * slack
+            )
+            best = int(fits.sum(axis=1).argmax())
+            if fits[best].mean() <= SUGGESTIVE:
+                continue
+            step = [None, *numbers][best]
+            signed = bool(np.mean(values < 0) > OVERDRAWN * bool(step))
+            plain = cls(
+                column=name,
+                owner=owner,
+                step=step,
+                decimals=decimals,
+                slack=slack * bool(step),
+                signed=signed,
+            )
+            for rule in plain._variants(among, sample):
+                if share_kept(rule.holds(sample.whole, sample.log)) >= NEARLY_ALL:
+                    twins = (
+                        rule.model_copy(update={"twin": each})
+                        for each in numbers
+                        if rule.both_ends
+                        and sample.decimals(each) == decimals
+                        and each != step
+                        and each in earlier_counters
                     )
-                    if share_kept(rule.holds(sample.whole, sample.log)) >= NEARLY_ALL:
-                        return rule
+                    return next(
+                        (
+                            each
+                            for each in twins
+                            if share_kept(each.holds(sample.whole, sample.log)) >= NEARLY_ALL
+                        ),
+                        rule,
+                    )
         return None
+
+    def _variants(self, among: Collection[str], sample: Sample) -> Iterator["Counter"]:
+        """With the signs that fit, from the simplest on."""
+        is_balance = self.step and self.owner in ENDS
+        for statement in (False, True)[: 1 + bool(is_balance and subject(sample.log) is not None)]:
+            rule = self.model_copy(update={"statement": statement})
+            rows = rule._rows(sample.whole, sample.log).with_columns(
+                pl.col("value", "step").cast(pl.Float64, strict=False)
+            )
+            change, step = (
+                floats(rows.select(pl.col("value").diff().over("group")).to_series()),
+                floats(rows["step"]),
+            )
+            votes = rule._agree(step, change) * 1 - rule._agree(-step, change)
+            signs: list[dict[str, object]] = [{"sign": 1 if votes.sum() >= 0 else -1}]
+            categories = [
+                each
+                for each in among
+                if each in sample.codes and self.step and sample.distinct[each] <= MOST_CATEGORIES
+            ]
+            tallies = {
+                by: pl.DataFrame({"by": _text(sample.whole[by]), "votes": votes}).group_by("by").sum()
+                for by in categories
+            }
+            if by := max(tallies, key=lambda each: tallies[each]["votes"].abs().sum(), default=None):
+                opposite = tuple(tallies[by].filter(pl.col("votes") < 0)["by"].sort())
+                if tallies[by]["votes"].abs().sum() > abs(votes.sum()):
+                    signs.append({"by": by, "opposite": opposite})
+            for both_ends, sign in product((False, True)[: 1 + bool(is_balance and not statement)], signs):
+                yield rule.model_copy(update={**sign, "both_ends": both_ends})
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return (self.step,) if self.step else ()
+        return tuple(filter(None, (self.step, self.by, self.twin)))
 
     def describe(self, wording: Wording) -> str:
-        change = f"{'rises' if self.sign > 0 else 'falls'} by {wording.name(self.step) if self.step else 1}"
-        return f"{self.column} {change} with each event of a {_NAMES[self.owner]}"
+        way = "rises or falls" if self.by else "rises" if self.sign > 0 else "falls"
+        whose = "the statement" if self.statement else f"a {_NAMES[self.owner]}"
+        remarks = (
+            f", by {self.by}" * bool(self.by)
+            + ", and the other way when it is the other end" * self.both_ends
+        )
+        step = wording.name(self.step) if self.step else 1
+        return f"{self.column} {way} by {step} with each event of {whose}{remarks}"
 
     def holds(self, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
+        value, step = pl.col("value"), pl.col("step")
         rows = self._rows(frame, log).with_columns(pl.col("value", "step").cast(pl.Float64, strict=False))
-        order = ["time"] if self.step else ["time", self.sign * pl.col("value")]
-        before = pl.col("value").shift().over("group", order_by=[*order, pl.int_range(pl.len())])
-        expected, actual = floats(rows.select(before + pl.col("step")).to_series()), floats(rows["value"])
-        return verdicts(agree(expected, actual, self.decimals), expected, actual)
+        rows = rows.sort("time", "row" if self.step else self.sign * value, maintain_order=True)
+        unseen = (step.fill_null(0) * ~pl.col("own") * value.is_null()).cum_sum()  # of the other end's rows
+        since = (value - unseen).forward_fill().shift() + unseen
+        rows = rows.with_columns(
+            before=since.over("group") if self.both_ends else value.shift().over("group")
+        )
+        if self.step:  # the events of one time may be listed in any order
+            moment = (pl.col("time").diff().fill_null(0) != 0).cum_sum().over("group").cast(pl.Int64)
+            rows = rows.with_columns(moment=moment, wanted=value - step)
+            shown = rows.select("group", "moment", other=value).drop_nulls()
+            shown = pl.concat([shown, shown.with_columns(pl.col("moment") + 1)]).sort("other")
+            rows = rows.sort("wanted").join_asof(
+                shown,
+                left_on="wanted",
+                right_on="other",
+                by=["group", "moment"],
+                strategy="nearest",
+                check_sortedness=False,
+            )
+        rows = rows.filter("own").sort("row")
+        actual, expected = floats(rows["value"]), floats(rows["before"] + rows["step"])
+        kept = self._agree(expected, actual)
+        if self.step:
+            kept |= self._agree(floats(rows["other"] + rows["step"]), actual) & (
+                abs(floats(rows["step"])) > 2 * self.slack
+            )
+        return verdicts(kept, expected, actual)
 
     def left_open(self, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
         """Each owner's first value."""
-        value = pl.col("value")
-        first = value.drop_nulls().first() if self.step else value.min() if self.sign > 0 else value.max()
-        return overwrite(frame, self.column, self._over(first, frame, log), self.decimals)[self.column]
+        value, own, total = pl.col("value"), pl.col("own"), pl.col("step").fill_null(0).cum_sum()
+        first = value.min() if self.sign > 0 else value.max()
+        if self.step:  # most rows agree on the opening balance, whatever the order of simultaneous ones
+            opening = (value - total).filter(own).drop_nulls().sort()
+            first = (
+                opening.slice(opening.len() // 2, 1).first() + total.filter(own & value.is_not_null()).first()
+            )
+        firsts = self._rows(frame, log).select("own", value=first.over("group")).filter("own")["value"]
+        return overwrite(frame, self.column, firsts, self.decimals)[self.column]
 
     def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
-        step = pl.col("step").fill_null(0)
-        values = pl.col("value").drop_nulls().first() + step.cum_sum() - step.first()
-        values = values if self.signed else values - values.min().clip(None, 0)
-        return overwrite(frame, self.column, self._over(values, frame, log), self.decimals)
+        return self.resume(frame, log, Memory(), rng)
 
     def resume(
         self, frame: pl.DataFrame, log: EdgeLog, memory: Memory, rng: np.random.Generator
     ) -> pl.DataFrame:
-        name, drawn = f"counter:{self.column}", frame[self.column]
-        owner = np.where(drawn.is_null(), NOBODY, memory.owners(self.owner, log))
-        first = memory.recall(name, owner, drawn.clear(len(log))) + self._rows(frame, log)["step"].fill_null(
-            0
+        name, rows = f"counter:{self.column}", self._rows(frame, log)
+        group, total = rows["group"].to_numpy(), pl.col("step").fill_null(0).cum_sum()
+        owner = np.where(rows["own"] & rows["value"].is_null(), NOBODY, self._owners(group, log, memory))
+        rows = rows.with_columns(left=memory.recall(name, owner, rows["value"].clear(len(rows))))
+        openings = (
+            (pl.col("value") - total).filter(own).drop_nulls().first()
+            for own in (~pl.col("own"), pl.col("own"))
         )
-        frame = self.apply(overwrite(frame, self.column, first, self.decimals), log, rng)
-        memory.remember(name, owner, frame[self.column])
-        return frame
+        of_twin, drawn = openings
+        values = pl.coalesce(of_twin, pl.col("left").drop_nulls().first(), drawn) + total
+        values = values if self.signed else values - values.min().clip(None, 0)
+        balances = rows.select(values.over("group")).to_series()
+        memory.remember(name, owner, balances)
+        return overwrite(frame, self.column, balances.filter(rows["own"]), self.decimals)
 
-    def _over(self, values: pl.Expr, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
-        return self._rows(frame, log).select(values.over("group")).to_series()
+    def ledger(self, columns: Mapping[str, pl.Series], log: EdgeLog, memory: Memory, decimals: int) -> Ledger:
+        """For steps with so many `decimals`. The `columns` may have the owners' first values."""
+        account, sign = self.legs(columns, log)
+        opening = np.zeros(account.max() + 1)
+        first = (
+            columns[self.column]
+            if self.column in columns and not self.statement
+            else pl.Series(opening[account[:, 0]])
+        )
+        name, owner = f"counter:{self.column}", self._owners(account[:, 0], log, memory)
+        left = memory.recall(name, owner, first.clear(len(log)).cast(pl.Float64)).cast(pl.Float64)
+        if not self.statement:  # a first value has its step in it
+            sign[(left.is_null() & pl.Series(account[:, 0]).is_first_distinct()).to_numpy(), 0] = 0
+        first = left.fill_null(first.cast(pl.Float64))
+        filled = first.is_not_null().to_numpy()
+        opening[account[filled, 0]] = floats(first)[filled] * 10.0**decimals
+        return Ledger(account, sign, opening)
+
+    def _owners(self, group: Ints, log: EdgeLog, memory: Memory) -> Ints:
+        """The groups of some legs, as a memory knows them."""
+        if self.owner not in ENDS:
+            return memory.owners(self.owner, log)
+        return np.where(group < log.node_count, memory.nodes(log)[group.clip(max=log.node_count - 1)], NOBODY)
+
+    def legs(self, columns: Mapping[str, pl.Series], log: EdgeLog) -> tuple[Ints, Doubles]:
+        """[event, 2]: the owner and the other end, and the sign with which the step counts for each."""
+        ties, sign = Ties(log), np.full(len(log), self.sign * 1.0)
+        if self.by:
+            sign[_text(columns[self.by]).is_in(self.opposite).to_numpy()] *= -1
+        group, other = (
+            group_of(self.owner, ties),
+            group_of("target" if self.owner == "source" else "source", ties),
+        )
+        if self.statement:
+            group = np.where(activity(log)[log.source] >= activity(log)[log.target], log.source, log.target)
+        return np.column_stack([group, other]), np.column_stack([sign, -sign * self.both_ends])
+
+    def _agree(self, expected: Doubles, actual: Doubles) -> Bools:
+        with np.errstate(all="ignore"):
+            return np.asarray(abs(expected - actual) <= self.slack + tolerance(actual, self.decimals))
 
     def _rows(self, frame: pl.DataFrame, log: EdgeLog) -> pl.DataFrame:
+        """A row for each event's owner and, if that counts, one for its other end."""
         step = frame[self.step] if self.step else pl.Series(np.ones(len(frame), np.int64))
         step = step if step.dtype.is_numeric() else step.cast(pl.Float64, strict=False)
-        group = group_of(self.owner, Ties(log))
-        return pl.DataFrame(
-            {"value": frame[self.column], "step": times(step, self.sign), "group": group, "time": log.time}
+        groups, signs = self.legs(frame.to_dict(), log)
+        values = frame[self.column], frame[self.twin] if self.twin else frame[self.column].clear(len(frame))
+        legs = (
+            pl.DataFrame(
+                {
+                    "value": values[leg],
+                    "step": step * pl.Series(signs[:, leg].astype(np.int8)),
+                    "group": groups[:, leg],
+                    "time": log.time,
+                }
+            ).with_columns(row=pl.int_range(pl.len()), own=pl.lit(leg == 0))
+            for leg in range(1 + self.both_ends)
         )
+        return pl.concat(legs, how="vertical_relaxed").sort("row", maintain_order=True)
+
+
+def _text(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).fill_null("")
 
 
 class Unique(Rule):

@@ -71,8 +71,10 @@ def search(screen: Screen) -> list[StoredRule]:
         _add_copies(plan)
         for name in plan.open(sample.numbers):
             if name not in sample.lags:
+                counters = [each for each, rule in plan.rules.items() if isinstance(rule, Counter)]
                 plan.add(
-                    Rising.find(name, sample) or Counter.find(name, plan.usable(name, sample.numbers), sample)
+                    Rising.find(name, sample)
+                    or Counter.find(name, plan.usable(name, sample.columns), counters, sample)
                 )
         _add_equations(plan)
         order = plan.order()
@@ -108,7 +110,7 @@ class _Plan:
         """Take a rule, unless it would make a column vary that belongs to a node or a tie."""
         if rule is None:
             return
-        if rule.inputs and (owner := self.sample.owner(rule.column)):
+        if rule.inputs and not isinstance(rule, Counter) and (owner := self.sample.owner(rule.column)):
             allowed = {owner, "source", "target", "tie"} if owner == "arc" else {owner}
             if any(self.sample.owner(name) not in allowed for name in rule.inputs):
                 return
