@@ -10,7 +10,7 @@ from tempoloom.models.attributes.keys import IdStyle, Key
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
 from tempoloom.models.attributes.references import Reference
-from tempoloom.models.attributes.rows import NOBODY, Rows, first_in_group
+from tempoloom.models.attributes.rows import NOBODY, Classes, Feature, Rows, first_in_group
 from tempoloom.models.attributes.screen import OTHER, Screen
 from tempoloom.models.attributes.sharing import Sharing
 from tempoloom.models.graph.arrays import Ints
@@ -74,7 +74,7 @@ def show_real(key: Key, screen: Screen, events: Rows) -> Key:
     """Let the later columns of a log follow a key or a reference. Returns it, a reference now fitted."""
     real = screen.real[key.name]
     if key.role == "key":
-        events.keys[f"key:{key.name}"] = _codes(key, {key.name: real.cast(pl.String)})
+        _show(key, _codes(key, {key.name: real.cast(pl.String)}), events)
         return key
     ids = (
         screen.real[key.spelt_as or key.name]
@@ -87,7 +87,7 @@ def show_real(key: Key, screen: Screen, events: Rows) -> Key:
     named = real.cast(pl.String).replace_strict(
         ids["id"], ids["index"], default=NOBODY, return_dtype=pl.Int64
     )
-    events.keys[f"reference:{key.name}"] = rows = named.fill_null(NOBODY).to_numpy()
+    _show(key, rows := named.fill_null(NOBODY).to_numpy(), events)
     return key.model_copy(update={"reference": Reference.fit(rows, events)})
 
 
@@ -132,7 +132,7 @@ class Issuer:
         numbers = self._numbered(key, columns)
         if key.role == "reference":
             numbers = np.where(numbers == BLANK, NOBODY, numbers - self._row_numbers[0])
-        self.events.keys[f"{key.role}:{name}"] = numbers
+        _show(key, numbers, self.events)
 
     def ids(self, columns: Columns) -> dict[str, pl.Series]:
         """All the columns, in the style "number"."""
@@ -220,6 +220,14 @@ def respell(
 
 def _groups(owner: Owner | None, owners: Owners | None, rows: int) -> Ints:
     return owners[owner].codes if owner and owners else np.arange(rows)
+
+
+def _show(key: Key, numbers: Ints, events: Rows) -> None:
+    """A row that is named may differ from the others, as a payment that is refunded is often a large one."""
+    events.keys[f"{key.role}:{key.name}"] = numbers
+    if key.role == "reference":
+        named = Classes(np.isin(np.arange(len(events)), numbers).view(np.uint8), 2)
+        events.add(f"named by {key.name}", Feature(lambda: named, is_category=True))
 
 
 def _classes(columns: list[pl.Series], rows: int) -> Ints:

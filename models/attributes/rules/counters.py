@@ -76,7 +76,7 @@ class Counter(Rule):
             options = np.array([np.ones(len(later[name])), *(later[step] for step in numbers)])
             change = abs(later[name] - earlier[name])
             fits = (abs(abs(options) - change) <= slack + tolerance(change, decimals)) & (
-                abs(options) > 2 * slack
+                abs(options) > 2 * slack + tolerance(change, decimals)
             )
             best = int(fits.sum(axis=1).argmax())
             if fits[best].mean() <= SUGGESTIVE:
@@ -182,7 +182,7 @@ class Counter(Rule):
         kept = self._agree(expected, actual)
         if self.step:
             kept |= self._agree(floats(rows["other"] + rows["step"]), actual) & (
-                abs(floats(rows["step"])) > 2 * self.slack
+                abs(floats(rows["step"])) > 2 * self.slack + tolerance(actual, self.decimals)
             )
         return verdicts(kept, expected, actual)
 
