@@ -222,7 +222,7 @@ class AttributeModel(Frozen):
                 columns[column.name] = column.accept(events, of_events[column.name])
                 continue
             for key in issuer.keys.values():
-                if key.role == "reference" and key.name in columns or f"key:{key.name}" in column.scopes:
+                if (key.role == "reference" and key.name in columns) or f"key:{key.name}" in column.scopes:
                     issuer.show(key.name, columns)
             events.ledger = _ledger(
                 self.rules, column.name, columns, network, memory, column.column.codebook.decimals
