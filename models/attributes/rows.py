@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tempoloom.models.files.wall_clock import local
-from tempoloom.models.graph.arrays import Floats, Ints, grouped
+from tempoloom.models.graph.arrays import Floats, Index, Ints, grouped
 from tempoloom.models.log import BlankEnd, EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity, is_short_list
 
@@ -137,6 +137,8 @@ class Rows:
     """The known features that say what kind of event a row is."""
     keys: dict[str, Ints] = field(default_factory=dict)
     """Per row, the number of each key's id, or the row that each reference names, or `NOBODY`."""
+    groups: dict[tuple[str, ...], tuple[Index, Index]] = field(default_factory=dict)
+    """Those that `scopes.groups_of` has worked out."""
     node: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """Per node, its number in the whole network."""
     past: dict[str, Any] | None = None

@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.columns.quota import Quota
 from tempoloom.models.attributes.columns.spans import Units
-from tempoloom.models.attributes.dependence.scopes import keys_of, latest, numbered, scopes_of
+from tempoloom.models.attributes.dependence.scopes import groups_of, keys_of, latest, numbered, scopes_of
 from tempoloom.models.attributes.dependence.trees import Tree
 from tempoloom.models.attributes.rows import NOBODY, Rows
 from tempoloom.models.graph.arrays import Doubles, Floats, Index, Ints, Records
@@ -213,20 +213,31 @@ def start_walk(
     assert table.ties is not None
     log, known, count = table.ties.log, scopes_of(table), len(rows)
     time = log.time[rows] / (log.layout.clock.ticks_per_second or 1)
-    keys = np.column_stack([keys_of(known[name].joins, table, kinds)[rows] for name in scopes])
+    lasting = () if table.past is None else scopes
+    keys = (
+        np.array([keys_of(known[name].joins, table, kinds)[rows] for name in lasting], np.int64)
+        .reshape(-1, count)
+        .T
+    )
     whole = Past(keys, time, base, np.zeros(count), np.zeros(count, np.int64), np.zeros(count, values.dtype))
     whole = Past(*map(np.concatenate, zip(past, whole, strict=True))) if past else whole
     earlier, groups = len(whole.time) - count, 0
-    joins, reads = np.empty((2, len(whole.time), len(scopes)), np.int32)
-    for place, name in enumerate(scopes):
-        other = None
-        if known[name].reads:
-            other = np.append(np.full(earlier, NOBODY), keys_of(known[name].reads, table, kinds)[rows])
-        joined, read = numbered(whole.keys[:, place], other)
-        joins[:, place], reads[:, place] = (
+    joins, reads = np.empty((2, len(scopes), len(whole.time)), np.int32)
+    for place, scope in enumerate(known[name] for name in scopes):
+        if earlier:
+            other = (
+                np.append(np.full(earlier, NOBODY), keys_of(scope.reads, table, kinds)[rows])
+                if scope.reads
+                else None
+            )
+            joined, read = numbered(whole.keys[:, place], other)
+        else:
+            joined, read = (each[rows] for each in groups_of(scope, table, kinds))
+        joins[place], reads[place] = (
             np.where(each == NOBODY, NOBODY, each + groups) for each in (joined, read)
         )
-        groups += int(joined.max()) + 1
+        groups += int(max(joined.max(), read.max())) + 1
+    joins, reads = joins.T.copy(), reads.T.copy()
     account, sign, opening = np.zeros((len(joins), 2), np.int64), np.zeros((len(joins), 2)), np.zeros(1)
     if table.ledger:
         account[earlier:], sign[earlier:] = table.ledger.account[rows], table.ledger.sign[rows]

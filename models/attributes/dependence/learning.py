@@ -106,7 +106,7 @@ def learn(
     nominal += [not table.known[each].feature.measure and each != "hour" for each in fixed]
     x = np.hstack([x, fixed_codes(fixed, table, rows[chosen])])
     sizes = [
-        np.log(groups["size"][each[each != walk.NONE]]).sum()
+        np.log1p(groups["size"][each[each != walk.NONE]]).sum()
         / len(each)
         / max((each != walk.NONE).mean(), 1e-9)
         for each in reads[chosen].T
@@ -350,6 +350,7 @@ def _useful(course: walk.Walk, groups: Records) -> list[int]:
     found: dict[int, int] = {}
     for place, reads in enumerate(course.reads.T):
         rows = np.flatnonzero(reads != walk.NONE)
+        rows = rows[groups["size"][reads[rows]] > (course.joins[rows, place] == reads[rows])]
         if len(rows) > LEAST_USE * len(reads) + LEAF_ROWS:
             found.setdefault(int(course.members[groups["start"][reads[rows]]] @ rows), place)
     return list(found.values())

@@ -57,6 +57,15 @@ def keys_of(parts: Sequence[str], table: Rows, kinds: Sequence[str]) -> Ints:
     return np.where(np.any([key == NOBODY for key in found], axis=0), NOBODY, _mixed(found, len(table)))
 
 
+def groups_of(scope: Scope, table: Rows, kinds: Sequence[str]) -> tuple[Index, Index]:
+    """Per event, the groups that it joins and reads, as `numbered` gives them. Columns share them."""
+    key = (*scope.joins, "|", *scope.reads, *(kinds if "kind" in scope.joins else ()))
+    if key not in table.groups:
+        reads = keys_of(scope.reads, table, kinds) if scope.reads else None
+        table.groups[key] = numbered(keys_of(scope.joins, table, kinds), reads)
+    return table.groups[key]
+
+
 def numbered(joins: Ints, reads: Ints | None) -> tuple[Index, Index]:
     """The groups, counted from 0. A group that no other row could read is `NOBODY`."""
     both = joins if reads is None else np.append(joins, reads)
@@ -66,7 +75,7 @@ def numbered(joins: Ints, reads: Ints | None) -> tuple[Index, Index]:
     needed = joiners > 1 if reads is None else (joiners > 0) & (readers > 0)
     needed[number[both == NOBODY]] = False
     kept = np.where(needed, np.cumsum(needed) - 1, NOBODY).astype(np.int32)
-    return kept[joined], kept[read]
+    return (same := kept[joined]), same if reads is None else kept[read]
 
 
 def latest(keys: Ints, count: int) -> Ints:

@@ -65,80 +65,52 @@ class Counter(Rule):
         cls, name: str, among: Collection[str], earlier_counters: Collection[str], sample: Sample
     ) -> "Counter | None":
         """`among` are the columns that it may use."""
-        numbers, decimals = (
-            sample.near(name, [each for each in among if each in sample.numbers]),
-            sample.decimals(name),
-        )
-        used = Codebook.of(sample.columns[name]).decimals
+        numbers = sample.near(name, [each for each in among if each in sample.numbers])
+        decimals, used = sample.decimals(name), Codebook.of(sample.columns[name]).decimals
         slack = 1.5 * 10.0**-used if used else 0
-        values = sample.numbers[name][~np.isnan(sample.numbers[name])]
+        negative = np.mean(sample.numbers[name][~np.isnan(sample.numbers[name])] < 0)
         for owner, (earlier, later) in sample.successions.items():
-            options = np.array([np.ones(len(later[name])), *(later[step] for step in numbers)])
+            steps = abs(np.array([np.ones(len(later[name])), *(later[step] for step in numbers)]))
             change = abs(later[name] - earlier[name])
-            fits = (abs(abs(options) - change) <= slack + tolerance(change, decimals)) & (
-                abs(options) > 2 * slack + tolerance(change, decimals)
-            )
-            best = int(fits.sum(axis=1).argmax())
-            if fits[best].mean() <= SUGGESTIVE:
+            allowed = slack + tolerance(change, decimals)
+            fits = ((abs(steps - change) <= allowed) & (steps > slack + allowed)).mean(axis=1)
+            if fits.max() <= SUGGESTIVE:
                 continue
-            step = [None, *numbers][best]
-            signed = bool(np.mean(values < 0) > OVERDRAWN * bool(step))
-            plain = cls(
-                column=name,
-                owner=owner,
-                step=step,
-                decimals=decimals,
-                slack=slack * bool(step),
-                signed=signed,
-            )
-            for rule in plain._variants(among, sample):
-                if share_kept(rule.holds(sample.whole, sample.log)) >= NEARLY_ALL:
-                    twins = (
-                        rule.model_copy(update={"twin": each})
-                        for each in numbers
-                        if rule.both_ends
-                        and sample.decimals(each) == decimals
-                        and each != step
-                        and each in earlier_counters
-                    )
-                    return next(
-                        (
-                            each
-                            for each in twins
-                            if share_kept(each.holds(sample.whole, sample.log)) >= NEARLY_ALL
-                        ),
-                        rule,
-                    )
+            plain = cls(column=name, owner=owner, decimals=decimals, signed=bool(negative))
+            if step := [None, *numbers][fits.argmax()]:
+                plain = plain.model_copy(
+                    update={"step": step, "slack": slack, "signed": bool(negative > OVERDRAWN)}
+                )
+            if rule := next((each for each in plain._variants(among, sample) if each._is_kept(sample)), None):
+                others = (each for each in numbers if rule.both_ends and each in earlier_counters)
+                twins = (rule.model_copy(update={"twin": each}) for each in others if each != step)
+                return next((each for each in twins if each._is_kept(sample)), rule)
         return None
+
+    def _is_kept(self, sample: Sample) -> bool:
+        """The first rows settle most cases."""
+        parts = [sample.head, (sample.whole, sample.log)][: 1 + (len(sample.log) > len(sample.head[1]))]
+        return all(share_kept(self.holds(*each)) >= NEARLY_ALL for each in parts)
 
     def _variants(self, among: Collection[str], sample: Sample) -> Iterator["Counter"]:
         """With the signs that fit, from the simplest on."""
-        is_balance = self.step and self.owner in ENDS
-        for statement in (False, True)[: 1 + bool(is_balance and subject(sample.log) is not None)]:
+        (frame, log), is_balance = sample.head, bool(self.step and self.owner in ENDS)
+        categories = [
+            each for each in among if each in sample.codes and sample.distinct[each] <= MOST_CATEGORIES
+        ]
+        for statement in (False, True)[: 1 + (is_balance and subject(sample.log) is not None)]:
             rule = self.model_copy(update={"statement": statement})
-            rows = rule._rows(sample.whole, sample.log).with_columns(
-                pl.col("value", "step").cast(pl.Float64, strict=False)
-            )
-            change, step = (
-                floats(rows.select(pl.col("value").diff().over("group")).to_series()),
-                floats(rows["step"]),
-            )
+            rows = rule._rows(frame, log).with_columns(pl.col("value", "step").cast(pl.Float64, strict=False))
+            change, step = map(floats, rows.select(pl.col("value").diff().over("group"), "step"))
             votes = rule._agree(step, change) * 1 - rule._agree(-step, change)
             signs: list[dict[str, object]] = [{"sign": 1 if votes.sum() >= 0 else -1}]
-            categories = [
-                each
-                for each in among
-                if each in sample.codes and self.step and sample.distinct[each] <= MOST_CATEGORIES
-            ]
-            tallies = {
-                by: pl.DataFrame({"by": _text(sample.whole[by]), "votes": votes}).group_by("by").sum()
-                for by in categories
-            }
-            if by := max(tallies, key=lambda each: tallies[each]["votes"].abs().sum(), default=None):
-                opposite = tuple(tallies[by].filter(pl.col("votes") < 0)["by"].sort())
-                if tallies[by]["votes"].abs().sum() > abs(votes.sum()):
-                    signs.append({"by": by, "opposite": opposite})
-            for both_ends, sign in product((False, True)[: 1 + bool(is_balance and not statement)], signs):
+            most = abs(votes.sum())
+            for by in categories if self.step else ():
+                tally = pl.DataFrame({"by": _text(frame[by]), "votes": votes}).group_by("by").sum().sort("by")
+                if tally["votes"].abs().sum() > most:
+                    most, opposite = tally["votes"].abs().sum(), tally.filter(pl.col("votes") < 0)["by"]
+                    signs[1:] = [{"by": by, "opposite": tuple(opposite)}]
+            for both_ends, sign in product((False, True)[: 1 + (is_balance and not statement)], signs):
                 yield rule.model_copy(update={**sign, "both_ends": both_ends})
 
     @property

@@ -18,6 +18,7 @@ from tempoloom.models.profiling import schema_of
 
 CELLS = 2**22
 """Rows times columns. More would see rarer categories, and take longer."""
+HEAD = 2**17
 TRIPLES = 400_000
 """Of a column and two operands. Up to 73 columns, all are tried. In a wider table, only near columns are."""
 
@@ -77,6 +78,11 @@ class Sample:
             codes = text.cast(pl.Enum(labels)).to_physical().cast(pl.Int64).fill_null(-1)
             self._categories[name] = labels, codes.to_numpy()
         return self._categories[name]
+
+    @cached_property
+    def head(self) -> tuple[pl.DataFrame, EdgeLog]:
+        """The first rows, for rules that go from one row to the next."""
+        return self.whole[:HEAD], self.log.take(slice(HEAD))
 
     @cached_property
     def successions(self) -> dict[Owner, list[dict[str, Doubles]]]:
