@@ -35,11 +35,13 @@ from tempoloom.models.layout import Column, Frozen, Kind, Layout
 from tempoloom.models.log import EdgeLog, End
 from tempoloom.models.privacy.anonymity import subject
 from tempoloom.models.profiling.dependencies import Partition
-from tempoloom.models.profiling.profile import codes_of
+from tempoloom.models.profiling.profile import NEARLY_ALL, codes_of
 from tempoloom.models.schema import TABLES
 
 Log = TypeVar("Log", bound=EdgeLog)
 Given = Mapping[Table, pl.DataFrame]
+TOLD_BY_KINDS = 0.3
+"""The share of wrong guesses at a column that knowing the kinds must save."""
 TYPES: dict[Kind, type[pl.DataType]] = {
     "text": pl.String,
     "integer": pl.Int64,
@@ -94,15 +96,19 @@ class AttributeModel(Frozen):
         columns = {name: column for name, column in columns.items() if name not in timetables}
         owner = _owners(columns, rules, of_events, events, owners)
         of_kinds = [(columns[name], owner.pop(name)) for name in kinds if name in owner]
+        by_kind = _following_kinds([each for each, _ in of_kinds], columns, owner, log)
+        owner = {name: of for name, of in owner.items() if name not in by_kind}
         traits = _traits_of_nodes(of_nodes) + _traits_of_ends(columns, owner, of_events)
         nodes = NodeModel.fit(traits, log, events, rng)
         twins = [each.shown_as for each in nodes.traits if len(each.shown_as) == 2]
         lasting = (name for name in owner if owner[name] in OWNERS and name not in _derived(rules))
         numbers = {name: columns[name] for name in lasting if columns[name].dtype.is_numeric()}
+        rest = _left_to_events(columns, owner, log) + [(columns[name], of) for name, of in by_kind.items()]
+        for rule in rules:  # a counter's first value says who a node is, and nothing of its events
+            for view in ("source", "target", "same") * isinstance(rule, Counter):
+                events.known.pop(f"{view} end:{rule.column}", None)
         keys = {key.name: key for key in fit_keys(of_events, owners, twins, numbers, rng)}
-        of_rows = _fit_events(
-            of_kinds, _left_to_events(columns, owner, log), keys, rules, of_events, events, rng
-        )
+        of_rows = _fit_events(of_kinds, rest, keys, rules, of_events, events, rng)
         fitted = {
             "order": _order(notes, of_events.lags),
             "nodes": nodes,
@@ -330,6 +336,26 @@ def _ledger(
     return next(
         (rule.ledger(columns, log, memory, decimals) for rule in found if rule.by in (None, *columns)), None
     )
+
+
+def _following_kinds(
+    kinds: list[pl.Series], columns: dict[str, pl.Series], owner: dict[str, Owner | None], log: EdgeLog
+) -> dict[str, Owner | None]:
+    """The columns of an end that the kinds tell much of, and so must be drawn after them, with their owners.
+
+    One that the kinds all but decide only seemed to have an owner.
+    """
+    found: dict[str, Owner | None] = {}
+    for name, of in owner.items():
+        if kinds and (of == "source" or of == "target"):
+            rows = pl.DataFrame({"kind": pl.DataFrame(kinds).to_struct(), "value": columns[name]}).filter(
+                log.has(of)
+            )
+            right = rows.group_by("kind", "value").len().group_by("kind").agg(pl.max("len"))["len"].sum()
+            by_chance = rows.group_by("value").len().select(pl.max("len")).item() or 0
+            if (told := (right - by_chance) / max(len(rows) - by_chance, 1)) > TOLD_BY_KINDS:
+                found[name] = None if told > NEARLY_ALL else of
+    return found
 
 
 def _left_to_events(

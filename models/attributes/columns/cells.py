@@ -19,8 +19,8 @@ MOST_CELLS = 256
 CELL_BUDGET, FEWEST_CELLS = 2**13, 32
 """The features of a wide table share this many, which bounds its model's size. Trends carry the rest."""
 LARGEST_TABLE = 2**22
-MUCH = 0.2
-"""As a share of what the best feature tells."""
+MUCH, FEW_CLASSES = 0.2, 6
+"""A category of so few classes splits first if it tells this share of what the best feature does."""
 WEAKEST = 0.01
 """The least dependence worth a split, as a share of what the simpler of the two could tell."""
 SMALLEST_SOFT_CELL = 30
@@ -103,17 +103,13 @@ def _shortlist(outcome: View, table: Rows, rows: Ints, structural: bool) -> list
         gains.update((name, gains[name] - part) for name, part in zip(smooth, of_trends, strict=True))
     telling = [name for name in views if gains[name] > 0]
     # Columns go before the graph and the time: the rules between them are the ones that must hold.
-    # Of those, a category that tells much goes first, as the classes of a number blur its limits.
+    # Of those, a small category that tells much goes first, as the classes of a number blur its limits.
     much = MUCH * max(gains.values(), default=0)
 
     def turn(name: str) -> tuple[bool, bool, bool, float]:
-        view = views[name]
-        return (
-            view.feature.structural,
-            view.feature.incidental,
-            not (view.is_category and gains[name] > much),
-            -gains[name],
-        )
+        feature = views[name].feature
+        leads = views[name].is_category and feature.classes.size <= FEW_CLASSES and gains[name] > much
+        return feature.structural, feature.incidental, not leads, -gains[name]
 
     return sorted(telling, key=turn)[:SHORTLIST]
 

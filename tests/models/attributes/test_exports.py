@@ -34,6 +34,17 @@ def test_a_rule_is_listed_and_kept_in_any_period(shared, tmp_path, name):
         assert pl.read_csv(tmp_path / "network.csv", infer_schema_length=None).select(holds).to_series().all()
 
 
+def test_a_statements_signs_follow_its_direction_and_its_balance_follows_both(shared):
+    made = tempoloom.fit(shared / "data" / "cases" / "paypal.csv").sample(seed=1).to_frame().rename(str.strip)
+    pays = c("From Email Address") == c("From Email Address").mode().first()
+    kept = made.select(
+        kind=pays == (c("Type") == "Payment Sent"),
+        sign=pays == (c("Gross") < 0),
+        balance=(c("Balance").diff() - c("Net")).abs() < 0.005,
+    )
+    assert kept.select(pl.all().all()).row(0) == (True, True, True)
+
+
 @pytest.mark.parametrize(
     ("name", "secret"),
     [("lanl_auth_header.csv", r"\bC\d{3,}"), ("bank_de.csv", "Whg|Dalumi"), ("slack.json", "T0QX7PLM2")],

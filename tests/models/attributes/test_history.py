@@ -117,6 +117,16 @@ def test_a_reference_names_the_row_that_fits_and_shares_its_amount():
     assert min(fits.mean().row(0)) > 0.95
 
 
+def test_what_a_target_seems_to_own_follows_the_kinds():
+    def transfers(seed):
+        frame = table(shop(seed)).drop("price")
+        kind = np.random.default_rng(seed).choice(["salary", "rent", "fee"], 200)[frame["target"]]
+        return logged(frame.with_columns(type=kind, direction=np.where(kind == "salary", "credit", "debit")))
+
+    drawn = on(transfers(0), transfers(1), ["type"])
+    assert ((drawn["type"] == "salary") == (drawn["direction"] == "credit")).all()
+
+
 def test_raters_differ_in_how_much_their_ratings_vary():
     def spreads(log):
         return table(log).group_by("source").agg(c("stars").std())["stars"]
