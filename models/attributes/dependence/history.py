@@ -29,7 +29,7 @@ REMEMBERED, MOST_REMEMBERED = 16, 2**20
 """The rows of each group, and of all, that the next chunk looks back on. More would take more memory."""
 TRIAL_ROWS, ROWS_IN_TRIALS, FEWEST_TRIALS, MOST_TRIALS, CLOSE_ENOUGH = 2**17, 2**19, 2, 16, 0.03
 """Trials on the first rows come nearer to the real shares and likeness, and take time."""
-PULL = 2
+PULL = 2.5
 """How hard new amounts keep a balance in its corridor. Harder would set them by the balance alone."""
 LIKENESS_WEIGHT, MOST_TILT, FEW_ROWS = 0.3, 3, 200
 """What likeness counts for beside shares, the most that it adds to a way's log odds, and its fewest rows."""
@@ -144,7 +144,8 @@ class History(Frozen):
         bins = self.bins.nodes(features, list(map(str, range(len(self.exact)))))
         first, tried = len(course.level) - len(fixed), min(len(fixed), TRIAL_ROWS)
 
-        low, high = self.corridor
+        low, high = map(float, self.corridor)
+        corridor = low, high, PULL * (high > low)
 
         def attempt(tilt: Doubles, count: int) -> Ints:
             of_ways = tilt.reshape(-1, len(LIKENESS))[:, (np.array(walk.REACH) > 0) * 1]
@@ -154,7 +155,7 @@ class History(Frozen):
                 bins,
                 np.array(self.edges, np.float64),
                 np.array(self.exact),
-                np.array([low, max(high, low + 1), PULL * (high > low)]),
+                corridor,
             )
             chance = rng.random((count, 3))
             chance[:, 2] = chance[:, 2] if fresh is None else fresh[:count]

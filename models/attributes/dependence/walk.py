@@ -34,6 +34,8 @@ RECENT, SLOW = 0.15, 10
 """The weight of the latest surprise in the recent sum, and the rows that the slow sum takes to learn half."""
 MOST_VOTES = 8
 """A usual value gives way after so many others in a row."""
+LEEWAY = 0.05
+"""The share of a cell's whole distribution that is open to an amount, should its balance need it."""
 OVERDRAFT = 5
 """By how much the log odds of an amount fall if it would overdraw a balance that is mostly in credit."""
 PROBES = 48
@@ -92,7 +94,7 @@ class Model(NamedTuple):
     bins: Nodes
     edges: Doubles
     exact: Bools
-    corridor: Doubles
+    corridor: tuple[float, float, float]
     """The balances between which real ones mostly lie, and how hard one outside is pulled back."""
 
 
@@ -204,9 +206,8 @@ def draw(walk: Walk, groups: Records, model: Model, lots: Lots) -> Ints:
                     fits = lots.shares[cell, chosen] > 0 if other == row else lots.allowed[cell, chosen]
                     odds[way] *= (pulled[chosen] if other == row else favour[cell, chosen]) * fits
             for each in range(len(fresh)):
-                fresh[each] = (
-                    (model.bins.shares[of_bins, each] + 1e-6) * pulled[each] * (lots.shares[cell, each] > 0)
-                )
+                floor = LEEWAY * abs(walk.sign[row, 0]) * lots.shares[cell, each] + 1e-6
+                fresh[each] = (model.bins.shares[of_bins, each] + floor) * pulled[each] * (lots.shares[cell, each] > 0)
             odds[-1] = (model.ways.shares[of_ways, -1] + 1e-9) * fresh.sum()
             way = _choose(odds, lots.chance[line, 0])[0]
             if way < len(odds) - 1:
@@ -289,18 +290,19 @@ def _pull(
     walk: Walk, model: Model, lots: Lots, balance: float, row: int, favour: Doubles, pulled: Doubles
 ) -> None:
     """The `favour` of each bin, but less for those that would leave the balance far from the corridor."""
-    low, high, pull = model.corridor[0], model.corridor[1], model.corridor[2] * abs(walk.sign[row, 0])
-    nearest = np.inf
+    (low, high, pull), sign, nearest = model.corridor, walk.sign[row, 0], np.inf
+    if not (sign and pull):
+        for each in range(len(favour)):
+            pulled[each] = favour[each]
+        return
+    cell = lots.cell[row - lots.first]
     for each in range(len(favour)):
-        pulled[each] = 0
-        if pull:
-            after = balance + walk.sign[row, 0] * _worth(lots, lots.cell[row - lots.first], each, 0.5)
-            pulled[each] = pull * max(low - after, after - high, 0) / (high - low) + OVERDRAFT * (
-                after < 0 < low
-            )
-        nearest = min(nearest, pulled[each])
+        step = sign * _worth(lots, cell, each, 0.5)
+        outside, overdrawn = max(low - balance - step, balance + step - high, 0), balance + step < 0 < low
+        pulled[each] = pull * outside / (high - low) + OVERDRAFT * overdrawn
+        nearest = min(nearest, pulled[each] if lots.shares[cell, each] else np.inf)
     for each in range(len(favour)):
-        pulled[each] = favour[each] * np.exp(-min(pulled[each] - nearest, 12)) if pull else favour[each]
+        pulled[each] = favour[each] * np.exp(-min(max(pulled[each] - nearest, 0), 12))
 
 
 @step

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tempoloom.models.attributes.model import AttributeModel
@@ -42,3 +43,15 @@ def test_a_second_time_keeps_its_distance_from_the_event_and_row_numbers_stay(cl
     drawn = model.draw(log, np.random.default_rng(0)).attributes
     assert set(drawn["seconds"] - log.time) == {5, 60}
     assert drawn["row_id"].to_list() == list(range(1, 601))
+
+
+def test_the_chances_of_a_repeat_become_a_tree():
+    log = graph(6000, ties=150)
+    real = with_columns(log, amount=np.random.default_rng(0).lognormal(5, 1, len(log)).round(2))
+    model = AttributeModel.fit(real, np.random.default_rng(0)).model_dump()
+    model["events"][0]["repeats"] = {"chances": [(1, 0.2, 0.9)] * 8}
+    upgraded = ReleasedAttributeModel.model_validate({**model, "format": 2}).upgraded(log.layout.clock)
+    rows = upgraded.draw(real, np.random.default_rng(0)).attributes.with_columns(u=log.source, v=log.target)
+    rows = rows.with_columns(same=pl.col("amount").diff().over("u", "v") == 0).drop_nulls()
+    found = dict(rows.group_by(before=pl.col("same").shift().over("u", "v")).agg(pl.mean("same")).rows())
+    assert found == pytest.approx({None: 1, False: 0.2, True: 0.9}, abs=0.04)
