@@ -175,6 +175,8 @@ class Issuer:
         if sharing.within and not family[1:]:
             scope = _groups(sharing.within, self.owners, self.rows)
             unit = Partition(unit).within(scope).codes
+        if holder := next((key for key in self.keys.values() if family[0].name in key.sharing.classes), None):
+            unit = self.groups(holder.name, columns)[0].repeat(len(family))  # an id has one rare value too
         ends_of_rows, affinity = None, sharing.affinity
         if sharing.classes and not family[1:]:
             scope = _classes([columns[name] for name in sharing.classes], self.rows)

@@ -381,13 +381,6 @@ def _owners(
         for rule in rules
         if isinstance(rule, Counter) and rule.column in found
     }
-    for name, of in found.items():  # the trees keep the exceptions too
-        if (
-            of in ("time", "moment")
-            and columns[name].dtype.is_numeric()
-            and owners[of].exceptions(codes_of(columns[name]))
-        ):
-            found[name] = None
     if direction := events.known.get("outgoing"):  # what it decides only seems to belong to the partners
         ways = Partition(direction.classes(np.arange(len(events))))
         found |= {name: None for name in found if ways.determines(codes_of(screen.unmasked(columns[name])))}

@@ -207,7 +207,9 @@ def draw(walk: Walk, groups: Records, model: Model, lots: Lots) -> Ints:
                     odds[way] *= (pulled[chosen] if other == row else favour[cell, chosen]) * fits
             for each in range(len(fresh)):
                 floor = LEEWAY * abs(walk.sign[row, 0]) * lots.shares[cell, each] + 1e-6
-                fresh[each] = (model.bins.shares[of_bins, each] + floor) * pulled[each] * (lots.shares[cell, each] > 0)
+                fresh[each] = (
+                    (model.bins.shares[of_bins, each] + floor) * pulled[each] * (lots.shares[cell, each] > 0)
+                )
             odds[-1] = (model.ways.shares[of_ways, -1] + 1e-9) * fresh.sum()
             way = _choose(odds, lots.chance[line, 0])[0]
             if way < len(odds) - 1:

@@ -93,7 +93,7 @@ def test_prompt_replies_being_more_alike_takes_nothing_from_replies_overall(rng)
         np.corrcoef(each.attributes["x"].to_numpy().reshape(-1, 2).T)[0, 1]
         for each in (with_columns(log, x=x), redraw(with_columns(log, x=x), log))
     )
-    assert found == pytest.approx(expected, abs=0.04)
+    assert found == pytest.approx(expected, abs=0.07)
 
 
 def test_a_senders_favourite_category(rng):

@@ -231,6 +231,13 @@ def test_a_balance_follows_an_account_at_both_ends(shown):
     assert checked > 1900 * len(shown)
 
 
+@pytest.mark.parametrize("rows", [1, 2, 30])
+def test_a_tiny_network_gets_every_column(rows):
+    for real, kinds in ((logged(payments(0)), ["type"]), (cases(0)[0], [])):
+        drawn = on(real, real.take(slice(rows)), kinds)
+        assert (len(drawn), drawn.columns[:-3]) == (rows, real.attributes.columns)
+
+
 def test_a_few_odd_decimals_do_not_spread():
     prices = np.random.default_rng(0).lognormal(3, 1, 4000).round(2)
     prices[:3] = 0.001, 2.604, 17.333
