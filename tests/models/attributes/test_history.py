@@ -35,7 +35,7 @@ def logged(frame):
 def on(real, other, kinds=()):
     """The model of one log, on the ends, times and kinds of another."""
     model = AttributeModel.fit(real, np.random.default_rng(0), kinds=kinds)
-    model, kind = AttributeModel.model_validate_json(model.model_dump_json()), other.attributes[list(kinds)]
+    model, kind = AttributeModel.model_validate_json(model.model_dump_json()), other.attributes.select(kinds)
     return table(model.draw(other, np.random.default_rng(0), given={"events": kind}, whole=kinds))
 
 
