@@ -74,7 +74,7 @@ def crossed(
     time = _follow(first, start, steps, day)[1]
     week = day * _week(calendar)
     back = np.minimum(-((calendar.last - time[end]) // week), (start - calendar.first) // week).clip(0)
-    time = calendar.on_grid(time - week * back[session]).clip(calendar.first, calendar.last)
+    time = calendar.on_grid(time - week * back[session])
     sizes = np.array([size, sums(session, moments.ties)])
     return Sessions(source, time[first], time[end], sizes, moments.state[end]), session, time
 

@@ -50,12 +50,11 @@ def fit_table(
     progress.report("finding series and sessions", 0)
     if not (usual := is_usual(log)).any():
         return None
-    of_episodes, log = columns.filter(~ordinary) if columns.width else columns, log.take(usual)
-    columns = columns.filter(ordinary).filter(usual) if columns.width else columns
-    (rows, fixed), day = (
-        rows_of(log, columns.select(kind_columns)),
-        DAY * (log.layout.clock.ticks_per_second or 1),
-    )
+    log, of_episodes = log.take(usual), columns
+    if columns.width:
+        of_episodes, columns = columns.filter(~ordinary), columns.filter(ordinary).filter(usual)
+    rows, fixed = rows_of(log, columns.select(kind_columns))
+    day = DAY * (log.layout.clock.ticks_per_second or 1)
     calendar = Calendar(int(np.gcd.reduce(np.diff(log.time))) or 1, day, int(log.time[0]), int(log.time[-1]))
     numbers = columns.select(cs.numeric()).drop(kind_columns, strict=False)
     if (found := _histories(rows, fixed, numbers[:, :MOST_NUMBERS], calendar, log.node_count, rng)) is None:
@@ -64,9 +63,9 @@ def fit_table(
     state, left = histories.arrays(), histories.facts.left
     if len(left):
         rest = log.take(~taken)
-        ends = np.searchsorted(left, [rest.source, rest.target])
+        source, target = np.searchsorted(left, [rest.source, rest.target])
         state |= method.fit(
-            EdgeLog(ends[0], ends[1], rest.time, log.ids.gather(left), log.layout), options, rng
+            EdgeLog(source, target, rest.time, log.ids.gather(left), log.layout), options, rng
         )
     kinds = Kinds.of(log, columns.select(kind_columns), rows.kind, ~taken, rng).with_episodes(of_episodes)
     return Fitted(state, sampling.own_period(state, method), sampling.event_count(state, method), kinds)
@@ -93,27 +92,19 @@ def _histories(
     family, hours = _families(own, fixed), peers.quantiles(rows.time % calendar.day, rows.kind, kinds, rng)
     recurring = series.recombined(real, calendar, rng)
     made = sessions.recombined(own, family, fixed, calendar, rng, resize=True, count=own.count, nodes=nodes)
-    # The first and the last time of the log are someone's.
+    # The first and the last time of the log are someone's, so the period is that of what was made.
     times = np.append(made.time, series.unfolded(recurring, hours, calendar, rng).time)
-    times = times.clip(calendar.first, calendar.last)
-    ends = np.append(rows.source[~taken], rows.target[~taken])
-    facts = Facts(
-        family,
-        fixed,
-        hours,
-        np.array(taken.sum()),
-        np.array(_staying(rows)),
-        np.array(_within_lives(rows, taken)),
-        np.unique(ends[ends != BLANK]),
+    if not len(times := times[calendar.holds(times)]):
+        return None
+    made, calendar = (
+        made.take(calendar.holds(made.time)),
+        calendar._replace(first=int(times.min()), last=int(times.max())),
     )
-    calendar = calendar._replace(first=int(times.min()), last=int(times.max()))
-    return Histories(
-        made,
-        recurring,
-        FollowUps(rates, follow_ups.waits * follows[:, None], np.unique(rows.source[answers])),
-        facts,
-        calendar,
-    ), taken
+    left = np.setdiff1d([rows.source[~taken], rows.target[~taken]], BLANK)
+    events, staying, within_lives = map(np.array, (taken.sum(), _staying(rows), _within_lives(rows, taken)))
+    follow_ups = FollowUps(rates, follow_ups.waits * follows[:, None], np.unique(rows.source[answers]))
+    facts = Facts(family, fixed, hours, events, staying, within_lives, left)
+    return Histories(made, recurring, follow_ups, facts, calendar), taken
 
 
 def _one_way(rows: Rows, kinds: int) -> Bools:
@@ -129,14 +120,14 @@ def _one_way(rows: Rows, kinds: int) -> Bools:
 
 
 def _families(rows: Rows, fixed: Bools) -> Ints:
+    """Per kind, a number that it shares with the kinds that are on the same ties."""
     tie = codes(rows.source, rows.target)
     free = ~fixed[rows.kind]
     shape = (len(fixed), tie.max(initial=0) + 1)
     has = (sparse.coo_array((free * 1.0, (rows.kind, tie)), shape).tocsr() > 0) * 1.0
     both = (has @ has.T).toarray()
-    return np.asarray(
-        connected_components(both > SHARED_TIES * np.minimum.outer(*[both.diagonal()] * 2))[1], np.int64
-    )
+    rarer = np.minimum.outer(both.diagonal(), both.diagonal())
+    return np.asarray(connected_components(both > SHARED_TIES * rarer)[1], np.int64)
 
 
 def _staying(rows: Rows) -> float:
@@ -146,6 +137,7 @@ def _staying(rows: Rows) -> float:
 
 
 def _within_lives(rows: Rows, taken: Bools) -> bool:
+    """Whether sources send the rows that are not `taken` only between the first and the last that are."""
     count = rows.source.max() + 2
     spans = lives(2 * (rows.source + 1) + taken, rows.time, 2 * count).reshape(count, 2, 2)[1:]
     others, own = spans[(spans[..., 0] <= spans[..., 1]).all(axis=1)].transpose(1, 2, 0)

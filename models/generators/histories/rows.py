@@ -42,6 +42,9 @@ class Calendar(NamedTuple):
     first: int
     last: int
 
+    def holds(self, time: Ints) -> Bools:
+        return (self.first <= time) & (time <= self.last)
+
     def on_grid(self, time: Ints) -> Ints:
         return self.first + (time - self.first + self.step // 2) // self.step * self.step
 

@@ -14,6 +14,11 @@ from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 
 PREFIX = "histories."
 MOST_NODES = 2**28
+TYPES: dict[str, type] = {
+    **dict.fromkeys(("series.misses", "series.extras", "follow_ups.rates", "facts.staying"), np.float64),
+    **dict.fromkeys(("facts.fixed", "facts.within_lives"), np.bool_),
+}
+"""Of the arrays that do not hold whole numbers."""
 
 
 class Facts(NamedTuple):
@@ -79,57 +84,46 @@ def of_method(state: State) -> State:
 
 def check(state: State, kinds: int, events: int) -> None:
     """Raise BadFile unless every index is in range, and sampling would make about so many `events`."""
-    special = {
-        "series.misses": "f",
-        "series.extras": "f",
-        "follow_ups.rates": "f",
-        "facts.staying": "f",
-        "facts.fixed": "b",
-        "facts.within_lives": "b",
-    }
-    for name, array in state.items():
-        if name.startswith(PREFIX):
-            kind = special.get(name.removeprefix(PREFIX), "i")
-            require(array.dtype == {"i": np.int64, "f": np.float64, "b": np.bool_}[kind])
-            require(array.ndim == 0 or not name.startswith(f"{PREFIX}calendar."))
-    rows, series, follow_ups, facts, calendar = Histories.of(state)
+    for name in state.keys() - of_method(state).keys():
+        field = name.removeprefix(PREFIX)
+        require(state[name].dtype == TYPES.get(field, np.int64))
+        require(state[name].ndim == 0 or not field.startswith("calendar."))
+    histories = Histories.of(state)
+    _check_shapes(histories, kinds)
+    _check_ranges(histories, kinds, events)
+    require(bool(len(histories.facts.left)) == bool(of_method(state)))
+
+
+def _check_shapes(histories: Histories, kinds: int) -> None:
+    rows, series, follow_ups, facts, _ = histories
     require(all(each.shape == (table[0].size,) for table in (rows, series) for each in table))
     require(facts.family.shape == facts.fixed.shape == (kinds,) and follow_ups.rates.shape == (kinds, kinds))
-    require(
-        facts.hours.shape == follow_ups.waits.shape == (kinds, QUANTILES + 1)
-        and facts.left.ndim == follow_ups.nodes.ndim == 1
-    )
-    require(
-        facts.events.shape == facts.staying.shape == facts.within_lives.shape == ()
-        and 0 < facts.events <= events
-        and 0 <= facts.staying <= 1
-    )
-    step, day, first, last = calendar
-    require(
-        0 < step < 2**60 and 86_400 <= day < 2**60 and 0 <= last - first < 2**61 and abs(first // day) < 4e6
-    )
+    require(facts.hours.shape == follow_ups.waits.shape == (kinds, QUANTILES + 1))
+    require(facts.events.shape == facts.staying.shape == facts.within_lives.shape == ())
+    require(facts.left.ndim == follow_ups.nodes.ndim == 1 and len(np.unique(facts.left)) == len(facts.left))
 
-    def within(values: Ints | Doubles, low: float, high: float) -> bool:
-        return bool(((low <= values) & (values <= high)).all())
 
+def _check_ranges(histories: Histories, kinds: int, events: int) -> None:
+    def within(low: float, high: float, *arrays: Ints | Doubles) -> None:
+        require(all(((low <= each) & (each <= high)).all() for each in arrays))
+
+    rows, series, follow_ups, facts, (step, day, first, last) = histories
     require(
-        all(within(nodes, BLANK, MOST_NODES) for nodes in (*rows[:2], *series[:2]))
-        and within(facts.left, 0, MOST_NODES)
+        0 < step < 2**60 and 86_400 <= day < 2**60 and 0 <= last - first < 2**61 and abs(first) < 4e6 * day
     )
-    require(all(within(each, 0, kinds - 1) for each in (rows.kind, series.kind, facts.family)))
-    require(
-        within(rows.time, first, last) and within(facts.hours, 0, day) and within(follow_ups.waits, 0, 2**61)
+    within(BLANK, MOST_NODES, *rows[:2], *series[:2])
+    within(0, MOST_NODES, facts.left)
+    within(0, kinds - 1, rows.kind, series.kind, facts.family)
+    within(0, len(PERIODS) - 1, series.schedule)
+    within(first, last, rows.time)
+    within(
+        first // day - 400,
+        last // day + 400,
+        *(each * PERIODS[series.schedule] for each in (series.first, series.last)),
     )
-    require(
-        within(follow_ups.rates, 0, events)
-        and within(series.misses, 0, 1)
-        and within(series.time_of_day, VARIES, day)
-    )
-    require(within(series.schedule, 0, len(PERIODS) - 1) and (series.first <= series.last).all())
-    for turn in (series.first, series.last):
-        require(within(turn * PERIODS[series.schedule], first // day - 400, last // day + 400))
-    require(
-        within(series.extras, 0, events) and series.extras @ (series.last - series.first + 1) <= 10 * events
-    )
-    require(rows.count <= 2 * events and (series.last - series.first).sum() <= 2 * events + 100)
-    require(bool(len(facts.left)) == bool(of_method(state)) and len(np.unique(facts.left)) == len(facts.left))
+    within(0, day, facts.hours, series.time_of_day - VARIES)
+    within(0, 2**61, follow_ups.waits)
+    within(0, 1, series.misses, facts.staying)
+    within(0, events, follow_ups.rates, series.extras, series.last - series.first)
+    within(1, events, facts.events)
+    require(rows.count + (1 + series.extras) @ (series.last - series.first + 1) <= 10 * events)

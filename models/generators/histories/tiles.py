@@ -33,10 +33,8 @@ class Replica:
         self, stored: Histories, options: SampleOptions, place: int, rng: np.random.Generator
     ) -> None:
         self.place, self.count, self.rng = place, ceil(options.scale), rng
-        self.sharing, self.seed = (
-            sharing_hubs(self.count, options.scale, options.hub_growth),
-            int(rng.integers(2**31)),
-        )
+        self.sharing = sharing_hubs(self.count, options.scale, options.hub_growth)
+        self.seed = int(rng.integers(2**31))
         self.share, self.stored_nodes = options.scale / self.count, stored.node_count
         self.nodes = ceil(SPARE * self.stored_nodes)
         self.into = replicas.substitutes(stored, self.share, rng)
@@ -60,7 +58,7 @@ class Replica:
         ends = self._numbered(Rows(recurring.source, recurring.target, recurring.first, recurring.kind))
         recurring = recurring._replace(source=ends.source, target=ends.target)
         regular = series.unfolded(recurring, facts.hours, calendar, self.rng)
-        regular = regular.take((calendar.first <= regular.time) & (regular.time <= calendar.last))
+        regular = regular.take(calendar.holds(regular.time))
 
         answered = np.bincount(np.append(rows.kind, regular.kind), minlength=len(facts.fixed))
         count = round(
@@ -71,7 +69,7 @@ class Replica:
         )
         made = made.take(made.source < self.nodes)
         made = self.earlier = made if self.earlier is None else _loyal(made, self.earlier, facts.fixed)
-        made = made._replace(time=made.time + shift)
+        made = made._replace(time=made.time.clip(calendar.first, calendar.last) + shift)
         if window:
             regular = self._series_in(recurring, running, window, shift)
             made, calendar = made.take(self._begun(made, window[1])), calendar._replace(last=2**63 - 1)
@@ -110,22 +108,13 @@ class Replica:
         """The sources that lived shortest give way to new ones, as do the targets that only they had."""
         rows, facts = self.earlier, self.histories.facts
         assert rows is not None
-        frame = pl.DataFrame({"source": rows.source, "time": rows.time}).filter(rows.source != BLANK)
-        sources, life = (
-            each.to_numpy()
-            for each in frame.group_by("source")
-            .agg(pl.col("time").max() - pl.col("time").min())
-            .sort("source")
-        )
-        staying = sources[
-            np.lexsort((self.rng.random(len(life)), -life))[: round(float(facts.staying) * len(life))]
-        ]
-        common = np.flatnonzero(np.bincount(rows.target + 1)[1:] > 1)
-        leaves = self.has_history.copy()
-        leaves[self.stored_nodes :] = True
-        leaves[np.concatenate([staying, np.setdiff1d(common, sources), running.source, running.target])] = (
-            False
-        )
+        sources = np.setdiff1d(rows.source, BLANK)
+        life = np.diff(lives(rows.source + 1, rows.time, self.nodes + 1)[sources + 1]).ravel()
+        longest = sources[np.lexsort((self.rng.random(len(life)), -life))]
+        staying = longest[: round(float(facts.staying) * len(life))]
+        common = np.setdiff1d(np.flatnonzero(np.bincount(rows.target + 1)[1:] > 1), sources)
+        leaves = self.has_history | (np.arange(self.nodes + 1) >= self.stored_nodes)
+        leaves[np.concatenate([staying, common, running.source, running.target])] = False
         self.generation += leaves
 
     def _numbered(self, rows: Rows) -> Rows:
@@ -145,10 +134,8 @@ class Replica:
         if not self.histories.facts.within_lives:
             return self.into[node]
         if self._hosts is None:
-            rows, (nodes, own, count) = (
-                self._first_tile,
-                np.unique(node, return_inverse=True, return_counts=True),
-            )
+            nodes, own, count = np.unique(node, return_inverse=True, return_counts=True)
+            rows = self._first_tile
             senders = np.where(rows.source == BLANK, BLANK, rows.source % self.nodes) + 1
             theirs = lives(senders, rows.time, self.nodes + 1)[self.into[nodes] + 1]
             acts = theirs[:, 0] <= theirs[:, 1]
