@@ -15,6 +15,8 @@ SIZE_WEIGHT = 4
 """What a factor in a session's size counts for against one in its length, when it is given a source."""
 EVIDENT = 5
 """An hour or a weekday without events is closed if chance would give it so many."""
+DRIFT, ALIKE = 4, 3
+"""The most weeks that a session drifts, to a day whose crowd is within so many standard errors of its own."""
 
 
 class _Steps(NamedTuple):
@@ -163,7 +165,7 @@ def _moved(
     """New starts for sessions, so that none can be found at its real time.
 
     On a crowded day one takes the hour of a like session and, unless enough have about its size, the day of
-    another such session. From a quiet day it moves by whole weeks, past some others of its size.
+    another such session. It then drifts. From a quiet day it moves by whole weeks, past others of its size.
     """
     (day, hour), band = np.divmod(start, calendar.day), np.log2(size).astype(np.int64) // 2
     crowded = distinct(codes(day), source)[codes(day)] >= 2 * MIN_NODES
@@ -182,5 +184,21 @@ def _moved(
     can_stay = (low <= 0) & (high >= 0) & (low < high)
     move = rng.integers(low, np.maximum(high - can_stay, low) + 1)
     moved: Ints = start + unit * (move + (can_stay & (move >= 0)))
+    other_day[crowded] = _drifted(other_day[crowded], source[crowded], _week(calendar), rng)
     moved[crowded] = (other_day * calendar.day + other_hour)[crowded]
     return moved
+
+
+def _drifted(day: Ints, source: Ints, week: int, rng: np.random.Generator) -> Ints:
+    """Each source's weeks change places in pairs, on days whose crowds differ by no more than chance.
+
+    A holiday keeps its crowd. The crowd of an ordinary day would tell who was there.
+    """
+    if not len(day):
+        return day
+    block = week * rng.integers(1, DRIFT + 1, len(day))
+    block, phase = block[codes(source)], rng.integers(2 * block)[codes(source)]
+    other, first = day + block * (1 - 2 * ((day + phase) // block % 2)), day.min() - week * DRIFT
+    crowd = np.bincount(day - first, minlength=day.max() + week * DRIFT + 1 - first)
+    here, there = crowd[day - first], crowd[other - first]
+    return np.where((there > 0) & (abs(here - there) <= ALIKE * np.sqrt(here + there)), other, day)

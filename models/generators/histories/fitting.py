@@ -19,6 +19,7 @@ from tempoloom.models.graph.ties import tie_keys, tie_nodes
 from tempoloom.models.graph.triangles import count_triangles
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.privacy.anonymity import MIN_NODES
 
 FEWEST_SOURCES = 30
 """Of the kinds that go one way. Fewer would be too few peers to hide among."""
@@ -48,7 +49,7 @@ def fit_table(
     `columns` are the masked ones of all events, and `log` has the `ordinary` ones, which are in no episode.
     """
     progress.report("finding series and sessions", 0)
-    if not (usual := is_usual(log)).any():
+    if not (usual := is_usual(log) & _is_in_period(log)).any():
         return None
     log, of_episodes = log.take(usual), columns
     if columns.width:
@@ -69,6 +70,19 @@ def fit_table(
         )
     kinds = Kinds.of(log, columns.select(kind_columns), rows.kind, ~taken, rng).with_episodes(of_episodes)
     return Fitted(state, sampling.own_period(state, method), sampling.event_count(state, method), kinds)
+
+
+def _is_in_period(log: EdgeLog) -> Bools:
+    """Per event, unless it lies far outside the time that all but a few sources span, as a typo does."""
+    firsts, lasts = (
+        np.sort(time[np.unique(source, return_index=True)[1]])
+        for source, time in ((log.source, log.time), (log.source[::-1], log.time[::-1]))
+    )
+    if len(firsts) < FEWEST_SOURCES:
+        return np.ones(len(log), np.bool_)
+    first, last = firsts[MIN_NODES - 1], lasts[-MIN_NODES]
+    margin = max((last - first) // 2, DAY * (log.layout.clock.ticks_per_second or 1))
+    return np.asarray((first - margin <= log.time) & (log.time <= last + margin))
 
 
 def _histories(

@@ -45,21 +45,33 @@ def rows_of(log: EdgeLog, columns: pl.DataFrame) -> tuple[Rows, Bools]:
     source, target = (np.where(log.has(end), getattr(log, end), BLANK) for end in ("source", "target"))
     kind = codes(source == BLANK, target == BLANK, source == target)
     finer = codes(kind, *map(codes_of, columns))
-    kind = _refined(kind, finer, np.maximum(distinct(finer, source), distinct(finer, target)) >= MIN_NODES)
+    kind = _refined(
+        kind, finer, np.maximum(distinct(finer, source), distinct(finer, target))[finer] >= MIN_NODES
+    )
     sides = np.array([len(np.unique(end)) for end in (source, target)])
     listed = bool(is_short_list(sides)[1] and not np.isin(target[target != BLANK], source).any())
     if listed:
         finer = codes(kind, target)
-        if listed := bool(np.mean(distinct(finer, source)[finer] >= MIN_NODES) >= NEARLY_ALL):
-            kind = finer
+        common = distinct(finer, source)[finer] >= MIN_NODES
+        if listed := bool(common.mean() >= NEARLY_ALL):
+            kind = _refined(kind, finer, common)
+            target = target[_examples(kind, finer)[kind]]
     return Rows(source, target, log.time, kind), np.bincount(kind, (target == BLANK) | listed) > 0
 
 
 def _refined(kind: Ints, finer: Ints, common: Bools) -> Ints:
     """The `finer` kinds, of which one that is not `common` joins the commonest of its coarser `kind`."""
-    by_size, usual = np.argsort(np.bincount(finer)[finer], kind="stable"), np.zeros(kind.max() + 1, np.int64)
-    usual[kind[by_size]] = finer[by_size]
-    return codes(np.where(common[finer], finer, usual[kind]))
+    return codes(np.where(common, finer, finer[_examples(kind, finer)[kind]]))
+
+
+def _examples(kind: Ints, finer: Ints) -> Ints:
+    """Per kind, a row of its commonest finer kind."""
+    by_size, example = (
+        np.argsort(np.bincount(finer)[finer], kind="stable"),
+        np.zeros(kind.max() + 1, np.int64),
+    )
+    example[kind[by_size]] = by_size
+    return example
 
 
 class Kinds(Frozen):
@@ -78,12 +90,7 @@ class Kinds(Frozen):
         cls, log: EdgeLog, columns: pl.DataFrame, kind: Ints, left: Bools, rng: np.random.Generator
     ) -> Self:
         """`left` marks the events that are left to the method."""
-        cell = codes(kind, *map(codes_of, columns))
-        by_size, example = (
-            np.argsort(np.bincount(cell)[cell], kind="stable"),
-            np.zeros(kind.max() + 1, np.int64),
-        )
-        example[kind[by_size]] = by_size  # a rare kind has joined another, whose values count
+        example = _examples(kind, codes(kind, *map(codes_of, columns)))  # not of a rare kind that has joined
         blank = np.zeros(len(example), np.int8)
         blank[kind] = 0 if log.blank_end is None else log.blank_end
         counts = np.bincount(

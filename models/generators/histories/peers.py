@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tempoloom.models.generators.histories.rows import codes
 from tempoloom.models.generators.weave.recombination import tails
 from tempoloom.models.graph.arrays import (
     Doubles,
@@ -69,7 +70,13 @@ def passed_round(cell: Ints, rng: np.random.Generator) -> Ints:
 
 
 def blurred(values: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
-    """Each value moved past a few others of its stratum, to a point between two. No extreme stays."""
+    """Each value moved past a few others of its stratum, to a point between two. No extreme stays.
+
+    Strata that are too small to hide a value are pooled, with the largest one if need be.
+    """
+    size = np.bincount(stratum, minlength=1)
+    small = size[stratum] < MIN_NODES
+    stratum = np.where(small, -1 if small.sum() >= MIN_NODES else size.argmax(), stratum)
     order = np.lexsort((values, stratum))
     starts = run_starts(stratum[order])
     own = run_numbers(starts)
@@ -85,6 +92,23 @@ def blurred(values: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
     result = np.empty_like(values)
     result[order] = ranked[below] + np.rint((rank - below) * (ranked[above] - ranked[below])).astype(np.int64)
     return result
+
+
+def hidden(values: Ints, holders: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
+    """The values, of which those with few `holders` in their stratum are blurred among each other.
+
+    Where they are too few for that, they take the commonest value of the stratum.
+    """
+    same, values = codes(stratum, values), values.copy()
+    held = np.bincount(same, holders)[same]
+    rare = held < MIN_NODES
+    enough = np.bincount(stratum, rare)[stratum] >= MIN_NODES
+    commonest, order = np.zeros(stratum.max() + 1, np.int64), np.argsort(held, kind="stable")
+    commonest[stratum[order]] = values[order]
+    enough |= np.bincount(stratum, ~rare)[stratum] == 0
+    values[rare & enough] = blurred(values[rare & enough], codes(stratum[rare & enough]), rng)
+    values[rare & ~enough] = commonest[stratum[rare & ~enough]]
+    return values
 
 
 def blurred_sizes(sizes: Ints, rng: np.random.Generator) -> Doubles:

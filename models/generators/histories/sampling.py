@@ -45,19 +45,31 @@ def sample(
     if period is None:
         yield _cycle(Rows.joined([*(each.tile(0, None) for each in parts), _linked(next(others), parts)]))
         return
-    day = stored.calendar.day
-    unit = 7 * day if own.cycle >= 7 * day else day
-    length, shift = own.cycle // unit * unit, (period.start - own.start) // unit * unit
-    waiting = Rows.joined([])
+    tiles, waiting, laid = _tiles(own, period.start, stored.calendar.day), Rows.joined([]), period.start
     for begin in range(period.start, period.stop, period.cycle):
         end = min(begin + period.cycle, period.stop)
         made = [waiting]
-        while own.start + shift < end:
-            made += [each.tile(shift, (own.start + shift, own.start + shift + length)) for each in parts]
-            shift += length
+        while laid < end:
+            shift, window = next(tiles)
+            made += [each.tile(shift, window) for each in parts]
+            laid = window[1]
         rows = Rows.joined([*made, _linked(next(others), parts)])
         waiting = rows.take(rows.time >= end)
         yield _cycle(rows.take((begin <= rows.time) & (rows.time < end)))
+
+
+def _tiles(own: Period, start: int, day: int) -> Iterator[tuple[int, tuple[int, int]]]:
+    """Shifts by whole weeks, and the window that each fills. Every other tile has all of the log's days.
+
+    Those between lack as many days at both ends as the log has beyond whole weeks.
+    """
+    unit = 7 * day if own.cycle >= 7 * day else day
+    stride, shift = own.cycle // unit * unit, (start - own.start) // unit * unit
+    while True:
+        begin = own.start + shift
+        yield shift, (begin, begin + own.cycle)
+        yield shift + stride, (begin + own.cycle, begin + 2 * stride)
+        shift += 2 * stride
 
 
 def _others(

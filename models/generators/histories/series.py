@@ -186,11 +186,12 @@ def recombined(series: Series, calendar: Calendar, rng: np.random.Generator) -> 
         return_counts=True,
     )
     cell = peers.cells(np.log(size)[:, None], stratum[leader], rng, 10 * peers.PEERS)
-    schedule, clock = (
-        each[leader][peers.passed_round(cell, rng)] for each in (series.schedule, series.time_of_day)
-    )
-    rare = (np.bincount(codes(clock))[codes(clock)] < MIN_NODES) & (clock != VARIES)
-    clock[rare] = peers.blurred(clock[rare], stratum[leader][rare], rng)
+    schedule, clock, stratum_of_run = series.schedule[leader], series.time_of_day[leader], stratum[leader]
+    schedule, own = peers.hidden(schedule, size, stratum_of_run, rng), clock != VARIES
+    clock[own & (np.bincount(stratum_of_run, own * size)[stratum_of_run] < MIN_NODES)] = VARIES
+    if (own := clock != VARIES).any():
+        clock[own] = peers.hidden(clock[own], size[own], stratum_of_run[own], rng)
+    schedule, clock = (each[peers.passed_round(cell, rng)] for each in (schedule, clock))
     series = series._replace(schedule=schedule[run], time_of_day=clock[run])
 
     source, target = (resized(end[first], stratum[first], rng) for end in (series.source, series.target))

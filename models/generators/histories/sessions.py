@@ -9,7 +9,7 @@ from tempoloom.models.generators.histories.dealing import dealt, resized
 from tempoloom.models.generators.histories.exchange import exchanged
 from tempoloom.models.generators.histories.moments import Moments
 from tempoloom.models.generators.histories.partners import choices_of, openers_of
-from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, lives
+from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, lives, sums
 from tempoloom.models.generators.weave.recombination.noise import resample
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, offsets, run_numbers, run_starts
 from tempoloom.models.privacy.anonymity import MIN_NODES
@@ -58,7 +58,10 @@ def recombined(
     donor = _donors(kept, rows.kind, rng)
     rows, traits = Rows(source, rows.target[donor], rows.time[kept], rows.kind[kept]), traits[donor]
     moment = codes(source, rows.time)
-    moments = Moments.of(rows, moment, choices.weight[kept], calendar)
+    stage = _stages(rows)
+    moments = Moments.of(
+        rows.take(np.lexsort((stage[rows.kind], moment))), moment, choices.weight[kept], calendar
+    )
     sessions, session, time = crossed(moments, moments.source >= UNKNOWN, calendar, rng)
     source, known = np.full(len(sessions.source), BLANK), sessions.source < UNKNOWN
     if known.any():
@@ -84,7 +87,15 @@ def recombined(
         )
         offered = exchanged(ties, calendar, rng)
     rows.target[free] = dealt(rows.source[first], offered, wanted, kind, DEALT_AMONG, rng)[tie]
+    rows = rows.take(np.lexsort((stage[rows.kind], moment)))
     return rows._replace(source=np.where(rows.source < UNKNOWN, rows.source, BLANK))
+
+
+def _stages(rows: Rows) -> Doubles:
+    """Per kind, how far through its source's history it comes, on average. That orders a moment's steps."""
+    share = (pl.col("time").rank() - 0.5) / pl.len()
+    place = pl.DataFrame(rows._asdict()).select(share.over("source")).to_series().to_numpy()
+    return np.asarray(sums(rows.kind, place) / np.bincount(rows.kind).clip(1))
 
 
 def _traits(rows: Rows, tie: Ints, rng: np.random.Generator) -> Doubles:

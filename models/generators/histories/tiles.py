@@ -1,6 +1,6 @@
 """One replica of a table's histories, period after period.
 
-Series follow the calendar. Sessions are laid down in *tiles*: the log's whole weeks, recombined anew.
+Series follow the calendar. Sessions are laid down in *tiles*: the log's period, recombined anew.
 """
 
 from math import ceil
@@ -11,6 +11,7 @@ import polars as pl
 from tempoloom.models import progress
 from tempoloom.models.generators.histories import moments, peers, replicas, series, sessions
 from tempoloom.models.generators.histories.follow_ups import answers
+from tempoloom.models.generators.histories.outlook import Outlook
 from tempoloom.models.generators.histories.rows import BLANK, Rows, lives
 from tempoloom.models.generators.histories.schedules import PERIODS
 from tempoloom.models.generators.histories.state import Histories
@@ -18,8 +19,6 @@ from tempoloom.models.generators.joining import sharing_hubs
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.options.generating import SampleOptions
 
-RUNNING = 2
-"""A series that ends within so many turns of the log's end is taken to go on."""
 ACTIVITY = 0.25
 """What a factor of e in a node's events counts for against the whole period, when it is given a history."""
 SPARE = 1.25
@@ -39,6 +38,7 @@ class Replica:
         self.nodes = ceil(SPARE * self.stored_nodes)
         self.into = replicas.substitutes(stored, self.share, rng)
         self.histories = replicas.shrunk(stored, self.into, self.share) if self.share < 1 else stored
+        self.outlook = Outlook.of(self.histories.series, stored.calendar, np.random.default_rng(self.seed))
         self.has_history = np.zeros(self.nodes + 1, np.bool_)
         self.has_history[np.concatenate([*stored.rows[:2], *stored.series[:2]])] = True
         self.generation = np.zeros(self.nodes + 1, np.int64)
@@ -52,9 +52,8 @@ class Replica:
         """The events of the log's period, later by `shift`, as far as they belong in the `window`."""
         progress.report("recombining histories", 0)
         rows, recurring, follow_ups, facts, calendar = self.histories
-        running = (recurring.last + RUNNING + 1) * PERIODS[recurring.schedule] > calendar.last // calendar.day
         if self.earlier is not None:
-            self._turn_over(recurring.take(running))
+            self._turn_over(recurring.take(self.outlook.goes_on))
         ends = self._numbered(Rows(recurring.source, recurring.target, recurring.first, recurring.kind))
         recurring = recurring._replace(source=ends.source, target=ends.target)
         regular = series.unfolded(recurring, facts.hours, calendar, self.rng)
@@ -71,38 +70,43 @@ class Replica:
         made = self.earlier = made if self.earlier is None else _loyal(made, self.earlier, facts.fixed)
         made = made._replace(time=made.time.clip(calendar.first, calendar.last) + shift)
         if window:
-            regular = self._series_in(recurring, running, window, shift)
-            made, calendar = made.take(self._begun(made, window[1])), calendar._replace(last=2**63 - 1)
+            regular = self._series_in(recurring, window, shift)
+            made, calendar = self._within(made, window), calendar._replace(last=2**63 - 1)
         both = Rows.joined([regular, self._numbered(made)])
         if self._hosts is None:
             self._first_tile = both
         return Rows.joined([both, answers(both, follow_ups, facts.hours, self.nodes, calendar, self.rng)])
 
-    def _series_in(
-        self, recurring: series.Series, running: Bools, window: tuple[int, int], shift: int
-    ) -> Rows:
-        """Those that were running at the log's end go on. Those that lie inside it recur in each tile."""
+    def _series_in(self, recurring: series.Series, window: tuple[int, int], shift: int) -> Rows:
+        """Those that go on, as far as the window does, and all of the others that begin in this tile."""
         facts, calendar = self.histories.facts, self.histories.calendar
-        if self.first_shift is None:
-            self.first_shift = shift
+        unbegun, goes_on, more = self.outlook
+        is_first = self.first_shift is None
+        self.first_shift = shift if self.first_shift is None else self.first_shift
         period = PERIODS[recurring.schedule] * calendar.day
-        unbegun = (recurring.first - 1) * period < calendar.first
-        moved = np.rint(np.where(running | unbegun, self.first_shift, shift) / period).astype(np.int64)
+        moved = np.rint(np.where(goes_on | unbegun, self.first_shift, shift) / period).astype(np.int64)
         low, high = (np.rint(each / period).astype(np.int64) for each in window)
         first = np.where(unbegun, low - 3, np.maximum(recurring.first + moved, low - 3))
-        last = np.where(running, high + 3, recurring.last + moved)
-        rows = series.unfolded(recurring._replace(first=first, last=last), facts.hours, calendar, self.rng)
-        return rows.take((window[0] <= rows.time) & (rows.time < window[1]))
-
-    def _begun(self, rows: Rows, end: int) -> Ints:
-        """The rows before a tile's end, and the rest of each short life that has begun by then."""
-        first = np.full(self.nodes + 1, end)
-        np.minimum.at(first, rows.source, rows.time)
-        calendar = self.histories.calendar
-        recent = end - first[rows.source] < moments.SHORT_LIFE * (calendar.last - calendar.first)
-        return np.flatnonzero(
-            (rows.time < end) | ((first[rows.source] < end) & recent & (rows.source != BLANK))
+        last = np.where(goes_on, high + 3, recurring.last + moved + more)
+        recurring = recurring._replace(first=first, last=last)
+        lasting, ending = (
+            series.unfolded(recurring.take(which), facts.hours, calendar, self.rng)
+            for which in (goes_on, ~goes_on & (is_first | ~unbegun))
         )
+        rows = Rows.joined([lasting.take(lasting.time < window[1]), ending])
+        return rows.take(window[0] <= rows.time)
+
+    def _within(self, rows: Rows, window: tuple[int, int]) -> Rows:
+        """The rows in the window. A short life is in it whole, if its first row is."""
+        first, last = np.full(self.nodes + 1, 2**62), np.full(self.nodes + 1, -(2**62))
+        np.minimum.at(first, rows.source, rows.time)
+        np.maximum.at(last, rows.source, rows.time)
+        first, last, calendar = first[rows.source], last[rows.source], self.histories.calendar
+        short = (last - first < moments.SHORT_LIFE * (calendar.last - calendar.first)) & (
+            rows.source != BLANK
+        )
+        time = np.where(short, first, rows.time)
+        return rows.take((window[0] <= time) & (time < window[1]))
 
     def _turn_over(self, running: series.Series) -> None:
         """The sources that lived shortest give way to new ones, as do the targets that only they had."""

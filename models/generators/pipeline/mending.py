@@ -1,8 +1,8 @@
 """Mending the events that break a hard rule, whichever step made them.
 
-Such an event keeps its time and its busier end. Its other end becomes that of the nearest event in time with
-which it breaks no rule. If none will do, the pairs have run out: that node retires, and a new one takes its
-place from then on.
+Such an event keeps its time and its busier end or, in a history, its source. Its other end becomes that of
+the nearest event in time with which it breaks no rule. If none will do, the pairs have run out: that node
+retires, and a new one takes its place from then on.
 """
 
 from typing import NamedTuple
@@ -64,7 +64,9 @@ class Mender:
         """The keys of the ties that may not occur again, or None if any may."""
         return set(tie_keys(*tie_nodes(self.pairs)).tolist()) if self.rules.once else None
 
-    def mend(self, events: Events, in_episode: Bools, nodes: int) -> tuple[Events, Ints]:
+    def mend(
+        self, events: Events, in_episode: Bools, nodes: int, in_history: Bools | bool = False
+    ) -> tuple[Events, Ints]:
         """The mended events and, for each new node from `nodes` on, the older one that it replaces."""
         ends = np.array(events[:2])
         activity, successor = np.bincount(ends.ravel(), minlength=nodes), _grown(self.successor, nodes)
@@ -84,7 +86,8 @@ class Mender:
 
         order = np.argsort(~in_episode, kind="stable")  # episodes first, so that they keep their shapes
         stamps = shared_stamps(events.time)
-        count = _mend(ends, stamps, order, int(in_episode.sum()), activity, self.rules, past, count)
+        lesser = (in_history | (activity[ends[1]] <= activity[ends[0]])).astype(np.int64)
+        count = _mend(ends, stamps, order, int(in_episode.sum()), lesser, self.rules, past, count)
         self._remember(ends, past, count)
         return Events(ends[0], ends[1], events.time), past.peer[nodes:count]
 
@@ -179,11 +182,11 @@ def _present(ends: Ints, event: int, past: Past) -> tuple[int, int]:
 
 @kernel
 def _mend(
-    ends: Ints, stamps: Ints, order: Ints, planted: int, activity: Ints, rules: Rules, past: Past, count: int
+    ends: Ints, stamps: Ints, order: Ints, planted: int, lesser: Ints, rules: Rules, past: Past, count: int
 ) -> int:
     """Mend [2, event] in place, in an `order` that begins with the `planted` events.
 
-    Returns the number of nodes, of which there were `count`.
+    `lesser` has the end that each gives up first. Returns the number of nodes, of which there were `count`.
     """
     taken = set(past.pairs.astype(np.uint64) * _ODD)
     for place in range(planted, len(order) if planted else 0):  # no episode decides a node's side
@@ -191,10 +194,9 @@ def _mend(
         if _has_sides(a, b, rules, past.sides):
             _take_sides(a, b, rules, past.sides)
     for place, event in enumerate(order):
-        lesser, stamp = int(activity[ends[1, event]] <= activity[ends[0, event]]), stamps[event]
+        end, stamp = lesser[event], stamps[event]
         ends[0, event], ends[1, event] = a, b = _present(ends, event, past)
         retires = rules.once != NOTHING and place >= planted and _has_sides(a, b, rules, past.sides)
-        end = lesser
         while not (
             _admit(ends[0, event], ends[1, event], stamp, rules, past, taken)
             or _borrow(ends, event, end, stamp, rules, past, taken)

@@ -50,7 +50,8 @@ def keep_hard_rules(draft: Draft, run: Run) -> Draft:
     if not run.about.rules:
         return draft
     in_episode = draft.planted.episode >= 0 if draft.planted else np.zeros(len(draft.network), np.bool_)
-    events, peers = run.mender.mend(draft.events, in_episode, len(run.nodes))
+    in_history = draft.kinds is not None and draft.kinds >= 0
+    events, peers = run.mender.mend(draft.events, in_episode, len(run.nodes), in_history)
     run.nodes.add_like(peers)
     return draft.with_events(events)
 

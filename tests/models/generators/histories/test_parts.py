@@ -148,3 +148,8 @@ def test_a_tie_keeps_its_odd_events_and_both_halves_of_a_series_that_changed_its
     assert inside.all()
     assert made.count == pytest.approx(rows.count, rel=0.02)
     assert len(set(zip(made.source, made.target, strict=True))) == 40
+
+
+def test_a_value_that_is_alone_in_its_stratum_is_blurred_too():
+    values, stratum = np.append(np.arange(0, 1000, 10), 555_555), np.append(np.zeros(100, np.int64), 1)
+    assert peers.blurred(values, stratum, np.random.default_rng(0)).max() < 1000

@@ -178,3 +178,95 @@ def test_a_few_clerks_do_not_disorder_the_steps(clerks):
     cases = made.group_by("payer").agg(pl.col("activity").str.join(" "))["activity"]
     assert cases.str.contains("^Open (Review ){1,2}(Approve|Reject) Close$").all()
     assert made["payee"].n_unique() == clerks
+
+
+def with_rows(frame, *rows):
+    return frame.vstack(pl.DataFrame(rows, frame.schema, orient="row")).sort("at", maintain_order=True)
+
+
+def share_of_whole_cases(frame):
+    cases = frame.group_by("payer").agg(pl.col("activity").str.join(" "))["activity"]
+    return cases.str.contains("^Open (Review ){1,2}(Approve|Reject) Close$").mean()
+
+
+@pytest.mark.parametrize(
+    "time",
+    [AT.dt.date(), AT.min().over("payer") + 25 * (AT - AT.min().over("payer"))],
+    ids=["steps on one date", "cases of months"],
+)
+def test_steps_keep_their_order_however_close_or_far_apart(time):
+    real = process(300).with_columns(at=time).sort("at", maintain_order=True)
+    made = fitted(real).sample(seed=1).to_frame()
+    stage = pl.col("activity").replace_strict({"Open": 0, "Review": 1, "Close": 3}, default=2)
+    assert made.select(stage.diff().over("payer").min()).item() >= 0
+    assert share_of_whole_cases(made) > 0.9  # a large moment is resized, and a review may come a third time
+
+
+def test_mending_leaves_a_case_its_steps():
+    real = process().with_columns(
+        payee=pl.format("clerk{}", 12 * pl.int_range(pl.len()).over("payer") + pl.int_range(pl.len()) % 12)
+    )
+    generator = fitted(real)
+    assert generator.description.rules.once
+    assert all(share_of_whole_cases(generator.sample(seed=k, scale=0.1).to_frame()) == 1 for k in range(3))
+
+
+def test_series_that_come_and_go_stay_as_many():
+    rng, rows = np.random.default_rng(0), []
+    for person in range(300):
+        first, months, day = rng.integers(-7, 12), rng.integers(4, 9), rng.integers(1, 28)
+        for month in range(max(first, 0), min(first + months, 12)):
+            rows.append((f"p{person}", f"club{person % 40}", datetime(2025, month + 1, day, 6), 9.99))
+    real = pl.DataFrame(rows, ["payer", "payee", "at", "amount"], orient="row").sort("at")
+    made = fitted(real).sample(seed=1, duration="3x").to_frame()
+    for year in (2025, 2026, 2027):
+        assert (made["at"].dt.year() == year).sum() == pytest.approx(len(real), rel=0.15)
+
+
+def test_a_series_has_no_day_or_time_that_one_person_has():
+    odd = [("p5", "clinic", datetime(2025, month, 17, 3, 33, 33), "rent", 777.0) for month in range(1, 7)]
+    made = fitted(with_rows(bank().filter(pl.col("type") != "transfer"), *odd)).sample(seed=1).to_frame()
+    assert {(at.day, at.hour) for at in made.filter(type="rent")["at"]} == {(1, 7)}
+
+
+def test_a_stray_date_sets_no_period():
+    real = shop()
+    made = fitted(with_rows(real, ("c1", "sku1", datetime(1970, 1, 1), 1))).sample(seed=1).to_frame()
+    assert made["at"].is_between(real["at"].min(), real["at"].max()).all()
+
+
+def test_a_day_s_crowd_is_kept_only_where_it_is_no_chance():
+    rng = np.random.default_rng(0)
+    crowds = rng.poisson(np.where(np.arange(140) == 70, 200, 40))
+    at = np.datetime64("2025-01-01") + np.repeat(np.arange(140), crowds)
+    real = pl.DataFrame(
+        {
+            "payer": [f"c{each}" for each in rng.integers(3000, size=len(at))],
+            "payee": [f"s{each}" for each in rng.integers(99, size=len(at))],
+            "at": at + rng.integers(9 * 3600_000, 17 * 3600_000, len(at)).astype("timedelta64[ms]"),
+            "quantity": rng.integers(1, 9, len(at)),
+        }
+    ).sort("at")
+    made = np.bincount(fitted(real).sample(seed=1).to_frame()["at"].dt.ordinal_day() - 1, minlength=140)
+    assert made[70] == pytest.approx(crowds[70], rel=0.15)
+    assert np.corrcoef(np.delete(made, 70), np.delete(crowds, 70))[0, 1] < 0.35
+
+
+def test_a_step_that_one_case_has_is_in_no_network():
+    real = process().select("payer", payee="activity", at=AT, cost=pl.int_range(pl.len()) * 37 % 91)
+    real = with_rows(real, ("case7", "Recall", real.filter(payer="case7")["at"][1] + timedelta(minutes=1), 5))
+    made = tempoloom.fit(real, **ENDS).sample(seed=1, keep_ids=True).to_frame()
+    assert set(made["payee"]) == {"Open", "Review", "Approve", "Reject", "Close"}
+
+
+@pytest.mark.parametrize("duration", ["1x", "6x"])
+def test_the_days_beyond_whole_weeks_recur_too(duration):
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"c{rng.integers(300)}", f"s{rng.integers(80)}", datetime(2025, 1, 1) + timedelta(day), kind)
+        for day in rng.integers(13, size=2500) + rng.uniform(0.4, 0.7, 2500).round(3)
+        for kind in ["order" if day < 7 else "payment"]
+    ]
+    real = pl.DataFrame(rows, ["payer", "payee", "at", "type"], orient="row").sort("at")
+    made = fitted(real).sample(seed=1, duration=duration).to_frame()
+    assert (made["type"] == "payment").mean() == pytest.approx(6 / 13, abs=0.07)
