@@ -153,7 +153,12 @@ def _issued_in_order(column: Profile) -> bool:
     if not column.rises:
         return False
     numbers = np.unique(column.numbers)
-    is_total = column.is_unique and np.median(np.diff(numbers)) > 20 and numbers[0] < numbers[-1] / 2
+    is_total = (
+        column.is_unique
+        and len(numbers) > 1
+        and numbers[0] < numbers[-1] / 2
+        and np.median(np.diff(numbers)) > 20
+    )
     return not is_total
 
 

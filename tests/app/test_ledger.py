@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from functools import partial
 
 import polars as pl
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import tempoloom
 from tempoloom.app import ledger
 from tempoloom.models.errors import Unsuitable
+from tempoloom.models.generators.fitting import fit
 from tempoloom.models.options.generating import FitOptions
 from tests.service import small_log
 
@@ -19,7 +21,7 @@ FRAME = pl.read_csv(io.BytesIO(small_log(20))).with_columns(shop=pl.col("sender"
 def spend(source, epsilon, /, **options):
     log = tempoloom.read(source, **options)
     with pytest.raises(Unsuitable, match="too few ties"):
-        ledger.fit_privately(source, log, FitOptions(epsilon=epsilon))
+        fit(log, FitOptions(epsilon=epsilon), partial(ledger.record, source, log))
     return ledger.spent_on(source, log)
 
 

@@ -105,13 +105,13 @@ class History(Frozen):
         first = len(past.time) - len(rows)
         origin = self._simulate(course, groups, fixed_codes(self.fixed, table, rows), quota, fresh, rng)
         level, bins = past.level[first:], past.bin[first:]
-        within = None
+        within, log = None, table.ties.log
         if table.ledger:  # the amounts that the balances were steered by
             edges = np.array(self.edges)
             within = ((level - edges[bins]) / np.diff(edges).clip(1e-9)[bins]).clip(0, 1)
         elif self.bases:  # equal levels part by their ends, so that ties stay whole
-            of_source, of_target = 1e-6 * rng.random((2, table.ties.log.node_count))
-            parted = level + of_source[table.ties.log.source[rows]] + of_target[table.ties.log.target[rows]]
+            ends = (np.unique(end[rows], return_inverse=True) for end in (log.source, log.target))
+            parted = level + 1e-6 * sum(rng.random(len(nodes))[own] for nodes, own in ends)
             bins = quota.evened(bins, parted, rng)
         past.units[first:] = quota.deal(bins, level, rng, within)
         units = past.units[origin[first:]]
