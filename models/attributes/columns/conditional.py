@@ -147,7 +147,14 @@ class Conditional(Frozen):
         trend = trends.apply(self.latent.slopes, table, rows, cell)
         kinds = table.kinds + [name for name in splits[:1] if table.known[name].is_category]
         outcome = Outcome(
-            rows, rank, units, usual, ordered, cell, trend, self.draw(table, rows, None, training.rng)
+            rows,
+            rank,
+            units,
+            usual,
+            ordered,
+            cell,
+            trend,
+            self.draw(table, rows, None, training.rng.spawn(1)[0]),
         )
         favoured = [*kinds, *splits, *self.latent.slopes]
         history = learn(

@@ -15,7 +15,7 @@ SIZE_WEIGHT = 4
 """What a factor in a session's size counts for against one in its length, when it is given a source."""
 EVIDENT = 5
 """An hour or a weekday without events is closed if chance would give it so many."""
-DRIFT, ALIKE = 4, 3
+DRIFT, ALIKE = 2, 3
 """The most weeks that a session drifts, to a day whose crowd is within so many standard errors of its own."""
 
 
@@ -48,9 +48,12 @@ class Sessions(NamedTuple):
 
 
 def crossed(
-    moments: Moments, unknown: Bools, calendar: Calendar, rng: np.random.Generator
+    moments: Moments, unknown: Bools, calendar: Calendar, rng: np.random.Generator, *, drift: bool
 ) -> tuple[Sessions, Ints, Ints]:
-    """New sessions and, per moment, its session and its time. `unknown` marks those without a source."""
+    """New sessions and, per moment, its session and its time. `unknown` marks those without a source.
+
+    Real sessions need to `drift`. A second drift would take some back to their real days.
+    """
     starts, day = run_starts(moments.session), calendar.day
     first, last, following = starts[:-1], starts[1:] - 1, _successors(moments, calendar, rng)
     later = np.flatnonzero(following >= 0) + 1
@@ -73,6 +76,8 @@ def crossed(
     place = first[peers.matched(wanted, offered, sort, rng, 1)]
     source, start = moments.source[place], time[place] // day * day + time[first] % day
     start = _moved(start, length, size, source, moments.state[first], calendar, rng)
+    if drift:
+        start += day * _drift(start // day, source, _week(calendar), rng)
     time = _follow(first, start, steps, day)[1]
     week = day * _week(calendar)
     back = np.minimum(-((calendar.last - time[end]) // week), (start - calendar.first) // week).clip(0)
@@ -165,7 +170,7 @@ def _moved(
     """New starts for sessions, so that none can be found at its real time.
 
     On a crowded day one takes the hour of a like session and, unless enough have about its size, the day of
-    another such session. It then drifts. From a quiet day it moves by whole weeks, past others of its size.
+    another such session. From a quiet day it moves by whole weeks, past some others of its size.
     """
     (day, hour), band = np.divmod(start, calendar.day), np.log2(size).astype(np.int64) // 2
     crowded = distinct(codes(day), source)[codes(day)] >= 2 * MIN_NODES
@@ -184,21 +189,19 @@ def _moved(
     can_stay = (low <= 0) & (high >= 0) & (low < high)
     move = rng.integers(low, np.maximum(high - can_stay, low) + 1)
     moved: Ints = start + unit * (move + (can_stay & (move >= 0)))
-    other_day[crowded] = _drifted(other_day[crowded], source[crowded], _week(calendar), rng)
     moved[crowded] = (other_day * calendar.day + other_hour)[crowded]
     return moved
 
 
-def _drifted(day: Ints, source: Ints, week: int, rng: np.random.Generator) -> Ints:
-    """Each source's weeks change places in pairs, on days whose crowds differ by no more than chance.
+def _drift(day: Ints, source: Ints, week: int, rng: np.random.Generator) -> Ints:
+    """The days by which each moves: a source's weeks change places in pairs, where the crowds are alike.
 
     A holiday keeps its crowd. The crowd of an ordinary day would tell who was there.
     """
-    if not len(day):
-        return day
     block = week * rng.integers(1, DRIFT + 1, len(day))
     block, phase = block[codes(source)], rng.integers(2 * block)[codes(source)]
     other, first = day + block * (1 - 2 * ((day + phase) // block % 2)), day.min() - week * DRIFT
     crowd = np.bincount(day - first, minlength=day.max() + week * DRIFT + 1 - first)
     here, there = crowd[day - first], crowd[other - first]
-    return np.where((there > 0) & (abs(here - there) <= ALIKE * np.sqrt(here + there)), other, day)
+    alike = abs(here - there) <= ALIKE * np.sqrt(here + there)
+    return np.where(alike & (np.minimum(here, there) >= MIN_NODES), other - day, 0)

@@ -62,7 +62,7 @@ def recombined(
     moments = Moments.of(
         rows.take(np.lexsort((stage[rows.kind], moment))), moment, choices.weight[kept], calendar
     )
-    sessions, session, time = crossed(moments, moments.source >= UNKNOWN, calendar, rng)
+    sessions, session, time = crossed(moments, moments.source >= UNKNOWN, calendar, rng, drift=resize)
     source, known = np.full(len(sessions.source), BLANK), sessions.source < UNKNOWN
     if known.any():
         source[known] = exchanged(sessions.take(known), calendar, rng)
