@@ -29,8 +29,8 @@ REMEMBERED, MOST_REMEMBERED = 16, 2**20
 """The rows of each group, and of all, that the next chunk looks back on. More would take more memory."""
 TRIAL_ROWS, ROWS_IN_TRIALS, FEWEST_TRIALS, MOST_TRIALS, CLOSE_ENOUGH = 2**17, 2**19, 2, 16, 0.03
 """Trials on the first rows come nearer to the real shares and likeness, and take time."""
-PULL = 2.5
-"""How hard new amounts keep a balance in its corridor. Harder would set them by the balance alone."""
+PULL = 0.6
+"""How hard new amounts keep a balance in its corridor. Harder would bend the sums of each kind."""
 LIKENESS_WEIGHT, MOST_TILT, FEW_ROWS = 0.3, 3, 200
 """What likeness counts for beside shares, the most that it adds to a way's log odds, and its fewest rows."""
 
