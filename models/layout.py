@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from tempoloom.models.relations import Database
+
 Role = Literal["source", "target", "time", "time_of_day", "attribute"]
 """A log has a "time_of_day" column if its file keeps dates and hours apart."""
 Table = Literal["events", "nodes"]
@@ -81,6 +83,8 @@ class Layout(Frozen):
     directed: bool = True
     bipartite: bool = False
     label: str | None = None
+    database: Database | None = None
+    """The tables that the log came from, where it had any."""
 
     def extra(self, table: Table) -> list[Column]:
         """A table's columns, apart from the ends, the time and the node's id."""

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from tempoloom.models.column_names import names_in
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.ties import tie_keys
-from tempoloom.models.layout import Clock, Layout
+from tempoloom.models.layout import Clock, Layout, Table
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
 from tempoloom.models.schema import Schema
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 End = Literal["source", "target"]
 ENDS: tuple[End, End] = ("source", "target")
+
+ALL_TIME = -(2**63), 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Provenance:
     """Where another than the log's own was asked for: its start, its stop and the log's length, in ticks."""
     guarantee: "Guarantee | None" = None
     """Of a differentially private network, which has no fingerprint, and no node with an origin."""
+    window: tuple[int, int] = ALL_TIME
+    """The ticks from which and before which the endless network is handed out."""
+    known: int = 0
+    """So many of the first nodes had rows before the window, so the node table leaves them out."""
 
 
 class BlankEnd(IntEnum):
@@ -61,6 +68,21 @@ class Dates(NamedTuple):
     def of(self, text: pl.Series) -> pl.Series:
         """The ticks of the column or of any of its rows, and null where a value is no date."""
         return text.replace_strict(self.values, self.ticks, default=None, return_dtype=pl.Int64)
+
+
+class Public(NamedTuple):
+    """What is declared to be no secret."""
+
+    nodes: Bools
+    named: Bools
+    """Per node: whether it is declared, and whether it keeps its id, as enough people touch it."""
+    columns: frozenset[str] = frozenset()
+    """The declared keys and categories."""
+    person: str | None = None
+    """The key that names the people, where both ends are public."""
+
+    def columns_of(self, table: Table) -> frozenset[str]:
+        return frozenset(names_in(table, self.columns))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +115,7 @@ class EdgeLog:
     """Per event, a `BlankEnd`, or None if no row has one. Such a row is held as a loop on its other end."""
     form: tuple[str, ...] = ()
     """Of a log that was read for a private fit: all that decided how each record was read, in words."""
+    public: Public | None = None
 
     def __post_init__(self) -> None:
         if not len(self.source) == len(self.target) == len(self.time):

@@ -59,7 +59,13 @@ def log_of(table: Table, roles: Roles, recipe: Recipe) -> tuple[ExportableLog, l
             described[name] = Column(name=name if table.header else standard, role=role)
     order = table.names if table.header else [*filter(None, roles), *cells.columns]
     columns = tuple(described[name] for name in order if name in described)
-    layout = Layout(columns=columns, clock=clock, directed=directed, bipartite=bipartite)
+    layout = Layout(
+        columns=columns,
+        clock=clock,
+        directed=directed,
+        bipartite=bipartite,
+        database=table.database,
+    )
     limits.check_time()
 
     leaders = None if table.leaders is None else np.isin(np.flatnonzero(kept), table.leaders)

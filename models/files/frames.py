@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
 from tempoloom.models.files.formats.formulas import escape
@@ -103,7 +104,8 @@ def node_frame(log: EdgeLog) -> pl.DataFrame:
     frame = nodes.with_columns(ids.alias(key)) if nodes.width else ids.to_frame(key)
     frame = frame.select(column.name for column in columns if column.name in frame)
     side = described_side(log, key) if nodes.width else None
-    return frame.filter(log.nodes_at(side)) if side else frame
+    is_new = np.arange(log.node_count) >= (log.provenance.known if log.provenance else 0)
+    return frame.filter(is_new & log.nodes_at(side) if side else is_new)
 
 
 def described_side(log: EdgeLog, key: str) -> End | None:

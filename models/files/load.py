@@ -16,14 +16,16 @@ import charset_normalizer
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption, Choice
-from tempoloom.models.files import limits
+from tempoloom.models.files import limits, parts
 from tempoloom.models.files.formats import parquet, workbook
 from tempoloom.models.files.formats.registry import FORMATS
 from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.infer import headers, typography
+from tempoloom.models.files.memory import MemoryFile
+from tempoloom.models.files.parts import Part
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import HEAD, Table, listed
-from tempoloom.models.files.unpack import PACKINGS, ZIP, Layer, only_member, open_member
+from tempoloom.models.files.unpack import PACKINGS, ZIP, Layer, members, open_member
 
 
 class Frame(Protocol):
@@ -33,8 +35,11 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Source = str | os.PathLike[str] | Frame | Table
+File = str | os.PathLike[str] | MemoryFile
+Source = File | Frame | Table
 
+RELATED = Recipe(header=True, cascades=False, fields=1)
+"""How the tables around the events are read."""
 FOREIGN = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
     rb"%PDF-": "a PDF",
@@ -62,7 +67,9 @@ def load(source: Source, recipe: Recipe, ids: pl.Series | None = None) -> Table:
 
 def _with_settled_header(source: Source, recipe: Recipe, ids: pl.Series | None) -> Table:
     table = _load(source, recipe)
-    vouched = any(name in table.names for name in (recipe.source, recipe.target, recipe.time))
+    vouched = table.database or any(
+        name in table.names for name in (recipe.source, recipe.target, recipe.time)
+    )
     if recipe.header is not None or vouched or (header := headers.has_header(table, ids)) == table.header:
         return table
     if (again := _load(source, recipe.model_copy(update={"header": header}))).header == header:
@@ -77,26 +84,35 @@ def _with_settled_header(source: Source, recipe: Recipe, ids: pl.Series | None) 
 
 
 def _load(source: Source, recipe: Recipe) -> Table:
-    if isinstance(source, str | os.PathLike):
-        table = _from_path(Path(source).expanduser(), recipe)
+    if isinstance(source, str | os.PathLike | MemoryFile):
+        (own, *others), database = parts.unzipped(unpacked(source, recipe))
+        table = parts.joined(own, recipe, _from_part)
+        table.others = [_normalised(parts.joined(each, RELATED, _from_part), recipe) for each in others]
+        table.database = database
+        if database and database.dialect:
+            table.format = f"a table of {database.dialect}"
     else:
         table = from_frame(source, recipe=recipe)
-    limits.check("max_rows", table.cells.height)
     limits.check_names(table.names if recipe.edition > 1 else [])
     if table.cells.is_empty():
         raise BadFile(
             f"The file has no rows of data. Its columns are {listed(table.names) or 'missing too'}."
         )
+    return _normalised(table, recipe)
+
+
+def _normalised(table: Table, recipe: Recipe) -> Table:
+    limits.check("max_rows", table.cells.height)
     limits.check_text(table.cells)
-    if table.encoding != "ascii" or table.format.startswith("JSON"):
+    if table.encoding != "ascii" or "JSON" in table.format:
         typography.normalise(table)
         if recipe.edition > 1:
             typography.merge_look_alikes(table)
     return table
 
 
-def _from_path(path: Path, recipe: Recipe) -> Table:
-    data, packings = _unpacked(path, recipe)
+def _from_part(part: Part, recipe: Recipe) -> Table:
+    _, data, packings = part
     with _undamaged():
         binary = (each for each in FORMATS.values() if each.binary and each.recognise(data, recipe))
         if format := next(binary, None):
@@ -109,22 +125,19 @@ def _from_path(path: Path, recipe: Recipe) -> Table:
     return table
 
 
-def unpacked(path: Path, recipe: Recipe) -> bytes:
-    """The text, Parquet or xlsx that is left once every packing is off."""
-    return _unpacked(path, recipe)[0]
-
-
-def _unpacked(path: Path, recipe: Recipe) -> tuple[bytes, list[str]]:
-    """The bytes, and the names of their packings from the inside out."""
+def unpacked(file: File, recipe: Recipe) -> list[Part]:
+    """The text, Parquet or xlsx that is left once every packing is off. A zip may leave several."""
+    if isinstance(file, MemoryFile):
+        with _undamaged():
+            return _from_stream(Layer(io.BytesIO(file.data)), recipe)
+    path = Path(file).expanduser()
     try:
         stream = path.open("rb")
     except OSError as error:
         raise BadFile(f"{path} cannot be opened: {error.strerror}.") from None
     with stream, _undamaged():
         limits.check("max_bytes", os.fstat(stream.fileno()).st_size)
-        if not stream.seekable():
-            raise BadFile(f"{path} is a pipe. Save its contents to a file first.")
-        return _from_stream(Layer(stream), recipe, [])
+        return _from_stream(Layer(stream), recipe)
 
 
 @contextmanager
@@ -135,21 +148,25 @@ def _undamaged() -> Iterator[None]:
         raise BadFile(f"The file is damaged or cut short: {error}.") from None
 
 
-def _from_stream(stream: Layer, recipe: Recipe, packings: list[str]) -> tuple[bytes, list[str]]:
+def _from_stream(stream: Layer, recipe: Recipe, packings: tuple[str, ...] = ()) -> list[Part]:
     if len(packings) == MOST_LAYERS:
         raise BadFile("The file is packed too many times over. Unpack it first.")
     start = stream.peek(512)
     for packing, (magic, unpack) in PACKINGS.items():
         if re.match(magic, start):
-            return _from_stream(stream.unpack(unpack), recipe, [packing, *packings])
+            return _from_stream(stream.unpack(unpack), recipe, (packing, *packings))
     for magic, what in FOREIGN.items():
         if re.match(magic, start):
             raise BadFile(f"The file is {what}. {ADVICE}")
     data = limits.read_within_limits(stream, text=not start.startswith((ZIP, parquet.MAGIC)))
     if not data.startswith(ZIP) or workbook.recognise(data, recipe):
-        return data, packings
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    return _from_stream(open_member(archive, only_member(archive)), recipe, ["zip", *packings])
+        return [Part("", data, packings)]
+    archive, found, size = zipfile.ZipFile(io.BytesIO(data)), [], 0
+    for member in members(archive):
+        for part in _from_stream(open_member(archive, member), recipe, ("zip", *packings)):
+            limits.check("max_bytes", size := size + len(part.data))
+            found.append(part._replace(name=f"{member.filename}/{part.name}".removesuffix("/")))
+    return found
 
 
 def _from_text(data: bytes, encoding: str, recipe: Recipe) -> Table:

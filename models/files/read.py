@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from tempoloom.models.column_names import every_name, names_in
 from tempoloom.models.errors import BadOption
-from tempoloom.models.files import declared, limits
+from tempoloom.models.files import declared, limits, related
 from tempoloom.models.files.events import STANDARD_NAMES, log_of
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.infer import values
@@ -17,7 +18,8 @@ from tempoloom.models.files.skips import Skip
 from tempoloom.models.files.table import Table, no_such_column
 from tempoloom.models.layout import Column
 from tempoloom.models.options.reading import ReadOptions
-from tempoloom.models.profiling import profile
+from tempoloom.models.profiling import Given, profile
+from tempoloom.models.schema import TABLES
 
 __all__ = ["Reading", "Source", "read", "read_friends", "read_in_full"]
 
@@ -56,27 +58,33 @@ def read_in_full(
     recipe = earlier.under(options)
     with limits.timed():
         table = load(source, recipe)
-        declared.check_names(table, options.columns, "columns", exact=bool(options.exact_columns))
+        if not table.others:  # a column that is gone says more than a guess that fails without it
+            declared.check_names(table, options.columns, "columns", exact=bool(options.exact_columns))
         roles = find_roles(table, recipe)
+        joined = related.join(table, roles, options, has_nodes=nodes is not None)
+        declared.check_names(table, options.columns, "columns", exact=bool(options.exact_columns))
+        full, nodes = joined.under(options), joined.nodes if nodes is None else nodes
+        recipe = earlier.under(options.model_copy(update={"bipartite": full.bipartite}))
         log, skips = log_of(table, roles, recipe)
     dropped = values.dropped([name for name in table.names if name not in roles], table, recipe)
     settled = earlier.model_copy(update=table.guesses | {"nodes": None})
     reading = Reading(replace(log, read_with=options), table, roles, skips, dropped, settled)
     tables = [(table, set(roles[:3]))]
     if nodes is not None:
-        tables.append(_add_nodes(reading, nodes, options, earlier.nodes))
+        tables.append(
+            _add_nodes(reading, nodes, options.model_copy(update={"node_id": full.node_id}), earlier.nodes)
+        )
     for option in ("drop", "as_text"):
         for wanted in getattr(options, option):
             _attribute(wanted, option, tables)
     if options.label is not None:
         label = _attribute(options.label, "label", tables)
-        if label in reading.dropped:
+        if label in reading.dropped and label not in every_name(reading.log.layout):
             raise BadOption(f"label: {label!r} is also dropped.", field="label")
         reading.log = replace(reading.log, layout=reading.log.layout.model_copy(update={"label": label}))
     log = reading.log
-    schema = profile(
-        log, {"events": _by_new_name(options.columns, table, roles), "nodes": options.node_columns}
-    )
+    given: Given = {"events": _by_new_name(full.columns, table, roles), "nodes": full.node_columns}
+    schema = joined.explained(profile(log, given), log.layout.database)
     declared.check_values(log.attributes, schema.of("events"), options.columns, "columns")
     declared.check_values(log.nodes, schema.of("nodes"), options.node_columns, "node_columns")
     reading.log = replace(log, schema=schema)
@@ -96,7 +104,12 @@ def _by_new_name(columns: declared.Declared, table: Table, roles: Roles) -> decl
 
 def _attribute(wanted: str, option: str, tables: list[tuple[Table, set[str]]]) -> str:
     """The column that an option means, given each table and its columns that are no attribute."""
-    found = [(name, name in taken) for table, taken in tables if (name := table.find(wanted))]
+    found = [
+        (name, name in taken)
+        for which, (table, taken) in zip(TABLES, tables, strict=False)
+        for spelling in ([wanted] if option == "label" else names_in(which, [wanted]))
+        if (name := table.find(spelling))
+    ]
     if not found:
         raise no_such_column(wanted, option, [name for table, _ in tables for name in table.names])
     name, taken = min(found, key=lambda each: each[1])
@@ -125,7 +138,7 @@ def _add_nodes(
     log = reading.log
     if earlier is None or {earlier.header, options.node_header} == {True, False}:
         earlier = Recipe()
-    recipe = earlier.under(_for_nodes(options, reading.table, reading.roles))
+    recipe = earlier.under(_for_nodes(options, reading.table, reading.roles), "nodes")
     table = load_beside(source, log, "nodes", recipe)
     declared.check_names(table, options.node_columns, "node_columns", exact=bool(options.exact_columns))
     key = id_column(table, log, recipe)

@@ -4,7 +4,8 @@ from typing import Self
 
 from pydantic import ConfigDict
 
-from tempoloom.models.layout import Frozen
+from tempoloom.models.column_names import names_in
+from tempoloom.models.layout import Frozen, Table
 from tempoloom.models.options.reading import ReadOptions
 
 
@@ -41,9 +42,10 @@ class Recipe(ReadOptions):
     nodes: "Recipe | None" = None
     """Of the node table."""
 
-    def under(self, options: ReadOptions) -> Self:
+    def under(self, options: ReadOptions, table: Table = "events") -> Self:
         """The recipe with each option that is given in place of its guess."""
         given = {name: value for name, value in options if value is not None}
+        given |= {name: names_in(table, given[name]) for name in ("drop", "as_text")}
         return self.model_copy(update=given)
 
     def without_nodes(self) -> Self:

@@ -12,6 +12,7 @@ import polars as pl
 
 from tempoloom.models.errors import BadOption, Choice
 from tempoloom.models.graph.arrays import Bools, Ints
+from tempoloom.models.relations import Database
 
 Result = TypeVar("Result")
 
@@ -50,6 +51,10 @@ class Table:
     guesses: dict[str, Any] = field(default_factory=dict)
     """What was guessed about the file, as fields of a `Recipe`."""
     alternatives: list[Choice] = field(default_factory=list)
+    database: Database | None = None
+    """Describes it, and any tables that came with it."""
+    others: list["Table"] = field(default_factory=list)
+    """Those tables."""
 
     def guess(self, note: str = "", **fields: Any) -> None:
         """Record a guess, and tell the user of it if there is a `note`."""
@@ -64,7 +69,7 @@ class Table:
         """Put lists in place of the column of their name, with a row for each item or empty list."""
         counts = lists.list.len().fill_null(1).clip(1).to_numpy()
         rows = np.repeat(np.arange(len(lists)), counts)
-        self.row_lines = self._lines(rows)
+        self.row_lines = self.lines_of(rows)
         self.broken = {reason: np.flatnonzero(np.isin(rows, found)) for reason, found in self.broken.items()}
         self.leaders = None if self.leaders is None else np.flatnonzero(np.isin(rows, self.leaders))
         self.repeats = (np.diff(rows, prepend=-1) == 0) | (self.repeats is not None and self.repeats[rows])
@@ -83,9 +88,9 @@ class Table:
 
     def lines(self, rows: Ints) -> list[int]:
         """Where these rows start in the file."""
-        return [int(line) for line in self._lines(rows)]
+        return [int(line) for line in self.lines_of(rows)]
 
-    def _lines(self, rows: Ints) -> Ints:
+    def lines_of(self, rows: Ints) -> Ints:
         if self.row_lines is not None:
             return self.row_lines[rows]
         shifts = np.cumsum(self.line_breaks)[rows] - self.line_breaks[rows] if self.multiline else 0

@@ -7,12 +7,11 @@ import io
 import lzma
 import zipfile
 from collections.abc import Callable
-from pathlib import PurePosixPath
 from typing import IO, Any, cast
 
 from tempoloom.models.errors import BadFile
 from tempoloom.models.files import limits
-from tempoloom.models.files.table import listed
+from tempoloom.models.files.parts import data_files
 
 ZIP = b"PK\x03\x04"
 PACKINGS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
@@ -63,17 +62,12 @@ class Layer(io.RawIOBase):
         return self.position
 
 
-def only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir()
-        and not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member.filename).parts)
-    ]
-    if len(members) != 1:
-        names = listed([member.filename for member in members]) or "nothing"
-        raise BadFile(f"A zip archive must hold one file, and this one holds {names}. Unpack the log first.")
-    return members[0]
+def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    files = {member.filename: member for member in archive.infolist() if not member.is_dir()}
+    if not (found := [files[name] for name in data_files(files)]):
+        raise BadFile("The zip archive holds no file.")
+    limits.check("max_bytes", sum(member.file_size for member in found))
+    return found
 
 
 def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Layer:

@@ -10,12 +10,13 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import compress, count, islice
 from statistics import fmean
+from string import ascii_lowercase
 
 import polars as pl
 
 from tempoloom.models.privacy import identifiers, kinds, standards, vocabulary
 from tempoloom.models.privacy.anonymity import MIN_NODES, Holders
-from tempoloom.models.privacy.headings import promises_key, promises_kinds, says_kinds_of_what
+from tempoloom.models.privacy.headings import is_vague, promises_key, promises_kinds, says_kinds_of_what
 from tempoloom.models.privacy.standards import standard_of
 
 OTHER = "(other)"
@@ -32,6 +33,7 @@ The others get stand-ins. A lower one would keep more of mixed columns, and of s
 ACTIONS = "actions and states"
 
 _KINDS = {name: frozenset(words.split()) for name, words in kinds.KINDS.items()}
+_FIRST_LETTERS = frozenset(ascii_lowercase[:MOST_LETTERS])
 _FILLERS, _ALSO_NAMES = frozenset(kinds.FILLERS.split()), frozenset(kinds.ALSO_NAMES.split())
 _COMMON = frozenset(vocabulary.COMMON.split()).union(*_KINDS.values()) - _ALSO_NAMES
 _NAMES = frozenset((vocabulary.INFLECTED_NAMES + vocabulary.SHORT_NAMES).split()) | identifiers.GIVEN_NAMES
@@ -127,8 +129,19 @@ def plain(values: Collection[str]) -> set[str]:
 
 
 def _are_plain_kinds(values: Collection[str], heading: str) -> bool:
-    """Whether values bear out a heading like `type`: they are plain, and mostly words of kinds or codes."""
+    """Whether values bear out a heading like `status`: they are plain, and mostly words of kinds or codes.
+
+    A vague heading vouches for less. Most values must be A, B, C, …, or be wholly words of kinds, or have a
+    word of the same vocabulary.
+    """
     passing = plain(values)
+    if is_vague(heading):
+        telling = [set(_telling(text)) - _ALSO_NAMES for text in passing]
+        tally = Counter(name for words in telling for name in set().union(*map(_of_word, words)))
+        lettered = sum(text.lower() in _FIRST_LETTERS for text in values)
+        mixed = sum(_is_witness(text) and bool(_vocabularies(text)) for text in passing)
+        fitting = max([lettered, mixed, *tally.values()])
+        return fitting > 0 and fitting >= MOST * sum(bool(_telling(text)) for text in values)
     initials = sum(len(text) == 2 and text.isalpha() and not _vocabularies(text) for text in values)
     if initials > max(len(values) / 2, 2) or sum(len(text) == 1 for text in values) > MOST_LETTERS:
         return False

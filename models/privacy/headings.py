@@ -45,6 +45,8 @@ _CODED = _words("category cause kind method purpose reason status type")
 """Kinds even beside "id"."""
 _GROUPS = _words("channel department dept group platform region segment service unit zone")
 """Words there are often kinds, while numbers are one firm's own."""
+_BARE = _words("art category kind tipo typ type")
+"""Alone, they do not say of what."""
 _KINDS = _CODED | _GROUPS
 _KINDS |= _words(
     "action activity behavior behaviour browser class colour color concept condition country currency "
@@ -57,6 +59,7 @@ _QUANTITIES = _words(
     "lat latitude length limit lng lon longitude miles minutes nonce odometer offset packets pkts points "
     "port pos position price qty quantity rate rating revenue salary score seconds size speed sum tax "
     "temperature tip total value volume weight "
+    "days hours items nights pct percent stars units "
     "gross net income mileage premium betrag menge preis importe montant prix"
 )
 _CALENDAR = _words(
@@ -144,8 +147,10 @@ def says_kinds_of_what(name: str) -> bool:
     return len(words) > 1 and words[-1] in _CODED
 
 
-def names_groups(name: str) -> bool:
-    return not _GROUPS.isdisjoint(words_of(name))
+def is_vague(name: str) -> bool:
+    """Whether a heading of kinds is put over names too: a bare `type` or `category`, or one like `group`."""
+    words = words_of(name)
+    return _BARE.issuperset(words) or (not _GROUPS.isdisjoint(words) and not says_kinds_of_what(name))
 
 
 def named_as_personal(name: str) -> bool:

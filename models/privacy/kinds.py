@@ -45,12 +45,12 @@ KINDS = MEANS | {
         idle ignore import impression inactive incomplete insert inspect install invalid invite invoice join
         launch leave like list load lock log login logoff logon logout lost mark mention merge miss modify
         move mute new notify offen offline ok online open order overdue pack pagado page paid pass patch pause
-        pay payment pend pendiente pick play post prepare present print process progress publish purchase put
-        query queue read ready receive refund refuse register reject release remove renew reply report request
-        reset resolve restart resume retry return retweet review run save schedule scroll search see sell send
-        sent settle share ship sign signin signup skip sold solve start stop storniert submit subscribe
-        succeed success successful suspend sync test timeout todo triage update upgrade upload upvote valid
-        validate verify view visit voicemail void vorgemerkt vote wait wishlist won write
+        pay payment pend pendiente pick play post prepare present print process progress publish pull purchase
+        push put query queue read ready receive refund refuse register reject release remove renew reply
+        report request reset resolve restart resume retry return retweet review run save schedule scroll
+        search see sell send sent settle share ship sign signin signup skip sold solve start stop storniert
+        submit subscribe succeed success successful suspend sync test timeout todo triage update upgrade
+        upload upvote valid validate verify view visit voicemail void vorgemerkt vote wait wishlist won write
     """,
     "kinds of transaction": """
         abbuchung achat adjustment advance auszahlung bill bonus buy cash cashback charge chargeback
@@ -131,6 +131,10 @@ KINDS = MEANS | {
         fuel furniture game garden grocery hardware health healthcare home hotel household insurance jewellery
         jewelry kitchen leisure meal meat music office pet pharmacy produce rent restaurant shoe shopping
         snack software sport stationery supply technology tobacco toy transport travel utility vegetable
+    """,
+    "accounts": """
+        brokerage business checking cheque credit current customer deposit employer escrow individual
+        investment joint landlord loan merchant mortgage payroll pension personal savings supplier vendor
     """,
     "assets": "bond cash commodity crypto equity etf fund future option stock",
     "genres": """

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from http import HTTPStatus
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.graph.arrays import Doubles, Ints
 from tempoloom.models.privacy import categories, identifiers, standards
-from tempoloom.models.privacy.anonymity import MIN_NODES
-from tempoloom.models.privacy.headings import names_groups, promises_kinds
-from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL, Profile
+from tempoloom.models.privacy.anonymity import MIN_NODES, is_short_list
+from tempoloom.models.privacy.headings import is_vague, promises_kinds
+from tempoloom.models.profiling.order import DECISIVE, LONG_SCALE, Tally
+from tempoloom.models.profiling.profile import BLANK, FEWEST, NEARLY_ALL, Profile, codes_of
 from tempoloom.models.schema import Role
 
 MANY, MANY_KINDS = 40, 1000
@@ -24,13 +25,10 @@ FLEETING = 0.4
 COLLISIONS = 10
 """Distinct numbers are ids if chance would have made this many of them equal."""
 NAME_OR_CODE = r"^([A-Z\d]{1,3}|[a-z]{2}|[A-Za-z]{1,2}\d{1,3})$|^\p{Lu}\p{L}+,? \p{Lu}"
-ORDERLY, MOST = 0.5, 0.8
-"""The shares that show whole numbers to be a measure. Higher ones find more keys, and lose more measures."""
-IN_LINE = 0.98
-"""The R² of a measure's means on a column that is one too. Four codes reach it once in a hundred times."""
-WELL_KNOWN = (list(map(int, HTTPStatus)), [21, 22, 23, 25, 53, 80, 123, 443, 445, 3306, 3389, 5432, 8080])
-"""Codes that are the same for everyone: HTTP's statuses, and ports."""
-YEAR = 365 * 86_400
+ROWS_EACH = 1.5
+"""The rows that numbers need on average, to be said to recur."""
+DAY = 86_400
+YEAR = 365 * DAY
 HEADINGS = {"id": "ids", "person": "people, addresses or accounts", "thing": "named things"}
 
 
@@ -50,6 +48,22 @@ class Context:
     row_ids: Sequence[Profile] = ()
     measures: Sequence[Profile] = ()
     """The columns that are plainly amounts."""
+
+    @cached_property
+    def crowds(self) -> list[Ints]:
+        """The `ends` as codes, but for one that is a short list, such as the steps of a process."""
+        sizes = np.array([end.n_unique() for end in self.ends])
+        return list(map(codes_of, compress(self.ends, ~is_short_list(sizes)))) if self.ends else []
+
+    @cached_property
+    def amount_ranks(self) -> list[Doubles]:
+        return [each.values.cast(pl.Float64).fill_nan(None).rank().to_numpy() for each in self.measures]
+
+    @cached_property
+    def clock_ranks(self) -> list[Doubles]:
+        """Of the time, and of the time of day."""
+        clocks = [] if self.time is None else [self.time, self.time % DAY] if self.dated else [self.time]
+        return [pl.Series(clock).rank().to_numpy() for clock in clocks]
 
     @cached_property
     def numeric_ids(self) -> pl.Series:
@@ -249,9 +263,29 @@ def _counts_periods(column: Profile, context: Context) -> str | bool:
     return bool(np.ptp(time - step * column.numbers) < 1.25 * step) and "it counts equal periods"
 
 
+def _spells_the_calendar(column: Profile, context: Context) -> str | bool:
+    """From whichever hour, weekday or month the count starts."""
+    if context.time is None or not context.dated or column.distinct < 3 or column.numbers.max() > 53:
+        return False
+    date = pl.from_epoch(pl.Series(context.time[column.codes != BLANK]).cast(pl.Int64)).dt
+    parts = {24: date.hour, 7: date.weekday, 31: date.day, 53: date.week, 12: date.month}
+    for period, part in parts.items():
+        shifts = (column.numbers - part().to_numpy()).astype(np.int64) % period
+        if (
+            column.numbers.max() <= period
+            and np.bincount(shifts).max() >= NEARLY_ALL * len(shifts) > column.counts.max()
+        ):
+            return "it is a part of the event's date"
+    return False
+
+
 def _coded(column: Profile, context: Context) -> str | bool:
-    brief = column.distinct <= 100 and np.median(column.numbers) < 10_000
-    return column.hint == "kind" and bool(brief) and "its name suggests kinds"
+    """Codes have no order, and so only a heading tells them from a key. A vague one vouches for few."""
+    brief = column.distinct <= FEW_THINGS and np.median(column.numbers) < 10_000
+    vouched = column.hint == "kind" and (
+        not is_vague(column.name) or not _unordered(column, context) or column.numbers.max() <= LONG_SCALE
+    )
+    return bool(vouched and brief) and "its name suggests kinds"
 
 
 def _digits(column: Profile) -> int:
@@ -272,9 +306,7 @@ def _digits(column: Profile) -> int:
 def _holders(column: Profile, context: Context) -> float:
     """The nodes that a value has on average, at the end where it has fewest. An income has one."""
     filled = column.codes != BLANK
-    pairs = (
-        pl.DataFrame({"value": column.codes[filled], "node": end.filter(filled)}) for end in context.ends
-    )
+    pairs = (pl.DataFrame({"value": column.codes[filled], "node": end[filled]}) for end in context.crowds)
     return min((each.n_unique() for each in pairs), default=len(column.filled)) / column.distinct
 
 
@@ -300,46 +332,23 @@ def _short_numbers(column: Profile, context: Context) -> str | bool:
     return bool(blunt and few and not years) and "its numbers are of one length and recur, as issued ones do"
 
 
-def _scattered(column: Profile, context: Context) -> str | bool:
-    """A few numbers that many nodes share are a measure only on evidence: order, roundness or an effect."""
-    usual = column.usual.filter(column.usual > 0)
-    if not 2 <= len(usual) <= FEW_THINGS or (column.hint == "kind" and not names_groups(column.name)):
+def _unordered(column: Profile, context: Context) -> str | bool:
+    """Numbers that count up, or that are few and shared by nodes, are a measure only if the odds say so."""
+    positive = column.numbers > 0
+    recur = positive.sum() >= ROWS_EACH * column.distinct
+    if not recur or (column.usual < -1).any() or column.numbers.max() >= 2**53:
         return False
-    if (column.usual < -1).any() or not 10 <= column.numbers.max() < 2**53:  # any digit occurs by chance
+    rows = np.flatnonzero(column.codes != BLANK)[positive]
+    tally = Tally.of(column.numbers[positive].astype(np.int64), (end[rows] for end in context.crowds))
+    few = column.distinct <= FEW_THINGS and _holders(column, context) >= MIN_NODES
+    if len(tally.values) < 2 or tally.is_well_known or not (few or tally.counts_up):
         return False
-    values, rows = np.unique(column.numbers[column.numbers > 0].astype(np.int64), return_counts=True)
-    rows = rows.clip(max=np.sort(rows)[-2])  # one value shows nothing, however common
-    is_measure = _are_orderly(values, rows) or _are_round(values, rows)
-    if is_measure or _holders(column, context) < MIN_NODES:
-        return False
-    return not any(_scales(column, each) for each in context.measures) and "its numbers are few and scattered"
-
-
-def _are_orderly(values: Ints, rows: Ints) -> bool:
-    """Whether numbers leave few gaps, or neighbours are about as frequent as each other."""
-    neighbours = np.diff(values) == np.gcd.reduce(values)
-    alike = np.minimum(rows[1:], rows[:-1])[neighbours].sum() / (rows.sum() - rows.max())  # 1 for one peak
-    return bool(neighbours.mean() >= MOST or alike >= ORDERLY)
-
-
-def _are_round(values: Ints, rows: Ints) -> bool:
-    """Whether most are from one series: of packs, periods, list prices, powers of two or well-known codes."""
-    series = (
-        (values <= 4) | (values % 5 == 0) | (values % 6 == 0),
-        np.isin(values, (1, 365)) | (values % 7 == 0) | (values % 30 == 0),
-        values % 10 == 9,
-        values & (values - 1) == 0,
-        *(np.isin(values, codes) for codes in WELL_KNOWN),
-    )
-    return any(rows[each].sum() >= MOST * rows.sum() for each in series)
-
-
-def _scales(column: Profile, measure: Profile) -> bool:
-    """Whether a measure rises or falls in line with a column's values, as it does not with names."""
-    pairs = pl.DataFrame({"x": column.values, "y": measure.values}).cast(pl.Float64).drop_nulls().drop_nans()
-    means = pl.col("y").mean().over("x")
-    line, effect = pairs.select(pl.corr("x", means) ** 2, means.var() / pl.col("y").var()).row(0)
-    return column.distinct > 3 and (line or 0) > IN_LINE and (effect or 0) > 0.25
+    odds = tally.odds_of_set(from_zero=(column.usual == 0).any()) + tally.odds_of_sizes()
+    if abs(odds) < DECISIVE:
+        odds += sum(tally.odds_of_trait(ranks[rows]) for ranks in context.amount_ranks)
+        # Ids are issued in order of time, so there only a lack of order counts.
+        odds += sum(min(tally.odds_of_trait(ranks[rows]), 0) for ranks in context.clock_ranks)
+    return bool(odds < 0) and "its numbers recur, and nothing shows that their order has a meaning"
 
 
 TEXT: tuple[tuple[Role, Sign], ...] = (
@@ -368,9 +377,10 @@ WHOLE_NUMBERS: tuple[tuple[Role, Sign], ...] = (
     ("key", _repeats_nodes),
     ("key", _named_as_key),
     ("number", _counts_periods),
+    ("number", _spells_the_calendar),
     ("key", _fleeting),
-    ("key", _scattered),
     ("category", _coded),
+    ("key", _unordered),
     ("key", _long_numbers),
     ("key", _short_numbers),
     ("number", lambda column, context: "it holds whole numbers that do not behave like ids"),

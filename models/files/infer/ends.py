@@ -67,7 +67,8 @@ class Ends:
         best = max(pairs, key=merit) if pairs[1:] else pairs[0]
         kinds = self.free[2:] and all(seen.role(name) == "category" for name in best)
         doubtful = ranks[best] < SURE and not (names.are_twins(*best) or seen.shared(best) > 2)
-        weak = kinds or doubtful or (self.free[2:] and not merit(best)[0])
+        letters = all(len(name) == 1 for name in best)  # x and y may be coordinates
+        weak = kinds or doubtful or (self.free[2:] and (letters or not merit(best)[0]))
         # A customer and a product win over a source of "web" and a destination of "France".
         if weak and (clear := self._sides(named=True)):
             return clear

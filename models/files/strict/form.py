@@ -7,6 +7,7 @@ from typing import Self
 
 import polars as pl
 
+from tempoloom.models.column_names import names_in
 from tempoloom.models.files.infer import names, numbers, values
 from tempoloom.models.files.infer.roles import ROLES, Roles, find_roles
 from tempoloom.models.files.read import Reading, read_in_full
@@ -130,8 +131,9 @@ def form_of(table: Table, roles: Roles, nodes: Table | None, options: ReadOption
     def read(part: tuple[Table, Table | None]) -> Reading:
         return read_in_full(part[0], fixed, part[1], recipe)
 
-    own = _without_strays(thirds(table), [*filter(None, roles), *options.as_text])
-    pairs = zip(own, _without_strays(thirds(nodes), options.as_text) if nodes else [None] * 3, strict=True)
+    own = _without_strays(thirds(table), [*filter(None, roles), *names_in("events", options.as_text)])
+    beside = _without_strays(thirds(nodes), names_in("nodes", options.as_text)) if nodes else [None] * 3
+    pairs = zip(own, beside, strict=True)
     parts = (pair for pair in pairs if all(each.cells.height for each in pair if each))
     readings = guesses(read, parts, lambda: (sound(table), nodes and sound(nodes)))
     warnings = dict.fromkeys(text for each in readings for text in each.table.warnings)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tempoloom.models.errors import TempoloomError
-from tempoloom.models.files import canonical, limits
+from tempoloom.models.files import canonical, limits, related
 from tempoloom.models.files.canonical import BLANK
 from tempoloom.models.files.events import assembled, one_interval_a_row, time_text
 from tempoloom.models.files.export import ExportableLog
@@ -37,6 +37,8 @@ def read_strictly(source: Source, options: ReadOptions, nodes: Source | None = N
     with limits.timed():
         table, split = records(source, Recipe().under(options))
         roles = roles_of(table, options)
+        joined = related.join(table, roles, options, has_nodes=True)  # it was given no other table
+        options = options.model_copy(update={"columns": joined.under(options).columns})
         beside, node_split = (None, "") if nodes is None else _node_records(nodes, table, roles, options)
         form, warnings = form_of(table, roles, beside, options)
         words = [f"The file is {split}.", *_in_words(form, table, options)]
@@ -68,7 +70,12 @@ def _log(table: Table, form: Form, options: ReadOptions) -> tuple[ExportableLog,
     ends = canonical.compact(ends, sends, receives, apart=bipartite)
     attributes = _typed(table.cells.filter(kept), form.columns, commas)
     layout = Layout(
-        columns=form.columns, clock=clock, directed=form.directed, bipartite=bipartite, label=form.label
+        columns=form.columns,
+        clock=clock,
+        directed=form.directed,
+        bipartite=bipartite,
+        label=form.label,
+        database=table.database,
     )
     log = assembled(ends, ticks.filter(kept), attributes, layout, None)
     entries = with_references(form.entries, log.attributes, log.time, options)

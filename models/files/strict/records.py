@@ -2,16 +2,16 @@
 
 import os
 import re
-from pathlib import Path
 
 import polars as pl
 
 from tempoloom.models.errors import BadFile, BadOption, Choice
-from tempoloom.models.files import limits, load
+from tempoloom.models.files import limits, load, parts
 from tempoloom.models.files.formats import cascades, workbook
 from tempoloom.models.files.formats.registry import FORMATS
 from tempoloom.models.files.formats.typed import from_frame
 from tempoloom.models.files.infer import headers, typography
+from tempoloom.models.files.memory import MemoryFile
 from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.strict import lines, objects, votes
 from tempoloom.models.files.table import Table, listed
@@ -20,10 +20,10 @@ from tempoloom.models.files.table import Table, listed
 def records(source: load.Source, recipe: Recipe, ids: pl.Series | None = None) -> tuple[Table, str]:
     """The records of a log, or with `ids` those of a table of these nodes."""
     table, words = _split(source, recipe)
-    if recipe.header is not None or any(map(recipe.names, table.names)):
+    if recipe.header is not None or table.database or any(map(recipe.names, table.names)):
         return table, words
-    parts = [part for part in votes.thirds(table) if table.header and part.cells.height] or [table]
-    header = votes.majority(headers.has_header(part, ids) for part in parts)
+    thirds = [part for part in votes.thirds(table) if table.header and part.cells.height] or [table]
+    header = votes.majority(headers.has_header(part, ids) for part in thirds)
     if header != table.header:
         names, (table, words) = table.names, _split(source, recipe.model_copy(update={"header": header}))
         if table.header != header:
@@ -37,9 +37,9 @@ def records(source: load.Source, recipe: Recipe, ids: pl.Series | None = None) -
 
 
 def _split(source: load.Source, recipe: Recipe) -> tuple[Table, str]:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike | MemoryFile):
         try:
-            table, words = _from_bytes(load.unpacked(Path(source).expanduser(), recipe), recipe)
+            table, words = _from_parts(load.unpacked(source, recipe), recipe)
         except load.DAMAGE as error:
             raise BadFile(f"The file is damaged or cut short: {error}.") from None
     else:
@@ -53,6 +53,26 @@ def _split(source: load.Source, recipe: Recipe) -> tuple[Table, str]:
         )
     typography.normalise(table)
     return table, words
+
+
+def _from_parts(files: list[parts.Part], recipe: Recipe) -> tuple[Table, str]:
+    """Several files must be split alike, or a record in a small one could decide how others are read."""
+    (own, *_), database = parts.unzipped(files)
+    forms: dict[tuple[str, tuple[str, ...]], None] = {}
+
+    def read(part: parts.Part, recipe: Recipe) -> Table:
+        table, words = _from_bytes(part.data, recipe)
+        if table.cells.height or not forms:
+            forms[words, tuple(table.names)] = None
+        if len(forms) > 1:
+            raise BadFile(
+                "A private fit needs all files in one form, with the same columns in the same order."
+            )
+        return table
+
+    table = parts.joined(own, recipe, read)
+    table.database = database
+    return table, f"a table of {database.dialect}" if database and database.dialect else next(iter(forms))[0]
 
 
 def _from_bytes(data: bytes, recipe: Recipe) -> tuple[Table, str]:

@@ -24,6 +24,14 @@ def test_till_lines_run_from_the_household_to_the_product():
     assert ends(TILL) == ("household_id", "product_id", True)
 
 
+@pytest.mark.parametrize("letters", ["xy", "ij", "AB"])
+def test_columns_named_by_letters_give_way_to_a_household_and_a_product(letters):
+    places = np.random.default_rng(0).integers(500, size=(2, len(TILL)))
+    frame = TILL.with_columns(map(pl.Series, letters, places))
+    assert ends(frame) == ("household_id", "product_id", True)
+    assert ends(frame.select(*letters, "sold_at", "sales_value"))[:2] == tuple(letters)
+
+
 def test_baskets_show_the_ends_where_names_do_not():
     frame = TILL.select(
         k_id="store_id",

@@ -162,7 +162,7 @@ def test_cascades_with_and_without_a_root(saved):
         (parquet(FRAME)[:-20], "cut short"),
         (zipped(a=CSV)[:-30], "cut short"),
         (zipped(a=CSV)[:40] + zipped(a=CSV)[42:], "damaged"),
-        (zipped(a=CSV, b=CSV), "holds a, b"),
+        (zipped(a=CSV, b="x,y\n1,2\n"), "not parts of one table"),
         (zipped(**{"xl/workbook.xml": "x"}), "workbook"),
         (workbook(Empty=[]), "no rows"),
         (b"%PDF-1.7", "a PDF"),

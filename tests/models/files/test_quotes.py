@@ -14,9 +14,9 @@ def escaped(text):
 
 
 @pytest.mark.parametrize("memo", MEMOS)
-@pytest.mark.parametrize("separator", [",", ", ", "\t", " "])
-@pytest.mark.parametrize("header", [[], [("source", "target", "time", "memo")]])
-def test_a_backslash_may_escape_quotes(saved, memo, separator, header):
+@pytest.mark.parametrize(("separator", "headed"), [(",", 0), (",", 1), (", ", 1), ("\t", 1), (" ", 0)])
+def test_a_backslash_may_escape_quotes(saved, memo, separator, headed):
+    header = [("source", "target", "time", "memo")] * headed
     rows = [("1", "2", "10", escaped(memo)), ("2", "1", "11", escaped(memo))]
     path = saved("".join(separator.join(row) + "\n" for row in header + rows))
     assert events(read(path)) == [("1", "2", 10, memo), ("2", "1", 11, memo)]

@@ -1,5 +1,7 @@
 """Roles and owners, on columns whose truth is planted."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tempoloom.models.graph.ties import tie_nodes
+from tempoloom.models.log import EdgeLog
 from tempoloom.models.profiling import schema_of
 from tempoloom.models.profiling.dependencies import Partition
+from tempoloom.models.profiling.order import Tally
 from tests.models.attributes.logs import DAY, graph, with_columns
 
 LOG = graph(3000, 100)
@@ -22,6 +26,12 @@ WORDS = np.array(["apple", "bread", "chair", "door", "engine", "field", "garden"
 
 def pick(*values):
     return pl.Series(values).gather(RNG.integers(len(values), size=N))
+
+
+def uneven(ids):
+    """Things of unlike sizes."""
+    sizes = RNG.lognormal(0, 0.6, len(ids))
+    return RNG.choice(ids, N, p=sizes / sizes.sum())
 
 
 def entries(log=LOG, **columns):
@@ -67,6 +77,19 @@ COLUMNS = {
     "ports": ("number", RNG.integers(32768, 61000, N)),
     "a day number": ("number", LOG.time // DAY - 18_990),
     "an end in milliseconds": ("second time", 1000 * LOG.time + RNG.integers(10**6, size=N)),
+    "staff who count from 1": ("key", uneven(np.arange(1, 13))),
+    "a node's store, from 1": ("key", uneven(np.arange(1, 41))[LOG.source]),
+    "each product's supplier, from 1": ("key", uneven(np.arange(1, 25))[LOG.target]),
+    "articles that count from 0": ("key", uneven(np.arange(300))),
+    "plants in hundreds": ("key", uneven([100, 200, 300])),
+    "cost centres": ("key", uneven([1000, 1100, 1200, 2000, 2100])),
+    "departments in tens": ("key", uneven(np.arange(10, 130, 10))),
+    "two branches that happen to be round": ("key", pick(20, 25)),
+    "stars": ("number", RNG.choice([1, 2, 3, 4, 5], N, p=[0.15, 0.05, 0.08, 0.2, 0.52])),
+    "counts": ("number", RNG.geometric(0.15, N)),
+    "a node's age": ("number", RNG.integers(18, 70, 100)[LOG.source]),
+    "minutes that are often rounded": ("number", RNG.choice([1, 5], N) * RNG.geometric(0.12, N)),
+    "the day of the month": ("number", pl.from_epoch(pl.Series(LOG.time)).dt.day()),
     "prose": ("free text", [f"please send item {row} to the usual place" for row in ROW]),
 }
 
@@ -77,7 +100,7 @@ def test_values_alone_show_a_role(what):
     assert entries(x=values)["x"].role == role
 
 
-@pytest.mark.parametrize("what", [what for what in COLUMNS if "come and go" in what or "rising" in what])
+@pytest.mark.parametrize("what", [what for what in COLUMNS if re.search("come and go|rising|from 1", what)])
 def test_a_harmless_heading_does_not_hide_a_key(what):
     assert entries(category=COLUMNS[what][1])["category"].role == "key"
 
@@ -116,6 +139,25 @@ def test_scattered_numbers_are_a_measure_if_an_amount_is_in_line_with_them():
     unrelated = tariff.replace([13, 27, 41, 58, 73], [41, 73, 13, 58, 27])
     assert entries(x=tariff, y=tariff * noise)["x"].role == "number"
     assert entries(x=tariff, y=unrelated * noise)["x"].role == "key"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_same_numbers_are_a_measure_in_their_order_and_a_key_out_of_it(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(1, 9 + 8 * seed, N)
+    y = np.sqrt(x) * rng.lognormal(0, 0.3, N)
+    assert entries(x=x, y=y)["x"].role == "number"
+    assert entries(x=rng.permutation(x.max())[x - 1] + 1, y=y)["x"].role == "key"
+
+
+def test_a_key_is_found_although_the_targets_are_too_few_to_share_it():
+    steps = EdgeLog.of(LOG.source, 100 + LOG.target % 3, LOG.time, LOG.layout)
+    assert entries(steps, x=pick(3, 17, 42))["x"].role == "key"
+
+
+def test_a_node_that_keeps_to_a_number_counts_once():
+    numbers, node = RNG.integers(1, 5, 500), np.repeat(np.arange(500), 20)
+    assert Tally.of(numbers[node], [node]).independent == pytest.approx(np.bincount(numbers)[1:], rel=0.45)
 
 
 def test_each_column_has_its_coarsest_owner():
