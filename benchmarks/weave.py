@@ -31,6 +31,8 @@ OUTSIDE = {
     "movielens": "movielens-ratings.csv.gz",
 }
 UNDIRECTED_OUTSIDE = {"contact", "highschool", "malawi"}
+PUBLIC_FROM = {"ethereum": 100}
+"""The ties from which a node is declared public, as exchanges and mining pools are."""
 GROUPS = ["structure", "evolution", "timing", "motifs"]
 COPYING = [
     *("events_copied", "ties_copied", "tie_advantage", "tie_noise"),
@@ -43,6 +45,7 @@ class Case(NamedTuple):
     train: Path
     held: Path
     undirected: bool
+    options: tuple[object, ...] = ()
 
 
 def suite(names: list[str]) -> Iterator[Case]:
@@ -58,7 +61,17 @@ def outside(names: list[str], scratch: Path) -> Iterator[Case]:
         log = read(LOGS / OUTSIDE[name])
         pl.DataFrame([log.source, log.target, log.time], weave_peers.COLUMNS).write_csv(whole)
         run(sys.executable, REFEREE / "referee.py", "split", whole, train, held)
-        yield Case(name, train, held, name in UNDIRECTED_OUTSIDE)
+        public = with_public_hubs(train, PUBLIC_FROM[name]) if name in PUBLIC_FROM else ()
+        yield Case(name, train, held, name in UNDIRECTED_OUTSIDE, public)
+
+
+def with_public_hubs(log: Path, ties: int) -> tuple[object, ...]:
+    ends = pl.read_csv(log, columns=[0, 1]).unique().unpivot(value_name="id")
+    nodes = ends.group_by("id").agg(
+        kind=pl.when(pl.len() >= ties).then(pl.lit("hub")).otherwise(pl.lit("other"))
+    )
+    nodes.sort("id").write_csv(path := log.with_suffix(".nodes.csv"))
+    return "--nodes", path, "--public", "kind=hub"
 
 
 def score(case: Case, out: Path, made: Run) -> dict[str, Any]:
@@ -76,7 +89,11 @@ def measure(generator: str, case: Case, out: Path, args: argparse.Namespace) -> 
         windows = weave_peers.mtm_windows(case.train)
         tries = [score(case, out, weave_peers.mtm(args.mtm, case.train, out, window)) for window in windows]
         return min(tries, key=lambda figures: figures["error"])
-    return score(case, out, weave_peers.tempoloom(generator, case.train, out, case.undirected, args.seed))
+    return score(
+        case,
+        out,
+        weave_peers.tempoloom(generator, case.train, out, case.undirected, args.seed, *case.options),
+    )
 
 
 def rows(

@@ -14,9 +14,9 @@ MOTIF_LENGTH = 4
 SHUFFLE_WINDOWS = 60
 
 
-def tempoloom(method: str, log: Path, out: Path, undirected: bool, seed: int) -> Run:
+def tempoloom(method: str, log: Path, out: Path, undirected: bool, seed: int, *more: object) -> Run:
     options = ["--method", method, "--keep-ids", "--seed", seed, *["--undirected"] * undirected]
-    return run(TEMPOLOOM, "generate", log, "-o", out, *options)
+    return run(TEMPOLOOM, "generate", log, "-o", out, *options, *more)
 
 
 def shuffle(log: Path, out: Path, seed: int) -> Run:

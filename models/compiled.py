@@ -7,6 +7,7 @@ upper bound, and tests/models/test_compiled.py checks each assumption.
 import ast
 import logging
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -92,11 +93,15 @@ def _source(module: str) -> str:
     return Path(str(sys.modules[module].__file__)).read_text("utf-8")
 
 
+_IMPORT = re.compile(r"^(?:from \S+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)
+"""Parsing the rest of each module too would slow every start."""
+
+
 @cache
 def _imports(module: str) -> set[str]:
     """The modules of its own top-level package that a module imports at its top."""
     names = set()
-    for node in ast.parse(_source(module)).body:
+    for node in ast.parse("\n".join(_IMPORT.findall(_source(module)))).body:
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):

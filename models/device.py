@@ -11,6 +11,7 @@ import torch
 
 from tempoloom.models.errors import BadOption
 from tempoloom.models.gpu import gpu_error
+from tempoloom.models.parallel import cores
 from tempoloom.models.settings import Settings
 
 CAUSES = {  # by what torch says
@@ -63,16 +64,18 @@ def _fault(name: str) -> str | None:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Make torch repeatable inside the block, and leave the caller's random state as it was."""
-    before = torch.get_deterministic_debug_mode()
+    before, threads = torch.get_deterministic_debug_mode(), torch.get_num_threads()
     where = device()
     with _explaining(), torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
         torch.manual_seed(seed)
         # Unlike use_deterministic_algorithms, this does not spend a second importing the compiler.
         torch.set_deterministic_debug_mode("error")
+        torch.set_num_threads(min(threads, cores()))
         try:
             yield
         finally:
             torch.set_deterministic_debug_mode(before)
+            torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -57,17 +57,19 @@ class Guarantee(Frozen):
         figures = f"ε = {self.epsilon:g} and δ = {self.delta:g}"
         return f"It is differentially private, with {figures}, for {self.unit}."
 
-    def html(self) -> str:
-        """The statement: one page that needs no other file, and may be handed over with the network."""
-        templates = Environment(loader=PackageLoader("tempoloom.models"), autoescape=True)
-        return templates.get_template("statement.html").render(guarantee=self)
+    def html(self, about: str | None = None) -> str:
+        """The statement: one page that needs no other file, and may be handed over with the network.
 
-    def save(self, path: str | Path) -> None:
+        `about` is the name of that network or generator, for the heading.
+        """
+        templates = Environment(loader=PackageLoader("tempoloom.models"), autoescape=True)
+        return templates.get_template("statement.html").render(guarantee=self, about=about)
+
+    def save(self, path: str | Path, about: str | None = None) -> None:
         """Write the statement as a page or as data, as the file's ending says."""
         ending = Path(path).suffix.lower()
         if ending not in (".html", ".htm", ".json"):
             raise BadOption(f"A statement is saved as .html or .json, and {Path(path).name} is neither.")
+        text = self.model_dump_json(indent=2) + "\n" if ending == ".json" else self.html(about)
         with atomic(path) as stream:
-            stream.write(
-                (self.model_dump_json(indent=2) + "\n" if ending == ".json" else self.html()).encode()
-            )
+            stream.write(text.encode())

@@ -1,7 +1,7 @@
 """Rows with one blank end. Generators make them as loops, and this says which end of each loop is blank."""
 
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from tempoloom.models.attributes.memory import Memory
-from tempoloom.models.attributes.rows import roles
+from tempoloom.models.attributes.rows import Share, roles
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import BlankEnd, EdgeLog
 
-Share = Annotated[float, Field(ge=0, le=1)]
 ROLES = 4
 
 

@@ -30,7 +30,6 @@ class EventColumn(Frozen):
     ) -> Self:
         """Learn a column, and make it known to the table. A rule sets one that is `derived`."""
         events = training.table
-        assert events.ties is not None
         layout, rows = events.ties.log.layout, np.arange(len(events))
         codebook = Codebook.of(values, layout.columns)
         coded = codebook.encode(values)
@@ -61,7 +60,6 @@ class EventColumn(Frozen):
         rng: np.random.Generator,
     ) -> pl.Series:
         """The column, with one value for each `group`. `owner` is the group as the `memory` knows it."""
-        assert events.ties is not None
         rows = np.arange(len(events))
         if group is None:
             coded = self.column.draw(events, rows, None, rng)
@@ -83,7 +81,6 @@ class EventColumn(Frozen):
 
 def nearly_owned(values: pl.Series, events: Rows) -> bool:
     """Whether a target or a source mostly has one number, as a product has its price."""
-    assert events.ties is not None
     log, value = events.ties.log, pl.col("value")
     rows = at_most(np.arange(len(log)), 2**16)
     frame = pl.DataFrame({"value": values[rows], "source": log.source[rows], "target": log.target[rows]})

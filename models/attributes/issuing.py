@@ -54,7 +54,11 @@ def fit_keys(
         if name not in screen.keys:
             yield key
             continue
-        key = key.model_copy(update={"role": "key", "placeholders": tuple(screen.placeholders(name))})
+        stays = {
+            "placeholders": tuple(screen.placeholders(name)),
+            "public": tuple(screen.public_values(name)),
+        }
+        key = key.model_copy(update={"role": "key", **stays})
         if entry.role == "reference" and entry.refers_to in set(replaced) - set(screen.keys):
             yield key.model_copy(update={"role": "reference", "spelt_as": entry.refers_to})
             continue
@@ -140,9 +144,7 @@ class Issuer:
         for name, key in self.keys.items():
             numbers = pl.Series(self._numbered(key, columns)).replace(BLANK, None)
             ids = self.keys[key.spelt_as or name].spell(numbers)
-            found[name] = (
-                ids.fill_null(columns[name].cast(ids.dtype, strict=False)) if key.placeholders else ids
-            )
+            found[name] = key.with_real(ids, columns[name]) if name in columns else ids
         return found
 
     def _numbered(self, key: Key, columns: Columns) -> Ints:
@@ -216,7 +218,7 @@ def respell(
             copy = np.broadcast_to(ends.get(key.follows or "", place.copy), len(rows))
             numbers = speller.numbers(rows[key.name]) * place.copies + pl.Series(copy)
         ids = speller.spell(numbers, id_style, seed + number).alias(key.name)
-        found.append(ids.fill_null(rows[key.name].cast(ids.dtype)) if key.placeholders else ids)
+        found.append(key.with_real(ids, rows[key.name]))
     return found
 
 

@@ -54,6 +54,8 @@ class Key(Frozen):
     """What number 0 is written as."""
     placeholders: tuple[str, ...] = ()
     """They stand for a blank, and stay as they are."""
+    public: tuple[str, ...] = ()
+    """The real ids that stay, as they name public things."""
     owner: Owner | None = None
     sharing: Sharing = Sharing()
     reference: Reference = Reference()
@@ -91,6 +93,13 @@ class Key(Frozen):
         if not self.as_text:
             ids = ids.cast(pl.Int64 if len(self.shape.tiers[-1].alphabets) < 19 else pl.Int128, strict=False)
         return ids.set(numbers.is_null(), None) if numbers.has_nulls() else ids
+
+    def with_real(self, ids: pl.Series, before: pl.Series) -> pl.Series:
+        """Fresh ids, but for the placeholders and the public ids that they were to replace."""
+        if not (self.placeholders or self.public):
+            return ids
+        stays = before.cast(pl.String).is_in([*self.placeholders, *self.public]).fill_null(False)
+        return ids.zip_with(~stays, before.cast(ids.dtype, strict=False))
 
     def numbers(self, ids: pl.Series) -> pl.Series:
         """The inverse of `spell` in the style "number". Anything else is blank."""

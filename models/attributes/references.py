@@ -101,7 +101,6 @@ class Reference(Frozen):
 
     def _classes(self, events: Rows, rows: Ints, candidates: Ints) -> list[Ints]:
         """[row, candidate]: of the two kinds, and of the wait."""
-        assert events.ties is not None
         log, kind = events.ties.log, keys_of(["kind"], events, self.kinds) >> 40
         seconds = (log.time[rows, None] - log.time[candidates]).clip(0) / (
             log.layout.clock.ticks_per_second or 1

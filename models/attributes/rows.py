@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from pydantic import Field
 
 from tempoloom.models.files.wall_clock import local
 from tempoloom.models.graph.arrays import Floats, Index, Ints, grouped
@@ -26,6 +27,8 @@ MOST_ROWS = 2**19
 """Coefficients are estimated from no more rows or pairs of rows, which puts them within about 0.003."""
 HUB_SHARE = 0.01
 """The most that one node's events weigh in judging how values depend on activity and time."""
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Classes(NamedTuple):
@@ -130,7 +133,7 @@ class Rows:
     """A table's rows. `known` grows by a feature for each column that is learned or drawn."""
 
     holders: Holders
-    ties: Ties | None = None
+    of_log: Ties | None = None
     """None for the node table."""
     known: dict[str, View] = field(default_factory=dict)
     kinds: list[str] = field(default_factory=list)
@@ -148,6 +151,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.holders.sides[0])
+
+    @property
+    def ties(self) -> Ties:
+        assert self.of_log is not None, "the rows are nodes"
+        return self.of_log
 
     @cached_property
     def influence(self) -> Floats:
@@ -195,11 +203,18 @@ def event_rows(log: EdgeLog) -> Rows:
     if log.layout.clock.ticks_per_second:
         rows.add("hour", Feature(lambda: Classes(local_seconds(log) // HOUR % 24, 24), structural=True))
         rows.add("weekday", Feature(lambda: Classes(local_seconds(log) // DAY % 7, 7), structural=True))
+        rows.add("month", Feature(partial(_months, log), structural=True))
     for name, group in (("source", log.source), ("tie", ties.tie)):
         rows.add(f"pause of {name}", Feature(partial(_pauses, log, group), structural=True, incidental=True))
     rows.add("blank end", Feature(partial(_blank_ends, log)))
     rows.add("outgoing", Feature(lambda: Classes((busy[log.source] > busy[log.target]).view(np.uint8), 2)))
     return rows
+
+
+def _months(log: EdgeLog) -> Classes:
+    return Classes(
+        local_seconds(log).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12, 12
+    )
 
 
 def _pauses(log: EdgeLog, group: Ints) -> Classes:

@@ -8,21 +8,25 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from tempoloom.models.attributes.columns.dates import DateCount
 from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
+from tempoloom.models.attributes.public import own_columns, people
+from tempoloom.models.column_names import names_in
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.infer.compact import likely
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Frozen
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import ENDS, EdgeLog
 from tempoloom.models.privacy import categories, identifiers
-from tempoloom.models.privacy.anonymity import Holders, activity
+from tempoloom.models.privacy.anonymity import MIN_NODES, Holders, activity
 from tempoloom.models.privacy.categories import OTHER as OTHER
 from tempoloom.models.privacy.headings import named_as_personal
 from tempoloom.models.privacy.standards import STANDARDS
 from tempoloom.models.profiling import schema_of
-from tempoloom.models.profiling.profile import Profile, placeholders
+from tempoloom.models.profiling.profile import BLANK, Profile, codes_of, placeholders
 from tempoloom.models.profiling.roles import FEW_THINGS
-from tempoloom.models.schema import Entry
+from tempoloom.models.schema import TABLES, Entry
 from tempoloom.models.schema import Table as Table
 
 Action = Literal["kept", "replaced", "left out"]
@@ -43,6 +47,8 @@ class ColumnNote(Frozen):
     """How many of its categories get a stand-in."""
     screened_kept: int = 0
     """How many of its real values pass only because keep_values names it."""
+    public: bool = False
+    """Whether public things keep their real values in it, whatever becomes of the others."""
 
 
 class Verdict(NamedTuple):
@@ -59,9 +65,11 @@ class Verdict(NamedTuple):
 
 
 def check_keep_values(log: EdgeLog, keep_values: Collection[str]) -> None:
-    names = [name for frame in (log.attributes, log.nodes) if frame is not None for name in frame.columns]
+    frames = zip(TABLES, (log.attributes, log.nodes), strict=True)
+    columns = [(table, name) for table, frame in frames if frame is not None for name in frame.columns]
+    names = [name for _, name in columns]
     for name in keep_values:
-        if name not in names:
+        if not any(column in names_in(table, [name]) for table, column in columns):
             known = f"It has {', '.join(map(repr, names[:20]))}." if names else "It has none."
             message = f"keep_values names {name!r}, which is not an extra column of the log. {known}"
             raise BadOption(message, field="keep_values")
@@ -74,6 +82,9 @@ class Screen:
     log: EdgeLog
     table: Table
     keep_values: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        self.keep_values = names_in(self.table, self.keep_values)
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -96,6 +107,11 @@ class Screen:
         return [name for name in named if name not in self.keep_values]
 
     @cached_property
+    def own(self) -> dict[str, tuple[str, ...]]:
+        """The columns in which public things keep their values, each with what names those things."""
+        return own_columns(self.log, self.table)
+
+    @cached_property
     def lags(self) -> dict[str, Lag]:
         names = [name for name in self.real.columns if self.entries[name].role == "second time"]
         if self.table == "nodes" or not names:
@@ -103,11 +119,25 @@ class Screen:
         return find_lags(replace(self.log, attributes=self.real[names]))
 
     @cached_property
+    def dates(self) -> dict[str, DateCount]:
+        """The dates of nodes and parents that are learned as numbers: those that few rows there share."""
+        found = {}
+        for name, column in self.real.to_dict().items():
+            is_own = self.table == "nodes" or self.parent_rows(name) is not None
+            exempt = name in (*self.lags, *self.keep_values, *self.own) or named_as_personal(name)
+            if self.entries[name].role != "second time" or exempt or not is_own:
+                continue
+            if 2 * sum(self._frequent(column.cast(pl.String)).values()) < column.count():
+                found[name] = DateCount.find(column)
+        return {name: each for name, each in found.items() if each}
+
+    @cached_property
     def frame(self) -> pl.DataFrame:
         """All the columns, with their real values. Those of keys are text."""
         frame = with_lags(self.log, self.lags).attributes if self.lags else self.real
         assert frame is not None
-        return frame.with_columns(pl.col(self.keys).cast(pl.String))
+        counted = (each.measure(frame[name]) for name, each in self.dates.items())
+        return frame.with_columns(pl.col(self.keys).cast(pl.String), *counted)
 
     @cached_property
     def kept(self) -> pl.DataFrame:
@@ -160,12 +190,44 @@ class Screen:
             owner[0] if len(owner) == 1 and owner[0] in self.keys and name != self.log.layout.label else None
         )
 
+    def holding_key(self, name: str) -> str | None:
+        """The key of the node table whose ids each get one value of a column.
+
+        Where its ids are learned as categories, a column of the same table follows them as any other does.
+        """
+        key = self.owning_key(name)
+        return key if key and (self.parent_rows(name) is not None or not self.has_common_ids(key)) else None
+
+    def has_common_ids(self, key: str) -> bool:
+        return bool(self._verdicts[key].frequent)
+
+    def ids_of(self, key: str) -> Ints:
+        """Per row, a number for the id of a key or an end, or `BLANK`."""
+        for end in ENDS if self.table == "events" else ():
+            if key == self.log.layout.name_of(end):
+                return np.where(self.log.has(end), getattr(self.log, end), BLANK)
+        column = self.real[key].cast(pl.String)
+        return codes_of(column.set(column.is_in(self.placeholders(key)).fill_null(False), None))
+
+    def parent_rows(self, name: str) -> Ints | None:
+        """Of a column that was joined in from another table: per row, a number for its row there."""
+        database = self.log.layout.database
+        key = database.key_behind(self.table, name) if database else None
+        is_end = self.table == "events" and key in [self.log.layout.name_of(end) for end in ENDS]
+        return self.ids_of(key) + 1 if key and (is_end or key in self.real) else None
+
     def placeholders(self, name: str) -> list[str]:
         """What a key has in place of a blank, such as "-" or -1."""
-        return sorted(self._verdicts[name].harmless)
+        return sorted(placeholders(self.real[name]))
+
+    def public_values(self, name: str) -> list[str]:
+        """Of a column that is declared public, those that enough people have."""
+        return list(self._verdicts[name].frequent or ()) if name in self._declared else []
 
     def translate(self, name: str, column: pl.Series) -> pl.Series:
         """Another log's column, masked as this one's is. Stand-ins that it already has stay."""
+        if name in self.dates:
+            return self.dates[name].measure(column)
         if name not in self.labels or name in self.keys or name in self._fixed_dates:
             return column
         labels = self.labels[name]
@@ -211,6 +273,8 @@ class Screen:
         if column.dtype != pl.String and name not in self._fixed_dates:
             return Verdict("kept")
         frequent = self._frequent(column.cast(pl.String))
+        if name in self._declared:
+            return Verdict("kept", "", frequent, frequent.keys())
         if sum(frequent.values()) < LEAST_FREQUENT * column.gather(self._rows).count():
             return Verdict("left out", "its values are each seen at too few nodes, so it comes out empty")
         if name in self._fixed_dates:
@@ -227,16 +291,34 @@ class Screen:
         """The columns of dates that do not follow the events, such as the day that an account was opened."""
         timed = (column for column in self.real if self.entries[column.name].role == "second time")
         dated = (each for each in timed if each.dtype == pl.String or _spells_dates(each))
-        return {column.name for column in dated} - {*self.lags, *self.keep_values}
+        return {column.name for column in dated} - {*self.lags, *self.dates, *self.keep_values}
 
     def _of_key(self, column: pl.Series) -> Verdict:
         entry, real = self.entries[column.name], self.real[column.name]
         few = entry.role == "key" and column.n_unique() <= FEW_THINGS and not Profile(real, real).rises
+        if column.name in self._declared:
+            frequent = self._frequent(column)
+            reason = f"{len(frequent):,} of its ids are public, and any others get fresh ones"
+            return Verdict("replaced", reason, frequent, {*frequent, *placeholders(real)})
         frequent = self._frequent(column) if few else {}
         return Verdict("replaced", f"it gets fresh ids, as {entry.reason}", frequent, set(placeholders(real)))
 
     def _frequent(self, column: pl.Series) -> dict[str, int]:
-        return categories.frequent(column.gather(self._rows), self._holders)
+        public = self.log.public
+        if self.table == "events" and column.name in self._declared and public and public.nodes.any():
+            person = people(self.log)  # a public end is no one to hide among
+            return categories.frequent(
+                column.filter(person != BLANK), Holders((person[person != BLANK],), (MIN_NODES,))
+            )
+        found = categories.frequent(column.gather(self._rows), self._holders)
+        if (parent := self.parent_rows(column.name)) is None:
+            return found
+        shared = categories.frequent(column.gather(self._rows), Holders((parent[self._rows],), (MIN_NODES,)))
+        return {text: rows for text, rows in found.items() if text in shared}
+
+    @property
+    def _declared(self) -> frozenset[str]:
+        return self.log.public.columns_of(self.table) if self.log.public else frozenset()
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -260,6 +342,15 @@ class Screen:
 
     def _note(self, name: str, verdict: Verdict) -> ColumnNote:
         note = ColumnNote(name=name, table=self.table, action=verdict.action, reason=verdict.reason)
+        if name in self.own:
+            return note.model_copy(
+                update={
+                    "reason": "public things keep their real values"
+                    if verdict.reason or verdict.hidden
+                    else "",
+                    "public": True,
+                }
+            )
         if verdict.action != "kept" or not (name in self.labels or verdict.reason):
             return note
         count = self.frame[name].drop_nulls().n_unique()

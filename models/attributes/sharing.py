@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import Field
 
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
-from tempoloom.models.attributes.rows import first_in_group
+from tempoloom.models.attributes.rows import Share, first_in_group
 from tempoloom.models.graph.arrays import Doubles, Ints, grouped, shuffle_groups
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import ENDS, EdgeLog, End
@@ -33,8 +33,6 @@ STEPS = {
     "blur": (3, 0.6, 0.3, 0.15, 0.05),
 }
 """What is tried for each field of `Habits`."""
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Habits(NamedTuple):
@@ -146,7 +144,9 @@ class Sharing(Frozen):
         # The largest few count as one size, their mean, so that none shows and the number of ids is kept.
         sizes[-MIN_NODES:] = round(sizes[-MIN_NODES:].mean())
         quantiles = np.quantile(sizes, levels, method="lower")
-        spread = 0 if Profile(column, column).rises else round(persistence(codes[rows]), 2) if owners else 1
+        spread = (
+            1 if not owners else 0 if Profile(column, column).rises else round(persistence(codes[rows]), 2)
+        )
         return cls(within=within, sizes=tuple(quantiles.tolist()), spread=spread)
 
     def with_affinity(

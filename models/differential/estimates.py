@@ -17,6 +17,8 @@ _HALF_OCTAVES = np.unique(np.rint(2 ** np.arange(0, 20.5, 0.5))).astype(np.int64
 _BENDS = [5, 20], [-0.025, -0.085]
 """The usual second difference of a heavy tail's log counts, at two cells. It ends a tail in the noise."""
 _MOST_HOURS = 500_000
+_RAKINGS = 10
+"""Rounds of fitting the trend and the hours in turn. The hours, which have far less noise, come last."""
 
 
 def quantiles(counts: Doubles, edges: Ints, shares: Doubles) -> Ints:
@@ -143,7 +145,7 @@ class Activity(NamedTuple):
 
 
 def activity(tables: dict[str, Noisy], frame: Frame, width: int, day: int) -> Activity:
-    """A trend by cells of `width` steps, shaped within each by the weekday and the hour."""
+    """A trend by cells of `width` steps, shaped within each by the weekday, and raked to the hours."""
     noisy = tables["trend"]
     trend, clear = _rhythm(noisy, 0.7), np.flatnonzero(noisy.table >= min(4 * noisy.sigma, noisy.table.max()))
     floor = min(1.5 * noisy.sigma, 0.25 * trend.mean())  # in much noise, a faint cell may hold a usual share
@@ -152,16 +154,18 @@ def activity(tables: dict[str, Noisy], frame: Frame, width: int, day: int) -> Ac
     times = np.arange(start, stop + 1) * width
     hourly = "hours" in tables and day > 1
     if day and (piece := max(day // 24, 1) if hourly else day) * _MOST_HOURS > frame.steps:
-        times = np.union1d(times, np.arange(times[0], times[-1], piece))
+        past_the_hour = round((frame.start + times[0] * frame.step) % 3600 / frame.step) * hourly
+        times = np.union1d(times, np.arange(times[0] - past_the_hour, times[-1], piece).clip(times[0]))
     times = np.unique(times.clip(max=frame.steps))
     rate, cell = np.diff(times).astype(np.float64), times[:-1] // width
-    if hourly:
-        rate *= _rhythm(tables["hours"], 0.7)[
-            ((frame.start + times[:-1] * frame.step) % DAY // 3600).astype(int) % 24
-        ]
     if "weekdays" in tables:
         rate *= _rhythm(tables["weekdays"], 0.7)[times[:-1] // day % 7]
-    rate *= trend[cell] / np.bincount(cell, rate)[cell]
+    margins = [(cell, trend)]
+    if hourly:
+        hour = ((frame.start + (times[:-1] + 0.5) * frame.step) % DAY // 3600).astype(np.int64)
+        margins.append((hour, _rhythm(tables["hours"], 0.7)))
+    for part, counts in margins * _RAKINGS:
+        rate *= counts[part] / np.bincount(part, rate)[part]
     return Activity(times.astype(np.float64), np.concatenate([[0], rate.cumsum() / rate.sum()]))
 
 

@@ -13,6 +13,7 @@ from scipy.special import entr
 from tempoloom.models.differential.columns import Measured
 from tempoloom.models.differential.questions import Answers, Axis
 from tempoloom.models.differential.release import Kinds, Noisy
+from tempoloom.models.differential.ties import NO_BLANK
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints
 from tempoloom.models.privacy.headings import words_of
 
@@ -106,14 +107,15 @@ def measure_kinds(
         name, left = max(told, key=lambda each: told[each] + _hint(each)), 1 - _CHOICE
     parts = {each: _NUMBER if roles[each] == "number" else 1 for each in cells if each != name}
     kind, own = cells[name], _OF_KIND if parts else left
-    given = {name: kind.shares(_filled(by_context(name, cap, own)))}
+    table = by_context(name, cap, own)
+    given = {name: kind.shares(_filled(table))}
     for each, part in parts.items():
         noisy = answers.cross(
             kind.axis, cells[each].axis, cap, share * (left - own) * part / sum(parts.values())
         )
         rows = [denoised(row, noisy.sigma, cells[each].totals) for row in noisy.table]
         given[each] = cells[each].shares(np.array(rows))
-    return Kinds(column=name, hours=context.hours, kind=kind.cell.tolist(), given=given)
+    return Kinds(column=name, hours=context.hours, kind=kind.cell.tolist(), given=given, blank=_blank(table))
 
 
 def denoised(counts: Doubles, sigma: float, prior: Doubles) -> Doubles:
@@ -154,6 +156,15 @@ def _filled(table: Doubles) -> Doubles:
     apart = np.minimum(apart, len(hours) - apart)
     ends = table.transpose(1, 2, 0)
     return np.vstack([rows[np.where(rows.any(axis=1), apart, np.inf).argmin(axis=1)] for rows in ends])
+
+
+def _blank(table: Doubles) -> list[float]:
+    """From [cell, blank end, hour] to `Kinds.blank`. An hour without rows has the share of all."""
+    rows, whole = table.sum(axis=(0, 1)), table[:, NO_BLANK].sum(axis=0)
+    if not 0 < whole.sum() < rows.sum():
+        return []
+    shares = np.where(rows > 0, whole / rows.clip(1e-300), whole.sum() / rows.sum())
+    return [round(1 - share, 6) for share in shares.clip(0, 1).tolist()]
 
 
 def _cap(weights: Ints, sigma: float) -> float:

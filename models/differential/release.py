@@ -1,7 +1,7 @@
 """A release: everything that leaves the curator. It may be stored, shown and used any number of times."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -66,6 +66,8 @@ class Kinds(Frozen):
     """Per count of that column's distribution, its row in the other columns' tables."""
     given: dict[str, list[list[float]]]
     """By column, rows that take the place of its counts: one per kind, or in `column` one per context."""
+    blank: list[Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=list)
+    """Per hour, the share of its rows that have a blank end, if any show."""
 
     def suits(self, columns: Mapping[str, Distribution]) -> bool:
         def fits(name: str, table: Doubles) -> bool:
@@ -77,6 +79,7 @@ class Kinds(Frozen):
             self.column in self.given
             and self.given.keys() <= columns.keys()
             and len(self.kind) == len(columns[self.column].counts)
+            and len(self.blank) in (0, self.hours)
             and min(self.kind) >= 0
             and all(fits(name, np.array(table)) for name, table in self.given.items())
         )

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.column_names import names_in
 from tempoloom.models.differential import kinds
 from tempoloom.models.differential.columns import Measured, is_measured, measure_column, unmeasured
 from tempoloom.models.differential.design import Design, Questions
@@ -38,7 +39,7 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
     measured = [
         (table, column)
         for table, column in extra
-        if is_measured(answers.roles[table][column.name], column.name in keep_values)
+        if is_measured(answers.roles[table][column.name], column.name in names_in(table, keep_values))
     ]
     reserved = min(_PER_COLUMN * len(measured), _ALL_COLUMNS) * answers.left
 
@@ -72,7 +73,8 @@ def survey(answers: Answers, keep_values: Collection[str] = ()) -> Release:
             columns[table][column.name] = unmeasured(answers.roles[table][column.name])
             continue
         share, risk = (reserved - for_kinds) / len(measured), 0.999 / len(measured)
-        found = measure_column(answers, table, column, voters[table], share, risk, column.name in keep_values)
+        keep = column.name in names_in(table, keep_values)
+        found = measure_column(answers, table, column, voters[table], share, risk, keep)
         columns[table][column.name] = found.distribution
         if table == "events":
             of_events[column.name] = found

@@ -83,7 +83,7 @@ class Planter:
         self.model, self.order, self.rng = model, order, rng
         self.hosting, self.count = _Hosting(model, order.oversample, rng), 0
 
-    def plant(self, events: Events, cycles: float, nodes: int, shown: Ints, used: set[int] | None) -> Planted:
+    def plant(self, events: Events, cycles: int, nodes: int, shown: Ints, used: set[int] | None) -> Planted:
         """In events that last so many lengths of the log.
 
         New nodes are numbered from `nodes` on. Those that earlier chunks have `shown` keep their labels.
@@ -101,12 +101,10 @@ class Planter:
             name: [np.full(len(events.time), np.nan)] for name in model.amounts
         }
         for number, (time, template) in enumerate(timed):
-            source, target = self.hosting.nodes_for(template, int(time[0]))[
-                np.array(template.shape)[: len(time)].T
-            ]
+            source, target = self.hosting.nodes_for(template, int(time[0]))[np.array(template.shape).T]
             parts.append(Events(source, target, time))
             episode.append(np.full(len(time), number))
-            places = positions(template.shape, template.family)[: len(time)]
+            places = positions(template.shape, template.family)
             for name, amount in model.amounts.items():
                 amounts[name].append(amount.sign * np.exp(amount.steps.draw(places, rng, amount.bounds)))
         source, target, time = map(np.concatenate, zip(*parts, strict=True))
@@ -150,17 +148,16 @@ def _pick(model: EpisodeModel, share: float, rng: np.random.Generator) -> list[T
 
 
 def _times(
-    model: EpisodeModel, template: Template, time: Ints, cycles: float, step: int, rng: np.random.Generator
+    model: EpisodeModel, template: Template, time: Ints, cycles: int, step: int, rng: np.random.Generator
 ) -> Ints:
-    """The times of an episode's events. A period that is shorter than the log's may cut the last ones off."""
+    """The times of an episode's events, within those of the others."""
     logs = model.waits.draw(positions(template.shape, template.family)[1:], rng)
     since = np.append(0, np.cumsum(np.round(np.expm1(np.clip(logs, 0, 44)))))
     steps = (int(time[-1]) - int(time[0])) // step
-    since = np.floor(since * min(1, steps / min(cycles, 1) / max(since[-1], 1)))
-    since = since[since <= steps].astype(np.int64)
+    since = np.floor(since * min(1, steps / max(since[-1], 1))).astype(np.int64).clip(max=steps)
     # Drawn shares are folded back at 0 and 1, and a longer period has episodes in each of its cycles.
-    early, whole = abs((model.start.draw(rng) + 1) % 2 - 1), max(round(cycles), 1)
-    row = int((rng.integers(whole) + early) / whole * (len(time) - 1))
+    early = abs((model.start.draw(rng) + 1) % 2 - 1)
+    row = int((rng.integers(cycles) + early) / cycles * (len(time) - 1))
     low, high = ((int(each) - int(time[0])) // step for each in time[row : row + 2][[0, -1]])
     start, latest = int(rng.integers(low, max(high, low + 1))), max(steps - int(since[-1]), 0)
     return np.asarray(time[0] + step * (since + (start if start <= latest else rng.integers(latest + 1))))

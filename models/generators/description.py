@@ -10,6 +10,7 @@ from tempoloom.models.attributes.screen import Table
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.files.spelling import as_text
 from tempoloom.models.generators.batches import Batches
+from tempoloom.models.generators.catalogue import Catalogue
 from tempoloom.models.generators.hard_rules import HardRules
 from tempoloom.models.generators.histories.kinds import Kinds
 from tempoloom.models.generators.method import require
@@ -40,6 +41,7 @@ class Description(Header):
     """Of a table whose histories are part of the state."""
     batches: Batches | None = None
     episodes: EpisodeModel | None = None
+    catalogue: Catalogue = Catalogue()
     private: Private | None = None
     """Of a differentially private generator, which has no ids, fingerprint or other model of columns."""
 
@@ -47,11 +49,13 @@ class Description(Header):
     def guarantee(self) -> Guarantee | None:
         return self.private.guarantee if self.private else None
 
-    def ids_for(self, numbers: Ints, is_target: Bools, options: SampleOptions) -> pl.Series:
-        """The ids of a network's nodes, from their numbers in order of first appearance."""
+    def ids_for(self, numbers: Ints, is_target: Bools, real: pl.Series, options: SampleOptions) -> pl.Series:
+        """The ids of nodes that have no `real` one, from their numbers in order of first appearance."""
         if options.id_style == "like" and self.attributes.ids:
-            return self.attributes.ids.spell(numbers.astype(np.int64), options.seed or 0, is_target)
-        return pl.Series(numbers).cast(pl.String)
+            return real.fill_null(
+                self.attributes.ids.spell(numbers.astype(np.int64), options.seed or 0, is_target)
+            )
+        return real.fill_null(pl.Series(numbers + self.catalogue.first).cast(pl.String))
 
     def keyed(
         self, table: Table, rows: pl.DataFrame, place: Place, options: SampleOptions
@@ -69,6 +73,7 @@ class Description(Header):
         require(self.holds_log == method_named(self.options.method).holds_log)
         require(active.dtype == np.int64 and active.ndim == 1 and len(np.unique(active)) == len(active) > 0)
         require(active.min() >= 0 and active.max() < len(active if self.ids is None else self.ids))
+        require(self.catalogue.fits(len(active)) and not (self.private and self.catalogue.nodes))
         roles = [column.role for column in self.layout.columns]
         require(all(roles.count(role) == 1 for role in ("source", "target", "time")))
         keys = [column.role for column in self.layout.node_columns if column.role != "attribute"]

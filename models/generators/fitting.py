@@ -9,6 +9,7 @@ import numpy as np
 from tempoloom.models import progress
 from tempoloom.models.attributes.kinds import find_kinds
 from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.attributes.public import declare
 from tempoloom.models.attributes.screen import Screen, check_keep_values
 from tempoloom.models.differential.release import Release
 from tempoloom.models.episodes.finding import Episodes, find_episodes, masked
@@ -16,6 +17,7 @@ from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.files.wall_clock import to_wall
 from tempoloom.models.generators.batches import Batches
+from tempoloom.models.generators.catalogue import Catalogue
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.generator import Generator, PrivateGenerator, repeatable
 from tempoloom.models.generators.hard_rules import HardRules
@@ -25,7 +27,7 @@ from tempoloom.models.generators.numbering import by_first_appearance
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.private import Private, attributes_of, surrogate_of
 from tempoloom.models.graph.arrays import Bools, Ints
-from tempoloom.models.log import EdgeLog
+from tempoloom.models.log import EdgeLog, Public
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.options.methods import method_named
 
@@ -49,6 +51,7 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
     for_method, for_attributes, for_order, for_episodes, for_histories = rngs
     progress.report("learning attributes", 0)
     check_keep_values(log, options.keep_values)
+    log = declare(log, options.public)
     found = find_episodes(log)
     outline, episodes = Outline.of(log, found), None
     found = None if outline.no_episodes else found
@@ -73,7 +76,7 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
         if declared.keeps_histories and is_table(screen):
             from tempoloom.models.generators.histories.fitting import fit_table  # loads numba
 
-            fitted = fit_table(bare, screen.kept, kinds, ordinary, method, options, for_histories)
+            fitted = fit_table(bare, screen, kinds, ordinary, method, options, for_histories)
         if fitted is None:
             state = method.fit(replace(bare, blank_end=None), options, for_method)
             fitted = Fitted(state, method.own_period(state), method.event_count(state))
@@ -91,6 +94,7 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
         kinds=fitted.kinds,
         batches=None if declared.holds_log else Batches.of(screen),
         episodes=episodes,
+        catalogue=Catalogue.of(bare),
     )
     return Generator(description, fitted.state, active)
 
@@ -106,7 +110,9 @@ def _bare(log: EdgeLog, rows: Bools, rng: np.random.Generator) -> tuple[EdgeLog,
     number[active] = np.arange(len(active))
     blank = None if log.blank_end is None else log.blank_end[rows]
     ends = number[source], number[target]
-    return EdgeLog(*ends, log.time[rows], log.ids.gather(active), log.layout, blank_end=blank), active
+    public = log.public and Public(log.public.nodes[active], log.public.named[active])
+    ids = log.ids.gather(active)
+    return EdgeLog(*ends, log.time[rows], ids, log.layout, blank_end=blank, public=public), active
 
 
 @repeatable()

@@ -27,6 +27,8 @@ from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.options.generating import SampleOptions, check_with_ids
 from tempoloom.models.outputs import atomic
 
+SILENT = "duration: the log is silent at such a time. Choose a longer period or another start."
+
 
 @contextmanager
 def repeatable() -> Iterator[None]:
@@ -72,10 +74,12 @@ class Generator:
 
     def _stream(self, plan: SamplePlan) -> Stream:
         base = Base.made_by(partial(self._chunks, plan), several=plan.has_chunks)
+        if not len(base.opening):
+            raise Unsuitable(SILENT, field="duration")
         return Stream(base, plan.copies, plan.events, self.description)
 
     def _chunks(self, plan: SamplePlan) -> Iterator[Chunk]:
-        run = Run(self.description, plan)
+        run = Run(self.description, plan, self._own_stop())
         source = Source(run, self.state, self.namesakes)
         while True:
             with repeatable(), progress.span(0, 0.95):
@@ -85,12 +89,17 @@ class Generator:
             with repeatable(), progress.span(0.95, 1):
                 for step in self.steps:
                     draft = step(draft, run)
-            yield Chunk(draft.network, run.numbering[draft.node])
+            yield Chunk(draft.network, run.numbering[draft.node], run.nodes.entry[draft.node])
         if not run.numbering.count:
-            raise Unsuitable(
-                "duration: the log is silent at such a time. Choose a longer period or another start.",
-                field="duration",
-            )
+            raise Unsuitable(SILENT, field="duration")
+
+    def _own_stop(self) -> int | None:
+        """A table's schedules go on after its last event, to the end of its cycle."""
+        if not self.description.kinds:
+            return None
+        from tempoloom.models.generators.histories.sampling import own_period  # loads numba
+
+        return own_period(self.state, implementation(self.description.options.method)).stop
 
     def dumps(self, *, with_ids: bool = False) -> bytes:
         """The generator as a safetensors file. One that holds the log anyway always has the ids."""

@@ -58,7 +58,10 @@ class Implementation(Protocol):
     def sample(
         self, state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
     ) -> Iterator[Events]:
-        """The events of each cycle of `period` in turn, or once, over the log's own, if that is None."""
+        """The events of each cycle of `period` in turn, or once, over the log's own, if that is None.
+
+        A period has whole cycles, and none may depend on how many follow it.
+        """
 
     def own_period(self, state: State) -> Period:
         """The period that `sample` fills by default."""

@@ -12,6 +12,7 @@ from pydantic import Field
 from tempoloom.models.episodes.finding import Episodes, find_episodes
 from tempoloom.models.episodes.model import obstacle
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.spelling import as_text
 from tempoloom.models.files.wall_clock import from_local, from_wall, to_wall
 from tempoloom.models.generators.method import Period
 from tempoloom.models.graph.arrays import Ints
@@ -20,7 +21,11 @@ from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import SampleOptions
 
 DAY = 86_400
-SECONDS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+SECONDS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "mo": 365 * DAY // 12, "y": 365 * DAY}
+WORDS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
+SPELLINGS = {unit: unit for unit in (*SECONDS, "x", "")} | {
+    word + plural: unit for unit, word in WORDS.items() for plural in ("", "s")
+}
 NUMBER = r"\d{1,30}(?:\.\d{0,30})?|\.\d{1,30}"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 CALENDAR = (-62_135_510_400, 253_402_214_400)
@@ -62,19 +67,21 @@ class Outline(Frozen):
 
     def period(self, options: SampleOptions) -> Period | None:
         """None for the log's own."""
-        if options.duration is None and options.start is None:
+        if (options.duration, options.start, options.until) == (None, None, None):
             return None
-        return self.resolve(options.duration, options.start)
+        return self.resolve(options.duration, options.start, options.until)
 
-    def resolve(self, duration: str | None, start: str | None) -> Period:
+    def resolve(self, duration: str | None, start: str | None, until: str | None = None) -> Period:
         """The period that the options of these names describe."""
-        begins = self.first
+        begins, field = self.first, "duration" if until is None else "until"
         if start is not None:
-            begins += _round_up(self._moment(start) - self.first, self.step)
+            begins += _round_up(self.moment(start, "start") - self.first, self.step)
         length = self.cycle if duration is None else self._length(duration)
+        if until is not None and (length := self.moment(until, "until") - begins) <= 0:
+            raise BadOption(f"until: the network only starts at {self.shown(begins)}.", field="until")
         if duration and SECONDS.get(split_duration(duration)[1], DAY) < DAY:  # days are the calendar's
-            length = self._converted(self._converted(begins, from_wall) + length, to_wall) - begins
-        if length < self.step:
+            length = self._converted(self.utc(begins) + length, to_wall) - begins
+        if duration and length < self.step:
             raise BadOption(
                 f"duration: {duration} is shorter than one step of the log's times.", field="duration"
             )
@@ -82,7 +89,7 @@ class Outline(Frozen):
         if second := self.clock.ticks_per_second:
             low, high = max(low, CALENDAR[0] * second), min(high, CALENDAR[1] * second)
         if not low <= begins <= high - length or length >= 2**63:
-            field = "duration" if low <= begins <= high - self.cycle else "start"
+            field = field if low <= begins <= high - self.cycle else "start"
             raise BadOption(f"{field}: the period goes beyond the times that this log can hold.", field=field)
         return Period(begins, begins + length, self.cycle)
 
@@ -90,9 +97,15 @@ class Outline(Frozen):
         """A period as the network's own times count it."""
         if period is None:
             return None
-        return Period(
-            self._converted(period.start, from_wall), self._converted(period.stop, from_wall), period.cycle
-        )
+        return Period(self.utc(period.start), self.utc(period.stop), period.cycle)
+
+    def utc(self, tick: int) -> int:
+        return self._converted(tick, from_wall)
+
+    def shown(self, tick: int) -> str:
+        """As an option would give it."""
+        clock = self.clock.model_copy(update={"pattern": self.clock.pattern and "%Y-%m-%dT%H:%M:%S"})
+        return str(as_text(np.array([self.utc(tick)]), clock)[0])
 
     def _converted(self, tick: int, convert: Callable[[Ints, Clock], Ints]) -> int:
         """One tick, which may not fit 64 bits yet, to or from wall ticks."""
@@ -112,17 +125,18 @@ class Outline(Frozen):
         units = {name: seconds * (self.clock.ticks_per_second or 0) for name, seconds in SECONDS.items()}
         return round(amount * (units | {"x": self.cycle, "": 10**self.clock.decimals})[unit])
 
-    def _moment(self, start: str) -> int:
-        start, second = start.strip(), self.clock.ticks_per_second
-        if self.clock.pattern is None and re.fullmatch(f"[+-]?(?:{NUMBER})", start):
-            return self._converted(round(Fraction(start) * int(10**self.clock.decimals)), to_wall)
+    def moment(self, text: str, field: str) -> int:
+        """The time that an option of this name gives."""
+        text, second = text.strip(), self.clock.ticks_per_second
+        if self.clock.pattern is None and re.fullmatch(f"[+-]?(?:{NUMBER})", text):
+            return self._converted(round(Fraction(text) * int(10**self.clock.decimals)), to_wall)
         if not second:
-            raise BadOption("start: the log's times are plain numbers, so give one.", field="start")
+            raise BadOption(f"{field}: the log's times are plain numbers, so give one.", field=field)
         try:
-            moment = datetime.fromisoformat(start)
+            moment = datetime.fromisoformat(text)
         except ValueError:
             raise BadOption(
-                "start: give a date such as 2026-01-31 or 2026-01-31T09:00.", field="start"
+                f"{field}: give a date such as 2026-01-31 or 2026-01-31T09:00.", field=field
             ) from None
         if moment.tzinfo is None:
             offset = self.clock.offset
@@ -135,14 +149,14 @@ class Outline(Frozen):
 
 def split_duration(duration: str) -> tuple[Fraction, str]:
     """The amount and its unit: "x", one of `SECONDS`, or "" for the file's own."""
-    match = re.fullmatch(rf"({NUMBER}) *(x|{'|'.join(SECONDS)}|)", duration.strip().lower().replace("×", "x"))
-    if match is None or Fraction(match[1]) == 0:
+    match = re.fullmatch(rf"({NUMBER}) *([a-z]*)", duration.strip().lower().replace("×", "x"))
+    if match is None or match[2] not in SPELLINGS or Fraction(match[1]) == 0:
         raise BadOption(
-            "duration: give a multiple of the log's span (4x), a length in s, min, h, d, w or y (28d), "
-            "or a number in the unit of the log's times.",
+            "duration: give a number above 0 and its unit, such as 28 days, 1.5 years or 90 minutes, "
+            "or a multiple of the log's span such as 4x.",
             field="duration",
         )
-    return Fraction(match[1]), match[2]
+    return Fraction(match[1]), SPELLINGS[match[2]]
 
 
 def _round_up(value: int, unit: int) -> int:

@@ -3,6 +3,7 @@
 The library, the service and the generator all ask here, each with the facts that it has so far.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple, Self
@@ -17,13 +18,13 @@ from tempoloom.models.options.methods import method_named
 from tempoloom.models.settings import Settings
 
 WHOLE = 2_000_000
-"""A network of up to this cost is sampled whole, with no node a copy of another."""
-BASE = 250_000
-"""The cost of one chunk of a larger one's base: more repeat less, and make the first rows come later."""
+"""A network of the log's own period and up to this cost is sampled whole, with no node a copy of another."""
+BASE, BASE_SCALE = 300_000, 10
+"""The most cost of a chunk of any other's base, and scale. More repeat less, and delay the first rows."""
 LEAST_COST = 1000
 """Of one cycle at scale 1, however few events it has. A cost is the events that take as long to sample."""
-WASTE = 2
-"""A short period is cut from whole cycles. They may hold so many times its events, or those of the log."""
+WASTE = 0.25
+"""A period is cut from whole chunks, so a chunk has at most this share of the cycles before it."""
 
 NOT_PRIVATE = {
     "keep_ids": "a real id would show that its node is in the log",
@@ -54,18 +55,24 @@ class GeneratorFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class SamplePlan:
-    """A network is `copies` joined copies of a base, which is made in chunks of whole cycles."""
+    """A network is cut from an endless one: `copies` joined copies of a base, made in chunks of whole cycles.
+
+    Neither depends on where it is cut, so a longer period begins with the rows of a shorter one.
+    """
 
     options: SampleOptions
     """With a seed."""
     period: Period | None
     """None for the log's own."""
+    after: int | None
+    """The tick from which rows are wanted."""
     cycles: float
-    """The network's length, in lengths of the log."""
+    """The period's length, in lengths of the log."""
     events: int
     """About how many the network will have."""
     copies: int
     chunk_cycles: int
+    """The most in one chunk."""
 
     @property
     def base_scale(self) -> float:
@@ -74,7 +81,14 @@ class SamplePlan:
     @property
     def has_chunks(self) -> bool:
         """Whether the base is made in more than one."""
-        return self.chunk_cycles < self.cycles
+        return self.cycles > 1
+
+    def chunks(self) -> Iterator[int]:
+        """The cycles in each."""
+        done = 0
+        while done < self.cycles:
+            yield (size := min(max(int(WASTE * done), 1), self.chunk_cycles))
+            done += size
 
 
 def plan_sample(facts: GeneratorFacts, options: SampleOptions, *, in_memory: bool = False) -> SamplePlan:
@@ -82,15 +96,17 @@ def plan_sample(facts: GeneratorFacts, options: SampleOptions, *, in_memory: boo
     _check_options(facts, options)
     seed = next(seed for seed in (options.seed, facts.fitting.seed, draw_seed()) if seed is not None)
     period, cycles = _period(facts, options)
+    after = _after(facts.outline, period, options.after)
     more = (options.oversample - 1) * (facts.outline.in_episodes if facts.outline else 0)
     per_cycle, settings = facts.events * (1 + more) * options.scale, Settings()
 
     events, cost = round(per_cycle * cycles), max(per_cycle, LEAST_COST * ceil(options.scale))
-    copies = _copies(options.scale, cost * ceil(cycles), cycles / ceil(cycles))
-    room = min(WHOLE if cost * ceil(cycles) <= WHOLE else BASE, settings.max_memory_events)
-    chunk_cycles = min(max(int(room * copies // cost), 1), ceil(cycles))
+    is_open = options.duration is not None or options.until is not None
+    copies = _copies(options.scale, cost) if is_open or cost > WHOLE else 1
+    chunk_cycles = max(int(min(BASE, settings.max_memory_events) * copies // cost), 1)
 
-    field, advice = ("duration", "Shorten the duration.") if cycles > 1 else ("scale", "Lower the scale.")
+    end = "duration" if options.until is None else "until"
+    field, advice = (end, "Shorten the duration.") if cycles > 1 else ("scale", "Lower the scale.")
     limit = f"the limit is {settings.max_network_events:,} (TEMPOLOOM_MAX_NETWORK_EVENTS). {advice}"
     if events > settings.max_network_events:
         raise TooLarge(f"These options would make {events:,} events, and {limit}", field=field)
@@ -100,10 +116,13 @@ def plan_sample(facts: GeneratorFacts, options: SampleOptions, *, in_memory: boo
             f"{total:,} events, and {limit}",
             field=field,
         )
-    check_memory(round(per_cycle * chunk_cycles / copies), "Lower the scale, or use a shorter log.")
+    check_memory(round(per_cycle / copies), "Lower the scale, or use a shorter log.")
+    if period and after is not None:
+        events = round(per_cycle * period._replace(start=after).cycles)
     if in_memory:
         check_memory(events)
-    return SamplePlan(options.model_copy(update={"seed": seed}), period, cycles, events, copies, chunk_cycles)
+    options = options.model_copy(update={"seed": seed})
+    return SamplePlan(options, period, after, cycles, events, copies, chunk_cycles)
 
 
 def check_memory(events: int, advice: str = "Take the network in pieces, with `stream`.") -> None:
@@ -119,6 +138,8 @@ def _check_options(facts: GeneratorFacts, options: SampleOptions) -> None:
     for name, reason in NOT_PRIVATE.items() if facts.fitting.epsilon is not None else ():
         if getattr(options, name) != SampleOptions.model_fields[name].default:
             raise BadOption(f"{name} cannot go with differential privacy: {reason}.", field=name)
+    if options.after is not None and options.seed is None and facts.fitting.seed is None:
+        raise BadOption("after needs the seed of the network that it continues.", field="seed")
     if options.keep_ids and not facts.has_ids:
         raise BadOption(
             "This generator was saved without the real ids. "
@@ -147,16 +168,28 @@ def _period(facts: GeneratorFacts, options: SampleOptions) -> tuple[Period | Non
             clock=Clock(pattern=clock.pattern, ticks_per_second=per_unit), first=0, step=1, cycle=1
         )
         any_log.resolve(None, options.start)
+        for field in "until", "after":
+            if (text := getattr(options, field)) is not None:
+                any_log.moment(text, field)
         any_log.resolve(f"{ceil(amount)}{unit}", options.start)  # the noisy step says what is too short
     return None, float(amount) if unit == "x" else 1
 
 
-def _copies(scale: float, cost: float, used: float) -> int:
-    """Into how many copies a network is divided. Their scale is at least 1, and whole where it can be.
+def _after(outline: Outline | None, period: Period | None, after: str | None) -> int | None:
+    if outline is None or period is None or after is None:
+        return None
+    if (tick := outline.moment(after, "after")) >= period.stop:
+        raise BadOption(
+            f"after: the period already ends at {outline.shown(period.stop)}. "
+            "Give a later until, or a longer duration: it counts from the network's start.",
+            field="after",
+        )
+    return max(tick, period.start)
 
-    `cost` is that of all its cycles without copies, and `used` the share of them that is in the period.
-    """
-    most = min(WASTE * max(scale * used, 1), scale if cost <= WHOLE else BASE * scale / cost)
+
+def _copies(scale: float, cost: float) -> int:
+    """The copies that make a cycle of this cost. Their scale is at least 1, and whole if it can be."""
+    most = min(BASE_SCALE, BASE * scale / cost)
     if most >= scale or scale < 2:
         return 1
     return int(scale // min(range(max(int(most), 1), 0, -1), key=lambda each: scale % each))

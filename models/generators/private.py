@@ -16,7 +16,7 @@ from tempoloom.models.differential.release import Distribution, Kinds, Release, 
 from tempoloom.models.differential.statistics import DAY, context
 from tempoloom.models.differential.ties import NO_BLANK
 from tempoloom.models.errors import Unsuitable
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Column, Frozen, Layout
@@ -30,6 +30,30 @@ class Private(Frozen):
     guarantee: Guarantee
     columns: dict[Table, dict[str, Distribution]]
     kinds: Kinds | None = None
+
+    def order_by_hours(self, seconds: Ints, loop: Bools) -> Ints:
+        """The event for each of these local times, so that each hour has its share of blank ends.
+
+        Those are the loops. One that is too many for its hour trades places with a near event of an hour that
+        has too few, and all others stay.
+        """
+        from tempoloom.models.differential.estimates import spread  # loads scipy
+
+        order = np.arange(len(loop))
+        if self.kinds is None or not self.kinds.blank or not loop.any():
+            return order
+        hour = context(seconds, 0 * seconds, self.kinds.hours)
+        rows, loops = np.bincount(hour), np.bincount(hour, loop)
+        wanted = rows * np.array(self.kinds.blank)[: len(rows)] + 1e-9
+        surplus = loops - np.minimum(wanted * loops.sum() / wanted.sum(), rows)
+        chances = surplus.clip(0) / loops.clip(1), (-surplus).clip(0) / (rows - loops).clip(1)
+        leaving, coming = (
+            own[spread(np.column_stack([1 - chance, chance])[hour[own]]) == 1]
+            for own, chance in zip((order[loop], order[~loop]), chances, strict=True)
+        )
+        leaving, coming = leaving[: len(coming)], coming[: len(leaving)]
+        order[leaving], order[coming] = coming, leaving
+        return order
 
     def draw_events(
         self, layout: Layout, seconds: Ints, blank_end: Ints, rng: np.random.Generator

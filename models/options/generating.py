@@ -31,6 +31,11 @@ class FitOptions(Options):
     keep_values: list[str] = Field(
         default=[], description="A column whose real categories come out, in place of stand-ins."
     )
+    public: list[str] = Field(
+        default=[],
+        description="A column whose things are no secret and keep their ids, such as the products. "
+        "For some of the nodes, a class of the node table: kind=merchant.",
+    )
     epsilon: float | None = Field(
         default=None,
         description="Make the generator differentially private, with this ε. Less hides more: 1 is strong.",
@@ -45,6 +50,12 @@ class FitOptions(Options):
         if self.epsilon is None:
             if self.protect:
                 raise BadOption("protect needs epsilon: without it nothing is guaranteed.", field="protect")
+        elif self.public:
+            raise BadOption(
+                "public cannot go with differential privacy: whether a thing is in the network would tell "
+                "of those who touch it. Leave out one of the two.",
+                field="public",
+            )
         elif not EPSILONS[0] <= self.epsilon <= EPSILONS[1]:
             raise BadOption(
                 f"epsilon must be a positive number, from {EPSILONS[0]:g} to {EPSILONS[1]:g}.",
@@ -74,6 +85,14 @@ class SampleOptions(Options):
         max_length=80,
         description="When the period starts: a date and time, or a number like the log's times.",
     )
+    until: str | None = Field(
+        default=None, max_length=80, description="When the period ends, in place of a duration."
+    )
+    after: str | None = Field(
+        default=None,
+        max_length=80,
+        description="Only the rows from this time on, and the new nodes. It continues a shorter period.",
+    )
     hub_growth: float = Field(
         default=0.0,
         ge=0,
@@ -97,7 +116,7 @@ class SampleOptions(Options):
         description="By name, the options that a method from another package has of its own.",
     )
 
-    @field_validator("start", mode="before")
+    @field_validator("start", "until", "after", mode="before")
     @classmethod
     def _date_as_text(cls, start: object) -> object:
         return start.isoformat() if isinstance(start, date) else start
@@ -117,6 +136,14 @@ class SampleOptions(Options):
             raise BadOption(
                 "id_style like makes ids up, so it cannot go with keeping them.", field="id_style"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_end(self) -> Self:
+        if self.until is not None and self.duration is not None:
+            raise BadOption("until and duration both say when the period ends. Give one.", field="until")
+        if self.after is not None and self.until is None and self.duration is None:
+            raise BadOption("after needs an end: give until, or a duration from the start.", field="after")
         return self
 
     def check_for(self, method: Method) -> None:

@@ -1,5 +1,8 @@
 """The check of a GPU, against a torch that is told what to find."""
 
+import os
+import subprocess
+import sys
 import weakref
 
 import pytest
@@ -77,3 +80,16 @@ def test_running_out_of_gpu_memory_says_so_and_lets_go_of_the_tensors():
     with pytest.raises(GpuOutOfMemory, match="GPU's memory") as caught, device.seeded(0):
         train()
     assert (caught.value.status, held[0]()) == (413, None)
+
+
+def test_torch_keeps_to_the_cores_allowed_and_does_not_spin():
+    script = (
+        "from tempoloom.models.device import seeded; import torch; torch.set_num_threads(3)\n"
+        "with seeded(0): print(torch.get_num_threads())\n"
+        "print(torch.get_num_threads())"
+    )
+    env = {name: value for name, value in os.environ.items() if not name.startswith("OMP_")}
+    env |= {"POLARS_MAX_THREADS": "1", "OMP_DISPLAY_ENV": "true"}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["1", "3"]
+    assert "OMP_WAIT_POLICY = 'PASSIVE'" in done.stderr

@@ -14,6 +14,8 @@ from tempoloom.models.layout import Frozen
 
 SHORTLIST = 6
 MOST_SPLITS = 4
+SEASON = "month"
+"""It may split a number beyond the others, or a table with many kinds would lose its totals by month."""
 MOST_CELLS = 256
 """No further split starts from, or leads to, more. The first is free to give every category its cell."""
 CELL_BUDGET, FEWEST_CELLS = 2**13, 32
@@ -54,10 +56,13 @@ def grow(outcome: View, table: Rows, rows: Ints, *, structural: bool = True) -> 
     cell, cells = np.zeros(len(rows), np.int64), 1
     wanted = Classes(outcome.classes(rows), outcome.feature.classes.size)
     most = np.clip(CELL_BUDGET // len(table.known), FEWEST_CELLS, MOST_CELLS)
-    for name in _shortlist(outcome, table, rows, structural):
+    seasonal = [SEASON] if SEASON in table.known and structural and outcome.feature.measure else []
+    for name in dict.fromkeys([*_shortlist(outcome, table, rows, structural), *seasonal]):
         view = table.known[name]
         size = view.feature.classes.size
-        if len(splits) == MOST_SPLITS or cells * size * wanted.size > LARGEST_TABLE:
+        if (
+            len(splits) >= MOST_SPLITS and name not in seasonal
+        ) or cells * size * wanted.size > LARGEST_TABLE:
             continue
         classes = view.classes(rows)
         counts = _tabulate(cell * size + classes, wanted, cells, size)

@@ -19,6 +19,8 @@ DOMINANT = 0.8
 """A value with this share, like "no alert", is decided first, so that the rare rest can cluster."""
 BANDS = 8
 """Classes that a continuous column is cut into, for other columns to depend on."""
+TAILS, TAIL_ROWS = np.array([0.04, 0.015, 0.004]), 200
+"""The top shares that are classes too, if they have so many rows. Dear things are not bought by the dozen."""
 FEW_VALUES = 32
 
 
@@ -123,7 +125,7 @@ def _survey(units: Units, rows: Ints, table: Rows, decimals: int) -> tuple[Numbe
     ):  # too small for any value to prove itself so
         usual |= (abs(values) < 10) | ((counts >= MIN_NODES) & (not table.has_enough_nodes))
     holder = np.empty(len(values), np.int64)
-    holder[value] = rows if table.ties is None else table.ties.tie[rows]
+    holder[value] = rows if table.of_log is None else table.ties.tie[rows]
     grid = grid_of(values) if len(values) >= 2 * MIN_NODES else 1
     return Numbers(values, usual, counts > 2, holder, grid), value
 
@@ -131,11 +133,13 @@ def _survey(units: Units, rows: Ints, table: Rows, decimals: int) -> tuple[Numbe
 def _class_cuts(
     numbers: Numbers, counts: Ints, ungated: Ints, rng: np.random.Generator
 ) -> tuple[bool, tuple[int, ...]]:
-    """A class for each frequent value, and bands of equal size for the rest. Also: is any value frequent?"""
+    """A class for each frequent value, and bands for the rest. Also: is any value frequent?"""
     frequent = numbers.usual & ((counts > counts.sum() / FEW_VALUES) | (len(counts) <= FEW_VALUES))
     cuts = {int(value) + side for value in numbers.values[frequent] for side in (0, 1)}
     bands = min(BANDS, len(counts) // 10)
-    for index in np.searchsorted(np.cumsum(ungated), np.arange(1, bands) / max(bands, 1) * ungated.sum()):
+    tails = TAILS[(TAILS * ungated.sum() >= TAIL_ROWS) & (bands == BANDS)]
+    levels = np.append(np.arange(1, bands) / max(bands, 1), 1 - tails)
+    for index in np.searchsorted(np.cumsum(ungated), levels * ungated.sum()):
         index = np.clip(index, 5, len(counts) - 5)
         cuts.add(between(int(numbers.values[index - 1]), int(numbers.values[index]), rng))
     return bool(frequent.any()), tuple(sorted(cuts))

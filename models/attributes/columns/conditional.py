@@ -115,7 +115,7 @@ class Conditional(Frozen):
         reach = None
         share = np.mean(value == value[0])
         is_rare_label = levels.is_binary and len(levels.rows) > len(spans) and min(share, 1 - share) < RARE
-        if table.ties and outcome.measure and is_rare_label:
+        if table.of_log and outcome.measure and is_rare_label:
             reach = Reach.of(value, table, rows)
             # Too few pairs of events share a rare label to tell whether its senders also receive it.
             effects = latent.effects.model_copy(update={"both_roles": reach.overlap**0.25})
@@ -202,10 +202,14 @@ class Conditional(Frozen):
         rng: np.random.Generator,
     ) -> Units:
         """Row by row. Without bins to choose from, the latent orders the fresh values."""
-        by_category = takewhile(lambda split: table.known[split.feature].is_category, self.splits)
-        quota = Quota(
-            self.spans, history.cuts, cell, cells.assign(list(by_category), table, rows), weights, rng
-        )
+
+        def holds(split: cells.Split) -> bool:
+            """A number keeps its shares within another's classes too, or their product would lose its sum."""
+            view = table.known[split.feature]
+            return not view.feature.structural if history.bases else view.is_category
+
+        category = cells.assign(list(takewhile(holds, self.splits)), table, rows)
+        quota = Quota(self.spans, history.cuts, cell, category, weights, rng)
         fresh = None if history.cuts else ranks(self.latent.draw(table, rows, cell, rng), cell, weights, rng)
         return history.draw(
             table, rows, quota, trends.apply(self.latent.slopes, table, rows, cell), fresh, rng

@@ -1,16 +1,20 @@
 """What the rows of each cell must come to, when they are drawn in turn and cannot be ranked at once."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tempoloom.models.attributes.columns.spans import Span, Units, quantiles, ranks
-from tempoloom.models.graph.arrays import Bools, Doubles, Floats, Ints, grouped, offsets
+from tempoloom.models.graph.arrays import Doubles, Floats, Ints, grouped, offsets, run_numbers
 
 FEWEST_VALUES, SPARE_VALUES = 512, 2**18
 """That stand for one cell's distribution, and for all. With fewer, more rows would be equal by chance."""
 PACE, CELL_PACE, FEW_ROWS = 10, 4, 200
 """How hard a draw is steered toward the shares of the bins. Harder would break real runs."""
+SUM_PACE, FEW_SUMMED = 30, 20
+"""The same toward the sum of each cell. Harder would leave a balance less room."""
 FAR, MENDINGS = 0.02, 4
 """Bins that are off by more than this share are dealt anew, which parts some rows of equal value."""
 
@@ -49,22 +53,17 @@ class Quota:
         self.allowed = (self.wanted > 0)[parent]
         """[cell, bin]: where a value may be repeated."""
 
-    def steering(
-        self, rows: int, unit: float
-    ) -> tuple[Ints, Doubles, Doubles, Bools, Doubles, Ints, Doubles]:
-        """The last fields of the `Lots` of the first so many rows."""
-        cell, weight = self.cell[:rows], self.weight[:rows]
-        sizes = np.bincount(cell, weight, len(self.shares))
+    def steering(self, rows: int, unit: float, *, summed: bool) -> tuple[NDArray[Any], ...]:
+        """The last fields of the `Lots` of the first so many rows. Only numbers are `summed`."""
+        cell, weight, values = self.cell[:rows], self.weight[:rows], self.values.astype(np.float64) / unit
+        sizes, starts = np.bincount(cell, weight, len(self.shares)), offsets(self.sizes)
         pace = np.append(CELL_PACE / (sizes + FEW_ROWS), PACE / (sizes.sum() + FEW_ROWS))
-        return (
-            cell,
-            weight,
-            self.shares,
-            self.allowed,
-            self.values.astype(np.float64) / unit,
-            offsets(self.sizes),
-            pace,
-        )
+        of_value = run_numbers(starts[:: self.bins])
+        mean = np.bincount(of_value, values) / np.bincount(of_value)
+        variance = np.bincount(of_value, (values - mean[of_value]) ** 2) / np.bincount(of_value)
+        varies = summed & (variance > 1e-12 * mean**2)
+        sum_pace = SUM_PACE / (sizes + FEW_SUMMED) / np.where(varies, variance, np.inf)
+        return cell, weight, self.shares, self.allowed, values, starts, pace, mean, sum_pace
 
     def misfit(self, bins: Ints) -> float:
         """The share of the first rows that is in the wrong bin: overall, and less so of each cell."""

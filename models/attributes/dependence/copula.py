@@ -130,7 +130,7 @@ class Latent(Frozen):
         return self.model_copy(update={"slopes": slopes, "effects": effects})
 
     def draw(self, table: Rows, rows: Ints, cell: Ints, rng: np.random.Generator) -> Floats:
-        if table.ties is None:
+        if table.of_log is None:
             noise = np.sqrt(self.effects.event) * rng.standard_normal(len(rows))
         else:
             noise = (self.effects.blend if self.ordered else self.effects.pick)(table.ties, rng)[rows]

@@ -34,8 +34,8 @@ class Guard(NamedTuple):
 @kernel
 def grow(
     x: Codes, nominal: Bools, label: Ints, ordered: bool, first: Ints, guard: Guard
-) -> tuple[Ints, Ints]:
-    """The feature and the cut of each node, breadth first. `x` is [row, feature].
+) -> tuple[Ints, Ints, Ints]:
+    """The feature and the cut of each node, breadth first, and each row's leaf. `x` is [row, feature].
 
     A row goes left if its code is at most the cut or, for a `nominal` feature, equal to it. The `first`
     features part the rows that have code 0 from the others, whatever that gains.
@@ -45,7 +45,7 @@ def grow(
     start, stop = np.zeros(size, np.int64), np.full(size, len(x))
     order, tally = np.arange(len(x)), np.zeros(guard.people.max() + 1, np.int64)
     counts = np.zeros((x.shape[1], int(x.max()) + 1, label.max() + 1), np.float32)
-    node, nodes = 0, 1
+    node, nodes, leaf, leaves = 0, 1, np.empty(len(x), np.int64), 0
     while node < nodes:
         rows = order[start[node] : stop[node]]
         if len(rows) >= 2 * guard.rows:
@@ -65,8 +65,11 @@ def grow(
                     start[nodes + 1], stop[nodes + 1] = start[node] + middle, stop[node]
                     nodes += 2
                     break
+        if feature[node] == LEAF:
+            leaf[rows] = leaves
+            leaves += 1
         node += 1
-    return feature[:nodes], cut[:nodes]
+    return feature[:nodes], cut[:nodes], leaf
 
 
 @kernel

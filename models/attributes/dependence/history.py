@@ -13,9 +13,10 @@ from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.columns.quota import Quota
 from tempoloom.models.attributes.columns.spans import Units
+from tempoloom.models.attributes.dependence.balances import Balances
 from tempoloom.models.attributes.dependence.scopes import groups_of, keys_of, latest, numbered, scopes_of
 from tempoloom.models.attributes.dependence.trees import Tree
-from tempoloom.models.attributes.rows import NOBODY, Rows
+from tempoloom.models.attributes.rows import NOBODY, Ledger, Rows, Share
 from tempoloom.models.graph.arrays import Doubles, Floats, Index, Ints, Records
 from tempoloom.models.layout import Frozen
 
@@ -29,12 +30,15 @@ REMEMBERED, MOST_REMEMBERED = 16, 2**20
 """The rows of each group, and of all, that the next chunk looks back on. More would take more memory."""
 TRIAL_ROWS, ROWS_IN_TRIALS, FEWEST_TRIALS, MOST_TRIALS, CLOSE_ENOUGH = 2**17, 2**19, 2, 16, 0.03
 """Trials on the first rows come nearer to the real shares and likeness, and take time."""
+FIRMING, MOST_FIRM = 18, 50
+"""How fast and how far a scope that lacks cohesion draws its rows together. More costs other scopes'."""
+FEW_GROUPS = 30
+"""A scope with fewer has no cohesion, as that would describe them."""
 PULL = 0.6
-"""How hard new amounts keep a balance in its corridor. Harder would bend the sums of each kind."""
+"""How hard new amounts keep a balance in its corridor. Harder would bend how amounts follow each other."""
 LIKENESS_WEIGHT, MOST_TILT, FEW_ROWS = 0.3, 3, 200
 """What likeness counts for beside shares, the most that it adds to a way's log odds, and its fewest rows."""
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Finite = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
@@ -70,10 +74,12 @@ class History(Frozen):
     """Of the terms of the expected level."""
     likeness: dict[str, Finite] = Field(default_factory=dict)
     """Of the real rows to the last of their scopes. See `likeness_of`."""
+    cohesion: dict[str, Finite] = Field(default_factory=dict)
+    """Of the real groups of some scopes. See `cohesion_of`."""
     unit: float = Field(default=1, gt=0, allow_inf_nan=False)
     """In which balances are counted, so that their features have one range."""
-    corridor: tuple[Finite, Finite] = (0, 0)
-    """Of amounts behind a balance: where that mostly lies."""
+    balances: Balances | None = None
+    """Those that its amounts add up to."""
     ways: Tree
     bins: Tree = Tree(leaves=({"0": 1},))
 
@@ -96,7 +102,6 @@ class History(Frozen):
 
         `fresh` is a uniform number per row that decides a new level, if that is not left to chance.
         """
-        assert table.ties is not None
         earlier = table.past.get(self.name) if table.past else None
         base = base_of(self.bases, quota.cell, trend)
         past, course, groups = start_walk(
@@ -115,6 +120,12 @@ class History(Frozen):
             bins = quota.evened(bins, parted, rng)
         past.units[first:] = quota.deal(bins, level, rng, within)
         units = past.units[origin[first:]]
+        if table.ledger and self.balances:
+            ledger, own = Ledger(course.account[first:], course.sign[first:], course.opening), origin[first:]
+            kept = own < first  # what repeats an earlier chunk has a cell to itself
+            own = np.where(kept, np.arange(len(rows)), own - first)
+            cell = np.where(kept, len(quota.shares) + own, quota.cell)
+            units = units[self.balances.donors(ledger, units.astype(np.float64) / self.unit, own, cell, rng)]
         if self.cuts and not self.bases:
             mended = quota.mended(bins, rng)
             units = np.where(mended == bins, units, quota.deal(mended, level, rng))
@@ -134,9 +145,10 @@ class History(Frozen):
         """Set the levels of the last rows. Returns for every row the one that first had its value.
 
         In a log the scopes of a row tend to agree, as people choose what suits them. In a network they often
-        do not, which leaves each with too few repeats. So trials on the first rows adjust the ways' odds.
+        do not, which leaves each with too few repeats. So trials on the first rows adjust the ways' odds,
+        and draw the rows of a group that varies too much toward its mean.
         """
-        from tempoloom.models.attributes.dependence import walk
+        from tempoloom.models.attributes.dependence import steering, walk
 
         slopes = np.array([self.weights.get(name, 0.0) for name in named(self.scopes, walk.TERMS)])
         features, course = feature_names(self.scopes, self.fixed), course._replace(weights=slopes)
@@ -144,26 +156,29 @@ class History(Frozen):
         bins = self.bins.nodes(features, list(map(str, range(len(self.exact)))))
         first, tried = len(course.level) - len(fixed), min(len(fixed), TRIAL_ROWS)
 
-        low, high = map(float, self.corridor)
+        low, high = self.balances.corridor if self.balances else (0.0, 0.0)
         corridor = low, high, PULL * (high > low)
 
-        def attempt(tilt: Doubles, count: int) -> Ints:
+        def attempt(tilt: Doubles, firmness: Doubles, count: int) -> Ints:
             of_ways = tilt.reshape(-1, len(LIKENESS))[:, (np.array(walk.REACH) > 0) * 1]
             tilted = ways._replace(shares=ways.shares * np.exp(np.append(of_ways, 0)))
-            model = walk.Model(
+            model = steering.Model(
                 tilted,
                 bins,
                 np.array(self.edges, np.float64),
                 np.array(self.exact),
                 corridor,
+                firmness,
             )
             chance = rng.random((count, 3))
             chance[:, 2] = chance[:, 2] if fresh is None else fresh[:count]
-            return walk.draw(
+            return steering.draw(
                 course,
                 groups.copy(),
                 model,
-                walk.Lots(first, fixed[:count], chance, *quota.steering(count, self.unit)),
+                steering.Lots(
+                    first, fixed[:count], chance, *quota.steering(count, self.unit, summed=bool(self.bases))
+                ),
             )
 
         before, span = (
@@ -172,17 +187,25 @@ class History(Frozen):
         )
         wanted = np.array([self.likeness.get(name, np.nan) for name in named(self.scopes, LIKENESS)])
         wanted[np.repeat((before >= 0).sum(axis=0) < FEW_ROWS, len(LIKENESS))] = np.nan
-        tilt, trials = np.zeros(len(wanted)), []
+        cohesion = np.array([self.cohesion.get(name, np.nan) for name in self.scopes])
+        tilt, firmness, trials = np.zeros(len(wanted)), np.zeros(len(cohesion)), []
         for turn in range(np.clip(ROWS_IN_TRIALS // len(fixed), FEWEST_TRIALS, MOST_TRIALS)):
-            origin = attempt(tilt, tried)
+            origin = attempt(tilt, firmness, tried)
             lack = np.nan_to_num(wanted - likeness_of(course.level, before, first).ravel())
-            misfit = quota.misfit(course.bin[span]) + LIKENESS_WEIGHT * np.sqrt(np.mean(lack**2))
-            trials.append((misfit, tilt, origin, course.level[span].copy(), course.bin[span].copy()))
+            loose = np.nan_to_num(cohesion - cohesion_of(course.level[span], course.joins[span]))
+            off = np.sqrt(np.mean(lack**2) + np.mean(loose**2))
+            misfit = quota.misfit(course.bin[span]) + LIKENESS_WEIGHT * off
+            trials.append(
+                (misfit, tilt, firmness, origin, course.level[span].copy(), course.bin[span].copy())
+            )
             if misfit < CLOSE_ENOUGH:
                 break
             tilt = np.clip(tilt + np.clip(6 * lack / (3 + turn), -1, 1), -MOST_TILT, MOST_TILT)
-        _, tilt, origin, course.level[span], course.bin[span] = min(trials, key=lambda each: each[0])
-        return origin if tried == len(fixed) else attempt(tilt, len(fixed))
+            firmness = np.clip(firmness + FIRMING * np.clip(loose, -0.5, 0.5) / (3 + turn), 0, MOST_FIRM)
+        _, tilt, firmness, origin, course.level[span], course.bin[span] = min(
+            trials, key=lambda each: each[0]
+        )
+        return origin if tried == len(fixed) else attempt(tilt, firmness, len(fixed))
 
     def _remember(self, table: Rows, past: Past) -> None:
         """Keep the latest rows of each lasting group for the next chunk, if there is one."""
@@ -211,7 +234,6 @@ def start_walk(
     """The `past` followed by some rows without levels, the same as a walk, and its empty groups."""
     from tempoloom.models.attributes.dependence.walk import GROUP, Walk, gather
 
-    assert table.ties is not None
     log, known, count = table.ties.log, scopes_of(table), len(rows)
     time = log.time[rows] / (log.layout.clock.ticks_per_second or 1)
     lasting = () if table.past is None else scopes
@@ -249,7 +271,7 @@ def start_walk(
     outlook = (16 + 5 * np.log2(outgoings / income)).clip(0, 31).astype(np.uint8)[account[:, 0]]
     empty = np.zeros(groups, GROUP)
     of_rows = whole.time, whole.base, np.zeros(0), whole.level, whole.bin
-    of_balances = account, sign, outlook, np.zeros(len(joins)), opening
+    of_balances = account, sign, outlook, whole.units.astype(np.float64) / unit, opening
     return whole, Walk(joins, reads, gather(joins, whole.time, empty), *of_rows, *of_balances), empty
 
 
@@ -267,6 +289,18 @@ def likeness_of(level: Doubles, before: Index, first: int = 0) -> Doubles:
             ]
         )
     return np.log(found)
+
+
+def cohesion_of(level: Doubles, joins: Index) -> Doubles:
+    """Per scope, the logarithm of how many times more all levels vary than a group's do, on average."""
+    found = np.full(joins.shape[1], np.nan)
+    for scope, group in enumerate(joins.T):
+        own, group = level[group != NOBODY], group[group != NOBODY]
+        size, total, squares = (np.bincount(group, own**power) for power in range(3))
+        if (several := size > 1).sum() >= FEW_GROUPS:
+            within = (squares - total**2 / size.clip(1))[several] / (size[several] - 1)
+            found[scope] = -np.log(within.mean() / max(level.var(), 1e-9) + 0.01)
+    return found
 
 
 def base_of(bases: Sequence[tuple[float, float]], cell: Ints, trend: Floats) -> Doubles:

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from tempoloom.models.attributes.columns.spans import Units, between
 from tempoloom.models.attributes.dependence import growing, walk
+from tempoloom.models.attributes.dependence.balances import Balances
 from tempoloom.models.attributes.dependence.history import (
     LIKENESS,
     MOST_BINS,
     TRIAL_ROWS,
     History,
     base_of,
+    cohesion_of,
     feature_names,
     fixed_codes,
     likeness_of,
@@ -22,8 +23,8 @@ from tempoloom.models.attributes.dependence.history import (
     way_names,
 )
 from tempoloom.models.attributes.dependence.scopes import scopes_of
-from tempoloom.models.attributes.dependence.trees import Fork, Tree, nodes_of
-from tempoloom.models.attributes.rows import HUB_SHARE, Rows
+from tempoloom.models.attributes.dependence.trees import Fork, Tree
+from tempoloom.models.attributes.rows import HUB_SHARE, Ledger, Rows
 from tempoloom.models.graph.arrays import Bools, Doubles, Floats, Ints, Records
 from tempoloom.models.privacy.anonymity import MIN_NODES
 
@@ -41,14 +42,15 @@ LEAST_GAIN = 0.01
 LEAST_USE = 0.002
 """The share of rows that must look back on a scope."""
 MOST_FIXED = 32
-CORRIDOR = (0.35, 0.65)
-"""The quantiles of the real balances toward which a network's are pulled."""
 FINER = 1.15
 """Where several scopes could account for a repeat, each is preferred to the next coarser by this factor."""
 FILTERINGS = 4
 """How often the first rows are walked to fit the expected level."""
 LEAST_LIKENESS = (-1.5, 3)
 """Fainter likeness is left to chance, as it could only be had at the cost of a stronger scope's."""
+
+LEAST_COHESION = 0.25
+"""The same for cohesion, as a share of the strongest scope's or of 1."""
 
 
 class Outcome(NamedTuple):
@@ -71,7 +73,6 @@ def learn(
     name: str, outcome: Outcome, table: Rows, kinds: list[str], favoured: list[str], rng: np.random.Generator
 ) -> History | None:
     """A history, unless the copula does as well. `favoured` ones are always tried."""
-    assert table.ties is not None
     # The order of simultaneous rows is the file's, which a network does not have.
     order = np.lexsort((rng.random(len(outcome.rows)), table.ties.log.time[outcome.rows]))
     rows, value, cell = outcome.rows[order], outcome.value[order], outcome.cell[order]
@@ -100,6 +101,7 @@ def learn(
     ):
         return None
     weights, x, matches = _observe(course, groups, chosen, edges, ordered=outcome.ordered)
+    _hide_crowding(x, [scopes_of(table)[each].is_crowd for each in scopes])
 
     features = feature_names(scopes, fixed)
     nominal = [each.endswith("/last") for each in feature_names(scopes, [])]
@@ -117,6 +119,7 @@ def learn(
     mixture = _Mixture(grower, course.bin[chosen], len(exact), outcome.ordered, matches, within, prefer)
     if not (trees := mixture.fit(x, base[chosen])):
         return None
+    ledger = Ledger(course.account, course.sign, course.opening)
     history = History(
         name=name,
         kinds=tuple(kinds),
@@ -128,8 +131,9 @@ def learn(
         bases=tuple(bases),
         weights=dict(zip(named(scopes, walk.TERMS), weights.round(3).tolist(), strict=True)),
         unit=unit,
-        corridor=_corridor(course, chosen) if table.ledger else (0, 0),
+        balances=Balances.of(ledger, course.worth, chosen) if table.ledger else None,
         likeness=_worth_keeping(likeness, scopes),
+        cohesion=_cohesion(course, scopes) if outcome.ordered else {},
         ways=Tree.of(*trees[0], way_names(scopes)),
         bins=Tree.of(*trees[1], list(map(str, range(len(exact))))),
     )
@@ -159,6 +163,16 @@ def _observe(
     return weights, x, matches
 
 
+def _hide_crowding(x: walk.Codes, is_crowd: list[bool]) -> None:
+    """Leave of each crowd's numbers and pace only whether it has an earlier row.
+
+    A tree that knew salaries by their busy hour would take most rows of a larger network for salaries.
+    """
+    for at in walk.WIDTH * np.flatnonzero(is_crowd):
+        x[:, at + walk.COUNT] = x[:, at + walk.COUNT] > 0
+        x[:, at + np.array([walk.SIZE, walk.GAP, walk.NEXT_GAP, walk.REGULAR, walk.RUN])] = 0
+
+
 def _worth_keeping(found: Doubles, scopes: list[str]) -> dict[str, float]:
     pairs = zip(
         named(scopes, LIKENESS), found.ravel().round(2).tolist(), LEAST_LIKENESS * len(scopes), strict=True
@@ -166,14 +180,10 @@ def _worth_keeping(found: Doubles, scopes: list[str]) -> dict[str, float]:
     return {name: figure for name, figure, least in pairs if figure > least}
 
 
-def _corridor(course: walk.Walk, chosen: Ints) -> tuple[float, float]:
-    legs = pl.DataFrame(
-        {"account": course.account.ravel(), "flow": (course.sign * course.worth[:, None]).ravel()}
-    )
-    balances = legs.select(pl.col("flow").cum_sum().over("account")).to_series().to_numpy()[2 * chosen]
-    balances = balances + course.opening[course.account[chosen, 0]]
-    low, high = (float(f"{each:.2g}") for each in np.quantile(balances, CORRIDOR))
-    return low, high
+def _cohesion(course: walk.Walk, scopes: list[str]) -> dict[str, float]:
+    found = np.nan_to_num(cohesion_of(course.level[:TRIAL_ROWS], course.joins[:TRIAL_ROWS])).round(2)
+    least = LEAST_COHESION * max(found.max(), 1)
+    return {name: each for name, each in zip(scopes, found.tolist(), strict=True) if each > least}
 
 
 def _pruned(history: History) -> History:
@@ -183,10 +193,10 @@ def _pruned(history: History) -> History:
     needed = {each.rpartition("/")[0] for each in (*used, *weights)}
     scopes = tuple(each for each in history.scopes if each in needed) or history.scopes[:1]
     likeness = {name: each for name, each in history.likeness.items() if name.rpartition("/")[0] in scopes}
+    cohesion = {name: each for name, each in history.cohesion.items() if name in scopes}
     fixed = tuple(each for each in history.fixed if each in used)
-    return history.model_copy(
-        update={"scopes": scopes, "fixed": fixed, "weights": weights, "likeness": likeness}
-    )
+    kept = {"scopes": scopes, "fixed": fixed, "weights": weights, "likeness": likeness, "cohesion": cohesion}
+    return history.model_copy(update=kept)
 
 
 Grown = tuple[list[Fork | None], Doubles]
@@ -203,12 +213,12 @@ class _Grower:
         self, x: walk.Codes, label: Ints, first: Ints, *, ordered: bool
     ) -> tuple[list[Fork | None], Ints]:
         """A tree's forks, and each row's leaf."""
-        feature, cut = growing.grow(x, self.nominal, label, ordered, first, self.guard)
+        feature, cut, leaf = growing.grow(x, self.nominal, label, ordered, first, self.guard)
         forks = [
             None if each == growing.LEAF else Fork(self.features[each], code, bool(self.nominal[each]))
             for each, code in zip(feature.tolist(), cut.tolist(), strict=True)
         ]
-        return forks, walk.leaves(nodes_of(forks, self.features, np.zeros((0, 0))), x)
+        return forks, leaf
 
     def without(self, x: walk.Codes, *parts: str) -> walk.Codes:
         return np.asarray(x * np.array([each.rpartition("/")[2] not in parts for each in self.features]))

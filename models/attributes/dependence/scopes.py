@@ -22,6 +22,11 @@ class Scope(NamedTuple):
     def lasts(self) -> bool:
         return not {"time", "hour", "day", "row"} & set(self.joins)
 
+    @property
+    def is_crowd(self) -> bool:
+        """Whether its groups hold everyone's rows, and so grow with the scale."""
+        return set(self.joins) <= {"kind", "time", "hour", "day"}
+
 
 SCOPES = {
     "target of a kind": Scope(("target", "kind")),
@@ -87,7 +92,6 @@ def latest(keys: Ints, count: int) -> Ints:
 
 
 def _parts(part: str, table: Rows, kinds: Sequence[str]) -> list[Ints]:
-    assert table.ties is not None
     log, rows = table.ties.log, np.arange(len(table))
     if part == "kind":
         return [table.known[name].classes(rows) for name in kinds]

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from tempoloom.models.attributes.rows import Share
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.layout import Frozen
 
 if TYPE_CHECKING:
-    from tempoloom.models.attributes.dependence.walk import Nodes
+    from tempoloom.models.attributes.dependence.steering import Nodes
 
 FAINTEST = 1e-3
 """An outcome with a smaller share of its leaf is not stored."""
@@ -26,7 +27,7 @@ class Fork(NamedTuple):
 class Tree(Frozen):
     forks: tuple[Fork | None, ...] = (None,)
     """Breadth first, with None for a leaf."""
-    leaves: tuple[dict[str, Annotated[float, Field(ge=0, le=1)]], ...]
+    leaves: tuple[dict[str, Share], ...]
     """The share of each outcome."""
 
     @model_validator(mode="after")
@@ -59,17 +60,16 @@ class Tree(Frozen):
         return {fork.feature for fork in self.forks if fork}.union(*self.leaves)
 
     def nodes(self, features: Sequence[str], outcomes: Sequence[str]) -> "Nodes":
+        """Raises a KeyError for a fork on another feature."""
+        from tempoloom.models.attributes.dependence.growing import LEAF
+        from tempoloom.models.attributes.dependence.steering import Nodes
+
+        place = {name: number for number, name in enumerate(features)}
+        rows = [
+            (place[fork.feature], fork.cut, fork.nominal) if fork else (LEAF, 0, 0) for fork in self.forks
+        ]
+        feature, cut, nominal = np.array(rows, np.int64).T.copy()
+        inner = feature != LEAF
+        child = np.where(inner, 2 * np.cumsum(inner) - 1, np.cumsum(~inner) - 1)
         shares = np.array([[leaf.get(name, 0.0) for name in outcomes] for leaf in self.leaves])
-        return nodes_of(self.forks, features, shares)
-
-
-def nodes_of(forks: Sequence[Fork | None], features: Sequence[str], shares: Doubles) -> "Nodes":
-    """Raises a KeyError for a fork on another feature."""
-    from tempoloom.models.attributes.dependence.walk import NONE, Nodes
-
-    place = {name: number for number, name in enumerate(features)}
-    rows = [(place[fork.feature], fork.cut, fork.nominal) if fork else (NONE, 0, 0) for fork in forks]
-    feature, cut, nominal = np.array(rows, np.int64).T.copy()
-    inner = feature != NONE
-    child = np.where(inner, 2 * np.cumsum(inner) - 1, np.cumsum(~inner) - 1)
-    return Nodes(feature, cut, nominal.astype(bool), child, shares)
+        return Nodes(feature, cut, nominal.astype(bool), child, shares)

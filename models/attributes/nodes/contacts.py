@@ -1,11 +1,12 @@
 """The contact matrix of a node column: the shares of events, and of ties, between each pair of classes."""
 
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from tempoloom.models.attributes.nodes.goals import Goal
+from tempoloom.models.attributes.rows import Share
 from tempoloom.models.graph.arrays import Doubles, Ints
 from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.layout import Frozen
@@ -22,8 +23,6 @@ MARGIN_WEIGHT = 4
 """The same for a class's share of the events, before wiring. Less favours the rough network's communities."""
 SMALL_CELL = 0.03
 """A miss costs more in cells below about this share, which keeps their relative error down."""
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class ContactMatrix(Frozen):

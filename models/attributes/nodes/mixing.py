@@ -1,5 +1,6 @@
 """Who meets whom: the contact matrix of a column of categories, and the assortativity of any other."""
 
+from collections.abc import Collection
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from tempoloom.models.attributes.nodes.contacts import ContactMatrix
 from tempoloom.models.attributes.nodes.goals import Goal
-from tempoloom.models.attributes.rows import Feature, Ties
+from tempoloom.models.attributes.rows import Feature, Share, Ties
 from tempoloom.models.graph.arrays import Doubles, Floats, Ints
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import activity
@@ -30,7 +31,7 @@ CLUSTERED = 0.3
 
 class Mixing(NamedTuple):
     assortativity: Annotated[float, Field(ge=-100, le=100)]
-    inside: Annotated[float, Field(ge=0, le=1)] | None
+    inside: Share | None
     """The share of events between equal values, for categories of which none dominates."""
     matrix: ContactMatrix | None = None
 
@@ -41,8 +42,8 @@ class Aim(NamedTuple):
     effort: float = 1
 
 
-def measure(features: dict[str, Feature], ties: Ties) -> dict[str, Mixing]:
-    """The mixing of the few node columns that are furthest from chance."""
+def measure(features: dict[str, Feature], ties: Ties, last: Collection[str] = ()) -> dict[str, Mixing]:
+    """The mixing of the few node columns that are furthest from chance. The `last` give way to others."""
     log = ties.log
     apart = log.source != log.target
     weights = np.bincount(ties.tie[apart]).astype(np.float64)
@@ -63,7 +64,7 @@ def measure(features: dict[str, Feature], ties: Ties) -> dict[str, Mixing]:
             inside = round(_equality(feature)[pair].mean(), 3) if balanced else None
             found[name] = Mixing(round(scores.mean(), 3), inside, matrix)
             strength[name] = max(abs(scores.mean()), distance)
-    strongest = sorted(found, key=lambda name: -strength[name])[:MOST_COLUMNS]
+    strongest = sorted(found, key=lambda name: (name in last, -strength[name]))[:MOST_COLUMNS]
     in_full = [name for name in strongest if found[name].matrix][:MOST_MATRICES]
     return {name: found[name] if name in in_full else found[name]._replace(matrix=None) for name in strongest}
 

@@ -1,6 +1,6 @@
 """Columns that go on from a node's or a tie's previous event, and columns that never repeat."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
 from typing import ClassVar, Literal
 
@@ -13,6 +13,7 @@ from tempoloom.models.attributes.nodes.owners import Owner, group_of
 from tempoloom.models.attributes.rows import NOBODY, Ledger, Ties
 from tempoloom.models.attributes.rules.clocks import Rising
 from tempoloom.models.attributes.rules.equations import tolerance
+from tempoloom.models.attributes.rules.overdrafts import covered
 from tempoloom.models.attributes.rules.rule import (
     NEARLY_ALL,
     Decimals,
@@ -58,6 +59,8 @@ class Counter(Rule):
     slack: Finite = 0
     """By how much rounding may have put a step off."""
     signed: bool = True
+    from_zero: bool = False
+    """Whether every owner opens with nothing, so that a balance is the sum of its steps."""
     follows_events: ClassVar[bool] = True
 
     @classmethod
@@ -84,13 +87,21 @@ class Counter(Rule):
             if rule := next((each for each in plain._variants(among, sample) if each._is_kept(sample)), None):
                 others = (each for each in numbers if rule.both_ends and each in earlier_counters)
                 twins = (rule.model_copy(update={"twin": each}) for each in others if each != step)
-                return next((each for each in twins if each._is_kept(sample)), rule)
+                rule = next((each for each in twins if each._is_kept(sample)), rule)
+                return rule.model_copy(update={"from_zero": rule._opens_empty(sample)})
         return None
 
     def _is_kept(self, sample: Sample) -> bool:
         """The first rows settle most cases."""
         parts = [sample.head, (sample.whole, sample.log)][: 1 + (len(sample.log) > len(sample.head[1]))]
         return all(share_kept(self.holds(*each)) >= NEARLY_ALL for each in parts)
+
+    def _opens_empty(self, sample: Sample) -> bool:
+        value, step = pl.col("value", "step").cast(pl.Float64, strict=False), pl.col("step")
+        rows = self._rows(sample.whole, sample.log).with_columns(value)
+        first = rows.filter(pl.col("time") == pl.col("time").min().over("group"), "own")
+        empty = first.group_by("group").agg(((pl.col("value") - step).abs() <= self.slack + 1e-9).any())
+        return bool(self.step and not self.both_ends and share_kept(empty["value"]) >= NEARLY_ALL)
 
     def _variants(self, among: Collection[str], sample: Sample) -> Iterator["Counter"]:
         """With the signs that fit, from the simplest on."""
@@ -185,11 +196,30 @@ class Counter(Rule):
             for own in (~pl.col("own"), pl.col("own"))
         )
         of_twin, drawn = openings
-        values = pl.coalesce(of_twin, pl.col("left").drop_nulls().first(), drawn) + total
+        values = (
+            pl.coalesce(of_twin, pl.col("left").drop_nulls().first(), 0 if self.from_zero else drawn) + total
+        )
         values = values if self.signed else values - values.min().clip(None, 0)
         balances = rows.select(values.over("group")).to_series()
         memory.remember(name, owner, balances)
         return overwrite(frame, self.column, balances.filter(rows["own"]), self.decimals)
+
+    def covered(
+        self, frame: pl.DataFrame, log: EdgeLog, memory: Memory, decimals: int, fixed: Bools | bool = False
+    ) -> pl.Series:
+        """The steps, of so many `decimals`, lowered where they would overdraw what earlier chunks left."""
+        assert self.step is not None
+        if self.signed or self.owner not in ENDS:
+            return frame[self.step]
+        steps, (account, sign) = frame[self.step], self.legs(frame.to_dict(), log)
+        owners = self._owners(account.ravel(), log, memory)
+        left = memory.recall(f"counter:{self.column}", owners, frame[self.column].clear(len(owners)))
+        opening = np.zeros(account.max() + 1)
+        opening[account.ravel()] = floats(left) * 10.0**decimals
+        units = np.nan_to_num(np.rint(floats(steps) * 10.0**decimals))
+        lower = covered(Ledger(account, sign, opening), units, np.broadcast_to(fixed, len(units)))
+        changed = pl.Series(np.where(lower == units, np.nan, lower / 10.0**decimals), nan_to_null=True)
+        return changed.cast(steps.dtype).fill_null(steps).alias(self.step)
 
     def ledger(self, columns: Mapping[str, pl.Series], log: EdgeLog, memory: Memory, decimals: int) -> Ledger:
         """For steps with so many `decimals`. The `columns` may have the owners' first values."""
@@ -197,12 +227,12 @@ class Counter(Rule):
         opening = np.zeros(account.max() + 1)
         first = (
             columns[self.column]
-            if self.column in columns and not self.statement
+            if self.column in columns and not (self.statement or self.from_zero)
             else pl.Series(opening[account[:, 0]])
         )
         name, owner = f"counter:{self.column}", self._owners(account[:, 0], log, memory)
         left = memory.recall(name, owner, first.clear(len(log)).cast(pl.Float64)).cast(pl.Float64)
-        if not self.statement:  # a first value has its step in it
+        if not (self.statement or self.from_zero):  # a first value has its step in it
             sign[(left.is_null() & pl.Series(account[:, 0]).is_first_distinct()).to_numpy(), 0] = 0
         first = left.fill_null(first.cast(pl.Float64))
         filled = first.is_not_null().to_numpy()
@@ -250,6 +280,21 @@ class Counter(Rule):
             for leg in range(1 + self.both_ends)
         )
         return pl.concat(legs, how="vertical_relaxed").sort("row", maintain_order=True)
+
+
+def ledger_of(
+    rules: Iterable[Rule],
+    name: str,
+    columns: Mapping[str, pl.Series],
+    log: EdgeLog,
+    memory: Memory,
+    decimals: int,
+) -> Ledger | None:
+    """If a column is the amounts behind a balance, and what decides their signs is among the `columns`."""
+    found = (rule for rule in rules if isinstance(rule, Counter) and rule.step == name)
+    return next(
+        (rule.ledger(columns, log, memory, decimals) for rule in found if rule.by in (None, *columns)), None
+    )
 
 
 def _text(column: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ The model learns what the rule leaves open, draws that, and then lets the rule s
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
@@ -74,6 +74,11 @@ class Rule(Frozen):
     ) -> pl.DataFrame:
         """As `apply`, for a chunk of a network that goes on from those before it."""
         return self.apply(frame, log, rng)
+
+
+def decided(rules: Iterable[Rule]) -> set[str]:
+    """The columns whose values come from a rule."""
+    return {rule.column for rule in rules if rule.decides}
 
 
 def floats(column: pl.Series) -> Doubles:

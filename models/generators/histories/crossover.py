@@ -48,11 +48,11 @@ class Sessions(NamedTuple):
 
 
 def crossed(
-    moments: Moments, unknown: Bools, calendar: Calendar, rng: np.random.Generator, *, drift: bool
+    moments: Moments, unknown: Bools, calendar: Calendar, rng: np.random.Generator, *, real: bool
 ) -> tuple[Sessions, Ints, Ints]:
     """New sessions and, per moment, its session and its time. `unknown` marks those without a source.
 
-    Real sessions need to `drift`. A second drift would take some back to their real days.
+    `real` sessions need to drift. A second drift would take some back to their real days.
     """
     starts, day = run_starts(moments.session), calendar.day
     first, last, following = starts[:-1], starts[1:] - 1, _successors(moments, calendar, rng)
@@ -76,17 +76,28 @@ def crossed(
     place = first[peers.matched(wanted, offered, sort, rng, 1)]
     source, start = moments.source[place], time[place] // day * day + time[first] % day
     start = _moved(start, length, size, source, moments.state[first], calendar, rng)
-    if drift:
-        start += day * _drift(start // day, source, _week(calendar), rng)
+    if real:
+        start += day * _drift(start // day, source, week_of(calendar), rng)
+        source = _renamed(source, unknown[place], size, start, rng)
     time = _follow(first, start, steps, day)[1]
-    week = day * _week(calendar)
+    week = day * week_of(calendar)
     back = np.minimum(-((calendar.last - time[end]) // week), (start - calendar.first) // week).clip(0)
     time = calendar.on_grid(time - week * back[session])
     sizes = np.array([size, sums(session, moments.ties)])
     return Sessions(source, time[first], time[end], sizes, moments.state[end]), session, time
 
 
-def _week(calendar: Calendar) -> int:
+def _renamed(source: Ints, unknown: Bools, size: Doubles, start: Ints, rng: np.random.Generator) -> Ints:
+    """The sources of sessions. Those that are a whole life pass round like ones, however they begin."""
+    lives = np.flatnonzero((np.bincount(own := codes(source))[own] == 1) & ~unknown)
+    traits = np.column_stack([np.log(size), SIZE_WEIGHT * np.argsort(np.argsort(start)) / len(start)])[lives]
+    source[lives] = source[lives][
+        peers.passed_round(peers.cells(traits, 0 * lives, rng, 2 * peers.PEERS), rng)
+    ]
+    return source
+
+
+def week_of(calendar: Calendar) -> int:
     """The days by a multiple of which a session moves. A short log has no room for weeks."""
     return 7 if calendar.last - calendar.first > 28 * calendar.day else 1
 
@@ -94,7 +105,7 @@ def _week(calendar: Calendar) -> int:
 def _opening_times(moments: Moments, day: int) -> tuple[Bools, Bools]:
     """[kind, hour] and [kind, weekday]: when each may happen. A rare kind may at any time."""
     kinds, tables = moments.kind.max() + 1, []
-    for slot, count in ((moments.time % day // (day // 24), 24), (moments.time // day % 7, 7)):
+    for slot, count in ((moments.time % day * 24 // day, 24), (moments.time // day % 7, 7)):
         seen = np.bincount(moments.kind * count + slot, minlength=kinds * count).reshape(kinds, count)
         tables.append((seen > 0) | (seen.sum(axis=1, keepdims=True) < EVIDENT * count))
     return tables[0], tables[1]
@@ -149,7 +160,7 @@ def _follow(first: Ints, start: Ints, steps: _Steps, day: int) -> tuple[Ints, In
                 if gap[later] > unit / 4 and abs(off) < gap[later] / 2:
                     now += off
                     break
-            if not hours[kind[later], now % day // (day // 24)]:
+            if not hours[kind[later], now % day * 24 // day]:
                 now += own[later] % day - now % day
                 now += day * (now <= time[moment])
             while not weekdays[kind[later], now // day % 7]:
@@ -170,17 +181,19 @@ def _moved(
     """New starts for sessions, so that none can be found at its real time.
 
     On a crowded day one takes the hour of a like session and, unless enough have about its size, the day of
-    another such session. From a quiet day it moves by whole weeks, past some others of its size.
+    another such session, on its weekday. From a quiet day it moves by weeks, past some others of its size.
     """
     (day, hour), band = np.divmod(start, calendar.day), np.log2(size).astype(np.int64) // 2
     crowded = distinct(codes(day), source)[codes(day)] >= 2 * MIN_NODES
     odd = np.flatnonzero(crowded & (distinct(codes(day, band), source)[codes(day, band)] < MIN_NODES))
     other_day = day.copy()
-    other_day[odd] = day[odd][peers.passed_round(peers.cells(day[odd, None], 0 * odd, rng), rng)]
+    weekday = day[odd] % week_of(calendar)
+    weekday = np.where(distinct(weekday, day[odd])[weekday] >= MIN_NODES, weekday, -1)
+    other_day[odd] = day[odd][peers.passed_round(peers.cells(day[odd, None], weekday, rng), rng)]
     shape = np.column_stack([np.log(size), np.log1p(length / calendar.step)])
     other_hour = hour[peers.passed_round(peers.cells(shape, codes(crowded, state, other_day % 7), rng), rng)]
 
-    unit, order = _week(calendar) * calendar.day, np.lexsort((start, band))
+    unit, order = week_of(calendar) * calendar.day, np.lexsort((start, band))
     low, high = (np.searchsorted(band[order], band, side) for side in ("left", "right"))
     before, after = (start[order[(np.argsort(order) + k * MIN_NODES).clip(low, high - 1)]] for k in (-1, 1))
     reach = np.maximum(-((before - after) // (2 * unit)), 2)

@@ -7,11 +7,15 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tempoloom.models import progress
-from tempoloom.models.generators.histories import peers, sampling, series, sessions
+from tempoloom.models.attributes.public import people
+from tempoloom.models.attributes.screen import Screen
+from tempoloom.models.generators.histories import flows, peers, sampling, series, sessions
 from tempoloom.models.generators.histories.follow_ups import FollowUps, find_follow_ups
-from tempoloom.models.generators.histories.kinds import Fitted, Kinds, is_usual, rows_of
+from tempoloom.models.generators.histories.gatherings import Gatherings
+from tempoloom.models.generators.histories.kinds import Fitted, Kinds, is_usual, public_ends, rows_of
 from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, lives
 from tempoloom.models.generators.histories.state import Facts, Histories
+from tempoloom.models.generators.histories.taste import Taste
 from tempoloom.models.generators.method import Implementation
 from tempoloom.models.generators.outline import DAY
 from tempoloom.models.graph.arrays import Bools, Ints
@@ -31,13 +35,15 @@ OUTLIVING = 0.05
 """The share of a log by which nodes outlive their histories, on average, before these are no bound."""
 MOST_NUMBERS = 8
 """The numeric columns in which a follow-up may show what it answers. More take longer."""
+UNDATED_DAYS = 140
+"""The days that a log without dates is taken to have. More move its sessions less far."""
 LEAST_SHARE = 0.05
 """Of a table's events that must have a history. Fewer are not worth parting from the others."""
 
 
 def fit_table(
     log: EdgeLog,
-    columns: pl.DataFrame,
+    screen: Screen,
     kind_columns: list[str],
     ordinary: Bools,
     method: Implementation,
@@ -46,19 +52,18 @@ def fit_table(
 ) -> Fitted | None:
     """None if too few events have a history.
 
-    `columns` are the masked ones of all events, and `log` has the `ordinary` ones, which are in no episode.
+    The `screen` is that of all events, and `log` has the `ordinary` ones, which are in no episode.
     """
     progress.report("finding series and sessions", 0)
     if not (usual := is_usual(log) & _is_in_period(log)).any():
         return None
-    log, of_episodes = log.take(usual), columns
+    log, columns = log.take(usual), screen.kept
+    person, of_episodes = people(screen.log)[ordinary][usual] if log.public else None, columns
     if columns.width:
         of_episodes, columns = columns.filter(~ordinary), columns.filter(ordinary).filter(usual)
     rows, fixed = rows_of(log, columns.select(kind_columns))
-    day = DAY * (log.layout.clock.ticks_per_second or 1)
-    calendar = Calendar(int(np.gcd.reduce(np.diff(log.time))) or 1, day, int(log.time[0]), int(log.time[-1]))
     numbers = columns.select(cs.numeric()).drop(kind_columns, strict=False)
-    if (found := _histories(rows, fixed, numbers[:, :MOST_NUMBERS], calendar, log.node_count, rng)) is None:
+    if (found := _histories(log, rows, fixed, numbers[:, :MOST_NUMBERS], person, rng)) is None:
         return None
     histories, taken = found
     state, left = histories.arrays(), histories.facts.left
@@ -72,6 +77,15 @@ def fit_table(
     return Fitted(state, sampling.own_period(state, method), sampling.event_count(state, method), kinds)
 
 
+def _calendar(log: EdgeLog) -> Calendar:
+    step, first, last = int(np.gcd.reduce(np.diff(log.time))) or 1, int(log.time[0]), int(log.time[-1])
+    day = (
+        DAY * (log.layout.clock.ticks_per_second or 0)
+        or max((last - first) // step // UNDATED_DAYS, 1) * step
+    )
+    return Calendar(step, day, first, last)
+
+
 def _is_in_period(log: EdgeLog) -> Bools:
     """Per event, unless it lies far outside the time that all but a few sources span, as a typo does."""
     firsts, lasts = (
@@ -81,44 +95,66 @@ def _is_in_period(log: EdgeLog) -> Bools:
     if len(firsts) < FEWEST_SOURCES:
         return np.ones(len(log), np.bool_)
     first, last = firsts[MIN_NODES - 1], lasts[-MIN_NODES]
-    margin = max((last - first) // 2, DAY * (log.layout.clock.ticks_per_second or 1))
+    margin = max((last - first) // 2, _calendar(log).day)
     return np.asarray((first - margin <= log.time) & (log.time <= last + margin))
 
 
 def _histories(
-    rows: Rows, fixed: Bools, numbers: pl.DataFrame, calendar: Calendar, nodes: int, rng: np.random.Generator
+    log: EdgeLog,
+    rows: Rows,
+    fixed: Bools,
+    numbers: pl.DataFrame,
+    person: Ints | None,
+    rng: np.random.Generator,
 ) -> tuple[Histories, Bools] | None:
     """The histories, and which rows they stand for. None if too few have one."""
-    kinds = len(fixed)
+    kinds, calendar = len(fixed), _calendar(log)
+    public = np.zeros((kinds, 2), np.bool_)
+    public[rows.kind] = public_ends(log)
+    in_flows = public[rows.kind].sum(axis=1) == 2
     follow_ups, answers = find_follow_ups(rows, numbers, kinds, rng)
-    one_way = _one_way(rows.take(~answers), kinds)
+    one_way = (_one_way(rows.take(~answers), kinds) | public.any(axis=1)) & ~public.all(axis=1)
     rates = follow_ups.rates * (follow_ups.rates[:, ~one_way].sum(axis=1, keepdims=True) == 0)
     follows = rates.sum(axis=1) > 0
     answers &= follows[rows.kind]
-    real, recurs = series.find_series(rows.take(~answers), calendar, rng)
-    in_series = np.zeros(rows.count, np.bool_)
-    in_series[~answers] = recurs
+    real, in_series = series.Series.none(), np.zeros(rows.count, np.bool_)
+    if log.layout.clock.ticks_per_second and (free := ~answers & ~in_flows).any():
+        real, in_series[free] = series.find_series(rows.take(free), calendar, rng)
     in_sessions = one_way[rows.kind] & ~answers & ~in_series
-    if (taken := answers | in_series | in_sessions).mean() < LEAST_SHARE:
+    if (taken := answers | in_series | in_sessions | in_flows).mean() < LEAST_SHARE and not public.any():
         return None
 
-    own = rows.take(in_sessions)
-    family, hours = _families(own, fixed), peers.quantiles(rows.time % calendar.day, rows.kind, kinds, rng)
-    recurring = series.recombined(real, calendar, rng)
-    made = sessions.recombined(own, family, fixed, calendar, rng, resize=True, count=own.count, nodes=nodes)
+    left = np.setdiff1d([rows.source[~taken], rows.target[~taken]], BLANK)
+    turned = public[:, 0] & ~public[:, 1]
+    as_held, fixed = rows.turned(turned), fixed & ~turned
+    own = as_held.take(in_sessions)
+    facts = Facts(
+        _families(own, fixed),
+        fixed,
+        public,
+        peers.quantiles(rows.time % calendar.day, rows.kind, kinds, rng),
+        np.array(taken.sum()),
+        np.array(_staying(as_held)),
+        np.array(_within_lives(as_held, taken)),
+        left,
+        np.flatnonzero(log.public.nodes if log.public else []),
+    )
+    recurring = series.recombined(real, public, rng)
+    made = sessions.recombined(own, facts, calendar, rng, count=own.count, nodes=log.node_count, choose=None)
+    between = rows.take(in_flows)
+    if person is not None:
+        between = flows.recombined(between, person[in_flows], calendar, rng)
+    gatherings = Gatherings.of(own.take(public.sum(axis=1)[own.kind] > 0), calendar, rng)
     # The first and the last time of the log are someone's, so the period is that of what was made.
-    times = np.append(made.time, series.unfolded(recurring, hours, calendar, rng).time)
+    regular = series.unfolded(recurring, facts.hours, calendar, rng)
+    times = np.append(Rows.joined([made, between, regular]).time, gatherings.time)
     if not len(times := times[calendar.holds(times)]):
         return None
-    made, calendar = (
-        made.take(calendar.holds(made.time)),
-        calendar._replace(first=int(times.min()), last=int(times.max())),
-    )
-    left = np.setdiff1d([rows.source[~taken], rows.target[~taken]], BLANK)
-    events, staying, within_lives = map(np.array, (taken.sum(), _staying(rows), _within_lives(rows, taken)))
+    made, between = (each.take(calendar.holds(each.time)) for each in (made, between))
+    calendar = calendar._replace(first=int(times.min()), last=int(times.max()))
     follow_ups = FollowUps(rates, follow_ups.waits * follows[:, None], np.unique(rows.source[answers]))
-    facts = Facts(family, fixed, hours, events, staying, within_lives, left)
-    return Histories(made, recurring, follow_ups, facts, calendar), taken
+    taste = Taste.of(own.take(~fixed[own.kind]), rng, public=bool(public.any()))
+    return Histories(made, between, recurring, gatherings, taste, follow_ups, facts, calendar), taken
 
 
 def _one_way(rows: Rows, kinds: int) -> Bools:
@@ -130,7 +166,8 @@ def _one_way(rows: Rows, kinds: int) -> Bools:
     social = (np.bincount(tie, source >= target) > 0) & (np.bincount(tie, source <= target) > 0)
     social[a != b] |= count_triangles(a[a != b], b[a != b]) > 0
     one_way = np.bincount(tied.kind, social[tie], kinds) <= SOCIAL * np.bincount(rows.kind, minlength=kinds)
-    return np.asarray(one_way & (len(np.unique(rows.source[one_way[rows.kind]])) >= FEWEST_SOURCES))
+    sources = codes(rows.source, rows.time * (rows.source == BLANK))  # a guest for each time
+    return np.asarray(one_way & (len(np.unique(sources[one_way[rows.kind]])) >= FEWEST_SOURCES))
 
 
 def _families(rows: Rows, fixed: Bools) -> Ints:

@@ -14,7 +14,7 @@ from tempoloom.models.generators.histories.rows import BLANK, Rows, codes, disti
 from tempoloom.models.generators.method import Period, State
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Column, Frozen, Layout
-from tempoloom.models.log import BlankEnd, EdgeLog
+from tempoloom.models.log import ENDS, BlankEnd, EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES, is_short_list, subject
 from tempoloom.models.profiling.profile import NEARLY_ALL, codes_of
 
@@ -24,9 +24,18 @@ COLUMN = "kind"
 
 
 def is_table(screen: Screen) -> bool:
-    """Whether a log may have histories: its events have a direction, dates and columns."""
+    """Whether a log may have histories: its events have a direction, dates and columns, or public ends."""
     layout = screen.log.layout
-    return bool(layout.directed and layout.clock.ticks_per_second and screen.real.width)
+    return bool(
+        (layout.directed and layout.clock.ticks_per_second and screen.real.width)
+        or public_ends(screen.log).any()
+    )
+
+
+def public_ends(log: EdgeLog) -> Bools:
+    """[event, end]"""
+    nodes = log.public.nodes if log.public else np.zeros(log.node_count, np.bool_)
+    return np.column_stack([nodes[getattr(log, end)] & log.has(end) for end in ENDS])
 
 
 def is_usual(log: EdgeLog) -> Bools:
@@ -39,11 +48,12 @@ def is_usual(log: EdgeLog) -> Bools:
 def rows_of(log: EdgeLog, columns: pl.DataFrame) -> tuple[Rows, Bools]:
     """The events with their kinds and, per kind, whether it decides the target.
 
-    Events of one kind agree in their blank ends and in the masked `columns`. They agree in their target too
-    if targets are a short list, such as the steps of a process, and that leaves nearly all kinds common.
+    Events of one kind agree in their blank and public ends, and in the masked `columns`. They agree in
+    their target too if targets are a short list, such as the steps of a process, and that leaves nearly all
+    kinds common.
     """
     source, target = (np.where(log.has(end), getattr(log, end), BLANK) for end in ("source", "target"))
-    kind = codes(source == BLANK, target == BLANK, source == target)
+    kind = codes(source == BLANK, target == BLANK, source == target, *public_ends(log).T)
     finer = codes(kind, *map(codes_of, columns))
     kind = _refined(
         kind, finer, np.maximum(distinct(finer, source), distinct(finer, target))[finer] >= MIN_NODES

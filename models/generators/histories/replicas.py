@@ -12,7 +12,7 @@ from tempoloom.models.graph.ties import tie_keys, tie_nodes
 def substitutes(histories: Histories, share: float, rng: np.random.Generator) -> Ints:
     """Per node and for `BLANK`, the one that stands for it once a `share` of each sort of node is left."""
     rows, series, count = histories.rows, histories.series, histories.node_count
-    into = np.append(np.arange(count), BLANK)
+    facts, into = histories.facts, np.append(np.arange(count), BLANK)
     if share == 1:
         return into
     weight = np.append(np.ones(rows.count), series.last - series.first + 1)
@@ -22,8 +22,10 @@ def substitutes(histories: Histories, share: float, rng: np.random.Generator) ->
     sent, received = (np.bincount(end + 1, weight, count + 1)[1:] for end in (source, target))
     main = np.full(count + 1, -1)
     main[target], main[source] = 2 * kind, 2 * kind + 1
-    free = np.setdiff1d(np.flatnonzero(sent + received), target[histories.facts.fixed[kind]])
-    sort = codes(sent[free] > 0, np.where(sent[free] > 0, 0, main[free]))
+    free = np.setdiff1d(
+        np.flatnonzero(sent + received), np.append(target[facts.fixed[kind]], facts.catalogue)
+    )
+    sort = codes(np.where(np.isin(free, rows.source), -1, main[free]))  # an employer is no customer
     order = np.lexsort((rng.random(len(free)), np.where(sent > 0, sent, received)[free], sort))
     sorts = run_starts(sort[order])
     rank = np.arange(len(free)) - sorts[run_numbers(sorts)]
@@ -36,13 +38,15 @@ def substitutes(histories: Histories, share: float, rng: np.random.Generator) ->
 def shrunk(histories: Histories, into: Ints, share: float) -> Histories:
     """The histories among the nodes that stand for themselves, and that `share` of the guests' moments.
 
-    A session goes or stays with its source, and a series with its less busy end, as a salary does.
+    A session goes or stays with its source, and a series with its hidden or less busy end, as a salary does.
     """
     rows, series = histories.rows, histories.series
     of_guests = codes(rows.time * (rows.source == BLANK)) * share % 1 < share
     rows = rows.take(np.where(rows.source == BLANK, of_guests, into[rows.source] == rows.source))
     sends, receives = (np.bincount(each)[each] for each in (codes(end, series.kind) for end in series[:2]))
-    person = np.where((receives < sends) & (series.target != BLANK), series.target, series.source)
+    of_source, of_target = histories.facts.public[series.kind].T
+    is_target = ((receives < sends) | of_source) & ~of_target & (series.target != BLANK)
+    person = np.where(is_target, series.target, series.source)
     series = series.take(into[person] == person)
     return histories._replace(
         rows=rows._replace(target=into[rows.target]),

@@ -29,6 +29,11 @@ class Rows(NamedTuple):
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(*(column[rows] for column in self))
 
+    def turned(self, kinds: Bools) -> Self:
+        """With the two ends exchanged in the rows of these kinds."""
+        source, target = np.where(kinds[self.kind], self[1::-1], self[:2])
+        return self._replace(source=source, target=target)
+
     def in_time_order(self) -> Self:
         return self.take(np.argsort(self.time, kind="stable"))
 

@@ -5,6 +5,8 @@ from math import ceil
 
 import numpy as np
 
+from tempoloom.models.generators.catalogue import folded
+from tempoloom.models.generators.histories.follow_ups import answers
 from tempoloom.models.generators.histories.kinds import OPEN
 from tempoloom.models.generators.histories.rows import BLANK, Rows
 from tempoloom.models.generators.histories.state import Histories, of_method
@@ -16,12 +18,12 @@ from tempoloom.models.options.generating import SampleOptions
 
 def own_period(state: State, method: Implementation) -> Period:
     calendar = Histories.of(state).calendar
-    start, last = calendar.first, calendar.last
+    start, last, stop = calendar.first, calendar.last, calendar.last + 1
     if others := of_method(state):
         own = method.own_period(others)
-        start, last = min(start, own.start), max(last, own.stop - calendar.day)
-    cycle = ((last - start) // calendar.day + 1) * calendar.day
-    return Period(start, start + cycle, cycle)
+        start, stop = min(start, own.start), max(stop, own.stop)
+        last = max(last, own.start + own.cycle - calendar.day)
+    return Period(start, stop, ((last - start) // calendar.day + 1) * calendar.day)
 
 
 def event_count(state: State, method: Implementation) -> int:
@@ -37,25 +39,28 @@ def sample(
     period: Period | None,
     rng: np.random.Generator,
 ) -> Iterator[Cycle]:
-    """The events of each cycle. Node k of n is the namesake of the stored node k % n, if there is one."""
+    """The events of each cycle. Each stored node has a namesake with its number."""
     stored, own, count = Histories.of(state), own_period(state, method), ceil(options.scale)
     for_method, *for_replicas = rng.spawn(1 + count)
     parts = [Replica(stored, options, k, each) for k, each in enumerate(for_replicas)]
     others = _others(state, method, options, period, own, for_method)
-    if period is None:
-        yield _cycle(Rows.joined([*(each.tile(0, None) for each in parts), _linked(next(others), parts)]))
-        return
+    period = period or own._replace(stop=own.start + own.cycle)
     tiles, waiting, laid = _tiles(own, period.start, stored.calendar.day), Rows.joined([]), period.start
     for begin in range(period.start, period.stop, period.cycle):
-        end = min(begin + period.cycle, period.stop)
-        made = [waiting]
+        end, made = begin + period.cycle, [waiting]
         while laid < end:
             shift, window = next(tiles)
             made += [each.tile(shift, window) for each in parts]
             laid = window[1]
-        rows = Rows.joined([*made, _linked(next(others), parts)])
+        rows, linked = Rows.joined(made), _linked(next(others), parts)
+        own_rows = rows.take((begin <= rows.time) & (rows.time < end))
+        # No answer falls into the next cycle, whose columns could not follow what it answers.
+        last = min(end - 1, begin + stored.calendar.last - own.start)
+        calendar = stored.calendar._replace(last=last)
+        answered = answers(own_rows, stored.follow_ups, stored.facts.hours, parts[0].nodes, calendar, rng)
+        rows = Rows.joined([rows, answered, linked])
         waiting = rows.take(rows.time >= end)
-        yield _cycle(rows.take((begin <= rows.time) & (rows.time < end)))
+        yield _cycle(rows.take((begin <= rows.time) & (rows.time < end)), parts[0])
 
 
 def _tiles(own: Period, start: int, day: int) -> Iterator[tuple[int, tuple[int, int]]]:
@@ -104,9 +109,10 @@ def _linked(events: Events, parts: list[Replica]) -> Rows:
     return rows.take((rows.source != rows.target) | (events.source == events.target))
 
 
-def _cycle(rows: Rows) -> Cycle:
-    """A row with a blank end is held as a loop."""
-    source, target, time, kind = rows.in_time_order()
+def _cycle(rows: Rows, part: Replica) -> Cycle:
+    """A row with a blank end is held as a loop. All replicas and periods have the same public nodes."""
+    *ends, time, kind = rows.in_time_order()
+    source, target = folded(np.array(ends), part.nodes, part.histories.facts.catalogue)
     return Cycle(
         Events(np.where(source == BLANK, target, source), np.where(target == BLANK, source, target), time),
         kinds=kind,

@@ -49,6 +49,11 @@ class Series(NamedTuple):
     extras: Doubles
     """Per turn, the events on its tie that come on other days."""
 
+    @classmethod
+    def none(cls) -> Self:
+        whole, shares = np.zeros(0, np.int64), np.zeros(0)
+        return cls(whole, whole, whole, whole, whole, whole, whole, shares, shares)
+
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(*(column[rows] for column in self))  # type: ignore[arg-type]
 
@@ -150,8 +155,11 @@ def _folded(found: pl.DataFrame, rows: Rows, calendar: Calendar) -> Series:
     return Series(*(table[name].to_numpy(writable=True) for name in Series._fields))
 
 
-def recombined(series: Series, calendar: Calendar, rng: np.random.Generator) -> Series:
-    """Series of which none has the ends, the day, the time, the start and the end of one real series."""
+def recombined(series: Series, public: Bools, rng: np.random.Generator) -> Series:
+    """Series of which none has the ends, the day, the time, the start and the end of one real series.
+
+    `public` is [kind, end]. A public node keeps its number of series.
+    """
     if not len(series.kind):
         return series
     period = np.unique(PERIODS, return_inverse=True)[1][series.schedule]
@@ -194,7 +202,10 @@ def recombined(series: Series, calendar: Calendar, rng: np.random.Generator) -> 
     schedule, clock = (each[peers.passed_round(cell, rng)] for each in (schedule, clock))
     series = series._replace(schedule=schedule[run], time_of_day=clock[run])
 
-    source, target = (resized(end[first], stratum[first], rng) for end in (series.source, series.target))
+    source, target = (
+        np.where(stays[first], end[first], resized(end[first], stratum[first], rng))
+        for end, stays in zip(series[:2], public[series.kind].T, strict=True)
+    )
     target = dealt(source, target, window[first] * 1.0, stratum[first], MIN_NODES, rng)
     return series._replace(source=source[tie], target=target[tie])
 

@@ -1,17 +1,21 @@
 """Recombining the histories of sources: their sizes, their sessions, their futures and their targets."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
 from tempoloom.models.generators.histories import peers
+from tempoloom.models.generators.histories.choosing import Traits
 from tempoloom.models.generators.histories.crossover import Sessions, crossed
 from tempoloom.models.generators.histories.dealing import dealt, resized
 from tempoloom.models.generators.histories.exchange import exchanged
 from tempoloom.models.generators.histories.moments import Moments
 from tempoloom.models.generators.histories.partners import choices_of, openers_of
 from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows, codes, lives, sums
+from tempoloom.models.generators.histories.state import Facts
 from tempoloom.models.generators.weave.recombination.noise import resample
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints, offsets, run_numbers, run_starts
+from tempoloom.models.graph.arrays import Doubles, Ints, offsets, run_numbers, run_starts
 from tempoloom.models.privacy.anonymity import MIN_NODES
 
 UNKNOWN = 2**29
@@ -28,32 +32,38 @@ BUSY = 0.5
 """What a factor in a source's rows counts for against one in a tie's. More leaves it its own targets."""
 SEASON = 4
 """What the whole log counts for in a tie's first and last time, against a factor of e in its weight."""
+OFFERS, DOUBT = 2, 10
+"""The times that public targets are offered, and the events added to two sizes before they are compared."""
+SEASONS = slice(1, 3)
+"""The `_traits` that are times."""
+
+Choose = Callable[[Ints, Ints, Traits, Ints], Ints]
+"""Gives ties targets that suit them, from their sources, targets, traits and kinds."""
 
 
 def recombined(
     rows: Rows,
-    family: Ints,
-    fixed: Bools,
+    facts: Facts,
     calendar: Calendar,
     rng: np.random.Generator,
     *,
     count: int,
     nodes: int,
-    resize: bool = False,
+    choose: Choose | None,
 ) -> Rows:
     """Histories of which none is one of these, with `count` rows. New sources are numbered from `nodes` on.
 
-    `family` and `fixed` are per kind: which kinds share their ties, and whether the kind decides the target.
-    Real histories need to `resize` too.
+    Real histories have no taste to `choose` by, and are resized too.
     """
     if not rows.count or count <= 0:
         return Rows.joined([])
+    family, real = facts.family, choose is None
     rows = rows._replace(source=np.where(rows.source == BLANK, UNKNOWN + codes(rows.time), rows.source))
     rows = rows.take(np.lexsort((rows.target, family[rows.kind], rows.time, rows.source)))
     moment, owner = codes(rows.source, rows.time), codes(rows.source, family[rows.kind])
     choices, traits = choices_of(owner, moment, rows.target), _traits(rows, codes(owner, rows.target), rng)
 
-    kept = _resized(rows.source, moment, rng) if resize else np.arange(rows.count)
+    kept = _resized(rows.source, moment, rng) if real else np.arange(rows.count)
     kept, source = _made_up(rows.source, kept, count, nodes, rng)
     donor = _donors(kept, rows.kind, rng)
     rows, traits = Rows(source, rows.target[donor], rows.time[kept], rows.kind[kept]), traits[donor]
@@ -62,7 +72,7 @@ def recombined(
     moments = Moments.of(
         rows.take(np.lexsort((stage[rows.kind], moment))), moment, choices.weight[kept], calendar
     )
-    sessions, session, time = crossed(moments, moments.source >= UNKNOWN, calendar, rng, drift=resize)
+    sessions, session, time = crossed(moments, moments.source >= UNKNOWN, calendar, rng, real=real)
     source, known = np.full(len(sessions.source), BLANK), sessions.source < UNKNOWN
     if known.any():
         source[known] = exchanged(sessions.take(known), calendar, rng)
@@ -71,24 +81,57 @@ def recombined(
     order = np.lexsort((moment, time[moment], source[moment]))
     rows = Rows(source[moment], rows.target, time[moment], rows.kind).take(order)
     owner, moment = codes(rows.source, family[rows.kind]), codes(rows.source, rows.time)
-    opener, free = (
-        openers_of(owner, moment, choices.take(kept[order]), rng),
-        np.flatnonzero(~fixed[rows.kind]),
-    )
-    # The targets of the rows that open ties go to ties that are like the ones which they had.
+    opener = openers_of(owner, moment, choices.take(kept[order]), rng)
+    rows = _with_targets(rows, opener, traits[order], facts, calendar, choose, rng)
+    rows = rows.take(np.lexsort((stage[rows.kind], moment)))
+    return rows._replace(source=np.where(rows.source < UNKNOWN, rows.source, BLANK))
+
+
+def _with_targets(
+    rows: Rows,
+    opener: Ints,
+    had: Doubles,
+    facts: Facts,
+    calendar: Calendar,
+    choose: Choose | None,
+    rng: np.random.Generator,
+) -> Rows:
+    """The targets of the old ties go to new ones with traits like those that they `had`."""
+    free = np.flatnonzero(~facts.fixed[rows.kind])
     first, tie = np.unique(opener[free], return_inverse=True)
-    wanted, kind = _traits(rows, opener, rng)[first], rows.kind[first]
-    offered = rows.target[first[peers.matched(wanted, traits[order[first]], kind, rng)]]
-    if resize and len(first):  # real targets exchange their futures too
+    wanted, kind, source = _traits(rows, opener, rng)[first], rows.kind[first], rows.source[first]
+    hidden, old, weight = facts.public[kind].sum(axis=1) == 0, rows.take(free), np.exp(had[free, 0])
+    for _ in range(1 if hidden.all() else OFFERS):  # a public target makes up for lighter ties with more
+        donor = free[_offers(old, weight, kind, rng)]
+        offered = rows.target[donor[peers.matched(wanted, had[donor], kind, rng)]]
+        size = np.bincount(old.target + 1)
+        got = np.bincount(offered[tie] + 1, minlength=len(size))
+        weight *= np.where(hidden[tie], 1, ((got + DOUBT) / (size + DOUBT))[old.target + 1])
+    if choose is None and hidden.any():  # real targets exchange their futures too
         stop, weight = np.zeros(len(first), np.int64), np.bincount(tie)
         stop[tie] = rows.time[free]
         ties = Sessions(
             resized(offered, kind, rng), rows.time[first], stop, np.array([weight], np.float64), kind
         )
-        offered = exchanged(ties, calendar, rng)
-    rows.target[free] = dealt(rows.source[first], offered, wanted, kind, DEALT_AMONG, rng)[tie]
-    rows = rows.take(np.lexsort((stage[rows.kind], moment)))
-    return rows._replace(source=np.where(rows.source < UNKNOWN, rows.source, BLANK))
+        offered[hidden] = exchanged(ties.take(hidden), calendar, rng)
+    target = dealt(source, offered, wanted, kind, DEALT_AMONG, rng)
+    if choose:
+        target = choose(source, target, Traits(wanted, SEASONS), kind)
+    rows.target[free] = target[tie]
+    return rows
+
+
+def _offers(rows: Rows, weight: Doubles, kind: Ints, rng: np.random.Generator) -> Ints:
+    """Per new tie of a `kind`, a row of an old one, which had this `weight`.
+
+    They are a systematic sample of the old ties, so each target keeps its share of them.
+    """
+    order = np.lexsort((weight, rows.target, rows.kind))
+    ties = 1 / weight[order]
+    ends = np.cumsum(ties / sums(rows.kind[order], ties)[rows.kind[order]])  # each kind adds 1
+    turn = pl.DataFrame({"kind": kind}).select(pl.int_range(pl.len()).over("kind")).to_series().to_numpy()
+    share = (turn + rng.uniform(0.1, 0.9)) / np.bincount(kind)[kind]
+    return np.asarray(order[np.searchsorted(ends, np.searchsorted(np.unique(rows.kind), kind) + share)])
 
 
 def _stages(rows: Rows) -> Doubles:

@@ -5,18 +5,22 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tempoloom.models.generators.histories.follow_ups import FollowUps
+from tempoloom.models.generators.histories.gatherings import Gatherings
 from tempoloom.models.generators.histories.peers import QUANTILES
 from tempoloom.models.generators.histories.rows import BLANK, Calendar, Rows
 from tempoloom.models.generators.histories.schedules import PERIODS
 from tempoloom.models.generators.histories.series import VARIES, Series
+from tempoloom.models.generators.histories.taste import MOST_FACTORS, Taste
 from tempoloom.models.generators.method import State, require
-from tempoloom.models.graph.arrays import Bools, Doubles, Ints
+from tempoloom.models.graph.arrays import Bools, Doubles, Floats, Ints
 
 PREFIX = "histories."
 MOST_NODES = 2**28
 TYPES: dict[str, type] = {
     **dict.fromkeys(("series.misses", "series.extras", "follow_ups.rates", "facts.staying"), np.float64),
-    **dict.fromkeys(("facts.fixed", "facts.within_lives"), np.bool_),
+    **dict.fromkeys(("facts.fixed", "facts.public", "facts.within_lives"), np.bool_),
+    **dict.fromkeys(("taste.covariance", "taste.succession"), np.float64),
+    **dict.fromkeys(("taste.shared", "taste.sequels"), np.float32),
 }
 """Of the arrays that do not hold whole numbers."""
 
@@ -28,23 +32,35 @@ class Facts(NamedTuple):
     """Kinds of one family share their ties."""
     fixed: Bools
     """Whether the kind decides the target."""
+    public: Bools
+    """[kind, end]: whether the source, and the target, is a public node."""
     hours: Ints
     """[kind, quantile], of the time of day."""
     events: Ints
-    """One number: the events of the series, the sessions and their follow-ups."""
+    """One number: the events of the series, the sessions, their follow-ups and the flows."""
     staying: Doubles
     """One number: the share of a period's nodes that the next period has too."""
     within_lives: Bools
     """One flag: whether a node's other events happen only while its history lasts."""
     left: Ints
     """The nodes that the method was fitted on, in its order."""
+    catalogue: Ints
+    """The public nodes."""
+
+    @property
+    def turned(self) -> Bools:
+        """Whether the target is the one to hide. Such sessions are held with their ends exchanged."""
+        return np.asarray(self.public[:, 0] & ~self.public[:, 1])
 
 
 class Histories(NamedTuple):
     """All of it is recombined: no series or history is a real one."""
 
     rows: Rows
+    flows: Rows
     series: Series
+    gatherings: Gatherings
+    taste: Taste
     follow_ups: FollowUps
     facts: Facts
     calendar: Calendar
@@ -52,7 +68,8 @@ class Histories(NamedTuple):
     @property
     def node_count(self) -> int:
         return 1 + max(
-            int(each.max(initial=0)) for each in (*self.rows[:2], *self.series[:2], self.facts.left)
+            int(each.max(initial=0))
+            for each in (*self.rows[:2], *self.series[:2], self.facts.left, self.facts.catalogue)
         )
 
     def arrays(self) -> State:
@@ -70,7 +87,10 @@ class Histories(NamedTuple):
 
         return cls(
             Rows(*part("rows", Rows._fields)),
+            Rows(*part("flows", Rows._fields)),
             Series(*part("series", Series._fields)),  # type: ignore[arg-type]
+            Gatherings(*part("gatherings", Gatherings._fields)),
+            Taste(*part("taste", Taste._fields)),  # type: ignore[arg-type]
             FollowUps(*part("follow_ups", FollowUps._fields)),  # type: ignore[arg-type]
             Facts(*part("facts", Facts._fields)),  # type: ignore[arg-type]
             Calendar(*map(int, part("calendar", Calendar._fields))),
@@ -95,27 +115,39 @@ def check(state: State, kinds: int, events: int) -> None:
 
 
 def _check_shapes(histories: Histories, kinds: int) -> None:
-    rows, series, follow_ups, facts, _ = histories
-    require(all(each.shape == (table[0].size,) for table in (rows, series) for each in table))
+    rows, flows, series, gatherings, taste, follow_ups, facts, _ = histories
+    require(
+        all(each.shape == (table[0].size,) for table in (rows, flows, series, gatherings) for each in table)
+    )
     require(facts.family.shape == facts.fixed.shape == (kinds,) and follow_ups.rates.shape == (kinds, kinds))
     require(facts.hours.shape == follow_ups.waits.shape == (kinds, QUANTILES + 1))
     require(facts.events.shape == facts.staying.shape == facts.within_lives.shape == ())
+    require(facts.public.shape == (kinds, 2) and facts.catalogue.ndim == taste.targets.ndim == 1)
+    require(taste.shared.ndim == taste.sequels.ndim == 2 and taste.factors <= 2 * (MOST_FACTORS + 1))
+    require(len(taste.shared) == len(taste.sequels) == len(taste.targets) + 1)
+    require(
+        taste.covariance.shape == taste.shared.shape[1:] * 2
+        and taste.succession.shape == taste.sequels.shape[1:]
+    )
     require(facts.left.ndim == follow_ups.nodes.ndim == 1 and len(np.unique(facts.left)) == len(facts.left))
 
 
 def _check_ranges(histories: Histories, kinds: int, events: int) -> None:
-    def within(low: float, high: float, *arrays: Ints | Doubles) -> None:
+    def within(low: float, high: float, *arrays: Ints | Floats) -> None:
         require(all(((low <= each) & (each <= high)).all() for each in arrays))
 
-    rows, series, follow_ups, facts, (step, day, first, last) = histories
-    require(
-        0 < step < 2**60 and 86_400 <= day < 2**60 and 0 <= last - first < 2**61 and abs(first) < 4e6 * day
-    )
+    rows, flows, series, gatherings, taste, follow_ups, facts, (step, day, first, last) = histories
+    require(0 < step < 2**60 and 0 < day < 2**58 and 0 <= last - first < min(2**61, 4e6 * day))
+    require(abs(first) < (4e6 * day if len(series.kind) else 2**62))
     within(BLANK, MOST_NODES, *rows[:2], *series[:2])
-    within(0, MOST_NODES, facts.left)
-    within(0, kinds - 1, rows.kind, series.kind, facts.family)
+    within(0, MOST_NODES, facts.left, facts.catalogue, taste.targets)
+    require(np.isin(flows[:2], facts.catalogue).all())
+    require((np.diff(gatherings.thing) >= 0).all())
+    within(1, 2**31, gatherings.size)
+    within(-1e6, 1e6, *taste[1:])
+    within(0, kinds - 1, rows.kind, flows.kind, series.kind, facts.family)
     within(0, len(PERIODS) - 1, series.schedule)
-    within(first, last, rows.time)
+    within(first, last, rows.time, flows.time)
     within(
         first // day - 400,
         last // day + 400,
@@ -126,4 +158,4 @@ def _check_ranges(histories: Histories, kinds: int, events: int) -> None:
     within(0, 1, series.misses, facts.staying)
     within(0, events, follow_ups.rates, series.extras, series.last - series.first)
     within(1, events, facts.events)
-    require(rows.count + (1 + series.extras) @ (series.last - series.first + 1) <= 10 * events)
+    require(rows.count + flows.count + (1 + series.extras) @ (series.last - series.first + 1) <= 10 * events)

@@ -3,14 +3,15 @@
 Series follow the calendar. Sessions are laid down in *tiles*: the log's period, recombined anew.
 """
 
+from functools import partial
 from math import ceil
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models import progress
-from tempoloom.models.generators.histories import moments, peers, replicas, series, sessions
-from tempoloom.models.generators.histories.follow_ups import answers
+from tempoloom.models.generators.histories import flows, moments, peers, replicas, series, sessions
+from tempoloom.models.generators.histories.choosing import chosen
 from tempoloom.models.generators.histories.outlook import Outlook
 from tempoloom.models.generators.histories.rows import BLANK, Rows, lives
 from tempoloom.models.generators.histories.schedules import PERIODS
@@ -42,16 +43,18 @@ class Replica:
         self.has_history = np.zeros(self.nodes + 1, np.bool_)
         self.has_history[np.concatenate([*stored.rows[:2], *stored.series[:2]])] = True
         self.generation = np.zeros(self.nodes + 1, np.int64)
+        self.pulls = np.zeros((self.nodes, stored.taste.shared.shape[1]), np.float32)
+        """The taste that each source has had so far."""
         self.earlier: Rows | None = None
         """The sessions of the tile before."""
         self.first_shift: int | None = None
         self._first_tile = Rows.joined([])
         self._hosts: Ints | None = None
 
-    def tile(self, shift: int, window: tuple[int, int] | None) -> Rows:
+    def tile(self, shift: int, window: tuple[int, int]) -> Rows:
         """The events of the log's period, later by `shift`, as far as they belong in the `window`."""
         progress.report("recombining histories", 0)
-        rows, recurring, follow_ups, facts, calendar = self.histories
+        rows, between, recurring, gatherings, taste, follow_ups, facts, calendar = self.histories
         if self.earlier is not None:
             self._turn_over(recurring.take(self.outlook.goes_on))
         ends = self._numbered(Rows(recurring.source, recurring.target, recurring.first, recurring.kind))
@@ -59,23 +62,33 @@ class Replica:
         regular = series.unfolded(recurring, facts.hours, calendar, self.rng)
         regular = regular.take(calendar.holds(regular.time))
 
+        between = flows.sampled(between, self.share, calendar, self.rng)
         answered = np.bincount(np.append(rows.kind, regular.kind), minlength=len(facts.fixed))
         count = round(
-            self.share * int(facts.events) - regular.count - follow_ups.rates.sum(axis=0) @ answered
+            self.share * int(facts.events)
+            - regular.count
+            - between.count
+            - follow_ups.rates.sum(axis=0) @ answered
         )
+        choose = partial(chosen, taste=taste, pulls=self.pulls, rng=self.rng)
         made = sessions.recombined(
-            rows, facts.family, facts.fixed, calendar, self.rng, count=count, nodes=self.stored_nodes
+            rows, facts, calendar, self.rng, count=count, nodes=self.stored_nodes, choose=choose
         )
         made = made.take(made.source < self.nodes)
         made = self.earlier = made if self.earlier is None else _loyal(made, self.earlier, facts.fixed)
-        made = made._replace(time=made.time.clip(calendar.first, calendar.last) + shift)
-        if window:
+        made = made._replace(time=gatherings.attended(made).time.clip(calendar.first, calendar.last) + shift)
+        between = between._replace(time=between.time + shift)
+        between = between.take((window[0] <= between.time) & (between.time < window[1]))
+        if shift == 0 and window[0] <= calendar.first and self.first_shift is None:  # the log's own period
+            regular = Rows.joined(
+                [regular, self._series_in(recurring, (calendar.last + 1, window[1]), shift)]
+            )
+        else:
             regular = self._series_in(recurring, window, shift)
-            made, calendar = self._within(made, window), calendar._replace(last=2**63 - 1)
-        both = Rows.joined([regular, self._numbered(made)])
+        both = Rows.joined([regular, self._numbered(self._within(made, window)).turned(facts.turned)])
         if self._hosts is None:
             self._first_tile = both
-        return Rows.joined([both, answers(both, follow_ups, facts.hours, self.nodes, calendar, self.rng)])
+        return Rows.joined([both, between])
 
     def _series_in(self, recurring: series.Series, window: tuple[int, int], shift: int) -> Rows:
         """Those that go on, as far as the window does, and all of the others that begin in this tile."""
@@ -120,6 +133,7 @@ class Replica:
         leaves = self.has_history | (np.arange(self.nodes + 1) >= self.stored_nodes)
         leaves[np.concatenate([staying, common, running.source, running.target])] = False
         self.generation += leaves
+        self.pulls[leaves[:-1]] = 0
 
     def _numbered(self, rows: Rows) -> Rows:
         """A target that its kind decides is shared by all replicas. One in another has generation 0."""

@@ -11,12 +11,14 @@ import polars as pl
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.episodes.planting import Order, Planted, Planter
 from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.generators.catalogue import HIDDEN
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.numbering import Numbering, by_first_appearance
 from tempoloom.models.generators.plan import SamplePlan
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
+from tempoloom.models.log import ALL_TIME
 
 if TYPE_CHECKING:
     from tempoloom.models.generators.pipeline.mending import Mender
@@ -28,13 +30,13 @@ class Draft:
     """Its nodes are in order of first appearance."""
     node: Ints
     """Per node, its place in the run's `Nodes`."""
-    cycles: float
+    cycles: int
     planted: Planted | None = None
     kinds: Ints | None = None
     """Per event."""
 
     @classmethod
-    def of(cls, events: Events, layout: Layout, cycles: float) -> Self:
+    def of(cls, events: Events, layout: Layout, cycles: int) -> Self:
         source, target, node = by_first_appearance(events.source, events.target)
         ids = pl.int_range(len(node), eager=True).cast(pl.String)
         return cls(ExportableLog(source, target, events.time, ids, layout), node, cycles)
@@ -60,29 +62,38 @@ class Nodes:
         """The real node that each stands for, or -1."""
         self.classes = np.zeros(0, np.int64)
         """That each was wired for, or -1."""
+        self.entry = np.zeros(0, np.int64)
+        """In the catalogue, or `HIDDEN`."""
 
     def __len__(self) -> int:
         return len(self.origin)
 
-    def add(self, origin: Ints, classes: Ints) -> Ints:
+    def add(self, origin: Ints, classes: Ints, entry: Ints) -> Ints:
         """The places of these new nodes."""
         self.origin, self.classes = np.append(self.origin, origin), np.append(self.classes, classes)
+        self.entry = np.append(self.entry, entry)
         return np.arange(len(self) - len(origin), len(self))
 
     def add_like(self, peers: Ints) -> None:
         """Add nodes that stand for nobody, each in the class of a peer."""
-        self.add(np.full(len(peers), -1), self.classes[peers])
+        self.add(np.full(len(peers), -1), self.classes[peers], np.full(len(peers), HIDDEN))
 
 
 class Run:
     """What lasts from one chunk of a network to the next."""
 
-    def __init__(self, about: Description, plan: SamplePlan) -> None:
+    def __init__(self, about: Description, plan: SamplePlan, own_stop: int | None = None) -> None:
+        """`own_stop` ends the log's own period, if its cycle may have rows past that."""
         self.about, self.plan, self.options = about, plan, plan.options
+        first, stop = plan.after, plan.period.stop if plan.period else own_stop
+        self.window = (
+            ALL_TIME[0] if first is None else about.outline.utc(first),
+            ALL_TIME[1] if stop is None else about.outline.utc(stop),
+        )
         rngs = np.random.default_rng(plan.options.seed).spawn(4)
         self.for_events, self.for_columns, self._for_episodes, self.for_batches = rngs
         self.nodes, self.numbering = Nodes(), Numbering()
-        self.memory = Memory(kept=plan.has_chunks)
+        self.memory = Memory(kept=True)
 
     @cached_property
     def planter(self) -> Planter | None:

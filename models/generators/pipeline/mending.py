@@ -65,10 +65,13 @@ class Mender:
         return set(tie_keys(*tie_nodes(self.pairs)).tolist()) if self.rules.once else None
 
     def mend(
-        self, events: Events, in_episode: Bools, nodes: int, in_history: Bools | bool = False
+        self, events: Events, in_episode: Bools, lasting: Bools, in_history: Bools | bool = False
     ) -> tuple[Events, Ints]:
-        """The mended events and, for each new node from `nodes` on, the older one that it replaces."""
-        ends = np.array(events[:2])
+        """The mended events and, for each new node, the older one that it replaces.
+
+        `lasting` says of each node so far whether it must not retire, as a public one.
+        """
+        ends, nodes = np.array(events[:2]), len(lasting)
         activity, successor = np.bincount(ends.ravel(), minlength=nodes), _grown(self.successor, nodes)
         forgotten = np.pad(self.forgotten, (0, nodes - len(self.forgotten)))
         returning = np.unique(successor[(activity > 0) & forgotten[successor]])
@@ -87,17 +90,18 @@ class Mender:
         order = np.argsort(~in_episode, kind="stable")  # episodes first, so that they keep their shapes
         stamps = shared_stamps(events.time)
         lesser = (in_history | (activity[ends[1]] <= activity[ends[0]])).astype(np.int64)
-        count = _mend(ends, stamps, order, int(in_episode.sum()), lesser, self.rules, past, count)
-        self._remember(ends, past, count)
+        count = _mend(ends, stamps, order, int(in_episode.sum()), lesser, lasting, self.rules, past, count)
+        self._remember(ends, past, np.pad(lasting, (0, count - nodes)))
         return Events(ends[0], ends[1], events.time), past.peer[nodes:count]
 
-    def _remember(self, ends: Ints, past: Past, count: int) -> None:
+    def _remember(self, ends: Ints, past: Past, lasting: Bools) -> None:
         """Only the pairs among the nodes of this chunk are kept, or memory would grow with the events."""
+        count = len(lasting)
         self.successor, self.sides = past.successor[:count].copy(), past.sides[: 2 * count + 2].copy()
         while not np.array_equal(self.successor, onward := self.successor[self.successor]):
             self.successor = onward
         if self.rules.once:
-            self.forgotten = np.bincount(ends.ravel(), minlength=count) == 0
+            self.forgotten = (np.bincount(ends.ravel(), minlength=count) == 0) & ~lasting
             kept = self.pairs[~self.forgotten[np.array(tie_nodes(self.pairs))].any(axis=0)]
             self.pairs = np.append(
                 kept, tie_keys(*ends) if self.rules.once == TIE else ends[0] << 32 | ends[1]
@@ -182,7 +186,15 @@ def _present(ends: Ints, event: int, past: Past) -> tuple[int, int]:
 
 @kernel
 def _mend(
-    ends: Ints, stamps: Ints, order: Ints, planted: int, lesser: Ints, rules: Rules, past: Past, count: int
+    ends: Ints,
+    stamps: Ints,
+    order: Ints,
+    planted: int,
+    lesser: Ints,
+    lasting: Bools,
+    rules: Rules,
+    past: Past,
+    count: int,
 ) -> int:
     """Mend [2, event] in place, in an `order` that begins with the `planted` events.
 
@@ -202,9 +214,12 @@ def _mend(
             or _borrow(ends, event, end, stamp, rules, past, taken)
         ):
             old = ends[end, event]
+            if old < len(lasting) and lasting[old]:
+                end = 1 - end
+                old = ends[end, event]
             past.peer[count], past.successor[count] = past.peer[old], count
             past.sides[2 * count + 2], past.sides[2 * count + 3] = 2 * count + 2, 2 * count + 3
-            if retires:
+            if retires and not (old < len(lasting) and lasting[old]):
                 past.successor[old] = count
             if a == b and not rules.no_loops:
                 ends[1 - end, event] = count

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import ceil
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models import progress
+from tempoloom.models.generators.catalogue import folded
 from tempoloom.models.generators.method import Cycle, State, WiresClasses, implementation
 from tempoloom.models.generators.numbering import Numbering
 from tempoloom.models.generators.pipeline.draft import Draft, Run
@@ -23,7 +23,7 @@ class Source:
 
     def __init__(self, run: Run, state: State, origin: Ints) -> None:
         self.run, self.origin = run, origin
-        self._cycles, self._left = _cycles(run, state), run.plan.cycles
+        self._cycles, self._sizes = _cycles(run, state), run.plan.chunks()
         self._places = Numbering()
         """Of the method's nodes, among the run's."""
 
@@ -32,10 +32,8 @@ class Source:
 
     def __next__(self) -> Draft:
         """A chunk in which the log would be silent is passed over."""
-        while self._left > 0:
-            cycles = min(self._left, self.run.plan.chunk_cycles)
-            self._left -= cycles
-            events, classes, kinds = self._take(ceil(cycles))
+        for cycles in self._sizes:
+            events, classes, kinds = self._take(cycles)
             if len(events.time):
                 return replace(
                     Draft.of(self._registered(events, classes), self.run.about.layout, cycles), kinds=kinds
@@ -55,11 +53,14 @@ class Source:
 
     def _registered(self, events: Events, classes: Ints | None) -> Events:
         nodes, fitted = self.run.nodes, len(self.origin)
+        catalogue = self.run.about.catalogue
+        if catalogue.nodes and not self.run.about.kinds:  # histories count in strides of their own
+            source, target = folded(np.array(events[:2]), fitted, catalogue.nodes)
+            events = Events(source, target, events.time)
         new = np.sort(self._places.unseen(np.concatenate(events[:2])))
         origin = np.where(self.run.about.holds_log | (new < fitted), self.origin[new % fitted], -1)
-        self._places.number[new] = nodes.add(
-            origin, 0 * new - 1 if classes is None else classes[new % len(classes)]
-        )
+        wired_for = 0 * new - 1 if classes is None else classes[new % len(classes)]
+        self._places.number[new] = nodes.add(origin, wired_for, catalogue.entries(new))
         return Events(self._places[events.source], self._places[events.target], events.time)
 
 
@@ -68,6 +69,7 @@ def _cycles(run: Run, state: State) -> Iterator[Cycle]:
     about, period, rng = run.about, run.plan.period, run.for_events
     method, nodes = implementation(about.options.method), about.attributes.nodes
     options = run.options.model_copy(update={"scale": run.plan.base_scale})
+    period = period and period._replace(stop=period.start + sum(run.plan.chunks()) * period.cycle)
     if about.kinds:
         from tempoloom.models.generators.histories.sampling import sample  # loads numba
 

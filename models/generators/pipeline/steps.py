@@ -9,11 +9,13 @@ from tempoloom.models import progress
 from tempoloom.models.attributes.issuing import Issuer, Place
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.files.wall_clock import from_wall, local
+from tempoloom.models.generators.catalogue import HIDDEN
 from tempoloom.models.generators.description import check_times
 from tempoloom.models.generators.histories.kinds import PLANTED
 from tempoloom.models.generators.pipeline.draft import Draft, Run, Step
 from tempoloom.models.graph.arrays import Ints
-from tempoloom.models.log import Provenance
+from tempoloom.models.graph.events import Events
+from tempoloom.models.log import Provenance, Public
 from tempoloom.models.schema import TABLES, Table
 
 
@@ -45,13 +47,21 @@ def leave_wall_time(draft: Draft, run: Run) -> Draft:
     return draft.with_network(time=from_wall(draft.network.time, run.about.layout.clock))
 
 
+def keep_private_hours(draft: Draft, run: Run) -> Draft:
+    """A method gives the rows with a blank end the hours of all rows."""
+    assert run.about.private is not None
+    source, target, time = draft.events
+    order = run.about.private.order_by_hours(_local_seconds(draft), source == target)
+    return draft.with_events(Events(source[order], target[order], time))
+
+
 def keep_hard_rules(draft: Draft, run: Run) -> Draft:
     """No later step changes who meets whom, or when."""
     if not run.about.rules:
         return draft
     in_episode = draft.planted.episode >= 0 if draft.planted else np.zeros(len(draft.network), np.bool_)
     in_history = draft.kinds is not None and draft.kinds >= 0
-    events, peers = run.mender.mend(draft.events, in_episode, len(run.nodes), in_history)
+    events, peers = run.mender.mend(draft.events, in_episode, run.nodes.entry != HIDDEN, in_history)
     run.nodes.add_like(peers)
     return draft.with_events(events)
 
@@ -60,7 +70,8 @@ def number_nodes(draft: Draft, run: Run) -> Draft:
     about, origin = run.about, run.nodes.origin[draft.node]
     run.numbering.add(draft.node)
     run.memory.node = number = run.numbering[draft.node]
-    ids = pl.Series(number).cast(pl.String)
+    real = about.catalogue.real_ids(run.nodes.entry[draft.node])
+    ids = real.fill_null(pl.Series(number + about.catalogue.first).cast(pl.String))
     if run.options.keep_ids:
         seen = run.numbering.seen
         rank = np.searchsorted(np.sort(run.numbering[seen[run.nodes.origin[seen] < 0]]), number)
@@ -69,13 +80,16 @@ def number_nodes(draft: Draft, run: Run) -> Draft:
     made = Provenance(
         about.options.method, run.options, about.fingerprint, origin, about.options, period, about.guarantee
     )
-    return draft.with_network(ids=ids, provenance=made)
+    return draft.with_network(ids=ids, provenance=replace(made, window=run.window))
 
 
 def draw_columns(draft: Draft, run: Run) -> Draft:
     progress.report("drawing attributes", 0)
     classes, planted = run.nodes.classes[draft.node], draft.planted
-    network, given, whole = draft.network, planted.given(draft.node) if planted else {}, []
+    entry = run.nodes.entry[draft.node]
+    named = run.about.catalogue.real_ids(entry).is_not_null().to_numpy()
+    network = replace(draft.network, public=Public(entry != HIDDEN, named))
+    given, whole = planted.given(draft.node) if planted else {}, []
     if (kinds := run.about.kinds) and draft.kinds is not None:
         kind = kinds.completed(network, draft.kinds, run.for_columns)
         network, whole = replace(network, blank_end=kinds.blank_ends(network, kind)), list(kinds.values)
@@ -88,7 +102,7 @@ def draw_columns(draft: Draft, run: Run) -> Draft:
         classes=None if (classes < 0).all() else classes,
         memory=run.memory,
     )
-    return replace(draft, network=network)
+    return replace(draft, network=replace(network, public=None))
 
 
 def draw_private_columns(draft: Draft, run: Run) -> Draft:
@@ -104,7 +118,7 @@ def draw_private_columns(draft: Draft, run: Run) -> Draft:
         network.layout,
         model.blank_ends.draw(network, run.memory, rng) if model.blank_ends else None,
     )
-    seconds = local(network.time, layout.clock) // (layout.clock.ticks_per_second or 1)
+    seconds = _local_seconds(draft)
     ends = np.zeros_like(seconds) if blank is None else blank.astype(np.int64)
     columns = with_ids("events", private.draw_events(layout, seconds, ends, rng))
     nodes = with_ids("nodes", private.draw_nodes(layout, network.node_count, rng))
@@ -116,7 +130,8 @@ def shape_ids(draft: Draft, run: Run) -> Draft:
     if run.options.id_style != "like":
         return draft
     network, number = draft.network, run.numbering[draft.node]
-    draft = draft.with_network(ids=run.about.ids_for(number, network.nodes_at("target"), run.options))
+    real = run.about.catalogue.real_ids(run.nodes.entry[draft.node])
+    draft = draft.with_network(ids=run.about.ids_for(number, network.nodes_at("target"), real, run.options))
     if run.plan.copies > 1:  # each copy spells its own keys
         return draft
     columns, nodes = (run.about.keyed(each, table_of(network, each), Place(), run.options) for each in TABLES)
@@ -139,7 +154,18 @@ STEPS: tuple[Step, ...] = (
     shape_ids,
     label_episodes,
 )
-PRIVATE_STEPS: tuple[Step, ...] = (leave_wall_time, keep_hard_rules, number_nodes, draw_private_columns)
+PRIVATE_STEPS: tuple[Step, ...] = (
+    leave_wall_time,
+    keep_private_hours,
+    keep_hard_rules,
+    number_nodes,
+    draw_private_columns,
+)
+
+
+def _local_seconds(draft: Draft) -> Ints:
+    clock = draft.network.layout.clock
+    return local(draft.network.time, clock) // (clock.ticks_per_second or 1)
 
 
 def _namesakes(real: pl.Series, origin: Ints, rank: Ints) -> pl.Series:

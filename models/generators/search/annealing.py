@@ -20,7 +20,7 @@ _GAUGED = 500
 """Swaps per round that are only measured. More give steadier weights, and take longer."""
 
 # Work is counted in looks into a node's hash table, and not in seconds, so that results are repeatable.
-_PROPOSAL_WORK = 60
+PROPOSAL_WORK = 60
 _MOST_WORK_PER_PROPOSAL = 5000
 """On average. Only a tie between two huge hubs comes near it."""
 
@@ -84,7 +84,7 @@ def metropolis(
             commit(residuals)
             record(model, i, j, greedy)
             swap(graph, i, j)
-    return _PROPOSAL_WORK + work / len(round.ends)
+    return PROPOSAL_WORK + work / len(round.ends)
 
 
 @dataclass
@@ -105,7 +105,7 @@ class Annealing:
 
     def __post_init__(self) -> None:
         moments = np.zeros((2, len(self.residuals.change)))
-        self._chain = Chain(self.graph, self.residuals, moments, new_random_state(self.rng))
+        self.chain = Chain(self.graph, self.residuals, moments, new_random_state(self.rng))
         self.pace = self._gauge(8)
         """The mean work of a proposal, lately."""
 
@@ -119,11 +119,11 @@ class Annealing:
     def _round(self, beta: float, proposals: float, deep: bool) -> float:
         renew_filter(self.graph)
         self._gauge(1)
-        sizes, squares = self._chain.moments
+        sizes, squares = self.chain.moments
         self.residuals.weight[:] = self.weigh((squares + 1) / (sizes + 1))
         ends = self.visits[np.sort(self.rng.integers(len(self.visits), size=int(proposals) + 1))]
-        return self.try_swaps(self._chain, Round(ends, float(beta), deep, gauging=False))
+        return self.try_swaps(self.chain, Round(ends, float(beta), deep, gauging=False))
 
     def _gauge(self, rounds: int) -> float:
         ends = self.rng.choice(self.visits, rounds * min(_GAUGED, len(self.graph.node) // 2))
-        return self.try_swaps(self._chain, Round(ends, 0.0, self.deep, gauging=True))
+        return self.try_swaps(self.chain, Round(ends, 0.0, self.deep, gauging=True))

@@ -23,7 +23,7 @@ OnTriangle = Callable[[Any, Triangle, float, Any], None]
 
 
 @step
-def _list_corners(graph: Graph, a: int, b: int, x: int, y: int, stride: int) -> int:
+def list_corners(graph: Graph, a: int, b: int, x: int, y: int, stride: int) -> int:
     """Fill `corners` with the common neighbours of a and b, other than x and y. Return their number.
 
     Each pass is short and has few branches, so that its reads from memory overlap.
@@ -59,7 +59,7 @@ def add_triangles(
     if degree_of(graph, a) > degree_of(graph, b):
         a, b = b, a
     stride = 1 + degree_of(graph, a) // most_looks
-    found = _list_corners(graph, a, b, but[0], but[1], stride)
+    found = list_corners(graph, a, b, but[0], but[1], stride)
     for k in range(found):
         corner = graph.corners[unsigned(k)]
         triangle = Triangle(a, b, signed(corner.c), ab, signed(corner.ac), signed(corner.bc))

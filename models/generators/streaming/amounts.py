@@ -102,8 +102,10 @@ class Amounts:
         So does a tie between two copies if there is a balance, which can follow only one copy's amounts.
         """
         fixed = pinned | (np.any(lift.turns, axis=0) & bool(self.counters))
-        balances = {rule.column: self._balance(rule, chunk, fixed) for rule in self.counters}
-        return ChunkAmounts(self, table_of(chunk.log, "events"), lift, fixed, balances)
+        worked_out: dict[str, Ints] = {}
+        for rule in self.counters:
+            worked_out |= self._balance(rule, chunk, fixed, worked_out)
+        return ChunkAmounts(self, table_of(chunk.log, "events"), lift, fixed, worked_out)
 
     def by_bit(self, column: pl.Series, fixed: Bools) -> Ints:
         return np.asarray(self.shifts[column.name].by_bit(column, self.seeds[column.name]) * ~fixed[:, None])
@@ -112,20 +114,28 @@ class Amounts:
         """Of the piece that begins at this row of the network."""
         return np.random.default_rng([self._seed, first])
 
-    def _balance(self, rule: Counter, chunk: Chunk, fixed: Bools) -> Ints:
-        """[row, bit]. The rule is run once per bit, with that shift times the number of bits.
+    def _balance(
+        self, rule: Counter, chunk: Chunk, fixed: Bools, earlier: dict[str, Ints]
+    ) -> dict[str, Ints]:
+        """[row, bit], of a balance and its steps. The rule runs once per bit, with the bits times that shift.
 
         A copy's balance is then a weighted mean of those runs and the base, and is negative only if one is.
         """
         assert rule.step is not None
         frame, bits, found = table_of(chunk.log, "events"), len(self.bits), []
         step, before = frame[rule.step], _units(frame[rule.column], rule.decimals)
-        for shift, memory in zip(self.by_bit(step, fixed).T, self._memories, strict=True):
+        shifts, decimals = earlier.get(rule.step, self.by_bit(step, fixed)), self.shifts[rule.step].decimals
+        for shift, memory in zip(shifts.T, self._memories, strict=True):
             memory.node = chunk.number
-            moved = frame.with_columns(_shifted(step, bits * shift, self.shifts[rule.step].decimals))
+            moved = frame.with_columns(_shifted(step, bits * shift, decimals))
+            if rule.step not in earlier:
+                units = _units(step, decimals)
+                lower = _units(rule.covered(moved, chunk.log, memory, decimals, fixed), decimals) - units
+                shift[:] = np.sign(units) * (np.sign(units) * lower // bits)
+                moved = frame.with_columns(_shifted(step, bits * shift, decimals))
             after = rule.resume(moved, chunk.log, memory, self.rng(0))[rule.column]
             found.append(-((before - _units(after, rule.decimals)) // bits))
-        return np.column_stack(found)
+        return {rule.step: shifts, rule.column: np.column_stack(found)}
 
 
 @dataclass(frozen=True)
@@ -134,7 +144,8 @@ class ChunkAmounts:
     base: pl.DataFrame
     lift: Lift
     fixed: Bools
-    balances: dict[str, Ints]
+    worked_out: dict[str, Ints]
+    """The shifts of balances and of their steps."""
 
     def own(self, copied: pl.DataFrame, lifted: Lifted, piece: EdgeLog, first: int) -> pl.DataFrame:
         """The `copied` rows of a piece, each with the numbers of its copy."""
@@ -145,11 +156,12 @@ class ChunkAmounts:
 
         frame = copied.with_columns(rule.left_open(copied, piece) for rule in amounts.rules)
         for name, shifts in amounts.shifts.items():
-            by_bit = amounts.by_bit(self.base[name][rows], self.fixed[rows])
+            known = self.worked_out.get(name)
+            by_bit = amounts.by_bit(self.base[name][rows], self.fixed[rows]) if known is None else known[rows]
             frame = frame.with_columns(shifted(name, by_bit, lifted.copy, shifts.decimals))
         for counter in amounts.counters:
             copy = (lifted.copy + self.lift.turns[counter.owner == "target"][lifted.row]) % self.lift.copies
-            by_bit = self.balances[counter.column][rows]
+            by_bit = self.worked_out[counter.column][rows]
             frame = frame.with_columns(shifted(counter.column, by_bit, copy, counter.decimals))
         rng = amounts.rng(first)
         with np.errstate(all="ignore"):
@@ -174,7 +186,7 @@ def _movable(about: Description) -> list[str]:
     }
     for rule in reversed(model.rules):
         held |= set(rule.inputs) if rule.column in held else set()
-    held |= {rule.column for rule in model.rules if rule.decides}
+    held |= {rule.column for rule in model.rules if rule.decides} | {each.column for each in model.lookups}
     return [
         each.name
         for each in model.events

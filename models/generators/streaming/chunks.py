@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -23,11 +23,15 @@ class Chunk(NamedTuple):
     log: ExportableLog
     number: Ints
     """Per node, its number in the whole network. Those that are new in this chunk come in order."""
+    entry: Ints | None = None
+    """Per node of a base, its place in the catalogue, or `HIDDEN`."""
 
 
 class Piece(NamedTuple):
     """A run of a network's events, which is made only if it is wanted."""
 
+    times: tuple[int, int]
+    """Its first and its last."""
     events: int
     new_nodes: int
     make: Callable[[], Chunk]
@@ -49,6 +53,16 @@ class Base:
         first = next(begun[0])
         return cls(first, (lambda: begun.pop() if begun else islice(make(), 1, None)) if several else None)
 
+    @cached_property
+    def opening(self) -> ExportableLog:
+        """The first chunk, as far as the period goes."""
+        log = self.first.log
+        assert log.provenance is not None
+        if (stop := int(np.searchsorted(log.time, log.provenance.window[1]))) == len(log):
+            return log
+        log = log.take(slice(stop))
+        return with_nodes(log, np.arange(np.max([log.source, log.target], initial=-1) + 1))
+
     def __iter__(self) -> Iterator[Chunk]:
         yield self.first
         later = self.later() if self.later else iter(())
@@ -64,28 +78,54 @@ def slices(chunks: Iterator[Chunk]) -> Iterator[Piece]:
     """The pieces of a network that is its own base."""
     count = 0
     for chunk in chunks:
-        new = np.flatnonzero(chunk.number >= count)
-        count += len(new)
         for start in range(0, len(chunk.log), PIECE):
-            size, nodes = min(len(chunk.log) - start, PIECE), new[: 0 if start else None]
-            yield Piece(
-                size, len(nodes), partial(_slice, chunk, start), partial(only_nodes, chunk.log, nodes)
-            )
+            rows = slice(start, start + PIECE)
+            time, reached = chunk.log.time[rows], max(count, _reached(chunk, rows))
+            new = np.flatnonzero((count <= chunk.number) & (chunk.number < reached))
+            make, count = partial(_slice, chunk, rows), reached
+            yield Piece((time[0], time[-1]), len(time), len(new), make, partial(only_nodes, chunk.log, new))
 
 
-def only_nodes(log: ExportableLog, nodes: Ints) -> ExportableLog:
-    """Some of a network's nodes, as a log without events."""
+def cut(piece: Piece, nodes: int, time: int) -> tuple[Piece, Piece]:
+    """The parts before a time and from it on. The network has so many `nodes` before the piece."""
+    chunk = piece.make()
+    row = int(np.searchsorted(chunk.log.time, time))
+    new = max(_reached(chunk, slice(row)) - nodes, 0)
+
+    def part(rows: slice, times: tuple[int, int], arrivals: Ints) -> Piece:
+        events, make = len(chunk.log.time[rows]), partial(_slice, chunk, rows)
+        return Piece(times, events, len(arrivals), make, lambda: only_nodes(piece.arrivals(), arrivals))
+
+    return (
+        part(slice(row), (piece.times[0], time - 1), np.arange(new)),
+        part(slice(row, None), (time, piece.times[1]), np.arange(new, piece.new_nodes)),
+    )
+
+
+def with_nodes(log: ExportableLog, nodes: Ints) -> ExportableLog:
+    """A network with only some of its nodes, for which its events are numbered already."""
     assert log.provenance is not None
     return replace(
-        log.take(slice(0)),
+        log,
         ids=log.ids.gather(nodes),
         nodes=None if log.nodes is None else log.nodes[nodes],
         provenance=replace(log.provenance, origin=log.provenance.origin[nodes]),
     )
 
 
-def _slice(chunk: Chunk, start: int) -> Chunk:
-    return chunk._replace(log=replace(chunk.log.take(slice(start, start + PIECE)), nodes=None))
+def only_nodes(log: ExportableLog, nodes: Ints) -> ExportableLog:
+    """Some of a network's nodes, as a log without events."""
+    return with_nodes(log.take(slice(0)), nodes)
+
+
+def _reached(chunk: Chunk, rows: slice) -> int:
+    """One more than the largest number of a node in these rows."""
+    ends = chunk.log.source[rows], chunk.log.target[rows]
+    return max(int(chunk.number[end].max(initial=-1)) for end in ends) + 1
+
+
+def _slice(chunk: Chunk, rows: slice) -> Chunk:
+    return chunk._replace(log=replace(chunk.log.take(rows), nodes=None))
 
 
 def _typed_like(log: ExportableLog, first: ExportableLog) -> ExportableLog:

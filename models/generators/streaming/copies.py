@@ -10,6 +10,7 @@ import polars as pl
 from tempoloom.models.attributes.issuing import Place
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.files.export import ExportableLog
+from tempoloom.models.generators.catalogue import HIDDEN
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.numbering import Numbering, interleaved
 from tempoloom.models.generators.streaming import chunks
@@ -48,8 +49,8 @@ def lifted_pieces(
         for start in range(0, len(log), size):
             rows, first = np.arange(start, min(start + size, len(log))), numbering.count
             new = copier.number_arrivals(rows)
-            make = partial(copier.events, rows, events)
-            yield Piece(len(rows) * copies, len(new), make, partial(copier.nodes, new, first))
+            make, times = partial(copier.events, rows, events), (log.time[start], log.time[rows[-1]])
+            yield Piece(times, len(rows) * copies, len(new), make, partial(copier.nodes, new, first))
             events += len(rows) * copies
 
 
@@ -105,7 +106,11 @@ class _Copier:
         return np.asarray(self.chunk.number[original] * self.lift.copies + copy)
 
     def _ids(self, nodes: Ints, numbers: Ints) -> pl.Series:
-        return self.about.ids_for(numbers, self.receives[nodes // self.lift.copies], self.options)
+        original, entry = nodes // self.lift.copies, self.chunk.entry
+        real = self.about.catalogue.real_ids(
+            np.full(len(nodes), HIDDEN) if entry is None else entry[original]
+        )
+        return self.about.ids_for(numbers, self.receives[original], real, self.options)
 
     def _columns(self, lifted: Lifted, first: int) -> pl.DataFrame | None:
         copies, episodes = self.lift.copies, self.about.episodes

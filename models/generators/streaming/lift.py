@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tempoloom.models.generators.catalogue import HIDDEN
 from tempoloom.models.generators.numbering import interleaved
 from tempoloom.models.generators.streaming.chunks import Chunk
 from tempoloom.models.graph.arrays import Bools, Ints
@@ -59,7 +60,7 @@ class Lift:
         """
         from tempoloom.models.generators import joining  # loads numba
 
-        base, number = chunk
+        base, number, entry = chunk
         self.base, self.copies = base, copies
         _, first, tie, weight = np.unique(
             base.tie, return_index=True, return_inverse=True, return_counts=True
@@ -77,8 +78,10 @@ class Lift:
         """Per end of each event, how many copies further on it is."""
         shared = np.ones(base.node_count, np.int64)
         shared[joining.growing_hubs(home, away, weight)] = joining.sharing_hubs(copies, copies, hub_growth)
+        public = np.zeros(base.node_count, np.bool_) if entry is None else entry != HIDDEN
         self.shared = [
-            np.where(base.source == base.target, 1, shared[end]) for end in (base.source, base.target)
+            np.where(public[end], copies, np.where(base.source == base.target, 1, shared[end]))
+            for end in (base.source, base.target)
         ]
         """Per end of each event, how many copies in a row have the first one's node."""
         self.step = int(np.gcd.reduce(np.diff(base.time))) or 1

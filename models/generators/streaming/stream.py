@@ -1,7 +1,7 @@
 """A network as a sequence of pieces, of which only one is in memory at a time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -19,9 +19,10 @@ from tempoloom.models.files.spelling import faithful_clock
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.outline import DAY
 from tempoloom.models.generators.plan import check_memory
-from tempoloom.models.generators.streaming.chunks import Base, Piece, slices
+from tempoloom.models.generators.streaming.chunks import Base, Piece, cut, only_nodes, slices, with_nodes
 from tempoloom.models.generators.streaming.copies import lifted_pieces
 from tempoloom.models.generators.streaming.pacing import paced
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.guarantee import Guarantee
 
 MEASURED = 8_000_000
@@ -42,8 +43,8 @@ class Stream:
 
     def __init__(self, chunks: Base, copies: int, planned: int, about: Description) -> None:
         self.chunks, self.copies, self.planned, self._about = chunks, copies, max(planned, 1), about
-        self.base = chunks.first.log
-        """The first chunk."""
+        self.base = chunks.opening
+        """The first chunk, as far as the period goes."""
         assert self.base.provenance is not None
         self._made, self._options = self.base.provenance, self.base.provenance.options
         self._size: Size | None = None
@@ -101,7 +102,19 @@ class Stream:
 
     def node_pieces(self) -> Iterator[ExportableLog]:
         """The nodes with their rows of the node table, as logs without events."""
-        return (piece.arrivals() for _, piece in self._walk() if piece.new_nodes)
+        yield from (piece.arrivals() for _, piece in self._walk() if piece.new_nodes)
+        if not self.node_count:
+            yield self._no_nodes()
+
+    def with_arrivals(self) -> Iterator[ExportableLog]:
+        """The pieces, each after a log without events that has its new nodes' rows of the node table."""
+        for place, piece in self._walk():
+            progress.report("writing the network", place)
+            if self.has_node_table and piece.new_nodes:
+                yield piece.arrivals()
+            yield piece.make().log
+        if self.has_node_table and not self.node_count:
+            yield self._no_nodes()
 
     def whole(self) -> ExportableLog:
         """The network in memory."""
@@ -109,20 +122,23 @@ class Stream:
 
     @cached_property
     def _whole(self) -> ExportableLog:
-        if self.copies == 1 and not self.chunks.later:
+        if self.copies == 1 and not self.chunks.later and self._options.after is None:
             return self.base
         check_memory(self.planned)
-        ends, logs, arrivals = [], [], []
-        for place, piece in self._walk():
+        logs, known = [], 0
+        ends: list[Ints] = []
+        arrivals: list[ExportableLog] = []
+        for place, piece in self._walk(lambda passed: arrivals.append(passed.arrivals())):
+            known = sum(each.node_count for each in arrivals) if not ends else known
             progress.report("joining the pieces", place)
-            log, number = piece.make()
+            log, number, _ = piece.make()
             ends.append(np.array([number[log.source], number[log.target], log.time]))
             logs.append((log.attributes, log.blank_end))
             arrivals.append(piece.arrivals())
         source, target, time = np.hstack(ends)
         origin = np.concatenate([each.provenance.origin for each in arrivals if each.provenance])
         blanks = [blank for _, blank in logs if blank is not None]
-        return replace(
+        network = replace(
             self.base,
             source=source,
             target=target,
@@ -133,22 +149,16 @@ class Stream:
             provenance=replace(self._made, origin=origin),
             blank_end=np.concatenate(blanks) if blanks else None,
         )
+        return _without_idle(network, known) if known else network
 
     def measured(self, *, brief: bool = False) -> tuple[ExportableLog, float]:
         """What a report compares with the log, and the share of the network's scale that this has."""
-        return (self.base, 1 / self.copies) if brief or self.planned > MEASURED else (self.whole(), 1)
+        in_part = brief or self.planned > MEASURED or self._options.after is not None
+        return (self.base, 1 / self.copies) if in_part else (self.whole(), 1)
 
     def save(self, path: str | Path) -> list[Path]:
         """Write the files that `EdgeLog.save` would."""
-
-        def logs() -> Iterator[ExportableLog]:
-            for place, piece in self._walk():
-                progress.report("writing the network", place)
-                yield piece.make().log
-                if self.has_node_table and piece.new_nodes:
-                    yield piece.arrivals()
-
-        return write.save(logs(), self.style, path)
+        return write.save(self.with_arrivals(), self.style, path)
 
     def write(self, stream: IO[bytes], format: str = "csv", *, pace: float | None = None) -> None:
         """Write the events, perhaps at `pace` times real speed."""
@@ -157,16 +167,42 @@ class Stream:
     def write_nodes(self, stream: IO[bytes]) -> None:
         write.write_node_table(self.node_pieces(), stream)
 
-    def _walk(self) -> Iterator[tuple[float, Piece]]:
-        """All pieces, each with about the share of the network that comes before it."""
-        chunks, events, nodes = iter(self.chunks), 0, 0
-        lifted = self.copies > 1
-        for piece in (
-            lifted_pieces(chunks, self.copies, self._about, self._options) if lifted else slices(chunks)
-        ):
+    def _walk(self, passing: Callable[[Piece], object] = id) -> Iterator[tuple[float, Piece]]:
+        """The pieces in the window, each with about the share of the network that comes before it.
+
+        There is at least one, if empty. Those before the window are shown to `passing`.
+        """
+        events = nodes = 0
+        for piece in self._in_window(passing):
             yield min(events, self.planned - 1) / self.planned, piece
             events, nodes = events + piece.events, nodes + piece.new_nodes
         self._size = Size(events, nodes)
+
+    def _in_window(self, passing: Callable[[Piece], object]) -> Iterator[Piece]:
+        chunks, (first, stop), nodes, begun = iter(self.chunks), self._made.window, 0, False
+        lifted = self.copies > 1
+        for whole in (
+            lifted_pieces(chunks, self.copies, self._about, self._options) if lifted else slices(chunks)
+        ):
+            piece = cut(whole, nodes, stop)[0] if whole.times[1] >= stop else whole
+            if piece.times[1] < first:
+                passing(piece)
+            else:
+                if piece.times[0] < first:
+                    passed, piece = cut(piece, nodes, first)
+                    passing(passed)
+                if piece.events or not begun:
+                    begun = True
+                    yield piece
+            if whole.times[1] >= stop:
+                return
+            nodes += whole.new_nodes
+        if not begun:
+            yield cut(whole, nodes - whole.new_nodes, first)[1]
+
+    def _no_nodes(self) -> ExportableLog:
+        """It gives a node table its header."""
+        return only_nodes(self.base, np.arange(0))
 
     def _counted(self) -> Size:
         """Unless a pass has ended already, this takes one, which makes the chunks but no piece."""
@@ -174,6 +210,15 @@ class Stream:
             pass
         assert self._size is not None
         return self._size
+
+
+def _without_idle(network: ExportableLog, known: int) -> ExportableLog:
+    """Of so many first nodes, which had rows before the window, only those that have some in it stay."""
+    assert network.provenance is not None
+    nodes, ends = np.unique([network.source, network.target], return_inverse=True)
+    source, target = ends.reshape(2, -1)
+    made = replace(network.provenance, known=int(np.searchsorted(nodes, known)))
+    return with_nodes(replace(network, source=source, target=target, provenance=made), nodes)
 
 
 def _joined(tables: Iterable[pl.DataFrame | None]) -> pl.DataFrame | None:

@@ -23,12 +23,14 @@ _PROPOSALS, _LEAST_PER_EVENT, _MOST_PER_EVENT = 200_000, 1.5, 20
 
 
 def align(design: Design, ties: Ties, planned: Ties, rng: np.random.Generator) -> Ties:
-    """The ties, with gaps like those of the `planned` ones. Activity and the longest overlaps are kept."""
+    """The ties, with gaps like those of the `planned` ones and the measured hours. The trend is kept."""
     first, stop = design.activity.times[[0, -1]].astype(int).tolist()
     trend_width = design.frame.steps // (CELLS - TREND) + 1
     rules = Rules(np.array(design.widths), design.least_gap, first, stop - 1, max(design.day, 1), trend_width)
     counts = _histograms(ties, rules)
-    target = np.concatenate([_histograms(planned, rules)[:HOURS], counts[HOURS:]])
+    due = design.activity.time_at(np.linspace(0, 1, len(ties.time), endpoint=False))
+    hours = np.bincount(due.astype(np.int64) % rules.day * 24 // rules.day, minlength=TREND - HOURS)
+    target = np.concatenate([_histograms(planned, rules)[:HOURS], hours, counts[TREND:]])
     excess, size = _overlaps(design, ties)
     cuts = np.quantile(
         ties.time, np.linspace(0, 1, len(ties.time) // _BLOCK_EVENTS + 2)[1:-1], method="lower"

@@ -35,8 +35,8 @@ def sample_in_classes(
 
 
 def own_period(state: State) -> Period:
-    start, cycle = int(state["time"][0]), calendar.cycle_length(storage.summary_of(state))
-    return Period(start, start + cycle, cycle)
+    time = state["time"]
+    return Period(int(time[0]), int(time[-1]) + 1, calendar.cycle_length(storage.summary_of(state)))
 
 
 def event_count(state: State) -> int:

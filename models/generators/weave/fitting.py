@@ -47,7 +47,7 @@ _STUDIED_BLOCKS = 4
 def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Summary:
     """Recombined ties, nodes and timestamps, with the real log's statistics as targets.
 
-    A log that is not `secret` keeps its largest records.
+    A log that is not `secret` keeps its largest records and its timestamps.
     """
     progress.report("making plans", 0)
     real, directed = make_plans(log, rng), log.layout.directed
@@ -63,7 +63,7 @@ def summarise(log: EdgeLog, rng: np.random.Generator, secret: bool = True) -> Su
 
     progress.report("drawing timestamps", 0.1)
     day = find_day(real_time, grid.step, log.layout.clock)
-    time = timestamps.redraw(_without(events, subjects(real)), grid, day, short, rng)
+    time = timestamps.redraw(_without(events, subjects(real)), grid, day, short, rng) if secret else real_time
     time = time.clip(log.time[0], log.time[-1])
     lifetimes = clock.count_lifetimes(len(time), life)
     # The plan of a tie that recurs, in epochs as short as a node's usual wait, would be a timeline.

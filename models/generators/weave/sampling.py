@@ -1,6 +1,6 @@
 """Sampling: from a summary to a network, replica by replica and cycle by cycle."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil
 
@@ -34,7 +34,12 @@ def draw(
 ) -> Iterator[Cycle]:
     """The events of each cycle, and the classes of the replicas' nodes side by side."""
     count, cycles = ceil(scale), 1 if period is None else ceil(period.cycles)
-    effort = min(1, _FULL_EFFORT_EVENTS / (scale * len(summary.arcs) * cycles)) / count
+    afforded = _FULL_EFFORT_EVENTS / (scale * len(summary.arcs))
+
+    def effort(cycle: int) -> float:
+        """It falls so fast that all cycles together get about as much as one large one."""
+        return min(1, afforded) * min(1, max(afforded / 2, 1) / (cycle + 1)) ** 2 / count
+
     runs = [
         _replica(summary, scale / count, hub_growth * (count == 1), period, (k, count), effort, classify, own)
         for k, own in enumerate(rng.spawn(count))
@@ -45,9 +50,7 @@ def draw(
             replicas.append(replica)
             progress.report("weaving replicas", len(replicas) / count)
         classes = np.concatenate([replica.classes for replica in replicas])
-        events = join(replicas, sharing_hubs(count, scale, hub_growth), summary.closed, rng)
-        stop = None if period is None else np.searchsorted(events.time, period.stop)
-        yield Cycle(Events(*(column[:stop] for column in events)), classes)
+        yield Cycle(join(replicas, sharing_hubs(count, scale, hub_growth), summary.closed, rng), classes)
 
 
 def _replica(
@@ -56,18 +59,19 @@ def _replica(
     hub_growth: float,
     period: Period | None,
     place_among: tuple[int, int],
-    effort: float,
+    effort_in: Callable[[int], float],
     classify: Classify | None,
     rng: np.random.Generator,
 ) -> Iterator[Replica]:
-    """One replica's cycles, without end. `effort` is the share of the extra work that each one gets."""
+    """One replica's cycles, without end. Each gets the share of the extra work that `effort_in` gives."""
     (k, count), nodes = place_among, len(whole.community)
     summary = first = shrink(whole, share, hub_growth, rng)
-    classes, class_of = None, np.zeros(nodes, np.int64)
+    classes, class_of, effort = None, np.zeros(nodes, np.int64), effort_in(0)
     if classify:
         with progress.span(0, 0):
-            rough = wire(first, _ROUGH_EFFORT * effort, rng).astype(np.int64)
-        classes = classify(Events(rough[first.arcs], rough[first.arcs ^ 1], first.time), nodes, effort, rng)
+            rough, node = wire(first, _ROUGH_EFFORT * effort, rng)
+        source, target = node[[rough.arcs, rough.arcs ^ 1]].astype(np.int64)
+        classes = classify(Events(source, target, first.time), nodes, effort, rng)
         class_of = classes.of_node
     population, hours = continuation.first_population(first), rng.uniform(0, 2 * np.pi, nodes)
     cycle, earlier, turnover = 0, None, None
@@ -75,7 +79,8 @@ def _replica(
         generation, founder = np.divmod(population.identity, nodes)
         summary = summary._replace(community=whole.community[founder])
         with progress.span(0, 0.4):
-            node, arcs = constraints.settle(summary, wire(summary, effort, rng, earlier, classes), rng)
+            summary, node = wire(summary, effort, rng, earlier, classes)
+        node, arcs = constraints.settle(summary, node, rng)
         time = first.time
         if period is not None:
             time = calendar.move(whole, time, period.start + cycle * period.cycle, cycle > 0, rng)
@@ -85,6 +90,7 @@ def _replica(
         yield Replica(number[node], arcs, time, class_of, class_of[node[1::2]])
 
         cycle += 1
+        effort = effort_in(cycle)
         turnover = turnover or continuation.find_turnover(summary, node)
         population, earlier = continuation.next_population(
             summary, node, class_of, population, turnover, cycle, rng

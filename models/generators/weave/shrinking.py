@@ -127,6 +127,9 @@ def _spaced(order: Ints, count: int, shift: float) -> Ints:
 def _some_events(summary: Summary, share: float, fewest: int, rng: np.random.Generator) -> Bools:
     """Per event, whether it is kept: a share of ties' and of loops', each on at least `fewest` plans."""
     weight = np.bincount(summary.arcs >> 1)
+    middle = (
+        np.bincount(summary.arcs >> 1, run_numbers(summary.epochs) + rng.random(len(summary.arcs))) / weight
+    )
     kept = np.zeros(len(summary.arcs), np.bool_)
     for loops in (False, True):
         plans = np.flatnonzero((summary.side[::2] == Side.LOOP) == loops)
@@ -136,7 +139,9 @@ def _some_events(summary: Summary, share: float, fewest: int, rng: np.random.Gen
         by_weight = plans[shuffle_groups(weight[plans], rng)]
         heaviest = 1 + np.searchsorted(weight[by_weight[::-1]].cumsum(), wanted)
         count = min(max(round(share * len(plans)), fewest, int(heaviest)), len(plans))
-        draws = [_spaced(by_weight, count, shift) for shift in (np.arange(16) + rng.random()) / 16]
+        # Like weights are put in order of time, so that a draw is spread evenly over that too.
+        order = plans[np.lexsort((middle[plans], np.rint(2 * np.log2(weight[plans]))))]
+        draws = [_spaced(order, count, shift) for shift in (np.arange(16) + rng.random()) / 16]
         # Heavy plans make the total uneven: take the lightest draw that is enough, and thin it.
         enough = [draw for draw in [*draws, by_weight[-count:]] if weight[draw].sum() >= wanted]
         chosen = min(enough, key=lambda draw: weight[draw].sum())

@@ -40,7 +40,7 @@ def train(trial: Trial, settings: Hyperparameters | None = None) -> Model:
 
 def score(trial: Trial, settings: Hyperparameters | None = None) -> Outcome:
     model = train(trial, settings)
-    with torch.no_grad():
+    with seeded(trial.seed), torch.no_grad():
         return model.test()
 
 

@@ -12,8 +12,10 @@ from pydantic import ValidationError
 from scipy.stats import chi2_contingency, ks_2samp
 
 from tempoloom.models.attributes.dependence import growing
+from tempoloom.models.attributes.dependence.balances import Balances
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.model import AttributeModel
+from tempoloom.models.attributes.rows import Ledger
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.log import EdgeLog
 from tests.models.attributes.logs import DAY, graph, redraw, stored, with_columns
@@ -53,13 +55,16 @@ def shop(seed, rows=4000):
 
 
 def test_a_product_keeps_its_price_and_its_exceptions_but_not_the_real_one():
-    real = table(shop(0))
-    drawn = table(redraw(shop(0), shop(1)))
-    assert repeats(drawn, "price", "target") == pytest.approx(repeats(real, "price", "target"), abs=0.04)
-    assert repeats(drawn, "price", "source") < 0.02
-    assert ks_2samp(drawn["price"], real["price"]).statistic < 0.05
-    met = [table(log)["price"].unique().is_in(drawn["price"].implode()).mean() for log in (shop(0), shop(2))]
-    assert met[0] == pytest.approx(met[1], abs=0.04)  # neither more nor less than another shop's
+    def figures(seed):
+        real, other, drawn = map(table, (shop(seed), shop(seed + 2), redraw(shop(seed), shop(seed + 1))))
+        assert repeats(drawn, "price", "source") < 0.02
+        assert ks_2samp(drawn["price"], real["price"]).statistic < 0.05
+        met = (each["price"].unique().is_in(drawn["price"].implode()).mean() for each in (real, other))
+        return repeats(drawn, "price", "target"), *met
+
+    kept, of_real, of_other = np.mean([figures(seed) for seed in range(4)], axis=0)
+    assert kept == pytest.approx(0.9**2, abs=0.04)
+    assert of_real == pytest.approx(of_other, abs=0.05)  # neither more nor less than another shop's
 
 
 def test_what_a_product_has_carries_over_to_the_next_chunk():
@@ -208,7 +213,49 @@ def test_a_balance_follows_signs_by_kind_in_any_order_within_a_day_and_stays_rea
     step = pl.when(type="deposit").then("amount").otherwise(-c("amount"))
     assert drawn.select((c("balance").diff().over("source") - step).abs().max()).item() < 0.005
     assert drawn["balance"].min() >= 0
-    assert ks_2samp(drawn["balance"], bank(0).attributes["balance"]).statistic < 0.2
+    assert ks_2samp(drawn["balance"], bank(0).attributes["balance"]).statistic < 0.1
+    first = drawn.group_by("source").first()
+    assert (first["balance"] == first["amount"]).mean() > 0.5  # the others would be overdrawn
+
+
+@given(st.integers(0, 2**32), st.integers(1, 200), st.integers(1, 9))
+def test_exchanges_keep_each_cells_amounts_and_their_repeats(seed, rows, accounts):
+    rng = np.random.default_rng(seed)
+    ledger = Ledger(rng.integers(accounts, size=(rows, 2)), rng.integers(-1, 2, (rows, 2)) * 1.0, np.zeros(9))
+    origin = np.arange(rows) // np.where(np.arange(rows) < 60, 3, 1) * np.where(np.arange(rows) < 60, 3, 1)
+    amount, cell = rng.lognormal(size=rows)[origin], rng.integers(2, size=rows)[origin]
+    donor = Balances(quantiles=range(10), swing=0.1).donors(ledger, amount, origin, cell, rng)
+    assert sorted(set(donor)) == sorted(set(origin))
+    assert np.array_equal(cell[donor], cell)
+    assert np.array_equal(donor, donor[origin])
+
+
+def test_sums_by_kind_and_by_month_hold_beside_a_balance():
+    def bank(seed):
+        """Wages double in December. Fees and rents are rare, and unlike the account's other payments."""
+        rng = np.random.default_rng(seed)
+        account, month = np.arange(100).repeat(26), np.tile(np.arange(13).repeat(2), 100)
+        kind = np.where(
+            np.arange(2600) % 2, rng.choice(["cash", "fee", "rent"], 2600, p=[0.9, 0.05, 0.05]), "salary"
+        )
+        size = (
+            pl.Series(kind).replace_strict({"salary": 1000, "cash": 800, "fee": 10, "rent": 1500}).to_numpy()
+        )
+        size = size * rng.uniform(0.5, 2, 100)[account] * rng.lognormal(0, 0.3, 2600)
+        amount = (size * (1 + (kind == "salary") * (month == 11))).round(2)
+        time = (31 * month + 2 * (kind != "salary")) * DAY
+        frame = pl.DataFrame({"source": account, "target": 100 + rng.integers(99, size=2600), "time": time})
+        balance = 5000 + np.where(kind == "salary", amount, -amount).reshape(100, 26).cumsum(axis=1).ravel()
+        return logged(frame.with_columns(type=kind, amount=amount, balance=balance.round(2)))
+
+    # With half of the wages missing, balances would be best served by other amounts.
+    other = bank(1)
+    other = other.take((other.attributes["type"] != "salary").to_numpy() | (other.source % 2 > 0))
+    real, drawn = table(bank(0)), on(bank(0), other, ["type"])
+    doubled = (c("type") == "salary") & (c("time") // (31 * DAY) == 11)
+    group = pl.when(doubled).then(pl.lit("December's salary")).otherwise("type")
+    wanted, found = (dict(each.group_by(group).agg(pl.mean("amount")).rows()) for each in (real, drawn))
+    assert found == pytest.approx(wanted, rel=0.07)
 
 
 @pytest.mark.parametrize("shown", [["left"], ["left", "reached"]])
@@ -253,13 +300,15 @@ def test_every_leaf_rests_on_five_people_and_the_first_cut_is_pearsons_best(seed
     x[:, 2] = person // 2 if one_person_differs else x[:, 2]
     label = np.where(rng.random(600) < 0.6, x[:, 2] == 0, rng.integers(3, size=600))
     guard = growing.Guard(person[:, None].copy(), np.array([5]), np.array([0.5]), 99, 5, 20)
-    feature, cut = growing.grow(x, np.zeros(3, bool), label, False, np.zeros(0, np.int64), guard)
+    feature, cut, leaf = growing.grow(x, np.zeros(3, bool), label, False, np.zeros(0, np.int64), guard)
     nodes = [np.arange(600)]
     for number, rows in enumerate(nodes):
         assert len(set(person[rows])) >= 5
         if feature[number] != growing.LEAF:
             left = x[rows, feature[number]] <= cut[number]
             nodes += [rows[left], rows[~left]]
+    leaves = [rows for number, rows in enumerate(nodes) if feature[number] == growing.LEAF]
+    assert all((leaf[rows] == number).all() for number, rows in enumerate(leaves))
     if not one_person_differs:
         tables = {
             (f, k): [np.bincount(label[(x[:, f] <= k) == side], minlength=3) for side in (0, 1)]
@@ -290,3 +339,24 @@ def test_a_damaged_tree_is_refused_before_compiled_code_sees_it(damage, shop_mod
 @pytest.fixture(scope="module")
 def shop_model():
     return stored(shop(0))
+
+
+def wholesale(seed, rows=8000):
+    """Small buyers take single items and large ones packs, so a buyer's and a product's quantities agree."""
+    rng = np.random.default_rng(seed)
+    buyer = rng.integers(300, size=rows)
+    product = 5 * rng.integers(40, size=rows) + np.clip(buyer % 5 + rng.integers(-2, 3, rows), 0, 4)
+    quantity = np.array([1, 2, 6, 12, 48])[np.where(rng.random(rows) < 0.8, buyer, product) % 5]
+    quantity *= rng.choice([1, 1, 1, 2], rows)
+    frame = {"source": 200 + buyer, "target": product, "time": rng.integers(60 * DAY, size=rows)}
+    return logged(pl.DataFrame({**frame, "quantity": quantity}))
+
+
+def test_a_buyers_values_stay_together_where_the_network_gives_it_any_products():
+    real = wholesale(0)
+    mixed = replace(real, target=np.random.default_rng(0).permutation(real.target))
+    ours, theirs = (
+        each.group_by("source").agg(c("quantity").log().std())["quantity"].mean()
+        for each in (table(redraw(real, mixed)), table(real))
+    )
+    assert ours < 1.2 * theirs  # 1.26 times, if each scope only repeats

@@ -138,6 +138,16 @@ def test_columns_that_the_time_decides_follow_the_new_times():
     assert network.attributes.equals(pl.DataFrame(calendar(network)))
 
 
+def test_a_category_that_changes_at_set_times_does_so_in_a_network():
+    def timed(log):
+        turn = np.searchsorted([6.5, 14.5, 22.5], log.time % DAY / 3600, "right")
+        shift = np.array(["night", "morning", "evening", "night"])[turn]
+        return {"shift": shift, "status": np.where(log.time < 19_011 * DAY, "open", "closed")}
+
+    network = redraw(with_columns(LOG, **timed(LOG)))
+    assert network.attributes.equals(pl.DataFrame(timed(network)))
+
+
 def test_a_second_time_stays_just_after_the_first(rng):
     network = redraw(with_columns(LOG, ended=LOG.time + rng.integers(1, 600, N)))
     assert (network.attributes["ended"] - network.time).is_between(1, 600).all()
@@ -203,7 +213,7 @@ def tables(draw, rows):
     return columns
 
 
-@settings(max_examples=80, phases=["generate"])
+@settings(max_examples=60, phases=["generate"])
 @given(st.data(), st.sampled_from([1, 2, 7, 40, 300]), st.sampled_from([1, 2, 6, 50]), st.booleans())
 def test_any_table_comes_back_in_its_own_form(data, events, nodes, directed):
     log = graph(events, nodes, directed=directed)

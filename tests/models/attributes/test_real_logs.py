@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.stats import ks_2samp
 
@@ -25,6 +26,17 @@ def test_amlsim_keeps_amounts_and_its_rare_label(load):
     assert flagged.sum() == pytest.approx(204, rel=0.05)
     assert len(np.union1d(real.source[flagged], real.target[flagged])) == pytest.approx(74, rel=0.3)
     assert (drawn["is_sar"] == (drawn["alert_id"] >= 0)).all()
+
+
+def test_a_shop_keeps_its_revenue_and_sells_dear_things_singly(shared):
+    real = tempoloom.read(shared / "referee" / "tables" / "retail.csv.gz")
+    price, quantity = pl.col("UnitPrice"), pl.col("Quantity")
+    figures = (price * quantity).sum(), quantity.filter(price > 16).mean()
+    wanted, got = (
+        log.to_frame().select(figures).row(0) for log in (real, tempoloom.fit(real, seed=1).sample())
+    )
+    assert got[0] == pytest.approx(wanted[0], rel=0.1)
+    assert got[1] == pytest.approx(wanted[1], rel=0.25)
 
 
 def test_nothing_hexadecimal_of_ethereum_is_stored_or_drawn(load):

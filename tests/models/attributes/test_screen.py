@@ -99,7 +99,7 @@ def test_a_name_can_give_a_column_away(name, values):
     assert re.search("its name suggests|free text", note(frequent(*values), name).reason)
 
 
-@pytest.mark.parametrize("name", ["x", "partner", "group", "team_name", "category"])
+@pytest.mark.parametrize("name", ["x", "partner", "group", "team_name", "category", "type"])
 @pytest.mark.parametrize(
     "values",
     [
@@ -109,14 +109,18 @@ def test_a_name_can_give_a_column_away(name, values):
         ["Garden", "Harbor", "Bridge", "Station", "Market"],
         ["cloud", "storm"],
         ["Open Door", "First Light", "New Leaf"],
+        ["OPEN DOOR", "BLUE SKY", "FIRST BANK", "CITY POWER"],
+        ["Public", "Stake", "Trade", "Plus", "Capital"],
+        ["AJP", "MRS", "TWB", "KLO"],
+        ["A1", "B7", "K2"],
     ],
     ids=lambda values: values[0],
 )
-def test_names_that_are_common_words_do_not_pass(values, name):
+def test_names_that_are_common_words_or_short_codes_do_not_pass(values, name):
     assert not passing(values, name)
 
 
-@pytest.mark.parametrize("name", ["x", "zone"])
+@pytest.mark.parametrize("name", ["x", "zone", "type"])
 def test_a_few_scattered_numbers_get_fresh_ids(name):
     drawn = redraw(with_columns(LOG, **{name: frequent(3, 17, 42)})).attributes[name]
     assert drawn.n_unique() == 3
@@ -133,7 +137,13 @@ def test_a_few_scattered_numbers_get_fresh_ids(name):
         ("channel", ["email", "phone", "chat"]),
         ("department_name", ["Human Resources", "Sales", "Research and Development"]),
         ("method", ["Credit Card", "Debit Card", "Bank Transfer", "Gift Card"]),
-        ("type", ["PullRequestReviewCommentEvent", "CASH_OUT"]),
+        ("type", ["PullRequestReviewCommentEvent", "PushEvent"]),
+        ("type", ["Express Checkout Payment", "General Withdrawal", "CASH_OUT"]),
+        ("category", ["groceries", "salary", "travel", "transfer"]),
+        ("type", ["A", "B", "C"]),
+        ("type", [1, 2, 7]),
+        ("status", [3, 17, 42]),
+        ("order_type", ["LMT", "MKT", "STP"]),
         ("due", ["2024-01-31", "2024-02-29"]),
         ("due", [20240131, 20240229]),
         ("band", ["1000-4999", "5000-10000"]),
@@ -185,8 +195,14 @@ def test_single_values_are_masked_in_a_column_that_is_kept():
     kinds = frequent("a", "b", "c", "d", "e", "f", None, "for user7", "x@example.org").to_numpy()
     kinds[LOG.source < 4] = "few senders"
     kinds[(LOG.source == 9) | (LOG.target == 9)] = "one owner"
-    real = with_columns(log, kind=kinds.tolist())
-    assert set(Screen(real, "events").masked("kind")) == {*"abcdef", None, OTHER, "category-1", "category-2"}
+    real = with_columns(log, status=kinds.tolist())
+    assert set(Screen(real, "events").masked("status")) == {
+        *"abcdef",
+        None,
+        OTHER,
+        "category-1",
+        "category-2",
+    }
     assert re.search("stand-ins replace 2 of its 10.*replaces 2 of its 10", screen(real)[0].reason)
 
 

@@ -128,10 +128,10 @@ def test_the_example_keeps_its_amounts_at_an_epsilon_of_one(tmp_path):
     (tmp_path / "log.csv").write_bytes(example())
     log = tempoloom.read(tmp_path / "log.csv")
     medians = []
-    for _ in range(10):
+    for _ in range(15):  # the noise leaves the column empty in one fit of 200
         found = measure(log, FitOptions(epsilon=1)).columns["events"]["amount"]
         amount = Column(name="amount", kind="decimal")
-        medians.append(draw_column(amount, found, 1000, np.random.default_rng(0)).median())
+        medians.append(draw_column(amount, found, 1000, np.random.default_rng(0)).median() or 0)
     assert np.median(medians) == pytest.approx(log.attributes["amount"].median(), rel=0.25)
 
 

@@ -6,10 +6,12 @@ import pytest
 
 import tempoloom
 from tempoloom.models.differential.curator import Curator
+from tempoloom.models.differential.estimates import activity
 from tempoloom.models.differential.kinds import denoised
 from tempoloom.models.differential.questions import Axis
 from tempoloom.models.differential.release import Noisy
 from tempoloom.models.differential.survey import survey
+from tempoloom.models.differential.ties import Frame
 from tempoloom.models.generators.fitting import measure
 from tempoloom.models.generators.generator import Generator
 from tempoloom.models.options.generating import FitOptions
@@ -62,26 +64,59 @@ def test_a_kind_keeps_its_ends_and_its_amounts(made, kind):
 
 
 def test_a_kind_has_the_rows_of_its_hours_and_its_ends(made):
-    """Its share is so only as right as the network's hours, in which a sharp peak loses up to half."""
     hour, tied = pl.col("time").dt.hour(), pl.col("payee").is_not_null()
     for kind, rows in {"salary": tied & (hour == 6), "payment": tied & hour.is_between(13, 19)}.items():
         assert (made.filter(rows)["operation"] == kind).mean() > 0.9
-        assert 0.25 < (made["operation"] == kind).mean() / KINDS[kind][0] < 1.4
-    assert (made["operation"] == "withdrawal").mean() == pytest.approx(KINDS["withdrawal"][0], abs=0.08)
+    for kind, (share, *_) in KINDS.items():
+        assert (made["operation"] == kind).mean() == pytest.approx(share, abs=0.05)
 
 
-@pytest.mark.parametrize("kind", ["payment", "salary"])
+def test_blank_ends_take_their_hours_and_no_more_rows_move_than_must(generator):
+    rng, blank = np.random.default_rng(0), [0.0] * 6 + [0.1] * 12 + [0.8] * 6
+    private = generator.description.private
+    private = private.model_copy(update={"kinds": private.kinds.model_copy(update={"blank": blank})})
+    seconds, loop = np.sort(rng.integers(30 * 86_400, size=24_000)), rng.random(24_000) < 0.25
+    order, hour = private.order_by_hours(seconds, loop), seconds // 3600 % 24
+    assert np.array_equal(np.sort(order), np.arange(24_000))
+    assert np.bincount(hour, loop[order]) / np.bincount(hour) == pytest.approx(blank, abs=0.04)
+    assert np.mean(order != np.arange(24_000)) == pytest.approx(
+        np.abs(np.array(blank) - 0.25).mean(), abs=0.02
+    )
+
+
+@pytest.mark.parametrize("width", [13_170, 86_400])
+def test_activity_has_the_measured_hours_whatever_the_cells_of_the_trend(width):
+    frame, rate = Frame(start=7200.0, step=1.0, steps=20 * 86_400, two_sided=False), np.zeros(24)
+    rate[5:8], rate[12:21] = 1, 2
+    hour = (7200 + np.arange(0, frame.steps, 60)) // 3600 % 24
+    counts = {
+        "hours": np.bincount(hour, rate[hour]),
+        "trend": np.bincount(np.arange(len(hour)) * 60 // width, rate[hour]),
+    }
+    tables = {name: Noisy(values=each, shape=each.shape, sigma=20) for name, each in counts.items()}
+    times = activity(tables, frame, width, 86_400).time_at(np.linspace(0, 1, 50_000))
+    found = np.bincount((7200 + times.astype(int)) // 3600 % 24, minlength=24) / len(times)
+    assert found == pytest.approx(rate / rate.sum(), abs=0.004)
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_kind_keeps_its_local_hours(made, kind):
     _, early, late, _ = KINDS[kind]
     hour = made.filter(pl.col("operation") == kind)["time"].dt.hour()
-    assert hour.is_between(early - 1, late).mean() > 0.85
+    assert hour.is_between(early - 1, late).mean() > 0.9
 
 
 def test_a_table_that_does_not_fit_its_column_is_refused(generator):
     private = generator.description.private
     kinds, columns = private.kinds, private.columns["events"]
     assert kinds.suits(columns)
-    for damage in ({"hours": 1}, {"column": "gone"}, {"kind": [9] * len(kinds.kind)}, {"kind": []}):
+    for damage in (
+        {"hours": 1},
+        {"column": "gone"},
+        {"kind": [9] * len(kinds.kind)},
+        {"kind": []},
+        {"blank": [0.5]},
+    ):
         assert not kinds.model_copy(update=damage).suits(columns)
 
 

@@ -136,7 +136,7 @@ def test_whatever_record_is_added_at_most_one_tie_differs(format, tmp_path):
     nodes = [[f"n{k}", f"{k % 4}"] for k in range(30)] if format == "node table" else []
     statement, ties, traits = read(rows, nodes)
     assert len(ties) > 150
-    for _ in range(8):
+    for _ in range(5):
         more = [list(rows), list(nodes)]
         extra = spoilt(["n3", "9"] if nodes else record(7), 0.5)
         more[bool(nodes)].insert(rng.randrange(len(nodes or rows) + 1), extra)

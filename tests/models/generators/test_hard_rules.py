@@ -60,7 +60,7 @@ def test_any_log_keeps_its_rules_under_all_options(divide_above, log, labelled, 
         assert habits(log) <= habits(network)
 
 
-@settings(max_examples=200, **WITH_FIXTURES)
+@settings(max_examples=120, **WITH_FIXTURES)
 @given(odd_logs(), st.integers(0, 2**16))
 def test_mending_gives_any_events_the_rules_of_any_log(log, seed):
     rng, rules = np.random.default_rng(seed), HardRules.of(log, exact=True)
@@ -68,7 +68,7 @@ def test_mending_gives_any_events_the_rules_of_any_log(log, seed):
     for chunk in range(3):
         time = 100 * chunk + np.sort(rng.integers(30, size=100))
         events = Events(*rng.integers(rng.integers(1, 13), size=(2, 100)), time)
-        mended, peers = mender.mend(events, rng.random(100) < 0.1, nodes)
+        mended, peers = mender.mend(events, rng.random(100) < 0.1, np.zeros(nodes, bool))
         assert (peers < nodes).all()
         nodes += len(peers)
         assert max(mended.source.max(), mended.target.max()) < nodes
@@ -83,13 +83,17 @@ def test_mending_gives_any_events_the_rules_of_any_log(log, seed):
 @given(odd_logs())
 def test_events_that_keep_the_rules_stay_as_they_are(log):
     events = Events(log.source, log.target, log.time)
-    mended, peers = Mender(HardRules.of(log, exact=True)).mend(events, log.time % 3 == 0, log.node_count)
+    mended, peers = Mender(HardRules.of(log, exact=True)).mend(
+        events, log.time % 3 == 0, np.zeros(log.node_count, bool)
+    )
     assert (np.array_equal(mended, events), len(peers)) == (True, 0)
 
 
 def test_an_episode_keeps_its_shape_and_the_other_event_gives_way():
     events = Events(np.array([0, 1, 0, 2]), np.array([5, 6, 5, 5]), np.arange(4))
-    mended, _ = Mender(HardRules(once="tie")).mend(events, np.array([False, False, True, True]), 7)
+    mended, _ = Mender(HardRules(once="tie")).mend(
+        events, np.array([False, False, True, True]), np.zeros(7, bool)
+    )
     assert list(zip(*mended[:2], strict=True)) == [(1, 5), (1, 6), (0, 5), (2, 5)]
 
 

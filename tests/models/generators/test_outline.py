@@ -24,6 +24,9 @@ def outline(times):
         (DATES, "2x", None, MONDAY + 7 * 3600, 6 * DAY),
         (DATES, "36H", "2025-03-10", MONDAY + 7 * DAY - 2 * 3600, 36 * 3600),
         (DATES, "90", "2025-03-03T00:00:01Z", MONDAY + 20, 90),
+        (DATES, "1 year", None, MONDAY + 7 * 3600, 365 * DAY),
+        (DATES, "52 Weeks", None, MONDAY + 7 * 3600, 364 * DAY),
+        (DATES, "12 months", None, MONDAY + 7 * 3600, 365 * DAY),
         (DAYS, None, "2025-03-04 10:30", MONDAY + 2 * DAY, 14 * DAY),
         (MILLISECONDS, "1.5 d", "2025-03-04", 1000 * (MONDAY + DAY), 1500 * DAY),
         (MILLISECONDS, "250", str(1000 * MONDAY + 7), 1000 * MONDAY + 7, 250),
@@ -38,7 +41,7 @@ def test_a_period_is_read_on_the_clock_of_the_log(times, duration, start, begins
 @pytest.mark.parametrize(
     ("times", "duration", "start", "cause"),
     [
-        (DATES, "3m", None, "s, min, h"),
+        (DATES, "3m", None, "90 minutes"),
         (DATES, "0x", None, "multiple"),
         (DATES, "9000y", None, "duration: the period goes beyond"),
         (DATES, None, "03/04/2025", "such as 2026-01-31"),

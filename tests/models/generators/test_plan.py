@@ -6,7 +6,7 @@ import tempoloom
 from tempoloom.models.errors import BadOption, TooLarge
 from tempoloom.models.generators import fitting
 from tempoloom.models.generators.outline import Outline
-from tempoloom.models.generators.plan import WHOLE, GeneratorFacts, plan_sample
+from tempoloom.models.generators.plan import BASE, BASE_SCALE, WHOLE, GeneratorFacts, plan_sample
 from tempoloom.models.layout import Clock
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tests.service import small_log
@@ -57,15 +57,19 @@ def test_a_whole_scale_is_divided_exactly_into_bases_of_bounded_size(events, sca
     assert scale % copies == 0
 
 
-@given(st.integers(1, 10**6), st.floats(1, 1000), st.floats(0.0001, 1))
-def test_a_short_period_weaves_little_more_than_it_keeps(events, scale, cycles):
-    plan = planned(events, scale=scale, duration=f"{cycles:f}x")
-    assert plan.base_scale < 2 * max(scale * plan.cycles, 1) + 1
+@given(st.integers(1, 10**6), st.floats(0.1, 100), st.floats(0.0001, 10), st.floats(1, 2))
+def test_a_longer_period_has_the_same_copies_and_chunks(events, scale, cycles, longer):
+    short, long = (planned(events, scale=scale, duration=f"{each:f}x") for each in (cycles, cycles * longer))
+    chunks = list(short.chunks())
+    assert (short.copies, chunks) == (long.copies, list(long.chunks())[: len(chunks)])
+    assert short.base_scale < 2 * BASE_SCALE
 
 
 @given(st.integers(1000, 10**6), st.integers(1, 2000))
-def test_memory_does_not_grow_with_the_duration(events, cycles):
-    assert planned(events, duration=f"{cycles}x").chunk_cycles * events <= WHOLE
+def test_memory_does_not_grow_with_the_duration_and_little_is_made_in_vain(events, cycles):
+    chunks = list(planned(events, duration=f"{cycles}x").chunks())
+    assert max(chunks) * events <= max(BASE, events)
+    assert cycles <= sum(chunks) <= 1.25 * cycles
 
 
 def test_very_many_cycles_are_refused_however_few_events_they_have():

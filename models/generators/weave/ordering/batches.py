@@ -24,16 +24,18 @@ _SMALLEST = 5
 """The choice model makes smaller batches by itself, and places them better."""
 _SURE = 0.5
 """The share of simultaneous pairs with one sender, above which a large timestamp is taken for a batch."""
+_REPEATING = 40
+"""For so many events a batch may repeat each once more, as few senders have enough partners to fill it."""
 _MOST_TRIES = 64
 """Senders that are tried for a batch. More would fill the very largest ones more often."""
 
 
 class Marks(NamedTuple):
-    """Per arc, the last scan that met it and how often. A batch may hold `most` events on one arc."""
+    """Per arc, the last scan that met it and how often. A batch may hold `repeats` of an event."""
 
     scan: Ints
     times: Ints
-    most: int
+    repeats: int
 
 
 def batch_slots(time: Ints, batch_pairs: float) -> Bools:
@@ -57,7 +59,7 @@ def fill_batches(block: Block, target: Record, rng: np.random.Generator) -> Ints
             [starts[large], starts[large + 1], *(block.epochs[epoch[starts[large]] + k] for k in (0, 1))]
         )
         # A gap of 0 on a tie is a repeat, and one of a sender that is no repeat is another recipient.
-        copies = 1 + round(repeats / np.fmax(target["sender_gaps"][0] - repeats, 1))
+        copies = round(repeats / np.fmax(target["sender_gaps"][0] - repeats, 1))
         marks = Marks(np.full(len(block.node), -1), np.zeros(len(block.node), np.int64), copies)
         _fill(block.arcs, rows, senders, run_numbers(senders), batches, marks, filled, new_random_state(rng))
     return filled
@@ -111,7 +113,7 @@ def _scan(
             continue
         arc, seen = arcs[row], seen + 1
         marks.times[arc], marks.scan[arc] = 1 + marks.times[arc] * (marks.scan[arc] == attempt), attempt
-        if marks.times[arc] <= marks.most:
+        if marks.times[arc] <= 1 + marks.repeats * (1 + size // _REPEATING):
             if take:
                 out[found], rows[place] = row, -1
             found += 1

@@ -16,6 +16,8 @@ _EXPOSURE = 1 / 80
 """How much likelier than in the whole log two ends in one bin may be one node's. Less smooths more."""
 _LARGE_BIN = 0.1
 """A bin with this share of all events may be twice as exposed. More flattens the trend of few nodes."""
+_DUE = 0.5
+"""Of a node, as a share of the mean events of those in its bin. More lets busy nodes shape the rate."""
 _WITNESSES = 16
 """A silence lasts longer than the events of so many different nodes beside it took. Fewer find false ones."""
 _EDGE = 2, 6
@@ -64,13 +66,38 @@ def estimate(events: Events, day: int, rng: np.random.Generator) -> tuple[Rate, 
     """
     span = int(events.time[-1]) + 1
     rate = Rate(np.array([0, span]), np.ones(1))
-    ends = np.bincount(np.concatenate([events.source, events.target]))
-    chance = float(np.sum((ends / ends.sum()) ** 2))
+    chance = _chance(events)
     for season, most in zip((day, 7 * day), _SEASON_BINS, strict=True):
         if 1 < season < span < _MOST_SEASONS * season:
             rate = rate.times(_seasonal(events, rate, season, most, chance, rng))
     rate = _unless_empty(rate.times(_support(events, span, chance, rng)), rate, events.time)
-    return rate, _edges(events, rate.at(events.time) > 0, span, chance, 1)
+    edges = _edges(events, rate.at(events.time) > 0, span, chance, 1)
+    crowd = _thinned(events, edges, rng)
+    supported = rate.at(crowd.time) > 0
+    if not supported.any():
+        return rate, edges
+    finer = _edges(crowd, supported, span, _chance(crowd), 1)
+    level = np.diff(np.searchsorted(crowd.time, finer)) / np.diff(rate.integral(finer))
+    return rate.times(Rate(finer, level)), edges
+
+
+def _chance(events: Events) -> float:
+    """That two ends are one node's."""
+    ends = np.bincount(np.concatenate([events.source, events.target]))
+    return float(np.sum((ends / ends.sum()) ** 2))
+
+
+def _thinned(events: Events, edges: Ints, rng: np.random.Generator) -> Events:
+    """A sample of each bin's events in which no node has more than its due.
+
+    A few busy nodes make a bin wide. The many others can still say when in it the crowd came.
+    """
+    home = np.tile(np.searchsorted(edges, events.time, side="right"), 2)
+    keys = home << 32 | np.concatenate([events.source, events.target])
+    cells, cell, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    due = _DUE * np.bincount(home) / np.bincount(cells >> 32).clip(1)
+    kept = rng.random(len(events.time)) < (due[home] / counts[cell]).reshape(2, -1).min(axis=0)
+    return Events(*(column[kept] for column in events))
 
 
 def _seasonal(

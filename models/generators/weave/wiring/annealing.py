@@ -8,12 +8,16 @@ from tempoloom.models import progress
 from tempoloom.models.generators.search.annealing import Annealing
 from tempoloom.models.generators.weave.wiring.changes import count, count_dear
 from tempoloom.models.generators.weave.wiring.swaps import Wiring, try_classes, try_swaps
+from tempoloom.models.generators.weave.wiring.tables import real_plans
 from tempoloom.models.generators.weave.wiring.targets.table import TARGETS, TERMS
+from tempoloom.models.generators.weave.wiring.trades import Market, try_trades
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.graph.random import new_random_state
 
 # The inverse temperature of each round. Shallow rounds come first, and are cheap as they ignore triangles.
 _SHALLOW, _DEEP = np.geomspace(3, 100, 6), np.geomspace(2, 100, 20)
+_TRADED = np.linspace(0.2, 0.8, len(_DEEP))
+"""The share of each deep round's work that goes to trades, if all cells can be traded."""
 _HOTTER, _HEAVY_VISITS = np.geomspace(1e-4, 1, 30), 30_000
 """The rounds that come before both where nodes have classes, and the most proposals in each."""
 
@@ -31,7 +35,7 @@ _JUMPS = TARGETS.per_cell(lambda target: target.jumps) > 0
 _CEILINGS = TARGETS.per_cell(lambda target: target.is_ceiling) > 0
 
 
-def anneal(wiring: Wiring, target: Doubles, effort: float, rng: np.random.Generator) -> None:
+def anneal(wiring: Wiring, market: Market, target: Doubles, effort: float, rng: np.random.Generator) -> None:
     """Swap ends toward the target. The tables must be new. `effort` is the share of `_WORK` to use."""
     tables, ends, dear = wiring.tables, wiring.groups.ends, slice(TARGETS.cheap, None)
     residuals, events, ties = TARGETS.residuals(count(tables), target), tables.plans["events"], len(ends) // 2
@@ -56,12 +60,14 @@ def anneal(wiring: Wiring, target: Doubles, effort: float, rng: np.random.Genera
         for calibrate in (term.calibrate for term in TERMS if term.calibrate):
             calibrate(tables, done, TARGETS.named(target), TARGETS.named(residuals.residual))
         work = max(least, ties * min(_PROPOSALS_PER_TIE * annealing.pace, _WORK_PER_TIE))
-        annealing.run(beta, taper * (work / annealing.pace / len(_DEEP)))
+        work, traded = taper * work / len(_DEEP), _TRADED[done] * market.share**2
+        annealing.run(beta, (1 - traded) * work / annealing.pace)
+        try_trades(tables, market, annealing.chain, traded * work, annealing.deep, wiring.spare)
 
 
 def place_heavy_ties(wiring: Wiring, rng: np.random.Generator) -> None:
     """Anneal toward the contact matrix alone, from so hot that even the heaviest tie can change classes."""
-    events = wiring.tables.plans["events"][:-1].repeat(2)
+    events = real_plans(wiring.tables)["events"].repeat(2)
     ends = rng.choice(len(events), min(_HEAVY_VISITS, 10 * len(events)), p=events / events.sum())
     for beta in _HOTTER:
         try_classes(wiring, rng.permutation(ends).astype(np.int32), beta, new_random_state(rng))

@@ -6,7 +6,7 @@ from tempoloom.models.compiled import NO, YES, hot, signed, step
 from tempoloom.models.generators.search.graph import degree_of
 from tempoloom.models.generators.search.triangles import add_triangles
 from tempoloom.models.generators.weave.bits import lowest_bit
-from tempoloom.models.generators.weave.wiring.tables import NO_END, Tables, events_of
+from tempoloom.models.generators.weave.wiring.tables import NO_END, STRENGTHS, Tables, events_of
 from tempoloom.models.generators.weave.wiring.targets.table import (
     TARGETS,
     on_epoch,
@@ -18,6 +18,7 @@ from tempoloom.models.generators.weave.wiring.targets.table import (
 from tempoloom.models.generators.weave.wiring.targets.term import Node, Others, Replaced, Stub, Tie
 from tempoloom.models.graph.arrays import Doubles, Record
 
+ALL_EPOCHS = signed(-1)
 ALL_LOOKS = 2**31
 """A tie's triangles are never estimated from some of its neighbours."""
 _LONE_DEGREE = 64
@@ -45,7 +46,7 @@ def count_dear(tables: Tables) -> Doubles:
 def _count(tables: Tables, totals: Record) -> None:
     node = tables.graph.node
     for end in tables.graph.end:
-        exchange(tables, signed(node[end]), signed(NO_END), signed(end), totals, keep=YES)
+        exchange(tables, signed(node[end]), signed(NO_END), signed(end), ALL_EPOCHS, totals, YES)
     for plan in range(len(node) // 2):
         on_tie(tables, Tie(plan, signed(node[2 * plan]), signed(node[2 * plan + 1])), 1.0, totals)
 
@@ -59,8 +60,13 @@ def _count_dear(tables: Tables, stride: int, totals: Record) -> None:
 
 
 @step
-def exchange(tables: Tables, number: int, old: int, new: int, change: Record, keep: bool) -> int:
-    """A node gives up one end for another. Return its new `lone`. With `keep`, its tables are updated."""
+def exchange(
+    tables: Tables, number: int, old: int, new: int, epochs: int, change: Record, keep: bool
+) -> None:
+    """A node gives up one end for another, which differs in no other than these epochs.
+
+    Its `lone` and `epochs` are updated, and with `keep` the rest.
+    """
     node, was, now = tables.nodes[number], tables.plans[old >> 1], tables.plans[new >> 1]
     lone, small = node.lone, degree_of(tables.graph, number) <= _LONE_DEGREE
     snapshots = was.snapshots ^ now.snapshots
@@ -73,7 +79,7 @@ def exchange(tables: Tables, number: int, old: int, new: int, change: Record, ke
         lone = lone & ~(1 << snapshot) | (small and others + gains == 1) << snapshot
         if keep:
             tables.degrees[number, snapshot] = others + gains
-    epochs = was.epochs | now.epochs
+    epochs &= was.epochs | now.epochs
     active = node.epochs & ~epochs
     while epochs:
         epoch = lowest_bit(epochs)
@@ -92,9 +98,11 @@ def exchange(tables: Tables, number: int, old: int, new: int, change: Record, ke
     squares = node.squares + float(now.events) ** 2 - float(was.events) ** 2
     before = Node(number, old, signed(node.events), node.squares, node.epochs, node.lone)
     on_node(tables, before, Node(number, new, events, squares, active, lone), change)
+    node.epochs, node.lone = active, lone
     if keep:
-        node.events, node.squares, node.epochs, node.lone = events, squares, active, lone
-    return int(lone)
+        node.events, node.squares = events, squares
+        for strength in range(STRENGTHS):
+            node.strong[strength] += int(now.strength > strength) - int(was.strength > strength)
 
 
 @step
@@ -102,11 +110,11 @@ def add_swap(tables: Tables, i: int, j: int, change: Record) -> None:
     """Add what swapping ends i and j would do to the cheap statistics."""
     node = tables.graph.node
     first, second = tables.nodes[node[i]], tables.nodes[node[j]]
-    lone = first.lone, second.lone
+    before = first.lone, first.epochs, second.lone, second.epochs
     for old, new in ((i, j), (j, i)):
         number = signed(node[old])
-        # The two nodes may be tied to each other, so the second must see what the first has become.
-        tables.nodes[number].lone = exchange(tables, number, old, new, change, keep=NO)
         for end, sign in ((old, -1.0), (new, 1.0)):
             on_tie(tables, Tie(end >> 1, number, signed(node[end ^ 1])), sign, change)
-    first.lone, second.lone = lone
+        # The two nodes may be tied to each other, so the second must see what the first has become.
+        exchange(tables, number, old, new, ALL_EPOCHS, change, keep=NO)
+    first.lone, first.epochs, second.lone, second.epochs = before

@@ -6,7 +6,7 @@ from tempoloom.models.compiled import signed, step
 from tempoloom.models.generators.search.graph import Graph, degree_of
 from tempoloom.models.generators.weave.bits import count_bits
 from tempoloom.models.generators.weave.wiring.tables import Tables
-from tempoloom.models.graph.arrays import Index, Ints, Records
+from tempoloom.models.graph.arrays import Index, Ints, Record, Records
 from tempoloom.models.graph.random import RandomState, below
 
 _PICKS = 4
@@ -56,13 +56,13 @@ def partner_across(tables: Tables, groups: Groups, i: int, random: RandomState) 
     node = signed(graph.node[groups.ends[start + below(random, stop - start)]])
     j = signed(graph.end[graph.stubs[node] + below(random, degree_of(graph, node))])
     ours, theirs = tables.plans[i >> 1], tables.plans[j >> 1]
-    alike = ours.events < 2 * theirs.events < 4 * ours.events and _ways(ours.ways, i) == _ways(theirs.ways, j)
+    alike = ours.events < 2 * theirs.events < 4 * ours.events and _ways(ours, i) == _ways(theirs, j)
     return j if alike else -1
 
 
 @step
-def _ways(ways: int, end: int) -> int:
-    return 3 if ways == 3 else ways >> (end & 1) & 1
+def _ways(plan: Record, end: int) -> tuple[bool, bool]:
+    return plan.sent[end & 1] > 0, plan.sent[~end & 1] > 0
 
 
 @step

@@ -26,6 +26,8 @@ class Shard(NamedTuple):
 
     nodes: Index
     """The number that each node has outside."""
+    rows: Ints
+    """The same for each event."""
     node: Index
     """Per end."""
     side: Index
@@ -53,6 +55,7 @@ def cut_shards(summary: Summary, node: Index, earlier: Earlier | None = None) ->
         own = own._replace(pairs=np.searchsorted(nodes, own.pairs[inside]), events=own.events[inside])
         yield Shard(
             nodes=nodes,
+            rows=events,
             node=local.astype(np.int32),
             side=summary.side[start:stop].astype(np.int32),
             group=summary.group[start:stop] - summary.group[start:stop].min(),

@@ -8,7 +8,7 @@ from tempoloom.models.compiled import YES, hot, inline, signed
 from tempoloom.models.generators.search.annealing import Chain, Round, metropolis
 from tempoloom.models.generators.search.graph import can_swap, swap
 from tempoloom.models.generators.search.triangles import swap_triangles
-from tempoloom.models.generators.weave.wiring.changes import ALL_LOOKS, add_swap, exchange
+from tempoloom.models.generators.weave.wiring.changes import ALL_EPOCHS, ALL_LOOKS, add_swap, exchange
 from tempoloom.models.generators.weave.wiring.contacts import Contacts, exchange_classes
 from tempoloom.models.generators.weave.wiring.proposals import Groups, partner, partner_across, trade_groups
 from tempoloom.models.generators.weave.wiring.tables import Tables
@@ -58,7 +58,7 @@ def _record(wiring: Wiring, i: int, j: int, across: bool) -> None:
     node = wiring.tables.graph.node
     exchange_classes(node, wiring.contacts, i, j, 1.0)
     for old, new in ((i, j), (j, i)):
-        exchange(wiring.tables, signed(node[old]), old, new, wiring.spare, keep=YES)
+        exchange(wiring.tables, signed(node[old]), old, new, ALL_EPOCHS, wiring.spare, keep=YES)
     if across:
         trade_groups(wiring.groups, i, j)
 

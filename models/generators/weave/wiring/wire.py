@@ -19,9 +19,13 @@ from tempoloom.models.generators.weave.wiring.swaps import Wiring
 from tempoloom.models.generators.weave.wiring.tables import new_tables
 from tempoloom.models.generators.weave.wiring.targets.strength import tolerated_rank_errors
 from tempoloom.models.generators.weave.wiring.targets.table import TARGETS, TERMS
-from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets, shuffle_groups
+from tempoloom.models.generators.weave.wiring.trades import new_market, traded_arcs
+from tempoloom.models.graph.arrays import Doubles, Index, Ints, grouped, offsets, shuffle_groups, sort_runs
 from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.parallel import in_parallel
+
+_DRIFT = 0.15
+"""The share by which trades may change a tie's weight. More lets more cells move, and bends the weights."""
 
 
 def measure(shard: Shard, closed: bool) -> Doubles:
@@ -61,9 +65,9 @@ def wire(
     rng: np.random.Generator,
     earlier: Earlier | None = None,
     classes: NodeClasses | None = None,
-) -> Index:
-    """Draw a node for each end. `effort` is the share of annealing's extra work to use."""
-    node, tied = np.empty(len(summary.group), np.int32), summary.shards[-1]
+) -> tuple[Summary, Index]:
+    """The summary with its traded plans, and a node for each end. `effort` is a share of the extra work."""
+    node, tied, arcs = np.empty(len(summary.group), np.int32), summary.shards[-1], summary.arcs.copy()
     ends = shuffle_groups(summary.group + 1, rng)
     node[ends[summary.group[ends] >= 0]] = summary.members
     node[tied + 1 :: 2] = node[tied::2]
@@ -76,10 +80,10 @@ def wire(
         partial(_wire_shard, shard, target, classes, pairs, effort * len(shard.node) / tied, rng.spawn(1)[0])
         for shard, target, pairs in zip(shards, summary.structure, wanted, strict=True)
     ]
-    for (start, stop), wired in zip(pairwise(summary.shards), in_parallel(tasks), strict=True):
-        node[start:stop] = wired
+    for (start, stop), shard, wired in zip(pairwise(summary.shards), shards, in_parallel(tasks), strict=True):
+        node[start:stop], arcs[shard.rows] = wired[0], start + wired[1]
         progress.report("wiring", stop / tied)
-    return node
+    return summary._replace(arcs=sort_runs(arcs, summary.epochs)), node
 
 
 def _wire_shard(
@@ -89,7 +93,7 @@ def _wire_shard(
     wanted: Doubles | None,
     effort: float,
     rng: np.random.Generator,
-) -> Index:
+) -> tuple[Index, Ints]:
     graph, groups = _start(shard, rng)
     target = target.copy()
     named, matrix = TARGETS.named(target), Contacts()
@@ -105,8 +109,11 @@ def _wire_shard(
     wiring = Wiring(new_tables(shard, graph), groups, matrix, spare=TARGETS.named(0 * target))
     if matrix.aimed_at:
         place_heavy_ties(wiring, rng)
-    anneal(wiring, target, effort, rng)
-    return shard.nodes[graph.node]
+    market = new_market(shard, wiring.tables, 0 if matrix.aimed_at else _DRIFT)  # the matrix sees no trade
+    if np.isnan(named["tie_spans"]).any():  # then nothing would keep trades from scattering a tie's events
+        market = market._replace(share=0.0)
+    anneal(wiring, market, target, effort, rng)
+    return shard.nodes[graph.node], traded_arcs(shard, market)
 
 
 def _sent(shard: Shard) -> Ints:

@@ -70,3 +70,35 @@ def process(cases=120, clerks=60, seed=0):
             rows.append((f"case{case}", f"clerk{rng.integers(clerks)}", at, step))
             at += timedelta(seconds=int(rng.lognormal(10, 1)) + 60)
     return pl.DataFrame(rows, ["payer", "payee", "at", "activity"], orient="row").sort("at")
+
+
+def store(customers=240, seed=0):
+    """Each customer buys mostly from one of four aisles of 30 products. Product 1000 sells only in January.
+
+    Products have a title and a price. Two people buy product 7777.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    for customer in range(customers):
+        liking = np.where(np.arange(120) // 30 == customer % 4, 12.0, 1.0) / np.sqrt(1 + np.arange(120) % 30)
+        for day in rng.choice(120, 3, replace=False):
+            at = datetime(2025, 1, 1) + timedelta(int(day), int(rng.integers(9 * 3600, 17 * 3600)))
+            products = [*(1001 + rng.choice(120, rng.integers(2, 7), False, liking / liking.sum()))]
+            products += [1000] * bool(day < 31 and rng.random() < 0.7) + [7777] * (customer < 2)
+            country = ["Elbonia", "Freedonia", "Ruritania"][customer % 3] if customer else "Atlantis"
+            rows += [
+                (f"c{customer}", int(each), at, f"Lamp no. {each}", each % 40 + 0.95, country)
+                for each in products
+            ]
+    return pl.DataFrame(rows, ["payer", "payee", "at", "title", "price", "region"], orient="row").sort("at")
+
+
+def trips(cards=150, seed=0):
+    """Card holders ride to work and back between 8 stations. One of them alone goes to the Clinic."""
+    rng, rows, names = np.random.default_rng(seed), [], [f"{each} Street" for each in "ABCDEFGH"]
+    for card in range(cards):
+        home, work = names[card % 5], names[5 + (card % 5 + card // 5 % 2) % 3]
+        for day in rng.choice(70, 8, replace=False):
+            for hour, ends in ((8, (home, work)), (17, (work, "Clinic" if card == 0 else home))):
+                at = datetime(2025, 1, 1) + timedelta(int(day), int(rng.normal(hour * 3600, 1800)))
+                rows.append((*ends, at, f"K{7919 * (card + 13)}"))
+    return pl.DataFrame(rows, ["payer", "payee", "at", "card_id"], orient="row").sort("at")

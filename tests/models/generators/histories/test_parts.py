@@ -135,7 +135,7 @@ def test_a_damaged_array_is_refused_or_harmless():
                 loaded = tempoloom.Generator.loads(pack(generator.description, edited))
             except BadFile:
                 continue
-            assert 0 < len(loaded.sample(seed=1)) < 2 * generator.description.events, name
+            assert 0 < len(loaded.sample(seed=1, scale=0.3)) < generator.description.events, name
 
 
 def test_a_tie_keeps_its_odd_events_and_both_halves_of_a_series_that_changed_its_day():
@@ -144,7 +144,12 @@ def test_a_tie_keeps_its_odd_events_and_both_halves_of_a_series_that_changed_its
     rows = Rows(source, source + 40, day * DAY, 0 * day).in_time_order()
     calendar = Calendar(DAY, DAY, int(rows.time[0]), int(rows.time[-1]))
     series, inside = find_series(rows, calendar, rng)
-    made = unfolded(recombined(series, calendar, rng), np.zeros((1, peers.QUANTILES + 1), int), calendar, rng)
+    made = unfolded(
+        recombined(series, np.zeros((1, 2), bool), rng),
+        np.zeros((1, peers.QUANTILES + 1), int),
+        calendar,
+        rng,
+    )
     assert inside.all()
     assert made.count == pytest.approx(rows.count, rel=0.02)
     assert len(set(zip(made.source, made.target, strict=True))) == 40

@@ -44,7 +44,7 @@ def test_kinds_keep_their_counts_hours_and_schedules(of_bank, options):
     assert (gaps == timedelta(7)).mean() > 0.97
     assert kinds["payment"]["at"].dt.hour().is_between(8, 19).all()
     assert kinds["salary"].select(pl.col("payer").n_unique().over("payee").mean()).item() < 1.1
-    assert not set(kinds["payment"]["payee"]) & set(kinds["payment"]["payer"])
+    assert not {*kinds["payment"]["payee"], *kinds["salary"]["payer"]} & set(kinds["payment"]["payer"])
 
 
 def test_a_series_carries_on_between_the_same_two(of_bank):

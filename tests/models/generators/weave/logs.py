@@ -41,7 +41,7 @@ def woven(log, scale=1.0, seed=0, cycles=None, later=0, hub_growth=0):
     state, period = fitted(log, seed), None
     if cycles:
         start, _, cycle = weave.own_period(state)
-        period = Period(start + later, start + later + round(cycles * cycle), cycle)
+        period = Period(start + later, start + later + cycles * cycle, cycle)
     options = SampleOptions(scale=scale, hub_growth=hub_growth)
     events = Events(*np.hstack(list(weave.sample(state, options, period, np.random.default_rng(seed)))))
     assert (np.diff(events.time) >= 0).all()

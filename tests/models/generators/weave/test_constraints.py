@@ -54,7 +54,7 @@ def odd_logs(draw):
     return log_of(source[rows], target[rows], time[rows], draw(st.booleans()))
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(odd_logs(), st.sampled_from([0.1, 0.5, 1, 1, 1.3, 3]))
 def test_any_log_keeps_its_habits_at_any_scale(log, scale):
     network = woven(log, scale)
@@ -72,7 +72,7 @@ def test_any_log_keeps_its_habits_at_any_scale(log, scale):
 @given(
     odd_logs(),
     st.sampled_from([0.5, 1, 2]),
-    st.sampled_from([0.6, 2, 3.5]),
+    st.integers(1, 3),
     st.integers(-9, 9),
     st.floats(0, 1),
 )

@@ -9,7 +9,12 @@ from tempoloom.models.generators.weave.refinement.event_index import LANES, SEND
 from tempoloom.models.generators.weave.refinement.setting import Setting
 from tempoloom.models.graph.arrays import Ints, Record, Records
 
+_SIZES = 13
+"""Half octaves of a run's size. More would tell of the longest."""
+
 TARGETS = [
+    Target("train_sizes", _SIZES),  # about the events in trains of each size
+    Target("batch_sizes", _SIZES),
     Target("train_pairs"),  # of events on a tie that no gap above the short span parts
     Target("batch_pairs"),  # of events with one sender and one timestamp
     Target(
@@ -26,15 +31,15 @@ def mean_log_gap(gaps: Ints, short: int) -> float:
 @step
 def count_habits(entries: Records, setting: Setting, totals: Record) -> None:
     run = 0
-    for place in range(2, len(entries) - 1):
+    for place in range(1, len(entries) - 1):
         kind = entries[place].number & (LANES - 1)
-        if entries[place].number < 0 or entries[place - 1].number < 0:
-            run = 0
-        elif kind < TIE:
-            totals.gap_memory += _memory(entries, setting, place - 2, place - 1, place)
-        else:
-            run = (run + 1) * _joined(entries, setting, place - 1, place)
-            _add_pairs(kind, float(run), totals)
+        if kind < TIE:
+            totals.gap_memory += _memory(entries, setting, place - 1, place, place + 1)
+        elif entries[place].number >= 0:
+            run += 1
+            if not _joined(entries, setting, place, place + 1):
+                _add_run(kind, run, 1.0, totals)
+                run = 0
 
 
 @step
@@ -57,15 +62,26 @@ def add_entry(entries: Records, setting: Setting, at: int, sign: float, change: 
         left += 1
     while _joined(entries, setting, at + right, at + right + 1):
         right += 1
-    bridged = left * right * (not _joined(entries, setting, at - 1, at + 1))
-    _add_pairs(kind, sign * (left + right + bridged), change)
+    bridged = right * _joined(entries, setting, at - 1, at + 1)
+    _add_run(kind, left + right + 1, sign, change)
+    _add_run(kind, left + bridged, -sign, change)
+    _add_run(kind, right - bridged, -sign, change)
     return (left + right) >> 2
 
 
 @step
-def _add_pairs(kind: int, pairs: float, change: Record) -> None:
-    change.train_pairs += pairs * (kind == TIE)
-    change.batch_pairs += pairs * (kind == SENDER)
+def _add_run(kind: int, size: int, sign: float, change: Record) -> None:
+    """A run counts as the least size of its bin, so that no exact size is told."""
+    if not size:
+        return
+    cell = min(int(2 * quick_log2(size)), _SIZES - 1)
+    pairs, least = size * (size - 1) / 2, (2 + (cell & 1)) << (cell >> 1) >> 1
+    if kind == TIE:
+        change.train_pairs += sign * pairs
+        change.train_sizes[cell] += sign * least
+    else:
+        change.batch_pairs += sign * pairs
+        change.batch_sizes[cell] += sign * least
 
 
 @step

@@ -37,10 +37,9 @@ def _lifetime(epochs: int) -> int:
 
 TERM = Term(
     [
-        Target(
-            "weighted_stars", WINDOWS
-        ),  # Σ v (v - 1) w over two ties of a node, with v and w events in an epoch
-        Target("out_stars", weight=4),  # Σ v · w, with so many events sent
+        # Σ v (v - 1) w over two ties of a node, with v and w events in an epoch
+        Target("weighted_stars", WINDOWS, weight=2),
+        Target("out_stars", weight=12),  # Σ v · w, with so many events sent
         Target("in_stars", weight=4),  # or received
         Target("active_nodes", weight=4),  # pairs of a node and an epoch in which it has an event
         Target("sending_nodes", weight=4),  # or in which it sends one

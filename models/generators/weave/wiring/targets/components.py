@@ -1,4 +1,11 @@
-"""The connected components of each snapshot. A swap sees only those that are a lone pair of nodes."""
+"""The connected components of each snapshot, and the size of the largest.
+
+Of the components, a swap sees only the lone pairs of nodes. Of the largest, it sees the ties that cross the
+edge of a *core*. If the component is too small it is the core, and two are to cross for each other that it
+must take in. If it is too large, the core is a well-knit part of the right size, and none are to cross.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,80 +13,148 @@ from tempoloom.models.compiled import hot, signed, step
 from tempoloom.models.generators.search.targets import Target
 from tempoloom.models.generators.weave.bits import lowest_bit
 from tempoloom.models.generators.weave.clock import WINDOWS
-from tempoloom.models.generators.weave.wiring.tables import NO_END, SNAPSHOTS, Tables
-from tempoloom.models.generators.weave.wiring.targets.term import Node, Term
-from tempoloom.models.graph.arrays import Doubles, Index, Record, Records
+from tempoloom.models.generators.weave.wiring.tables import NO_END, SNAPSHOTS, STRENGTHS, Tables, real_plans
+from tempoloom.models.generators.weave.wiring.targets.term import Node, Term, Tie
+from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Record
 
-_RECOUNT = 3
+_RECOUNT = 2
 """They are counted before one in so many deep rounds. Fewer follow them better, and take longer."""
+_TOLERANCE = 1.0
+"""The largest component may be off by so many square roots of its size. Less disturbs the others more."""
+
+
+class Forest(NamedTuple):
+    """For union-find."""
+
+    parent: Index
+    size: Index
+    """Of the tree below a root, or 0 for a node that is in none."""
+
+
+@step
+def _on_tie(tables: Tables, tie: Tie, sign: float, change: Record) -> None:
+    snapshots, a, b = tables.plans[tie.plan].snapshots, tables.nodes[tie.a], tables.nodes[tie.b]
+    _add(change.components[:], snapshots & a.lone & b.lone, sign)
+    _add(change.largest_component[:], snapshots & (a.core ^ b.core), sign)
 
 
 @step
 def _on_node(tables: Tables, old: Node, new: Node, change: Record) -> None:
-    if not old.lone | new.lone:
+    graph = tables.graph
+    if old.lone == new.lone or old.end == NO_END:
         return
-    graph, plans, nodes = tables.graph, tables.plans, tables.nodes
-    if old.end != NO_END:
-        for node, sign in ((old, -1.0), (new, 1.0)):
-            _add(
-                node.lone & plans[node.end >> 1].snapshots & nodes[graph.node[node.end ^ 1]].lone,
-                sign,
-                change,
-            )
-    for stub in range(graph.stubs[old.number], graph.stubs[old.number + 1] if old.lone != new.lone else 0):
-        flipped = (old.lone ^ new.lone) & nodes[graph.neighbour[stub]].lone
-        if flipped and graph.end[stub] != old.end:
-            flipped &= plans[graph.end[stub] >> 1].snapshots
-            _add(flipped & old.lone, -1.0, change)
-            _add(flipped & new.lone, 1.0, change)
+    for stub in range(graph.stubs[old.number], graph.stubs[old.number + 1]):
+        end = new.end if graph.end[stub] == old.end else signed(graph.end[stub])
+        flipped = (old.lone ^ new.lone) & tables.nodes[graph.node[end ^ 1]].lone
+        if flipped:
+            flipped &= tables.plans[end >> 1].snapshots
+            _add(change.components[:], flipped & old.lone, -1.0)
+            _add(change.components[:], flipped & new.lone, 1.0)
 
 
 @step
-def _add(snapshots: int, sign: float, change: Record) -> None:
+def _add(cells: Doubles, snapshots: int, sign: float) -> None:
     while snapshots:
-        change.components[lowest_bit(snapshots)] += sign
+        cells[lowest_bit(snapshots)] += sign
         snapshots &= snapshots - 1
 
 
 def _measure(tables: Tables, totals: Record) -> None:
-    totals["components"] = 0
-    _count(tables.graph.node, tables.plans, np.empty(len(tables.nodes), np.int32), totals["components"])
+    forest = _new_forest(tables)
+    for snapshot in range(SNAPSHOTS):
+        _grow(tables, forest, snapshot, totals)
 
 
 def _calibrate(tables: Tables, done: int, target: Record, residual: Record) -> None:
-    if done % _RECOUNT == 0:
-        _measure(tables, residual)
-        residual["components"] = np.nan_to_num(residual["components"] - target["components"])
+    if done % _RECOUNT:
+        return
+    forest, surplus = _new_forest(tables), np.zeros(SNAPSHOTS)
+    tables.nodes["core"] = 0
+    for snapshot, wanted in enumerate(target["largest_component"]):
+        error = _grow(tables, forest, snapshot, residual) - wanted
+        if not abs(error) > _TOLERANCE * np.sqrt(wanted):
+            continue
+        core = _largest(_capped(tables, snapshot, wanted) if error > 0 else forest)
+        if error > 0:
+            a, b = core[tables.graph.node.reshape(-1, 2)[_plans_in(tables, snapshot)].T]
+            surplus[snapshot] = min(np.sum(a != b), error) / 2  # swaps that cut these also cut the core
+        else:
+            others = np.count_nonzero(forest.size) - core.sum()
+            surplus[snapshot] = 2 * error * (residual["components"][snapshot] - 1) / max(others, -error)
+        tables.nodes["core"] |= core.astype(np.int64) << snapshot
+    residual["components"] = np.nan_to_num(residual["components"] - target["components"])
+    residual["largest_component"] = surplus
+
+
+def _plans_in(tables: Tables, snapshot: int) -> Ints:
+    return np.flatnonzero(real_plans(tables)["snapshots"] >> snapshot & 1)
+
+
+def _new_forest(tables: Tables) -> Forest:
+    return Forest(*np.zeros((2, len(tables.nodes)), np.int32))
+
+
+def _grow(tables: Tables, forest: Forest, snapshot: int, totals: Record) -> int:
+    """Write a snapshot's statistics, and return the size of its largest component.
+
+    A growing snapshot starts from the forest of the one before.
+    """
+    bits = real_plans(tables)["snapshots"]
+    if snapshot <= WINDOWS:
+        forest.size[:] = 0
+    new = bits >> snapshot & ~(bits >> snapshot - 1 if snapshot > WINDOWS else 0) & 1
+    totals["components"][snapshot] = _join(tables.graph.node, np.flatnonzero(new), np.inf, forest)
+    totals["largest_component"][snapshot] = largest = int(forest.size.max())
+    return largest
+
+
+def _capped(tables: Tables, snapshot: int, most: float) -> Forest:
+    """By Kruskal's method, with ties inside communities and heavy ties first."""
+    plans, forest = _plans_in(tables, snapshot), _new_forest(tables)
+    a, b = tables.nodes["community"][tables.graph.node.reshape(-1, 2)[plans].T]
+    order = np.argsort((a != b) * (STRENGTHS + 1) - tables.plans["strength"][plans], kind="stable")
+    _join(tables.graph.node, plans[order], most, forest)
+    return forest
+
+
+def _largest(forest: Forest) -> Bools:
+    """Per node, whether it is in the largest tree."""
+    root = np.where(forest.size > 0, forest.parent, np.arange(len(forest.size)))
+    while not np.array_equal(root, root[root]):
+        root = root[root]
+    return np.asarray(root == root[forest.size.argmax()])
 
 
 @hot
-def _count(node: Index, plans: Records, parent: Index, counts: Doubles) -> None:
-    """By union-find. A growing snapshot starts from the one before."""
-    for snapshot in range(SNAPSHOTS):
-        fresh = snapshot <= WINDOWS
-        if fresh:
-            for k in range(len(parent)):
-                parent[k] = -1
-        else:
-            counts[snapshot] = counts[snapshot - 1]
-        for plan in range(len(node) // 2):
-            bits = plans[plan].snapshots
-            if bits >> snapshot & 1 and (fresh or not bits >> (snapshot - 1) & 1):
-                a, b = signed(node[2 * plan]), signed(node[2 * plan + 1])
-                counts[snapshot] += int(parent[a] < 0) + int(parent[b] < 0)
-                a, b = _root(parent, a), _root(parent, b)
-                counts[snapshot] -= a != b
-                parent[a] = b
+def _join(node: Index, plans: Ints, most: float, forest: Forest) -> int:
+    """Unite the nodes of each plan, unless their tree would have over `most`. Return the number of trees."""
+    parent, size = forest
+    for plan in plans:
+        a, b = _root(forest, signed(node[2 * plan])), _root(forest, signed(node[2 * plan + 1]))
+        if a != b and size[a] + size[b] <= most:
+            parent[a] = b
+            size[b] += size[a]
+    trees = 0
+    for k in range(len(parent)):
+        trees += size[k] > 0 and parent[k] == k
+    return trees
 
 
 @step
-def _root(parent: Index, node: int) -> int:
-    if parent[node] < 0:
-        parent[node] = node
+def _root(forest: Forest, node: int) -> int:
+    parent, size = forest
+    if not size[node]:
+        parent[node], size[node] = node, 1
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = signed(parent[node])
     return node
 
 
-TERM = Term([Target("components", SNAPSHOTS)], on_node=_on_node, measure=_measure, calibrate=_calibrate)
+TERM = Term(
+    [Target("components", SNAPSHOTS), Target("largest_component", SNAPSHOTS, weight=2)],
+    on_node=_on_node,
+    on_tie=_on_tie,
+    measure=_measure,
+    calibrate=_calibrate,
+)

@@ -10,6 +10,7 @@ from tempoloom.models.graph.arrays import Record
 @step
 def _on_stub(tables: Tables, stub: Stub, sign: float, change: Record) -> None:
     snapshot, others = stub
+    change.ties[snapshot] += sign / 2
     change.nodes[snapshot] += sign * (others == 0)
     change.log_degrees[snapshot] += sign * (tables.logs[others + 1] - tables.logs[others])
     change.wedges[snapshot] += sign * others
@@ -18,6 +19,7 @@ def _on_stub(tables: Tables, stub: Stub, sign: float, change: Record) -> None:
 
 TERM = Term(
     [
+        Target("ties", SNAPSHOTS, weight=3, rescale=lambda growth: growth.ties),
         Target("nodes", SNAPSHOTS, weight=3),
         Target("log_degrees", SNAPSHOTS, weight=3),
         Target("wedges", SNAPSHOTS, rescale=lambda growth: growth.wedges),

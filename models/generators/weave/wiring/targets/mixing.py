@@ -24,7 +24,7 @@ def _as_products(growth: Growth) -> float:
 
 TERM = Term(
     [
-        Target("degree_products", weight=10, rescale=_as_products),
+        Target("degree_products", weight=40, rescale=_as_products),
         Target("weighted_degree_sums", weight=4, rescale=lambda growth: growth.wedges),
         Target("weighted_degree_products", weight=4, rescale=_as_products),
     ],

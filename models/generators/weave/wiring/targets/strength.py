@@ -4,7 +4,7 @@ from tempoloom.models.compiled import step
 from tempoloom.models.generators.search.graph import degree_of
 from tempoloom.models.generators.search.targets import Target
 from tempoloom.models.generators.weave.bits import quick_log2
-from tempoloom.models.generators.weave.wiring.tables import Tables
+from tempoloom.models.generators.weave.wiring.tables import STRENGTHS, Tables
 from tempoloom.models.generators.weave.wiring.targets.term import Node, Term
 from tempoloom.models.graph.arrays import Index, Record
 
@@ -17,6 +17,10 @@ _FEWEST_PARTNERS = 4
 
 @step
 def _on_node(tables: Tables, old: Node, new: Node, change: Record) -> None:
+    was, now = tables.plans[old.end >> 1].strength, tables.plans[new.end >> 1].strength
+    for strength in range(min(was, now), max(was, now)):
+        held = tables.nodes[old.number].strong[strength]
+        change.strong_wedges[strength] += held if now > was else 1 - held
     if old.events == new.events:
         return
     degree = degree_of(tables.graph, old.number)
@@ -44,6 +48,8 @@ TERM = Term(
     [
         Target("rank_errors", weight=20, is_ceiling=True),  # Σ (a node's rank of strength - its real one)²
         Target("strength_squares", weight=4),
+        # Pairs of a node's ties that both have at least each strength
+        Target("strong_wedges", STRENGTHS, weight=4, rescale=lambda growth: growth.wedges),
         Target(
             "disparity", _DISPARITIES
         ),  # nodes, by the half octave of degree · Σ w² / (Σ w)² over their ties

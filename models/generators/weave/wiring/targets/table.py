@@ -11,6 +11,7 @@ from tempoloom.models.generators.weave.wiring.targets import (
     components,
     degrees,
     mixing,
+    persistence,
     returning,
     strength,
     triangles,
@@ -23,6 +24,7 @@ TERMS = (
     strength.TERM,
     mixing.TERM,
     communities.TERM,
+    persistence.TERM,
     returning.TERM,
     triangles.TERM,
 )

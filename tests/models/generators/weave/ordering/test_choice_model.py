@@ -34,4 +34,7 @@ def test_the_choice_model_alone_learns_that_messages_are_answered_soon(hasty, mo
     monkeypatch.setattr(descent, "_FINE", np.inf)
     log = chats(talks=1500)
     assert answered(log) > 0.5
-    assert answered(woven(log)) == pytest.approx(answered(log), abs=0.08)
+    learned = answered(woven(log))
+    monkeypatch.setattr(choice_model, "train", lambda *_: np.zeros((FEATURES + 2, choice_model.HIDDEN), "f"))
+    untaught = answered(woven(log))
+    assert abs(learned - answered(log)) < abs(untaught - answered(log)) / 2

@@ -71,6 +71,16 @@ def train_pairs(log):
     return sum(all(own[i:j] <= SHORT) for own in waits for i, j in combinations(range(len(own) + 1), 2))
 
 
+def run_sizes(lanes, longest_gap):
+    """Per half octave up to 64, the runs of that size times the least such size."""
+    least, totals = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]), np.zeros(12)
+    for own in lanes.values():
+        breaks = 1 + np.flatnonzero(np.diff([each.time for each in own]) > longest_gap)
+        for run in np.split(np.arange(len(own)), breaks):
+            totals[np.sum(least <= len(run)) - 1] += 1
+    return np.insert(totals * least, 1, 0)
+
+
 def gap_memory(log):
     logs = [straight_log2(1 + np.diff([each.time for each in own]) / SHORT) for own in log.nodes.values()]
     return sum(1 + (x - MEAN_GAP) * (y - MEAN_GAP) for own in logs for x, y in pairwise(own))
@@ -136,6 +146,8 @@ ORACLES = {
     "turn_gaps": lambda log: np.bincount(
         [8 * (bin_of(gap) // 4) + turn for gap, turn in turns(log)], minlength=112
     ),
+    "train_sizes": lambda log: run_sizes(log.ties, SHORT),
+    "batch_sizes": lambda log: run_sizes(log.senders, 0),
     "train_pairs": train_pairs,
     "batch_pairs": lambda log: sum(e[::2] == f[::2] for e, f in combinations(log.events, 2)),
     "gap_memory": gap_memory,

@@ -17,7 +17,7 @@ def straight_log2(value):
 class Wired:
     """A shard's events as a graph. A tie has its `events`, and the epochs and windows that they are in."""
 
-    def __init__(self, shard):
+    def __init__(self, shard, untraded=None):
         self.shard, self.graph, self.sent = shard, nx.Graph(), Counter()
         ends = shard.node[shard.arcs].tolist(), shard.node[shard.arcs ^ 1].tolist()
         for a, b, epoch, window in zip(*ends, shard.epoch.tolist(), shard.window.tolist(), strict=True):
@@ -30,6 +30,9 @@ class Wired:
             tie["born"] = min(tie["born"], epoch)
             self.sent[a, b, epoch % EPOCHS] += 1 if shard.directed else 0.5
             self.sent[b, a, epoch % EPOCHS] += 0 if shard.directed else 0.5
+        weights = np.bincount((untraded or shard).arcs >> 1)
+        for (a, b), weight in zip(shard.node.reshape(-1, 2).tolist(), weights, strict=True):
+            self.graph[a][b]["among_heaviest"] = np.mean(weights >= weight)
         self.ties, self.degree = list(self.graph.edges(data="events")), self.graph.degree
         spans = [{k} for k in range(WINDOWS)] + [set(range(k + 1)) for k in range(WINDOWS)]
         self.snapshots = [
@@ -52,6 +55,14 @@ class Wired:
 
     def epochs(self, node):
         return {epoch for tie in self.graph[node].values() for epoch in tie["epochs"]}
+
+    def strong(self):
+        """The graphs of the heaviest half of the ties, of the heaviest quarter, and so on."""
+        ties = self.graph.edges(data="among_heaviest")
+        return [nx.Graph([(a, b) for a, b, share in ties if share <= 2**-k]) for k in (1, 2, 3, 4)]
+
+    def tie_epochs(self):
+        return [set(epochs) for *_, epochs in self.graph.edges(data="epochs")]
 
     def inside(self):
         return [events for a, b, events in self.ties if self.shard.community[a] == self.shard.community[b]]
@@ -118,7 +129,32 @@ def lone_pairs(wired):
     return [sum(len(part) == 2 for part in nx.connected_components(graph)) for graph in wired.snapshots]
 
 
+def core_crossings(wired):
+    """What a swap sees of the largest component, if community 0 is the core."""
+    core = np.flatnonzero(wired.shard.community == 0).tolist()
+    return [nx.cut_size(graph, core) for graph in wired.snapshots]
+
+
+def tie_spans(wired):
+    spans = [max(epochs) - min(epochs) for epochs in wired.tie_epochs()]
+    return np.bincount([int(2 * straight_log2(span)) for span in spans if span], minlength=12)
+
+
+def returns(owners):
+    gaps = np.concatenate([np.diff(sorted(epochs)) for epochs in owners])
+    return [np.sum(gaps <= lag) for lag in (1, 2, 4, 8)]
+
+
 ORACLES = {
+    "ties": lambda w: [graph.number_of_edges() for graph in w.snapshots],
+    "largest_component": lambda w: [
+        max(map(len, nx.connected_components(graph)), default=0) for graph in w.snapshots
+    ],
+    "strong_wedges": lambda w: [sum(comb(degree, 2) for _, degree in graph.degree) for graph in w.strong()],
+    "strong_triangles": lambda w: [count_triangles(graph) for graph in w.strong()],
+    "tie_spans": tie_spans,
+    "tie_returns": lambda w: returns(w.tie_epochs()),
+    "node_returns": lambda w: returns(map(w.epochs, w.graph)),
     "nodes": lambda w: [len(graph) for graph in w.snapshots],
     "log_degrees": lambda w: w.over_degrees(log),
     "wedges": lambda w: w.over_degrees(lambda degree: comb(degree, 2)),
