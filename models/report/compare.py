@@ -1,6 +1,7 @@
 """Compare a network with a log: measure both and a shuffle of the log, then judge each figure."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -8,20 +9,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tempoloom.models import progress
+from tempoloom.models.attributes.public import declare
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.errors import BadOption, TempoloomError, Unsuitable
 from tempoloom.models.files.synthetic import account_of
 from tempoloom.models.log import EdgeLog, Provenance
-from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.comparing import Check, CompareOptions
 from tempoloom.models.options.methods import method_named
 from tempoloom.models.parallel import in_parallel
+from tempoloom.models.privacy.anonymity import activity
 from tempoloom.models.report import sharing
+from tempoloom.models.report.aims import is_aimed
+from tempoloom.models.report.answers.judging import answer
+from tempoloom.models.report.checks import judging
 from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.copying import values
 from tempoloom.models.report.copying.overlap import Original
+from tempoloom.models.report.copying.riders import Riders
 from tempoloom.models.report.copying.verdict import Evidence, assess
 from tempoloom.models.report.metrics.kinds import Measurement, judge
-from tempoloom.models.report.parts import Audit, Drawing, Figure, Origin, Section, Size
+from tempoloom.models.report.parts import Audit, Drawing, Extent, Figure, Origin, Section, Size
 from tempoloom.models.report.properties.drawing import draw
 from tempoloom.models.report.properties.table import PROPERTIES, SECTIONS
 from tempoloom.models.report.report import Report
@@ -44,6 +51,16 @@ class Views(NamedTuple):
     """Whether the network was moved to start with the real log."""
 
 
+class Request(NamedTuple):
+    """As `compare` was called."""
+
+    options: CompareOptions
+    share: float
+    brief: bool
+    checks: Sequence[Check]
+    whole: Extent
+
+
 class Survey(NamedTuple):
     """All that is kept of a log once it is measured."""
 
@@ -61,32 +78,35 @@ def compare(
     share: float = 1,
     brief: bool = False,
     spent: Spent | None = None,
+    checks: Sequence[Check] = (),
+    whole: Extent | None = None,
 ) -> Report:
     """The report. `synthetic` may be whole replicas that hold this `share` of a larger network's nodes.
 
-    If `brief`, large logs are measured on their first part alone. `spent` is the ε that is known to have
-    been spent on the real log.
+    `whole` is the size of that. If `brief`, large logs are measured on their first part alone. `spent` is
+    the ε that is known to have been spent on the real log.
     """
     for log, name in ((real, "real log"), (synthetic, "network")):
         if len(log.with_both_ends()) == 0:
             raise Unsuitable(f"The {name} has no events to compare.")
     provenance = synthetic.provenance
+    request = Request(options, share, brief, checks, whole or _extent(synthetic))
     if guarantee := synthetic.guarantee:  # it has no fingerprint, and an audit would add nothing to its proof
-        options, lost = options.model_copy(update={"audit": False}), _lost_columns(real, synthetic)
-        report = _compare(
-            real, synthetic, options, provenance, Audit({}, sharing.NO_AUDIT), share, brief, lost
-        )
+        request = request._replace(options=options.model_copy(update={"audit": False}))
+        lost = _lost_columns(real, synthetic)
+        report = _compare(real, synthetic, request, provenance, Audit({}, sharing.NO_AUDIT), lost)
         advice = sharing.advise_private(guarantee, values.unscreened(synthetic), spent)
         return report.model_copy(update={"sharing": advice, "guarantee": guarantee, "privacy_spent": spent})
     if provenance and provenance.fingerprint != real.fingerprint:
         provenance = None
+    real = declare(real, provenance.fitting.public if provenance and provenance.fitting else ())
     split = AUDIT_WORK if options.audit else 0
-    audit = Audit({}, sharing.NO_AUDIT if provenance else sharing.OUTSIDE)
+    audit = Audit({}, sharing.unaudited(real, ours=provenance is not None))
     if options.audit:
         with progress.span(0, split):
             audit = _audit(real, synthetic, provenance)
     with progress.span(split, 1):
-        return _compare(real, synthetic, options, provenance, audit, share, brief, more_notes=[])
+        return _compare(real, synthetic, request, provenance, audit, more_notes=[])
 
 
 def _audit(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Audit:
@@ -113,13 +133,12 @@ def _audit(real: EdgeLog, network: EdgeLog, provenance: Provenance | None) -> Au
 def _compare(
     real: EdgeLog,
     network: EdgeLog,
-    options: CompareOptions,
+    request: Request,
     provenance: Provenance | None,
     audit: Audit,
-    share: float,
-    brief: bool,
     more_notes: list[str],
 ) -> Report:
+    options, share, brief, checks, extent = request
     progress.report("indexing both logs", 0)
     columns = Columns(real, provenance.fitting.keep_values if provenance and provenance.fitting else ())
     carried = values.Carried({}) if provenance else values.carried(columns, network)
@@ -129,17 +148,26 @@ def _compare(
     if brief and (first := first_part(periods, lead)):
         periods, searched = first, first[:2]
     views = _views(periods.real, periods.synthetic, lead, columns)
+    if (riders := Riders(searched[0])).applies:
+        searched = riders.of_real(), riders.of_network(searched[1])
     whole = views if searched == periods[:2] else _views(*searched, lead, columns)
-
-    tasks: list[Any] = [partial(_survey, log, views.real) for log in (views.shuffle, *views[:2])]
-    results: list[Any] = []
-    for result in in_parallel([*tasks, partial(_evidence, whole, provenance, options, carried)]):
-        results.append(result)
-        progress.report("measuring", 0.2 + 0.2 * len(results))
-    shuffle, ours, theirs, evidence = results
+    traced = searched[1].provenance if riders.applies else provenance
 
     scale = scale_of(views.real, views.synthetic, provenance, share)
+    tasks: list[Any] = [partial(answer, *views[:3], scale)]
+    tasks += [partial(_survey, log, views.real) for log in (views.shuffle, *views[:2])]
+    results: list[Any] = []
+    for result in in_parallel([*tasks, partial(_evidence, whole, traced, options, carried)]):
+        results.append(result)
+        progress.report("measuring", 0.2 + 0.15 * len(results))
+    answers, shuffle, ours, theirs, evidence = results
+    if checks:
+        progress.report("running the checks", 0.95)
+    checked = judging.run(checks, periods.real, periods.synthetic, columns, scale)
+
     sections = {name: _section(name, ours, theirs, shuffle, scale) for name in SECTIONS}
+    for name, figure in (item for section in sections.values() for item in section.figures.items()):
+        figure.aimed = is_aimed(name, provenance)
     copying, account = assess(evidence, audit.figures or None), account_of(network)
     if account and account.doubts and copying.verdict == "new":
         copying.title = "Copying in doubt"
@@ -151,23 +179,30 @@ def _compare(
         ids_in=carried.ids,
         kept=columns.exposed(network) if provenance else carried.values,
         doubt=audit.doubt,
-    )
+    ).naming(provenance.fitting.public if provenance and provenance.fitting else [], columns.published)
     lags = columns.screens["events"].lags
     return Report(
         options=options,
         generator=Origin(method=provenance.method, options=provenance.options) if provenance else None,
         real=ours.size,
         synthetic=theirs.size,
+        files={"real": _extent(real), "synthetic": extent},
         synthetic_reading=account,
         scale=scale,
         error=fmean(s.error for s in sections.values() if s.error is not None),
         shuffle_error=fmean(s.shuffle_error for s in sections.values() if s.shuffle_error is not None),
         sharing=advice,
+        answers=answers,
+        checks=checked,
         copying=copying,
         sections=sections,
         drawings={"real": ours.drawing, "synthetic": theirs.drawing},
         notes=notes + [f"{name} is shown as the {lag.unit} since its event." for name, lag in lags.items()],
     )
+
+
+def _extent(log: EdgeLog) -> Extent:
+    return Extent(events=len(log), nodes=int(np.count_nonzero(activity(log))))
 
 
 def _views(real: EdgeLog, network: EdgeLog, lead: int, columns: Columns) -> Views:
@@ -198,6 +233,8 @@ def _evidence(
         original.overlap(shuffle, Pairing(np.arange(real.node_count), None, shows_ids=False)),
         original.forced_events(shuffle),
         original.forced_ties(),
+        original.forced_matches(),
+        original.forced_mirrors(synthetic),
         synthetic.signature == real.signature,
         pairing._replace(shows_ids=pairing.shows_ids or bool(carried.ids)),
     )

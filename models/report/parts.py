@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tempoloom.models.options.generating import SampleOptions
-from tempoloom.models.report.wording import Unit
+from tempoloom.models.report.wording import MILLIONS, Unit, show
 
 Verdict = Literal["copy", "partial", "new"]
 
@@ -43,6 +43,8 @@ class Figure(BaseModel):
     shuffle_error: float | None = None
     lost: bool = False
     """Whether it is something that people study, and far off."""
+    aimed: bool = False
+    """Whether the generator is built to keep it, so that a small error proves less."""
     note: str | None = None
     estimate: bool = False
     summary: str | None = None
@@ -64,6 +66,65 @@ class Section(BaseModel):
     """The mean over the figures that apply."""
     shuffle_error: float | None
     figures: dict[str, Figure]
+
+
+class Answer(BaseModel):
+    """One question, with the line of its result that is furthest off."""
+
+    topic: str
+    question: str
+    subject: str
+    """What that line gives, in the table's own words."""
+    unit: Unit
+    real: float
+    synthetic: float | None
+    """None if the network has no rows to work it out from."""
+    allowed: tuple[float, float]
+    """The least and the greatest answer that would be right."""
+    rescaled: bool
+    """Whether the network's answer was divided by its scale."""
+    right: bool
+    lost: bool
+    """Whether it is so far off that the network cannot be called close without a caveat."""
+
+    @property
+    def sentence(self) -> str:
+        brief = max(abs(self.real), abs(self.synthetic or 0)) >= MILLIONS  # so that both read alike
+        theirs = "no such rows" if self.synthetic is None else show(self.synthetic, self.unit, brief=brief)
+        theirs += " for the real log's size" * self.rescaled
+        return f"{self.subject}: {theirs}, against {show(self.real, self.unit, brief=brief)} in the real log."
+
+
+class Answers(BaseModel):
+    """How a network answers an analyst's questions."""
+
+    right: float
+    """The share of the questions, from 0 to 1."""
+    shuffle_right: float
+    sums_error: float
+    """Of the sums that are furthest off: the share of the total that is off beyond chance."""
+    questions: list[Answer]
+    """The wrong ones first, from what a user would miss most."""
+
+    @property
+    def wrong(self) -> list[Answer]:
+        return [each for each in self.questions if not each.right]
+
+    @property
+    def score(self) -> str:
+        return f"{len(self.questions) - len(self.wrong)} of {len(self.questions)}"
+
+
+class Checked(BaseModel):
+    """One of the user's own queries. A report that is saved or sent has only whether it passed."""
+
+    name: str
+    tolerance: float
+    passed: bool
+    error: float | None = Field(default=None, exclude=True)
+    """The largest |synthetic − real| / |real|. None if the query failed, or a real answer is 0."""
+    detail: str = Field(default="", exclude=True)
+    """Both answers where they differ most, or why there are none. It may hold any real value."""
 
 
 class Share(BaseModel):
@@ -148,6 +209,13 @@ class Size(BaseModel):
     events: int
     nodes: int
     ties: int
+
+
+class Extent(BaseModel):
+    """Of a whole file, of which a report may compare a part."""
+
+    events: int
+    nodes: int
 
 
 class Origin(BaseModel):

@@ -1,16 +1,40 @@
 """What a report and an evaluation share: they print as a few lines, and save as a page or as data."""
 
+import os
 from abc import abstractmethod
 from html import escape
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel
 
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.memory import MemoryFile
 from tempoloom.models.outputs import atomic
 
 
+def file_name(source: object) -> str | None:
+    """Of a path, without its folder, which is no one else's business. What is in memory has none."""
+    source = source.name if isinstance(source, MemoryFile) else source
+    if not isinstance(source, str | os.PathLike):
+        return None
+    return "".join(filter(str.isprintable, Path(source).name))
+
+
+class Names(BaseModel):
+    """Of the files that a result describes, where they have any."""
+
+    log: str | None = None
+    network: str | None = None
+
+
 class Result(BaseModel):
+    names: Names = Names()
+
+    def about(self, log: object, network: object = None) -> Self:
+        """The same result, with the names of those of these that are paths."""
+        return self.model_copy(update={"names": Names(log=file_name(log), network=file_name(network))})
+
     @abstractmethod
     def headlines(self) -> list[str]: ...
 

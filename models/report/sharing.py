@@ -19,11 +19,16 @@ Advice = Literal["share", "unchecked", "keep"]
 TITLES: dict[Advice, str] = {"share": "Fit to share", "unchecked": "Not checked", "keep": "Keep it private"}
 FEWEST_TIES = 20
 
-NO_AUDIT = "No audit has looked for leaks: generate it again with the audit (--audit) before handing it over."
+NO_AUDIT = "No audit has looked for leaks: generate it again with the audit before handing it over."
 OUTSIDE = (
     "Only a network that Tempoloom has just made from this log can be audited for leaks: "
-    "generate one with the audit (--audit), or test the tool that made this one."
+    "generate one with the audit, or test the tool that made this one."
 )
+TOO_SMALL = (
+    "With only {} pairs of nodes, this log is too small to test for leaks, and a network of it may give much "
+    "of it away. Use a larger log, or check the network by other means."
+)
+NO_LEAK = "The audit attacked the generator to learn who was in the real log, and found no leak."
 SUSPECT = (
     "The audit cannot tell a leak from chance: {}. Audit it with a few other seeds, "
     "and take it for a leak if that comes back."
@@ -39,6 +44,17 @@ class Sharing(BaseModel):
     title: str
     reason: str
     """A sentence or a few. For "unchecked", it says what to do next."""
+    public: list[str] = []
+    """What was declared to be no secret."""
+
+    def naming(self, declared: list[str], own: Sequence[str]) -> "Sharing":
+        """With what was `declared` public, and the columns that those things keep as their `own`."""
+        if not declared:
+            return self
+        theirs = [name for name in own if name not in declared]
+        also = f", with their {', '.join(theirs)}" * bool(theirs)
+        reason = f"{self.reason} It has real values of what was declared public: {', '.join(declared)}{also}."
+        return self.model_copy(update={"reason": reason, "public": declared})
 
     @property
     def headline(self) -> str:
@@ -80,7 +96,7 @@ def advise(
         return _advice("unchecked", SUSPECT.format(suspect.claim()))
     if doubt:
         return _advice("unchecked", doubt)
-    return _advice("share", "The audit found no leak, though it does find one in a replay of this log.")
+    return _advice("share", NO_LEAK)
 
 
 def advise_private(guarantee: Guarantee, kept: Sequence[str], spent: Spent | None) -> Sharing:
@@ -121,11 +137,21 @@ def _advice(advice: Advice, reason: str) -> Sharing:
     return Sharing(advice=advice, title=TITLES[advice], reason=reason)
 
 
+def unaudited(real: "EdgeLog", *, ours: bool) -> str:
+    """What to do about a network that has had no audit. It never asks for one that would be refused."""
+    ties = _ties(real)
+    return TOO_SMALL.format(ties) if ties < FEWEST_TIES else NO_AUDIT if ours else OUTSIDE
+
+
 def check_audit(real: "EdgeLog") -> None:
     """Refuse, before any work is done, a log that cannot be audited."""
+    check_audit_ties(_ties(real))
+
+
+def _ties(real: "EdgeLog") -> int:
     import polars as pl
 
-    check_audit_ties(pl.Series(real.tie[real.source != real.target]).n_unique())
+    return pl.Series(real.tie[real.source != real.target]).n_unique()
 
 
 def check_audit_ties(ties: int) -> None:

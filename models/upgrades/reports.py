@@ -8,7 +8,7 @@ from tempoloom.models.report.sharing import OUTSIDE, advise
 
 OUTDATED = (
     "It was made by a version that kept real timelines and did not test for that: "
-    "generate it again with the audit (--audit) before handing it over."
+    "generate it again with the audit before handing it over."
 )
 
 

@@ -48,8 +48,7 @@ class Upgraded(Service):
         listed = {(kind, item["name"]) for kind in KINDS for item in self.get(f"/v1/{kind}s")["items"]}
         assert listed >= set(self.ids)
         for (kind, name), id in self.ids.items():
-            if kind != "generator":
-                assert name in self.http.get(f"/{kind}s/{id}").raise_for_status().text
+            assert name in self.http.get(f"/{kind}s/{id}").raise_for_status().text
             resource, digests = (
                 self.named(kind, name),
                 {f: sha256 for of, f, sha256 in self.files if of == id},

@@ -80,11 +80,11 @@ def advantages(train: EdgeLog, held: EdgeLog, network: EdgeLog, origin: Ints) ->
 
 
 def _like_nodes(log: View) -> Iterator[Ints]:
-    """Two ways for each node to trade places with the next by degree, which keeps degrees and no tie.
+    """Two ways for each node to trade places with the next by degree and events. That keeps no tie.
 
     A fitted tie adds to the degrees of its nodes, so it comes back more often than a held one even then.
     """
-    order = log.nodes[np.argsort(log.graph.degree, kind="stable")]
+    order = log.nodes[np.lexsort((log.by_node.sizes, log.graph.degree))]
     for first in (0, 1):
         pairs = order[first : len(order) - (len(order) - first) % 2].reshape(-1, 2)
         nodes = np.append(np.arange(log.log.node_count), -1)  # the last entry answers for node -1

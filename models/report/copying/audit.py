@@ -15,13 +15,15 @@ from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.copying import episodes, membership, people
 from tempoloom.models.report.copying.advantages import advantages
 from tempoloom.models.report.copying.clues import Records, Scales, clues
+from tempoloom.models.report.copying.riders import Riders
 from tempoloom.models.report.parts import Audit, Share
 from tempoloom.models.report.views.columns import Columns
 
 HELD_SHARE = 0.25
 """Of nodes, and of ties. More lowers the noise, and leaves a log less like the real one to fit."""
 PILLAR = 0.3
-"""A node on more than this share of the ties is never held out, since little would be left without it."""
+"""A node on more than this share of the ties is never held out, since little would be left without it.
+Nor is a public one."""
 LIMIT = 0.05
 """How far an attack's AUC may lie above 0.5."""
 MOST_NOISE = 0.085
@@ -48,7 +50,7 @@ class Split(NamedTuple):
         rng = np.random.default_rng([log.digest("audit"), seed])
         ties, tie = np.unique(log.tie, return_inverse=True)
         degree = np.bincount(np.concatenate(tie_nodes(ties)), minlength=log.node_count)
-        pillar = degree > PILLAR * len(ties)
+        pillar = (degree > PILLAR * len(ties)) | (log.public.nodes if log.public else False)
         held_node = np.zeros(log.node_count, np.bool_)
         free = np.flatnonzero((degree > 0) & ~pillar)
         held_node[free] = rng.permutation(len(free)) < HELD_SHARE * len(free)
@@ -60,8 +62,13 @@ class Split(NamedTuple):
         return ~self.held_node[self.log.source] & ~self.held_node[self.log.target]
 
     @property
+    def seen(self) -> Bools:
+        """Per event, whether the generator is shown it."""
+        return self.among_members & ~self.held_tie
+
+    @property
     def train(self) -> EdgeLog:
-        return self.log.take(self.among_members & ~self.held_tie)
+        return self.log.take(self.seen)
 
     @property
     def held(self) -> EdgeLog:
@@ -86,16 +93,27 @@ class Split(NamedTuple):
 
 def audit(real: EdgeLog, delivered: EdgeLog, provenance: Provenance) -> Audit:
     """Episodes are looked for in the `delivered` network, since holding nodes out would tear them apart."""
-    options = provenance.options
-    split = Split.of(real, options.seed or 0)
+    options, riders = provenance.options, Riders(real)
+    split = Split.of(riders.of_real(), options.seed or 0)
     fitting = provenance.fitting or FitOptions(method=provenance.method)
-    with progress.span(0, 0.4):
-        generator = fit(split.train, fitting)
-    with progress.span(0.4, 0.8):
-        network = generator.sample(**options.model_dump(include=KEPT_OPTIONS))
-    assert network.provenance is not None
+
+    def made_from(rows: Bools) -> tuple[EdgeLog, Ints]:
+        with progress.span(0, 0.5):
+            generator = fit(real.take(rows), fitting)
+        with progress.span(0.5, 1):
+            network = riders.of_network(generator.sample(**options.model_dump(include=KEPT_OPTIONS)))
+        assert network.provenance is not None
+        return network, network.provenance.origin
+
+    with progress.span(0, 0.8):
+        attacked = made_from(split.seen)
     progress.report("auditing", 0.8)
-    found = attack(split, network, network.provenance.origin, fitting.keep_values)
+    found = attack(split, *attacked, fitting.keep_values)
+    if (matched := found.figures.get("matched_advantage")) and matched.is_suspect:
+        # Nodes are matched by what their fitted ties make of them, which favours those in any network.
+        with progress.span(0.9, 0.9):
+            control = advantages(split.train, split.held, *made_from(split.among_members))
+        matched.shuffle = max(control["matched_advantage"].value or 0, 0)
     if figure := episodes.recognised(real, delivered):
         found.figures["episodes_recognised"] = figure
     return found

@@ -62,6 +62,19 @@ class Behaviour:
         alone = self.unmistakable(np.arange(len(self.points)))[nodes]
         return np.where(alone, self._tree.query(self.points[nodes], k=[2])[0][:, 0], 0)
 
+    def mirrored_by_chance(self, nodes: Ints, others: int) -> float:
+        """The share of these nodes that one of so many other real ones would mirror.
+
+        How often a node's nearest neighbour is twice as near as its second gives the share of its
+        surroundings that lies within half the distance. The rest is a race between two Poisson processes.
+        """
+        alone = nodes[self.unmistakable(np.arange(len(self.points)))[nodes]]
+        if len(alone) == 0:
+            return 0.0
+        first, second = self._tree.query(self.points[alone], k=[2, 3])[0].T
+        odds = np.mean(2 * first < second) * others / len(self.tied)
+        return float(odds / (1 + odds) * len(alone) / len(nodes))
+
     def unmistakable(self, label: Ints) -> Bools:
         """Per node, whether all nodes that behave exactly like it have its label."""
         others = np.bincount(self._kind, label[self.tied] != label[self._first][self._kind])

@@ -1,6 +1,7 @@
 """How much of the real log another one holds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tempoloom.models.graph.events import Events
 from tempoloom.models.report.copying import moments, traces
 from tempoloom.models.report.copying.matching import Behaviour, by_activity, by_growth
 from tempoloom.models.report.views.alignment import Pairing
-from tempoloom.models.report.views.arrays import Hashes, share_found, spaced
+from tempoloom.models.report.views.arrays import Hashes, mix, share_found, spaced
 from tempoloom.models.report.views.view import View, windows
 
 QUERIES = 6_000
@@ -74,6 +75,28 @@ class Original:
         source, target, time = (column[:: len(column) // EVENTS + 1] for column in events)
         share = share_found(traces.ties(origin[source], origin[target], time), self.events)
         return Found(share, len(time), len(time) < len(events.time))
+
+    def forced_matches(self) -> float:
+        """The share of one half of the sources' events that match the other half's.
+
+        People who share a calendar, as with rents on the first of the month, match without being copies.
+        """
+        view, events = self.view, self.view.events
+        heads = mix(events.source) % 2 == 0
+        if heads.all() or not heads.any():
+            return 0.0
+        ours, theirs = (
+            replace(view, whole=Events(*(each[rows] for each in events))) for rows in (heads, ~heads)
+        )
+        asked, twin = moments.match(ours, theirs)
+        guesses = traces.ties(twin[asked.source], twin[asked.target], asked.time)
+        return share_found(guesses, np.sort(traces.ties(*ours.events)))
+
+    def forced_mirrors(self, other: View) -> float:
+        """The share of real nodes that would have a lookalike in a real log of the other one's size."""
+        others = int(np.count_nonzero(other.graph.degree))
+        asked = ((real, real.tied[spaced(len(real.tied), QUERIES)]) for real in self.behaviours or ())
+        return max((real.mirrored_by_chance(nodes, others) for real, nodes in asked), default=0)
 
     def forced_events(self, shuffle: View) -> float:
         """The share of events that are real in a log that knows only who is active in each window.

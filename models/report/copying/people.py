@@ -26,7 +26,7 @@ SENT = 0.25
 POPULAR = 10
 """The outsider is told which node stands for a partner that has so many ties, as a shop is easily told.
 Whether a rarer one is in the input at all would follow from one person."""
-ITEMS = "item", "item and day"
+ITEMS = "item", "item and day", "two items in a row"
 """These count only where one node has them together. How often a partner occurs is its degree, which a
 network keeps on purpose."""
 DAY, FEWEST_DAYS = 86_400, 30
@@ -118,11 +118,12 @@ class Outsider:
 
     @cached_property
     def _item(self) -> Ints:
-        """Per real node, itself if it is popular and otherwise -1. The last entry answers for node -1."""
+        """Per real node, itself if it is popular or public, or else -1. The last entry is for node -1."""
         degree = np.bincount(
             np.concatenate(tie_nodes(np.unique(self.real.tie))), minlength=self.real.node_count + 1
         )
-        return np.where(degree >= POPULAR, np.arange(len(degree)), -1)
+        named = np.append(self.real.public.named, False) if self.real.public else False
+        return np.where((degree >= POPULAR) | named, np.arange(len(degree)), -1)
 
     def _describe(self, log: EdgeLog, records: Records, origin: Ints) -> Iterator[tuple[str, Description]]:
         record, day = records.record, records.time // self._day
@@ -137,6 +138,8 @@ class Outsider:
         yield "day", Description(record, mix(day))
         yield ITEMS[0], Description(record[known], mix(item[known]))
         yield ITEMS[1], Description(record[known], mix(item, day)[known])
+        later = np.flatnonzero(known[1:] & known[:-1] & (np.diff(record) == 0)) + 1
+        yield ITEMS[2], Description(record[later], mix(item[later - 1], item[later]))
         yield from _baskets(records, day, row)
         yield from _series(records, day, kind, [each.near for each in values if each.near is not None])
         if values:

@@ -7,6 +7,7 @@ import polars as pl
 from scipy.special import bdtrc
 
 from tempoloom.models.attributes.screen import Screen
+from tempoloom.models.column_names import names_in
 from tempoloom.models.episodes.labels import table_of
 from tempoloom.models.files.synthetic import OutsideLog
 from tempoloom.models.log import EdgeLog
@@ -87,8 +88,8 @@ def unscreened(network: EdgeLog) -> list[str]:
     """The columns of a private network with values that pass only by keep_values. No real log is asked."""
     fitting = network.provenance and network.provenance.fitting
     found = []
-    for column in (column for table in TABLES for column in table_of(network, table)):
-        if fitting and column.name in fitting.keep_values and column.dtype == pl.String:
+    for table, column in ((each, column) for each in TABLES for column in table_of(network, each)):
+        if fitting and column.name in names_in(table, fitting.keep_values) and column.dtype == pl.String:
             texts = set(column.drop_nulls().unique()) - {categories.OTHER}
             found += [column.name] * bool(texts and texts - categories.harmless(texts, column.name))
     return found

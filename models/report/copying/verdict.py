@@ -9,7 +9,7 @@ from tempoloom.models.report.wording import show
 
 FEWEST = 10
 """A share of fewer things than this proves nothing."""
-NEEDS_IDS = "It needs the same ids in both logs (same_ids)."
+NEEDS_IDS = "It needs an id to mean the same node in both logs."
 NO_TIES = "A log has no ties."
 TITLES: dict[Verdict, str] = {"copy": "A copy", "partial": "Partly copied", "new": "Not a copy"}
 ATTACKED = {"tie_auc": "ties", "node_auc": "nodes", "person_auc": "people"}
@@ -39,7 +39,7 @@ SIGNS = {
     ),
     "ties_copied": Sign(
         "Ties copied",
-        "Synthetic ties that are real.",
+        "Synthetic ties that are real. A node that stands for none is taken for one that is about as active.",
         needs_ids=True,
         partial=0.35,
         copy=0.75,
@@ -84,7 +84,8 @@ SIGNS = {
     ),
     "nodes_mirrored": Sign(
         "Nodes mirrored",
-        "The real nodes that a synthetic node resembles twice as closely as any other real node does.",
+        "The real nodes that a synthetic node resembles twice as closely as any other real node does. "
+        "Chance is what as many other real nodes would give, so it rises with the scale.",
     ),
 }
 
@@ -99,6 +100,8 @@ class Evidence(NamedTuple):
     shuffle: dict[str, Found]
     forced_events: float
     forced_ties: float
+    forced_matches: float
+    forced_mirrors: float
     identical: bool
     """Whether the logs differ only in node names, row order and a shift of time."""
     pairing: Pairing
@@ -106,7 +109,11 @@ class Evidence(NamedTuple):
     def chance(self, name: str) -> float:
         if name in ("events_copied", "verbatim"):
             return self.forced_events
+        if name == "nodes_mirrored":
+            return self.forced_mirrors
         shuffle = self.shuffle[name].share if name in self.shuffle else 0.0
+        if name == "events_matched":
+            return max(shuffle, self.forced_matches)
         return max(shuffle, self.forced_ties) if name.startswith("ties") else shuffle
 
     def excess(self, name: str) -> float:
@@ -157,6 +164,13 @@ def _verdict(evidence: Evidence) -> tuple[Verdict, str]:
         return "copy", claim(proof[0])
     if proof := [name for name in excess if excess[name] >= PROOFS[name].partial]:
         return "partial", claim(proof[0])
+    if "ties_copied" in excess and not evidence.pairing.one_to_one:
+        share, chance = evidence.found["ties_copied"].share, evidence.chance("ties_copied")
+        return "new", (
+            "No synthetic node stands for a real one. If each is taken for a real node that is about as "
+            f"active, {show(share, 'share')} of the ties coincide with real ones, where chance gives "
+            f"{show(chance, 'share')}."
+        )
     if "ties_copied" in excess:
         return "new", claim("ties_copied")
     if "ties_matched" in excess:
@@ -173,6 +187,9 @@ def _recognition(evidence: Evidence) -> str:
             f"{share} of the real nodes could be picked out by someone who knows when and how much they act."
         )
     if found := evidence.found.get("nodes_mirrored"):
-        share = show(found.share, "share")
-        return f"{share} of the real nodes have a lookalike that stands out by when and how much it acts."
+        share, chance = show(found.share, "share"), show(evidence.forced_mirrors, "share")
+        return (
+            f"{share} of the real nodes have a lookalike in when and how much they act, where as many other "
+            f"real nodes would give about {chance}."
+        )
     return "Whether nodes can be recognised is not measurable."

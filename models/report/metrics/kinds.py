@@ -26,7 +26,7 @@ class Measurement(NamedTuple):
     value: Any
     estimate: bool = False
     why: str | None = None
-    among: int | None = None
+    among: float | None = None
     """How many things the value rests on, where that is few enough to matter."""
 
 
@@ -43,7 +43,7 @@ class Metric(ABC, Generic[Value]):
     tolerance: float = math.inf
     """The error, noise apart, past which the headline calls this lost."""
 
-    def of(self, value: Value, *, estimate: bool = False, among: int | None = None) -> Measurement:
+    def of(self, value: Value, *, estimate: bool = False, among: float | None = None) -> Measurement:
         return Measurement(self, value, estimate, among=among)
 
     def skip(self, why: str) -> Measurement:

@@ -19,10 +19,11 @@ LAGS = (-1, 1, 2, 4, 8)
 
 DETECTION = Number(
     "detection",
-    "Likeness of single events",
+    "Passing for real",
     "The AUC of boosted trees that tell real events from synthetic ones, by the gaps around them on their "
     "tie and their nodes. 0.5 is guessing, and 1 is certainty.",
-    phrase="A classifier tells them from real ones with an AUC of {synthetic}, where {real} is guessing.",
+    phrase="A classifier can tell synthetic events from real ones by their timing: it scores {synthetic}, "
+    "where {real} is guessing and 1 is certainty.",
     zero=0.5,
     floor=0.5,
     tolerance=0.3,

@@ -7,7 +7,7 @@ import numpy as np
 from tempoloom.models.graph.arrays import Bools, Ints, offsets
 from tempoloom.models.report.metrics.kinds import Measurement, Number
 from tempoloom.models.report.properties.activity import HOUR
-from tempoloom.models.report.views.arrays import Runs, spaced
+from tempoloom.models.report.views.arrays import Runs, effective_number, spaced
 from tempoloom.models.report.views.view import View
 
 FEWEST = 30
@@ -26,6 +26,8 @@ RUNS = Number(
     "Runs on a tie",
     "The events in the run that a typical event is part of. A run ends when its tie pauses for longer than a "
     "node's median wait.",
+    phrase="A typical event is one of {synthetic} in quick succession between its two nodes, against "
+    "{real} in the real log.",
     zero=1,
     floor=0.3,
     tolerance=0.35,
@@ -34,6 +36,8 @@ MEMORY = Number(
     "gap_memory",
     "Memory between gaps",
     "The correlation of a node's consecutive waits, as logarithms. Above 0, short waits follow short ones.",
+    phrase="A node's short waits follow short ones with a correlation of {synthetic}, against {real} "
+    "in the real log.",
     floor=0.25,
     tolerance=0.4,
 )
@@ -42,6 +46,7 @@ PERIODIC = Number(
     "Periodic gaps",
     "The share of a tie's waits that repeat the wait before, within 5%, as recurring payments do.",
     unit="share",
+    phrase="{synthetic} of a pair's waits repeat the one before, against {real} in the real log.",
     floor=0.15,
     tolerance=0.25,
 )
@@ -49,6 +54,8 @@ HOURS = Number(
     "own_hours",
     "Own hours",
     "How far a node's usual time of day is from everyone's: 0 if all keep the same hours, and up to 1.",
+    phrase="Nodes differ in their usual time of day by {synthetic}, against {real} in the real log "
+    "(0 is not at all).",
     floor=0.08,
     tolerance=0.4,
 )
@@ -56,6 +63,8 @@ DISPARITY = Number(
     "tie_disparity",
     "Tie disparity",
     "How unequal a typical node's ties are: 1 if all have equally many events, and up to its degree.",
+    phrase="A typical node favours some partners by {synthetic}, against {real} in the real log "
+    "(1 is not at all).",
     zero=1,
     floor=0.3,
     tolerance=0.25,
@@ -68,16 +77,15 @@ def measure(log: View, real: View) -> Iterator[Measurement]:
         yield from (metric.skip(f"A log has fewer than {FEWEST} events.") for metric in metrics)
         return
     if log.setting.directed:
-        yield SENDERS.of(
-            np.count_nonzero(np.bincount(log.events.source)) / log.node_count, among=log.node_count
-        )
+        senders = int(np.count_nonzero(np.bincount(log.events.source)))
+        yield SENDERS.of(senders / log.node_count, among=senders)
     else:
         yield SENDERS.skip("Events have no direction.")
     short = (real.time_scales or (1, 1))[0]
     tie_gaps, same_tie = np.diff(log.events.time[log.by_tie.order]), log.by_tie.continues()
     ends = np.flatnonzero(~same_tie | (tie_gaps > short)) + 1
     sizes = np.diff(ends, prepend=0, append=len(log.events.time))
-    yield RUNS.of(typical_size(sizes), among=len(sizes))
+    yield RUNS.of(typical_size(sizes), among=effective_number(sizes))
     yield _memory(log, short)
     yield _periodic(tie_gaps, same_tie, real)
     yield _own_hours(log, real)
@@ -107,7 +115,8 @@ def _periodic(gaps: Ints, same_tie: Bools, real: View) -> Measurement:
     if len(pairs) < FEWEST:
         return PERIODIC.skip("In one log, too few ties have three events.")
     before, after = gaps[pairs], gaps[pairs + 1]
-    return PERIODIC.of(np.mean(np.abs(after - before) <= SAME_GAP * before), among=len(pairs))
+    ties = effective_number(np.bincount(np.cumsum(~same_tie)[pairs]))  # the waits of one go together
+    return PERIODIC.of(np.mean(np.abs(after - before) <= SAME_GAP * before), among=ties)
 
 
 def _usual_step(real: View) -> int:

@@ -21,6 +21,7 @@ from tempoloom.models.report.properties import (
     rules,
     size,
     snapshots,
+    taste,
     transfer,
     triangles,
 )
@@ -57,8 +58,8 @@ SECTIONS = {
     ),
     "patterns": Topic(
         "Classes, labels and rules",
-        "What a study or a pipeline relies on: who meets whom, whether a detector can be trained on the "
-        "synthetic log, and the rules between columns.",
+        "What a study or a pipeline relies on: who meets whom, whether a detector or a recommender can be "
+        "trained on the synthetic log, and the rules between columns.",
     ),
     "attributes": Topic(
         "Attributes",
@@ -84,6 +85,7 @@ PROPERTIES: list[tuple[str, Property]] = [
     ("habits", detection.measure),
     ("patterns", contacts.measure),
     ("patterns", transfer.measure),
+    ("patterns", taste.measure),
     ("patterns", rules.measure),
     ("attributes", columns.measure),
 ]

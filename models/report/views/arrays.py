@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tempoloom.models.compiled import inline, kernel
-from tempoloom.models.graph.arrays import Bools, Ints, grouped, offsets, run_numbers
+from tempoloom.models.graph.arrays import Bools, Doubles, Ints, grouped, offsets, run_numbers
 from tempoloom.models.graph.splitmix import INCREMENT, scramble
 
 Hashes = NDArray[np.uint64]
@@ -43,6 +43,12 @@ class Runs(NamedTuple):
 def gather(keys: Ints, count: int) -> Runs:
     """The rows of each key below `count`."""
     return Runs(grouped(keys), offsets(np.bincount(keys, minlength=count)))
+
+
+def effective_number(parts: Ints | Doubles) -> float:
+    """Kish's (Σx)² / Σx²: so many equal parts would make their sum as steady."""
+    parts = parts.astype(np.float64)
+    return float(parts.sum() ** 2 / np.square(parts).sum()) if parts.any() else 0.0
 
 
 def mix(*columns: Ints | Hashes) -> Hashes:

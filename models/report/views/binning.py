@@ -80,6 +80,7 @@ def binning_of(screen: Screen, note: ColumnNote) -> Binning:
     numeric = column.dtype.is_numeric()
     column = column.cast(pl.Float64 if numeric else pl.String).alias("value")
     holders = Holders.of_events(real) if note.table == "events" else Holders.of(np.arange(len(column)))
+    holders = holders.without_a_short_list()  # a test's results are many patients', though one activity's
     filled = (column.is_finite() if numeric else column != OTHER).fill_null(False).to_numpy()
     if note.table == "nodes":
         filled = filled & (activity(real) > 0)

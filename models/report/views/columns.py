@@ -36,11 +36,16 @@ class Columns:
         column = table_of(log, "nodes").get_column(note.name, default=None)
         return None if column is None else screen.translate(note.name, column)
 
+    @property
+    def published(self) -> list[str]:
+        """The columns in which public things keep their real values."""
+        return [name for screen in self.screens.values() for name in screen.own]
+
     def exposed(self, network: EdgeLog) -> list[str]:
         """The columns in which a network holds real values that the screen would not pass by itself."""
         names = [binning.note.name for binning in self.binnings if binning.note.screened_kept]
         for table, screen in self.screens.items():
-            for column in table_of(network, table).select(pl.col(pl.String)):
+            for column in table_of(network, table).select(pl.col(pl.String).exclude(screen.own)):
                 labels = screen.labels.get(column.name, {})
                 names += [column.name] * column.is_in(list(labels.keys() - labels.values())).any()
         return names

@@ -59,15 +59,17 @@ def like_periods(real: EdgeLog, network: EdgeLog, provenance: Provenance | None)
     shares = [len(part) / len(log) for part, log in zip(parts, (real, network), strict=True)]
     if provenance and provenance.period:
         start, stop, cycle = provenance.period
-        if stop - int(network.time[-1]) > cycle:  # it is the first chunk of a long network
+        if network.time[-1] < start + cycle < stop:  # it is the first chunk of a long network
             shares[1] = (int(last) - int(first)) / (stop - start)
-    if shares == [1, 1]:
+    if shares == [1, 1] and not (provenance and provenance.options.after):
         return Periods(real, network, [])
     kept = [show(share, "share") for share in shares]
     note = (
         "The logs cover different periods, so closeness is measured over like ones, which hold "
         f"{kept[0]} of the real events and {kept[1]} of the synthetic ones."
     )
+    if provenance and provenance.options.after:
+        note += " They are the network's first, and not the rows that were written."
     return Periods(parts[0], parts[1], [note])
 
 
@@ -86,6 +88,6 @@ def first_part(periods: Periods, lead: int) -> Periods | None:
     part = show(len(real) / len(periods.real), "share")
     note = (
         f"For speed, these figures are those of the first {part} of the real events, and of the network over "
-        "the same time. A saved report (--report) measures all."
+        "the same time. A saved report measures all."
     )
     return Periods(real, network, [*periods.notes, note])

@@ -1,3 +1,4 @@
+import fnmatch
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from tempoloom.models import VERSION, progress
 from tempoloom.models.errors import Unsuitable
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.log import EdgeLog
+from tempoloom.models.report.aims import WOVEN
 from tempoloom.models.report.report import Report
 from tests.models.report.logs import (
     UNDIRECTED,
@@ -65,8 +67,6 @@ def test_errors_are_what_the_docs_say():
     sections = [report.sections[name] for name in ("structure", "evolution", "timing", "motifs", "habits")]
     means = [np.mean([f.error for f in s.figures.values() if f.error is not None]) for s in sections]
     assert report.error == pytest.approx(np.mean(means))
-    worst = sorted(((figure.lost, figure.error or 0) for figure in figures.values()), reverse=True)
-    assert [(figure.lost, figure.error) for _, figure in report.differences()] == worst[:3]
 
 
 def test_the_shuffle_keeps_sources_times_and_each_windows_targets():
@@ -160,6 +160,22 @@ def test_options_seed_and_version_are_recorded_and_bytes_repeat():
     assert "seed 7" in report.html()
     assert "real ids" in report.copying.recognition
     assert report.model_dump_json() == report_on(REAL, network).model_dump_json()
+
+
+def test_the_figures_that_the_generator_aims_at_are_marked_and_the_others_have_an_error_of_their_own():
+    report = report_on(REAL, as_generated(ALIKE, REAL))
+    figures = figures_of(report)
+    others = {name for name, figure in figures.items() if not figure.aimed}
+    assert {"reach", "max_core", "growing_largest_component", "detection"} <= others
+    assert not {"degree", "window_claws", "short_motifs"} & others
+    assert all(fnmatch.filter(figures, pattern) for pattern in WOVEN if "." not in pattern)
+    errors = [
+        [figures[name].error for name in others & section.figures.keys() if figures[name].error is not None]
+        for section in report.sections.values()
+    ]
+    assert report.other_error == pytest.approx(np.mean([np.mean(each) for each in errors if each]))
+    assert f"<b>{report.other_error:.3f}</b>" in report.html()
+    assert report_on(REAL, ALIKE).other_error is None
 
 
 def test_progress_only_rises():

@@ -124,6 +124,17 @@ def test_a_disguised_copy_is_called_a_copy(log):
     assert report.headlines()[0] == "Keep it private. It is a copy of the real log."
 
 
+def test_other_people_with_the_same_monthly_dates_are_no_copy():
+    def standing_orders(seed):
+        rng, payer = np.random.default_rng(seed), np.repeat(np.arange(200), 6)
+        return EdgeLog.of(
+            payer, 200 + payer, rng.integers(10, size=200)[payer] + np.tile(30 * np.arange(6), 200)
+        )
+
+    copying = report_on(standing_orders(0), standing_orders(1)).copying
+    assert (copying.figures["events_matched"].value > 0.9, copying.verdict) == (True, "new")
+
+
 NEAR_COPIES = {
     "a few events dropped": lambda log, rng: log.take(rng.random(len(log)) < 0.95),
     "half the events": lambda log, rng: log.take(rng.random(len(log)) < 0.5),

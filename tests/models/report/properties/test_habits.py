@@ -140,5 +140,5 @@ def test_the_headline_names_a_loss_however_small_the_error():
     report = report_on(real, EdgeLog.of(apart.source, apart.target, apart.time + np.arange(3000), DATED))
     report.error = 0.01
     assert report.closeness == "Close, with losses"
-    assert "recipients per message" in report.headlines()[1]
-    assert '<a href="#recipients">Recipients per message</a>' in report.html()
+    assert "\nRecipients per message: " in str(report)
+    assert '<a href="#recipients">More</a>' in report.html()

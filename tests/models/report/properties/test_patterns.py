@@ -46,7 +46,7 @@ def test_a_contact_matrix_is_shown_and_its_loss_is_named(form, name):
     assert figure.chart.labels == list(TEAMS)
     assert figure.chart.real + figure.chart.synthetic == pytest.approx([*ours, *theirs], abs=1e-4)
     assert figure.error == pytest.approx(np.abs(ours - theirs).sum() / 2)
-    assert f"contact matrix by {name}" in report.headlines()[1]
+    assert f"\nContact matrix by {name}: " in str(report)
     assert not figures_of(report_on(form(real), form(school(1, 0.8))))[f"contacts.{name}"].lost
 
 
@@ -63,7 +63,8 @@ def test_a_detector_transfers_from_planted_schemes_and_not_from_scattered_labels
     scattered = replace(alike, attributes=alike.attributes.with_columns(pl.col("is_fraud").shuffle(0)))
     report = report_on(real, scattered)
     assert figures_of(report)["transfer"].synthetic < 0.2
-    assert "detection of is_fraud" in report.headlines()[1]
+    assert "\nDetection of is_fraud fails: trained on the network" in str(report)
+    assert report.html().index("is_fraud fails") < report.html().index("What you would miss")
 
 
 def test_rules_are_listed_as_kept_or_broken():
@@ -80,4 +81,4 @@ def test_rules_are_listed_as_kept_or_broken():
     rules = figures_of(report)["rules"]
     assert rules.chart.labels[0].startswith("Broken: ")
     assert (rules.chart.real[0], rules.chart.synthetic[0]) == (1, 0.9)
-    assert "rules between columns" in report.headlines()[1]
+    assert "\nRules between columns: " in str(report)

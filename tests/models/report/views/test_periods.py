@@ -44,6 +44,13 @@ def test_an_outside_network_of_another_length_is_too():
     assert "100% of the real events and 33% of the synthetic" in report.notes[0]
 
 
+def test_the_header_gives_the_whole_of_each_log():
+    report = report_on(REAL, made_for(looped(3), FIRST, 12))
+    assert (report.files["synthetic"].events, report.synthetic.events) == (3 * len(REAL), len(REAL))
+    assert f"Synthetic: {3 * len(REAL):,} events, " in report.html()
+    assert f"({len(REAL):,} events compared)" in report.html()
+
+
 def test_a_network_that_is_only_slower_is_not_cut():
     report = report_on(REAL, replace(REAL, time=FIRST + 3 * (REAL.time - FIRST)))
     assert report.synthetic.events == len(REAL)
