@@ -13,9 +13,9 @@ serve: .venv/installed
 	$(BIN)/tempoloom serve --port $(PORT)
 
 # Three processes fill two cores, as the service's tests often wait.
-# One thread each, or torch's threads in one process wait on those of the other.
+# One thread each, or the threads of one process wait on those of another.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadgroup
+	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadgroup
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -11,17 +11,20 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from tempoloom.app.api.schemas import Dataset, Generator, Job, Network, Page
+from tempoloom.app.api.schemas import Comparison, Dataset, Generator, Job, Network, Page
 from tempoloom.app.config import INPUTS, Config, ConfigSource
 from tempoloom.app.config_text import Inspected
 from tempoloom.app.connection import Connection
-from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork
+from tempoloom.app.remote import Remote, RemoteDataset, RemoteGenerator, RemoteNetwork, report_of
+from tempoloom.app.stores.sources import fetched, fetched_like, fetched_log
 from tempoloom.app.terminal import showing_progress, warn_of, warn_of_columns
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.export import ExportableLog as EdgeLog
 from tempoloom.models.files.formats.typed import from_frame
+from tempoloom.models.files.memory import MemoryFile
 from tempoloom.models.files.read import Source
 from tempoloom.models.files.synthetic import options_for
+from tempoloom.models.options.comparing import CheckOptions
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
 
@@ -95,21 +98,24 @@ class Client:
         given = {"generator_id": generator.id} if isinstance(generator, Remote) else {"file": generator}
         config = Config.of(options.get("config"))
         warn_of([], config.unheeded("require_shareable"))
-        job = self._run("/v1/networks", {**given, **options, "config": config})
+        has_log = isinstance(generator, Remote) and generator.about.dataset_id is not None
+        job = self._run(
+            "/v1/networks", _with_checks({**given, **options, "config": config}, configured=has_log)
+        )
         return RemoteNetwork(self, self._get(Network, job.links["network"]))
 
     def generate(self, log: Log, /, **options: Any) -> tuple[RemoteNetwork, Report | None]:
         fields = _configured(options, file=log)
         warn_of([], fields["config"].unheeded("require_shareable", "max_error"))
-        job = self._run("/v1/generate", fields, fits=True)
+        job = self._run("/v1/generate", _with_checks(fields), fits=True)
         network = RemoteNetwork(self, self._get(Network, job.links["network"]))
         warn_of_columns(network.about.column_notes)
         return network, network.report()
 
     def compare(self, real: Log, synthetic: RemoteNetwork | EdgeLog | Source, /, **options: Any) -> Report:
         given = {"network_id": synthetic.id} if isinstance(synthetic, Remote) else {"synthetic": synthetic}
-        job = self._run("/v1/comparisons", _configured(given | options, real=real))
-        return self._get(Report, job.links["report"])
+        job = self._run("/v1/comparisons", _with_checks(_configured(given | options, real=real)))
+        return report_of(self, self._get(Comparison, job.links["comparison"]))
 
     def evaluate(self, log: Log, /, **options: Any) -> Evaluation:
         fields = _configured(options, INPUTS, file=log)
@@ -185,7 +191,9 @@ def _path(kind: str, id: str) -> str:
 
 def _configured(options: dict[str, Any], inputs: Collection[str] = ("nodes",), **log: Log) -> dict[str, Any]:
     """A call's fields, with the `inputs` that its config names. The service applies the rest of that."""
-    config, [given] = Config.of(options.get("config")), log.values()
+    [(name, given)], options = log.items(), dict(options)
+    given, config = fetched_log(given, options, Config.of(options.get("config")))
+    log[name] = given
     if isinstance(given, EdgeLog):
         config = config.for_log(given)
     if isinstance(given, RemoteDataset) and given.about.reading and given.about.reading.node_table:
@@ -194,19 +202,35 @@ def _configured(options: dict[str, Any], inputs: Collection[str] = ("nodes",), *
     return log | config.under(options, inputs) | {"config": config}
 
 
+def _with_checks(fields: dict[str, Any], *, configured: bool = True) -> dict[str, Any]:
+    """The fields with the checks themselves, in place of the file that they or the config name."""
+    given = fields["config"].under(fields, ["checks"] * configured).get("checks")
+    return fields | {
+        "checks": CheckOptions.of(given).checks or None,
+        "config": fields["config"].without("checks"),
+    }
+
+
 @contextmanager
-def _form(fields: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Path]]]:
+def _form(fields: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Path | MemoryFile]]]:
     """Part the fields into values and files. What is in memory is written to a private folder first."""
-    values = {name: value for name, value in fields.items() if name not in (*FILES, "config")}
-    files: dict[str, Path] = {}
+    values = {name: value for name, value in fields.items() if name not in (*FILES, "config", "checks")}
+    files: dict[str, Path | MemoryFile] = {}
+    config = Config.of(fields.get("config"))
     with TemporaryDirectory() as folder:
-        if document := Config.of(fields.get("config")).values:
-            files["config"] = Path(folder, "config.json")
-            files["config"].write_text(json.dumps(document))
+        if document := config.for_service():
+            files["config"] = MemoryFile("config.json", json.dumps(document).encode())
+        if checks := CheckOptions.of(fields.get("checks")).checks:
+            files["checks"] = MemoryFile("checks.json", json.dumps([dict(each) for each in checks]).encode())
         for name in FILES:
-            match given := fields.get(name):
+            given = (
+                fetched_like(fields.get(name), config) if name == "synthetic" else fetched(fields.get(name))
+            )
+            match given:
                 case None:
                     pass
+                case MemoryFile():
+                    files[name] = given
                 case RemoteDataset():
                     values["dataset_id"] = given.id
                 case str() | os.PathLike():
@@ -217,10 +241,10 @@ def _form(fields: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str,
                         values = dict(options_for(given)) | values
                         files.update({"nodes": beside[0]} if beside else {})
                 case _:
-                    files[name] = Path(folder, f"{name}.parquet")
+                    files[name] = path = Path(folder, f"{name}.parquet")
                     table = from_frame(given)
                     names = (
                         table.names if table.header else [f"column_{at}" for at in range(len(table.names))]
                     )
-                    table.cells.rename(dict(zip(table.names, names, strict=True))).write_parquet(files[name])
+                    table.cells.rename(dict(zip(table.names, names, strict=True))).write_parquet(path)
         yield values, files

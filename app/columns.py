@@ -1,10 +1,11 @@
 """What each column of a log is and what becomes of it, in plain words, for a terminal, a page or a config."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tempoloom.models.attributes.screen import ColumnNote
+from tempoloom.models.column_names import names_in, qualified
 from tempoloom.models.inspection import Inspection
 from tempoloom.models.layout import Column
 from tempoloom.models.schema import Role, Table
@@ -23,6 +24,31 @@ class Described(NamedTuple):
     reason: str = ""
     correctable: bool = False
     """Whether its role may be set. That of an end, the time or a node's id follows from other options."""
+    has_twin: bool = False
+    """Whether it is an extra column, and the other table has one of the same name."""
+    has_stand_ins: bool = False
+    is_text: bool = True
+
+    @property
+    def is_dropped(self) -> bool:
+        return self.fate == DROPPED
+
+    @property
+    def is_disguised(self) -> bool:
+        """Whether a network has stand-ins or fresh ids in place of its values."""
+        return self.has_stand_ins or self.role == "key"
+
+    @property
+    def is_extra(self) -> bool:
+        return self.fate not in (NEW_NODES, NEW_TIMES)
+
+    @property
+    def option_name(self) -> str:
+        """How an option names this column and no other."""
+        return qualified(self.table, self.name) if self.has_twin else self.name
+
+    def is_among(self, names: Collection[str]) -> bool:
+        return self.name.casefold() in map(str.casefold, names_in(self.table, names))
 
     @property
     def belongs_to(self) -> str:
@@ -33,11 +59,20 @@ def describe(seen: Inspection) -> list[Described]:
     """Every column of the file in its order, and then those of the node table."""
     events = {each.name: each for each in _of_table(seen, "events", seen.columns)}
     dropped = Counter(seen.dropped) - Counter(name for name in seen.file_columns if name not in events)
-    return [
+    found = [
         *(events.get(name, Described(name, "events", DROPPED)) for name in seen.file_columns),
         *_of_table(seen, "nodes", seen.node_columns),
         *(Described(name, "nodes", DROPPED) for name in dropped),
     ]
+    extra = Counter(
+        name for _, name in {(each.table, each.name.casefold()) for each in found if each.is_extra}
+    )
+    return [each._replace(has_twin=each.is_extra and extra[each.name.casefold()] > 1) for each in found]
+
+
+def readable_as_text(columns: list[Described], as_text: Collection[str]) -> list[Described]:
+    """Those that `as_text` names, or could change."""
+    return [each for each in columns if each.is_among(as_text) or (each.is_extra and not each.is_text)]
 
 
 def one_ended(seen: Inspection) -> str:
@@ -56,7 +91,14 @@ def _of_table(seen: Inspection, table: Table, columns: list[Column]) -> Iterator
     for column in columns:
         is_extra = column.role == "attribute"
         fate = NEW_TIMES if column.role.startswith("time") else NEW_NODES
-        found = Described(in_file[column.name], table, _fate(notes.get(column.name)) if is_extra else fate)
+        note = notes.get(column.name)
+        found = Described(
+            in_file[column.name],
+            table,
+            _fate(note) if is_extra else fate,
+            has_stand_ins=bool(note and note.stand_ins),
+            is_text=column.kind == "text",
+        )
         if entry := entries.get(column.name):
             owner = tuple(in_file.get(name, name) for name in entry.owner)
             found = found._replace(role=entry.role, owner=owner, reason=entry.reason, correctable=is_extra)

@@ -3,7 +3,7 @@
 import json
 import os
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -11,21 +11,26 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
+from tempoloom.app.addresses import for_keeping, is_url
+from tempoloom.models.column_names import every_name
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import GIVEN, Options, refusal, suggestion
-from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
+from tempoloom.models.options.comparing import Check, CheckOptions, CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ColumnOptions, ReadOptions
+from tempoloom.models.options.stores import DestinationOptions, SourceOptions
 
 if TYPE_CHECKING:
     from tempoloom.models.log import EdgeLog
 
 MAX_BYTES = 1 << 20
 INPUTS = ("nodes", "friends", "synthetic")
-PATHS = (*INPUTS, "output", "report", "statement")
+PATHS = (*INPUTS, "checks", "output", "report", "statement")
 """The options that name a file, relative to the config's folder. A service opens none of them."""
 COLUMNS = ("columns", "node_columns")
+TABLES = (*COLUMNS, "tables")
+"""The options that are TOML tables, and have no flag."""
 
 TYPES: dict[str, Any] = {
     **{
@@ -37,15 +42,18 @@ TYPES: dict[str, Any] = {
             SampleOptions,
             FitOptions,
             ReadOptions,
+            SourceOptions,
+            DestinationOptions,
         )
         for name, each in model.model_fields.items()
     },
     **dict.fromkeys((*PATHS, "server", "name", "webhook"), str),
     **dict.fromkeys(("summary", "json", "with_ids", "require_shareable"), bool),
     "report": str | bool,
+    "checks": str | list[Check],
     "max_error": Annotated[float, Field(ge=0, le=1)],
     "pace": Annotated[float, Field(gt=0)],
-    "format": Literal["csv", "jsonl"],
+    "format": Literal["csv", "jsonl", "parquet"],
     "formats": list[Literal["csv", "jsonl", "parquet"]],
 }
 """Every option that a config may hold: those of the models, then those of the commands and the service."""
@@ -61,9 +69,30 @@ def names_of(*models: type[Options]) -> set[str]:
     return {name for model in models for name in model.model_fields}
 
 
+def with_places(values: Mapping[str, Any], change: Callable[[str], str | None]) -> dict[str, Any]:
+    """The options, with each name of a file changed."""
+    found = {
+        name: change(each) if name in PATHS and isinstance(each, str) else each
+        for name, each in values.items()
+    }
+    if tables := values.get("tables"):
+        found["tables"] = {
+            title: each | ({"file": change(each["file"])} if "file" in each else {})
+            for title, each in tables.items()
+        }
+    return found
+
+
+def moved(place: str, move: Callable[[Path], Path | str]) -> str:
+    """A path as seen from another folder. An address stays as it is."""
+    if place == "-" or is_url(place):
+        return place
+    return str(move(Path(place).expanduser())) + "/" * place.endswith("/")
+
+
 @dataclass(frozen=True)
 class Config:
-    values: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Each is valid by itself, and plain JSON."""
     path: Path | None = None
 
@@ -76,10 +105,7 @@ class Config:
         path = Path(source).expanduser()
         with path.open("rb") as stream:
             values = dict(cls.parse(stream.read(MAX_BYTES + 1)).values)
-        for name in PATHS:
-            if isinstance(values.get(name), str) and values[name] != "-":
-                values[name] = str(path.parent / Path(values[name]).expanduser())
-        return cls(values, path)
+        return cls(with_places(values, lambda place: moved(place, lambda own: path.parent / own)), path)
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
@@ -106,8 +132,8 @@ class Config:
         merged = own | given
         if isinstance(dropped := given.get("drop"), list | tuple):
             merged["drop"] = list(dict.fromkeys([*own.get("drop", []), *map(str, dropped)]))
-            if "keep_values" in own.keys() - given.keys():
-                merged["keep_values"] = [name for name in own["keep_values"] if name not in dropped]
+            for option in (own.keys() - given.keys()) & {"keep_values", "public"}:
+                merged[option] = [name for name in own[option] if name not in dropped]
         as_text = given["as_text"] if isinstance(given.get("as_text"), list | tuple) else ()
         for name in own.keys() & COLUMNS:
             if isinstance(stated := given.get(name, {}), Mapping):
@@ -119,6 +145,8 @@ class Config:
         """The options that are there for other steps, or that cannot go with what is given."""
         compares, samples_a_file = "same_ids" in names, "generator_id" in names and "file" in given
         idle = {"audit"} if compares or samples_a_file or given.get("report") in (False, "false") else set()
+        if samples_a_file or given.get("report") in (False, "false"):
+            idle |= {"checks"}
         if "synthetic" in given:
             idle |= {"augment", "oversample", "duration"}
         if "augment" in given:
@@ -131,7 +159,8 @@ class Config:
         return [f"The config's {name} does not apply to this step. {UNHEEDED[name]}" for name in wanted]
 
     def check_has_nodes(self, nodes: object) -> None:
-        if nodes is None and self.values.keys() & {"nodes", "node_columns"}:
+        is_joined = self.values.keys() & {"table", "tables"}  # then the ends may name a table
+        if nodes is None and ("nodes" in self.values or ("node_columns" in self.values and not is_joined)):
             raise BadOption("nodes: the config is for a log with a node table. Give that too.", field="nodes")
 
     def check_generator(self, fitted: FitOptions, columns: Iterable[str]) -> None:
@@ -148,7 +177,7 @@ class Config:
     def for_log(self, log: "EdgeLog") -> "Config":
         """The config without its reading options, for a log that is read already and must agree with them."""
         layout, again = log.layout, "Give the config to `read` too."
-        columns = [column.name for column in layout.columns + layout.node_columns]
+        columns = every_name(layout)
         self._check_dropped(columns, "log", again)
         facts = {"undirected": not layout.directed, "bipartite": layout.bipartite, "label": layout.label}
         facts |= {
@@ -168,6 +197,11 @@ class Config:
 
     def without(self, *names: str) -> "Config":
         return Config({name: value for name, value in self.values.items() if name not in names}, self.path)
+
+    def for_service(self) -> dict[str, Any]:
+        """The values without what only a connection of the client's needs, such as a password."""
+        own = self.without("query", *names_of(DestinationOptions)).values
+        return with_places(own, lambda place: for_keeping(place) if is_url(place) else place)
 
     def _check_dropped(self, columns: Iterable[str], holder: str, advice: str) -> None:
         dropped = {name.strip().casefold() for name in self.values.get("drop", [])}
@@ -195,6 +229,8 @@ def _value(name: str, value: Any) -> Any:
         raise _refused(f"there is no option {name[:50]!r}.{hint}")
     if name in COLUMNS and isinstance(value, Mapping):
         _check_columns(name, value)
+    if name == "checks" and not isinstance(value, str | os.PathLike):
+        value = CheckOptions.of(value).checks  # for its plainer refusals
     if isinstance(value, date | os.PathLike):
         value = value.isoformat() if isinstance(value, date) else os.fspath(value)
     adapter = TypeAdapter(TYPES[name], config=ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))
@@ -203,7 +239,7 @@ def _value(name: str, value: Any) -> Any:
         valid = adapter.validate_python(value, strict=strict, context=GIVEN)
     except ValidationError as error:
         first = error.errors()[0]
-        where = first["loc"] if name in COLUMNS else ()
+        where = first["loc"] if name in TABLES else ()
         raise _refused(str(refusal(".".join(map(str, [name, *where])), first))) from None
     return adapter.dump_python(valid, mode="json", exclude_none=True)
 

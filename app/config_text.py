@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import tomlkit
 from pydantic import PrivateAttr
+from tomlkit.items import Item
 
+from tempoloom.app.addresses import for_keeping, is_url
 from tempoloom.app.columns import DROPPED, Described, describe
-from tempoloom.app.config import COLUMNS, PATHS, Config
+from tempoloom.app.config import COLUMNS, Config, moved, with_places
 from tempoloom.app.terminal import printable
 from tempoloom.models.errors import BadOption
 from tempoloom.models.inspection import Inspection
@@ -58,10 +61,13 @@ class Inspected(Inspection):
 
     def config(self, folder: str | Path = ".") -> str:
         """The text of a config, to be kept in `folder`, that reads this log and its later exports alike."""
-        given = dict(self._given)
-        for name in PATHS:
-            if isinstance(given.get(name), str) and given[name] != "-":
-                given[name] = os.path.relpath(Path(given[name]).expanduser(), folder)
+
+        def kept(place: str) -> str:
+            return (
+                for_keeping(place) if is_url(place) else moved(place, partial(os.path.relpath, start=folder))
+            )
+
+        given = with_places(self._given, kept)
         return "\n".join(_lines(self, given)) + "\n"
 
     def save_config(self, path: str | Path) -> None:
@@ -94,7 +100,11 @@ def _lines(seen: Inspection, given: dict[str, Any]) -> Iterator[str]:
     yield from (_column(column, given) for column in describe(seen))
     if others := [name for name in options if name not in ReadOptions.model_fields]:
         yield ""
-        yield from (_option(name, options[name]) for name in others)
+        yield from (_option(name, options[name]) for name in others if name != "tables")
+    for title, table in options.get("tables", {}).items():
+        yield _option(
+            tomlkit.key(["tables", title]).as_string(), {key: each for key, each in table.items() if each}
+        )
     yield ""
     yield "# More options. Take away the # to use one."
     for name, example in HINTS.items():
@@ -120,7 +130,11 @@ def _settled(seen: Inspection, given: dict[str, Any]) -> dict[str, Any]:
             "node_id": recipe.nodes and recipe.nodes.node_id,
         }
     named = {role: seen.roles[role] for role in ("source", "target", "time")}
-    named_too = {"drop": list(dict.fromkeys(seen.dropped)) or None, "label": seen.label}
+    columns = describe(seen)
+    kept = {each.name.casefold() for each in columns if not each.is_dropped}
+    gone = [each for each in columns if each.is_dropped]
+    dropped = [each.option_name if each.name.casefold() in kept else each.name for each in gone]
+    named_too = {"drop": list(dict.fromkeys(dropped)) or None, "label": seen.label}
     options = guessed | {"exact_columns": True} | given | named | named_too
     return {name: value for name, value in options.items() if value is not None}
 
@@ -129,10 +143,14 @@ def _option(name: str, value: Any) -> str:
     about = FIELDS[name].description if name in FIELDS else None
     if about and isinstance(value, bool):
         about = f"If true: {about[0].lower()}{about[1:]}"
-    if isinstance(value, Mapping):
-        entries, value = value, tomlkit.inline_table()
-        value.update(entries)
-    return f"{name} = {tomlkit.item(value).as_string()}{_comment(about)}"
+    return f"{name} = {_inline(value).as_string()}{_comment(about)}"
+
+
+def _inline(value: Any) -> Item:
+    if not isinstance(value, Mapping):
+        return tomlkit.item(value)  # type: ignore[no-any-return]
+    (table := tomlkit.inline_table()).update({name: _inline(each) for name, each in value.items()})
+    return table
 
 
 def _column(column: Described, given: dict[str, Any]) -> str:

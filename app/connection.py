@@ -1,6 +1,7 @@
 """Talking to a service: requests that are safe to repeat, waiting for jobs, and whole downloads."""
 
 import hashlib
+import io
 import os
 import time
 import uuid
@@ -16,6 +17,7 @@ from pydantic_core import to_json
 from tempoloom.app.api.schemas import Job, Problem
 from tempoloom.models import progress
 from tempoloom.models.errors import TempoloomError
+from tempoloom.models.files.memory import MemoryFile
 
 PASSING = {429, 502, 503, 504}
 """The statuses that are worth another try."""
@@ -52,7 +54,7 @@ class Connection:
         return self._send(method, path, params=query or None)
 
     def submit(
-        self, method: str, path: str, fields: Mapping[str, Any], files: Mapping[str, Path]
+        self, method: str, path: str, fields: Mapping[str, Any], files: Mapping[str, Path | MemoryFile]
     ) -> httpx.Response:
         """Send a form. Its Idempotency-Key makes a repeat return what the first try created."""
         with ExitStack() as stack:
@@ -65,7 +67,12 @@ class Connection:
                     for name, value in fields.items()
                     if value is not None
                 },
-                files={name: stack.enter_context(file.open("rb")) for name, file in files.items()},
+                files={
+                    name: stack.enter_context(file.open("rb"))
+                    if isinstance(file, Path)
+                    else (file.name, io.BytesIO(file.data))
+                    for name, file in files.items()
+                },
             )
 
     def wait(self, job: Job) -> Job:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tempoloom.models.differential.release import Release
 from tempoloom.models.files.formats.typed import from_frame
+from tempoloom.models.files.memory import MemoryFile
 from tempoloom.models.files.read import Source
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.report.composition import Fit, Spent, of_one_log
@@ -36,6 +37,8 @@ def _marks(source: EdgeLog | Source, log: EdgeLog) -> frozenset[str]:
         if (path := Path(source).expanduser()).is_file():  # a pipe can be read only once
             with path.open("rb") as stream:
                 marks.add(hashlib.file_digest(stream, "sha256").hexdigest())
+    elif isinstance(source, MemoryFile):
+        marks.add(hashlib.sha256(source.data).hexdigest())
     elif not isinstance(source, EdgeLog):
         marks.add(hashlib.sha256(from_frame(source).cells.hash_rows().sort().to_numpy().data).hexdigest())
     return frozenset(marks)

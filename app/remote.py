@@ -7,13 +7,14 @@ from typing import IO, TYPE_CHECKING, Any, Generic, Self, TypeVar, get_args
 
 import polars as pl
 
-from tempoloom.app.api.schemas import Dataset, Format, Generator, Network, Resource
+from tempoloom.app.api.schemas import Dataset, Format, Generator, Judged, Network, Resource
 from tempoloom.app.config import Config
 from tempoloom.app.config_text import Inspected
 from tempoloom.models.errors import BadOption
 from tempoloom.models.files.write import format_of
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.outputs import atomic, node_table_beside, packed
+from tempoloom.models.report.parts import Checked
 from tempoloom.models.report.report import Report
 
 if TYPE_CHECKING:
@@ -118,4 +119,14 @@ class RemoteNetwork(Remote[Network]):
         """The report that was made with the network, if one was."""
         if "report" not in self.links:
             return None
-        return Report.model_validate_json(self.client.connection.call("GET", self.links["report"]).content)
+        return report_of(self.client, self.about)
+
+
+def report_of(client: "Client", about: Judged) -> Report:
+    """With the figures of the checks, which only the owner's resource has."""
+    report = Report.model_validate_json(client.connection.call("GET", about.links["report"]).content)
+    return (
+        report.model_copy(update={"checks": [Checked(**dict(each)) for each in about.checks]})
+        if about.checks
+        else report
+    )

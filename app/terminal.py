@@ -41,7 +41,7 @@ def warn_of(skips: list["Skip"], warnings: list[str]) -> None:
 def warn_of_columns(notes: Iterable["ColumnNote"]) -> None:
     """Name each column that will not come out as it went in."""
     for note in notes:
-        if note.action != "kept" or note.stand_ins or note.screened_kept:
+        if not note.public and (note.action != "kept" or note.stand_ins or note.screened_kept):
             column = "Column" if note.table == "events" else "Node column"
             message = f"{column} {note.name!r} is {note.action}: {note.reason}."
             logging.getLogger("tempoloom").warning(message)

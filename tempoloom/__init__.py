@@ -28,12 +28,24 @@ __all__ = [
     "load",
     "read",
     "sample",
+    "save",
     "stream",
 ]
 
 if TYPE_CHECKING:
     from tempoloom.app.client import Client
-    from tempoloom.app.library import compare, evaluate, fit, generate, inspect, load, read, sample, stream
+    from tempoloom.app.library import (
+        compare,
+        evaluate,
+        fit,
+        generate,
+        inspect,
+        load,
+        read,
+        sample,
+        save,
+        stream,
+    )
     from tempoloom.models.files.export import ExportableLog as EdgeLog
     from tempoloom.models.generators.generator import Generator
     from tempoloom.models.generators.streaming.stream import Stream

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 SHARED = Path(__file__).parents[2] / "shared"
+SERVICES = {"service", "postgres_service", "each_service", "site"}
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -53,7 +54,7 @@ def _nothing_spent():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep each file in one process, and together the files that share a service, so that it starts once."""
-    sharing = {item.path for item in items if {"service", "each_service", "site"} & set(item.fixturenames)}
+    sharing = {item.path for item in items if SERVICES & set(item.fixturenames)}
     for item in items:
         group = "service" if item.path in sharing else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from tempoloom.app import example
+from tests.models.generators.histories.tables import store
 from tests.models.scorers.logs import forwarded
 
 ROOT = Path(__file__).parents[1]
@@ -37,6 +38,16 @@ def test_sharing(follow, tmp_path):
     assert (made.filter(kind="salary")["timestamp"].dt.weekday() == 5).mean() > 0.95
     assert made.drop_nulls("invoice").select(pl.col("sender").n_unique().over("invoice").max()).item() == 1
     assert not re.search(r"\bA1\d\d\b", shared + (tmp_path / "report.html").read_text())
+
+
+def test_sharing_for_a_recommender(follow, tmp_path):
+    real = store().rename({"payer": "customer", "payee": "product", "at": "time"})
+    real.write_csv(tmp_path / "purchases.csv")
+    follow("recommender.md", "sh")
+    made = pl.read_csv(tmp_path / "shared.csv")
+    assert len(made.join(real, on=["product", "title", "price"], how="semi")) > 0.99 * len(made)
+    page = (tmp_path / "report.html").read_text()
+    assert all(words in page for words in ("Fit to share", "Who chooses the same things"))
 
 
 def test_scaling(follow, tmp_path):

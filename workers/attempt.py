@@ -10,10 +10,11 @@ from typing import BinaryIO
 
 from tempoloom.models import progress
 from tempoloom.models.log import EdgeLog
-from tempoloom.models.options.comparing import CompareOptions
+from tempoloom.models.options.comparing import CheckOptions, CompareOptions
+from tempoloom.models.report.parts import Extent
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
-from tempoloom.workers import files, jobs, spending, stored
+from tempoloom.workers import files, jobs, naming, spending, stored
 from tempoloom.workers.errors import Document
 from tempoloom.workers.jobs import Claim
 from tempoloom.workers.tables import Job, Resource
@@ -55,6 +56,8 @@ class Attempt:
         jobs.checkpoint(self.claim, self.details)
 
     def save_report(self, report: Report | Evaluation) -> None:
+        report = report.model_copy(update={"names": naming.described_by(self.resource)})
+        self.details["names"] = report.names.model_dump()
         self.save("report", lambda stream: stream.write(report.model_dump_json(indent=2).encode() + b"\n"))
         self.save("report.html", lambda stream: stream.write(report.html().encode()))
         reading = report.synthetic_reading
@@ -68,10 +71,21 @@ class Attempt:
         progress.report("comparing", 0)
         dataset_id = str(self.resource.dataset_id)
         spent = spending.totals([dataset_id]).get(dataset_id) if network.guarantee else None
-        self.save_report(report := compare(real, network, options, share=share, spent=spent))
+        checks, whole = CheckOptions.of(self.job.arguments.get("checks")).checks, self._extent()
+        report = compare(real, network, options, share=share, spent=spent, checks=checks, whole=whole)
+        self.save_report(report)
         self.details |= {
             "advice": report.sharing.advice,
             "closeness": report.closeness,
             "error": report.error,
+            "right": report.answers and report.answers.right,
+            "sums_error": report.answers and report.answers.sums_error,
+            "checks": [dict(each) for each in report.checks],
             "owner_only": report.owner_only,
         }
+
+    def _extent(self) -> Extent | None:
+        """Of the whole network, if the service made it."""
+        made = stored.resource(self.resource.network_id or self.resource.id)
+        size = made.details | self.details
+        return Extent(**size) if made.kind == "network" and size.keys() >= {"events", "nodes"} else None

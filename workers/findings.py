@@ -44,6 +44,7 @@ class Intake(BaseModel):
     synthetic: ReadOptions = ReadOptions()
     """What the user says of the synthetic log's columns."""
     keep_values: list[str] = []
+    public: list[str] = []
     evaluation: EvaluateOptions | None = None
 
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import BinaryIO
 
+from tempoloom.models.attributes.public import classes, declare
 from tempoloom.models.attributes.screen import check_keep_values
+from tempoloom.models.column_names import qualified
 from tempoloom.models.errors import BadFile, BadOption, Unsuitable
 from tempoloom.models.files.synthetic import read_synthetic
 from tempoloom.models.generators.generator import Generator
@@ -53,6 +55,7 @@ def _logs(intake: Intake, uploads: Streams) -> Findings:
         with blaming(intake.log_field):
             log, inspection, options = _understood(intake, streams)
         check_keep_values(log, intake.keep_values)
+        declare(log, intake.public)
         planned = _check_others(intake, log, streams)
         drafts = dict(streams if intake.makes_dataset else uploads)
         reading = reading.model_copy(update={"options": options, "recipe": inspection.recipe})
@@ -61,7 +64,7 @@ def _logs(intake: Intake, uploads: Streams) -> Findings:
             drafts[reading.node_file] = drafts.pop("nodes")
         for name, stream in drafts.items():
             files.store(stream, name, intake.holder)
-    details = {"inspection": inspection, "reading": reading, "facts": _facts(log)}
+    details = {"inspection": inspection, "reading": reading, "facts": _facts(log), "classes": classes(log)}
     return Findings(drafts=list(drafts), details=details, parts=planned)
 
 
@@ -90,7 +93,10 @@ def _understood(intake: Intake, streams: Streams) -> tuple[EdgeLog, Inspection, 
         if not (intake.forget_missing and error.field in UNNAMED):
             raise
     _, bare = read(given.model_copy(update=UNNAMED | {"exact_columns": None}))
-    columns = {name.casefold() for name in [*bare.file_columns, *(each.name for each in bare.node_columns)]}
+    of_nodes = [each.name for each in bare.node_columns]
+    spellings = [qualified("events", name) for name in bare.file_columns]
+    spellings += [qualified("nodes", name) for name in of_nodes]
+    columns = {name.casefold() for name in [*bare.file_columns, *of_nodes, *spellings]}
 
     def is_present(name: str) -> bool:
         return name.casefold() in columns or name.isdigit()

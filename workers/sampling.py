@@ -129,8 +129,9 @@ def _sample_base(attempt: Attempt) -> Stream:
         "has_node_table": network.has_node_table,
         "copies": network.copies,
     }
+    if tables := network.base.layout.database:
+        attempt.details["database"] = tables.model_dump(mode="json")
     if guarantee := network.guarantee:
-        attempt.save("statement.html", lambda stream: stream.write(guarantee.html().encode()), text=False)
         attempt.details["guarantee"] = guarantee.model_dump()
     return network
 

@@ -20,7 +20,7 @@ from tempoloom.models.generators.streaming.chunks import Base, Chunk
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Layout
-from tempoloom.models.log import EdgeLog, Provenance
+from tempoloom.models.log import ALL_TIME, EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.workers import stored
 
@@ -35,6 +35,7 @@ class Header(BaseModel):
     fitting: FitOptions | None = None
     period: tuple[int, int, int] | None = None
     guarantee: Guarantee | None = None
+    window: tuple[int, int] = ALL_TIME
 
 
 PROVENANCE = Header.model_fields.keys() - {"layout"}
@@ -42,7 +43,7 @@ PROVENANCE = Header.model_fields.keys() - {"layout"}
 
 def write(chunks: Iterable[Chunk], stream: BinaryIO) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
-        for count, (log, number) in enumerate(chunks):
+        for count, (log, number, entry) in enumerate(chunks):
             made = log.provenance
             assert made is not None
             if not count:
@@ -52,6 +53,7 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO) -> None:
                 "events": pl.DataFrame({"source": log.source, "target": log.target, "time": log.time}),
                 "ids": pl.DataFrame({"id": log.ids, "origin": made.origin}),
                 "numbers": pl.DataFrame({"number": number}) if count else None,
+                "entries": None if entry is None else pl.DataFrame({"entry": entry}),
                 "attributes": log.attributes,
                 "nodes": log.nodes,
                 "blank ends": None if log.blank_end is None else pl.DataFrame({"end": log.blank_end}),
@@ -72,7 +74,8 @@ def read(stream: BinaryIO) -> Base:
             name = _folder(count) + name
             return pl.read_parquet(archive.read(name)) if name in names else None
 
-        events, nodes, numbers, blank = map(table, ("events", "ids", "numbers", "blank ends"))
+        events, nodes, numbers, entries = map(table, ("events", "ids", "numbers", "entries"))
+        blank = table("blank ends")
         assert events is not None
         assert nodes is not None
         source, target, time = (column.to_numpy(writable=True) for column in events)
@@ -91,7 +94,8 @@ def read(stream: BinaryIO) -> Base:
             made,
             blank_end=None if blank is None else blank.to_series().to_numpy(),
         )
-        return Chunk(log, np.arange(len(ids)) if numbers is None else numbers.to_series().to_numpy())
+        number = np.arange(len(ids)) if numbers is None else numbers.to_series().to_numpy()
+        return Chunk(log, number, None if entries is None else entries.to_series().to_numpy())
 
     later = range(1, sum(name.endswith("events") for name in names))
     base = Base(chunk(0), (lambda: map(chunk, later)) if later else None)
@@ -115,7 +119,7 @@ def stream(network_id: str) -> Stream:
 def measured(network_id: str) -> tuple[EdgeLog, float]:
     """What a report measures of a network, and its share of the whole."""
     if stored.resource(network_id).details.get("copies", 1) == 1 and not (base := base_of(network_id)).later:
-        return base.first.log, 1
+        return base.opening, 1
     return stream(network_id).measured()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import BinaryIO
 
+from tempoloom.models.column_names import every_name
 from tempoloom.models.files.read import read, read_friends
 from tempoloom.models.files.strict.read import read_strictly
 from tempoloom.models.generators.generator import Generator
@@ -51,7 +52,7 @@ def about(fitted: Generator) -> Document:
     return {
         "events": described.events,
         "holds_log": described.holds_log,
-        "columns": [column.name for column in (*described.layout.columns, *described.layout.node_columns)],
+        "columns": every_name(described.layout),
         "has_ids": fitted.facts.has_ids,
         "has_id_shapes": fitted.facts.has_id_shapes,
         "facts": Facts(outline=described.outline).model_dump(mode="json"),
@@ -60,12 +61,10 @@ def about(fitted: Generator) -> Document:
 
 
 def store_generator(fitted: Generator, holder: str, resource_id: str | None = None) -> list[str]:
-    """Draft the file that is sampled, the one without real ids, and the statement. Return their names."""
+    """Draft the file that is sampled, and the one without real ids. Return their names."""
     contents = {"generator": fitted.dumps(with_ids=fitted.description.ids is not None)}
     if fitted.description.ids is not None and not fitted.description.holds_log:
         contents["generator without ids"] = fitted.dumps()
-    if fitted.guarantee:
-        contents["statement.html"] = fitted.guarantee.html().encode()
     for name, content in contents.items():
         files.store(io.BytesIO(content), name, holder, resource_id)
     return list(contents)

@@ -1,22 +1,22 @@
 """Finding, listing, cancelling and deleting, for routes and pages. An owner sees only what is theirs."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from sqlalchemy import ColumnElement, Select, String, case, cast, func, or_, select, update
-from sqlalchemy.orm import Session, aliased, joinedload, selectinload
+from sqlalchemy import Select, func, or_, select, update
+from sqlalchemy.orm import Session, joinedload, selectinload
 
-from tempoloom.app.api import schemas, views
+from tempoloom.app.api import briefs, schemas, views
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.report.composition import Spent
-from tempoloom.models.report.sharing import TITLES
 from tempoloom.workers import database, deletion, files, jobs, logs, spending
 from tempoloom.workers.errors import NotFound
 from tempoloom.workers.tables import Job, Kind, Resource
 
 ID = r"^[a-z]{3}_[0-9a-f]+$"
+SEARCHED_AT_ONCE = 200
 Row = TypeVar("Row", Job, Resource)
 
 RESOURCES = select(Resource).options(joinedload(Resource.job), selectinload(Resource.files))
@@ -54,20 +54,32 @@ def page(
     kind: Kind,
     limit: int = 50,
     after: str | None = None,
-    dataset_id: str | None = None,
     q: str | None = None,
+    **sources: str | None,
 ) -> schemas.Page[Any]:
-    filters = {"dataset_id": dataset_id} if dataset_id else {}
-    query = RESOURCES.filter_by(owner=owner, kind=kind, **filters).where(*map(_mentions, (q or "").split()))
-    with database.session() as db:
-        rows, more = _page(db, query, Resource, limit, after, filters | ({"q": q} if q else {}))
-    return schemas.Page(items=shown(rows), next=more and f"/v1/{kind}s?{more}")
+    """`sources` are a dataset_id or a generator_id. `q` is looked for in what lists say."""
+    filters = {name: value for name, value in sources.items() if value}
+    query, found = RESOURCES.filter_by(owner=owner, kind=kind, **filters), list[Any]()
+    while len(found) <= limit:
+        with database.session() as db:
+            rows, more = _page(db, query, Resource, SEARCHED_AT_ONCE if q else limit + 1, after)
+        items = shown(rows)
+        fitted = fittings(items) if q else {}
+        found += [each for each in items if not q or briefs.mentions(each, fitted, q)]
+        if not more:
+            break
+        after = rows[-1].id
+    filters |= {"q": q} if q else {}
+    return schemas.Page(
+        items=found[:limit], next=_next(f"{kind}s", filters, found[:limit]) if len(found) > limit else None
+    )
 
 
-def fittings(generator_ids: Collection[str]) -> dict[str, FitOptions]:
-    """The options of each of these generators."""
+def fittings(items: Iterable[schemas.Resource]) -> dict[str, FitOptions]:
+    """By id, the options of the generators of the networks among these."""
+    ids = [item.generator_id for item in items if isinstance(item, schemas.Network)]
     with database.session() as db:
-        rows = db.execute(select(Resource.id, Resource.options).where(Resource.id.in_(generator_ids)))
+        rows = db.execute(select(Resource.id, Resource.options).where(Resource.id.in_(ids)))
         return {generator_id: FitOptions(**options) for generator_id, options in rows}
 
 
@@ -125,8 +137,9 @@ def job_page(
     filters = {name: value for name, value in (("state", state), ("parent_id", parent_id)) if value}
     query = JOBS.filter_by(owner=owner, **{"parent_id": None} | filters)
     with database.session() as db:
-        rows, more = _page(db, query, Job, limit, after, filters)
-        return schemas.Page(items=[_shown_job(db, row) for row in rows], next=more and f"/v1/jobs?{more}")
+        rows, more = _page(db, query, Job, limit, after)
+        items = [_shown_job(db, row) for row in rows]
+    return schemas.Page(items=items, next=_next("jobs", filters, items) if more else None)
 
 
 def cancel(owner: str, job_id: str) -> schemas.Job:
@@ -134,21 +147,6 @@ def cancel(owner: str, job_id: str) -> schemas.Job:
         jobs.cancel(db, _one(db, select(Job).filter_by(owner=owner), "job", job_id))
     logs.event("cancel requested", job_id=job_id)
     return job(owner, job_id)
-
-
-def _mentions(word: str) -> ColumnElement[bool]:
-    """Whether a word is part of what a list shows of a resource."""
-    generator = aliased(Resource)
-    method = select(generator.options["method"].as_string()).where(generator.id == Resource.generator_id)
-    shown = [
-        Resource.name,
-        method.scalar_subquery(),
-        *(Resource.options[name].as_string() for name in ("method", "scorer", "augment", "seed")),
-        Resource.details["closeness"].as_string(),
-        advice := Resource.details["advice"].as_string(),
-        case(TITLES, value=advice),
-    ]
-    return or_(*(cast(text, String).icontains(word, autoescape=True) for text in shown))
 
 
 def _missing(kind: str) -> NotFound:
@@ -162,15 +160,18 @@ def _one(db: Session, query: Select[Row], kind: str, row_id: str) -> Row:
 
 
 def _page(
-    db: Session, query: Select[Row], table: type[Row], limit: int, after: str | None, filters: dict[str, str]
-) -> tuple[Sequence[Row], str | None]:
-    """Some rows, newest first, and the query string of the next page if there is one."""
+    db: Session, query: Select[Row], table: type[Row], limit: int, after: str | None
+) -> tuple[Sequence[Row], bool]:
+    """Some rows, newest first, and whether there are more."""
     if after:
         query = query.where(table.id < after)
     rows = db.scalars(query.order_by(table.id.desc()).limit(limit + 1)).all()
-    if len(rows) <= limit:
-        return rows, None
-    return rows[:limit], urlencode(filters | {"limit": limit, "after": rows[limit - 1].id})
+    return rows[:limit], len(rows) > limit
+
+
+def _next(kinds: str, filters: dict[str, str], items: Sequence[Any]) -> str:
+    """The path of the page after this full one."""
+    return f"/v1/{kinds}?{urlencode(filters | {'limit': len(items), 'after': items[-1].id})}"
 
 
 def _shown_job(db: Session, row: Job) -> schemas.Job:

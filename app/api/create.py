@@ -5,17 +5,21 @@ Each blocks while the uploads are read, and returns the new job, or the new reso
 
 import math
 
+from starlette.datastructures import UploadFile
+
 from tempoloom.app.api import catalog, forms, views
 from tempoloom.app.api.access import LOCAL
 from tempoloom.app.api.order import Order, as_job, at_once
 from tempoloom.models.errors import BadOption, Choice, Unsuitable
 from tempoloom.models.generators.plan import GeneratorFacts, plan_sample
-from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS, CompareOptions
+from tempoloom.models.layout import Column
+from tempoloom.models.options.comparing import SYNTHETIC_OPTIONS, CheckOptions, CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.methods import method_named
 from tempoloom.models.options.reading import ReadOptions
-from tempoloom.workers import readings
+from tempoloom.models.report.checks.statements import try_out
+from tempoloom.workers import files, naming, readings
 from tempoloom.workers.errors import Document, NotReady, blaming
 from tempoloom.workers.findings import Facts, Intake
 from tempoloom.workers.readers import taken_in
@@ -68,7 +72,10 @@ def network(order: Order, form: forms.NetworkForm) -> Resource:
 def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
     sampled = _ready(order, "network", form.network_id) if form.network_id else None
     real, _ = _dataset(order, form)
-    made = order.add("comparison", real, form.share(CompareOptions), _synthetic(form), files=["synthetic"])
+    made = order.add("comparison", real, form.share(CompareOptions), _uploaded(form), files=["synthetic"])
+    if not form.name:
+        judged = sampled.name if sampled else made.details["synthetic_file"]
+        made.name = forms.label(f"{naming.stem(judged)}-against-{naming.stem(real.name)}")
     made.network_id, method = form.network_id, None
     if sampled and sampled.dataset_id == real.id:  # beside the log as it was read for the network
         made.details["reading"] = sampled.details["reading"]
@@ -79,15 +86,16 @@ def comparison(order: Order, form: forms.ComparisonForm) -> Resource:
         raise BadOption(
             "An audit needs a network_id and the dataset_id that it was made from.", field="audit"
         )
-    order.queue("compare", made, wants_gpu=form.audit and _uses_gpu(method))
+    arguments = _checks(order, form, real.id)
+    order.queue("compare", made, wants_gpu=form.audit and _uses_gpu(method), arguments=arguments)
     return made
 
 
 @as_job
 def evaluation(order: Order, form: forms.EvaluationForm) -> Resource:
-    options = form.share(EvaluateOptions)
+    options, form = form.share(EvaluateOptions), _with_earlier_files(order, form)
     real, parts = _dataset(order, form, evaluation=options)
-    made = order.add("evaluation", real, options, _synthetic(form), files=["synthetic", "friends"])
+    made = order.add("evaluation", real, options, _uploaded(form), files=["synthetic", "friends"])
     order.queue("evaluate", made)
     if options.augment:
         order.queue_part("synthesize", stage=0, wants_gpu=_uses_gpu(options.augment))
@@ -95,6 +103,21 @@ def evaluation(order: Order, form: forms.EvaluationForm) -> Resource:
         order.queue_part("trial", stage=1, wants_gpu=options.scorer != "trees", arguments=part)
     order.queue_part("summarise", stage=2)
     return made
+
+
+def _with_earlier_files(order: Order, form: forms.EvaluationForm) -> forms.EvaluationForm:
+    """The form, as if it had uploaded what it takes from earlier evaluations. Its own files come first."""
+    taken: Document = {}
+    for name in ("synthetic", "friends"):
+        if getattr(form, name) or not (earlier_id := getattr(form, f"{name}_from")):
+            continue
+        with blaming(f"{name}_from"):
+            earlier = catalog.find(order.owner, "evaluation", earlier_id)
+            if (stream := order.stack.enter_context(files.fetched(earlier.id, name))) is None:
+                raise BadOption(f"{name}_from: that evaluation was given no such file.")
+        taken[name] = UploadFile(stream, filename=earlier.details.get(f"{name}_file"))
+        taken |= {f"{name}_{option}": value for option, value in earlier.details.get(name, {}).items()}
+    return form.model_copy(update={name: each for name, each in taken.items() if getattr(form, name) is None})
 
 
 def _dataset(
@@ -110,8 +133,8 @@ def _dataset(
     if form.nodes:
         reading = reading.with_nodes(forms.filename(form.nodes))
     is_new = old is None or copy or "nodes" in uploads or reading.options != before.options
-    keep_values = getattr(form, "keep_values", [])
-    if old and not (is_new or uploads or keep_values or evaluation):
+    keep_values, public = getattr(form, "keep_values", []), getattr(form, "public", [])
+    if old and not (is_new or uploads or keep_values or public or evaluation):
         return old, []
     intake = Intake(
         log_field=form.log_field,
@@ -119,14 +142,15 @@ def _dataset(
         makes_dataset=is_new,
         reading=reading,
         keep_values=keep_values,
+        public=public,
         evaluation=evaluation,
         **_synthetic(form),
     )
     findings = order.take_in(intake, uploads)
     if old and not is_new:
         return old, findings.parts
-    files = ["log", findings.details["reading"]["node_file"]]
-    return order.add("dataset", old, reading.options, findings.details, files), findings.parts
+    names = ["log", findings.details["reading"]["node_file"]]
+    return order.add("dataset", old, reading.options, findings.details, names), findings.parts
 
 
 def _facts(order: Order, row: Resource) -> Facts | None:
@@ -145,9 +169,27 @@ def _check_audit(facts: Facts | None) -> None:
         raise Unsuitable(facts.audit_refusal, field="audit", choices=[way_on])
 
 
+def _checks(order: Order, form: CheckOptions, dataset_id: str | None) -> Document:
+    """As a job's arguments. One that cannot run on the dataset's columns is refused at once."""
+    if not form.checks:
+        return {}
+    if dataset_id is None:
+        raise BadOption("Checks need the log, and this generator was uploaded without it.", field="checks")
+    new = (row for row, _ in order.resources if row.id == dataset_id)
+    seen = (next(new, None) or catalog.find(order.owner, "dataset", dataset_id)).details["inspection"]
+    events, nodes = ([Column(**each) for each in seen[table]] for table in ("columns", "node_columns"))
+    try_out(form.checks, events, nodes)
+    return form.model_dump(mode="json", include={"checks"})
+
+
 def _synthetic(form: forms.Form) -> Document:
     given = {name: getattr(form, f"synthetic_{name}", None) for name in SYNTHETIC_OPTIONS}
     return {"synthetic": given} if set(given.values()) != {None} else {}
+
+
+def _uploaded(form: forms.ComparisonForm | forms.EvaluationForm) -> Document:
+    """The details of a result that say what its synthetic file is called, and how it is read."""
+    return _synthetic(form) | {"synthetic_file": form.synthetic and forms.filename(form.synthetic)}
 
 
 def _generator(order: Order, source: Resource, options: FitOptions) -> Resource:
@@ -185,6 +227,7 @@ def _network(order: Order, kind: str, source: Resource, form: forms.Sampling) ->
         "audit": form.audit,
         "formats": sorted(set(form.formats)),
         "untrusted": uploaded and order.owner != LOCAL,  # a user without a key is the machine's own
+        **_checks(order, form, source.dataset_id),
     }
     parts = min(math.ceil(plan.events / settings().part_events), MOST_PARTS)
     if parts > 1 and (plan.copies > 1 or plan.has_chunks):

@@ -11,8 +11,11 @@ from fastapi.responses import StreamingResponse
 from starlette.exceptions import HTTPException
 
 from tempoloom.app.api import catalog, views
+from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.report.report import Report
-from tempoloom.workers import joined
+from tempoloom.models.report.result import Names
+from tempoloom.models.scorers.evaluation import Evaluation
+from tempoloom.workers import joined, naming
 from tempoloom.workers.errors import NotFound, NotReady
 from tempoloom.workers.tables import UNFINISHED, Resource
 
@@ -22,21 +25,23 @@ REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; f
 
 class Form(NamedTuple):
     media_type: str
-    saved_as: str | None = None
-    """A pattern over the resource's name and its stem. Without one, a browser shows the file."""
+    saved_as: str
+    """A pattern over the resource's name, its stem, and `base`, which adds its kind to that."""
+    disposition: str = "attachment"
+    """A browser shows an inline file, and uses the name when it is saved."""
 
 
 FORMS = {
     "log": Form("application/octet-stream", "{name}"),
     "generator": Form("application/octet-stream", "{stem}.generator"),
     "generator without ids": Form("application/octet-stream", "{stem}.generator"),
-    "edges.csv": Form("text/csv", "{stem}-synthetic.csv"),
-    "edges.parquet": Form("application/vnd.apache.parquet", "{stem}-synthetic.parquet"),
-    "edges.jsonl": Form("application/x-ndjson", "{stem}-synthetic.jsonl"),
-    "nodes.csv": Form("text/csv", "{stem}-synthetic-nodes.csv"),
-    "statement.html": Form("text/html"),
-    "report": Form("application/json"),
-    "report.html": Form("text/html"),
+    "edges.csv": Form("text/csv", "{base}.csv"),
+    "edges.parquet": Form("application/vnd.apache.parquet", "{base}.parquet"),
+    "edges.jsonl": Form("application/x-ndjson", "{base}.jsonl"),
+    "nodes.csv": Form("text/csv", "{base}-nodes.csv"),
+    "statement.html": Form("text/html", "{base}-statement.html", "inline"),
+    "report": Form("application/json", "{base}-report{owner}.json", "inline"),
+    "report.html": Form("text/html", "{base}-report{owner}.html", "inline"),
 }
 
 
@@ -61,6 +66,9 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     stored: dict[str, joined.Download | Revised] = {**joined.downloads(resource)}
     if name in ("report", "report.html") and (revised := _revised_report(resource, name)):
         stored = {name: revised}
+    if name == "statement.html" and (guarantee := resource.details.get("guarantee")):
+        page = Guarantee(**guarantee).html(naming.saved_as(resource))
+        stored.setdefault(name, Revised(page.encode()))  # one that an earlier version stored stays as it was
     if name not in stored:
         if (state := views.state(resource)) == "succeeded":
             raise NotFound(f"This {resource.kind} was made without {name}.")
@@ -70,11 +78,7 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     headers = {"Accept-Ranges": "bytes", "Vary": "Accept-Encoding", "Content-Security-Policy": REPORT_POLICY}
     if f"{name}.gz" in stored and "range" not in request.headers and _accepts_gzip(request):
         file, headers["Content-Encoding"] = stored[f"{name}.gz"], "gzip"
-    if form.saved_as:
-        saved_as = form.saved_as.format(name=resource.name, stem=views.stem(resource))
-        if (resource.kind, name) == ("evaluation", "edges.csv"):  # the warning stays with the file
-            saved_as = saved_as.replace("-synthetic.csv", "-synthetic-with-real-ids.csv")
-        headers["Content-Disposition"] = _attachment(saved_as)
+    headers["Content-Disposition"] = disposition(_saved_as(resource, name), form.disposition)
 
     etag = headers["ETag"] = f'"{file.sha256}"'
     if (known := request.headers.get("if-none-match", "")) == "*" or etag in known:
@@ -88,14 +92,36 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     return StreamingResponse(chunks, 206 if asked else 200, headers, form.media_type)
 
 
+def _saved_as(resource: Resource, name: str) -> str:
+    """A warning is part of the name, so that it stays with the file."""
+    pattern = FORMS[name].saved_as
+    if (resource.kind, name) == ("evaluation", "edges.csv"):
+        pattern = "{stem}-synthetic-with-real-ids.csv"
+    if name == "generator" and (resource.details.get("has_ids") or resource.details.get("holds_log")):
+        pattern = "{stem}-with-real-ids.generator"
+    return pattern.format(
+        name=resource.name,
+        stem=naming.stem(resource.name) or resource.kind,
+        base=naming.saved_as(resource),
+        owner="-for-the-owner-only" if resource.details.get("owner_only") else "",
+    )
+
+
 def _revised_report(resource: Resource, name: str) -> Revised | None:
-    """The report with today's advice, if that is not the stored one."""
+    """The report with today's advice and names, if those are not the stored ones."""
     spent = catalog.spent_on([resource]).get(resource.id)
-    if (advice := views.revised_advice(resource, spent)) is None:
+    changes: dict[str, object] = {}
+    if advice := views.revised_advice(resource, spent):
+        changes |= {"sharing": advice, "privacy_spent": spent}
+    if (before := resource.details.get("names")) and (now := naming.described_by(resource)) != Names(
+        **before
+    ):
+        changes["names"] = now
+    if not changes:
         return None
     file = joined.downloads(resource)["report"]
-    report = Report.model_validate_json(b"".join(file.read(0, file.size)))
-    report = report.model_copy(update={"sharing": advice, "privacy_spent": spent})
+    model = Evaluation if resource.kind == "evaluation" else Report
+    report = model.model_validate_json(b"".join(file.read(0, file.size))).model_copy(update=changes)
     return Revised((report.model_dump_json(indent=2) + "\n" if name == "report" else report.html()).encode())
 
 
@@ -119,6 +145,6 @@ def _range(request: Request, file: joined.Download | Revised) -> tuple[int, int]
     return start, stop
 
 
-def _attachment(filename: str) -> str:
+def disposition(filename: str, kind: str = "attachment") -> str:
     plain = re.sub(r"[^A-Za-z0-9._-]", "_", filename)
-    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(filename, safe='')}"
+    return f"{kind}; filename=\"{plain}\"; filename*=UTF-8''{quote(filename, safe='')}"

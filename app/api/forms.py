@@ -16,7 +16,7 @@ from tempoloom.app.api.schemas import Format
 from tempoloom.app.config import INPUTS, MAX_BYTES, Config
 from tempoloom.models.errors import BadOption, TooLarge
 from tempoloom.models.options.base import Options, suggestion
-from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
+from tempoloom.models.options.comparing import CHECKS_BYTES, CheckOptions, CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
@@ -103,7 +103,7 @@ class GeneratorUpload(Form):
     file: Upload = Field(description="A generator, as `tempoloom fit` or a download saved it.")
 
 
-class Sampling(SampleOptions, JobForm):
+class Sampling(SampleOptions, CheckOptions, JobForm):
     report: bool = Field(default=True, description="Compare the network with the log.")
     audit: bool = CompareOptions.model_fields["audit"]  # type: ignore[assignment]
     formats: list[Format] = Field(
@@ -114,6 +114,8 @@ class Sampling(SampleOptions, JobForm):
     def _audit_is_reported(self) -> Self:
         if self.audit and not self.report:
             raise BadOption("An audit is part of the report, so it needs report=true.", field="audit")
+        if self.checks and not self.report:
+            raise BadOption("Checks are part of the report, so they need report=true.", field="checks")
         return self
 
 
@@ -133,7 +135,7 @@ class NetworkForm(Sampling):
         return self
 
 
-class ComparisonForm(SyntheticOptions, CompareOptions, LogForm, JobForm):
+class ComparisonForm(SyntheticOptions, CompareOptions, CheckOptions, LogForm, JobForm):
     example: ClassVar = {"dataset_id": "dat_0665c1f3a2b40c7719ae", "network_id": "net_0665c1f3a2b4a81f33c0"}
     log_field = "real"
 
@@ -157,10 +159,14 @@ class EvaluationForm(SyntheticOptions, EvaluateOptions, DatasetForm, JobForm):
 
     friends: Upload | None = Field(default=None, description="For ms-hgat: friendships, two users a line.")
     synthetic: Upload | None = Field(default=None, description="Another tool's network, with the real ids.")
+    friends_from: str | None = Field(default=None, description="An evaluation whose `friends` to use again.")
+    synthetic_from: str | None = Field(
+        default=None, description="An evaluation whose `synthetic` to use again, read in the same way."
+    )
 
     @model_validator(mode="after")
     def _has_one_network(self) -> Self:
-        if self.augment and self.synthetic:
+        if self.augment and (self.synthetic or self.synthetic_from):
             raise BadOption("Give either augment or synthetic, not both.", field="synthetic")
         return self
 
@@ -195,6 +201,8 @@ def openapi(model: type[Options]) -> dict[str, Any]:
         field |= field.pop("anyOf", [{}])[0]
         if field.get("default", "") is None:
             del field["default"]
+    if "checks" in schema["properties"]:  # a route's extra has no place for definitions to refer to
+        schema["properties"]["checks"] |= {"type": ["string", "array"], "items": schema["$defs"].pop("Check")}
     content: dict[str, Any] = {"multipart/form-data": {"schema": schema}}
     plain = {name: field for name, field in schema["properties"].items() if field.get("format") != "binary"}
     if example := getattr(model, "example", None):
@@ -204,6 +212,10 @@ def openapi(model: type[Options]) -> dict[str, Any]:
 
 async def _configured(model: type[Options], values: dict[str, Any]) -> dict[str, Any]:
     """The fields, with the form's share of the config among them."""
+    if issubclass(model, CheckOptions) and (checks := values.get("checks")) is not None:
+        checks = await checks.read(CHECKS_BYTES + 1) if isinstance(checks, UploadFile) else checks
+        checks = checks.encode() if isinstance(checks, str) else checks  # never the name of a file here
+        values = values | {"checks": (await to_thread.run_sync(CheckOptions.of, checks)).checks}
     match values.get("config") if issubclass(model, Configured) else None:
         case None:
             return values
@@ -218,7 +230,10 @@ async def _configured(model: type[Options], values: dict[str, Any]) -> dict[str,
     if issubclass(model, EvaluationForm):
         for name in config.under(values, ("friends", "synthetic")).keys() - values.keys():
             raise BadOption(f"{name}: the config names a file, so upload that too.", field=name)
-    return config.under(values, model.model_fields.keys() - INPUTS) | {"config": config}
+    values = config.under(values, model.model_fields.keys() - INPUTS)
+    if isinstance(values.get("checks"), str):
+        raise BadOption("checks: the config names a file, so upload that too.", field="checks")
+    return values | {"config": config}
 
 
 def _validated(model: type[Part], values: dict[str, Any]) -> Part:

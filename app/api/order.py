@@ -15,9 +15,11 @@ from tempoloom.app.api import catalog, schemas
 from tempoloom.app.api.forms import Form, filename, label
 from tempoloom.app.api.webhooks import outbox, targets
 from tempoloom.app.config import Config
+from tempoloom.models.column_names import qualified
 from tempoloom.models.errors import BadOption
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.schema import TABLES
 from tempoloom.workers import broker, database, files, jobs, logs, readings
 from tempoloom.workers.errors import Busy, Document
 from tempoloom.workers.findings import Findings, Intake
@@ -86,7 +88,8 @@ class Order:
         columns = generator.details.get("columns")
         if columns is None:  # it has all that its log's reading did not drop
             dropped = readings.of(generator).options.drop if generator.dataset_id else []
-            columns = set(self.config.values.get("drop", [])) - set(dropped)
+            in_either = {qualified(table, name) for table in TABLES for name in dropped}
+            columns = set(self.config.values.get("drop", [])) - {*dropped, *in_either}
         self.config.check_generator(FitOptions(**generator.options), columns)
 
     def queue(self, kind: str, makes: Resource, **columns: Any) -> None:

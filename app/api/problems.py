@@ -20,6 +20,8 @@ from tempoloom.workers.errors import Internal, Unavailable, explain, problem
 
 MEDIA_TYPE = "application/problem+json"
 API_PATHS = ("/v1", "/healthz", "/readyz", "/metrics", "/openapi.json")
+FROM_A_PAGE = "Tempoloom-Page"
+"""The header with which the pages' script asks for errors that name controls, and not fields."""
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "5"}}
 CAUSES = {
@@ -65,6 +67,10 @@ def response(request: Request, error: BaseException) -> Response:
         from tempoloom.app.pages.rendering import error_page  # here, since the pages are built on the API
 
         return error_page(request, status, document["detail"])
+    elif FROM_A_PAGE in request.headers:
+        from tempoloom.app.pages.wording import in_page_words
+
+        document = document | {"detail": in_page_words(document["detail"], document["field"])}
     return JSONResponse(document, status, {**HEADERS.get(status, {}), **headers}, MEDIA_TYPE)
 
 

@@ -16,12 +16,13 @@ from tempoloom.workers.tables import Kind
 Id = Annotated[str, Path(alias="id", description="As it was returned on creation.")]
 Limit = Annotated[int, Query(ge=1, le=200, description="Items per page.")]
 After = Annotated[str | None, Query(pattern=catalog.ID, description="The last id of the page before.")]
+Source = Annotated[str | None, Query(pattern=catalog.ID, description="Only those made from it.")]
 Search = Annotated[
     str | None,
     Query(
         max_length=200,
         pattern=r"^[^\x00]*$",
-        description="Only those with each of these words in their name, method, seed, closeness or advice.",
+        description="Only those with each of these words in what the pages list of them.",
     ),
 ]
 KeepCopies = Annotated[bool, Query(description="Spare a dataset's copies, and what was made from them.")]
@@ -75,13 +76,14 @@ def resource_router(kind: Kind) -> APIRouter:
         owner: Owner,
         limit: Limit = 50,
         after: After = None,
-        dataset_id: Annotated[
-            str | None, Query(pattern=catalog.ID, description="Only those made from it.")
-        ] = None,
+        dataset_id: Source = None,
+        generator_id: Source = None,
         q: Search = None,
     ) -> Any:
         """Newest first. Follow `next` for more."""
-        return dict(catalog.page(owner, kind, limit, after, dataset_id, q))
+        return dict(
+            catalog.page(owner, kind, limit, after, q, dataset_id=dataset_id, generator_id=generator_id)
+        )
 
     @router.get("/{id}", name=f"get_{kind}", response_model=schema, responses=documented(404))
     def get(owner: Owner, resource_id: Id) -> Any:

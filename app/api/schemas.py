@@ -13,8 +13,10 @@ from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.relations import Database
 from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.sharing import Advice
+from tempoloom.models.scorers.evaluation import Answer
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Format = Literal["csv", "jsonl", "parquet"]
@@ -22,6 +24,7 @@ Links = dict[str, str]
 """Paths on the service, by name. A download is listed once it exists."""
 SPENT = "If it is differentially private: what all the fits of its log guarantee together, as of now."
 COLUMN_NOTES = "What becomes of each extra column. With epsilon, which are left out differs from fit to fit."
+SYNTHETIC_FILE = "The name of the uploaded synthetic file, if there is one."
 DOUBTS = "Why the uploaded synthetic file may have been misread, and how to settle it."
 
 
@@ -96,6 +99,11 @@ class Dataset(Resource):
 
     options: ReadOptions
     inspection: Inspection
+    classes: dict[str, dict[str, int]] = Field(
+        default={},
+        description="What `public` can name as COLUMN=VALUE: by category of the node table, "
+        "its commonest values and their nodes.",
+    )
     privacy_spent: Spent | None = Field(
         default=None, description="On its log, in every reading, copy and upload."
     )
@@ -115,6 +123,16 @@ class Generator(Resource):
     column_notes: list[ColumnNote] = Field(default=[], description=COLUMN_NOTES)
 
 
+class CheckResult(Schema):
+    """One of the checks that were sent. The report has neither its error nor its detail."""
+
+    name: str
+    tolerance: float
+    passed: bool
+    error: float | None = Field(description="The largest difference, as a share of the real answer.")
+    detail: str = Field(description="Both answers, or why there are none. It may hold any real value.")
+
+
 class Judged(Resource):
     """What a report says in brief. Its fields are empty until there is one."""
 
@@ -122,6 +140,9 @@ class Judged(Resource):
     advice: Advice | None = Field(default=None, description="Whether to hand the network over.")
     closeness: str | None = Field(default=None, examples=["Very close"])
     error: float | None = Field(default=None, description="The report's error: 0 is the same as the log.")
+    right: float | None = Field(default=None, description="The share of an analyst's questions, from 0 to 1.")
+    sums_error: float | None = Field(default=None, description="The share of a total that is misplaced.")
+    checks: list[CheckResult] = Field(default=[], description="For the log's owner only.")
     doubts: list[str] = Field(default=[], description=DOUBTS)
     privacy_spent: Spent | None = Field(default=None, description=SPENT)
     owner_only: bool = Field(
@@ -139,6 +160,10 @@ class Network(Judged):
     nodes: int | None = None
     guarantee: Guarantee | None = Field(default=None, description="If it is differentially private.")
     column_notes: list[ColumnNote] = Field(default=[], description=COLUMN_NOTES)
+    database: Database | None = Field(
+        default=None,
+        description="The tables of its log, where the command or the client read several or a database.",
+    )
     has_node_table: bool = Field(
         default=False, description="Without one, nodes.csv lists just the ids and has no link."
     )
@@ -148,6 +173,7 @@ class Comparison(Judged):
     """A report on how close a synthetic log is to a dataset, and on what it copies."""
 
     network_id: str | None
+    synthetic_file: str | None = Field(default=None, description=SYNTHETIC_FILE)
     options: CompareOptions
 
 
@@ -155,6 +181,8 @@ class Evaluation(Resource):
     """The scores of a downstream model."""
 
     options: EvaluateOptions = Field(description="With the seed that is used.")
+    synthetic_file: str | None = Field(default=None, description=SYNTHETIC_FILE)
+    verdict: Answer | None = Field(default=None, description="Whether synthetic data helped, if it had any.")
     headlines: list[str] = []
     doubts: list[str] = Field(default=[], description=DOUBTS)
 

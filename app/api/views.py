@@ -1,12 +1,12 @@
 """Rows as the API shows them."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from tempoloom.app.api import schemas
 from tempoloom.models.report.composition import Spent
 from tempoloom.models.report.sharing import Sharing, advise_overspent
+from tempoloom.models.scorers.evaluation import Answer
 from tempoloom.workers import joined
 from tempoloom.workers.tables import UNFINISHED, Job, Resource
 
@@ -44,6 +44,9 @@ def resource(row: Resource, spent: Spent | None = None) -> Any:
     names = ("id", "name", "job_id", "dataset_id", "generator_id", "network_id", "options", "created_at")
     fields = {name: getattr(row, name) for name in names}
     fields |= row.details | {"privacy_spent": spent, "state": state(row), "links": links}
+    if row.kind == "evaluation":  # from the headlines, which every version has stored
+        lines = "\n".join(row.details.get("headlines", []))
+        fields["verdict"] = next((each for each in get_args(Answer) if f"\nVerdict: {each}." in lines), None)
     if now := revised_advice(row, spent):
         fields |= {"advice": now.advice, "headlines": [now.headline, *row.details["headlines"][1:]]}
     return SCHEMAS[row.kind].model_validate(fields)
@@ -87,11 +90,6 @@ def path(row: Resource) -> str:
     return f"/v1/{row.kind}s/{row.id}"
 
 
-def stem(row: Resource) -> str:
-    """The name without its file extension, if it has one."""
-    return re.sub(r"(\.[A-Za-z]\w{0,8})?(\.gz)?$", "", row.name) or row.kind
-
-
 def _sources(row: Resource) -> schemas.Links:
     ids = {"dataset": row.dataset_id, "generator": row.generator_id, "network": row.network_id}
     return {kind: f"/v1/{kind}s/{source}" for kind, source in ids.items() if source}
@@ -99,4 +97,5 @@ def _sources(row: Resource) -> schemas.Links:
 
 def _downloads(row: Resource) -> schemas.Links:
     stored = joined.downloads(row).keys() - (set() if row.details.get("has_node_table") else {"nodes.csv"})
+    stored |= {"statement.html"} if row.details.get("guarantee") else set()
     return {link: f"{path(row)}/{end}" for name, (link, end) in DOWNLOADS.items() if name in stored}

@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 if TYPE_CHECKING:
     from tempoloom.app.config_text import Inspected
     from tempoloom.models.attributes.screen import ColumnNote
+    from tempoloom.models.files.read import Source
     from tempoloom.models.guarantee import Guarantee
     from tempoloom.models.report.composition import Spent
     from tempoloom.models.report.report import Report
@@ -55,17 +56,17 @@ class Backend(Protocol):
     def check_pace(self) -> None:
         """Refuse, before any work is done, if its networks cannot be written at a pace."""
 
-    def inspect(self, log: Path, options: dict[str, Any]) -> Inspected: ...
+    def inspect(self, log: Source, options: dict[str, Any]) -> Inspected: ...
 
-    def fit(self, log: Path, options: dict[str, Any]) -> Fitted: ...
+    def fit(self, log: Source, options: dict[str, Any]) -> Fitted: ...
 
     def sample(self, generator: Path, options: dict[str, Any]) -> Network: ...
 
     def generate(
-        self, log: Path, options: dict[str, Any], *, audit: bool, report: Detail
+        self, log: Source, options: dict[str, Any], *, audit: bool, report: Detail
     ) -> tuple[Network, Callable[[], Report | None]]:
         """The network, and a function that gives its report, so that the network need not wait for that."""
 
-    def compare(self, real: Path, synthetic: Path, options: dict[str, Any]) -> Report: ...
+    def compare(self, real: Source, synthetic: Source, options: dict[str, Any]) -> Report: ...
 
-    def evaluate(self, log: Path, options: dict[str, Any]) -> Evaluation: ...
+    def evaluate(self, log: Source, options: dict[str, Any]) -> Evaluation: ...

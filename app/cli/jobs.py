@@ -97,7 +97,7 @@ def download(
     client = _client(server)
     links = client.wait(client.job(job)).links
     if not wants_report and "network" in links:
-        Delivery(output).deliver(client.network(Path(links["network"]).name))
+        Delivery(None if output == STDOUT else output).deliver(client.network(Path(links["network"]).name))
         return
     choices = (
         ["report" if output.suffix.lower() == ".json" else "report_html"]

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from tempoloom.app.addresses import without_passwords
 from tempoloom.app.cli import jobs, service, work
 from tempoloom.app.cli.parameters import as_flags
 from tempoloom.app.terminal import say
@@ -68,5 +69,5 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    say("error: " + " ".join(message.splitlines()))
+    say("error: " + without_passwords(" ".join(message.splitlines())))
     sys.exit(status)

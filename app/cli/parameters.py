@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from tempoloom.app.config import COLUMNS, INPUTS, TYPES, Config
+from tempoloom.app.addresses import has_wildcard, is_url
+from tempoloom.app.config import INPUTS, TABLES, TYPES, Config
 from tempoloom.models.errors import Choice, TempoloomError
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.methods import OPTIONAL, MethodName, installed, takers
@@ -27,19 +28,46 @@ def input_option(help: str) -> Any:
     return typer.Option(metavar="FILE", help=help, exists=True, dir_okay=False)
 
 
-def output_option(help: str) -> Any:
-    return typer.Option("-o", "--output", metavar="FILE", help=help)
+def _place(text: str) -> str:
+    """A source stays text, as a Path would mangle an address."""
+    if not (text == "-" or is_url(text) or has_wildcard(text) or Path(text).exists()):
+        raise typer.BadParameter(f"File {text!r} does not exist.")
+    return text
 
 
-Log = Annotated[Path, input_argument("LOG", "The edge log: CSV, Parquet, xlsx or JSON Lines.")]
-Nodes = Annotated[Path | None, input_option("A table of node labels and features.")]
+def source_argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, parser=_place)
+
+
+def source_option(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help, parser=_place)
+
+
+def output_option(help: str, metavar: str = "FILE") -> Any:
+    return typer.Option("-o", "--output", metavar=metavar, help=help)
+
+
+Log = Annotated[
+    str,
+    source_argument(
+        "LOG",
+        "The edge log: CSV, Parquet, xlsx or JSON Lines, a folder or glob of them, - for stdin, "
+        "or the URL of a bucket or a database.",
+    ),
+]
+Nodes = Annotated[str | None, source_option("A table of node labels and features.")]
 Json = Annotated[bool, typer.Option("--json/--no-json", help="Print the result as JSON.")]
 Server = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Run on this service. Its key, if any, is TEMPOLOOM_API_KEY."),
 ]
 NetworkOutput = Annotated[
-    Path, output_option("The network: .csv or .jsonl (also .gz), .parquet, or - for stdout.")
+    str,
+    output_option(
+        "The network: .csv or .jsonl (also .gz), .parquet, a folder/, - for stdout, "
+        "or the URL of a bucket or a database.",
+        "PLACE",
+    ),
 ]
 
 
@@ -61,7 +89,7 @@ def flags(options: Mapping[str, str | bool]) -> str:
 def as_flags(error: TempoloomError) -> str:
     """An error's message, with the option or the choices that settle it spelled as they are typed here."""
     message = str(error)
-    spelled = flag(error.field) if error.field and error.field in TYPES.keys() - COLUMNS else ""
+    spelled = flag(error.field) if error.field and error.field in TYPES.keys() - TABLES else ""
     if (
         error.field
         and spelled
@@ -92,7 +120,7 @@ def takes(*models: type[Options], output: bool = False) -> Callable[[Command], C
         parameters = [
             *own,
             _config(configurable - (set() if output else {"output"})),
-            *(_parameter(name, field) for name, field in fields.items() if name not in COLUMNS),
+            *(_parameter(name, field) for name, field in fields.items() if name not in TABLES),
         ]
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -106,7 +134,7 @@ def _config(own: set[str]) -> inspect.Parameter:
 
     def load(context: typer.Context, path: str | None) -> Config:
         config = Config.of(path)
-        defaults = {name: config.values[name] for name in own & config.values.keys() - set(INPUTS)}
+        defaults = {name: config.values[name] for name in own & config.values.keys() - {*INPUTS, "checks"}}
         if isinstance(defaults.get("report"), bool):
             defaults.setdefault("summary", defaults["report"])
             del defaults["report"]

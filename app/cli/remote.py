@@ -8,6 +8,7 @@ from tempoloom.app.cli.backend import Detail, Fitted, Network
 from tempoloom.app.client import Client
 from tempoloom.app.config_text import Inspected
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.read import Source
 from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
 
@@ -21,24 +22,25 @@ class RemoteBackend:
             "--pace does not work with --server. Save a generator with `fit`, and sample it here."
         )
 
-    def inspect(self, log: Path, options: dict[str, Any]) -> Inspected:
+    def inspect(self, log: Source, options: dict[str, Any]) -> Inspected:
         return self.client.inspect(log, **options)
 
-    def fit(self, log: Path, options: dict[str, Any]) -> Fitted:
+    def fit(self, log: Source, options: dict[str, Any]) -> Fitted:
         generator = self.client.fit(log, **options)
-        return Fitted(generator, generator.about.column_notes, generator.about.privacy_spent)
+        about = generator.about
+        return Fitted(generator, about.column_notes, about.privacy_spent)
 
     def sample(self, generator: Path, options: dict[str, Any]) -> Network:
         return self.client.sample(generator, **options)
 
     def generate(
-        self, log: Path, options: dict[str, Any], *, audit: bool, report: Detail
+        self, log: Source, options: dict[str, Any], *, audit: bool, report: Detail
     ) -> tuple[Network, Callable[[], Report | None]]:
         network, findings = self.client.generate(log, report=report != "none", audit=audit, **options)
         return network, lambda: findings
 
-    def compare(self, real: Path, synthetic: Path, options: dict[str, Any]) -> Report:
+    def compare(self, real: Source, synthetic: Source, options: dict[str, Any]) -> Report:
         return self.client.compare(real, synthetic, **options)
 
-    def evaluate(self, log: Path, options: dict[str, Any]) -> Evaluation:
+    def evaluate(self, log: Source, options: dict[str, Any]) -> Evaluation:
         return self.client.evaluate(log, **options)

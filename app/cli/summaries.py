@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 from tempoloom.app.cli.backend import Fitted
 from tempoloom.app.cli.parameters import flags
 from tempoloom.app.terminal import skipped
-from tempoloom.models.options.methods import Method
+from tempoloom.models.options.generating import FitOptions
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.schema import MEANINGS
 
 if TYPE_CHECKING:
     from tempoloom.models.inspection import Inspection
+    from tempoloom.models.report.report import Report
 
 
 def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
@@ -56,15 +58,16 @@ def inspection(seen: "Inspection") -> Iterator[str]:
     yield from table([list(seen.preview[0]), *(list(row.values()) for row in seen.preview)])
 
 
-def generator(fitted: Fitted, method: Method, with_ids: bool) -> str:
-    """What a saved generator holds, and who may have it."""
-    from tempoloom.models.report.sharing import advise_private
+def report(findings: "Report") -> list[str]:
+    """The headlines, with the flag for an audit where they ask for one."""
+    from tempoloom.models.report.sharing import NO_AUDIT
 
-    kept = [note.name for note in fitted.column_notes if note.screened_kept]
-    if guarantee := fitted.generator.guarantee:
-        return advise_private(guarantee, kept, fitted.spent).headline
-    if method.holds_log:
-        return f"A {method.name} generator contains the log itself. Guard it as you do the log."
-    if real := ["the real ids"] * with_ids + [f"real values of {', '.join(kept)}"] * bool(kept):
-        return f"It holds no real pair or event, but it has {' and '.join(real)}. Guard it as you do the log."
-    return "It holds no real pair, event or id, and reveals about as much as its networks do."
+    advice, *rest = findings.headlines()
+    return [advice + " Add --audit." * (NO_AUDIT in advice), *rest]
+
+
+def generator(fitted: Fitted, options: FitOptions, with_ids: bool) -> str:
+    from tempoloom.app.contents import contents
+
+    holds = {"holds_log": method_named(options.method).holds_log, "with_ids": with_ids}
+    return contents(options, fitted.column_notes, fitted.generator.guarantee, fitted.spent, **holds)

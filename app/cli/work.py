@@ -7,7 +7,15 @@ import typer
 
 from tempoloom.app.cli import summaries
 from tempoloom.app.cli.backend import Backend, Detail
-from tempoloom.app.cli.delivery import Delivery, Format, MaxError, Pace, Requirements, RequireShareable
+from tempoloom.app.cli.delivery import (
+    Checks,
+    Delivery,
+    Format,
+    MaxError,
+    Pace,
+    Requirements,
+    RequireShareable,
+)
 from tempoloom.app.cli.destinations import REPORT, STDOUT, Destinations
 from tempoloom.app.cli.parameters import (
     Json,
@@ -16,17 +24,18 @@ from tempoloom.app.cli.parameters import (
     Nodes,
     Server,
     input_argument,
-    input_option,
     output_option,
+    source_argument,
+    source_option,
     takes,
 )
 from tempoloom.app.terminal import say, show, showing_progress
 from tempoloom.models import progress
-from tempoloom.models.options.comparing import CompareOptions, SyntheticOptions
+from tempoloom.models.options.comparing import Check, CheckOptions, CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_with_ids
-from tempoloom.models.options.methods import method_named
 from tempoloom.models.options.reading import ReadOptions
+from tempoloom.models.options.stores import DestinationOptions, SourceOptions
 
 if TYPE_CHECKING:
     from tempoloom.models.guarantee import Guarantee
@@ -54,16 +63,27 @@ def _backend(server: str | None) -> Backend:
     return RemoteBackend(server)
 
 
-def _inputs(options: dict[str, Any], **files: Path | None) -> list[Path]:
+def _inputs(options: dict[str, Any], **files: str | None) -> list[str]:
     """These files, by their flags or else by the config."""
-    return [Path(path) for path in options["config"].under(files, files).values()]
+    return list(options["config"].under(files, files).values())
+
+
+def _around(options: dict[str, Any]) -> list[str]:
+    """The files of the tables around the events."""
+    return [each["file"] for each in options["config"].values.get("tables", {}).values() if "file" in each]
+
+
+def _checks(options: dict[str, Any], path: Path | None) -> tuple[tuple[Check, ...], Path | None]:
+    """By the flag or else by the config, and the file that they stand in."""
+    given = options["config"].under({"checks": path}, ["checks"]).get("checks")
+    return CheckOptions.of(given).checks, Path(given) if isinstance(given, str | Path) else None
 
 
 def _fitting(options: dict[str, Any]) -> FitOptions:
     return FitOptions.among(options["config"].under(options, FitOptions.model_fields))
 
 
-@takes(ReadOptions)
+@takes(SourceOptions, ReadOptions)
 def inspect(
     log: Log,
     nodes: Nodes = None,
@@ -76,7 +96,7 @@ def inspect(
 ) -> None:
     """Show how a log is read: what each column is, the times, skipped rows and a preview."""
     if config_out != STDOUT:
-        Destinations(log, *_inputs(options, nodes=nodes)).claim(config_out)
+        Destinations(*_around(options), log, *_inputs(options, nodes=nodes)).claim(config_out)
     inspection = _backend(server).inspect(log, options | {"nodes": nodes})
     if config_out == STDOUT:
         print(inspection.config(), end="")
@@ -89,7 +109,7 @@ def inspect(
         say(f"Wrote {config_out}.")
 
 
-@takes(FitOptions, SampleOptions, ReadOptions, output=True)
+@takes(FitOptions, SampleOptions, SourceOptions, ReadOptions, DestinationOptions, output=True)
 def generate(
     log: Log,
     output: NetworkOutput,
@@ -101,6 +121,7 @@ def generate(
     ] = False,
     summary: Annotated[bool, typer.Option(help="Measure closeness and copying at the end.")] = True,
     max_error: MaxError = None,
+    checks: Checks = None,
     require_shareable: RequireShareable = False,
     format: Format = None,
     pace: Pace = None,
@@ -110,35 +131,50 @@ def generate(
     **options: Any,
 ) -> None:
     """Make a synthetic network that behaves like a log."""
+    from tempoloom.app.stores.sources import fetched_log  # loads polars
+    from tempoloom.models.files.memory import MemoryFile
+
     config, node_table = options["config"], _inputs(options, nodes=nodes)
-    destinations = Destinations(log, config.path, *node_table)
-    destinations.network(output, with_nodes=bool(node_table))
+    queries, their_file = _checks(options, checks)
+    destinations = Destinations(*_around(options), log, config.path, their_file, *node_table)
+    delivery = Delivery.to(output, options, format, pace)
+    destinations.network(delivery.file, with_nodes=bool(node_table))
     destinations.claim(report, REPORT)
-    delivery, required = Delivery(output, format, pace), Requirements(max_error, require_shareable)
+    required = Requirements(max_error, require_shareable, bool(queries))
     delivery.check(backend := _backend(server))
     if private := _fitting(options).epsilon is not None:
         required.check_private()
-    statement = destinations.statement(statement, output, private=private)
+    statement = destinations.statement(statement, delivery.file, private=private)
+    source, config = fetched_log(log, options, config)
+    database = source.database if isinstance(source, MemoryFile) else None
+    if database and database.tables[1:] and not node_table:
+        destinations.node_table(delivery.file)
+    if delivery.store:
+        delivery.store.check(database, destinations.sources, has_nodes=bool(node_table))
     audit = audit or require_shareable
     detail: Detail = "full" if audit or report or required else "brief" if summary else "none"
-    options |= {"nodes": nodes, "config": config.without("require_shareable", "max_error")}
+    options |= {
+        "nodes": nodes,
+        "checks": queries or None,
+        "config": config.without("checks", "require_shareable", "max_error"),
+    }
     with showing_progress():
         with progress.span(0, 0.7):
-            network, measure = backend.generate(log, options, audit=audit, report=detail)
-        # What has gone down a pipe cannot be taken back, so there the report comes first.
-        first = measure() if output == STDOUT and required else None
+            network, measure = backend.generate(source, options, audit=audit, report=detail)
+        # What has gone down a pipe or into a store cannot be taken back, so there the report comes first.
+        first = measure() if required and not delivery.file else None
         with progress.span(0.7, 0.8):
             taken = not (first and required.unmet(first)) and delivery.deliver(network)
         with progress.span(0.8, 1):
             findings = measure() if taken or detail == "full" else None
-    _state(network.guarantee, statement)
+    _state(network.guarantee, statement, delivery.file)
     if findings is not None:
-        say("", *findings.headlines())
-        _save(findings, report)
+        say("", *summaries.report(findings))
+        _save(findings.about(source, delivery.file), report)
         required.enforce(findings)
 
 
-@takes(FitOptions, ReadOptions)
+@takes(FitOptions, SourceOptions, ReadOptions)
 def fit(
     log: Log,
     output: Annotated[Path, output_option("The generator.")],
@@ -152,18 +188,20 @@ def fit(
 ) -> None:
     """Fit a generator once, to sample from it many times."""
     fitting = _fitting(options)
-    destinations = Destinations(log, options["config"].path, *_inputs(options, nodes=nodes))
+    destinations = Destinations(
+        *_around(options), log, options["config"].path, *_inputs(options, nodes=nodes)
+    )
     check_with_ids(fitting, with_ids)
     destinations.claim(output)
     statement = destinations.statement(statement, output, private=fitting.epsilon is not None)
     with showing_progress():
         fitted = _backend(server).fit(log, options | {"nodes": nodes})
     fitted.generator.save(output, with_ids=with_ids)
-    say(f"Wrote {output}.", summaries.generator(fitted, method_named(fitting.method), with_ids))
-    _state(fitted.generator.guarantee, statement)
+    say(f"Wrote {output}.", summaries.generator(fitted, fitting, with_ids))
+    _state(fitted.generator.guarantee, statement, output)
 
 
-@takes(SampleOptions, output=True)
+@takes(SampleOptions, DestinationOptions, output=True)
 def sample(
     generator: Annotated[Path, input_argument("GENERATOR", "A file that `tempoloom fit` wrote.")],
     output: NetworkOutput,
@@ -175,43 +213,49 @@ def sample(
 ) -> None:
     """Make a network from a fitted generator."""
     destinations = Destinations(generator, options["config"].path)
-    destinations.network(output, with_nodes=True)
-    delivery = Delivery(output, format, pace)
+    delivery = Delivery.to(output, options, format, pace)
+    destinations.network(delivery.file, with_nodes=True)
     delivery.check(backend := _backend(server))
     with showing_progress():
         with progress.span(0, 0.5):
             network = backend.sample(generator, options)
-        statement = destinations.statement(statement, output, private=network.guarantee is not None)
+        statement = destinations.statement(statement, delivery.file, private=network.guarantee is not None)
         with progress.span(0.5, 1):
             delivery.deliver(network)
-    _state(network.guarantee, statement)
+    _state(network.guarantee, statement, delivery.file)
 
 
-@takes(CompareOptions, ReadOptions, SyntheticOptions)
+@takes(CompareOptions, SourceOptions, ReadOptions, SyntheticOptions)
 def compare(
-    real: Annotated[Path, input_argument("REAL", "The real log.")],
-    synthetic: Annotated[Path, input_argument("SYNTHETIC", "The output of any generator.")],
+    real: Annotated[str, source_argument("REAL", "The real log.")],
+    synthetic: Annotated[str, source_argument("SYNTHETIC", "The output of any generator.")],
     output: PageOutput = None,
     max_error: MaxError = None,
+    checks: Checks = None,
     nodes: Nodes = None,
     json: Json = False,
     server: Server = None,
     **options: Any,
 ) -> None:
     """Report how close a synthetic log is to a real one, and how much of it is copied."""
-    Destinations(real, synthetic, *_inputs(options, nodes=nodes)).claim(output, REPORT)
+    queries, their_file = _checks(options, checks)
+    Destinations(*_around(options), real, synthetic, their_file, *_inputs(options, nodes=nodes)).claim(
+        output, REPORT
+    )
     required = Requirements(max_error)
     with showing_progress():
-        findings = _backend(server).compare(real, synthetic, options | {"nodes": nodes})
+        findings = _backend(server).compare(
+            real, synthetic, options | {"nodes": nodes, "checks": queries or None}
+        )
     _present(findings, output, json)
     required.enforce(findings)
 
 
-@takes(EvaluateOptions, ReadOptions, SyntheticOptions)
+@takes(EvaluateOptions, SourceOptions, ReadOptions, SyntheticOptions)
 def evaluate(
     log: Log,
-    synthetic: Annotated[Path | None, input_option("Study this network, from any generator.")] = None,
-    friends: Annotated[Path | None, input_option("For ms-hgat: friendships, a pair of users a line.")] = None,
+    synthetic: Annotated[str | None, source_option("Study this network, from any generator.")] = None,
+    friends: Annotated[str | None, source_option("For ms-hgat: friendships, a pair of users a line.")] = None,
     output: PageOutput = None,
     nodes: Nodes = None,
     json: Json = False,
@@ -220,15 +264,17 @@ def evaluate(
 ) -> None:
     """Score a downstream model, and find out whether synthetic data helps it."""
     files = {"synthetic": synthetic, "friends": friends, "nodes": nodes}
-    Destinations(log, *_inputs(options, **files)).claim(output, REPORT)
+    Destinations(*_around(options), log, *_inputs(options, **files)).claim(output, REPORT)
     with showing_progress():
         scores = _backend(server).evaluate(log, options | files)
     _present(scores, output, json)
 
 
-def _state(guarantee: "Guarantee | None", statement: Path | None) -> None:
+def _state(guarantee: "Guarantee | None", statement: Path | None, output: Path | None) -> None:
     if guarantee and statement:
-        guarantee.save(statement)
+        from tempoloom.models.report.result import file_name
+
+        guarantee.save(statement, file_name(output))
         say(f"Wrote {statement}, the statement of its guarantee, with ε = {guarantee.epsilon:g}.")
 
 

@@ -7,14 +7,15 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tempoloom.app import columns, example
-from tempoloom.app.api import access, forms, schemas
-from tempoloom.app.pages.options import describe
+from tempoloom.app.api import access, briefs, forms, schemas
+from tempoloom.app.contents import contents
+from tempoloom.app.pages.options import describe, duration_field
+from tempoloom.app.pages.wording import LABELS, in_page_words
 from tempoloom.app.terminal import skipped
 from tempoloom.models import VERSION
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import SampleOptions
-from tempoloom.models.options.methods import DEFAULT, OPTIONAL, Method, find_method, installed, title_of
-from tempoloom.models.report.sharing import TITLES
+from tempoloom.models.options.methods import DEFAULT, OPTIONAL, Method, find_method, installed
 from tempoloom.models.schema import MEANINGS
 from tempoloom.models.scorers.tasks import SCORERS, TASKS
 from tempoloom.workers.settings import settings
@@ -32,15 +33,16 @@ HELP = {
 def phrases(reading: schemas.Reading) -> list[str]:
     """What the user chose of a reading, as in "undirected" and "without memo"."""
     given = reading.options.model_dump(exclude_defaults=True)
-    undirected, dropped = given.pop("undirected", False), given.pop("drop", [])
+    kind = [name for name in ("undirected", "bipartite") if given.pop(name, False)]
+    dropped = given.pop("drop", [])
     described = [given.pop(name, None) for name in ("columns", "node_columns", "exact_columns")]
     return [
-        *["undirected"] * bool(undirected),
+        *kind,
         *[f"without {', '.join(dropped)}"] * bool(dropped),
         *[f"with the node table {reading.node_table}"] * bool(reading.node_table),
         *["with stated roles"] * any(described),
         *(
-            f"{name.replace('_', ' ')}: {', '.join(value) if isinstance(value, list) else value}"
+            f"{LABELS[name].lower()}: {', '.join(value) if isinstance(value, list) else value}"
             for name, value in given.items()
         ),
     ]
@@ -66,7 +68,11 @@ TEMPLATES.globals.update(
     version=VERSION,
     example=example.NAME,
     help=HELP,
+    labels=LABELS,
     describe=describe,
+    contents=contents,
+    brief=briefs.brief,
+    duration_field=duration_field,
     sampling_options=describe(SampleOptions),
     evaluating_options=describe(EvaluateOptions),
     installed=installed,
@@ -75,7 +81,6 @@ TEMPLATES.globals.update(
     optional=OPTIONAL,
     scorers=SCORERS,
     tasks=TASKS,
-    advice_titles=TITLES,
     meanings=MEANINGS,
     columns=columns,
     zip=zip,
@@ -84,9 +89,9 @@ TEMPLATES.filters.update(
     grouped="{:,}".format,
     skipped=skipped,
     phrases=phrases,
+    in_page_words=in_page_words,
     sentence=sentence,
     taking=taking,
-    method_title=title_of,
 )
 
 

@@ -1,9 +1,21 @@
-"""A shop's till lines, with a column of most roles."""
+"""A shop's till lines, with a column of most roles, and payments."""
 
 import random
 from datetime import datetime, timedelta
 
 NAMES = ("line_id", "customer", "product", "time", "invoice", "country", "price")
+
+
+def payments():
+    """A one-sided log in which people pay each other and four shops, and its node table."""
+    rng, kinds = (
+        random.Random(0),
+        {f"user{n}": "person" for n in range(30)} | {f"Shop{n}": "merchant" for n in range(4)},
+    )
+    pairs = ((f"user{n % 30}", rng.choice([*kinds][30:] if n % 3 else [*kinds][:30])) for n in range(300))
+    rows = (f"{payer},{payee},{1_700_000_000 + 600 * n}\n" for n, (payer, payee) in enumerate(pairs))
+    nodes = (f"{node},{kind}\n" for node, kind in kinds.items())
+    return "".join(["payer,payee,time\n", *rows]).encode(), "".join(["id,kind\n", *nodes]).encode()
 
 
 def till_lines(month=1, first_day=1, names=NAMES, invoices=120):

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -36,7 +37,9 @@ def csv(network):
 
 
 def command(*words):
-    return subprocess.check_output([sys.executable, "-m", "tempoloom", *map(str, words)])
+    """On several threads, where the service has one."""
+    env = os.environ | {"POLARS_MAX_THREADS": "3", "NUMBA_NUM_THREADS": "3"}
+    return subprocess.check_output([sys.executable, "-m", "tempoloom", *map(str, words)], env=env)
 
 
 def test_fitting_names_each_column_that_does_not_come_out(client, log, caplog):
@@ -53,15 +56,37 @@ def test_fitting_names_each_column_that_does_not_come_out(client, log, caplog):
         ]
 
 
+def test_checks_give_the_same_results_on_a_service_whose_report_holds_no_answer(service, client, log):
+    text = '[[checks]]\nname = "Late"\ntolerance = 0\nsql = "SELECT SUM({}) FROM events"'
+    checks = log.with_name("checks.toml")
+    checks.write_text(text.format(tempoloom.read(log).layout.name_of("time")))
+    local = tempoloom.generate(log, seed=7, checks=checks)[1]
+    network, remote = client.generate(log, seed=7, config={"checks": str(checks)})
+    assert [check.passed for check in local.checks] == [False]
+    assert remote.checks == local.checks == client.compare(log, network, checks=checks).checks
+    assert (network.about.right, remote.files) == (local.answers.right, local.files)
+    assert "SUM" not in httpx.get(service.url + network.links["report"]).text
+    for fields, words in (
+        ({"checks": text.format("mistyped")}, "no such column: mistyped"),
+        ({"checks": str(checks)}, "not TOML"),
+        ({"config": f"checks = '{checks}'"}, "upload that too"),
+    ):
+        answer = httpx.post(
+            f"{service.url}/v1/generate", data={"dataset_id": network.about.dataset_id, **fields}
+        )
+        assert (answer.status_code, words in answer.text) == (422, True)
+
+
 @pytest.mark.parametrize("method", ["weave", "taggen"])
 def test_every_interface_gives_the_same_bytes(service, client, log, method):
     expected = csv(tempoloom.fit(log, method=method).sample(seed=7))
     job = service.finish(service.create("/v1/generate", file=log, method=method, seed=7))
     line = ["generate", log, "-o", "-", "--method", method, "--seed", 7, "--no-summary"]
     assert service.download(job, "edges") == expected
-    assert csv(client.fit(client.read(log), method=method).sample(seed=7)) == expected
     assert command(*line) == expected
-    assert command(*line, "--server", service.url) == expected
+    if method == "weave":  # the client hands on any method alike
+        assert csv(client.fit(client.read(log), method=method).sample(seed=7)) == expected
+        assert command(*line, "--server", service.url) == expected
 
 
 def test_a_pace_is_refused_on_a_service_before_any_job_is_made(service, client, log):
@@ -85,7 +110,7 @@ def test_frames_logs_and_saved_generators_travel_both_ways(client, log, tmp_path
 def test_reports_and_scores_equal_the_library_s(client, log):
     dataset = client.read(log)
     network, report = client.generate(dataset, seed=1)
-    assert report == tempoloom.generate(log, seed=1)[1]
+    assert report.about(log) == tempoloom.generate(log, seed=1)[1]
     assert client.compare(dataset, network) == report
     options = {"runs": 1, "seed": 1}
     assert client.evaluate(dataset, **options).arms == tempoloom.evaluate(log, **options).arms

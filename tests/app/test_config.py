@@ -12,6 +12,7 @@ import tempoloom
 from tempoloom.app.config import TYPES, Config
 from tempoloom.app.config_text import HINTS, Inspected
 from tempoloom.models.errors import BadOption
+from tempoloom.models.files.strict.read import read_strictly
 from tempoloom.models.options.base import Options
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.options.reading import ReadOptions
@@ -143,7 +144,17 @@ def test_a_mistake_is_refused_by_name(text, said):
 
 def test_every_option_may_stand_in_a_config():
     models = [model for model in Options.__subclasses__() if ".models.options." in model.__module__]
-    assert {name for model in models for name in model.model_fields} - TYPES.keys() == {"role", "owner"}
+    assert {name for model in models for name in model.model_fields} - TYPES.keys() == {
+        "role",
+        "owner",
+        "sql",
+        "tolerance",
+        "margin",
+        "file",
+        "key",
+        "references",
+        "extends",
+    }
     text = "\ufeffstart = 2030-01-04\r\nsource = 1\r\ncolumns.seed = {role = 'key'}"
     assert Config.parse(text.encode()).values == {
         "start": "2030-01-04",
@@ -226,3 +237,44 @@ def test_a_client_does_with_a_config_what_the_library_does(service, folder):
             with pytest.raises(tempoloom.TempoloomError, match=said):
                 client.sample(fitted, config=config | unmet)
     assert client.load("fitted", config=config).about.events == 400
+
+
+@pytest.fixture
+def twins(tmp_path):
+    """A log and a node table that each have a column `kind`, of words that get stand-ins."""
+    rows = enumerate(small_log().splitlines())
+    (log := tmp_path / "log.csv").write_bytes(
+        b"\n".join(row + (b",Zyxel-%c" % b"QRS"[n % 3] if n else b",kind") for n, row in rows)
+    )
+    (nodes := tmp_path / "nodes.csv").write_text(
+        "id,kind\n" + "".join(f"user{n},Acme-{'XY'[n % 2]}\n" for n in range(30))
+    )
+    return log, nodes
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("kind", (True, True)), ("events:kind", (True, False)), ("nodes:kind", (False, True))]
+)
+def test_a_name_that_both_tables_have_can_mean_just_one(twins, name, meant):
+    file, nodes = twins
+    seen = tempoloom.inspect(file, nodes=nodes, drop=[name])
+    assert tomllib.loads(seen.config())["drop"] == [name]
+    for log in (
+        tempoloom.read(file, nodes=nodes, drop=[name]),
+        read_strictly(file, ReadOptions(drop=[name]), nodes).log,
+    ):
+        assert ("kind" not in log.to_frame(), log.nodes is None) == meant
+    whole = tempoloom.read(file, nodes=nodes)
+    with pytest.raises(BadOption, match="but the log has that column"):
+        tempoloom.fit(whole, config={"drop": [name]})
+    network = tempoloom.fit(whole, keep_values=[name]).sample(seed=1)
+    assert ("Zyxel-Q" in network.to_frame()["kind"], "Acme-X" in network.node_frame()["kind"]) == meant
+    network = tempoloom.fit(whole, public=[name]).sample(seed=1)
+    assert ("Zyxel-Q" in network.to_frame()["kind"], "Acme-X" in network.node_frame()["kind"]) == meant
+
+
+def test_a_column_is_not_looked_for_in_the_other_table(twins):
+    for option in ("drop", "as_text", "keep_values", "public"):
+        with pytest.raises(BadOption, match="nodes:amount") as refusal:
+            tempoloom.fit(twins[0], nodes=twins[1], **{option: ["nodes:amount"]})
+        assert refusal.value.field == option

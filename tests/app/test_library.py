@@ -10,6 +10,7 @@ import pytest
 import safetensors.numpy
 
 import tempoloom
+from tempoloom.app.example import example
 from tempoloom.models.generators import storage
 from tests.service import small_log
 
@@ -45,6 +46,14 @@ def test_a_drawn_seed_is_recorded_and_a_seed_at_fitting_is_the_default(frame, ge
     assert csv(first) != csv(second)
     assert csv(generator.sample(seed=first.seed)) == csv(first)
     assert csv(tempoloom.fit(frame, seed=0).sample()) == csv(generator.sample(seed=0))
+
+
+def test_only_salaries_repeat_their_amount_though_a_larger_network_has_busier_hours():
+    network = tempoloom.fit(pl.read_csv(example()), seed=1).sample(seed=1, scale=4).to_frame()
+    again = ~pl.struct("sender", "receiver", "amount").is_first_distinct()
+    shares = dict(network.group_by("kind").agg(again.mean()).rows())
+    assert shares["salary"] == pytest.approx(3 / 4, abs=0.02)  # four paydays
+    assert max(shares["purchase"], shares["transfer"]) < 0.03
 
 
 def test_keep_ids_changes_the_names_and_nothing_else(generator):

@@ -26,8 +26,8 @@ def test_a_private_generator_and_its_networks_come_with_their_statement(service,
     assert network.guarantee == generator.guarantee == report.guarantee
     assert (network.guarantee.epsilon, network.about.advice, network.about.owner_only) == (8, "share", True)
     assert set(network.guarantee.public) > set(read_strictly(log, ReadOptions()).log.form)
-    for each in (network, generator):
-        assert service.http.get(each.links["statement"]).text == network.guarantee.html()
+    for each, name in ((network, "log-synthetic"), (generator, "log-generator")):
+        assert service.http.get(each.links["statement"]).text == network.guarantee.html(name)
     assert service.get(network.links["job"])["links"]["statement"] == network.links["statement"]
     compared = service.create("/v1/comparisons", dataset_id=network.about.dataset_id, network_id=network.id)
     assert service.get(service.finish(compared)["links"]["comparison"])["owner_only"]

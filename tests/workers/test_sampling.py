@@ -67,7 +67,22 @@ def test_the_parts_give_what_the_library_gives_and_a_failed_report_costs_nothing
     assert pl.read_parquet(content["edges.parquet"]).equals(network.to_frame())
     assert not any(name.startswith("edges.parquet/") for name in stored)
     assert pl.read_csv(content["nodes.csv"]).height == network.node_count
-    assert tempoloom.Report.model_validate_json(content["report"]) == report
+    assert tempoloom.Report.model_validate_json(content["report"]).about(None) == report
+
+
+@pytest.mark.parametrize("scale", [1, 20])
+def test_a_night_is_what_the_library_gives(configure, scale):
+    configure(part_events=1000)
+    migrate()
+    log = tempoloom.read(pl.read_csv(small_log(), infer_schema=False))
+    options = {"seed": 1, "scale": scale, "duration": "1.4x", "after": str(log.to_frame()[-40, 2])}
+    with uploaded(file=small_log()) as uploads:
+        job = create.generate("local", forms.GenerateForm(**uploads, **options))
+    work_on()
+    tempoloom.fit(log, seed=1).stream(**options).write(expected := io.BytesIO())
+    edges, report = (downloads(job)[name] for name in ("edges.csv", "report"))
+    assert b"".join(edges.read(0, edges.size)) == expected.getvalue()
+    assert b"not the rows that were written" in b"".join(report.read(0, report.size))
 
 
 def test_a_lost_attempt_costs_only_its_part(job):

@@ -36,14 +36,28 @@ function send(method, url, body, busy, headers = {}) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
-    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    for (const [name, value] of Object.entries({ ...headers, "Tempoloom-Page": "1" })) request.setRequestHeader(name, value);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) =>
       setBusy(busy, loaded < total ? `Uploading: ${Math.floor((100 * loaded) / total)}%` : "Reading…");
-    request.onloadend = () => (request.status >= 200 && request.status < 300 ? resolve(request) : reject(request.response ?? SILENCE));
+    request.onloadend = async () => {
+      if (request.status >= 200 && request.status < 300) resolve(request);
+      else reject(request.response ?? (await changedFile(body)) ?? SILENCE);
+    };
     request.send(body);
   });
 }
+
+// A browser sends no file that has changed since it was chosen, and does not say why.
+async function changedFile(body) {
+  for (const [field, file] of body ?? []) {
+    if (!file.size || (await head(file))) continue;
+    return { field, detail: `“${file.name}” has changed or moved since you chose it. Choose it again.` };
+  }
+}
+
+// A file's first bytes, or null if it cannot be read.
+const head = (file) => file.slice(0, 9).arrayBuffer().then((bytes) => new Uint8Array(bytes), () => null);
 
 const call = async (...request) => (await send(...request)).response;
 
@@ -82,7 +96,7 @@ async function post(form, url = form.getAttribute("action"), body = form.querySe
 // The newest private generator that was fitted as this form would fit one.
 async function existingFit(form, dataset) {
   const fields = new FormData(form);
-  if (!fields.get("epsilon")) return null;
+  if (!fields.get("epsilon") || fields.has("public")) return null; // the two are refused together
   const fitting = ({ method, epsilon, protect, keep_values }) => [method, Number(epsilon), protect || "tie", keep_values.toSorted()];
   const wanted = fitting({ ...Object.fromEntries(fields), keep_values: fields.getAll("keep_values") });
   const { items } = await call("GET", `/v1/generators?limit=200&dataset_id=${dataset.id}`, null, form);
@@ -111,9 +125,9 @@ async function mayDelete(form) {
   const [going, all] = await Promise.all([count("?keep_copies=true"), count("")]);
   const counted = (number, kinds) => `${number} ${number === 1 ? kinds.slice(0, -1) : kinds}`;
   const along = Object.entries(going).flatMap(([kinds, number]) => (number ? [counted(number, kinds)] : []));
-  const made = along.length ? `This also deletes ${new Intl.ListFormat("en").format(along)}.` : "Nothing else goes with it.";
+  const made = along.length ? `This also deletes ${new Intl.ListFormat("en").format(along)}.` : form.dataset.stays || "Nothing else goes with it.";
   const copies = all.datasets ? ` What stays: ${counted(all.datasets, "corrected datasets")}, with all results.` : "";
-  return confirm(`Delete “${form.dataset.name}”? ${made}${copies} This cannot be undone.`);
+  return confirm(`Delete ${form.dataset.what}? ${made}${copies} This cannot be undone.`);
 }
 
 async function attempt(form, act) {
@@ -170,8 +184,10 @@ function reveal(node) {
 function showProblem(form, problem) {
   if (problem instanceof Error) throw problem;
   const { status, field, detail, choices = [] } = problem;
+  if (status === 401 && !named(form, "key")) return reload("You were signed out. Sign in, then try again.");
   if (status === 412) return reload("The way this file is read was changed elsewhere, perhaps in another tab. Check it, then go on.");
-  const found = field && (named(form, field) ?? named(reading, field));
+  const ticked = field && form.querySelector(`[name="${CSS.escape(field)}"]:checked`);
+  const found = field && (ticked ?? named(form, field) ?? named(reading, field));
   const input = found?.closest(".field") && found;
   const buttons = choices.map(({ label, options }) => button(label, () => choose(form, options)));
   if (input && input.form !== form && !buttons.length) {
@@ -240,6 +256,18 @@ document.addEventListener("formdata", ({ formData }) => {
   for (const [name] of own) formData.delete(name);
   const given = own.filter(([, value]) => value).map(([name, value]) => [name.slice(prefix.length), value]);
   if (given.length) formData.set("method_options", JSON.stringify(Object.fromEntries(given)));
+});
+
+// One box may stand for two values.
+document.addEventListener("formdata", ({ target, formData }) => {
+  for (const { name, dataset } of target.querySelectorAll("[data-also]:checked")) formData.append(name, dataset.also);
+});
+
+// A duration is sent with its unit, unless one was typed.
+document.addEventListener("formdata", ({ formData }) => {
+  const [amount, unit] = [formData.get("duration")?.trim(), formData.get("duration.unit")];
+  formData.delete("duration.unit");
+  if (unit !== null) formData.set("duration", /\d\.?$/.test(amount) ? amount + unit : amount);
 });
 
 // Save each of these when it is made, without the form's other fields, which may be half typed.
@@ -319,13 +347,27 @@ function rememberForms() {
   remember([...document.querySelectorAll("[data-shared] [name]")], `${location.pathname}#shared`);
 }
 
+// Without their paths, as a browser sees no change when the same path is chosen again.
+function putFiles(input, files) {
+  const transfer = new DataTransfer();
+  for (const file of files) transfer.items.add(new File([file], file.name));
+  input.files = transfer.files;
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.type !== "file") return;
+  putFiles(target, target.files);
+  if (target.hasAttribute("aria-invalid")) clearProblem();
+});
+
+// Whatever its name, it is in safetensors: a small length in 8 bytes, and then JSON.
+async function isGenerator(file) {
+  return file.name.endsWith(".generator") || String((await head(file))?.slice(4)) === "0,0,0,0,123";
+}
+
 function acceptFiles(form) {
   const place = form.querySelector(".drop");
-  const put = (name, file) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(file);
-    named(form, name).files = transfer.files;
-  };
+  const put = (name, file) => putFiles(named(form, name), [file]);
   const upload = (log, nodes) => {
     for (const input of enteredForFile) input.value = "";
     enteredForFile.clear();
@@ -336,8 +378,14 @@ function acceptFiles(form) {
     }
     form.requestSubmit();
   };
-  const take = ([...files]) => {
+  const load = (generator) => {
+    const fields = new FormData();
+    fields.set("file", generator);
+    return attempt(form, () => post(form, "/v1/generators/upload", fields));
+  };
+  const take = async ([...files]) => {
     clearProblem();
+    if (files.length === 1 && (await isGenerator(files[0]))) return load(files[0]);
     if (files.length === 1) return upload(files[0]);
     if (files.length > 2) return ask(place, "Choose one log, with at most one node table.", []);
     const answers = files.map((file, at) => button(file.name, () => upload(file, files[1 - at])));
@@ -362,6 +410,18 @@ function acceptFiles(form) {
 
 // Results
 
+// A network is stored before its report is begun.
+async function offerDownloads() {
+  const place = document.querySelector("[data-downloads]");
+  if (!place) return;
+  const made = await fetch(place.dataset.downloads).then((response) => response.json()).catch(() => null);
+  for (const link of place.querySelectorAll("[data-link]")) {
+    const href = made?.links?.[link.dataset.link];
+    if (href) Object.assign(link, { href, hidden: false });
+    place.hidden &&= !href;
+  }
+}
+
 async function follow(panel) {
   const [bar, steps] = [panel.querySelector("progress"), panel.querySelector("ol")];
   for (;;) {
@@ -373,6 +433,7 @@ async function follow(panel) {
       continue;
     }
     if (!["queued", "running"].includes(job.state)) return reload();
+    await offerDownloads();
     const step = job.step ?? "waiting for a worker";
     bar.value = job.progress;
     if (steps.lastElementChild.textContent !== step) {

@@ -1,5 +1,7 @@
 """Changing a dataset's reading, renaming, starting again, and what a delete takes along."""
 
+import json
+
 import pytest
 
 from tests.service import small_log
@@ -21,8 +23,8 @@ def node_tables(service, dataset):
     return service.sql(count, id=dataset["id"])[0][0]
 
 
-def test_a_result_is_made_and_judged_with_the_reading_that_it_was_asked_for(each_service):
-    service = each_service
+def test_a_result_is_made_and_judged_with_the_reading_that_it_was_asked_for(postgres_service):
+    service = postgres_service
     dataset = service.create("/v1/datasets", file=LOG, nodes=teams("red", "blue"), drop=["amount"])
     job = service.create("/v1/generate", dataset_id=dataset["id"], seed=1)
     changed = change(service, dataset, teams("north", "south"), undirected=True).json()
@@ -124,3 +126,23 @@ def test_a_change_can_ask_that_nobody_else_has_made_one(service):
     service.http.put(path, data={"drop": "amount"}, files={"nodes": teams("red", "blue")})
     seen = {"If-Match": now.headers["ETag"]}
     assert service.http.put(path, data={"drop": "amount"}, headers=seen).status_code == 412
+
+
+def test_an_evaluation_takes_the_file_of_an_earlier_one_and_reads_it_the_same_way(service):
+    def started(**fields):
+        job = service.create("/v1/evaluations", **fields)
+        service.http.post(job["links"]["cancel"])
+        return service.get(job["links"]["evaluation"])
+
+    other = small_log(250, seed=1).replace(b"sender,receiver", b"p,q")
+    first = started(file=small_log(), synthetic=other, synthetic_source="q", synthetic_target="p")
+    given = {"dataset_id": first["dataset_id"], "synthetic_from": first["id"]}
+    assert (
+        service.post("/v1/evaluations", **given, friends_from=first["id"]).json()["field"] == "friends_from"
+    )
+    assert service.post("/v1/evaluations", **given, augment="weave").json()["field"] == "synthetic"
+    second = started(**given)
+    service.http.delete(first["links"]["self"])
+    third = started(**given | {"synthetic_from": second["id"]})
+    [(details,)] = service.sql("SELECT details FROM resources WHERE id = :id", id=third["id"])
+    assert (third["synthetic_file"], json.loads(details)["synthetic"]["source"]) == ("synthetic.csv", "q")

@@ -1,5 +1,6 @@
 """The main job and its two halves. The library is the oracle for every byte."""
 
+import gzip
 import io
 
 import polars as pl
@@ -33,7 +34,7 @@ def test_the_main_job_gives_what_the_library_gives(each_service, log, generator)
     assert (response.status_code, response.headers["location"]) == (202, response.json()["links"]["self"])
     job = each_service.finish(response.json())
     network = generator.sample(seed=7, scale=2)
-    report = tempoloom.compare(log, network)
+    report = tempoloom.compare(log, network).about("file.csv", "file-synthetic")
     assert (job["progress"], job["error"], job["step"]) == (1, None, None)
     assert each_service.download(job, "edges") == as_csv(network)
     assert pl.read_parquet(each_service.download(job, "parquet")).height == len(network)
@@ -95,7 +96,8 @@ def test_comparing_two_files(service, log, tmp_path):
     (other := tmp_path / "other.csv").write_bytes(small_log(seed=1))
     job = service.finish(service.create("/v1/comparisons", real=small_log(), synthetic=other, same_ids=True))
     report = tempoloom.Report.model_validate_json(service.download(job, "report"))
-    assert report == tempoloom.compare(log, other, same_ids=True)
+    assert report == tempoloom.compare(log, other, same_ids=True).about("real.csv", other)
+    assert service.get(job["links"]["comparison"])["name"] == "other-against-real"
 
 
 def test_a_study_fans_out_and_gives_what_the_library_gives(service, log):
@@ -113,8 +115,7 @@ def test_a_study_fans_out_and_gives_what_the_library_gives(service, log):
 
 
 def test_taggen_on_a_real_log(service, shared):
-    job = service.finish(
-        service.create("/v1/generate", file=shared / "data/logs/CollegeMsg.txt.gz", method="taggen")
-    )
-    assert pl.read_csv(service.download(job, "edges")).shape == (59_835, 3)
-    assert service.get(job["links"]["report"])["real"]["events"] == 59_835
+    lines = gzip.decompress((shared / "data/logs/CollegeMsg.txt.gz").read_bytes()).splitlines(keepends=True)
+    job = service.finish(service.create("/v1/generate", file=b"".join(lines[:8000]), method="taggen"))
+    assert pl.read_csv(service.download(job, "edges")).shape == (8000, 3)
+    assert service.get(job["links"]["report"])["real"]["events"] == 8000

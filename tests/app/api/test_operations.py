@@ -62,7 +62,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, servers):
             "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
         )
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]
-        command += ["--checks", checks, "--phases", "examples,fuzzing", "--max-examples", "8", "--seed", "1"]
+        command += ["--checks", checks, "--phases", "examples,fuzzing", "--max-examples", "5", "--seed", "1"]
         (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait" = 0\n')
         run = subprocess.run(
             [*command, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True

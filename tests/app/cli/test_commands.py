@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import tempoloom
+from tests.models.generators.histories.tables import bank
 from tests.service import small_log
 
 COMMAND = [sys.executable, "-m", "tempoloom"]
@@ -160,6 +161,39 @@ def test_a_report_that_falls_short_gives_status_3_and_nothing_goes_down_the_pipe
     assert "needs 'share'" in err
 
 
+def test_max_error_fails_a_log_whose_sums_are_far_off(run, folder):
+    real, other = (bank(60, seed) for seed in (0, 1))
+    real.write_csv("real.csv")
+    other.write_csv("other.csv")
+    other.with_columns(pl.col("amount") * 0.6).write_csv("poor.csv")
+    assert run("compare real.csv other.csv --max-error 0.3")[0] == 0
+    status, out, err = run("compare real.csv poor.csv --max-error 0.3")
+    assert (status, err.splitlines()[-1][:23]) == (3, "The sums are off by 0.4")
+    assert "\nSum of amount: " in out
+
+
+def test_a_failed_check_gives_status_3_and_its_answers_are_said_but_not_saved(run, folder):
+    check = '[[checks]]\nname = "Rows"\ntolerance = 0\nsql = "SELECT {} AS n FROM events"\n'
+    (folder / "c.toml").write_text(check.format("COUNT(*)"))
+    (folder / "config.toml").write_text('checks = "c.toml"')
+    lines = (folder / "log.csv").read_text().splitlines(keepends=True)
+    (folder / "short.csv").write_text("".join(lines[:-7]))
+    assert run("compare log.csv log.csv --checks c.toml")[0] == 0
+    status, out, err = run("compare log.csv short.csv --config config.toml -o r.json")
+    assert (status, "1 of 1 failed: Rows." in out) == (3, True)
+    assert f"n: {len(lines) - 8}, against {len(lines) - 1} in the real log." in err
+    assert json.loads((folder / "r.json").read_text())["checks"] == [
+        {"name": "Rows", "tolerance": 0, "passed": False}
+    ]
+    assert "void the guarantee" in run("generate log.csv -o out.csv --epsilon 9 --checks c.toml")[2]
+    (folder / "c.toml").write_text(check.format("SUM(mistyped)"))
+    status, _, err = run("generate log.csv -o out.csv --checks c.toml")
+    assert (status, "no such column: mistyped" in err, (folder / "out.csv").exists()) == (1, True, False)
+    (folder / "c.toml").write_text(check.format("random()"))
+    status, out, err = run("generate log.csv -o - --checks c.toml")
+    assert (status, out, "Add --audit." in err) == (3, "", True)
+
+
 def test_a_reader_that_stops_early_ends_the_command_quietly(run, monkeypatch):
     reading, writing = os.pipe()
     os.close(reading)
@@ -175,7 +209,8 @@ def test_a_private_generator_and_its_networks_come_with_a_statement(run, folder)
     (folder / "large.csv").write_text("source,target,time\n" + "".join(rows))
     assert run("fit large.csv -o private.generator --epsilon 9")[0] == 0
     assert run("sample private.generator -o out.csv --statement said.json")[0] == 0
-    assert "<td>9</td>" in (folder / "private.statement.html").read_text()
+    assert "<td>9</td>" in (page := (folder / "private.statement.html").read_text())
+    assert "for <bdi>private.generator</bdi></h1>" in page
     assert json.loads((folder / "said.json").read_text())["protect"] == "tie"
 
 

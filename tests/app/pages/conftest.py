@@ -5,16 +5,20 @@ SCREENSHOTS set to a folder, Chromium saves each state there. Firefox 157 needs 
 """
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tempoloom.app.api import forms
 from tests.conftest import missing
 
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 300_000))
 expect.set_options(timeout=PATIENCE_MS)
+FIELDS = {name for form in (forms.GenerateForm, forms.EvaluationForm) for name in form.model_fields}
+FOR_PROGRAMMERS = re.compile("|".join([r"--[a-z]+", "Bearer", *(name for name in FIELDS if "_" in name)]))
 
 
 class Visitor:
@@ -51,6 +55,14 @@ class Visitor:
         with self.page.expect_navigation():
             self.press(name)
 
+    def sends(self, name, field):
+        """A field's values in the order that a button would place. It is held back, to save a job."""
+        self.page.route("**/v1/generate", lambda route: route.abort(), times=1)
+        with self.page.expect_request("**/v1/generate") as sent:
+            self.press(name)
+        self.sees("did not answer")
+        return re.findall(f'name="{field}"\r\n\r\n(.*)\r', sent.value.post_data)
+
     def sees(self, text):
         expect(self.page.locator("main")).to_contain_text(text)
 
@@ -58,13 +70,18 @@ class Visitor:
         """What the API says of the resource on the page."""
         return self.site.get("/v1" + self.page.url.removeprefix(self.site.url).partition("?")[0])
 
-    def download(self, link="Download CSV"):
+    def download(self, link="Download CSV", *, finished=True):
+        """The file's bytes. Its name is then in `saved_as`."""
+        if finished:
+            self.page.get_by_role("button", name="Delete", exact=True).wait_for()
         with self.page.expect_download() as saved:
-            self.page.get_by_role("link", name=link).press("Enter")
+            self.page.get_by_role("link", name=link, exact=True).press("Enter")
+        self.saved_as = saved.value.suggested_filename
         return Path(saved.value.path()).read_bytes()
 
     def look(self, name):
-        """Check that the page fits a phone, and photograph it if asked to."""
+        """Check that the page fits a phone and names no flag or field, and photograph it if asked to."""
+        assert not FOR_PROGRAMMERS.findall(self.page.locator("main").text_content())
         for size, width in (("narrow", 360), ("wide", 1200)):
             self.page.set_viewport_size({"width": width, "height": 800})
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width

@@ -19,6 +19,7 @@ def fitting(user):
     """The generator of the network on the page, whose job is not needed."""
     network = user.shown()
     user.site.http.post(network["links"]["job"] + "/cancel")
+    user.page.get_by_role("button", name="Delete", exact=True).wait_for()
     return user.site.get(network["links"]["generator"])
 
 
@@ -55,7 +56,7 @@ def test_epsilon_holds_for_each_purpose_that_makes_a_network(user):
     assert user.page.locator("#scale-epsilon").input_value() == "2"
     user.fill(EPSILON, "0,5")  # a field of numbers would make 5 of it
     user.press("Generate")
-    user.sees("epsilon must be a number")
+    user.sees(f"“{EPSILON}” must be a number")
     user.open("Share it")
     user.fill(EPSILON, "3")
     user.open("Scale it")
@@ -123,7 +124,7 @@ def test_a_private_fit_has_a_statement_shows_its_cost_and_is_offered_again(user)
     dataset = user.page.url
     user.field("What ε hides").select_option("node")
     user.press("Generate")
-    user.sees("protect needs epsilon")
+    user.sees(f"“What ε hides” needs “{EPSILON}”")
     user.field("What ε hides").select_option("")
     user.fill(EPSILON, "8")
     user.open("More options")
@@ -131,7 +132,11 @@ def test_a_private_fit_has_a_statement_shows_its_cost_and_is_offered_again(user)
     user.go("Generate")
     user.sees("It is differentially private, with ε = 8")
     expect(user.page.frame_locator("iframe").locator("body")).to_contain_text("For the log's owner only")
-    assert "ε (epsilon)</th><td>8<" in user.download("Statement").decode()
+    statement = user.download("Statement").decode()
+    assert ("ε (epsilon)</th><td>8<" in statement, "log-1-synthetic" in statement) == (True, True)
+    assert user.saved_as == "log-1-synthetic-statement.html"
+    user.download("Report, for you only")
+    assert user.saved_as == "log-1-synthetic-report-for-the-owner-only.html"
     user.look("private")
     first = user.download()
     user.go("Delete")
@@ -151,3 +156,24 @@ def test_a_private_fit_has_a_statement_shows_its_cost_and_is_offered_again(user)
     tick(user, "amount")  # that fit has the column, so it will not do
     user.go("Generate")
     assert fitting(user)["reading"]["options"]["drop"] == ["amount"]
+
+
+def test_a_duration_has_a_unit_and_leaves_the_scale_at_one(user):
+    user.upload(small_log(40))
+    user.open("Scale it")
+    for typed, sent in {"": "", "365": "365d", "52 weeks": "52 weeks"}.items():
+        user.fill("Duration", typed)
+        assert user.sends("Generate", "duration") == [sent]
+    user.fill("Duration", "1")
+    user.field("Unit of the duration").select_option(label="years")
+    user.go("Generate")
+    user.sees("Weave, for 1 year, seed")
+    fitting(user)
+    assert (user.shown()["options"]["scale"], user.shown()["options"]["duration"]) == (1, "1y")
+
+
+def test_a_log_without_dates_is_offered_no_days(user):
+    user.upload(b"from,to,step\n" + b"".join(b"n%d,n%d,%d\n" % (n % 7, n % 5 + 7, n) for n in range(40)))
+    user.open("Scale it")
+    units = user.field("Unit of the duration").locator("option").all_text_contents()
+    assert units == ["times the log's span", "in the log's own unit"]

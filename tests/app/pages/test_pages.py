@@ -1,11 +1,13 @@
 """Making things, and finding them again."""
 
+import hashlib
 import re
 
 from playwright.sync_api import expect
 
 import tempoloom
 from tempoloom.app import example
+from tempoloom.models.options.comparing import CheckOptions
 from tests.service import Service, small_log
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -23,7 +25,7 @@ def test_from_the_example_to_a_download_by_keyboard(user, tmp_path):
     user.page.get_by_text("More options").first.press("Enter")
     user.fill("Seed", "1.5")
     user.press("Generate")
-    user.sees("seed must be a whole number.")
+    user.sees("“Seed” must be a whole number.")
     user.fill("Seed", "5")
     user.go("Generate")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
@@ -59,16 +61,21 @@ def test_results_are_told_apart_searched_and_renamed(user):
     user.fill("Scale", "1")
     user.go("Sample")
     assert user.shown()["options"]["scale"] == 1
-    expect(user.page.get_by_role("link", name="Download CSV")).to_be_visible()
+    user.download()
     user.open("Rename")
     user.fill("New name", "Ledger for 100% vendor")
     user.go("Save")
+    report = user.download("Report").decode()
+    assert user.saved_as == "Ledger for 100% vendor-synthetic-report.html"
+    assert all(name in report for name in ("Ledger for 100% vendor-synthetic", "ledger.csv"))
 
     user.page.goto(f"{user.site.url}/networks")
     user.look("list")
     for words, names in {
         "LEDGER weave": ["Ledger for 100% vendor", "ledger-1"],
-        "0%": ["Ledger for 100% vendor"],
+        "ledger scale from 2030": ["ledger-1"],
+        "ledger%vendor": [],
+        "0% vendor": ["Ledger for 100% vendor"],
     }.items():
         user.fill("Search", words)
         user.go("Search")
@@ -84,7 +91,10 @@ def test_the_page_names_the_columns_with_stand_ins_and_lets_them_through(user):
     )
     user.sees("kind gets stand-ins")
     user.open("More options")
-    assert user.page.locator("#share .choice").all_inner_texts() == [" kind", " client"]
+    assert user.page.locator("#share .choice:has([name=keep_values])").all_inner_texts() == [
+        " kind",
+        " client",
+    ]
     user.page.locator("#share [name=keep_values][value=kind]").check()
     user.field("Audit").uncheck()
     user.look("stand-ins")
@@ -155,6 +165,10 @@ def test_another_tools_network_is_compared_and_studied(user):
     user.fill("Its source column", "p")
     user.go("Compare")
     expect(user.page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
+    frame = user.page.frame_locator("iframe").locator("body")
+    expect(frame).to_contain_text(re.compile(r"other\.csv.*log\.csv|log\.csv.*other\.csv"))
+    user.download("Report")
+    assert user.saved_as == "log-1-comparison-report.html"
     user.page.get_by_role("link", name="Correct the reading").click()
     expect(user.field("Its time format")).to_be_visible()
 
@@ -168,6 +182,124 @@ def test_another_tools_network_is_compared_and_studied(user):
     expect(user.page.frame_locator("iframe").locator("body")).to_contain_text("EdgeBank")
     assert "synthetic" in user.site.get(user.shown()["links"]["report"])["arms"]
     user.look("evaluation")
+    user.sees("Use three runs or more.")
+    first = user.shown()
+    user.go("Evaluate")
+    user.sees("with other.csv, 3 runs")
+    second = user.shown()
+    user.go("Cancel")
+    assert second["options"] == first["options"] | {"runs": 3}
+    stored = "SELECT sha256 FROM files WHERE name = 'synthetic' AND resource_id = :id"
+    assert user.site.sql(stored, id=second["id"]) == [(hashlib.sha256(small_log(250, seed=1)).hexdigest(),)]
+
+    user.page.goto(f"{user.site.url}/evaluations?dataset_id={first['dataset_id']}")
+    user.look("evaluations")
+    for words, name in {"Cannot tell": "log-1", "link prediction CANCELLED": "log-2"}.items():
+        user.fill("Search", words)
+        user.go("Search")
+        assert user.page.locator("td a").all_text_contents() == [name]
+        expect(user.page.locator("tbody")).to_contain_text(words.split()[-1].lower())
+
+
+def test_a_generator_is_listed_downloaded_deleted_dropped_and_sampled(user):
+    user.upload(small_log(), "calls.csv")
+    user.open("More options")
+    user.fill("Seed", "4")
+    user.field("Audit").uncheck()
+    user.go("Generate")
+    network = user.download()
+    user.go("Delete")
+    user.page.get_by_role("link", name="Generators").click()
+    user.look("generators")
+    user.page.get_by_role("link", name="calls-1").first.click()
+    user.sees("It holds no real pair, event or id")
+    user.look("generator")
+    assert b"user17" in user.download("With the real ids, for you only")
+    assert user.saved_as == "calls-1-with-real-ids.generator"
+    saved, fitted = user.download("Download the generator"), user.page.url
+    assert b"user17" not in saved
+    user.go("Delete")
+
+    user.page.goto(user.site.url)
+    user.attach("Drop a log here", {"cut.generator": saved[:100]})
+    user.sees("This is not a Tempoloom generator")
+    user.upload(saved, "renamed")
+    user.sees("get no report")
+    user.look("uploaded-generator")
+    user.fill("Seed", "4")
+    user.go("Sample")
+    assert user.download() == network
+    made = user.page.url
+    user.page.get_by_role("link", name="this generator").click()
+    user.page.get_by_role("link", name="renamed-1").click()
+    user.go("Delete with its generator")
+    assert [user.page.goto(url).status for url in (fitted, made)] == [404, 404]
+    assert user.questions[::2] == [
+        "Delete “calls-1”? Its generator stays, under Generators. This cannot be undone.",
+        "Delete the generator “renamed”? This also deletes 1 network. This cannot be undone.",
+    ]
+
+
+def test_checks_are_refused_beside_their_field_answered_on_the_page_and_offered_again(user):
+    checks = [
+        ("All rows", "SELECT COUNT(*) FROM events"),
+        (HOSTILE, "SELECT SUM(amout) AS money FROM events"),
+    ]
+    text = "".join(f'[[checks]]\nname = "{name}"\nsql = "{sql}"\ntolerance = 0\n' for name, sql in checks)
+    user.upload(small_log(), "checked.csv")
+    user.open("More options")
+    user.field("Audit").uncheck()
+    user.fill("Your own checks", text)
+    user.press("Generate")
+    expect(user.page.locator(".field:has(#share-checks) .error")).to_contain_text("no such column: amout")
+    user.look("checks-refused")
+    user.fill("Your own checks", text := text.replace("amout", "amount"))
+    user.go("Generate")
+    money = sum(float(row.split(b",")[3]) for row in small_log().splitlines()[1:])
+    expect(user.page.locator(".checks")).to_contain_text(f"against {money:,.0f} in the real log")
+    assert user.page.locator(".checks b").all_inner_texts() == ["Passed.", "Failed."]
+    user.sees(f"{user.shown()['right']:.0%} of answers right")
+    user.look("checks")
+    assert f"{money:,.0f}" not in user.download("Report").decode()
+    user.open("Sample again")
+    assert CheckOptions.of(user.field("Your own checks").input_value().encode()) == CheckOptions.of(
+        text.encode()
+    )
+    user.page.goto(f"{user.site.url}/networks?q=2+checks+failed")
+    user.sees("checked-1")
+
+
+def test_a_log_that_is_too_small_for_an_audit_is_never_told_to_have_one(user):
+    rows = (f"p{n % 9},p{(n % 9 + 1 + n % 2) % 9},{1_700_000_000 + 60 * n}" for n in range(90))
+    user.upload("\n".join(["sender,receiver,time", *rows]).encode())
+    user.sees("An audit needs at least 20 ties, and the log has 18.")
+    user.open("More options")
+    user.fill("Seed", "1")  # one seed in sixty falls into step with so short a cycle, and is called a copy
+    user.go("Generate")
+    expect(user.page.frame_locator("iframe").locator(".advice")).to_contain_text(
+        "too small to test for leaks"
+    )
+    assert "with the audit" not in user.download("Report").decode()
+
+
+def test_a_network_can_be_downloaded_while_its_report_is_made(user):
+    """A finished job is set back to its start, and then to the moment when its network was stored."""
+    site = user.site
+    job = site.finish(site.create("/v1/generate", file=small_log(), report=False))
+    edges, ids = site.download(job, "edges"), {"job": job["id"], "network": job["resource_id"]}
+    site.sql(
+        "UPDATE jobs SET state = 'running', step = 'comparing', lease_until = 1e12 WHERE id = :job", **ids
+    )
+    site.sql("UPDATE files SET name = '_' || name WHERE resource_id = :network", **ids)
+    user.page.goto(f"{site.url}/networks/{ids['network']}")
+    assert "can be downloaded" not in user.page.locator("main").inner_text()
+    site.sql("UPDATE files SET name = substr(name, 2) WHERE resource_id = :network", **ids)
+    assert user.download(finished=False) == edges
+    user.page.reload()
+    assert "Nothing has checked yet" in user.page.locator("main").inner_text()
+    user.look("before-the-report")
+    assert user.download(finished=False) == edges
+    user.go("Cancel")
 
 
 def test_a_service_with_keys_asks_for_one_and_states_its_limit(user, tmp_path):
@@ -177,10 +309,16 @@ def test_a_service_with_keys_asks_for_one_and_states_its_limit(user, tmp_path):
         user.press("Sign in")
         user.sees("unknown")
         user.look("sign-in")
-        user.fill("API key", user.site.add_key("analyst"))
+        user.fill("API key", key := user.site.add_key("analyst"))
         user.go("Sign in")
         user.attach("Drop a log here", {"large.csv": small_log() * 100})
         user.sees("takes at most 1.0 MiB")
+        user.page.context.clear_cookies()
+        user.go("Try the example")
+        user.sees("You were signed out")
+        user.look("signed-out")
+        user.fill("API key", key)
+        user.go("Sign in")
         user.go("Try the example")
         user.go("Sign out")
         expect(user.field("API key")).to_be_visible()

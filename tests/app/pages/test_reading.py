@@ -1,5 +1,6 @@
 """Uploading a log, and changing how it is read."""
 
+import os
 import random
 import re
 import tomllib
@@ -178,7 +179,7 @@ def test_a_role_is_shown_corrected_and_handed_on_in_the_config(user):
     with user.page.expect_navigation():
         user.field(f"Role of {names[5]}").select_option("key")
     expect(row).to_contain_text("fresh ids")
-    config = tomllib.loads(user.download("Download this reading").decode())
+    config = tomllib.loads(user.download("Download this reading as a config").decode())
     assert (config["source"], config["columns"][names[5]]["role"]) == ("customer", "key")
 
     path = user.shown()["links"]["self"] + "/reading"
@@ -195,3 +196,47 @@ def test_a_role_is_shown_corrected_and_handed_on_in_the_config(user):
     user.fill("Target", "3")
     user.go("Read it again")
     assert user.shown()["options"]["columns"] == {}
+
+
+def test_columns_of_one_name_in_both_tables_have_a_box_each(user):
+    rows = enumerate(small_log().splitlines())
+    log = b"\n".join(row + (b",Zyxel-%c" % b"QRS"[n % 3] if n else b",kind") for n, row in rows)
+    nodes = b"id,kind\n" + b"".join(b"user%d,Acme-%c\n" % (n, b"XY"[n % 2]) for n in range(30))
+    user.page.goto(user.site.url)
+    user.attach("Drop a log here", {"people.csv": nodes, "calls.csv": log})
+    user.go("calls.csv")
+    leave_out = user.page.get_by_role("group", name="Leave out")
+    for table, other, stays in (("log", "node table", "nodes"), ("node table", "log", "events")):
+        leave_out.get_by_label(f"kind of the {table}").check()
+        user.sees("Saved.")
+        user.page.reload()
+        assert [
+            note["table"] for note in user.shown()["inspection"]["attributes"] if note["name"] == "kind"
+        ] == [stays]
+        expect(leave_out.get_by_label(f"kind of the {other}")).not_to_be_checked()
+        assert leave_out.get_by_label(f"kind of the {table}").is_checked()
+        leave_out.get_by_label(f"kind of the {table}").uncheck()
+        user.sees("Saved.")
+        user.page.reload()
+    user.open("More options")
+    user.page.get_by_role("group", name="Keep real values").get_by_label("kind of the node table").check()
+    user.field("Audit").uncheck()
+    user.look("one-name")
+    user.go("Generate")
+    assert (b"Zyxel" in user.download(), b"Acme-X" in user.download("Node table")) == (False, True)
+
+
+def test_a_file_that_is_fixed_and_chosen_again_is_read(user, tmp_path):
+    (log := tmp_path / "log.csv").write_bytes(b"sender,receiver,time\n")
+    os.utime(log, (1_700_000_000,) * 2)  # Chromium overlooks a change within one second
+    user.page.goto(user.site.url)
+    user.field("Drop a log here").set_input_files(log)
+    user.page.get_by_role("alert").wait_for()
+    log.write_bytes(small_log())
+    user.open("Say how to read it")
+    user.press("Read the file")
+    user.sees("“log.csv” has changed or moved since you chose it")
+    user.look("changed-file")
+    with user.page.expect_navigation():
+        user.field("Drop a log here").set_input_files(log)
+    assert user.shown()["inspection"]["events"] == 400
