@@ -3,7 +3,7 @@ PORT ?= 8000
 PROCESSES ?= 3
 BIN := .venv/bin
 
-.PHONY: run serve test check
+.PHONY: run serve test check compile
 
 # Put the example log through the service, with both generators, and keep serving.
 run: .venv/installed
@@ -14,8 +14,14 @@ serve: .venv/installed
 
 # Three processes fill two cores, as the service's tests often wait.
 # One thread each, or the threads of one process wait on those of another.
+# With a padded heap, freed arrays are not handed back to the kernel only to be fetched again.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadgroup
+	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 MALLOC_TOP_PAD_=33554432 \
+		$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadgroup
+
+# Otherwise each of the tests' processes compiles the kernels for itself, the first time.
+compile: .venv/installed-dev
+	$(BIN)/python -m tempoloom.app.precompile
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -44,6 +44,19 @@ def divide_above(monkeypatch):
     return divide
 
 
+@pytest.fixture
+def hasty(monkeypatch):
+    """Little annealing and refinement, for tests of what must hold however well those go."""
+    from tempoloom.models.generators.weave.refinement import descent
+    from tempoloom.models.generators.weave.wiring import annealing
+
+    monkeypatch.setattr(annealing, "_WORK", 1e5)
+    monkeypatch.setattr(annealing, "_WORK_PER_EVENT", 0)
+    monkeypatch.setattr(descent, "_WORK", 1e5)
+    monkeypatch.setattr(descent, "_ROUNDS", 3)
+    monkeypatch.setattr(descent, "_WORK_PER_EVENT", 200)
+
+
 @pytest.fixture(autouse=True)
 def _nothing_spent():
     """The ε of one test must not count against the next."""

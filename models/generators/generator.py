@@ -1,14 +1,15 @@
 """A fitted generator: one method's state, the models of attributes and episodes, and the form of the log."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tempoloom.models import progress
 from tempoloom.models.errors import BadFile, Unsuitable
@@ -33,8 +34,14 @@ SILENT = "duration: the log is silent at such a time. Choose a longer period or 
 @contextmanager
 def repeatable() -> Iterator[None]:
     """On several threads BLAS rounds its sums differently, so a seed would give another network."""
-    with threadpool_limits(1, "blas"):
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can bring another."""
+    return ThreadpoolController()
 
 
 @dataclass(frozen=True, repr=False)

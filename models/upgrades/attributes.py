@@ -17,6 +17,18 @@ from tempoloom.models.privacy import categories
 
 Json = dict[str, Any]
 
+_RENAMED = {
+    frozenset({"codebook", "gates", "law", "cuts", "smooth"}): {"law": "values"},
+    frozenset({"source", "target", "tie", "event", "both_roles", "both_ways", "echo"}): {"echo": "runs"},
+}
+"""By all the fields of an object, as a user's column may have the name of one."""
+
+
+def renamed(stored: Json) -> Json:
+    """One JSON object of a released description, with the present names of its fields."""
+    names = _RENAMED.get(frozenset(stored), {})
+    return {names.get(name, name): value for name, value in stored.items()}
+
 
 class ReleasedRepeats(Frozen):
     chances: tuple[tuple[float, float, float], ...] = Field(min_length=8, max_length=8)

@@ -1,5 +1,7 @@
 """The descriptions of generator formats 1 and 2."""
 
+import json
+
 from tempoloom.models.episodes.model import EpisodeModel
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.hard_rules import HardRules
@@ -9,7 +11,7 @@ from tempoloom.models.generators.storage import Header
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.methods import BUILT_IN, WEAVE
-from tempoloom.models.upgrades.attributes import ReleasedAttributeModel
+from tempoloom.models.upgrades.attributes import ReleasedAttributeModel, renamed
 
 
 class ReleasedDescription(Description):
@@ -20,7 +22,7 @@ class ReleasedDescription(Description):
 
 def upgraded(format: int, text: bytes, state: State) -> tuple[Description, State]:
     """A stored generator in the present format. Raises BadFile or a ValueError if it is damaged."""
-    old = ReleasedDescription.model_validate_json(text)
+    old = ReleasedDescription.model_validate_json(json.dumps(json.loads(text, object_hook=renamed)))
     require(old.options.method in BUILT_IN and (format == 1) == (old.outline is None))
     method, clock, time = implementation(old.options.method), old.layout.clock, state["time"]
     if old.options.method == WEAVE.name:

@@ -4,6 +4,8 @@ import pytest
 import tempoloom
 from tests import released
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 REAL = pl.read_csv(released.LOG)
 
 

@@ -15,6 +15,8 @@ from tempoloom.workers.tables import Job
 from tests.service import small_log
 from tests.workers.uploads import uploaded
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 NODES = "\n".join(["id,team", *(f"user{n},{'red' if n < 15 else 'blue'}" for n in range(30))]).encode()
 OPTIONS = {"seed": 1, "scale": 20}
 

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from pydantic import AliasChoices, Field
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.conditional import Conditional, TrainingSet
@@ -35,7 +34,7 @@ class Gate(Frozen):
 class ColumnModel(Frozen):
     codebook: Codebook
     gates: tuple[Gate, ...] = ()
-    values: Conditional | None = Field(default=None, validation_alias=AliasChoices("values", "law"))
+    values: Conditional | None = None
     """For the rows that pass every gate. None if the column is all blank."""
     cuts: tuple[int, ...] = ()
     """Of a number: where its classes begin."""

@@ -6,7 +6,6 @@ Only five correlations and the autocorrelation are learned. Each node's and tie'
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import AliasChoices, Field
 
 from tempoloom.models.attributes.dependence.autocorrelation import (
     Autocorrelation,
@@ -103,7 +102,7 @@ class Effects(Frozen):
     """The correlation between a node's effect as a source and as a target."""
     both_ways: float = 0
     """The correlation between the two directions of a tie."""
-    runs: Autocorrelation | None = Field(default=None, validation_alias=AliasChoices("runs", "echo"))
+    runs: Autocorrelation | None = None
 
     @classmethod
     def to_blend(cls, found: Correlations, room: float) -> Self:

@@ -95,7 +95,10 @@ def browser():
         if firefox := os.environ.get("FIREFOX"):
             yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
         else:
-            yield playwright.chromium.launch(executable_path=shutil.which("chromium") or missing("chromium"))
+            found = shutil.which("chromium-headless-shell") or shutil.which(
+                "chromium"
+            )  # the first is lighter
+            yield playwright.chromium.launch(executable_path=found or missing("chromium"))
 
 
 @pytest.fixture

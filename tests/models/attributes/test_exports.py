@@ -6,6 +6,8 @@ import pytest
 import tempoloom
 from tempoloom.app.cli import summaries
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 c = pl.col
 OPTIONS = {
     "slack.json": {"source": "user", "target": "parent_user_id"},

@@ -11,6 +11,8 @@ from tempoloom.models.generators.generator import Generator
 from tempoloom.models.layout import Column
 from tempoloom.models.options.generating import FitOptions
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 ROWS = 2400
 CLIENTS = ["Open Door", "Zqxw Ltd", "Kovalenko", "Brzeska", "Nakamura", "Okonkwo"]
 

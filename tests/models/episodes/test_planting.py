@@ -8,6 +8,8 @@ import pytest
 import tempoloom
 from tests.models.episodes.logs import FEE, ODD, SHAPES, alerts, graph, kind_of, payments, schemes
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 REAL = payments([*schemes(), ODD])
 
 

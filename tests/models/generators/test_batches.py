@@ -4,7 +4,6 @@ import pytest
 from scipy.stats import ks_2samp
 
 import tempoloom
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 
 
 @pytest.mark.usefixtures("hasty")

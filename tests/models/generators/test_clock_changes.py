@@ -16,6 +16,8 @@ from tempoloom.models.generators.generator import Generator
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.options.generating import FitOptions
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 BERLIN = ZoneInfo("Europe/Berlin")
 
 

@@ -14,7 +14,6 @@ from tempoloom.models.generators.hard_rules import HardRules
 from tempoloom.models.generators.pipeline.mending import Mender
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 from tests.models.generators.weave.logs import log_of
 from tests.models.generators.weave.test_constraints import habits, odd_logs
 

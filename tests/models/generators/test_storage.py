@@ -16,6 +16,8 @@ from tempoloom.models.errors import BadFile
 from tempoloom.models.generators.storage import checksum
 from tests import released
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
 ODD = [None, -1, 0, 1, 3, 2**31, 2**63 - 1, 10**30, -(10**30), 0.5, 1e308, "", "%Q", "time", True, [], {}]
 

@@ -4,6 +4,8 @@ import pytest
 import tempoloom
 from tests.released import second
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 @pytest.mark.parametrize("scale", [1, 2])
 def test_weave_keeps_its_columns_rules_and_episodes(scale, tmp_path):

@@ -20,7 +20,6 @@ from tempoloom.models.generators.histories.rows import Calendar, Rows, codes
 from tempoloom.models.generators.histories.series import find_series, recombined, unfolded
 from tempoloom.models.generators.storage import pack, unpack
 from tests.models.generators.histories.tables import ENDS, bank
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 from tests.models.generators.weave.test_constraints import habits, odd_logs
 
 DAY, EPOCH, WORKING = 86_400, date(1970, 1, 1), (MO, TU, WE, TH, FR)

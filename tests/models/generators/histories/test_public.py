@@ -10,7 +10,6 @@ import pytest
 import tempoloom
 from tempoloom.models.errors import BadOption
 from tests.models.generators.histories.tables import ENDS, bank, store, trips
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("hasty")
 STORE = store()

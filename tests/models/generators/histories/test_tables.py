@@ -10,7 +10,6 @@ from scipy.stats import ks_2samp
 
 import tempoloom
 from tests.models.generators.histories.tables import ENDS, bank, last_working_day, process, shop
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("hasty")
 AT = pl.col("at")

@@ -10,7 +10,6 @@ from scipy.stats import ks_2samp
 import tempoloom
 from tempoloom.models.generators.streaming.amounts import Shifts
 from tempoloom.models.log import EdgeLog
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("hasty")
 ROWS, COPIES = 1500, 8

@@ -9,7 +9,6 @@ import pytest
 import tempoloom
 from tempoloom.models.generators import weave
 from tests.models.episodes.logs import SHAPES, alerts, kind_of, payments
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("hasty")
 ROWS = 1500

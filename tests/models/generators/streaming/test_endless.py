@@ -16,7 +16,6 @@ from tempoloom.models.attributes.rules.overdrafts import covered
 from tempoloom.models.errors import BadOption
 from tests.models.episodes.logs import SHAPES, payments
 from tests.models.generators.streaming.test_chunks import orders
-from tests.models.generators.weave.conftest import hasty  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("hasty")
 

@@ -11,6 +11,8 @@ from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
 from tests.models.episodes.logs import SHAPES, alerts, kind_of, payments
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 REAL = payments([SHAPES["cycle"](5)] * 6, accounts=300, events=570).with_row_index("payment_id")
 NODES = pl.DataFrame({"id": range(300), "tier": ["gold", "basic", "basic"] * 100})
 
