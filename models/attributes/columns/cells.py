@@ -25,6 +25,8 @@ MUCH, FEW_CLASSES = 0.2, 6
 """A category of so few classes splits first if it tells this share of what the best feature does."""
 WEAKEST = 0.01
 """The least dependence worth a split, as a share of what the simpler of the two could tell."""
+SIGMAS = 4
+"""How far from chance a month's numbers must rank to get a cell. Fewer would describe noise."""
 SMALLEST_SOFT_CELL = 30
 """Rows, for cells cut from the graph, the time or a continuous number, where no rule is at stake."""
 
@@ -66,12 +68,14 @@ def grow(outcome: View, table: Rows, rows: Ints, *, structural: bool = True) -> 
             continue
         classes = view.classes(rows)
         counts = _tabulate(cell * size + classes, wanted, cells, size)
-        telling = _information(counts) > 0
-        if not telling.any():
+        telling = np.flatnonzero(_information(counts) > 0)
+        moving = _shifted(counts) & (name in seasonal)
+        moving[telling] = True
+        if not moving.any():
             continue
         sizes = counts.sum(axis=2)
-        moving = _may_stand_alone(view, table, rows, cell * size + classes, sizes) & telling[:, None]
-        moving[np.arange(cells), np.argmax(sizes * moving, axis=1)] = False  # the largest keeps the old cell
+        moving &= _may_stand_alone(view, table, rows, cell * size + classes, sizes)
+        moving[telling, np.argmax(sizes * moving, axis=1)[telling]] = False  # the largest keeps the old cell
         if moving.any() and (not splits or cells + moving.sum() <= most):
             splits.append(Split(feature=name, moves=tuple((c, k) for c, k in np.argwhere(moving).tolist())))
             cell = splits[-1].apply(cell, cells, classes, size)
@@ -149,6 +153,18 @@ def _information(counts: Floats) -> Floats:
     freedom = ((by_class > 0).sum(axis=1) - 1) * ((by_outcome > 0).sum(axis=1) - 1)
     excess = mutual - (freedom + 4 * np.sqrt(2 * freedom) + 4) / (2 * by_class.sum(axis=1))
     return np.where(excess > WEAKEST * np.minimum(*entropies), excess, 0)
+
+
+def _shifted(counts: Floats) -> Bools:
+    """Per cell and class, whether its outcomes rank above or below the others beyond chance (Mann-Whitney).
+
+    It finds a month with a bonus, which a G-test over all months and outcomes misses.
+    """
+    by_class, by_outcome = counts.sum(axis=2), counts.sum(axis=1)
+    total = by_class.sum(axis=1, keepdims=True)
+    rank = (by_outcome.cumsum(axis=1) - by_outcome / 2) / total - 0.5
+    variance = (by_outcome * rank**2).sum(axis=1, keepdims=True) / total * by_class * (1 - by_class / total)
+    return np.asarray(np.einsum("cko,co->ck", counts, rank) ** 2 > SIGMAS**2 * variance + 1e-9)
 
 
 def _entropy(counts: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from tempoloom.models.compiled import kernel
 from tempoloom.models.generators.histories import peers
 from tempoloom.models.generators.histories.moments import Moments
+from tempoloom.models.generators.histories.months import levelled
 from tempoloom.models.generators.histories.rows import Calendar, codes, distinct, sums
 from tempoloom.models.graph.arrays import Bools, Doubles, Ints, run_starts
 from tempoloom.models.privacy.anonymity import MIN_NODES
@@ -82,7 +83,7 @@ def crossed(
     time = _follow(first, start, steps, day)[1]
     week = day * week_of(calendar)
     back = np.minimum(-((calendar.last - time[end]) // week), (start - calendar.first) // week).clip(0)
-    time = calendar.on_grid(time - week * back[session])
+    time = calendar.on_grid(levelled(moments, session, time - week * back[session], calendar, rng))
     sizes = np.array([size, sums(session, moments.ties)])
     return Sessions(source, time[first], time[end], sizes, moments.state[end]), session, time
 
