@@ -65,6 +65,11 @@ class Holders:
         rows = slice(None) if self.known is None else node < self.known
         return _nodes_in(group[rows], groups, node[rows]) >= MIN_NODES
 
+    def on_a_side(self, group: Ints, groups: int) -> Bools:
+        """Which groups have `MIN_NODES` on one side, as a price has its buyers, or all that the log needs."""
+        counts = np.column_stack([_nodes_in(group, groups, side) for side in self.sides])
+        return np.asarray(counts.max(axis=1) >= max(self.needs))
+
     def shared(self, group: Ints, groups: int) -> Bools:
         """Which groups meet the threshold on each side, as one sender's habit never does."""
         counts = np.column_stack([_nodes_in(group, groups, side) for side in self.sides])

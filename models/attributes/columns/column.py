@@ -126,7 +126,7 @@ def _survey(units: Units, rows: Ints, table: Rows, decimals: int) -> tuple[Numbe
     holder = np.empty(len(values), np.int64)
     holder[value] = rows if table.of_log is None else table.ties.tie[rows]
     grid = grid_of(values) if len(values) >= 2 * MIN_NODES else 1
-    return Numbers(values, usual, counts > 2, holder, grid), value
+    return Numbers(values, usual, counts > 2, holder, counts, grid), value
 
 
 def _class_cuts(

@@ -20,6 +20,7 @@ from tempoloom.models.attributes.columns.spans import (
     quantiles,
     ranks,
     rounded,
+    smoothed,
 )
 from tempoloom.models.attributes.dependence import trends
 from tempoloom.models.attributes.dependence.copula import Latent, Levels
@@ -102,13 +103,14 @@ class Conditional(Frozen):
         weights = (
             np.bincount(levels.of_row, None if training.weights is None else training.weights[rows]) * 1.0
         )
-        spans = []
+        spans, common = [], table.holders.take(rows).on_a_side(levels.of_row, len(weights)) | (not splits)
         for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
             present, weight = levels.value[start:stop], weights[start:stop]
             if numbers is None:
                 spans.append(rounded(list(map(Span, weight, present.tolist()))))
             else:
                 detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
+                present, weight = smoothed(numbers, present, weight, common[start:stop])
                 spans.append(number_spans(numbers, present, weight, detail, training.rng))
         learn = Latent.for_numbers if outcome.measure else Latent.for_categories
         latent = learn(levels, table, rows, training.related)

@@ -48,8 +48,34 @@ class Numbers(NamedTuple):
     """Which recur, as a salary does."""
     holder: Ints
     """For each, a tie or node that has it."""
+    rows: Ints
+    """How many have each."""
     grid: int
     """Nearly all are multiples of this, and are too many for that to be chance."""
+
+
+def smoothed(numbers: Numbers, present: Ints, weights: Floats, common: Bools) -> tuple[Ints, Floats]:
+    """A cell's values and their weights, without those that are usual only thanks to other cells.
+
+    770 may be a usual rent, and still one person's savings. Runs of five such values give their weight to all
+    the usual ones that they span, short of the cell's extremes. Fewer give it to the nearest `common` one.
+    """
+    rare = numbers.usual[present] & ~common
+    odd, safe = present[rare], present[numbers.usual[present] & common]
+    total = np.bincount(present[~rare], weights[~rare], len(numbers.values)).astype(np.float64)
+    if len(odd) >= MIN_NODES:
+        runs = np.array_split(np.arange(len(odd)), len(odd) // MIN_NODES)
+        middles = (odd[:-1] + odd[1:] + 1) // 2
+        edges = middles[[0, *(run[-1] for run in runs[:-1]), -1]]
+        for run, (start, stop) in zip(runs, pairwise(edges), strict=True):
+            share = numbers.usual[start:stop] * np.sqrt(numbers.rows[start:stop])
+            total[start:stop] += weights[rare][run].sum() * share / share.sum()
+    elif len(safe):
+        nearest = abs(numbers.values[safe] - numbers.values[odd, None]).argmin(axis=1)
+        np.add.at(total, safe[nearest], weights[rare])
+    else:
+        return present, weights
+    return np.flatnonzero(total), total[total > 0]
 
 
 def number_spans(

@@ -20,6 +20,8 @@ PEERS = 12
 """The fewest items that exchange, where there are so many. More hide better, and are less alike."""
 RANK_NOISE = 0.02
 """The share of its peers that a blurred value may pass: about a quarter of an hour, for a time of day."""
+SMOOTHING = 12
+"""The most neighbours on each side over which a rare value is spread. More would fill short pauses."""
 QUANTILES = 64
 SIZE_NOISE = 0.1
 """The spread of the logarithm of a large size. More hides a basket or a hub better."""
@@ -89,8 +91,16 @@ def blurred(values: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
     rank = low + edge + abs((rank - edge + width) % (2 * width) - width)  # folded back at both ends
     ranked, below = values[order], rank.astype(np.int64)
     above = np.minimum(below + 1, low + size - 1)
+    # Between two neighbours alone, dense values would come out on the very seconds that the real ones have.
+    spread = np.minimum(SMOOTHING, RANK_NOISE * size / 2).astype(np.int64)
+    lower, upper = (ranked[(below + way * spread).clip(low, low + size - 1)] for way in (-1, 1))
+    reach = np.minimum(ranked[below] - lower, upper - ranked[above])
+    same = codes(own, ranked)
+    reach[np.bincount(same)[same[below]] >= MIN_NODES] = 0
+    shift = (rank - below) * (ranked[above] - ranked[below]) + reach * rng.uniform(-1, 1, len(own))
+    inner = (ranked[each.astype(np.int64)] for each in (low + edge, np.ceil(low + size - 1 - edge)))
     result = np.empty_like(values)
-    result[order] = ranked[below] + np.rint((rank - below) * (ranked[above] - ranked[below])).astype(np.int64)
+    result[order] = (ranked[below] + np.rint(shift).astype(np.int64)).clip(*inner)
     return result
 
 

@@ -15,6 +15,8 @@ from tempoloom.models.attributes.kinds import find_kinds
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.errors import BadFile
 from tempoloom.models.generators.histories import peers
+from tempoloom.models.generators.histories.moments import Moments
+from tempoloom.models.generators.histories.months import levelled
 from tempoloom.models.generators.histories.partners import choices_of, openers_of
 from tempoloom.models.generators.histories.rows import Calendar, Rows, codes
 from tempoloom.models.generators.histories.series import find_series, recombined, unfolded
@@ -92,6 +94,35 @@ def test_blurring_keeps_a_distribution_and_loses_its_values_and_extremes():
     )
     assert blurred.max() < 10**9
     assert np.isin(blurred, values).mean() < 0.01
+
+
+def test_dense_times_of_day_come_out_on_real_seconds_only_by_chance_and_a_timetable_stays():
+    rng = np.random.default_rng(0)
+    members, others = rng.integers(8 * 3600, 20 * 3600, (2, 20_000))
+    values = np.append(members, np.full(500, 3 * 3600))
+    blurred = peers.blurred(values, 0 * values, rng)
+    assert np.isin(members, blurred).mean() == pytest.approx(np.isin(others, blurred).mean(), abs=0.03)
+    assert np.mean(blurred == 3 * 3600) == pytest.approx(np.mean(values == 3 * 3600), rel=0.1)
+    assert ((blurred > 3 * 3600) & (blurred < 8 * 3600)).sum() < 5
+
+
+def test_sessions_move_by_weeks_until_each_month_has_its_rows_and_none_to_a_closed_day():
+    rng, first = np.random.default_rng(0), (date(2024, 3, 1) - EPOCH).days
+    days = np.setdiff1d(first + np.arange(92), first + np.array([28, 29, 30, 31]))
+    time, size = rng.choice(days, 3000) * DAY + 40_000, rng.integers(1, 30, 3000)
+    session, calendar = np.arange(3000), Calendar(1, DAY, int(time.min()), int(time.max()))
+    drifted = time + 14 * DAY * ((time // DAY - first) // 7 == 3)
+    moments = Moments(session, time, size, 1.0 * size, *np.zeros((3, 3000), np.int64), session)
+    level = levelled(moments, session, drifted, calendar, rng)
+
+    def by_month(times):
+        return np.bincount([(EPOCH + timedelta(int(each // DAY))).month for each in times], size)[3:]
+
+    assert by_month(drifted)[1] > 1.15 * by_month(time)[1]
+    assert by_month(level) == pytest.approx(by_month(time), rel=0.021)
+    assert ((level - drifted) % (7 * DAY) == 0).all()
+    assert np.isin(level // DAY, days).all()
+    assert np.mean(level != drifted) < 0.15
 
 
 def test_a_kind_is_a_category_that_tells_of_times_or_ends():
