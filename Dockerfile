@@ -29,9 +29,9 @@ RUN case $(uname -m) in x86_64) cpu=x86-64-v3 ;; *) cpu=generic ;; esac \
         > "$(python -c 'import site; print(site.getsitepackages()[0])')/numba-cpu.pth" \
     && pip install --no-deps . \
     && python -P -m tempoloom.app.precompile \
-    && install -d /made/home/tempoloom /made/var/cache \
+    && install -d /made/home/tempoloom /made/var/cache /made/var/lib/tempoloom \
     && mv /var/cache/tempoloom /made/var/cache \
-    && chmod -R a+rwX /made/home/tempoloom /made/var/cache/tempoloom
+    && chmod -R a+rwX /made/home/tempoloom /made/var/cache/tempoloom /made/var/lib/tempoloom
 # Other libraries' tests and build tools take 150 MB.
 RUN cd /opt/tempoloom/lib/python3*/site-packages \
     && find torch/bin -mindepth 1 ! -name torch_shm_manager -delete \

@@ -9,7 +9,9 @@ x-settings: &settings
   TEMPOLOOM_CLIENT_TIMEOUT_SECONDS:
   TEMPOLOOM_DATABASE_TIMEOUT_SECONDS:
   TEMPOLOOM_DEVICE:
+  TEMPOLOOM_DOWNLOADS:
   TEMPOLOOM_KEEP_RESULTS_DAYS:
+  TEMPOLOOM_LARGE_DOWNLOAD_BYTES:
   TEMPOLOOM_LEASE_SECONDS:
   TEMPOLOOM_MAX_ATTEMPTS:
   TEMPOLOOM_MAX_BYTES:
@@ -44,6 +46,7 @@ x-tempoloom: &tempoloom
       target: /run/broker-ca.pem
       read_only: true
       bind: { create_host_path: false }
+    - { type: volume, source: downloads, target: /var/lib/tempoloom }  # for TEMPOLOOM_DOWNLOADS
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -110,3 +113,4 @@ services:
 
 volumes:
   database:
+  downloads:

@@ -6,10 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import quote
-
-from pydantic import BaseModel
 
 from tempoloom.app.api.schemas import Comparison, Dataset, Generator, Job, Network, Page
 from tempoloom.app.config import INPUTS, Config, ConfigSource
@@ -29,7 +27,6 @@ from tempoloom.models.report.report import Report
 from tempoloom.models.scorers.evaluation import Evaluation
 
 Log = RemoteDataset | EdgeLog | Source
-Answer = TypeVar("Answer", bound=BaseModel)
 FILES = ("file", "real", "nodes", "synthetic", "friends")
 
 
@@ -62,14 +59,17 @@ class Client:
 
     def read(self, file: EdgeLog | Source, /, **options: Any) -> RemoteDataset:
         """Upload a log, to fit or evaluate on it as often as needed."""
-        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", _configured(options, file=file)))
+        dataset = self.connection.parsed(
+            Dataset, self._submit("/v1/datasets", _configured(options, file=file))
+        )
         warn_of(dataset.inspection.skips, dataset.inspection.warnings)
         return RemoteDataset(self, dataset)
 
     def reread(self, dataset: RemoteDataset, /, **options: Any) -> RemoteDataset:
         """Replace a dataset's reading options. Its node table stays, but for `nodes` or `remove_nodes`."""
-        changed = Dataset.model_validate_json(
-            self._submit(f"{dataset.links['self']}/reading", _configured(options, dataset=dataset), "PUT")
+        changed = self.connection.parsed(
+            Dataset,
+            self._submit(f"{dataset.links['self']}/reading", _configured(options, dataset=dataset), "PUT"),
         )
         warn_of(changed.inspection.skips, changed.inspection.warnings)
         return RemoteDataset(self, changed)
@@ -78,20 +78,20 @@ class Client:
         """Say how the service understands a file, and leave no copy there."""
         fields = _configured(options, file=file)
         reading = fields | {"config": fields["config"].without("epsilon")}  # there is no fit to warn of
-        dataset = Dataset.model_validate_json(self._submit("/v1/datasets", reading))
+        dataset = self.connection.parsed(Dataset, self._submit("/v1/datasets", reading))
         self.connection.call("DELETE", dataset.links["self"])
         return Inspected.of(dataset.inspection, dataset.options, fields["config"], fields.get("nodes"))
 
     def fit(self, log: Log, /, **options: Any) -> RemoteGenerator:
         job = self._run("/v1/generators", _configured(options, file=log), fits=True)
-        fitted = self._get(Generator, job.links["generator"])
+        fitted = self.connection.get(Generator, job.links["generator"])
         warn_of_columns(fitted.column_notes)
         return RemoteGenerator(self, fitted)
 
     def load(self, path: str | Path, /, *, config: ConfigSource = None) -> RemoteGenerator:
         """Upload a saved generator, which must have the safeguards of the `config`."""
         fields = {"file": path, "config": config}
-        stored = Generator.model_validate_json(self._submit("/v1/generators/upload", fields))
+        stored = self.connection.parsed(Generator, self._submit("/v1/generators/upload", fields))
         return RemoteGenerator(self, stored)
 
     def sample(self, generator: RemoteGenerator | str | Path, /, **options: Any) -> RemoteNetwork:
@@ -102,53 +102,55 @@ class Client:
         job = self._run(
             "/v1/networks", _with_checks({**given, **options, "config": config}, configured=has_log)
         )
-        return RemoteNetwork(self, self._get(Network, job.links["network"]))
+        return RemoteNetwork(self, self.connection.get(Network, job.links["network"]))
 
     def generate(self, log: Log, /, **options: Any) -> tuple[RemoteNetwork, Report | None]:
         fields = _configured(options, file=log)
         warn_of([], fields["config"].unheeded("require_shareable", "max_error"))
         job = self._run("/v1/generate", _with_checks(fields), fits=True)
-        network = RemoteNetwork(self, self._get(Network, job.links["network"]))
+        network = RemoteNetwork(self, self.connection.get(Network, job.links["network"]))
         warn_of_columns(network.about.column_notes)
         return network, network.report()
 
     def compare(self, real: Log, synthetic: RemoteNetwork | EdgeLog | Source, /, **options: Any) -> Report:
         given = {"network_id": synthetic.id} if isinstance(synthetic, Remote) else {"synthetic": synthetic}
         job = self._run("/v1/comparisons", _with_checks(_configured(given | options, real=real)))
-        return report_of(self, self._get(Comparison, job.links["comparison"]))
+        return report_of(self, self.connection.get(Comparison, job.links["comparison"]))
 
     def evaluate(self, log: Log, /, **options: Any) -> Evaluation:
         fields = _configured(options, INPUTS, file=log)
         warn_of([], fields["config"].unheeded("epsilon"))
         job = self._run("/v1/evaluations", fields)
-        return self._get(Evaluation, job.links["report"])
+        return self.connection.get(Evaluation, job.links["report"])
 
     def dataset(self, id: str) -> RemoteDataset:
-        return RemoteDataset(self, self._get(Dataset, _path("datasets", id)))
+        return RemoteDataset(self, self.connection.get(Dataset, _path("datasets", id)))
 
     def generator(self, id: str) -> RemoteGenerator:
-        return RemoteGenerator(self, self._get(Generator, _path("generators", id)))
+        return RemoteGenerator(self, self.connection.get(Generator, _path("generators", id)))
 
     def network(self, id: str) -> RemoteNetwork:
-        return RemoteNetwork(self, self._get(Network, _path("networks", id)))
+        return RemoteNetwork(self, self.connection.get(Network, _path("networks", id)))
 
     def job(self, id: str) -> Job:
-        return self._get(Job, _path("jobs", id))
+        return self.connection.get(Job, _path("jobs", id))
 
     def jobs(self, state: str | None = None) -> Iterator[Job]:
         """Every job, newest first."""
-        page = self._get(Page[Job], "/v1/jobs", state=state)
+        page = self.connection.get(Page[Job], "/v1/jobs", state=state)
         yield from page.items
         while page.next is not None:
-            page = self._get(Page[Job], page.next)
+            page = self.connection.get(Page[Job], page.next)
             yield from page.items
 
     def cancel(self, id: str) -> Job:
-        return Job.model_validate_json(self.connection.call("POST", _path("jobs", id) + "/cancel").content)
+        return self.connection.parsed(
+            Job, self.connection.call("POST", _path("jobs", id) + "/cancel").content
+        )
 
     def retry(self, id: str) -> Job:
         """Start a cancelled or failed job again, and return the new job."""
-        return Job.model_validate_json(self.connection.call("POST", _path("jobs", id) + "/retry").content)
+        return self.connection.parsed(Job, self.connection.call("POST", _path("jobs", id) + "/retry").content)
 
     def webhook_secret(self) -> str:
         """What signs the calls to the `webhook` of this key's jobs."""
@@ -159,9 +161,6 @@ class Client:
         with showing_progress(self.progress):
             return self.connection.wait(job)
 
-    def _get(self, answer: type[Answer], path: str, **query: Any) -> Answer:
-        return answer.model_validate_json(self.connection.call("GET", path, **query).content)
-
     def _run(self, path: str, fields: dict[str, Any], *, fits: bool = False) -> Job:
         """Start a job and wait for it. An interrupt stops the work, as it would in-process."""
         log = next((fields[name] for name in ("file", "real") if name in fields), None)
@@ -170,10 +169,10 @@ class Client:
                 "A private fit on a service needs the file or the frame, to read each value by itself.",
                 field="epsilon",
             )
-        job = Job.model_validate_json(self._submit(path, fields))
+        job = self.connection.parsed(Job, self._submit(path, fields))
         try:
             if "dataset" in job.links and not isinstance(log, Remote):
-                inspection = self._get(Dataset, job.links["dataset"]).inspection
+                inspection = self.connection.get(Dataset, job.links["dataset"]).inspection
                 warn_of(inspection.skips, inspection.warnings)
             return self.wait(job)
         except KeyboardInterrupt:

@@ -8,14 +8,14 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from tempoloom.app.api.schemas import Job, Problem
-from tempoloom.models import progress
+from tempoloom.models import VERSION, progress
 from tempoloom.models.errors import TempoloomError
 from tempoloom.models.files.memory import MemoryFile
 
@@ -23,6 +23,8 @@ PASSING = {429, 502, 503, 504}
 """The statuses that are worth another try."""
 FIRST_CONTACT_SECONDS = 3
 POLL_SECONDS = 1
+
+Answer = TypeVar("Answer", bound=BaseModel)
 
 
 class ServiceError(TempoloomError):
@@ -75,11 +77,28 @@ class Connection:
                 },
             )
 
+    def parsed(self, model: type[Answer], content: bytes) -> Answer:
+        """An answer, without the fields that only a later service knows."""
+        try:
+            return model.model_validate_json(content, extra="ignore")
+        except ValidationError as error:
+            if not (where := ".".join(map(str, error.errors()[0]["loc"]))):
+                raise ServiceError(
+                    f"{self.http.base_url} sent no JSON object. Is it a Tempoloom service?"
+                ) from None
+            raise ServiceError(
+                f"This client, of Tempoloom {VERSION}, is too old for the service at {self.http.base_url}: "
+                f"it does not understand {where} of its {model.__name__}. Upgrade the client."
+            ) from None
+
+    def get(self, model: type[Answer], path: str, **params: Any) -> Answer:
+        return self.parsed(model, self.call("GET", path, **params).content)
+
     def wait(self, job: Job) -> Job:
         """Follow a job to its end, passing its progress on."""
         while not job.finished:
             progress.report(job.step or job.state, job.progress)
-            job = Job.model_validate_json(self.call("GET", job.links["self"], wait=POLL_SECONDS).content)
+            job = self.get(Job, job.links["self"], wait=POLL_SECONDS)
         if job.error is not None:
             if "network" in job.links and "edges" in job.links:
                 job.error.detail += f" The network itself is whole, at {job.links['edges']}."

@@ -47,7 +47,7 @@ class Remote(Generic[Described]):
 
     def rename(self, name: str) -> Self:
         answer = self.client.connection.submit("PATCH", self.links["self"], {"name": name}, {})
-        return type(self)(self.client, self.about.model_validate_json(answer.content))
+        return type(self)(self.client, self.client.connection.parsed(type(self.about), answer.content))
 
 
 class RemoteDataset(Remote[Dataset]):
@@ -124,7 +124,7 @@ class RemoteNetwork(Remote[Network]):
 
 def report_of(client: "Client", about: Judged) -> Report:
     """With the figures of the checks, which only the owner's resource has."""
-    report = Report.model_validate_json(client.connection.call("GET", about.links["report"]).content)
+    report = client.connection.get(Report, about.links["report"])
     return (
         report.model_copy(update={"checks": [Checked(**dict(each)) for each in about.checks]})
         if about.checks

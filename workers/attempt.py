@@ -30,6 +30,8 @@ class Attempt:
     details: Document = field(default_factory=dict)
     """To be added to the resource's."""
     result: str | None = None
+    drafted: int = 0
+    """The bytes that it has stored."""
 
     @cached_property
     def log(self) -> EdgeLog:
@@ -43,13 +45,16 @@ class Attempt:
 
     def store(self, name: str, stream: BinaryIO, *, text: bool) -> None:
         """Draft a file. Text is stored gzipped too, so that either download has a length and is cheap."""
-        files.store(stream, name, self.claim.holder, self.resource.id)
+        is_download = self.resource.kind == "network" and name.startswith(("edges.", "nodes."))
+        store = files.store_download if is_download else files.store
+        store(stream, name, self.claim.holder, self.resource.id)
+        self.drafted += stream.tell()
         if text:
             stream.seek(0)
             with tempfile.TemporaryFile() as packed:
                 with gzip.GzipFile("", "wb", compresslevel=1, fileobj=packed, mtime=0) as packing:
                     shutil.copyfileobj(stream, packing, files.CHUNK)
-                files.store(packed, f"{name}.gz", self.claim.holder, self.resource.id)
+                self.store(f"{name}.gz", packed, text=False)
 
     def publish(self) -> None:
         """Keep what was made so far, whatever becomes of the job."""

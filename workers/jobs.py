@@ -12,10 +12,13 @@ from sqlalchemy import ColumnElement, Select, Update, and_, exists, func, or_, s
 from sqlalchemy.orm import Session, aliased
 
 from tempoloom.models.errors import TempoloomError
-from tempoloom.workers import broker, database, files, logs, quota
+from tempoloom.workers import broker, database, files, joined, logs, quota
 from tempoloom.workers.errors import Document, OverQuota, problem
 from tempoloom.workers.settings import settings
 from tempoloom.workers.tables import UNFINISHED, Job, Now, Resource, Worker
+
+MAKING = ("base", "piece", "assemble")
+"""The kinds of part that make a large network."""
 
 
 class Claim(NamedTuple):
@@ -143,7 +146,18 @@ def give_back(claim: Claim, error: TempoloomError | None) -> None:
 
 def cancel(db: Session, job: Job) -> None:
     """End a job with all its parts. Whoever runs one finds out when they next renew their lease."""
-    db.execute(_ending("cancelled", _family(job)))
+    if database.changed(db, _ending("cancelled", _family(job))):
+        drop_unfinished(db, job)
+
+
+def drop_unfinished(db: Session, job: Job) -> bool:
+    """Whether the job's parts have left a network unfinished. What they made of it is then given up."""
+    making = select(Job.id).where(_family(job), Job.kind.in_(MAKING), Job.state != "succeeded")
+    if not db.scalar(select(making.exists())):
+        return False
+    if resource := job.resource_id and db.get(Resource, job.resource_id):
+        joined.drop(db, resource)
+    return True
 
 
 def forget_deleted(db: Session) -> None:
@@ -176,9 +190,9 @@ def _next_in_turn(queues: Sequence[str]) -> Select[str]:
 
 def _publish(db: Session, claim: Claim, details: Document) -> Job:
     job = _held(db, claim)
-    files.publish(db, claim.holder, job.owner)
     resource = db.get_one(Resource, job.resource_id)
     resource.details = resource.details | details
+    files.publish(db, claim.holder, resource)
     return job
 
 
@@ -201,7 +215,8 @@ def _advance(db: Session, parent_id: str) -> Sequence[Job]:
 
 def _fail(db: Session, job: Job, error: TempoloomError) -> None:
     db.execute(_ending("failed", Job.id.in_([job.id, job.parent_id or job.id])).values(error=problem(error)))
-    cancel(db, job)
+    db.execute(_ending("cancelled", _family(job)))
+    drop_unfinished(db, job)
     logs.event("job failed", logging.WARNING, job_id=job.id, attempt=job.attempt, cause=error.title)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from tempoloom.workers import database, files
 from tempoloom.workers.errors import Document
@@ -50,6 +51,12 @@ def parts(resource_id: str, name: str) -> list[File]:
     stored = select(File).filter_by(resource_id=resource_id, holder=None).order_by(File.name)
     with database.session() as db:
         return list(db.scalars(stored.where(File.name.startswith(f"{name}/"))))
+
+
+def drop(db: Session, row: Resource) -> None:
+    """Give up all of a resource's files, and with them the downloads that were sealed."""
+    files.release(db, File.resource_id == row.id)
+    row.details = {key: each for key, each in row.details.items() if not key.startswith(DIGEST)}
 
 
 def seal(resource_id: str, name: str) -> Document:

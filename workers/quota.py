@@ -12,19 +12,23 @@ def used(db: Session, owner: str) -> int:
     return int(db.scalar(_bytes_of(owner)) or 0)
 
 
-def check(db: Session, owner: str, adding: int) -> None:
-    """Refuse bytes that do not fit, and say what to delete."""
-    limit, stored = settings().max_stored_bytes, used(db, owner)
-    if stored + adding <= limit:
+def check(db: Session, owner: str, adding: int, made: int = 0, expected: int = 0) -> None:
+    """Refuse bytes that do not fit, and say what to delete.
+
+    Where they add to a result that has `made` some bytes of at most `expected`, the advice is for all of it.
+    """
+    limit, others = settings().max_stored_bytes, used(db, owner) - made
+    if others + made + adding <= limit:
         return
     quota = f"the quota of {_size(limit)} (TEMPOLOOM_MAX_STORED_BYTES)"
-    if adding > limit:
+    if (needed := max(made + adding, expected)) > limit:
+        needs = "needs" if needed == made + adding else "may need"
         raise OverQuota(
-            f"This needs {_size(adding)}, which is more than {quota}. Use a smaller log or scale."
+            f"This {needs} {_size(needed)}, which is more than {quota}. Use a smaller log or scale."
         )
     raise OverQuota(
-        f"You store {_size(stored)}, and this does not fit in {quota}. Free at least "
-        f"{_size(stored + adding - limit)} by deleting results or datasets. The largest, each with all that "
+        f"You store {_size(others)} besides, and this does not fit in {quota}. Free at least "
+        f"{_size(others + needed - limit)} by deleting results or datasets. The largest, each with all that "
         f"was made from it: {_largest(db, owner)}."
     )
 
@@ -49,5 +53,6 @@ def _largest(db: Session, owner: str) -> str:
 
 
 def _size(count: int) -> str:
+    """Rounded up, so that freeing this much is enough."""
     unit = min(max(count.bit_length() - 1, 0) // 10, 4)
-    return f"{count / 1024**unit:.1f} {' KMGT'[unit]}iB" if unit else f"{count:,} bytes"
+    return f"{-(-10 * count // 1024**unit) / 10:.1f} {' KMGT'[unit]}iB" if unit else f"{count:,} bytes"

@@ -10,11 +10,10 @@ from contextlib import ExitStack
 from itertools import chain
 
 import polars as pl
-from sqlalchemy import update
 
 from tempoloom.models import progress
 from tempoloom.models.differential.release import Release
-from tempoloom.models.files.write import write
+from tempoloom.models.files.write import write, write_nodes
 from tempoloom.models.generators import fitting
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.log import EdgeLog
@@ -23,8 +22,13 @@ from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.upgrades.releases import load_release
 from tempoloom.workers import database, files, joined, snapshots, spending, stored
 from tempoloom.workers.attempt import Attempt
+from tempoloom.workers.errors import OverQuota
 from tempoloom.workers.findings import column_notes
-from tempoloom.workers.tables import File, Resource
+from tempoloom.workers.tables import Resource
+
+REPORT_BYTES, PACKED, MARGIN = 1 << 19, 0.5, 1.1
+"""For the advice on what to free: the room for a report and for gzipped text, and a factor of safety."""
+SAMPLED_ROWS = 10_000
 
 
 def fit(attempt: Attempt) -> None:
@@ -48,7 +52,14 @@ def fit(attempt: Attempt) -> None:
         if (current := db.get(Resource, row.id)) is not None:
             current.details = current.details | known | column_notes(generator.description)
     stored.store_generator(generator, attempt.claim.holder, row.id)
-    attempt.publish()
+    try:
+        attempt.publish()
+    except OverQuota:
+        if made.kind != "network":
+            raise
+        # Room for the generator alone would only lead to the next refusal.
+        _expect(attempt, generator.stream(**made.options), besides=2 * len(generator.dumps()))
+        attempt.publish()
 
 
 def generate(attempt: Attempt) -> None:
@@ -68,6 +79,7 @@ def sample(attempt: Attempt) -> None:
                 progress.report("storing the network", 0)
                 _write(attempt, network, None)
                 attempt.save("nodes.csv", network.write_nodes)
+        attempt.details["expected_bytes"] = attempt.drafted + REPORT_BYTES * wants_report
     if wants_report:
         attempt.publish()
         with progress.span(0.5, 1):
@@ -78,7 +90,7 @@ def base(attempt: Attempt) -> None:
     with progress.span(0, 0.5):
         fit(attempt)
     with progress.span(0.5, 1):
-        _sample_base(attempt)
+        _expect(attempt, _sample_base(attempt))
 
 
 def piece(attempt: Attempt) -> None:
@@ -164,12 +176,28 @@ def _write(attempt: Attempt, network: Stream, share: tuple[int, int] | None) -> 
 
 def _merge_parquet(attempt: Attempt, name: str) -> None:
     """Parquet has one footer, so its parts cannot just follow each other as text can."""
-    row = attempt.resource
-    parts = joined.parts(row.id, name)
-    if files.find(row.id, name) is None:
-        with ExitStack() as stack:
-            copies = [stack.enter_context(stored.opened(row.id, part.name)) for part in parts]
-            attempt.save(name, pl.scan_parquet(list(map(files.path_of, copies))).sink_parquet, text=False)
-        attempt.publish()
-    with database.transaction() as db:
-        db.execute(update(File).where(File.id.in_([part.id for part in parts])).values(resource_id=None))
+    if files.find((row := attempt.resource).id, name):  # an earlier version published it before the job ended
+        return
+    with ExitStack() as stack:
+        copies = [
+            stack.enter_context(stored.opened(row.id, each.name)) for each in joined.parts(row.id, name)
+        ]
+        attempt.save(name, pl.scan_parquet(list(map(files.path_of, copies))).sink_parquet, text=False)
+
+
+def _expect(attempt: Attempt, network: Stream, besides: int = 0) -> None:
+    """Note the most that the job's results may take, judging by their first rows, for a refusal to tell."""
+    piece, nodes = next(network.pieces()).take(slice(SAMPLED_ROWS)), next(network.node_pieces())
+    digits = len(str(network.node_count))  # which a later id may have more
+    widths = {}
+    for format in ("csv", "jsonl", "parquet"):
+        write([piece], network.style, rows := io.BytesIO(), format)
+        widths[format] = rows.tell() / max(len(piece), 1) + digits
+    write_nodes(nodes, table := io.BytesIO())
+    of_nodes = network.node_count * (table.tell() / max(nodes.node_count, 1) + digits)
+    formats = attempt.job.arguments.get("formats", ["csv", "parquet"])
+    packed = PACKED * ("parts" not in attempt.job.arguments)
+    of_events = len(network) * sum(widths[each] * (1 + packed * (each != "parquet")) for each in formats)
+    snapshot = (len(network) * widths["csv"] + of_nodes) / network.copies
+    total = MARGIN * (of_events + (1 + PACKED) * of_nodes + snapshot)
+    attempt.details["expected_bytes"] = besides + round(total) + REPORT_BYTES

@@ -1,5 +1,6 @@
 """Settings of the service. Each is read from the environment as TEMPOLOOM_<NAME>."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -36,6 +37,9 @@ class ServiceSettings(Settings):
     sign_in_hours: PositiveFloat = 12
     max_queued_jobs: PositiveInt = 200
     max_stored_bytes: PositiveInt = 100 << 30
+    downloads: str | None = None
+    """A folder or a bucket for networks' large downloads, which the database keeps otherwise."""
+    large_download_bytes: PositiveInt = 1 << 20
     keep_results_days: PositiveFloat | None = None
     max_job_seconds: PositiveFloat = 24 * 3600
     max_job_memory: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total * 4 // 5)
@@ -56,6 +60,13 @@ class ServiceSettings(Settings):
     @classmethod
     def _listed(cls, given: object) -> object:
         return given.lower().replace(",", " ").split() if isinstance(given, str) else given
+
+    @field_validator("downloads")
+    @classmethod
+    def _one_place(cls, place: str | None) -> str | None:
+        if place is not None and not re.fullmatch(r"(?!.*::)(/.*|(s3|gs|az|abfss?)://[^:?&]+)", place):
+            raise ValueError("give an absolute path, or a URL like s3://bucket/folder with no credentials")
+        return place
 
     @field_validator("home")
     @classmethod

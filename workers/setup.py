@@ -14,8 +14,9 @@ from alembic.util import CommandError
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from tempoloom.workers import broker, database
+from tempoloom.workers import broker, database, outside
 from tempoloom.workers.errors import Unavailable
+from tempoloom.workers.settings import settings
 
 
 def migrate() -> None:
@@ -25,6 +26,8 @@ def migrate() -> None:
             f"This Python has SQLite {sqlite3.sqlite_version}, and the service needs 3.30 or later. "
             "Use a newer one, or set TEMPOLOOM_DATABASE_URL and TEMPOLOOM_BROKER_URL."
         )
+    if place := settings().downloads:
+        outside.check(place)
     if path := broker.sqlite_path():
         with _created(path):
             broker.depths()  # two processes that declare the queues at once can crash

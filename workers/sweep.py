@@ -2,7 +2,9 @@
 
 import logging
 import math
+import threading
 import time
+from collections.abc import Callable
 
 from sqlalchemy import String, and_, cast, delete, exists, select, update
 from sqlalchemy.exc import SQLAlchemyError
@@ -30,6 +32,7 @@ class Leases:
 
 
 _leases = Leases()
+_purging = threading.Lock()
 
 
 def sweep() -> None:
@@ -38,15 +41,33 @@ def sweep() -> None:
         reroute,
         deletion.expire_results,
         drop_drafts,
+        purge_outside,
         database.finish_scrub,
         broker.tidy,
     ):
+        _try(repair)
+
+
+def _try(repair: Callable[[], None]) -> None:
+    try:
+        repair()
+    except Exception as error:  # the next sweep tries again
+        cause = explain(error)
+        where = {"trace": logs.trace(error)} if isinstance(cause, Internal) else {}
+        logs.event("sweep failed", logging.WARNING, repair=repair.__name__, cause=str(cause), **where)
+
+
+def purge_outside() -> None:
+    """In a thread, as a silent bucket must not hold up the other repairs or a worker's heartbeat."""
+
+    def purge() -> None:
         try:
-            repair()
-        except Exception as error:  # the next sweep tries again
-            cause = explain(error)
-            where = {"trace": logs.trace(error)} if isinstance(cause, Internal) else {}
-            logs.event("sweep failed", logging.WARNING, repair=repair.__name__, cause=str(cause), **where)
+            _try(files.purge_outside)
+        finally:
+            _purging.release()
+
+    if files.has_orphans_outside() and _purging.acquire(blocking=False):
+        threading.Thread(target=purge, daemon=True).start()
 
 
 def expire_leases() -> None:

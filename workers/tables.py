@@ -132,6 +132,8 @@ class File(Table):
     holder: Mapped[str | None] = mapped_column(index=True)
     """The attempt of a job, or the upload, that is writing it."""
     touched_at: Mapped[float] = mapped_column(default=Now())
+    place: Mapped[str | None]
+    """The folder or bucket that has its bytes under its id. Without one they are chunks."""
 
 
 class Chunk(Table):

@@ -64,7 +64,7 @@ def reading(
 
 
 def retry(owner: str, job_id: str) -> schemas.Job:
-    """Queue the same work for the same resource. Parts that had succeeded are not done again."""
+    """Queue the same work for the same resource. Parts whose results were kept are not done again."""
     shown = catalog.job(owner, job_id)
     with database.transaction() as db:
         old = db.get_one(Job, shown.parent_id or shown.id)
@@ -76,9 +76,9 @@ def retry(owner: str, job_id: str) -> schemas.Job:
         if old.resource_id not in {row.id for row in made}:
             raise NotReady("This job was started again already, or what it was to make is deleted.")
         check_room(db, owner)
-        job = _again(old)
+        job, is_kept = _again(old), not jobs.drop_unfinished(db, old)
         parts = db.scalars(select(Job).filter_by(parent_id=old.id).order_by(Job.id))
-        ready = jobs.start(db, job, [_again(part, job.id) for part in parts])
+        ready = jobs.start(db, job, [_again(part, job.id, is_kept=is_kept) for part in parts])
         outbox.copy(db, old.id, job.id)
         for row in made:
             row.job_id = job.id
@@ -87,6 +87,6 @@ def retry(owner: str, job_id: str) -> schemas.Job:
     return catalog.job(owner, job.id)
 
 
-def _again(job: Job, parent_id: str | None = None) -> Job:
-    kept = ORDERED + (DONE if job.state == "succeeded" else ())
+def _again(job: Job, parent_id: str | None = None, *, is_kept: bool = False) -> Job:
+    kept = ORDERED + (DONE if is_kept and job.state == "succeeded" else ())
     return Job(id=new_id("job"), parent_id=parent_id, **{name: getattr(job, name) for name in kept})

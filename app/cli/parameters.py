@@ -61,6 +61,9 @@ Server = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Run on this service. Its key, if any, is TEMPOLOOM_API_KEY."),
 ]
+Webhook = Annotated[
+    str | None, typer.Option(metavar="URL", help="With --server: the service calls this when the job ends.")
+]
 NetworkOutput = Annotated[
     str,
     output_option(

@@ -14,8 +14,9 @@ from tempoloom.models.scorers.evaluation import Evaluation
 
 
 class RemoteBackend:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, webhook: str | None) -> None:
         self.client = Client(url, progress=False)  # the command shows it
+        self.webhook = webhook
 
     def check_pace(self) -> None:
         raise BadOption(
@@ -26,21 +27,23 @@ class RemoteBackend:
         return self.client.inspect(log, **options)
 
     def fit(self, log: Source, options: dict[str, Any]) -> Fitted:
-        generator = self.client.fit(log, **options)
+        generator = self.client.fit(log, webhook=self.webhook, **options)
         about = generator.about
         return Fitted(generator, about.column_notes, about.privacy_spent)
 
     def sample(self, generator: Path, options: dict[str, Any]) -> Network:
-        return self.client.sample(generator, **options)
+        return self.client.sample(generator, webhook=self.webhook, **options)
 
     def generate(
         self, log: Source, options: dict[str, Any], *, audit: bool, report: Detail
     ) -> tuple[Network, Callable[[], Report | None]]:
-        network, findings = self.client.generate(log, report=report != "none", audit=audit, **options)
+        network, findings = self.client.generate(
+            log, report=report != "none", audit=audit, webhook=self.webhook, **options
+        )
         return network, lambda: findings
 
     def compare(self, real: Source, synthetic: Source, options: dict[str, Any]) -> Report:
-        return self.client.compare(real, synthetic, **options)
+        return self.client.compare(real, synthetic, webhook=self.webhook, **options)
 
     def evaluate(self, log: Source, options: dict[str, Any]) -> Evaluation:
-        return self.client.evaluate(log, **options)
+        return self.client.evaluate(log, webhook=self.webhook, **options)

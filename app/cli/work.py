@@ -23,6 +23,7 @@ from tempoloom.app.cli.parameters import (
     NetworkOutput,
     Nodes,
     Server,
+    Webhook,
     input_argument,
     output_option,
     source_argument,
@@ -31,6 +32,7 @@ from tempoloom.app.cli.parameters import (
 )
 from tempoloom.app.terminal import say, show, showing_progress
 from tempoloom.models import progress
+from tempoloom.models.errors import BadOption
 from tempoloom.models.options.comparing import Check, CheckOptions, CompareOptions, SyntheticOptions
 from tempoloom.models.options.evaluating import EvaluateOptions
 from tempoloom.models.options.generating import FitOptions, SampleOptions, check_with_ids
@@ -52,15 +54,17 @@ Statement = Annotated[
 ]
 
 
-def _backend(server: str | None) -> Backend:
+def _backend(server: str | None, webhook: str | None = None) -> Backend:
     """Each is imported only when it is chosen, as --help needs neither."""
     if server is None:
+        if webhook is not None:
+            raise BadOption("--webhook needs --server, as it is a service that calls it.")
         from tempoloom.app.cli.local import LocalBackend
 
         return LocalBackend()
     from tempoloom.app.cli.remote import RemoteBackend
 
-    return RemoteBackend(server)
+    return RemoteBackend(server, webhook)
 
 
 def _inputs(options: dict[str, Any], **files: str | None) -> list[str]:
@@ -128,6 +132,7 @@ def generate(
     statement: Statement = None,
     nodes: Nodes = None,
     server: Server = None,
+    webhook: Webhook = None,
     **options: Any,
 ) -> None:
     """Make a synthetic network that behaves like a log."""
@@ -141,7 +146,7 @@ def generate(
     destinations.network(delivery.file, with_nodes=bool(node_table))
     destinations.claim(report, REPORT)
     required = Requirements(max_error, require_shareable, bool(queries))
-    delivery.check(backend := _backend(server))
+    delivery.check(backend := _backend(server, webhook))
     if private := _fitting(options).epsilon is not None:
         required.check_private()
     statement = destinations.statement(statement, delivery.file, private=private)
@@ -184,6 +189,7 @@ def fit(
     statement: Statement = None,
     nodes: Nodes = None,
     server: Server = None,
+    webhook: Webhook = None,
     **options: Any,
 ) -> None:
     """Fit a generator once, to sample from it many times."""
@@ -195,7 +201,7 @@ def fit(
     destinations.claim(output)
     statement = destinations.statement(statement, output, private=fitting.epsilon is not None)
     with showing_progress():
-        fitted = _backend(server).fit(log, options | {"nodes": nodes})
+        fitted = _backend(server, webhook).fit(log, options | {"nodes": nodes})
     fitted.generator.save(output, with_ids=with_ids)
     say(f"Wrote {output}.", summaries.generator(fitted, fitting, with_ids))
     _state(fitted.generator.guarantee, statement, output)
@@ -209,13 +215,14 @@ def sample(
     pace: Pace = None,
     statement: Statement = None,
     server: Server = None,
+    webhook: Webhook = None,
     **options: Any,
 ) -> None:
     """Make a network from a fitted generator."""
     destinations = Destinations(generator, options["config"].path)
     delivery = Delivery.to(output, options, format, pace)
     destinations.network(delivery.file, with_nodes=True)
-    delivery.check(backend := _backend(server))
+    delivery.check(backend := _backend(server, webhook))
     with showing_progress():
         with progress.span(0, 0.5):
             network = backend.sample(generator, options)
@@ -235,6 +242,7 @@ def compare(
     nodes: Nodes = None,
     json: Json = False,
     server: Server = None,
+    webhook: Webhook = None,
     **options: Any,
 ) -> None:
     """Report how close a synthetic log is to a real one, and how much of it is copied."""
@@ -244,7 +252,7 @@ def compare(
     )
     required = Requirements(max_error)
     with showing_progress():
-        findings = _backend(server).compare(
+        findings = _backend(server, webhook).compare(
             real, synthetic, options | {"nodes": nodes, "checks": queries or None}
         )
     _present(findings, output, json)
@@ -260,13 +268,14 @@ def evaluate(
     nodes: Nodes = None,
     json: Json = False,
     server: Server = None,
+    webhook: Webhook = None,
     **options: Any,
 ) -> None:
     """Score a downstream model, and find out whether synthetic data helps it."""
     files = {"synthetic": synthetic, "friends": friends, "nodes": nodes}
     Destinations(*_around(options), log, *_inputs(options, **files)).claim(output, REPORT)
     with showing_progress():
-        scores = _backend(server).evaluate(log, options | files)
+        scores = _backend(server, webhook).evaluate(log, options | files)
     _present(scores, output, json)
 
 

@@ -10,12 +10,14 @@ import pandas
 import pytest
 
 import tempoloom
+from tests.network import Receiver
+from tests.servers import until
 from tests.service import Service, small_log
 
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("client"), threads={}) as service:
+    with Service(tmp_path_factory.mktemp("client"), threads={}, webhook_hosts="127.0.0.1") as service:
         yield service
 
 
@@ -192,3 +194,35 @@ def test_a_service_that_stays_away_is_named():
 
     with pytest.raises(tempoloom.TempoloomError, match=r"No answer from http://127\.0\.0\.1"):
         mocked(handler).job("job_1")
+
+
+def as_a_later_service(client, change):
+    """Have each object of the service's answers changed on its way to the client."""
+
+    def rewrite(response):
+        if response.headers.get("content-type") == "application/json":
+            response._content = json.dumps(json.loads(response.read(), object_hook=change)).encode()
+
+    client.connection.http.event_hooks["response"] = [rewrite]
+
+
+def test_a_client_ignores_fields_that_it_does_not_know_and_says_when_it_is_too_old(client, log):
+    marks = {"state", "seed", "method", "undirected", "title", "role", "advice"}
+    as_a_later_service(client, lambda each: each | {"novel": [1]} if marks & each.keys() else each)
+    network, report = client.generate(client.read(log), seed=7)
+    assert (len(network.rename("new")), network.seed, report.error < 1) == (400, 7, True)
+    assert client.generator(network.about.generator_id).about.options.method == "weave"
+    as_a_later_service(client, lambda each: each | {"state": "paused"} if "state" in each else each)
+    with pytest.raises(
+        tempoloom.TempoloomError, match=r"too old .* state of its Network\. Upgrade the client"
+    ):
+        client.network(network.id)
+
+
+def test_the_command_has_a_service_call_a_webhook(service, log, tmp_path):
+    with Receiver() as receiver:
+        line = ["fit", log, "-o", tmp_path / "fitted", "--webhook", f"http://{receiver.host}/ended"]
+        command(*line, "--server", service.url)
+        assert until(lambda: receiver.calls, "the call")[0].event["type"] == "job.succeeded"
+    refused = subprocess.run([sys.executable, "-m", "tempoloom", *map(str, line)], capture_output=True)
+    assert (refused.returncode, b"--webhook needs --server" in refused.stderr) == (1, True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 
 import polars as pl
 import pytest
@@ -9,10 +10,11 @@ import pytest
 import tempoloom
 from tempoloom.app.api import catalog, create, edit, forms
 from tempoloom.models.errors import TempoloomError
-from tempoloom.workers import database, jobs, joined, work
+from tempoloom.workers import database, jobs, joined, quota, work
 from tempoloom.workers.setup import migrate
 from tempoloom.workers.tables import Job
 from tests.service import small_log
+from tests.workers.rows import add_file, add_resource
 from tests.workers.uploads import uploaded
 
 pytestmark = pytest.mark.usefixtures("hasty")
@@ -85,6 +87,54 @@ def test_a_night_is_what_the_library_gives(configure, scale):
     edges, report = (downloads(job)[name] for name in ("edges.csv", "report"))
     assert b"".join(edges.read(0, edges.size)) == expected.getvalue()
     assert b"not the rows that were written" in b"".join(report.read(0, report.size))
+
+
+def used():
+    with database.session() as db:
+        return quota.used(db, "local")
+
+
+def test_parts_need_no_more_quota_than_their_result(job, configure):
+    work_on()
+    whole = used()
+    catalog.delete("local", "dataset", job.dataset_id)
+    configure(max_stored_bytes=whole + 100)
+    with uploaded(file=small_log(), nodes=NODES) as uploads:
+        again = create.generate("local", forms.GenerateForm(**uploads, **OPTIONS))
+    work_on()
+    assert catalog.job("local", again.id).state == "succeeded"
+
+
+@pytest.mark.parametrize("stage", ["piece", "assemble", "cancelled"])
+def test_the_parts_of_an_unfinished_job_stop_counting_and_are_made_again(job, stage):
+    for _ in range({"piece": 3, "assemble": 7, "cancelled": 3}[stage]):
+        jobs.succeed(claim := jobs.claim(["cpu"]), **work.handle(claim._asdict(), []))
+    before = used()
+    catalog.cancel("local", job.id) if stage == "cancelled" else work_on(fails=stage)
+    assert (downloads(job), used() < before / 2) == ({}, True)
+    edit.retry("local", job.id)
+    assert work_on() == ["base", *["piece"] * 3, *["assemble"] * 4, "judge"]
+    whole = downloads(job)["edges.csv"]
+    assert b"".join(whole.read(0, whole.size)).count(b"\n") == 20 * 400 + 1
+
+
+@pytest.mark.parametrize("room", [30_000, 400_000], ids=["for no generator", "for some parts"])
+def test_freeing_what_a_refusal_asks_for_is_enough(job, configure, room):
+    limit = 3 << 20
+    configure(max_stored_bytes=limit)
+    add_file(add_resource("dataset", owner="local"), b"x" * (limit - room))
+    for claim in iter(lambda: jobs.claim(["cpu"]), None):
+        try:
+            jobs.succeed(claim, **work.handle(claim._asdict(), []))
+        except TempoloomError as error:
+            jobs.fail(claim, error)
+    amount, unit = re.search(r"Free at least (\S+) (.)iB", catalog.job("local", job.id).error.detail).groups()
+    freed = int(float(amount) * 1024 ** " KM".index(unit))
+    configure(max_stored_bytes=limit + freed)
+    again = edit.retry("local", job.id)
+    work_on()
+    assert catalog.job("local", again.id).state == "succeeded"
+    assert used() - limit > freed / 2
 
 
 def test_a_lost_attempt_costs_only_its_part(job):

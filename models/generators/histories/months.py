@@ -26,7 +26,7 @@ def levelled(
     month = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     month -= month[0]
     had, day = ((each // calendar.day - first).clip(0, len(days) - 1) for each in (moments.time, time))
-    wanted, got = (np.bincount(month[each], moments.size, month[-1] + 1) for each in (had, day))
+    wanted, got = (np.bincount(month[each], moments.size, month[-1] + 1) * 1.0 for each in (had, day))
     leeway = np.maximum(LEEWAY * wanted, MIN_NODES * wanted.sum() / count)
     if (abs(got - wanted) <= leeway).all():
         return time

@@ -85,7 +85,18 @@ def test_compose_has_no_default_password_and_passes_every_setting_and_publishes_
         assert services[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
         known = {f"TEMPOLOOM_{setting.upper()}" for setting in ServiceSettings.model_fields}
         assert set(services[name]["environment"]) == known - {"TEMPOLOOM_HOME"}
-        [mount] = services[name]["volumes"]
+        mount, _ = services[name]["volumes"]
         assert mount["source"].startswith("${TEMPOLOOM_BROKER_CA_FILE:-")
         given = services[name]["environment"]["TEMPOLOOM_BROKER_CA_FILE"]
         assert given == f"${{TEMPOLOOM_BROKER_CA_FILE:+{mount['target']}}}"
+
+
+def test_compose_follows_the_schema_of_its_specification(tmp_path):
+    def is_valid(path):
+        command = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", "vendor.compose-spec", path]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    (broken := tmp_path / "compose.yml").write_text(
+        (ROOT / "docker-compose.yml").read_text().replace("start_period", "start_time")
+    )
+    assert (is_valid(ROOT / "docker-compose.yml"), is_valid(broken)) == (True, False)
