@@ -73,11 +73,8 @@ def touch(holder: str) -> None:
 
 
 def publish(db: Session, holder: str, resource: Resource) -> None:
-    """Make a job's drafts whole, if they fit in the quota. Each takes the place of its parts."""
-    of_resource = File.resource_id == resource.id
-    for name in db.scalars(select(File.name).filter_by(holder=holder)).all():
-        release(db, of_resource & File.name.startswith(f"{name}/"))
-    made = db.scalar(select(func.sum(File.size)).where(of_resource, File.holder.is_(None))) or 0
+    """Make a job's drafts whole, if they fit in the quota."""
+    made = db.scalar(select(func.sum(File.size)).filter_by(resource_id=resource.id, holder=None)) or 0
     expected = int(made), resource.details.get("expected_bytes", 0)
     _publish(db, resource.owner, File.holder == holder, expected)
 

@@ -59,10 +59,11 @@ def drop(db: Session, row: Resource) -> None:
     row.details = {key: each for key, each in row.details.items() if not key.startswith(DIGEST)}
 
 
-def seal(resource_id: str, name: str) -> Document:
-    """The details that make one download of a file's parts."""
+def seal(name: str, parts: list[File], ending: bytes) -> Document:
+    """The details that make one download of a file's parts, and of a last one that is still a draft."""
     digest = hashlib.sha256()
-    for part in parts(resource_id, name):
+    for part in parts:
         for data in files.read(part, 0, part.size):
             digest.update(data)
+    digest.update(ending)
     return {DIGEST + name: digest.hexdigest()}

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
 
-import polars as pl
-
 from tempoloom.models import progress
 from tempoloom.models.differential.release import Release
 from tempoloom.models.files.write import write, write_nodes
@@ -24,7 +22,8 @@ from tempoloom.workers import database, files, joined, snapshots, spending, stor
 from tempoloom.workers.attempt import Attempt
 from tempoloom.workers.errors import OverQuota
 from tempoloom.workers.findings import column_notes
-from tempoloom.workers.tables import Resource
+from tempoloom.workers.footers import TRAILER, joined_footer
+from tempoloom.workers.tables import File, Resource
 
 REPORT_BYTES, PACKED, MARGIN = 1 << 19, 0.5, 1.1
 """For the advice on what to free: the room for a report and for gzipped text, and a factor of safety."""
@@ -102,10 +101,12 @@ def assemble(attempt: Attempt) -> None:
     progress.report("assembling the network", 0)
     if name == "nodes.csv":
         attempt.save(name, snapshots.stream(row.id).write_nodes)
-    elif name == "edges.parquet":
-        _merge_parquet(attempt, name)
-    else:
-        attempt.details |= joined.seal(row.id, name)
+    elif files.find(row.id, name) is None:  # else an earlier version has merged the parts
+        parts, ending = joined.parts(row.id, name), b""
+        if name == "edges.parquet":
+            ending = _footer(parts)
+            attempt.store(f"{name}/footer", io.BytesIO(ending), text=False)
+        attempt.details |= joined.seal(name, parts, ending)
 
 
 def judge(attempt: Attempt) -> None:
@@ -174,15 +175,15 @@ def _write(attempt: Attempt, network: Stream, share: tuple[int, int] | None) -> 
             attempt.store(name, output, text=format != "parquet" and not share)
 
 
-def _merge_parquet(attempt: Attempt, name: str) -> None:
+def _footer(parts: list[File]) -> bytes:
     """Parquet has one footer, so its parts cannot just follow each other as text can."""
-    if files.find((row := attempt.resource).id, name):  # an earlier version published it before the job ended
-        return
-    with ExitStack() as stack:
-        copies = [
-            stack.enter_context(stored.opened(row.id, each.name)) for each in joined.parts(row.id, name)
-        ]
-        attempt.save(name, pl.scan_parquet(list(map(files.path_of, copies))).sink_parquet, text=False)
+
+    def footer_of(part: File) -> bytes:
+        stop = part.size - TRAILER.size
+        length, _ = TRAILER.unpack(b"".join(files.read(part, stop, part.size)))
+        return b"".join(files.read(part, stop - length, stop))
+
+    return joined_footer((part.size, footer_of(part)) for part in parts)
 
 
 def _expect(attempt: Attempt, network: Stream, besides: int = 0) -> None:

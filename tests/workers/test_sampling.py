@@ -69,7 +69,7 @@ def test_the_parts_give_what_the_library_gives_and_a_failed_report_costs_nothing
         for start, stop in ((seam - 5, seam + 5), (seam, seam + 1), (0, seam), (3, whole.size - 3)):
             assert b"".join(whole.read(start, stop)) == expected[start:stop]
     assert pl.read_parquet(content["edges.parquet"]).equals(network.to_frame())
-    assert not any(name.startswith("edges.parquet/") for name in stored)
+    assert stored["edges.parquet"].sha256 == hashlib.sha256(content["edges.parquet"]).hexdigest()
     assert pl.read_csv(content["nodes.csv"]).height == network.node_count
     assert tempoloom.Report.model_validate_json(content["report"]).about(None) == report
 
