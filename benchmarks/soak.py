@@ -1,12 +1,13 @@
 """Run jobs through faults at random moments: none may be lost, changed, ended twice or left waiting.
 
-python -m benchmarks.soak [--stack sqlite|postgres] [--faults 300] [--seed 0]
+python -m benchmarks.soak [--stack sqlite|postgres] [--faults 300] [--seed 0] [--downloads folder|bucket]
 
 A job is sent as each fault comes, and calls a webhook when it ends. Most fit Weave to 100 events and sample.
 Every fifth is an evaluation, which is done by three parts.
 """
 
 import argparse
+import os
 import random
 import sys
 import tempfile
@@ -15,13 +16,16 @@ import uuid
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
 
+import boto3
 import httpx
 
 from benchmarks.common import table
 from benchmarks.faults import FAULTS, LEASE, TIMEOUT
 from tests.network import Proxy, Receiver
-from tests.servers import Servers, until
+from tests.servers import Servers, s3_server, s3_settings, until
 from tests.service import Service, alive, small_log
 
 JOBS = [
@@ -37,7 +41,7 @@ REASONS = {"The disk is full", "Out of memory", "The service is not available"}
 class Rig:
     """An API, two workers, two keys and a receiver. Proxies lead to Redis and to PgBouncer."""
 
-    def __init__(self, context, stack, seed):
+    def __init__(self, context, stack, seed, downloads):
         self.rng, self.receiver, urls = random.Random(seed), context.enter_context(Receiver()), {}
         if stack == "postgres":
             self.servers = context.enter_context(Servers())
@@ -53,6 +57,10 @@ class Rig:
         }
         settings = {"require_keys": True, "webhook_hosts": self.receiver.host, "lease_seconds": LEASE}
         folder = context.enter_context(tempfile.TemporaryDirectory())
+        self.outside = None
+        if downloads:
+            place, self.outside = _place(context, downloads, Path(folder, "downloads"))
+            settings |= {"downloads": place, "large_download_bytes": 1}
         self.service = context.enter_context(Service(folder, workers=0, **settings, **times, **urls))
         self.keys = [self.service.add_key(name) for name in ("steady", "rude")]
         self.service.http = self.service.client(self.keys[0])
@@ -96,9 +104,19 @@ class Rig:
         return [self.get(job["links"][link]).content for link in links]
 
 
-def soak(stack, faults, seed):
+def _place(context, downloads, folder):
+    """A place for downloads, and a function that lists the files there."""
+    if downloads == "folder":
+        return folder, lambda: {each.name for each in folder.iterdir()}
+    endpoint = context.enter_context(s3_server())
+    context.enter_context(patch.dict(os.environ, s3_settings(endpoint, folder)))
+    bucket = boto3.resource("s3", endpoint_url=endpoint).create_bucket(Bucket="soak")
+    return "s3://soak", lambda: {each.key for each in bucket.objects.all()}
+
+
+def soak(stack, faults, seed, downloads):
     with ExitStack() as context, ThreadPoolExecutor(1) as feeder:
-        rig = Rig(context, stack, seed)
+        rig = Rig(context, stack, seed, downloads)
         expected = [rig.results(rig.ended(rig.submit(number))) for number in range(len(JOBS))]
         began, jobs, kinds = time.perf_counter(), [], FAULTS[stack]
         plan = rig.rng.sample([kinds[number % len(kinds)] for number in range(faults)], faults)
@@ -123,6 +141,9 @@ def soak(stack, faults, seed):
         assert set(reasons) <= REASONS, reasons
         repeats = _check_webhooks(rig, jobs)
         _check_leftovers(rig.service, faults + len(JOBS))
+        if rig.outside:
+            known = {name for (name,) in rig.service.sql("SELECT id FROM files WHERE place IS NOT NULL")}
+            assert rig.outside() == known != set(), "a file outside was lost or left behind"
         assert all(map(alive, rig.workers)), "a worker died of a fault"
         [(longest,)] = rig.service.sql("SELECT max(finished_at - created_at) FROM jobs")
         failed = ", ".join(f"{count} ({reason})" for reason, count in reasons.items()) or 0
@@ -163,6 +184,7 @@ if __name__ == "__main__":
     parser.add_argument("--stack", choices=FAULTS, help="by default, both")
     parser.add_argument("--faults", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--downloads", choices=["folder", "bucket"], help="by default, in the database")
     given = parser.parse_args()
     table(
         [
@@ -175,5 +197,8 @@ if __name__ == "__main__":
             "Longest job (s)",
             "Seconds",
         ],
-        (soak(stack, given.faults, given.seed) for stack in ([given.stack] if given.stack else FAULTS)),
+        (
+            soak(stack, given.faults, given.seed, given.downloads)
+            for stack in ([given.stack] if given.stack else FAULTS)
+        ),
     )

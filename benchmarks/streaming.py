@@ -2,6 +2,7 @@
 
 python -m benchmarks.streaming pipe [--scale 1000] [--duration 2x] [--log FILE] [OPTIONS OF sample]
 python -m benchmarks.streaming workers [--scale 1000] [--duration 2x] [--log FILE] [--stack postgres] [--kill]
+    [--formats csv parquet] [--outside]
 python -m benchmarks.streaming closeness [--scale 8]
 """
 
@@ -49,11 +50,12 @@ def pipe(given, more):
 
 
 def workers(given, _):
-    """One network as CSV, on one worker of one thread and then on two."""
+    """One network, on one worker of one thread and then on two."""
     with ExitStack() as stack:
         urls = stack.enter_context(Servers()).fresh() if given.stack == "postgres" else {}
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        service = stack.enter_context(Service(folder, workers=0, **urls))
+        outside = {"downloads": f"{folder}/downloads"} if given.outside else {}
+        service = stack.enter_context(Service(folder, workers=0, **urls, **outside))
 
         def finish(job):
             until(lambda: service.get(job["links"]["self"], wait=5)["finished_at"], seconds=3600)
@@ -61,7 +63,12 @@ def workers(given, _):
 
         pool = [service.add_worker()]
         fitted = finish(service.create("/v1/generators", file=given.log or COLLEGE))
-        options = {"generator_id": fitted["resource_id"], "seed": 1, "report": False, "formats": "csv"}
+        options = {
+            "generator_id": fitted["resource_id"],
+            "seed": 1,
+            "report": False,
+            "formats": given.formats,
+        }
 
         def sample(kills=False):
             began = time.perf_counter()
@@ -84,7 +91,16 @@ def workers(given, _):
             digest = service.http.head(job["links"]["edges"]).headers["ETag"][1:13]
             events = service.get(job["links"]["network"])["events"]
             service.http.delete(job["links"]["network"]).raise_for_status()
-            return [f"{events:,}", seconds, len(done), sum(part["attempt"] - 1 for part in done), digest]
+            took = "SELECT max(finished_at - started_at) FROM jobs WHERE parent_id = :job AND kind = :kind"
+            serial = sum(service.sql(took, job=job["id"], kind=kind)[0][0] for kind in ("base", "assemble"))
+            return [
+                f"{events:,}",
+                seconds,
+                serial,
+                len(done),
+                sum(part["attempt"] - 1 for part in done),
+                digest,
+            ]
 
         def rows():
             finish(service.create("/v1/networks", **options))  # loads the kernels
@@ -93,7 +109,9 @@ def workers(given, _):
             yield ["2, one killed" if given.kill else "2", *(two := sample(given.kill)), one[1] / two[1]]
             assert one[-1] == two[-1]
 
-        table(["Workers", "Events", "Seconds", "Parts", "Done again", "SHA-256", "Speed-up"], rows())
+        table(
+            ["Workers", "Events", "Seconds", "Serial", "Parts", "Done again", "SHA-256", "Speed-up"], rows()
+        )
 
 
 def closeness(given, _):
@@ -125,6 +143,8 @@ def main():
     parser.add_argument("--log", type=Path)
     parser.add_argument("--stack", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--kill", action="store_true", help="kill the second worker in the middle of a part")
+    parser.add_argument("--formats", nargs="+", default=["csv"])
+    parser.add_argument("--outside", action="store_true", help="keep the downloads in a folder")
     given, more = parser.parse_known_args()
     MEASURES[given.measure](given, more)
 

@@ -1,6 +1,7 @@
 """Throwaway PostgreSQL, PgBouncer and Redis servers on loopback, from Debian's packages."""
 
 import itertools
+import logging
 import os
 import shutil
 import signal
@@ -166,3 +167,28 @@ class Servers:
             "database_url": self.postgres.url(f"service{number}", postgres_port),
             "broker_url": f"redis://127.0.0.1:{redis_port or self.redis.port}/{number}",
         }
+
+
+@contextmanager
+def s3_server():
+    """Gives the address of one on loopback."""
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    yield "http://{}:{}".format(*server.get_host_and_port())
+    server.stop()
+
+
+def s3_settings(endpoint, folder):
+    """Made-up credentials, with no others in reach."""
+    return {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ACCESS_KEY_ID": "made-up",
+        "AWS_SECRET_ACCESS_KEY": "made-up-secret",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": str(folder / "none"),
+        "AWS_SHARED_CREDENTIALS_FILE": str(folder / "none"),
+        "NO_PROXY": "127.0.0.1",
+    }

@@ -1,5 +1,4 @@
 import itertools
-import logging
 import sqlite3
 from contextlib import closing
 
@@ -7,6 +6,7 @@ import psycopg
 import pytest
 
 from tests.app.cli.conftest import folder, run  # noqa: F401
+from tests.servers import s3_server, s3_settings
 
 NUMBERS = itertools.count()
 
@@ -84,29 +84,15 @@ def database(request):
 
 @pytest.fixture(scope="session")
 def _s3_server():
-    from moto.server import ThreadedMotoServer
-
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
-    yield "http://{}:{}".format(*server.get_host_and_port())
-    server.stop()
+    with s3_server() as endpoint:
+        yield endpoint
 
 
 @pytest.fixture
 def bucket(_s3_server, monkeypatch, tmp_path):
-    """An empty bucket on loopback, by way of boto3, with made-up credentials and no others in reach."""
+    """An empty bucket on loopback, by way of boto3."""
     import boto3
 
-    settings = {
-        "AWS_ENDPOINT_URL": _s3_server,
-        "AWS_ACCESS_KEY_ID": "made-up",
-        "AWS_SECRET_ACCESS_KEY": "made-up-secret",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": str(tmp_path / "none"),
-        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
-        "NO_PROXY": "127.0.0.1",
-    }
-    for name, value in settings.items():
+    for name, value in s3_settings(_s3_server, tmp_path).items():
         monkeypatch.setenv(name, value)
     return boto3.resource("s3", endpoint_url=_s3_server).create_bucket(Bucket=f"lake{next(NUMBERS)}")
