@@ -4,6 +4,7 @@ python -m benchmarks.weave_speed [LOG or EVENTS ...] [--mtm BINARY] [--released 
 python -m benchmarks.weave_speed --compile      the first run after an install, and the second
 
 A number of events stands for MathOverflow repeated in time, with its hubs shared: a graph of one component.
+`zipf` is 3 million made-up events among 150,000 nodes, whose degrees follow Zipf's law.
 """
 
 import argparse
@@ -40,18 +41,34 @@ def repeated(events: int) -> pl.DataFrame:
     return pl.DataFrame(rows[:events], weave_peers.COLUMNS).sort("timestamp", maintain_order=True)
 
 
-def weave(log: Path, checkout: Path = Path()) -> Run:
+def zipf(events: int = 3_000_000, nodes: int = 150_000) -> pl.DataFrame:
+    """Ties with Pareto weights, whose events come in a burst, either way."""
+    rng, chance = np.random.default_rng(0), np.arange(1, nodes + 1) ** -0.8
+    ties = rng.choice(nodes, (events // 3, 2), p=chance / chance.sum())
+    ties = ties[ties[:, 0] != ties[:, 1]]
+    weight = 1 + rng.pareto(1.8, len(ties))
+    tie = rng.choice(len(ties), events, p=weight / weight.sum())
+    time = 3e7 * rng.random(len(ties))[tie] + 2e4 * rng.exponential(size=events) ** 3
+    ends = np.where(rng.random((events, 1)) < 0.3, ties[tie, ::-1], ties[tie])
+    rows = np.column_stack([ends, 1_500_000_000 + time.clip(max=3.2e7).astype(np.int64)])
+    return pl.DataFrame(rows, weave_peers.COLUMNS).sort("timestamp", maintain_order=True)
+
+
+def weave(log: Path, *more: str, checkout: Path = Path()) -> Run:
     with contextlib.chdir(checkout):
-        options = ["-o", log.with_name("out.csv"), "--seed", 1, "--no-summary"]
+        options = ["-o", log.with_name("out.csv"), "--seed", 1, "--no-summary", *more]
         return run(sys.executable, "-m", "tempoloom", "generate", log, *options)
 
 
 def speed(given: argparse.Namespace, log: Path) -> Iterator[list[object]]:
     for name in given.logs:
-        (repeated(int(name)) if name.isdigit() else suite_log(name)).write_csv(log)
+        (repeated(int(name)) if name.isdigit() else zipf() if name == "zipf" else suite_log(name)).write_csv(
+            log
+        )
         yield [name, "Weave", *weave(log)[:3]]
+        yield [name, "Weave, quick", *weave(log, "--effort", "quick")[:3]]
         if given.released:
-            yield [name, "Released", *weave(log, given.released)[:3]]
+            yield [name, "Released", *weave(log, checkout=given.released)[:3]]
         if given.mtm:
             window = weave_peers.mtm_windows(log)[0]  # the shortest, at which it is fastest
             yield [name, "MTM", *weave_peers.mtm(given.mtm, log, log.with_name("out.csv"), window)[:3]]
@@ -66,7 +83,7 @@ def compilation(log: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("logs", nargs="*", default=["collegemsg", "email-eu", "mathoverflow", "3000000"])
+    parser.add_argument("logs", nargs="*", default=["collegemsg", "email-eu", "mathoverflow", "zipf"])
     parser.add_argument("--mtm", type=Path, help="a built MTM program")
     parser.add_argument("--released", type=Path, metavar="CHECKOUT")
     parser.add_argument("--compile", action="store_true")

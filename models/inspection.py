@@ -80,8 +80,6 @@ def understand(
     joined = log.with_both_ends()
     ticks = int(joined.time[-1] - joined.time[0])
     first, last = as_text(joined.time[[0, -1]], clock)
-    start = next(chunks([log.take(slice(PREVIEW_ROWS))], Style.of(log)))
-    preview = start.spelt(escaped=False).cast(pl.String)
     screen = Screen(log, "events")
     return log, Inspection(
         events=len(joined),
@@ -118,5 +116,11 @@ def understand(
         skips=reading.skips,
         notes=table.notes,
         warnings=table.warnings,
-        preview=[{name: cell and shorten(cell) for name, cell in row.items()} for row in preview.to_dicts()],
+        preview=first_rows(log, Style.of(log)),
     )
+
+
+def first_rows(log: EdgeLog, style: Style, count: int = PREVIEW_ROWS) -> list[dict[str, str | None]]:
+    """By column name, as a file would have them, with long cells cut short."""
+    rows = next(chunks([log.take(slice(count))], style)).spelt(escaped=False).cast(pl.String)
+    return [{name: cell and shorten(cell) for name, cell in row.items()} for row in rows.to_dicts()]

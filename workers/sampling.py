@@ -14,6 +14,7 @@ from tempoloom.models.differential.release import Release
 from tempoloom.models.files.write import write, write_nodes
 from tempoloom.models.generators import fitting
 from tempoloom.models.generators.streaming.stream import Stream
+from tempoloom.models.inspection import first_rows
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import FitOptions
@@ -27,7 +28,7 @@ from tempoloom.workers.tables import File, Resource
 
 REPORT_BYTES, PACKED, MARGIN = 1 << 19, 0.5, 1.1
 """For the advice on what to free: the room for a report and for gzipped text, and a factor of safety."""
-SAMPLED_ROWS = 10_000
+SAMPLED_ROWS, PREVIEW_ROWS = 10_000, 10
 
 
 def fit(attempt: Attempt) -> None:
@@ -141,6 +142,7 @@ def _sample_base(attempt: Attempt) -> Stream:
         "nodes": network.node_count,
         "has_node_table": network.has_node_table,
         "copies": network.copies,
+        "preview": first_rows(next(network.pieces()), network.style, PREVIEW_ROWS),
     }
     if tables := network.base.layout.database:
         attempt.details["database"] = tables.model_dump(mode="json")

@@ -84,6 +84,8 @@ def _sampling(options: SampleOptions) -> Iterator[str]:
         yield f"hub growth {options.hub_growth:g}"
     if options.oversample != 1:
         yield f"oversample {options.oversample:g}"
+    if options.effort != "full":
+        yield options.effort
     if options.keep_ids:
         yield "real ids"
     yield f"seed {options.seed}"

@@ -158,6 +158,7 @@ class Network(Judged):
     options: SampleOptions = Field(description="With the seed that is used.")
     events: int | None = None
     nodes: int | None = None
+    preview: list[dict[str, str | None]] = Field(default=[], description="Its first events, by column name.")
     guarantee: Guarantee | None = Field(default=None, description="If it is differentially private.")
     column_notes: list[ColumnNote] = Field(default=[], description=COLUMN_NOTES)
     database: Database | None = Field(

@@ -110,6 +110,11 @@ class SampleOptions(Options):
     novelty: float | None = Field(
         default=None, ge=0, le=1, description="How much of each real walk is edited."
     )
+    effort: Literal["full", "quick"] = Field(
+        default="full",
+        exclude_if=lambda effort: effort == "full",
+        description="A quick network is less close, with the same privacy, rules and columns.",
+    )
     method_options: dict[str, bool | int | float | str] = Field(
         default={},
         exclude_if=lambda options: not options,

@@ -16,7 +16,7 @@ from tempoloom.models.options.base import GIVEN, Options
 
 ENTRY_POINTS = "tempoloom.methods"
 """The group in which another package lists its `Method`."""
-OPTIONAL = ("duration", "start", "until", "after", "hub_growth", "novelty")
+OPTIONAL = ("duration", "start", "until", "after", "hub_growth", "novelty", "effort")
 """The fields of `SampleOptions` that only some methods take."""
 
 
@@ -62,7 +62,7 @@ WEAVE = Method(
     summary="Weave is close to the log without copying it.",
     module="tempoloom.models.generators.weave",
     holds_log=False,
-    options=("duration", "start", "until", "after", "hub_growth"),
+    options=("duration", "start", "until", "after", "hub_growth", "effort"),
     keeps_histories=True,
     can_be_private=True,
 )

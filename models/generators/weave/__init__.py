@@ -6,6 +6,7 @@ import numpy as np
 
 from tempoloom.models.generators.method import Classify, Cycle, Period, State
 from tempoloom.models.generators.weave import calendar, storage
+from tempoloom.models.generators.weave.effort import EFFORTS
 from tempoloom.models.generators.weave.sampling import draw
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
@@ -31,7 +32,8 @@ def sample_in_classes(
     classify: Classify | None,
     rng: np.random.Generator,
 ) -> Iterator[Cycle]:
-    return draw(storage.summary_of(state), options.scale, options.hub_growth, period, rng, classify)
+    summary, effort = storage.summary_of(state), EFFORTS[options.effort]
+    return draw(summary, options.scale, options.hub_growth, period, effort, rng, classify)
 
 
 def own_period(state: State) -> Period:

@@ -8,6 +8,7 @@ from tempoloom.models import progress
 from tempoloom.models.generators.search.targets import Growth
 from tempoloom.models.generators.weave import clock, constraints
 from tempoloom.models.generators.weave.block import cut_block, with_hours, without_loops
+from tempoloom.models.generators.weave.effort import Effort
 from tempoloom.models.generators.weave.ordering.sequence import order
 from tempoloom.models.generators.weave.recombination.noise import resample
 from tempoloom.models.generators.weave.refinement.descent import refine
@@ -22,7 +23,7 @@ _PREFERENCE = 0.05
 
 
 def place(
-    summary: Summary, node: Index, hours: Doubles, time: Ints, effort: float, rng: np.random.Generator
+    summary: Summary, node: Index, hours: Doubles, time: Ints, effort: Effort, rng: np.random.Generator
 ) -> tuple[Index, Ints]:
     """The arcs and the times of the events, in order. An arc of -1 in the summary is left out.
 
@@ -80,7 +81,7 @@ def _on_slots(summary: Summary, time: Ints, rng: np.random.Generator) -> Summary
 
 
 def _place_block(
-    summary: Summary, node: Index, hours: Doubles, k: int, effort: float, rng: np.random.Generator
+    summary: Summary, node: Index, hours: Doubles, k: int, effort: Effort, rng: np.random.Generator
 ) -> tuple[Index, Ints]:
     """Order and refine one block. Return its arcs and their times."""
     start, stop = summary.blocks[k : k + 2]
@@ -98,7 +99,10 @@ def _place_block(
     block = constraints.separate(block, once)
     tied, slots = without_loops(block)
     if len(slots) and tied.time[0] < tied.time[-1]:
-        window, share = np.searchsorted(fences, tied.time, side="right"), effort * (stop - start) / events
+        window, share = (
+            np.searchsorted(fences, tied.time, side="right"),
+            effort.shared((stop - start) / events),
+        )
         setting = setting_of(summary, summary.spans[k])
         block.arcs[slots] = refine(tied, window, setting, summary.timing[k], share, rng)
     return ends[block.arcs].astype(np.int32), block.time + summary.time[start]

@@ -10,6 +10,7 @@ from tempoloom.models import progress
 from tempoloom.models.generators.joining import sharing_hubs
 from tempoloom.models.generators.method import Classify, Cycle, Period
 from tempoloom.models.generators.weave import calendar, constraints, continuation
+from tempoloom.models.generators.weave.effort import Effort
 from tempoloom.models.generators.weave.placement import place
 from tempoloom.models.generators.weave.replicas import Replica, join
 from tempoloom.models.generators.weave.shrinking import shrink
@@ -29,6 +30,7 @@ def draw(
     scale: float,
     hub_growth: float,
     period: Period | None,
+    effort: Effort,
     rng: np.random.Generator,
     classify: Classify | None = None,
 ) -> Iterator[Cycle]:
@@ -36,12 +38,14 @@ def draw(
     count, cycles = ceil(scale), 1 if period is None else ceil(period.cycles)
     afforded = _FULL_EFFORT_EVENTS / (scale * len(summary.arcs))
 
-    def effort(cycle: int) -> float:
+    def effort_in(cycle: int) -> Effort:
         """It falls so fast that all cycles together get about as much as one large one."""
-        return min(1, afforded) * min(1, max(afforded / 2, 1) / (cycle + 1)) ** 2 / count
+        return effort.shared(min(1, afforded) * min(1, max(afforded / 2, 1) / (cycle + 1)) ** 2 / count)
 
     runs = [
-        _replica(summary, scale / count, hub_growth * (count == 1), period, (k, count), effort, classify, own)
+        _replica(
+            summary, scale / count, hub_growth * (count == 1), period, (k, count), effort_in, classify, own
+        )
         for k, own in enumerate(rng.spawn(count))
     ]
     for _ in range(cycles):
@@ -59,19 +63,19 @@ def _replica(
     hub_growth: float,
     period: Period | None,
     place_among: tuple[int, int],
-    effort_in: Callable[[int], float],
+    effort_in: Callable[[int], Effort],
     classify: Classify | None,
     rng: np.random.Generator,
 ) -> Iterator[Replica]:
-    """One replica's cycles, without end. Each gets the share of the extra work that `effort_in` gives."""
+    """One replica's cycles, without end. Each gets the work that `effort_in` gives."""
     (k, count), nodes = place_among, len(whole.community)
     summary = first = shrink(whole, share, hub_growth, rng)
     classes, class_of, effort = None, np.zeros(nodes, np.int64), effort_in(0)
     if classify:
         with progress.span(0, 0):
-            rough, node = wire(first, _ROUGH_EFFORT * effort, rng)
+            rough, node = wire(first, effort.shared(_ROUGH_EFFORT), rng)
         source, target = node[[rough.arcs, rough.arcs ^ 1]].astype(np.int64)
-        classes = classify(Events(source, target, first.time), nodes, effort, rng)
+        classes = classify(Events(source, target, first.time), nodes, effort.extra, rng)
         class_of = classes.of_node
     population, hours = continuation.first_population(first), rng.uniform(0, 2 * np.pi, nodes)
     cycle, earlier, turnover = 0, None, None

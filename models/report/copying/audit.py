@@ -28,7 +28,7 @@ LIMIT = 0.05
 """How far an attack's AUC may lie above 0.5."""
 MOST_NOISE = 0.085
 """With a larger standard error, an AUC of 0.75 would pass for chance."""
-KEPT_OPTIONS = {"seed", "novelty", "method_options"}
+KEPT_OPTIONS = {"seed", "novelty", "effort", "method_options"}
 """Those of the delivered network that the attacked one is sampled with, at the log's own size and period."""
 
 SMALL = "The audit found no leak, but {}: check it by other means, or use a larger log."

@@ -177,3 +177,16 @@ def test_a_log_without_dates_is_offered_no_days(user):
     user.open("Scale it")
     units = user.field("Unit of the duration").locator("option").all_text_contents()
     assert units == ["times the log's span", "in the log's own unit"]
+
+
+def test_a_preview_shows_the_first_rows_of_a_quick_network_as_the_dataset_is_read(user):
+    user.upload(small_log().replace(b"receiver", b"<b>receiver"))
+    tick(user, "amount")
+    user.go("Preview synthetic rows")
+    header, *rows = (line.split(",") for line in user.download().decode().splitlines()[:11])
+    table = user.page.get_by_role("region", name="The first events")
+    assert table.locator("th").all_inner_texts() == header == ["sender", "<b>receiver", "time"]
+    assert table.locator("td").all_inner_texts() == [cell for row in rows for cell in row]
+    assert user.shown()["options"]["effort"] == "quick"
+    user.sees("Nothing has checked")
+    user.look("preview")

@@ -5,6 +5,7 @@ import numpy as np
 from tempoloom.models.compiled import NO, YES, hot, signed, step
 from tempoloom.models.generators.search.residuals import Residuals, cheap_rise, clear, commit, dear_rise
 from tempoloom.models.generators.weave.block import Block
+from tempoloom.models.generators.weave.effort import Effort
 from tempoloom.models.generators.weave.refinement import changes
 from tempoloom.models.generators.weave.refinement.changes import COUNT_WORK, Meter, move
 from tempoloom.models.generators.weave.refinement.event_index import (
@@ -46,16 +47,17 @@ _NOISE = 30
 
 
 def refine(
-    block: Block, window: Ints, setting: Setting, target: Doubles, effort: float, rng: np.random.Generator
+    block: Block, window: Ints, setting: Setting, target: Doubles, effort: Effort, rng: np.random.Generator
 ) -> Index:
-    """The arc for each slot. No event leaves its window. `effort` is the share of `_WORK` to use."""
+    """The arc for each slot. No event leaves its window."""
     count, random, bandit = len(block.arcs), new_random_state(rng), new_bandit(len(block.arcs), rng)
-    least = min(effort * _WORK, _MOST_WORK_PER_EVENT * count)
-    work = int(max(least, _WORK_PER_EVENT * count) / _ROUNDS)
+    least = min(effort.extra * _WORK, _MOST_WORK_PER_EVENT * count)
+    rounds = effort.rounds(_ROUNDS)
+    work = int(max(least, effort.basic * _WORK_PER_EVENT * count) / rounds)
     # The order inside a timestamp means nothing, so it is drawn again before much is built on it.
-    lasting = 1 + 2000 * count // work if np.mean(np.diff(block.time) == 0) > 0.05 else _ROUNDS
+    lasting = 1 + 2000 * count // work if np.mean(np.diff(block.time) == 0) > 0.05 else rounds
     errors = [np.inf] * _PATIENCE
-    for done in range(_ROUNDS):
+    for done in range(rounds):
         if done % lasting == 0:
             index = new_event_index(block, setting.directed, rng)
             if not (counted := changes.count(block, index, setting, 4 * COUNT_WORK * count)):

@@ -6,6 +6,7 @@ import numpy as np
 
 from tempoloom.models import progress
 from tempoloom.models.generators.search.annealing import Annealing
+from tempoloom.models.generators.weave.effort import Effort
 from tempoloom.models.generators.weave.wiring.changes import count, count_dear
 from tempoloom.models.generators.weave.wiring.swaps import Wiring, try_classes, try_swaps
 from tempoloom.models.generators.weave.wiring.tables import real_plans
@@ -14,10 +15,10 @@ from tempoloom.models.generators.weave.wiring.trades import Market, try_trades
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.graph.random import new_random_state
 
-# The inverse temperature of each round. Shallow rounds come first, and are cheap as they ignore triangles.
-_SHALLOW, _DEEP = np.geomspace(3, 100, 6), np.geomspace(2, 100, 20)
-_TRADED = np.linspace(0.2, 0.8, len(_DEEP))
-"""The share of each deep round's work that goes to trades, if all cells can be traded."""
+# The first and last inverse temperature, and the rounds. Shallow ones ignore triangles, and come first.
+_SHALLOW, _DEEP = (3, 100, 6), (2, 100, 20)
+_TRADED = 0.2, 0.8
+"""The share of the first and the last deep round's work that goes to trades, if all cells can be traded."""
 _HOTTER, _HEAVY_VISITS = np.geomspace(1e-4, 1, 30), 30_000
 """The rounds that come before both where nodes have classes, and the most proposals in each."""
 
@@ -35,8 +36,8 @@ _JUMPS = TARGETS.per_cell(lambda target: target.jumps) > 0
 _CEILINGS = TARGETS.per_cell(lambda target: target.is_ceiling) > 0
 
 
-def anneal(wiring: Wiring, market: Market, target: Doubles, effort: float, rng: np.random.Generator) -> None:
-    """Swap ends toward the target. The tables must be new. `effort` is the share of `_WORK` to use."""
+def anneal(wiring: Wiring, market: Market, target: Doubles, effort: Effort, rng: np.random.Generator) -> None:
+    """Swap ends toward the target. The tables must be new."""
     tables, ends, dear = wiring.tables, wiring.groups.ends, slice(TARGETS.cheap, None)
     residuals, events, ties = TARGETS.residuals(count(tables), target), tables.plans["events"], len(ends) // 2
     annealing = Annealing(
@@ -50,17 +51,18 @@ def anneal(wiring: Wiring, market: Market, target: Doubles, effort: float, rng: 
         rng=rng,
     )
     taper = np.clip(np.sqrt(_FULL_TIES / ties), _LEAST_TAPER, 1)
-    for beta in _SHALLOW:
-        annealing.run_shallow(beta, taper * _SHALLOW_PROPOSALS_PER_TIE * ties / len(_SHALLOW))
+    shallow, deep = (np.geomspace(hot, cold, effort.rounds(most)) for hot, cold, most in (_SHALLOW, _DEEP))
+    for beta in shallow:
+        annealing.run_shallow(beta, taper * effort.basic * _SHALLOW_PROPOSALS_PER_TIE * ties / len(shallow))
     if annealing.deep:
         residuals.residual[dear] = np.nan_to_num(count_dear(tables) - target[dear])
-    least = min(effort * max(_WORK, _WORK_PER_EVENT * events.sum()), _MOST_WORK_PER_TIE * ties)
-    for done, beta in enumerate(_DEEP):
-        progress.report("wiring", (1 + done) / (1 + len(_DEEP)))
+    least = min(effort.extra * max(_WORK, _WORK_PER_EVENT * events.sum()), _MOST_WORK_PER_TIE * ties)
+    for done, (beta, trading) in enumerate(zip(deep, np.linspace(*_TRADED, len(deep)), strict=True)):
+        progress.report("wiring", (1 + done) / (1 + len(deep)))
         for calibrate in (term.calibrate for term in TERMS if term.calibrate):
             calibrate(tables, done, TARGETS.named(target), TARGETS.named(residuals.residual))
-        work = max(least, ties * min(_PROPOSALS_PER_TIE * annealing.pace, _WORK_PER_TIE))
-        work, traded = taper * work / len(_DEEP), _TRADED[done] * market.share**2
+        work = max(least, effort.basic * ties * min(_PROPOSALS_PER_TIE * annealing.pace, _WORK_PER_TIE))
+        work, traded = taper * work / len(deep), trading * market.share**2
         annealing.run(beta, (1 - traded) * work / annealing.pace)
         try_trades(tables, market, annealing.chain, traded * work, annealing.deep, wiring.spare)
 

@@ -8,6 +8,7 @@ import numpy as np
 from tempoloom.models import progress
 from tempoloom.models.generators.search.graph import Graph, new_graph, untangle
 from tempoloom.models.generators.search.targets import Growth
+from tempoloom.models.generators.weave.effort import Effort
 from tempoloom.models.generators.weave.state import Summary
 from tempoloom.models.generators.weave.wiring import contacts
 from tempoloom.models.generators.weave.wiring.annealing import anneal, place_heavy_ties
@@ -61,12 +62,12 @@ def growth_of(old: Ints, new: Ints, share: float) -> Growth:
 
 def wire(
     summary: Summary,
-    effort: float,
+    effort: Effort,
     rng: np.random.Generator,
     earlier: Earlier | None = None,
     classes: NodeClasses | None = None,
 ) -> tuple[Summary, Index]:
-    """The summary with its traded plans, and a node for each end. `effort` is a share of the extra work."""
+    """The summary with its traded plans, and a node for each end."""
     node, tied, arcs = np.empty(len(summary.group), np.int32), summary.shards[-1], summary.arcs.copy()
     ends = shuffle_groups(summary.group + 1, rng)
     node[ends[summary.group[ends] >= 0]] = summary.members
@@ -77,7 +78,9 @@ def wire(
         counts = [contacts.count_pairs(classes, each.nodes[each.node], _sent(each)) for each in shards]
         wanted = list(contacts.share_out(classes, np.array(counts)))
     tasks = [
-        partial(_wire_shard, shard, target, classes, pairs, effort * len(shard.node) / tied, rng.spawn(1)[0])
+        partial(
+            _wire_shard, shard, target, classes, pairs, effort.shared(len(shard.node) / tied), rng.spawn(1)[0]
+        )
         for shard, target, pairs in zip(shards, summary.structure, wanted, strict=True)
     ]
     for (start, stop), shard, wired in zip(pairwise(summary.shards), shards, in_parallel(tasks), strict=True):
@@ -91,7 +94,7 @@ def _wire_shard(
     target: Doubles,
     classes: NodeClasses | None,
     wanted: Doubles | None,
-    effort: float,
+    effort: Effort,
     rng: np.random.Generator,
 ) -> tuple[Index, Ints]:
     graph, groups = _start(shard, rng)
