@@ -15,7 +15,7 @@ from tempoloom.models.errors import BadOption
 from tempoloom.workers import logs, worker
 from tempoloom.workers.gpu import choose_device
 from tempoloom.workers.settings import settings
-from tempoloom.workers.setup import migrate
+from tempoloom.workers.setup import migrate, prepare
 
 __all__ = ["migrate", "serve", "work"]
 
@@ -25,7 +25,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     logs.configure()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn passes it on once it has stopped
     with _listening(host, port) as listener:
-        migrate()
+        prepare()
         if workers and settings().device != "auto":
             choose_device(None)  # else a worker that cannot use its GPU would be started again and again
         with _workers(workers):
@@ -34,7 +34,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
 
 def work(gpu: bool | None = None) -> NoReturn:
     """Be one worker until SIGINT or SIGTERM. By default it takes GPU work if it finds a GPU."""
-    migrate()
+    prepare()
     worker.run(gpu)
 
 

@@ -143,7 +143,7 @@ def soak(stack, faults, seed, downloads):
         _check_leftovers(rig.service, faults + len(JOBS))
         if rig.outside:
             known = {name for (name,) in rig.service.sql("SELECT id FROM files WHERE place IS NOT NULL")}
-            assert rig.outside() == known != set(), "a file outside was lost or left behind"
+            assert rig.outside() - {".tempoloom"} == known != set(), "a file outside was lost or left behind"
         assert all(map(alive, rig.workers)), "a worker died of a fault"
         [(longest,)] = rig.service.sql("SELECT max(finished_at - created_at) FROM jobs")
         failed = ", ".join(f"{count} ({reason})" for reason, count in reasons.items()) or 0

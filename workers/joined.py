@@ -56,7 +56,7 @@ def parts(resource_id: str, name: str) -> list[File]:
 def drop(db: Session, row: Resource) -> None:
     """Give up all of a resource's files, and with them the downloads that were sealed."""
     files.release(db, File.resource_id == row.id)
-    row.details = {key: each for key, each in row.details.items() if not key.startswith(DIGEST)}
+    row.details = {key: each for key, each in row.details.items() if not key.startswith((DIGEST, "preview"))}
 
 
 def seal(name: str, parts: list[File], ending: bytes) -> Document:

@@ -19,6 +19,13 @@ from tempoloom.workers.errors import Unavailable
 from tempoloom.workers.settings import settings
 
 
+def prepare() -> None:
+    """For a process that stores results. Managing keys must not wait for the place of the downloads."""
+    migrate()
+    if place := settings().downloads:
+        outside.check(place)
+
+
 def migrate() -> None:
     """Create what is missing, and bring the tables up to this version."""
     if (broker.sqlite_path() or database.sqlite_path()) and sqlite3.sqlite_version_info < (3, 30):
@@ -26,8 +33,6 @@ def migrate() -> None:
             f"This Python has SQLite {sqlite3.sqlite_version}, and the service needs 3.30 or later. "
             "Use a newer one, or set TEMPOLOOM_DATABASE_URL and TEMPOLOOM_BROKER_URL."
         )
-    if place := settings().downloads:
-        outside.check(place)
     if path := broker.sqlite_path():
         with _created(path):
             broker.depths()  # two processes that declare the queues at once can crash

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -88,7 +89,8 @@ def response(request: Request, resource: Resource, name: str) -> Response:
     if asked:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{file.size}"
     headers["Content-Length"] = str(stop - start)
-    chunks = () if request.method == "HEAD" else file.read(start, stop)
+    chunks = iter(()) if request.method == "HEAD" else file.read(start, stop)
+    chunks = chain([next(chunks, b"")], chunks)  # now, while a failure can still have its status
     return StreamingResponse(chunks, 206 if asked else 200, headers, form.media_type)
 
 

@@ -6,13 +6,15 @@ import shutil
 
 import polars as pl
 import pytest
+from fastapi import Request
 
 import tempoloom
 from tempoloom.app.api import catalog, create, forms
+from tempoloom.app.api.downloads import response
 from tempoloom.models.errors import BadOption
 from tempoloom.workers import database, files, jobs, outside, quota, sweep, work
 from tempoloom.workers.errors import Deleted, Unavailable
-from tempoloom.workers.setup import migrate
+from tempoloom.workers.setup import migrate, prepare
 from tempoloom.workers.tables import File, Job
 from tests.servers import until
 from tests.service import small_log
@@ -31,10 +33,10 @@ def kept(request, configure, tmp_path, divide_above, monkeypatch):
     bucket = request.getfixturevalue("bucket") if request.param == "bucket" else None
     place = f"s3://{bucket.name}/downloads/" if bucket else tmp_path / "downloads"
     configure(downloads=place, large_download_bytes=5000, part_events=3000)
-    migrate()
+    prepare()
     if bucket:
-        return lambda: sorted(each.size for each in bucket.objects.all())
-    return lambda: sorted(each.stat().st_size for each in place.iterdir())
+        return lambda: sorted(each.size for each in bucket.objects.all() if each.size)
+    return lambda: sorted(each.stat().st_size for each in place.glob("fil_*"))
 
 
 def order(**options):
@@ -100,14 +102,19 @@ def test_bytes_that_arrive_after_their_draft_was_swept_are_removed(kept, monkeyp
 def test_an_outage_loses_nothing_and_a_changed_setting_keeps_what_was_stored(kept, tmp_path, configure):
     first, second = order(scale=2), order(scale=2)
     work_on()
-    configure(downloads="")
+    assert {each.stat().st_mode & 0o777 for each in (tmp_path / "downloads").glob("fil_*")} == {0o600}
     edges = downloads(second)["edges.csv"]
     shutil.move(tmp_path / "downloads", tmp_path / "away")
     catalog.delete("local", "dataset", first.dataset_id)
-    for attempt in (files.purge_outside, lambda: next(edges.read(0, 9))):
+    (tmp_path / "downloads").mkdir()  # as a mount point is left
+    configure(downloads=tmp_path / "downloads")
+    request = Request({"type": "http", "method": "GET", "headers": []})
+    network = catalog.find("local", "network", second.resource_id)
+    for attempt in (prepare, files.purge_outside, lambda: response(request, network, "edges.csv")):
         with pytest.raises(Unavailable):
             attempt()
-    shutil.move(tmp_path / "away", tmp_path / "downloads")
+    (tmp_path / "away").replace(tmp_path / "downloads")
+    configure(downloads="")
     before = len(kept())
     files.purge_outside()
     assert (len(kept()), next(edges.read(0, 6))) == (before / 2, b"sender")
@@ -117,8 +124,9 @@ def test_a_place_that_cannot_be_used_stops_the_start(configure, tmp_path, bucket
     (tmp_path / "file").touch()
     for place in (tmp_path / "file" / "downloads", f"s3://{bucket.name}-mistyped/downloads"):
         configure(downloads=place)
-        with pytest.raises(Unavailable, match="TEMPOLOOM_DOWNLOADS: cannot write to"):
-            migrate()
+        migrate()  # which is all that revoking a key needs
+        with pytest.raises(Unavailable, match="TEMPOLOOM_DOWNLOADS: cannot use"):
+            prepare()
     for place in ("downloads", "s3://key:secret@lake/downloads", "http://127.0.0.1/x"):
         configure(downloads=place)
         with pytest.raises(BadOption, match="an absolute path") as caught:

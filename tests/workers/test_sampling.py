@@ -112,6 +112,7 @@ def test_the_parts_of_an_unfinished_job_stop_counting_and_are_made_again(job, st
     before = used()
     catalog.cancel("local", job.id) if stage == "cancelled" else work_on(fails=stage)
     assert (downloads(job), used() < before / 2) == ({}, True)
+    assert catalog.get("local", "network", job.resource_id).preview == []
     edit.retry("local", job.id)
     assert work_on() == ["base", *["piece"] * 3, *["assemble"] * 4, "judge"]
     whole = downloads(job)["edges.csv"]

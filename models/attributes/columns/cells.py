@@ -1,6 +1,6 @@
 """Cells: groups of rows that get a distribution of their own, because other columns or the time say so.
 
-A value is only ever drawn in a cell where it was seen, which is what keeps rules between columns.
+A category or a frequent number is only drawn in a cell where it was seen, which keeps rules between columns.
 """
 
 from collections import defaultdict
@@ -75,7 +75,8 @@ def grow(outcome: View, table: Rows, rows: Ints, *, structural: bool = True) -> 
             continue
         sizes = counts.sum(axis=2)
         moving &= _may_stand_alone(view, table, rows, cell * size + classes, sizes)
-        moving[telling, np.argmax(sizes * moving, axis=1)[telling]] = False  # the largest keeps the old cell
+        kept = np.union1d(telling, np.flatnonzero((sizes * ~moving).sum(axis=1) < SMALLEST_SOFT_CELL))
+        moving[kept, np.argmax(sizes * moving, axis=1)[kept]] = False  # the largest keeps the old cell
         if moving.any() and (not splits or cells + moving.sum() <= most):
             splits.append(Split(feature=name, moves=tuple((c, k) for c, k in np.argwhere(moving).tolist())))
             cell = splits[-1].apply(cell, cells, classes, size)

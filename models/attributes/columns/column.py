@@ -8,7 +8,7 @@ import polars as pl
 
 from tempoloom.models.attributes.columns.codebook import Codebook, Coded
 from tempoloom.models.attributes.columns.conditional import Conditional, TrainingSet
-from tempoloom.models.attributes.columns.spans import Numbers, Units, between, dtype_for, grid_of
+from tempoloom.models.attributes.columns.spans import FEW_VALUES, Numbers, Units, between, dtype_for, grid_of
 from tempoloom.models.attributes.rows import Classes, Feature, Rows
 from tempoloom.models.graph.arrays import Bools, Floats, Ints
 from tempoloom.models.layout import Frozen
@@ -20,7 +20,6 @@ BANDS = 8
 """Classes that a continuous column is cut into, for other columns to depend on."""
 TAILS, TAIL_ROWS = np.array([0.04, 0.015, 0.004]), 200
 """The top shares that are classes too, if they have so many rows. Dear things are not bought by the dozen."""
-FEW_VALUES = 32
 
 
 class Gate(Frozen):

@@ -17,6 +17,8 @@ Units = NDArray[Any]
 
 MOST_EXACT = 256
 """Usual values that one distribution lists singly. The rest are pooled with the unusual ones."""
+FEW_VALUES = 32
+"""A column with no more is like a category, and a value with one in so many of its rows is frequent."""
 MOST_RANGES = 64
 MOST_POINTS = 2**40
 """Per span. A float picks among this many without gaps."""
@@ -57,24 +59,37 @@ class Numbers(NamedTuple):
 def smoothed(numbers: Numbers, present: Ints, weights: Floats, common: Bools) -> tuple[Ints, Floats]:
     """A cell's values and their weights, without those that are usual only thanks to other cells.
 
-    770 may be a usual rent, and still one person's savings. Runs of five such values give their weight to all
-    the usual ones that they span, short of the cell's extremes. Fewer give it to the nearest `common` one.
+    770 may be a usual rent, and still one person's savings. Runs of five such values give their weight to the
+    usual ones that they span, short of the cell's extremes. Fewer give it to the nearest `common` one, or
+    else to their neighbours. A column of few values is left alone, as a category is.
     """
     rare = numbers.usual[present] & ~common
+    if len(numbers.values) <= FEW_VALUES or not rare.any():
+        return present, weights
     odd, safe = present[rare], present[numbers.usual[present] & common]
     total = np.bincount(present[~rare], weights[~rare], len(numbers.values)).astype(np.float64)
+    # That a cell lacks 0, or a frequent value, may be a rule.
+    takes = numbers.usual & (numbers.values != 0) & (numbers.rows * FEW_VALUES <= numbers.rows.sum())
+    takes[present] = numbers.usual[present]
+    takers = np.flatnonzero(takes)
+    place = np.searchsorted(takers, odd)
+
+    def spread(weight: float, start: int, stop: int) -> None:
+        rows = numbers.rows[among := takers[max(start, 0) : stop]]
+        share = np.sqrt(rows.clip(max=np.quantile(rows, 0.75)))
+        total[among] += weight * share / share.sum()
+
     if len(odd) >= MIN_NODES:
         runs = np.array_split(np.arange(len(odd)), len(odd) // MIN_NODES)
-        middles = (odd[:-1] + odd[1:] + 1) // 2
-        edges = middles[[0, *(run[-1] for run in runs[:-1]), -1]]
+        edges = ((place[:-1] + place[1:] + 1) // 2)[[0, *(run[-1] for run in runs[:-1]), -1]]
         for run, (start, stop) in zip(runs, pairwise(edges), strict=True):
-            share = numbers.usual[start:stop] * np.sqrt(numbers.rows[start:stop])
-            total[start:stop] += weights[rare][run].sum() * share / share.sum()
+            spread(weights[rare][run].sum(), start, stop)
     elif len(safe):
         nearest = abs(numbers.values[safe] - numbers.values[odd, None]).argmin(axis=1)
         np.add.at(total, safe[nearest], weights[rare])
-    else:
-        return present, weights
+    else:  # in fixed blocks, as the middle of a window would tell the real value
+        for block, weight in zip(place // MIN_NODES * MIN_NODES, weights[rare], strict=True):
+            spread(weight, min(block, len(takers) - MIN_NODES), block + MIN_NODES)
     return np.flatnonzero(total), total[total > 0]
 
 

@@ -24,9 +24,10 @@ def levelled(
     first, count = calendar.first // calendar.day, session.max() + 1
     days = np.arange(first, calendar.last // calendar.day + 1)
     month = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    month -= month[0]
     had, day = ((each // calendar.day - first).clip(0, len(days) - 1) for each in (moments.time, time))
-    wanted, got = (np.bincount(month[each], moments.size, month[-1] + 1) * 1.0 for each in (had, day))
+    busy = np.unique(month[np.append(had, day)])  # one stray date would otherwise bring centuries of them
+    month = np.searchsorted(busy, month).clip(max=len(busy) - 1)
+    wanted, got = (np.bincount(month[each], moments.size, len(busy)) * 1.0 for each in (had, day))
     leeway = np.maximum(LEEWAY * wanted, MIN_NODES * wanted.sum() / count)
     if (abs(got - wanted) <= leeway).all():
         return time
