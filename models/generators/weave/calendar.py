@@ -11,7 +11,7 @@ from tempoloom.models.graph.arrays import Ints, grouped, run_starts
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Clock
 
-_SLACK, _STRAYS = 0.12, 0.02
+_SLACK, _STRAYS = 0.12, 0.05
 """How far off a grid a gap may be, as months and summer time are, and the share that may be further."""
 _SHARED = 3
 """A timestamp with so many senders and so many receivers belongs to the calendar and not to them."""
