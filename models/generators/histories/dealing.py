@@ -17,6 +17,7 @@ def resized(node: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
         ends = np.flatnonzero((stratum == each) & (node != BLANK))
         nodes, own, degree = np.unique(node[ends], return_inverse=True, return_counts=True)
         wanted = peers.blurred_sizes(degree, rng)
+        wanted *= len(ends) / wanted.sum()  # or what the outliers lose would all go to a few that have room
         order = shuffle_groups(own, rng)
         freed = order[
             np.arange(len(ends)) - offsets(degree)[own[order]] >= np.rint(wanted)[own[order]].clip(1)

@@ -15,6 +15,7 @@ from tempoloom.models.attributes.kinds import find_kinds
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.errors import BadFile
 from tempoloom.models.generators.histories import peers
+from tempoloom.models.generators.histories.dealing import resized
 from tempoloom.models.generators.histories.moments import Moments
 from tempoloom.models.generators.histories.months import levelled
 from tempoloom.models.generators.histories.partners import choices_of, openers_of
@@ -123,6 +124,13 @@ def test_sessions_move_by_weeks_until_each_month_has_its_rows_and_none_to_a_clos
     assert ((level - drifted) % (7 * DAY) == 0).all()
     assert np.isin(level // DAY, days).all()
     assert np.mean(level != drifted) < 0.15
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_what_the_largest_of_a_few_targets_lose_makes_no_other_one_larger_than_they_were(seed):
+    degree = [40, 50, 70, 75, 100, 105, 120, 170, 220, 330]
+    node = np.repeat(np.arange(10), degree)
+    assert np.bincount(resized(node, 0 * node, np.random.default_rng(seed))).max() < 1.15 * max(degree)
 
 
 def test_a_kind_is_a_category_that_tells_of_times_or_ends():
