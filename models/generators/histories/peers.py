@@ -93,14 +93,14 @@ def blurred(values: Ints, stratum: Ints, rng: np.random.Generator) -> Ints:
     above = np.minimum(below + 1, low + size - 1)
     # Between two neighbours alone, dense values would come out on the very seconds that the real ones have.
     spread = np.minimum(SMOOTHING, RANK_NOISE * size / 2).astype(np.int64)
-    lower, upper = (ranked[(below + way * spread).clip(low, low + size - 1)] for way in (-1, 1))
-    reach = np.minimum(ranked[below] - lower, upper - ranked[above])
+    inner = low + edge.astype(np.int64), low + size - 1 - edge.astype(np.int64)
+    lower, upper = (ranked[each.clip(*inner)] for each in (below - spread, above + spread))
+    reach = np.minimum(ranked[below] - lower, upper - ranked[above]).clip(0)
     same = codes(own, ranked)
     reach[np.bincount(same)[same[below]] >= MIN_NODES] = 0
     shift = (rank - below) * (ranked[above] - ranked[below]) + reach * rng.uniform(-1, 1, len(own))
-    inner = (ranked[each.astype(np.int64)] for each in (low + edge, np.ceil(low + size - 1 - edge)))
     result = np.empty_like(values)
-    result[order] = (ranked[below] + np.rint(shift).astype(np.int64)).clip(*inner)
+    result[order] = ranked[below] + np.rint(shift).astype(np.int64)
     return result
 
 

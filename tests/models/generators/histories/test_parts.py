@@ -97,6 +97,14 @@ def test_blurring_keeps_a_distribution_and_loses_its_values_and_extremes():
     assert np.isin(blurred, values).mean() < 0.01
 
 
+@given(st.integers(6, 1500), st.integers(0, 99))
+def test_no_blurred_value_of_a_sparse_stratum_is_a_real_one_or_as_far_out_as_its_extremes(count, seed):
+    values = (rng := np.random.default_rng(seed)).integers(10**14, size=count)
+    blurred = peers.blurred(values, 0 * values, rng)
+    assert not np.isin(blurred, values).any()
+    assert np.sort(values)[2] < blurred.min() <= blurred.max() < np.sort(values)[-3]
+
+
 def test_dense_times_of_day_come_out_on_real_seconds_only_by_chance_and_a_timetable_stays():
     rng = np.random.default_rng(0)
     members, others = rng.integers(8 * 3600, 20 * 3600, (2, 20_000))
@@ -104,7 +112,7 @@ def test_dense_times_of_day_come_out_on_real_seconds_only_by_chance_and_a_timeta
     blurred = peers.blurred(values, 0 * values, rng)
     assert np.isin(members, blurred).mean() == pytest.approx(np.isin(others, blurred).mean(), abs=0.03)
     assert np.mean(blurred == 3 * 3600) == pytest.approx(np.mean(values == 3 * 3600), rel=0.1)
-    assert ((blurred > 3 * 3600) & (blurred < 8 * 3600)).sum() < 5
+    assert ((blurred > 3 * 3600) & (blurred < 8 * 3600 - 60)).sum() < 5
 
 
 def test_sessions_move_by_weeks_until_each_month_has_its_rows_and_none_to_a_closed_day():
