@@ -27,7 +27,7 @@ from tempoloom.models.attributes.dependence.copula import Latent, Levels
 from tempoloom.models.attributes.dependence.history import History
 from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
 from tempoloom.models.attributes.rows import Feature, Rows, View
-from tempoloom.models.graph.arrays import Bools, Floats, Ints
+from tempoloom.models.graph.arrays import Bools, Floats, Ints, offsets
 from tempoloom.models.layout import Frozen
 
 RARE = 0.2
@@ -103,14 +103,15 @@ class Conditional(Frozen):
         weights = (
             np.bincount(levels.of_row, None if training.weights is None else training.weights[rows]) * 1.0
         )
-        spans, common = [], table.holders.take(rows).on_a_side(levels.of_row, len(weights)) | (not splits)
-        for start, stop in pairwise(np.append(0, np.cumsum(np.bincount(levels.cell)))):
-            present, weight = levels.value[start:stop], weights[start:stop]
-            if numbers is None:
-                spans.append(rounded(list(map(Span, weight, present.tolist()))))
-            else:
-                detail = np.sqrt(levels.rows[start:stop].sum() / len(rows))
-                present, weight = smoothed(numbers, present, weight, common[start:stop])
+        spans = []
+        of_cells = [slice(*each) for each in pairwise(offsets(np.bincount(levels.cell)))]
+        if numbers is None:
+            spans = [rounded(list(map(Span, weights[own], levels.value[own].tolist()))) for own in of_cells]
+        else:
+            common = table.holders.take(rows).on_a_side(levels.of_row, len(weights)) | (not splits)
+            for own in of_cells:
+                present, weight = smoothed(numbers, levels.value[own], weights[own], common[own])
+                detail = np.sqrt(levels.rows[own].sum() / len(rows))
                 spans.append(number_spans(numbers, present, weight, detail, training.rng))
         learn = Latent.for_numbers if outcome.measure else Latent.for_categories
         latent = learn(levels, table, rows, training.related)
