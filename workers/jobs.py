@@ -146,7 +146,7 @@ def give_back(claim: Claim, error: TempoloomError | None) -> None:
 
 def cancel(db: Session, job: Job) -> None:
     """End a job with all its parts. Whoever runs one finds out when they next renew their lease."""
-    if database.changed(db, _ending("cancelled", _family(job))):
+    if database.changed(db, _ending("cancelled", _family(job))):  # else a retry may be making the network
         drop_unfinished(db, job)
 
 
