@@ -21,8 +21,11 @@ EVENTS = len(example.example().splitlines()) - 1
 def follow(tmp_path):
     (tmp_path / example.NAME).write_bytes(example.example())
 
-    def run(page, language):
-        blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    def run(page, language, headings=""):
+        sections = (ROOT / "docs" / page).read_text().split("\n## ")
+        text = "".join(each for each in sections if re.match(headings, each))
+        blocks = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+        assert blocks
         program = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
         env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         return subprocess.check_output([*program, "-c", "".join(blocks)], cwd=tmp_path, env=env, text=True)
@@ -31,7 +34,7 @@ def follow(tmp_path):
 
 
 def test_sharing(follow, tmp_path):
-    assert f"{EVENTS:,} events" in follow("share.md", "sh")
+    assert f"{EVENTS:,} events" in follow("share.md", "sh", r"\d\. ")
     shared = (tmp_path / "shared.csv").read_text()
     assert shared.startswith("timestamp,sender,receiver,amount,kind,invoice\n")
     made = pl.read_csv(tmp_path / "shared.csv", try_parse_dates=True)
@@ -43,7 +46,7 @@ def test_sharing(follow, tmp_path):
 def test_sharing_for_a_recommender(follow, tmp_path):
     real = store().rename({"payer": "customer", "payee": "product", "at": "time"})
     real.write_csv(tmp_path / "purchases.csv")
-    follow("recommender.md", "sh")
+    follow("share.md", "sh", "For a recommender")
     made = pl.read_csv(tmp_path / "shared.csv")
     assert len(made.join(real, on=["product", "title", "price"], how="semi")) > 0.99 * len(made)
     page = (tmp_path / "report.html").read_text()
