@@ -40,7 +40,7 @@ def test_the_api_and_an_idle_worker_load_neither_torch_nor_numba(service, genera
 
 def test_the_openapi_document_is_complete_and_its_page_works_offline(service):
     document = service.get("/openapi.json")
-    manual = (ROOT / "docs" / "api.md").read_text() + (ROOT / "docs" / "jobs.md").read_text()
+    manual = (ROOT / "docs" / "api.md").read_text()
     for path, methods in document["paths"].items():
         assert path.split("/")[2 if path.startswith("/v1") else 1] in manual
         for operation in methods.values():
