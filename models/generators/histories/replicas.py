@@ -5,7 +5,7 @@ import numpy as np
 from tempoloom.models.generators.histories.rows import BLANK, Rows, codes
 from tempoloom.models.generators.histories.state import Histories
 from tempoloom.models.generators.joining import crossing_ties, growing_hubs
-from tempoloom.models.graph.arrays import Ints, run_numbers, run_starts
+from tempoloom.models.graph.arrays import Bools, Ints, run_numbers, run_starts
 from tempoloom.models.graph.ties import tie_keys, tie_nodes
 
 
@@ -43,15 +43,29 @@ def shrunk(histories: Histories, into: Ints, share: float) -> Histories:
     rows, series = histories.rows, histories.series
     of_guests = codes(rows.time * (rows.source == BLANK)) * share % 1 < share
     rows = rows.take(np.where(rows.source == BLANK, of_guests, into[rows.source] == rows.source))
-    sends, receives = (np.bincount(each)[each] for each in (codes(end, series.kind) for end in series[:2]))
-    of_source, of_target = histories.facts.public[series.kind].T
-    is_target = ((receives < sends) | of_source) & ~of_target & (series.target != BLANK)
-    person = np.where(is_target, series.target, series.source)
-    series = series.take(into[person] == person)
+    person = np.where(_belongs_to_target(histories), series.target, series.source)
+    target = np.where(to_dependants(histories), series.target, into[series.target])
     return histories._replace(
         rows=rows._replace(target=into[rows.target]),
-        series=series._replace(source=into[series.source], target=into[series.target]),
+        series=series._replace(source=into[series.source], target=target).take(into[person] == person),
     )
+
+
+def to_dependants(histories: Histories) -> Bools:
+    """Per series, whether its target exists only for its source, as a savings account does."""
+    rows, series = histories.rows, histories.series
+    payees = np.unique([series.source, series.target], axis=1)[1]
+    is_shared = np.bincount(payees + 1)[series.target + 1] > 1
+    others = np.concatenate([*rows[:2], series.source, histories.facts.catalogue, [BLANK]])
+    return np.asarray(~is_shared & ~np.isin(series.target, others) & ~_belongs_to_target(histories))
+
+
+def _belongs_to_target(histories: Histories) -> Bools:
+    """Per series."""
+    series = histories.series
+    sends, receives = (np.bincount(each)[each] for each in (codes(end, series.kind) for end in series[:2]))
+    of_source, of_target = histories.facts.public[series.kind].T
+    return np.asarray(((receives < sends) | of_source) & ~of_target & (series.target != BLANK))
 
 
 def partner_replicas(rows: Rows, replica: int, count: int, sharing: int, seed: int) -> Ints:

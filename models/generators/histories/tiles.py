@@ -47,6 +47,8 @@ class Replica:
         """The taste that each source has had so far."""
         self.earlier: Rows | None = None
         """The sessions of the tile before."""
+        self.laid: series.Series | None = None
+        """The series of the tile before, with the turns that they had."""
         self.first_shift: int | None = None
         self._first_tile = Rows.joined([])
         self._hosts: Ints | None = None
@@ -101,7 +103,10 @@ class Replica:
         low, high = (np.rint(each / period).astype(np.int64) for each in window)
         first = np.where(unbegun, low - 3, np.maximum(recurring.first + moved, low - 3))
         last = np.where(goes_on, high + 3, recurring.last + moved + more)
-        recurring = recurring._replace(first=first, last=last)
+        if (laid := self.laid) is not None:  # or one who stays would pay twice where two tiles overlap
+            is_same = (laid.source == recurring.source) & (laid.target == recurring.target)
+            first = np.where(is_same & ~goes_on, np.maximum(first, laid.last + 1), first)
+        recurring = self.laid = recurring._replace(first=first, last=last)
         lasting, ending = (
             series.unfolded(recurring.take(which), facts.hours, calendar, self.rng)
             for which in (goes_on, ~goes_on & (is_first | ~unbegun))
@@ -132,6 +137,8 @@ class Replica:
         common = np.setdiff1d(np.flatnonzero(np.bincount(rows.target + 1)[1:] > 1), sources)
         leaves = self.has_history | (np.arange(self.nodes + 1) >= self.stored_nodes)
         leaves[np.concatenate([staying, common, running.source, running.target])] = False
+        to_dependants = self.histories.series.take(replicas.to_dependants(self.histories))
+        leaves[to_dependants.target] = leaves[to_dependants.source]
         self.generation += leaves
         self.pulls[leaves[:-1]] = 0
 

@@ -297,3 +297,11 @@ def test_tables_that_do_not_join_are_refused(files, change, options, said):
         tempoloom.read(
             "payments.csv", tables={name: files[name] | change.get(name, {}) for name in files}, **options
         )
+
+
+@pytest.mark.parametrize("options", [{"scale": 0.5}, {"duration": "4x"}])
+def test_savings_go_to_ones_own_account_once_a_month_at_any_size(generator, sqlite, options):
+    tempoloom.save(generator.stream(seed=1, **options), (staging := sqlite()).url)
+    monthly = "SELECT count(*) FROM payments WHERE type = 'savings' GROUP BY from_account, substr(ts, 1, 7)"
+    assert share_to_own(staging) == 1
+    assert set(staging.rows(monthly)) == {(1,)}

@@ -269,3 +269,22 @@ def test_the_days_beyond_whole_weeks_recur_too(duration):
     real = pl.DataFrame(rows, ["payer", "payee", "at", "type"], orient="row").sort("at")
     made = fitted(real).sample(seed=1, duration=duration).to_frame()
     assert (made["type"] == "payment").mean() == pytest.approx(6 / 13, abs=0.07)
+
+
+def test_a_subscription_that_is_taken_up_again_does_not_overlap_itself():
+    """Members shop all the time, so they stay from cycle to cycle. A fifth of them cancel each month."""
+    rng, rows = np.random.default_rng(0), []
+    for member in range(200):
+        first = max(int(rng.integers(-3, 4)), 0)
+        for month in range(first, min(first + 2 + int(rng.geometric(0.2)), 6)):
+            rows.append(
+                (datetime(2026, 1 + month, 1 + member % 28, 6), f"m{member}", f"club{member % 8}", "fee")
+            )
+        for second in rng.integers(180 * 86_400, size=8).tolist():
+            at = datetime(2026, 1, 1) + timedelta(seconds=second)
+            rows.append((at, f"m{member}", f"shop{rng.integers(20)}", "purchase"))
+    log = pl.DataFrame(sorted(rows), ["at", "member", "payee", "type"], orient="row")
+    network = tempoloom.fit(log, source="member", target="payee").sample(seed=1, duration="4x").to_frame()
+    fees = network.filter(type="fee")
+    assert len(fees) > 3 * len(log.filter(type="fee"))
+    assert not fees.select("member", "at").is_duplicated().any()
