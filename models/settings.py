@@ -1,6 +1,8 @@
 """Settings of the science, read from TEMPOLOOM_* environment variables. The service adds its own."""
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pathlib import Path
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -18,3 +20,7 @@ class Settings(BaseSettings):
     max_network_events: PositiveInt = 2_000_000_000
     max_memory_events: PositiveInt = 64_000_000
     """Of a network, or the base of a streamed one, that is held in memory whole."""
+    checkpoint_dir: Path | None = None
+    """By default it is in the user's cache."""
+    checkpoint_bytes: NonNegativeInt = 2 << 30
+    """Of all checkpoints together. With 0, none is kept."""

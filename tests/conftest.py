@@ -14,6 +14,7 @@ settings.load_profile("quick")
 
 # The tests start over a hundred interpreters, each of which would otherwise compile all the sources again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["TEMPOLOOM_CHECKPOINT_BYTES"] = "0"  # no test may read what another has made
 gc.set_threshold(100_000)  # as the command does
 
 

@@ -58,7 +58,8 @@ class Service:
         self.temporary.mkdir(parents=True, exist_ok=True)
         self.settings = {"home": self.home, "device": "cpu"} | PATIENT | settings
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("TEMPOLOOM_")}
-        self.env = inherited | threads | {"TMPDIR": str(self.temporary)} | environment(self.settings)
+        own = {"TMPDIR": str(self.temporary), "TEMPOLOOM_CHECKPOINT_DIR": str(self.folder / "checkpoints")}
+        self.env = inherited | threads | own | environment(self.settings)
         self.started = []
 
     def __enter__(self):

@@ -1,4 +1,4 @@
-"""Every change to a job's state. docs/jobs.md describes the scheme.
+"""Every change to a job's state. docs/architecture.md describes the scheme.
 
 A function that takes a session runs in the caller's transaction and returns the jobs that became ready,
 which the caller sends to the broker after it commits.

@@ -1,6 +1,5 @@
 """The nodes that an episode takes place on: how active they are, and whether they know each other."""
 
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -25,7 +24,7 @@ class Background:
     def __init__(self, events: Events, nodes: int) -> None:
         self.events = events
         self.activity = np.bincount(np.concatenate([events.source, events.target]), minlength=nodes)
-        self.active = cache(self._active)
+        self._active: dict[tuple[int, bool], Ints] = {}
 
     def block_at(self, time: int) -> int:
         return min(int(np.searchsorted(self.events.time, time)), len(self.events.time) - 1) // NEARBY
@@ -35,10 +34,12 @@ class Background:
         stop = min((block + 1) * NEARBY, len(self.events.time))
         return (self.events.source if sends else self.events.target)[max(stop - NEARBY, 0) : stop]
 
-    def _active(self, block: int, sends: bool) -> Ints:
+    def active(self, block: int, sends: bool) -> Ints:
         """The distinct `ends`, from the least active to the most."""
-        nodes = np.unique(self.ends(block, sends))
-        return nodes[np.argsort(self.activity[nodes], kind="stable")]
+        if (block, sends) not in self._active:
+            nodes = np.unique(self.ends(block, sends))
+            self._active[block, sends] = nodes[np.argsort(self.activity[nodes], kind="stable")]
+        return self._active[block, sends]
 
     def rank(self, node: int, block: int, sends: bool) -> float:
         """The share of the block's `active` nodes that have fewer events than this one."""

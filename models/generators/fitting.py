@@ -19,13 +19,14 @@ from tempoloom.models.files.wall_clock import to_wall
 from tempoloom.models.generators.batches import Batches
 from tempoloom.models.generators.catalogue import Catalogue
 from tempoloom.models.generators.description import Description
-from tempoloom.models.generators.generator import Generator, PrivateGenerator, repeatable
+from tempoloom.models.generators.generator import Generator, PrivateGenerator
 from tempoloom.models.generators.hard_rules import HardRules
 from tempoloom.models.generators.histories.kinds import Fitted, is_table
 from tempoloom.models.generators.method import implementation
 from tempoloom.models.generators.numbering import by_first_appearance
 from tempoloom.models.generators.outline import Outline
 from tempoloom.models.generators.private import Private, attributes_of, surrogate_of
+from tempoloom.models.generators.repeatable import repeatable
 from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.log import EdgeLog, Public
 from tempoloom.models.options.generating import FitOptions

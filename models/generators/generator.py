@@ -1,23 +1,19 @@
 """A fitted generator: one method's state, the models of attributes and episodes, and the form of the log."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from tempoloom.models import progress
 from tempoloom.models.errors import BadFile, Unsuitable
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, State, implementation
-from tempoloom.models.generators.pipeline.draft import Run, Step
-from tempoloom.models.generators.pipeline.source import Source
+from tempoloom.models.generators.pipeline.draft import Step
+from tempoloom.models.generators.pipeline.maker import Maker, resumed
 from tempoloom.models.generators.pipeline.steps import PRIVATE_STEPS, STEPS
 from tempoloom.models.generators.plan import GeneratorFacts, SamplePlan, plan_sample
 from tempoloom.models.generators.storage import FORMAT, pack, unpack
@@ -25,23 +21,16 @@ from tempoloom.models.generators.streaming.chunks import Base, Chunk
 from tempoloom.models.generators.streaming.stream import Stream
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.guarantee import Guarantee
+from tempoloom.models.log import ALL_TIME
 from tempoloom.models.options.generating import SampleOptions, check_with_ids
+from tempoloom.models.options.methods import method_named
 from tempoloom.models.outputs import atomic
+from tempoloom.models.settings import Settings
+
+if TYPE_CHECKING:
+    from tempoloom.models.generators.pipeline.checkpoints import Checkpoints
 
 SILENT = "duration: the log is silent at such a time. Choose a longer period or another start."
-
-
-@contextmanager
-def repeatable() -> Iterator[None]:
-    """On several threads BLAS rounds its sums differently, so a seed would give another network."""
-    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
-        yield
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(_modules: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, and only an import can bring another."""
-    return ThreadpoolController()
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,19 +75,30 @@ class Generator:
         return Stream(base, plan.copies, plan.events, self.description)
 
     def _chunks(self, plan: SamplePlan) -> Iterator[Chunk]:
-        run = Run(self.description, plan, self._own_stop())
-        source = Source(run, self.state, self.namesakes)
-        while True:
-            with repeatable(), progress.span(0, 0.95):
-                draft = next(source, None)
-            if draft is None:
-                break
-            with repeatable(), progress.span(0.95, 1):
-                for step in self.steps:
-                    draft = step(draft, run)
-            yield Chunk(draft.network, run.numbering[draft.node], run.nodes.entry[draft.node])
-        if not run.numbering.count:
+        outline, made = self.description.outline, 0
+        stop = plan.period.stop if plan.period else self._own_stop()
+        window = (
+            ALL_TIME[0] if plan.after is None else outline.utc(plan.after),
+            ALL_TIME[1] if stop is None else outline.utc(stop),
+        )
+        period = outline.in_utc(plan.period)
+        begin = partial(Maker, self.description, self.state, self.namesakes, self.steps, plan)
+        for chunk in filter(None, resumed(plan, begin, self._checkpoints(plan))):
+            assert chunk.log.provenance is not None
+            cut = replace(chunk.log.provenance, options=plan.options, period=period, window=window)
+            yield chunk._replace(log=replace(chunk.log, provenance=cut))
+            made += 1
+        if not made:
             raise Unsuitable(SILENT, field="duration")
+
+    def _checkpoints(self, plan: SamplePlan) -> "Checkpoints | None":
+        """None where they would spare a later run little, or cannot be kept."""
+        is_wanted = (plan.has_chunks or plan.after is not None) and Settings().checkpoint_bytes
+        if not (is_wanted and method_named(self.description.options.method).can_resume):
+            return None
+        from tempoloom.models.generators.pipeline.checkpoints import Checkpoints  # loads OpenSSL
+
+        return Checkpoints(self.dumps(with_ids=True), plan.endless)
 
     def _own_stop(self) -> int | None:
         """A table's schedules go on after its last event, to the end of its cycle."""

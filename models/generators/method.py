@@ -60,7 +60,7 @@ class Implementation(Protocol):
     ) -> Iterator[Events]:
         """The events of each cycle of `period` in turn, or once, over the log's own, if that is None.
 
-        A period has whole cycles, and none may depend on how many follow it.
+        A period has whole cycles, and none may depend on how many follow it. No more are asked for.
         """
 
     def own_period(self, state: State) -> Period:

@@ -83,6 +83,12 @@ class SamplePlan:
         """Whether the base is made in more than one."""
         return self.cycles > 1
 
+    @property
+    def endless(self) -> str:
+        """All that decides the endless network, besides the generator."""
+        options = self.options.model_dump_json(exclude={"duration", "until", "after"})
+        return f"{options} {self.period and self.period.start} {self.copies} {self.chunk_cycles}"
+
     def chunks(self) -> Iterator[int]:
         """The cycles in each."""
         done = 0

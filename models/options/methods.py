@@ -40,6 +40,8 @@ class Method:
     uses_gpu: bool = False
     keeps_histories: bool = False
     """Whether a table's series and sessions are recombined beside it, which needs Weave's `options`."""
+    can_resume: bool = False
+    """Whether `sample` returns an iterator that goes on past its period and can be pickled."""
     can_be_private: bool = False
     """Whether it can be fitted with `epsilon`, which gives it a surrogate in place of the log."""
 
@@ -64,6 +66,7 @@ WEAVE = Method(
     holds_log=False,
     options=("duration", "start", "until", "after", "hub_growth", "effort"),
     keeps_histories=True,
+    can_resume=True,
     can_be_private=True,
 )
 TAGGEN = Method(

@@ -15,6 +15,8 @@ from tempoloom.models.generators.method import Cycle, Implementation, Period, St
 from tempoloom.models.graph.events import Events
 from tempoloom.models.options.generating import SampleOptions
 
+NO_EVENTS = Events(*np.zeros((3, 0), np.int64))
+
 
 def own_period(state: State, method: Implementation) -> Period:
     calendar = Histories.of(state).calendar
@@ -32,67 +34,61 @@ def event_count(state: State, method: Implementation) -> int:
     )
 
 
-def sample(
-    state: State,
-    method: Implementation,
-    options: SampleOptions,
-    period: Period | None,
-    rng: np.random.Generator,
-) -> Iterator[Cycle]:
-    """The events of each cycle. Each stored node has a namesake with its number."""
-    stored, own, count = Histories.of(state), own_period(state, method), ceil(options.scale)
-    for_method, *for_replicas = rng.spawn(1 + count)
-    parts = [Replica(stored, options, k, each) for k, each in enumerate(for_replicas)]
-    others = _others(state, method, options, period, own, for_method)
-    period = period or own._replace(stop=own.start + own.cycle)
-    tiles, waiting, laid = _tiles(own, period.start, stored.calendar.day), Rows.joined([]), period.start
-    for begin in range(period.start, period.stop, period.cycle):
-        end, made = begin + period.cycle, [waiting]
-        while laid < end:
-            shift, window = next(tiles)
+class Cycles(Iterator[Cycle]):
+    """The events of each cycle, without end. Each stored node has a namesake with its number."""
+
+    def __init__(
+        self,
+        state: State,
+        method: Implementation,
+        options: SampleOptions,
+        period: Period | None,
+        rng: np.random.Generator,
+    ) -> None:
+        self.stored, self.own = Histories.of(state), own_period(state, method)
+        self.rng, (for_method, *for_replicas) = rng, rng.spawn(1 + ceil(options.scale))
+        self.parts = [Replica(self.stored, options, k, each) for k, each in enumerate(for_replicas)]
+        self.others: Iterator[Events] = iter(())
+        """The method's events of each cycle, which begin as far into it as they do in the log."""
+        if arrays := of_method(state):
+            lead = method.own_period(arrays).start - self.own.start
+            later = period and Period(period.start + lead, period.stop + lead, period.cycle)
+            self.others = method.sample(arrays, options, later, for_method)
+        self.start, _, self.cycle = period or self.own
+        self.begin = self.laid = self.start
+        """Where the next cycle begins, and where the `tiles` so far end."""
+        self.tiles, self.waiting = 0, Rows.joined([])
+
+    def __next__(self) -> Cycle:
+        stored, parts, made = self.stored, self.parts, [self.waiting]
+        begin, end = self.begin, self.begin + self.cycle
+        while self.laid < end:
+            shift, window = _tile(self.own, self.start, stored.calendar.day, self.tiles)
             made += [each.tile(shift, window) for each in parts]
-            laid = window[1]
-        rows, linked = Rows.joined(made), _linked(next(others), parts)
+            self.tiles, self.laid = self.tiles + 1, window[1]
+        rows, linked = Rows.joined(made), _linked(next(self.others, NO_EVENTS), parts)
         own_rows = rows.take((begin <= rows.time) & (rows.time < end))
         # No answer falls into the next cycle, whose columns could not follow what it answers.
-        last = min(end - 1, begin + stored.calendar.last - own.start)
-        calendar = stored.calendar._replace(last=last)
-        answered = answers(own_rows, stored.follow_ups, stored.facts.hours, parts[0].nodes, calendar, rng)
+        last = min(end - 1, begin + stored.calendar.last - self.own.start)
+        calendar, hours = stored.calendar._replace(last=last), stored.facts.hours
+        answered = answers(own_rows, stored.follow_ups, hours, parts[0].nodes, calendar, self.rng)
         rows = Rows.joined([rows, answered, linked])
-        waiting = rows.take(rows.time >= end)
-        yield _cycle(rows.take((begin <= rows.time) & (rows.time < end)), parts[0])
+        self.begin, self.waiting = end, rows.take(rows.time >= end)
+        return _cycle(rows.take((begin <= rows.time) & (rows.time < end)), parts[0])
 
 
-def _tiles(own: Period, start: int, day: int) -> Iterator[tuple[int, tuple[int, int]]]:
-    """Shifts by whole weeks, and the window that each fills. Every other tile has all of the log's days.
+def _tile(own: Period, start: int, day: int, number: int) -> tuple[int, tuple[int, int]]:
+    """A tile's shift by whole weeks, and the window that it fills. Every other one has all of the log's days.
 
     Those between lack as many days at both ends as the log has beyond whole weeks.
     """
     unit = 7 * day if own.cycle >= 7 * day else day
-    stride, shift = own.cycle // unit * unit, (start - own.start) // unit * unit
-    while True:
-        begin = own.start + shift
-        yield shift, (begin, begin + own.cycle)
-        yield shift + stride, (begin + own.cycle, begin + 2 * stride)
-        shift += 2 * stride
-
-
-def _others(
-    state: State,
-    method: Implementation,
-    options: SampleOptions,
-    period: Period | None,
-    own: Period,
-    rng: np.random.Generator,
-) -> Iterator[Events]:
-    """The method's events of each cycle, which begin as far into it as they do in the log."""
-    if arrays := of_method(state):
-        lead = method.own_period(arrays).start - own.start
-        yield from method.sample(
-            arrays, options, period and Period(period.start + lead, period.stop + lead, period.cycle), rng
-        )
-    while True:
-        yield Events(*np.zeros((3, 0), np.int64))
+    stride = own.cycle // unit * unit
+    shift = (start - own.start) // unit * unit + number * stride
+    begin = own.start + shift
+    if number % 2:
+        return shift, (begin - stride + own.cycle, begin + stride)
+    return shift, (begin, begin + own.cycle)
 
 
 def _linked(events: Events, parts: list[Replica]) -> Rows:

@@ -18,7 +18,6 @@ from tempoloom.models.generators.plan import SamplePlan
 from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
-from tempoloom.models.log import ALL_TIME
 
 if TYPE_CHECKING:
     from tempoloom.models.generators.pipeline.mending import Mender
@@ -80,16 +79,10 @@ class Nodes:
 
 
 class Run:
-    """What lasts from one chunk of a network to the next."""
+    """What lasts from one chunk of a network to the next. No step may depend on where the plan ends."""
 
-    def __init__(self, about: Description, plan: SamplePlan, own_stop: int | None = None) -> None:
-        """`own_stop` ends the log's own period, if its cycle may have rows past that."""
+    def __init__(self, about: Description, plan: SamplePlan) -> None:
         self.about, self.plan, self.options = about, plan, plan.options
-        first, stop = plan.after, plan.period.stop if plan.period else own_stop
-        self.window = (
-            ALL_TIME[0] if first is None else about.outline.utc(first),
-            ALL_TIME[1] if stop is None else about.outline.utc(stop),
-        )
         rngs = np.random.default_rng(plan.options.seed).spawn(4)
         self.for_events, self.for_columns, self._for_episodes, self.for_batches = rngs
         self.nodes, self.numbering = Nodes(), Numbering()

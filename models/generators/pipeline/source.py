@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Self
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models import progress
 from tempoloom.models.generators.catalogue import folded
+from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.method import Cycle, State, WiresClasses, implementation
 from tempoloom.models.generators.numbering import Numbering
 from tempoloom.models.generators.pipeline.draft import Draft, Run
@@ -23,22 +24,18 @@ class Source:
 
     def __init__(self, run: Run, state: State, origin: Ints) -> None:
         self.run, self.origin = run, origin
-        self._cycles, self._sizes = _cycles(run, state), run.plan.chunks()
+        self._cycles = _cycles(run, state)
         self._places = Numbering()
         """Of the method's nodes, among the run's."""
 
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Draft:
-        """A chunk in which the log would be silent is passed over."""
-        for cycles in self._sizes:
-            events, classes, kinds = self._take(cycles)
-            if len(events.time):
-                return replace(
-                    Draft.of(self._registered(events, classes), self.run.about.layout, cycles), kinds=kinds
-                )
-        raise StopIteration
+    def draft(self, cycles: int) -> Draft | None:
+        """Of the next chunk, or None if the log would be silent in it."""
+        events, classes, kinds = self._take(cycles)
+        if not len(events.time):
+            return None
+        return replace(
+            Draft.of(self._registered(events, classes), self.run.about.layout, cycles), kinds=kinds
+        )
 
     def _take(self, count: int) -> Cycle:
         parts = []
@@ -71,15 +68,17 @@ def _cycles(run: Run, state: State) -> Iterator[Cycle]:
     options = run.options.model_copy(update={"scale": run.plan.base_scale})
     period = period and period._replace(stop=period.start + sum(run.plan.chunks()) * period.cycle)
     if about.kinds:
-        from tempoloom.models.generators.histories.sampling import sample  # loads numba
+        from tempoloom.models.generators.histories.sampling import Cycles  # loads numba
 
-        return sample(state, method, options, period, rng)
+        return Cycles(state, method, options, period, rng)
     labels_nodes = about.episodes and about.episodes.label.table == "nodes"
     if labels_nodes or not (nodes.classed and isinstance(method, WiresClasses)):
         return map(Cycle, method.sample(state, options, period, rng))
+    return method.sample_in_classes(state, options, period, partial(_classify, about), rng)
 
-    def classify(events: Events, count: int, effort: float, rng: np.random.Generator) -> NodeClasses:
-        ids = pl.int_range(count, eager=True).cast(pl.String)
-        return nodes.classify(EdgeLog(*events, ids, about.layout), effort, rng)
 
-    return method.sample_in_classes(state, options, period, classify, rng)
+def _classify(
+    about: Description, events: Events, count: int, effort: float, rng: np.random.Generator
+) -> NodeClasses:
+    ids = pl.int_range(count, eager=True).cast(pl.String)
+    return about.attributes.nodes.classify(EdgeLog(*events, ids, about.layout), effort, rng)

@@ -1,13 +1,14 @@
 """Weave: a generator that is close to a log without copying it. docs/weave.md describes the method."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 import numpy as np
 
 from tempoloom.models.generators.method import Classify, Cycle, Period, State
 from tempoloom.models.generators.weave import calendar, storage
 from tempoloom.models.generators.weave.effort import EFFORTS
-from tempoloom.models.generators.weave.sampling import draw
+from tempoloom.models.generators.weave.sampling import Cycles
 from tempoloom.models.graph.events import Events
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.generating import FitOptions, SampleOptions
@@ -22,7 +23,7 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
 def sample(
     state: State, options: SampleOptions, period: Period | None, rng: np.random.Generator
 ) -> Iterator[Events]:
-    return (cycle.events for cycle in sample_in_classes(state, options, period, None, rng))
+    return map(attrgetter("events"), sample_in_classes(state, options, period, None, rng))
 
 
 def sample_in_classes(
@@ -33,7 +34,7 @@ def sample_in_classes(
     rng: np.random.Generator,
 ) -> Iterator[Cycle]:
     summary, effort = storage.summary_of(state), EFFORTS[options.effort]
-    return draw(summary, options.scale, options.hub_growth, period, effort, rng, classify)
+    return Cycles(summary, options.scale, options.hub_growth, period, effort, rng, classify)
 
 
 def own_period(state: State) -> Period:

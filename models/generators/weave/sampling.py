@@ -1,6 +1,7 @@
 """Sampling: from a summary to a network, replica by replica and cycle by cycle."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from math import ceil
 
@@ -15,7 +16,10 @@ from tempoloom.models.generators.weave.placement import place
 from tempoloom.models.generators.weave.replicas import Replica, join
 from tempoloom.models.generators.weave.shrinking import shrink
 from tempoloom.models.generators.weave.state import Summary
+from tempoloom.models.generators.weave.wiring.shards import Earlier
 from tempoloom.models.generators.weave.wiring.wire import wire
+from tempoloom.models.graph.arrays import Index
+from tempoloom.models.graph.classes import NodeClasses
 from tempoloom.models.graph.events import Events
 from tempoloom.models.parallel import in_parallel
 
@@ -25,78 +29,86 @@ _ROUGH_EFFORT = 0.1
 """Of the wiring on which classes are chosen. It only has to show each node's activity and community."""
 
 
-def draw(
-    summary: Summary,
-    scale: float,
-    hub_growth: float,
-    period: Period | None,
-    effort: Effort,
-    rng: np.random.Generator,
-    classify: Classify | None = None,
-) -> Iterator[Cycle]:
-    """The events of each cycle, and the classes of the replicas' nodes side by side."""
-    count, cycles = ceil(scale), 1 if period is None else ceil(period.cycles)
-    afforded = _FULL_EFFORT_EVENTS / (scale * len(summary.arcs))
+@dataclass
+class Cycles(Iterator[Cycle]):
+    """The events of each cycle without end, and the classes of the replicas' nodes side by side."""
 
-    def effort_in(cycle: int) -> Effort:
-        """It falls so fast that all cycles together get about as much as one large one."""
-        return effort.shared(min(1, afforded) * min(1, max(afforded / 2, 1) / (cycle + 1)) ** 2 / count)
+    summary: Summary
+    scale: float
+    hub_growth: float
+    period: Period | None
+    effort: Effort
+    rng: np.random.Generator
+    classify: Classify | None = None
+    done: int = 0
 
-    runs = [
-        _replica(
-            summary, scale / count, hub_growth * (count == 1), period, (k, count), effort_in, classify, own
-        )
-        for k, own in enumerate(rng.spawn(count))
-    ]
-    for _ in range(cycles):
+    def __post_init__(self) -> None:
+        self.count = ceil(self.scale)
+        self._weavers = [_Weaver(self, place, own) for place, own in enumerate(self.rng.spawn(self.count))]
+
+    def __next__(self) -> Cycle:
+        afforded = _FULL_EFFORT_EVENTS / (self.scale * len(self.summary.arcs))
+        # The effort falls so fast that all cycles together get about as much as one large one.
+        share = min(1, afforded) * min(1, max(afforded / 2, 1) / (self.done + 1)) ** 2 / self.count
         replicas = []
-        for replica in in_parallel([partial(next, run) for run in runs]):
+        for replica in in_parallel(
+            [partial(each.weave, self.effort.shared(share)) for each in self._weavers]
+        ):
             replicas.append(replica)
-            progress.report("weaving replicas", len(replicas) / count)
+            progress.report("weaving replicas", len(replicas) / self.count)
+        self.done += 1
+        sharing = sharing_hubs(self.count, self.scale, self.hub_growth)
         classes = np.concatenate([replica.classes for replica in replicas])
-        yield Cycle(join(replicas, sharing_hubs(count, scale, hub_growth), summary.closed, rng), classes)
+        return Cycle(join(replicas, sharing, self.summary.closed, self.rng), classes)
 
 
-def _replica(
-    whole: Summary,
-    share: float,
-    hub_growth: float,
-    period: Period | None,
-    place_among: tuple[int, int],
-    effort_in: Callable[[int], Effort],
-    classify: Classify | None,
-    rng: np.random.Generator,
-) -> Iterator[Replica]:
-    """One replica's cycles, without end. Each gets the work that `effort_in` gives."""
-    (k, count), nodes = place_among, len(whole.community)
-    summary = first = shrink(whole, share, hub_growth, rng)
-    classes, class_of, effort = None, np.zeros(nodes, np.int64), effort_in(0)
-    if classify:
-        with progress.span(0, 0):
-            rough, node = wire(first, effort.shared(_ROUGH_EFFORT), rng)
-        source, target = node[[rough.arcs, rough.arcs ^ 1]].astype(np.int64)
-        classes = classify(Events(source, target, first.time), nodes, effort.extra, rng)
-        class_of = classes.of_node
-    population, hours = continuation.first_population(first), rng.uniform(0, 2 * np.pi, nodes)
-    cycle, earlier, turnover = 0, None, None
-    while True:
-        generation, founder = np.divmod(population.identity, nodes)
+class _Weaver:
+    """Makes one replica of each cycle."""
+
+    def __init__(self, cycles: Cycles, place: int, rng: np.random.Generator) -> None:
+        self.cycles, self.place, self.rng = cycles, place, rng
+        self.nodes = len(cycles.summary.community)
+        self.classes: NodeClasses | None = None
+        self.class_of = np.zeros(self.nodes, np.int64)
+        self.turnover: continuation.Turnover | None = None
+        self.last: tuple[Summary, Index] | None = None
+        """The plans and the wiring of the cycle before."""
+
+    def weave(self, effort: Effort) -> Replica:
+        whole, period, done, rng = self.cycles.summary, self.cycles.period, self.cycles.done, self.rng
+        summary, earlier = self._continued(*self.last) if self.last else (self._begun(effort), None)
+        generation, founder = np.divmod(self.population.identity, self.nodes)
         summary = summary._replace(community=whole.community[founder])
         with progress.span(0, 0.4):
-            summary, node = wire(summary, effort, rng, earlier, classes)
+            summary, node = wire(summary, effort, rng, earlier, self.classes)
         node, arcs = constraints.settle(summary, node, rng)
-        time = first.time
+        self.last, time = (summary, node), self.first.time
         if period is not None:
-            time = calendar.move(whole, time, period.start + cycle * period.cycle, cycle > 0, rng)
+            time = calendar.move(whole, time, period.start + done * period.cycle, done > 0, rng)
         with progress.span(0.4, 1):
-            arcs, time = place(summary._replace(arcs=arcs), node, hours[founder], time, effort, rng)
-        number = (generation * count + k) * nodes + founder
-        yield Replica(number[node], arcs, time, class_of, class_of[node[1::2]])
+            arcs, time = place(summary._replace(arcs=arcs), node, self.hours[founder], time, effort, rng)
+        number = (generation * self.cycles.count + self.place) * self.nodes + founder
+        return Replica(number[node], arcs, time, self.class_of, self.class_of[node[1::2]])
 
-        cycle += 1
-        effort = effort_in(cycle)
-        turnover = turnover or continuation.find_turnover(summary, node)
-        population, earlier = continuation.next_population(
-            summary, node, class_of, population, turnover, cycle, rng
+    def _begun(self, effort: Effort) -> Summary:
+        """Choose what all cycles have in common. Return the first one's plans."""
+        cycles, rng = self.cycles, self.rng
+        hub_growth = cycles.hub_growth * (cycles.count == 1)
+        first = self.first = shrink(cycles.summary, cycles.scale / cycles.count, hub_growth, rng)
+        if cycles.classify:
+            with progress.span(0, 0):
+                rough, node = wire(first, effort.shared(_ROUGH_EFFORT), rng)
+            source, target = node[[rough.arcs, rough.arcs ^ 1]].astype(np.int64)
+            self.classes = cycles.classify(Events(source, target, first.time), self.nodes, effort.extra, rng)
+            self.class_of = self.classes.of_node
+        self.population = continuation.first_population(first)
+        self.hours = rng.uniform(0, 2 * np.pi, self.nodes)
+        return first
+
+    def _continued(self, summary: Summary, node: Index) -> tuple[Summary, Earlier]:
+        """Turn the population over. Return the next cycle's plans, and the ties that it may take up."""
+        self.turnover = self.turnover or continuation.find_turnover(summary, node)
+        self.population, earlier = continuation.next_population(
+            summary, node, self.class_of, self.population, self.turnover, self.cycles.done, self.rng
         )
-        summary = continuation.vary_plans(first, rng)
+        return continuation.vary_plans(self.first, self.rng), earlier

@@ -1,5 +1,7 @@
 """Small logs with known habits, and a way to weave them."""
 
+from itertools import islice
+
 import numpy as np
 
 from tempoloom.models.generators import weave
@@ -43,7 +45,11 @@ def woven(log, scale=1.0, seed=0, cycles=None, later=0, hub_growth=0):
         start, _, cycle = weave.own_period(state)
         period = Period(start + later, start + later + cycles * cycle, cycle)
     options = SampleOptions(scale=scale, hub_growth=hub_growth)
-    events = Events(*np.hstack(list(weave.sample(state, options, period, np.random.default_rng(seed)))))
+    events = Events(
+        *np.hstack(
+            list(islice(weave.sample(state, options, period, np.random.default_rng(seed)), cycles or 1))
+        )
+    )
     assert (np.diff(events.time) >= 0).all()
     assert period is None or ((period.start <= events.time) & (events.time < period.stop)).all()
     return EdgeLog.of(*events, log.layout)
