@@ -1,5 +1,6 @@
 """The `tempoloom` command. Commands import what they need when they run, so that --help answers at once."""
 
+import atexit
 import gc
 import io
 import logging
@@ -51,6 +52,7 @@ class _Messages(logging.Handler):
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # importing numba and scipy makes many objects and little garbage
+    atexit.register(gc.freeze)  # or the interpreter would look through them all once more
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     logging.lastResort = _Messages(logging.WARNING)

@@ -36,11 +36,12 @@ def train(choices: Choices, rng: np.random.Generator) -> Singles:
     if not len(choices.sizes):
         return np.zeros_like(weights)
     mean, spread = choices.features.mean(axis=0), choices.features.std(axis=0) + np.float32(0.1)
-    features, starts = (choices.features - mean) / spread, offsets(choices.sizes)
+    starts = offsets(choices.sizes)
     batches = []
     for first in range(0, len(choices.sizes), _BATCH):
         rows = slice(starts[first], starts[min(first + _BATCH, len(choices.sizes))])
-        batches.append(Choices(features[rows], choices.priors[rows], choices.sizes[first : first + _BATCH]))
+        features = (choices.features[rows] - mean) / spread
+        batches.append(Choices(features, choices.priors[rows], choices.sizes[first : first + _BATCH]))
     steps = min(_STEPS, 20 * len(batches))  # more would only memorise a small log
     momentum, variance = np.zeros_like(weights), np.zeros_like(weights)
     for done in range(steps):

@@ -106,20 +106,22 @@ def collect_choices(
     slots = rng.permutation(np.flatnonzero(ordered & ~batched))[:count]
     example = np.where(batched, _BATCHED, -1)
     example[slots] = np.arange(len(slots))
-    candidates, sizes = new_candidates(len(slots) * WIDTH), np.zeros(len(slots), np.int64)
+    # The rows lie end to end, in the order of time. Memory that stays untouched costs nothing.
+    candidates, runs, used = new_candidates(len(slots) * WIDTH), np.zeros((2, len(slots)), np.int64), 0
     for real, (start, stop) in zip(blocks, pairwise(starts), strict=True):
         block, stops = _set_aside(real, batched[start:stop])
         history, proposer = new_history(block, short), new_proposer(block, lags, once, rng)
-        _replay(block, history, proposer, candidates, stops, real.arcs, example[start:], sizes)
-    used = (np.arange(WIDTH) < sizes[:, None]).ravel()
+        used = _replay(block, history, proposer, candidates, stops, real.arcs, example[start:], runs, used)
+    firsts, sizes = runs
+    choice = run_numbers(offsets(sizes))
+    place = np.arange(used) - offsets(sizes)[choice]
+    rows = firsts[choice] + place
     # The real event stands first. If it was also proposed, its second row is dropped.
-    arcs, priors = candidates.arcs.reshape(-1, WIDTH), candidates.priors.reshape(-1, WIDTH)
-    again = (arcs == arcs[:, :1]) & used.reshape(-1, WIDTH)
-    again[:, 0] = False
-    priors[~again.any(axis=1), 0] -= _MISS
-    used &= ~again.ravel()
-    sizes -= again.sum(axis=1)
-    return Choices(candidates.flat.reshape(-1, FEATURES)[used], candidates.priors[used], sizes)
+    again = (candidates.arcs[rows] == candidates.arcs[firsts[choice]]) & (place > 0)
+    proposed, rows = np.bincount(choice[again], minlength=len(slots)), rows[~again]
+    candidates.priors[firsts[proposed == 0]] -= _MISS
+    features = candidates.flat.reshape(-1, FEATURES).take(rows, axis=0)
+    return Choices(features, candidates.priors[rows], sizes - proposed)
 
 
 def _has_order(block: Block) -> Bools:
@@ -196,18 +198,24 @@ def _replay(
     stops: Ints,
     real: Index,
     example: Ints,
-    sizes: Ints,
-) -> None:
+    runs: Ints,
+    used: int,
+) -> int:
+    """Describe each example's candidates in the rows from `used` on, and return where they end.
+
+    `runs` is [first row or number of rows, example].
+    """
     for epoch in range(len(block.epochs) - 1):
         start, last = block.epochs[epoch], block.epochs[epoch + 1] - 1
         open_epoch(block, history, proposer.pool, start, stops[epoch])
         for slot in range(start, last + 1):
             if example[slot] >= 0:
-                first = example[slot] * WIDTH
-                stop = propose(block, history, proposer, candidates, real, slot, first + 1, first + 1)
+                first = used
+                used = propose(block, history, proposer, candidates, real, slot, first + 1, first + 1)
                 candidates.arcs[first] = real[slot]
-                describe_all(block, history, proposer, candidates, slot, last, first, stop)
-                sizes[example[slot]] = stop - first
+                describe_all(block, history, proposer, candidates, slot, last, first, used)
+                runs[0, example[slot]], runs[1, example[slot]] = first, used - first
             if example[slot] != _BATCHED:
                 pay(block, history, signed(real[slot]))
             remember(block, history, signed(real[slot]), slot)
+    return used

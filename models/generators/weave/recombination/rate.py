@@ -104,10 +104,10 @@ def _seasonal(
     events: Events, rate: Rate, season: int, most: int, chance: float, rng: np.random.Generator
 ) -> Rate:
     """The factor by which each part of a season, a day or a week, is busier than `rate` has it."""
-    rows = np.arange(0, len(events.time), -(-len(events.time) // _SEASON_EVENTS))
-    rows = rows[np.argsort(events.time[rows] % season, kind="stable")]
-    source, target, time = (column[rows] for column in events)
-    offset, starts = time % season, np.arange(0, rate.knots[-1], season)
+    source, target, time = (column[:: -(-len(column) // _SEASON_EVENTS)] for column in events)
+    rows = np.argsort(time % season, kind="stable")
+    source, target = source[rows], target[rows]
+    offset, starts = time[rows] % season, np.arange(0, rate.knots[-1], season)
 
     def repeated(knots: Ints, level: Doubles) -> Rate:
         return Rate(np.append(starts[:, None] + knots[:-1], starts[-1] + season), np.tile(level, len(starts)))
@@ -120,7 +120,8 @@ def _seasonal(
     knots = np.unique(support.knots.clip(season, 2 * season))
     shape = rate.times(repeated(knots - season, support.at(knots[:-1])))
     shape = _unless_empty(shape, rate, time)
-    edges = _edges(Events(source, target, offset), shape.at(time) > 0, season, chance, len(rows) // most)
+    supported = shape.at(time)[rows] > 0  # times in order are found much faster
+    edges = _edges(Events(source, target, offset), supported, season, chance, len(rows) // most)
     expected = np.diff(shape.integral(starts[:, None] + edges)).sum(axis=0)
     factor = repeated(edges, np.diff(np.searchsorted(offset, edges)) / expected * expected.sum() / len(rows))
     both = shape.times(factor)

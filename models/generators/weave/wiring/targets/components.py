@@ -5,7 +5,7 @@ edge of a *core*. If the component is too small it is the core, and two are to c
 must take in. If it is too large, the core is a well-knit part of the right size, and none are to cross.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from tempoloom.models.generators.weave.bits import lowest_bit
 from tempoloom.models.generators.weave.clock import WINDOWS
 from tempoloom.models.generators.weave.wiring.tables import NO_END, SNAPSHOTS, STRENGTHS, Tables, real_plans
 from tempoloom.models.generators.weave.wiring.targets.term import Node, Term, Tie
-from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Record
+from tempoloom.models.graph.arrays import Bools, Doubles, Index, Ints, Record, grouped
 
 _RECOUNT = 2
 """They are counted before one in so many deep rounds. Fewer follow them better, and take longer."""
@@ -29,6 +29,17 @@ class Forest(NamedTuple):
     parent: Index
     size: Index
     """Of the tree below a root, or 0 for a node that is in none."""
+
+
+class Ties(NamedTuple):
+    ends: Index
+    """[tie, end]: its nodes."""
+    snapshots: Ints
+    """Per tie, as in its plan."""
+
+    @classmethod
+    def of(cls, tables: Tables) -> Self:
+        return cls(tables.graph.node.reshape(-1, 2), real_plans(tables)["snapshots"].copy())
 
 
 @step
@@ -60,61 +71,58 @@ def _add(cells: Doubles, snapshots: int, sign: float) -> None:
 
 
 def _measure(tables: Tables, totals: Record) -> None:
-    forest = _new_forest(tables)
+    ties, forest = Ties.of(tables), _new_forest(tables)
     for snapshot in range(SNAPSHOTS):
-        _grow(tables, forest, snapshot, totals)
+        _grow(ties, forest, snapshot, totals)
 
 
 def _calibrate(tables: Tables, done: int, target: Record, residual: Record) -> None:
     if done % _RECOUNT:
         return
-    forest, surplus = _new_forest(tables), np.zeros(SNAPSHOTS)
-    tables.nodes["core"] = 0
+    ties, forest, surplus = _closest_first(tables), _new_forest(tables), np.zeros(SNAPSHOTS)
+    cores = np.zeros(len(tables.nodes), np.int64)
     for snapshot, wanted in enumerate(target["largest_component"]):
-        error = _grow(tables, forest, snapshot, residual) - wanted
+        error = _grow(ties, forest, snapshot, residual) - wanted
         if not abs(error) > _TOLERANCE * np.sqrt(wanted):
             continue
-        core = _largest(_capped(tables, snapshot, wanted) if error > 0 else forest)
         if error > 0:
-            a, b = core[tables.graph.node.reshape(-1, 2)[_plans_in(tables, snapshot)].T]
-            surplus[snapshot] = min(np.sum(a != b), error) / 2  # swaps that cut these also cut the core
+            _join(ties, 1 << snapshot, 0, wanted, capped := _new_forest(tables))  # Kruskal's method
+            core = _largest(capped)
+            cut = _cut(ties, snapshot, core)
+            surplus[snapshot] = min(cut, error) / 2  # swaps that cut these also cut the core
         else:
+            core = _largest(forest)
             others = np.count_nonzero(forest.size) - core.sum()
             surplus[snapshot] = 2 * error * (residual["components"][snapshot] - 1) / max(others, -error)
-        tables.nodes["core"] |= core.astype(np.int64) << snapshot
+        cores |= core.astype(np.int64) << snapshot
+    tables.nodes["core"] = cores
     residual["components"] = np.nan_to_num(residual["components"] - target["components"])
     residual["largest_component"] = surplus
-
-
-def _plans_in(tables: Tables, snapshot: int) -> Ints:
-    return np.flatnonzero(real_plans(tables)["snapshots"] >> snapshot & 1)
 
 
 def _new_forest(tables: Tables) -> Forest:
     return Forest(*np.zeros((2, len(tables.nodes)), np.int32))
 
 
-def _grow(tables: Tables, forest: Forest, snapshot: int, totals: Record) -> int:
+def _grow(ties: Ties, forest: Forest, snapshot: int, totals: Record) -> int:
     """Write a snapshot's statistics, and return the size of its largest component.
 
     A growing snapshot starts from the forest of the one before.
     """
-    bits = real_plans(tables)["snapshots"]
     if snapshot <= WINDOWS:
         forest.size[:] = 0
-    new = bits >> snapshot & ~(bits >> snapshot - 1 if snapshot > WINDOWS else 0) & 1
-    totals["components"][snapshot] = _join(tables.graph.node, np.flatnonzero(new), np.inf, forest)
+    before = 1 << snapshot - 1 if snapshot > WINDOWS else 0
+    totals["components"][snapshot] = _join(ties, 1 << snapshot, before, np.inf, forest)
     totals["largest_component"][snapshot] = largest = int(forest.size.max())
     return largest
 
 
-def _capped(tables: Tables, snapshot: int, most: float) -> Forest:
-    """By Kruskal's method, with ties inside communities and heavy ties first."""
-    plans, forest = _plans_in(tables, snapshot), _new_forest(tables)
-    a, b = tables.nodes["community"][tables.graph.node.reshape(-1, 2)[plans].T]
-    order = np.argsort((a != b) * (STRENGTHS + 1) - tables.plans["strength"][plans], kind="stable")
-    _join(tables.graph.node, plans[order], most, forest)
-    return forest
+def _closest_first(tables: Tables) -> Ties:
+    """Those inside communities, and then the heavy ones."""
+    ties = Ties.of(tables)
+    a, b = tables.nodes["community"][ties.ends.T]
+    order = grouped((a != b) * (STRENGTHS + 1) + STRENGTHS - real_plans(tables)["strength"])
+    return Ties(ties.ends[order], ties.snapshots[order])
 
 
 def _largest(forest: Forest) -> Bools:
@@ -126,11 +134,26 @@ def _largest(forest: Forest) -> Bools:
 
 
 @hot
-def _join(node: Index, plans: Ints, most: float, forest: Forest) -> int:
-    """Unite the nodes of each plan, unless their tree would have over `most`. Return the number of trees."""
+def _cut(ties: Ties, snapshot: int, core: Bools) -> int:
+    """The ties of a snapshot that have one node in the core."""
+    count = 0
+    for tie in range(len(ties.snapshots)):
+        if ties.snapshots[tie] >> snapshot & 1:
+            count += core[ties.ends[tie, 0]] != core[ties.ends[tie, 1]]
+    return count
+
+
+@hot
+def _join(ties: Ties, among: int, but: int, most: float, forest: Forest) -> int:
+    """Unite the nodes of each tie, unless their tree would have over `most`. Return the number of trees.
+
+    The ties are those `among` some snapshots, `but` not in some others. Both are bit sets.
+    """
     parent, size = forest
-    for plan in plans:
-        a, b = _root(forest, signed(node[2 * plan])), _root(forest, signed(node[2 * plan + 1]))
+    for tie in range(len(ties.snapshots)):
+        if ties.snapshots[tie] & (among | but) != among:
+            continue
+        a, b = _root(forest, signed(ties.ends[tie, 0])), _root(forest, signed(ties.ends[tie, 1]))
         if a != b and size[a] + size[b] <= most:
             parent[a] = b
             size[b] += size[a]
