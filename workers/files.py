@@ -139,9 +139,10 @@ def purge() -> None:
         database.scrub()
 
 
-def find(resource_id: str, name: str) -> File | None:
+def find(resource_id: str, name: str, holder: str | None = None) -> File | None:
+    """A whole file, or a draft of the `holder`."""
     with database.session() as db:
-        return db.scalar(select(File).filter_by(resource_id=resource_id, name=name, holder=None))
+        return db.scalar(select(File).filter_by(resource_id=resource_id, name=name, holder=holder))
 
 
 def read(file: File, start: int, stop: int) -> Iterator[bytes]:
@@ -158,9 +159,9 @@ def read(file: File, start: int, stop: int) -> Iterator[bytes]:
 
 
 @contextmanager
-def fetched(resource_id: str, name: str) -> Iterator[BinaryIO | None]:
+def fetched(resource_id: str, name: str, holder: str | None = None) -> Iterator[BinaryIO | None]:
     """A local copy, if there is such a file. It has no name on disk, so not even SIGKILL leaves it behind."""
-    if (file := find(resource_id, name)) is None:
+    if (file := find(resource_id, name, holder)) is None:
         yield None
         return
     with tempfile.TemporaryFile() as copy:

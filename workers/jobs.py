@@ -105,6 +105,15 @@ def checkpoint(claim: Claim, details: Document | None = None) -> None:
         _publish(db, claim, details or {})
 
 
+def release(claim: Claim, count: int) -> None:
+    """Let so many of the first pieces of a network be made, while this attempt goes on with its base."""
+    with database.transaction() as db:
+        pieces = select(Job).filter_by(parent_id=_held(db, claim).parent_id, kind="piece")
+        waiting = db.scalars(pieces.where(Job.queue.is_(None)).order_by(Job.id))
+        ready = enqueue(db, [each for each in waiting if each.arguments["part"][0] < count])
+    broker.send(ready)
+
+
 def succeed(claim: Claim, details: Document, result: str | None) -> None:
     """Publish the attempt's files and end the job, both or neither. It fails if they exceed the quota."""
     try:

@@ -11,24 +11,20 @@ from itertools import chain
 
 from tempoloom.models import progress
 from tempoloom.models.differential.release import Release
-from tempoloom.models.files.write import write, write_nodes
+from tempoloom.models.files.write import write
 from tempoloom.models.generators import fitting
 from tempoloom.models.generators.streaming.stream import Stream
-from tempoloom.models.inspection import first_rows
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.options.comparing import CompareOptions
 from tempoloom.models.options.generating import FitOptions
 from tempoloom.models.upgrades.releases import load_release
-from tempoloom.workers import database, files, joined, snapshots, spending, stored
+from tempoloom.workers import database, files, joined, sizes, snapshots, spending, stored
 from tempoloom.workers.attempt import Attempt
+from tempoloom.workers.bases import sample_base
 from tempoloom.workers.errors import OverQuota
 from tempoloom.workers.findings import column_notes
 from tempoloom.workers.footers import TRAILER, joined_footer
 from tempoloom.workers.tables import File, Resource
-
-REPORT_BYTES, PACKED, MARGIN = 1 << 19, 0.5, 1.1
-"""For the advice on what to free: the room for a report and for gzipped text, and a factor of safety."""
-SAMPLED_ROWS, PREVIEW_ROWS = 10_000, 10
 
 
 def fit(attempt: Attempt) -> None:
@@ -58,7 +54,9 @@ def fit(attempt: Attempt) -> None:
         if made.kind != "network":
             raise
         # Room for the generator alone would only lead to the next refusal.
-        _expect(attempt, generator.stream(**made.options), besides=2 * len(generator.dumps()))
+        network = generator.stream(**made.options)
+        needed = sizes.expected_bytes(network, network.base, attempt.job.arguments)
+        attempt.details["expected_bytes"] = needed + 2 * len(generator.dumps())
         attempt.publish()
 
 
@@ -74,12 +72,12 @@ def sample(attempt: Attempt) -> None:
     if files.find(attempt.resource.id, "snapshot") is None:  # else an earlier attempt got this far
         with progress.span(0, 0.5 if wants_report else 1):
             with progress.span(0, 0.85):
-                network = _sample_base(attempt)
+                network = sample_base(attempt)
             with progress.span(0.85, 1):
                 progress.report("storing the network", 0)
                 _write(attempt, network, None)
                 attempt.save("nodes.csv", network.write_nodes)
-        attempt.details["expected_bytes"] = attempt.drafted + REPORT_BYTES * wants_report
+        attempt.details["expected_bytes"] = attempt.drafted + sizes.REPORT_BYTES * wants_report
     if wants_report:
         attempt.publish()
         with progress.span(0.5, 1):
@@ -90,7 +88,7 @@ def base(attempt: Attempt) -> None:
     with progress.span(0, 0.5):
         fit(attempt)
     with progress.span(0.5, 1):
-        _expect(attempt, _sample_base(attempt))
+        sample_base(attempt)
 
 
 def piece(attempt: Attempt) -> None:
@@ -128,29 +126,6 @@ def _release(attempt: Attempt, generator: Resource, options: FitOptions) -> Rele
         return load_release(stream.read())
 
 
-def _sample_base(attempt: Attempt) -> Stream:
-    progress.report("sampling", 0)
-    generator = stored.generator(str(attempt.resource.generator_id))
-    network = generator.stream(**attempt.resource.options)
-    with tempfile.TemporaryFile() as snapshot:
-        snapshots.write(network.chunks, snapshot)
-        attempt.store("snapshot", snapshot, text=False)
-        if network.chunks.later:  # reading them is faster than making them again
-            network = Stream(snapshots.read(snapshot), network.copies, network.planned, generator.description)
-    attempt.details |= column_notes(generator.description) | {
-        "events": len(network),
-        "nodes": network.node_count,
-        "has_node_table": network.has_node_table,
-        "copies": network.copies,
-        "preview": first_rows(next(network.pieces()), network.style, PREVIEW_ROWS),
-    }
-    if tables := network.base.layout.database:
-        attempt.details["database"] = tables.model_dump(mode="json")
-    if guarantee := network.guarantee:
-        attempt.details["guarantee"] = guarantee.model_dump()
-    return network
-
-
 def _write(attempt: Attempt, network: Stream, share: tuple[int, int] | None) -> None:
     """Store the events, or one of so many parts of them, in each format. Each piece is made once."""
     part, parts = share or (0, 1)
@@ -186,21 +161,3 @@ def _footer(parts: list[File]) -> bytes:
         return b"".join(files.read(part, stop - length, stop))
 
     return joined_footer((part.size, footer_of(part)) for part in parts)
-
-
-def _expect(attempt: Attempt, network: Stream, besides: int = 0) -> None:
-    """Note the most that the job's results may take, judging by their first rows, for a refusal to tell."""
-    piece, nodes = next(network.pieces()).take(slice(SAMPLED_ROWS)), next(network.node_pieces())
-    digits = len(str(network.node_count))  # which a later id may have more
-    widths = {}
-    for format in ("csv", "jsonl", "parquet"):
-        write([piece], network.style, rows := io.BytesIO(), format)
-        widths[format] = rows.tell() / max(len(piece), 1) + digits
-    write_nodes(nodes, table := io.BytesIO())
-    of_nodes = network.node_count * (table.tell() / max(nodes.node_count, 1) + digits)
-    formats = attempt.job.arguments.get("formats", ["csv", "parquet"])
-    packed = PACKED * ("parts" not in attempt.job.arguments)
-    of_events = len(network) * sum(widths[each] * (1 + packed * (each != "parquet")) for each in formats)
-    snapshot = (len(network) * widths["csv"] + of_nodes) / network.copies
-    total = MARGIN * (of_events + (1 + PACKED) * of_nodes + snapshot)
-    attempt.details["expected_bytes"] = besides + round(total) + REPORT_BYTES

@@ -1,14 +1,13 @@
 """Networks as they were sampled. Their downloads lack the provenance, and reading one renumbers it.
 
-A snapshot is a zip archive with a folder of Parquet tables for each chunk. The first chunk's is its root.
+Each chunk is a stored file of its own: a zip archive of Parquet tables.
 """
 
 import io
-import os
-import weakref
 import zipfile
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import count
 from typing import BinaryIO
 
 import numpy as np
@@ -22,7 +21,8 @@ from tempoloom.models.guarantee import Guarantee
 from tempoloom.models.layout import Layout
 from tempoloom.models.log import ALL_TIME, EdgeLog, Provenance
 from tempoloom.models.options.generating import FitOptions, SampleOptions
-from tempoloom.workers import stored
+from tempoloom.workers import files, stored
+from tempoloom.workers.errors import Deleted
 
 
 class Header(BaseModel):
@@ -36,76 +36,78 @@ class Header(BaseModel):
     period: tuple[int, int, int] | None = None
     guarantee: Guarantee | None = None
     window: tuple[int, int] = ALL_TIME
+    is_continued: bool = False
+    """Whether the network is made in several chunks."""
 
 
-PROVENANCE = Header.model_fields.keys() - {"layout"}
+PROVENANCE = Header.model_fields.keys() - {"layout", "is_continued"}
 
 
-def write(chunks: Iterable[Chunk], stream: BinaryIO) -> None:
+def name_of(place: int) -> str:
+    return f"snapshot {place}" if place else "snapshot"
+
+
+def write(chunk: Chunk, stream: BinaryIO, *, is_continued: bool = False) -> None:
+    log, number, entry = chunk
+    made = log.provenance
+    assert made is not None
+    provenance = {name: getattr(made, name) for name in PROVENANCE}
+    tables = {
+        "events": pl.DataFrame({"source": log.source, "target": log.target, "time": log.time}),
+        "ids": pl.DataFrame({"id": log.ids, "origin": made.origin}),
+        "numbers": pl.DataFrame({"number": number}) if is_continued else None,
+        "entries": None if entry is None else pl.DataFrame({"entry": entry}),
+        "attributes": log.attributes,
+        "nodes": log.nodes,
+        "blank ends": None if log.blank_end is None else pl.DataFrame({"end": log.blank_end}),
+    }
     with zipfile.ZipFile(stream, "w") as archive:
-        for count, (log, number, entry) in enumerate(chunks):
-            made = log.provenance
-            assert made is not None
-            if not count:
-                header = Header(layout=log.layout, **{name: getattr(made, name) for name in PROVENANCE})
-                archive.writestr("header", header.model_dump_json())
-            tables = {
-                "events": pl.DataFrame({"source": log.source, "target": log.target, "time": log.time}),
-                "ids": pl.DataFrame({"id": log.ids, "origin": made.origin}),
-                "numbers": pl.DataFrame({"number": number}) if count else None,
-                "entries": None if entry is None else pl.DataFrame({"entry": entry}),
-                "attributes": log.attributes,
-                "nodes": log.nodes,
-                "blank ends": None if log.blank_end is None else pl.DataFrame({"end": log.blank_end}),
-            }
-            for name, table in tables.items():
-                if table is not None:
-                    table.write_parquet(packed := io.BytesIO())
-                    archive.writestr(_folder(count) + name, packed.getbuffer())
+        header = Header(layout=log.layout, is_continued=is_continued, **provenance)
+        archive.writestr("header", header.model_dump_json())
+        for name, table in tables.items():
+            if table is not None:
+                table.write_parquet(packed := io.BytesIO())
+                archive.writestr(name, packed.getbuffer())
 
 
-def read(stream: BinaryIO) -> Base:
-    """The chunks. It keeps the file open for the later ones."""
-    archive = zipfile.ZipFile(own := os.fdopen(os.dup(stream.fileno()), "rb"))
-    header, names = Header.model_validate_json(archive.read("header")), set(archive.namelist())
-
-    def chunk(count: int) -> Chunk:
-        def table(name: str) -> pl.DataFrame | None:
-            name = _folder(count) + name
-            return pl.read_parquet(archive.read(name)) if name in names else None
-
-        events, nodes, numbers, entries = map(table, ("events", "ids", "numbers", "entries"))
-        blank = table("blank ends")
-        assert events is not None
-        assert nodes is not None
-        source, target, time = (column.to_numpy(writable=True) for column in events)
-        ids, origin = nodes
-        made = Provenance(
-            origin=origin.to_numpy(writable=True), **{name: getattr(header, name) for name in PROVENANCE}
-        )
-        log = ExportableLog(
-            source,
-            target,
-            time,
-            ids,
-            header.layout,
-            table("attributes"),
-            table("nodes"),
-            made,
-            blank_end=None if blank is None else blank.to_series().to_numpy(),
-        )
-        number = np.arange(len(ids)) if numbers is None else numbers.to_series().to_numpy()
-        return Chunk(log, number, None if entries is None else entries.to_series().to_numpy())
-
-    later = range(1, sum(name.endswith("events") for name in names))
-    base = Base(chunk(0), (lambda: map(chunk, later)) if later else None)
-    weakref.finalize(base, own.close)
-    return base
+def read(resource_id: str, place: int, holder: str | None = None) -> tuple[Chunk, Header] | None:
+    """A chunk, if there is one: published, or else drafted by `holder`."""
+    with files.fetched(resource_id, name_of(place), holder) as stream:
+        if stream is None:
+            return None
+        archive = zipfile.ZipFile(stream)
+        header = Header.model_validate_json(archive.read("header"))
+        tables = {
+            name: pl.read_parquet(archive.read(name)) for name in archive.namelist() if name != "header"
+        }
+    source, target, time = (column.to_numpy(writable=True) for column in tables["events"])
+    ids, origin = tables["ids"]
+    blank, number, entry = (
+        tables[name].to_series().to_numpy() if name in tables else None
+        for name in ("blank ends", "numbers", "entries")
+    )
+    made = Provenance(
+        origin=origin.to_numpy(writable=True), **{name: getattr(header, name) for name in PROVENANCE}
+    )
+    columns = tables.get("attributes"), tables.get("nodes")
+    log = ExportableLog(source, target, time, ids, header.layout, *columns, made, blank_end=blank)
+    return Chunk(log, np.arange(len(ids)) if number is None else number, entry), header
 
 
 def base_of(resource_id: str) -> Base:
-    with stored.opened(resource_id, "snapshot") as stream:
-        return read(stream)
+    """The chunks. Each later one is read when a pass reaches it, so it need not be there yet."""
+    if (first := read(resource_id, 0)) is None:
+        raise Deleted
+    return Base(first[0], partial(later, resource_id) if first[1].is_continued else None)
+
+
+def later(resource_id: str, holder: str | None = None) -> Iterator[Chunk]:
+    """The chunks after the first."""
+    for place in count(1):
+        if (found := read(resource_id, place, holder)) is None:
+            stored.resource(resource_id)  # it has ended, unless it was deleted
+            return
+        yield found[0]
 
 
 @lru_cache(maxsize=1)
@@ -113,7 +115,8 @@ def stream(network_id: str) -> Stream:
     """A stored network. A worker keeps it for the next part."""
     row = stored.resource(network_id)
     about = stored.generator(str(row.generator_id)).description
-    return Stream(base_of(network_id), row.details.get("copies", 1), row.details["events"], about)
+    planned = row.details.get("planned") or row.details["events"]
+    return Stream(base_of(network_id), row.details.get("copies", 1), planned, about)
 
 
 def measured(network_id: str) -> tuple[EdgeLog, float]:
@@ -121,7 +124,3 @@ def measured(network_id: str) -> tuple[EdgeLog, float]:
     if stored.resource(network_id).details.get("copies", 1) == 1 and not (base := base_of(network_id)).later:
         return base.opening, 1
     return stream(network_id).measured()
-
-
-def _folder(chunk: int) -> str:
-    return f"{chunk}/" if chunk else ""

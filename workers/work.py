@@ -35,7 +35,7 @@ def synthesize(attempt: Attempt) -> None:
     network = studies.synthesize(attempt.log, EvaluateOptions(**attempt.resource.options))
     attempt.save("edges.csv", partial(write_csv, network))
     attempt.save(
-        "snapshot", partial(snapshots.write, [Chunk(network, np.arange(network.node_count))]), text=False
+        "snapshot", partial(snapshots.write, Chunk(network, np.arange(network.node_count))), text=False
     )
 
 

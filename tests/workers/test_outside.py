@@ -3,6 +3,7 @@
 import gzip
 import io
 import shutil
+from contextlib import suppress
 
 import polars as pl
 import pytest
@@ -36,7 +37,13 @@ def kept(request, configure, tmp_path, divide_above, monkeypatch):
     prepare()
     if bucket:
         return lambda: sorted(each.size for each in bucket.objects.all() if each.size)
-    return lambda: sorted(each.stat().st_size for each in place.glob("fil_*"))
+
+    def sizes():
+        with suppress(FileNotFoundError):  # a sweep is removing them
+            return sorted(each.stat().st_size for each in place.glob("fil_*"))
+        return sizes()
+
+    return sizes
 
 
 def order(**options):

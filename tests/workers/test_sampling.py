@@ -10,7 +10,8 @@ import pytest
 import tempoloom
 from tempoloom.app.api import catalog, create, edit, forms
 from tempoloom.models.errors import TempoloomError
-from tempoloom.workers import database, jobs, joined, quota, work
+from tempoloom.models.generators.weave.wiring import annealing
+from tempoloom.workers import database, jobs, joined, quota, snapshots, work
 from tempoloom.workers.setup import migrate
 from tempoloom.workers.tables import Job
 from tests.service import small_log
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("hasty")
 
 NODES = "\n".join(["id,team", *(f"user{n},{'red' if n < 15 else 'blue'}" for n in range(30))]).encode()
 OPTIONS = {"seed": 1, "scale": 20}
+LONG = {"seed": 1, "scale": 3, "duration": "5x"}
 
 
 @pytest.fixture
@@ -164,3 +166,55 @@ def test_a_long_network_is_the_librarys_in_one_job_or_in_parts(configure, divide
         assert content[name] == expected.getvalue()
     assert pl.read_parquet(content["edges.parquet"]).height == len(network)
     assert catalog.get("local", "network", job.resource_id).events == len(network)
+
+
+@pytest.fixture
+def long_job(configure, divide_above):
+    divide_above(1000, 800)
+    configure(part_events=1500)
+    migrate()
+    with uploaded(file=small_log()) as uploads:
+        return create.generate("local", forms.GenerateForm(**uploads, **LONG))
+
+
+def as_the_library_makes_it():
+    tempoloom.fit(pl.read_csv(small_log(), infer_schema=False)).stream(**LONG).write(text := io.BytesIO())
+    return text.getvalue()
+
+
+def beside_the_base(monkeypatch, lost_after=None):
+    """Run the base, and each piece the moment that it is released. Return the chunks stored by then."""
+    base, release, stored = jobs.claim(["cpu"]), jobs.release, []
+
+    def and_work(claim, count):
+        release(claim, count)
+        for _ in work_on():
+            stored.append(sum(1 for _ in snapshots.base_of(network)))
+        if lost_after and len(stored) >= lost_after:
+            raise jobs.Lost
+
+    with database.session() as db:
+        network = db.get_one(Job, base.job_id).resource_id
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "release", and_work)
+        try:
+            jobs.succeed(base, **work.handle(base._asdict(), []))
+        except jobs.Lost:
+            jobs.give_back(base, None)
+    return stored
+
+
+@pytest.mark.parametrize("lost_after", [None, 2])
+def test_pieces_are_written_while_later_chunks_are_made(long_job, monkeypatch, lost_after):
+    stored = beside_the_base(monkeypatch, lost_after)
+    assert stored == [3, 4, 5][: lost_after or 3]  # parts of 1,500 events end in chunks of 1,200
+    assert work_on().count("piece") == 4 - len(stored)
+    edges = downloads(long_job)["edges.csv"]
+    assert b"".join(edges.read(0, edges.size)) == as_the_library_makes_it()
+
+
+def test_a_base_that_is_made_again_otherwise_is_not_mixed_with_the_first(long_job, monkeypatch):
+    beside_the_base(monkeypatch, lost_after=1)
+    monkeypatch.setattr(annealing, "_SHALLOW_PROPOSALS_PER_TIE", 3)
+    with pytest.raises(TempoloomError, match="another network from the same seed"):
+        work_on()

@@ -91,7 +91,7 @@ class Stream:
         """One of `parts` runs of the pieces. A node has the same id in all, but not the same index."""
         (following, walk), self._unfinished = self._unfinished or (math.inf, iter(())), None
         if following > part / parts:
-            walk = self._walk()
+            walk = self.walk()
         for place, piece in walk:
             if place >= (part + 1) / parts:
                 self._unfinished = (part + 1) / parts, chain([(place, piece)], walk)
@@ -102,13 +102,13 @@ class Stream:
 
     def node_pieces(self) -> Iterator[ExportableLog]:
         """The nodes with their rows of the node table, as logs without events."""
-        yield from (piece.arrivals() for _, piece in self._walk() if piece.new_nodes)
+        yield from (piece.arrivals() for _, piece in self.walk() if piece.new_nodes)
         if not self.node_count:
             yield self._no_nodes()
 
     def with_arrivals(self) -> Iterator[ExportableLog]:
         """The pieces, each after a log without events that has its new nodes' rows of the node table."""
-        for place, piece in self._walk():
+        for place, piece in self.walk():
             progress.report("writing the network", place)
             if self.has_node_table and piece.new_nodes:
                 yield piece.arrivals()
@@ -128,7 +128,7 @@ class Stream:
         logs, known = [], 0
         ends: list[Ints] = []
         arrivals: list[ExportableLog] = []
-        for place, piece in self._walk(lambda passed: arrivals.append(passed.arrivals())):
+        for place, piece in self.walk(lambda passed: arrivals.append(passed.arrivals())):
             known = sum(each.node_count for each in arrivals) if not ends else known
             progress.report("joining the pieces", place)
             log, number, _ = piece.make()
@@ -167,7 +167,7 @@ class Stream:
     def write_nodes(self, stream: IO[bytes]) -> None:
         write.write_node_table(self.node_pieces(), stream)
 
-    def _walk(self, passing: Callable[[Piece], object] = id) -> Iterator[tuple[float, Piece]]:
+    def walk(self, passing: Callable[[Piece], object] = id) -> Iterator[tuple[float, Piece]]:
         """The pieces in the window, each with about the share of the network that comes before it.
 
         There is at least one, if empty. Those before the window are shown to `passing`.
@@ -206,7 +206,7 @@ class Stream:
 
     def _counted(self) -> Size:
         """Unless a pass has ended already, this takes one, which makes the chunks but no piece."""
-        for _ in () if self._size else self._walk():
+        for _ in () if self._size else self.walk():
             pass
         assert self._size is not None
         return self._size
