@@ -109,9 +109,9 @@ def kinds_in(values: Collection[str], heading: str) -> str | None:
     is_key = promises_key(heading)
     if not is_key and _are_bands(values):
         return BANDS
-    unmarked = _unmarked(values)
+    found = {text: _vocabularies(text) for text in _unmarked(values)}
     fitting = {
-        name: [text for text in values if text in unmarked and name in _vocabularies(text)]
+        name: [text for text in values if name in found.get(text, ())]
         for name in (kinds.MEANS if is_key else _KINDS)
     }
     name = max(fitting, key=lambda name: len(fitting[name]))

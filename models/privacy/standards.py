@@ -70,10 +70,11 @@ def standard_of(values: Collection[str], heading: str) -> str | None:
     """The standard vocabulary that a column's distinct values are from, if there is one."""
     folded, words = [_folded(value) for value in values], set(words_of(heading))
     codes = 2 * sum(len(value) <= 3 for value in values) > len(folded)
+    numbered = sum(not value.isalpha() for value in folded) > len(folded) / 2  # ids need no list loaded
     for name, standard in STANDARDS.items() if folded and not promises_key(heading) else ():
         announced = not words.isdisjoint(standard.headings.split())
         few = len(folded) < (BEYOND_CHANCE if codes and name != "currencies" else 2)
-        if announced or not (few or standard.by_heading_only):
+        if announced or not (few or numbered or standard.by_heading_only):
             share = sum(value in _listed(name) for value in folded) / len(folded)
             if share >= (NEARLY_ALL if codes and not announced else MOST):
                 return name
@@ -86,7 +87,7 @@ def is_listed(text: str, standard: str) -> bool:
 
 @cache
 def _listed(name: str) -> frozenset[str]:
-    return frozenset(map(_folded, STANDARDS[name].values())) - {""}
+    return frozenset(map(_folded, set(STANDARDS[name].values()))) - {""}
 
 
 def _folded(text: str) -> str:

@@ -35,6 +35,8 @@ SUGGESTIVE = 0.15
 OVERDRAWN = 0.02
 """A balance that is negative in fewer rows is kept from it, as a network's would be so far more often."""
 MOST_CATEGORIES = 64
+GLIMPSE = 2**14
+"""The rows on which a rule is tried first. More refute more rules, and take longer."""
 _NAMES = {"source": "source", "target": "target", "tie": "pair of nodes", "arc": "source and target"}
 Sign = Literal[1, -1]
 
@@ -93,6 +95,10 @@ class Counter(Rule):
 
     def _is_kept(self, sample: Sample) -> bool:
         """The first rows settle most cases."""
+        if (rows := len(sample.head[0])) > 2 * GLIMPSE:
+            glimpse = self.holds(sample.whole[:GLIMPSE], sample.log.take(slice(GLIMPSE)))
+            if (~glimpse).sum() > (1 - NEARLY_ALL) * rows:  # no other rows could make up for these
+                return False
         parts = [sample.head, (sample.whole, sample.log)][: 1 + (len(sample.log) > len(sample.head[1]))]
         return all(share_kept(self.holds(*each)) >= NEARLY_ALL for each in parts)
 
