@@ -1,16 +1,20 @@
-"""Time every feature: how it grows with the log on awkward shapes, and what each interface adds.
+"""Time every feature: how it grows on awkward shapes, what each interface adds, and two runs at once.
 
-python -m benchmarks.features [growth] [interfaces] [--shapes NAME ...] [--features NAME ...] [--events N]
+python -m benchmarks.features [growth] [interfaces] [pairs] [--shapes NAME ...] [--features NAME ...]
+    [--events N]
 """
 
 import argparse
 import json
 import math
+import os
+import sqlite3
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -29,6 +33,11 @@ class Feature(NamedTuple):
     """Of the events. Models that train for many epochs get a smaller log."""
     shape: str = "messages"
     """The log on which its interfaces are timed."""
+    repeats: bool = False
+    """Whether it is timed after an earlier run, whose checkpoints it finds."""
+
+
+NIGHT = {"after": "2029-06-01", "until": "2029-06-02"}
 
 
 def _generator(method: str) -> dict[str, Feature]:
@@ -45,7 +54,8 @@ def _generator(method: str) -> dict[str, Feature]:
 
 
 def _generate(shape: str = "messages", **options: Any) -> Feature:
-    flags = [f"--{name}" if value is True else f"--{name} {value}" for name, value in options.items()]
+    given = [(name, *value) if isinstance(value, list) else (name, value) for name, value in options.items()]
+    flags = [f"--{name}" if value is True else f"--{name} {value}" for name, value in given]
     reported = options.get("audit", False)
     return Feature(
         " ".join(
@@ -61,6 +71,15 @@ def _generate(shape: str = "messages", **options: Any) -> Feature:
 def _stream(verbs: Any, folder: Path) -> None:
     """The service streams whatever is large, so a client has no verb of its own for it."""
     getattr(verbs, "stream", verbs.sample)(folder / "weave", seed=1, scale=50).save(folder / "out.csv")
+
+
+def _database(verbs: Any, folder: Path) -> None:
+    network, _ = verbs.generate(f"sqlite:///{folder}/log.db", table="log", seed=1, report=False)
+    tempoloom.save(network, f"sqlite:///{folder}/out.db", if_exists="replace")
+
+
+def _night(verbs: Any, folder: Path) -> None:
+    verbs.sample(folder / "table", seed=1, **NIGHT).save(folder / "out.csv")
 
 
 def _scorer(scorer: str, task: str | None = None, shape: str = "messages") -> Feature:
@@ -88,6 +107,32 @@ FEATURES = {
     "duration": _generate(duration="3x"),
     "epsilon": _generate(epsilon=1),
     "streaming": Feature("sample {0}/weave --seed 1 --scale 50 -o {0}/out.csv", _stream),
+    "quick": _generate(effort="quick"),
+    "table": _generate("orders"),
+    "public": _generate("orders", public=["product"]),
+    "table audit": _generate("orders", audit=True),
+    "answers": Feature(
+        "compare {0}/log.csv {0}/out.csv",
+        lambda verbs, folder: verbs.compare(folder / "log.csv", folder / "out.csv"),
+        shape="orders",
+    ),
+    "database": Feature(
+        "generate sqlite:///{0}/log.db --table log -o sqlite:///{0}/out.db --if-exists replace "
+        "--seed 1 --no-summary",
+        _database,
+        shape="orders",
+    ),
+    "fit table": Feature(
+        "fit {0}/log.csv -o {0}/table",
+        lambda verbs, folder: verbs.fit(folder / "log.csv").save(folder / "table"),
+        shape="orders",
+    ),
+    "night": Feature(
+        "sample {{0}}/table --seed 1 --after {after} --until {until} -o {{0}}/out.csv".format(**NIGHT),
+        _night,
+        shape="orders",
+        repeats=True,
+    ),
     **{scorer: _scorer(scorer) for scorer in ("nat", "evolvegcn-h", "evolvegcn-o")},
     "ms-hgat": _scorer("ms-hgat", shape="bipartite"),
     "trees": _scorer("trees", "anomaly", "payments")._replace(share=1),
@@ -127,7 +172,9 @@ def prepared(root: Path, shape: str, events: float) -> Path:
     folder = root / f"{shape}-{events:.0f}"
     if not folder.exists():
         folder.mkdir()
-        SHAPES[shape](round(events), np.random.default_rng(0)).write_csv(folder / "log.csv")
+        (log := SHAPES[shape](round(events), np.random.default_rng(0))).write_csv(folder / "log.csv")
+        with closing(sqlite3.connect(folder / "log.db")) as database:
+            log.to_pandas().to_sql("log", database, index=False)
     return folder
 
 
@@ -169,12 +216,28 @@ def interfaces(root: Path, names: list[str], events: int) -> Iterator[tuple[obje
             feature = FEATURES[name]
             for size in (events * feature.share, 10 * events * feature.share):
                 folder = prepared(root, feature.shape, size)
+                for verbs in (tempoloom, client) * feature.repeats:
+                    feature.call(verbs, folder)
                 library = run(*_self("_call"), json.dumps([name, str(folder)]))
                 command = run(TEMPOLOOM, *feature.command.format(folder).split())
                 with Meter(service.processes) as rest:
                     feature.call(client, folder)
                 local = (f"{each.seconds:.2f} s, {each.peak_mb:,.0f} MB" for each in (library, command))
                 yield name, f"{size:,.0f}", *local, rest
+
+
+def pairs(root: Path, names: list[str], events: int) -> Iterator[tuple[object, ...]]:
+    """The command alone, and two of it side by side, each in a folder of its own."""
+    for name in names:
+        feature, commands = FEATURES[name], []
+        for side in ("left", "right"):
+            (root / side).mkdir(exist_ok=True)
+            folder = prepared(root / side, feature.shape, events * feature.share)
+            commands.append([TEMPOLOOM, *feature.command.format(folder).split()])
+        alone = run(*commands[0]).seconds
+        with ThreadPoolExecutor() as pool:
+            both = max(each.seconds for each in pool.map(lambda command: run(*command), commands))
+        yield name, f"{events * feature.share:,.0f}", alone, both, both / alone
 
 
 def _call(name: str, folder: str) -> None:
@@ -196,6 +259,10 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=50_000, help="of the small log")
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
+        os.environ["TEMPOLOOM_CHECKPOINT_DIR"] = scratch
+        if "pairs" in args.parts:
+            header = ["Feature", "Events", "Alone", "Two at once", "Ratio"]
+            table(header, pairs(Path(scratch), args.features, args.events))
         if "growth" in args.parts:
             header = ["Shape", "Feature", "Events", "Small", "Ten times as large", "Growth over n log n"]
             table(header, growth(Path(scratch), args.shapes, args.features, args.events))

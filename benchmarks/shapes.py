@@ -70,6 +70,27 @@ def payments(events: int, rng: np.random.Generator) -> pl.DataFrame:
     return _frame(source, target, time).hstack(pl.DataFrame(columns))
 
 
+def orders(events: int, rng: np.random.Generator) -> pl.DataFrame:
+    """A year of a shop: invoices of several lines, products with list prices, and customers in regions."""
+    invoice = np.cumsum(rng.random(events) < 0.3)
+    count, customers, products = invoice[-1] + 1, events // 25, max(round(events**0.6), 20)
+    customer = (customers * rng.random(count) ** 1.5).astype(np.int64)[invoice]
+    product = ((products * rng.random(events) ** 3).astype(np.int64) + customer % 4 * 7) % products
+    second = np.sort(rng.integers(365, size=count) * 86_400 + rng.integers(8 * 3600, 20 * 3600, count))
+    price, quantity = rng.lognormal(2, 0.8, products).round(2)[product], rng.geometric(0.5, events)
+    lines = {
+        "ordered_at": np.datetime64("2025-01-01", "ms") + 1000 * second[invoice],
+        "customer": "C" + customer.astype(str),
+        "product": "P" + product.astype(str),
+        "invoice": "INV-" + invoice.astype(str),
+        "quantity": quantity,
+        "price": price,
+        "total": (price * quantity).round(2),
+        "region": np.array(["north", "south", "east", "west"])[customer % 4],
+    }
+    return pl.DataFrame(lines)
+
+
 def strangers(events: int, rng: np.random.Generator) -> pl.DataFrame:
     """Every node has one event, so half a million events have a million nodes."""
     return _frame(*rng.permutation(2 * events).reshape(2, -1), _times(events, rng))
@@ -81,5 +102,6 @@ def instant(events: int, rng: np.random.Generator) -> pl.DataFrame:
 
 
 SHAPES: dict[str, Callable[[int, np.random.Generator], pl.DataFrame]] = {
-    shape.__name__: shape for shape in (messages, hub, dense, bipartite, wide, payments, strangers, instant)
+    shape.__name__: shape
+    for shape in (messages, hub, dense, bipartite, wide, payments, orders, strangers, instant)
 }

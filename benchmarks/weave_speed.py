@@ -1,6 +1,6 @@
-"""Weave's time and memory, as whole commands, beside MTM's.
+"""Weave's time, memory and error, as whole commands, beside MTM's.
 
-python -m benchmarks.weave_speed [LOG or EVENTS ...] [--mtm BINARY] [--released CHECKOUT]
+python -m benchmarks.weave_speed [LOG or EVENTS ...] [--mtm BINARY] [--runs 5] [--plot FILE]
 python -m benchmarks.weave_speed --compile      the first run after an install, and the second
 
 A number of events stands for MathOverflow repeated in time, with its hubs shared: a graph of one component.
@@ -8,19 +8,27 @@ A number of events stands for MathOverflow repeated in time, with its hubs share
 """
 
 import argparse
-import contextlib
 import os
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from matplotlib import rc_context
+from matplotlib.figure import Figure
 
 from benchmarks import weave_peers
 from benchmarks.common import REFEREE, Run, run, table
+from benchmarks.weave import score, suite
 
+MARKERS = {"Weave": "o", "Weave, quick": "s", "MTM": "^"}
 SHARED_HUBS = 300
 LONGEST_SPAN = 2_000_000_000
 """MTM's times have 32 bits, so in a very long log the copies overlap."""
@@ -54,44 +62,80 @@ def zipf(events: int = 3_000_000, nodes: int = 150_000) -> pl.DataFrame:
     return pl.DataFrame(rows, weave_peers.COLUMNS).sort("timestamp", maintain_order=True)
 
 
-def weave(log: Path, *more: str, checkout: Path = Path()) -> Run:
-    with contextlib.chdir(checkout):
-        options = ["-o", log.with_name("out.csv"), "--seed", 1, "--no-summary", *more]
-        return run(sys.executable, "-m", "tempoloom", "generate", log, *options)
+class Result(NamedTuple):
+    log: str
+    generator: str
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    error: float
+    """The referee's, on a log of its suite."""
 
 
-def speed(given: argparse.Namespace, log: Path) -> Iterator[list[object]]:
+def weave(log: Path, *more: str) -> Run:
+    options = ["-o", log.with_name("out.csv"), "--seed", 1, "--no-summary", *more]
+    return run(sys.executable, "-m", "tempoloom", "generate", log, *options)
+
+
+def speed(given: argparse.Namespace, log: Path) -> Iterator[Result]:
+    """The run of median time. The generators take turns, as the machine's speed drifts."""
+    out, cases = log.with_name("out.csv"), {case.name: case for case in suite([])}
     for name in given.logs:
-        (repeated(int(name)) if name.isdigit() else zipf() if name == "zipf" else suite_log(name)).write_csv(
-            log
-        )
-        yield [name, "Weave", *weave(log)[:3]]
-        yield [name, "Weave, quick", *weave(log, "--effort", "quick")[:3]]
-        if given.released:
-            yield [name, "Released", *weave(log, checkout=given.released)[:3]]
-        if given.mtm:
-            window = weave_peers.mtm_windows(log)[0]  # the shortest, at which it is fastest
-            yield [name, "MTM", *weave_peers.mtm(given.mtm, log, log.with_name("out.csv"), window)[:3]]
+        events = repeated(int(name)) if name.isdigit() else zipf() if name == "zipf" else suite_log(name)
+        events.write_csv(log)
+        case, runs, errors = cases.get(name), defaultdict(list), {}
+        flags = ["--undirected"] * bool(case and case.undirected)
+        generators = {
+            "Weave": partial(weave, log, *flags),
+            "Weave, quick": partial(weave, log, *flags, "--effort", "quick"),
+        }
+        if given.mtm:  # at the shortest window, at which it is fastest
+            generators["MTM"] = partial(weave_peers.mtm, given.mtm, log, out, weave_peers.mtm_windows(log)[0])
+        for _, (generator, make) in product(range(given.runs), generators.items()):
+            runs[generator].append(made := make())
+            if generator not in errors:
+                errors[generator] = score(case, out, made)["error"] if case else np.nan
+        for generator, each in runs.items():
+            yield Result(name, generator, *median_low(each)[:3], errors[generator])
 
 
-def compilation(log: Path) -> Iterator[list[object]]:
+def plot(results: list[Result], path: Path) -> None:
+    figure = Figure(figsize=(8, 3.8), layout="constrained")
+    axes, frame = figure.subplots(), pl.DataFrame(results).filter(pl.col("error").is_not_nan())
+    for (log,), own in frame.group_by("log", maintain_order=True):
+        axes.plot(own["seconds"], own["error"], color="0.85", linewidth=0.8, zorder=0)
+        axes.annotate(log, (own["seconds"][-1], own["error"][-1]), (5, 3), textcoords="offset points", size=8)
+    for (generator,), own in frame.group_by("generator", maintain_order=True):
+        axes.scatter(own["seconds"], own["error"], label=generator, marker=MARKERS[generator])
+    axes.set(xscale="log", xlabel="Seconds, whole command", ylabel="Error", ylim=(0, None))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "speed"}):
+        figure.savefig(path, metadata={"Date": None})
+
+
+def compilation(log: Path) -> Iterator[Result]:
     os.environ["NUMBA_CACHE_DIR"] = str(log.with_name("cache"))
     suite_log("collegemsg").write_csv(log)
     for name in ("first", "second"):
-        yield ["collegemsg", f"Weave, {name} run", *weave(log)[:3]]
+        yield Result("collegemsg", f"Weave, {name} run", *weave(log)[:3], np.nan)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("logs", nargs="*", default=["collegemsg", "email-eu", "mathoverflow", "zipf"])
     parser.add_argument("--mtm", type=Path, help="a built MTM program")
-    parser.add_argument("--released", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--plot", type=Path, help="where to save a chart of error against time")
     parser.add_argument("--compile", action="store_true")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log.csv"
-        rows = compilation(log) if given.compile else speed(given, log)
-        table(["Log", "Generator", "Seconds", "CPU seconds", "Peak MB"], rows)
+        results = list(compilation(log) if given.compile else speed(given, log))
+    table(["Log", "Generator", "Seconds", "CPU seconds", "Peak MB", "Error"], results)
+    if given.plot:
+        plot(results, given.plot)
 
 
 if __name__ == "__main__":
