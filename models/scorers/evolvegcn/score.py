@@ -26,7 +26,7 @@ AS_PUBLISHED = Hyperparameters(
     passes=10,
     epochs=16,
 )
-"""Close to the authors' training. Without a pair's history, -O needs it for its published link scores."""
+"""Close to the authors' training. Without a pair's history, -O needs it to come near its published MRR."""
 
 
 def train(trial: Trial, settings: Hyperparameters | None = None) -> Model:
