@@ -6,6 +6,8 @@ x-settings: &settings
   TEMPOLOOM_BROKER_URL: ${OUTSIDE_REDIS_URL:-redis://:${REDIS_PASSWORD:?see docs/deployment.md}@redis/0}
   TEMPOLOOM_BROKER_CA_FILE: ${TEMPOLOOM_BROKER_CA_FILE:+/run/broker-ca.pem}
   # Each of these is passed on if the shell or .env sets it.
+  TEMPOLOOM_CHECKPOINT_BYTES:
+  TEMPOLOOM_CHECKPOINT_DIR:
   TEMPOLOOM_CLIENT_TIMEOUT_SECONDS:
   TEMPOLOOM_DATABASE_TIMEOUT_SECONDS:
   TEMPOLOOM_DEVICE:

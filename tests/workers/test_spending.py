@@ -50,7 +50,7 @@ def test_every_attempt_and_retry_has_the_same_release(releases):
 
     with pytest.MonkeyPatch.context() as patch:  # the first attempt wakes up, having looked too early
         find = files.find
-        patch.setattr(files, "find", lambda id, name: None if name == "release" else find(id, name))
+        patch.setattr(files, "find", lambda id, name, *by: None if name == "release" else find(id, name, *by))
         with pytest.raises(Lost):
             work.handle(late._asdict(), [])
     with database.session() as db:

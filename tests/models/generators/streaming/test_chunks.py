@@ -86,8 +86,8 @@ def test_ties_return_as_often_in_copies_as_in_their_base(generator, divide_above
 
 
 def test_the_first_rows_come_before_later_cycles_are_woven(generator, divide_above, monkeypatch):
-    woven, draw = [], weave.draw
-    monkeypatch.setattr(weave, "draw", lambda *given: (woven.append(0) or each for each in draw(*given)))
+    woven, draw = [], weave.Cycles.__next__
+    monkeypatch.setattr(weave.Cycles, "__next__", lambda cycles: woven.append(0) or draw(cycles))
     monkeypatch.setenv("TEMPOLOOM_MAX_MEMORY_EVENTS", str(ROWS))
     assert len(next(iter(generator.stream(seed=1, duration="1000x")))) > ROWS / 2
     assert len(woven) == 1

@@ -79,14 +79,14 @@ def _measure(tables: Tables, totals: Record) -> None:
 def _calibrate(tables: Tables, done: int, target: Record, residual: Record) -> None:
     if done % _RECOUNT:
         return
-    ties, forest, surplus = _closest_first(tables), _new_forest(tables), np.zeros(SNAPSHOTS)
-    cores = np.zeros(len(tables.nodes), np.int64)
+    ties, forest, surplus = Ties.of(tables), _new_forest(tables), np.zeros(SNAPSHOTS)
+    closest, cores = _closest_first(ties, tables), np.zeros(len(tables.nodes), np.int64)
     for snapshot, wanted in enumerate(target["largest_component"]):
         error = _grow(ties, forest, snapshot, residual) - wanted
         if not abs(error) > _TOLERANCE * np.sqrt(wanted):
             continue
         if error > 0:
-            _join(ties, 1 << snapshot, 0, wanted, capped := _new_forest(tables))  # Kruskal's method
+            _join(closest, 1 << snapshot, 0, wanted, capped := _new_forest(tables))  # Kruskal's method
             core = _largest(capped)
             cut = _cut(ties, snapshot, core)
             surplus[snapshot] = min(cut, error) / 2  # swaps that cut these also cut the core
@@ -117,9 +117,8 @@ def _grow(ties: Ties, forest: Forest, snapshot: int, totals: Record) -> int:
     return largest
 
 
-def _closest_first(tables: Tables) -> Ties:
+def _closest_first(ties: Ties, tables: Tables) -> Ties:
     """Those inside communities, and then the heavy ones."""
-    ties = Ties.of(tables)
     a, b = tables.nodes["community"][ties.ends.T]
     order = grouped((a != b) * (STRENGTHS + 1) + STRENGTHS - real_plans(tables)["strength"])
     return Ties(ties.ends[order], ties.snapshots[order])
