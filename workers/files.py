@@ -140,7 +140,7 @@ def purge() -> None:
 
 
 def find(resource_id: str, name: str, holder: str | None = None) -> File | None:
-    """A whole file, or a draft of the `holder`."""
+    """A whole file or, given a `holder`, its draft."""
     with database.session() as db:
         return db.scalar(select(File).filter_by(resource_id=resource_id, name=name, holder=holder))
 

@@ -71,7 +71,7 @@ def write(chunk: Chunk, stream: BinaryIO, *, is_continued: bool = False) -> None
 
 
 def read(resource_id: str, place: int, holder: str | None = None) -> tuple[Chunk, Header] | None:
-    """A chunk, if there is one: published, or else drafted by `holder`."""
+    """A chunk, if there is one: a published one or, given a `holder`, its draft."""
     with files.fetched(resource_id, name_of(place), holder) as stream:
         if stream is None:
             return None
@@ -110,9 +110,13 @@ def later(resource_id: str, holder: str | None = None) -> Iterator[Chunk]:
         yield found[0]
 
 
-@lru_cache(maxsize=1)
 def stream(network_id: str) -> Stream:
-    """A stored network. A worker keeps it for the next part."""
+    """A stored network. A worker keeps it for the next part of the same job, as a retry makes it anew."""
+    return _stream(network_id, stored.resource(network_id).job_id)
+
+
+@lru_cache(maxsize=1)
+def _stream(network_id: str, _job_id: str | None) -> Stream:
     row = stored.resource(network_id)
     about = stored.generator(str(row.generator_id)).description
     planned = row.details.get("planned") or row.details["events"]

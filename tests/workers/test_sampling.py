@@ -218,3 +218,8 @@ def test_a_base_that_is_made_again_otherwise_is_not_mixed_with_the_first(long_jo
     monkeypatch.setattr(annealing, "_SHALLOW_PROPOSALS_PER_TIE", 3)
     with pytest.raises(TempoloomError, match="another network from the same seed"):
         work_on()
+    catalog.cancel("local", long_job.id)
+    edit.retry("local", long_job.id)
+    work_on()
+    edges = downloads(long_job)["edges.csv"]
+    assert b"".join(edges.read(0, edges.size)) == as_the_library_makes_it()

@@ -1,7 +1,7 @@
 """What one run has made of an endless network, kept in the user's cache for the run that continues it.
 
 Each file is encrypted under a key that only the generator gives. So deleting a generator makes its
-checkpoints unreadable, and nothing is unpickled that someone without it has written. A lost one costs time.
+checkpoints unreadable, and nothing is unpickled that another user has written. A lost one costs time.
 """
 
 import hashlib
@@ -10,13 +10,13 @@ import logging
 import os
 import pickle
 import secrets
+import sys
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from platformdirs import user_cache_path
@@ -25,6 +25,7 @@ from tempoloom import models
 from tempoloom.models.outputs import atomic
 from tempoloom.models.settings import Settings
 
+LIBRARIES = "numba", "numpy", "polars", "pydantic", "scipy"
 NONCE = 12
 LARGEST = 2**31 - 1
 """The most bytes that the cipher takes at once."""
@@ -38,10 +39,15 @@ class Checkpoints:
         self._folder, self._room = settings.checkpoint_dir or _default_folder(), settings.checkpoint_bytes
         self._secret = hmac.digest(hashlib.sha256(generator).digest(), network.encode() + _code(), "sha256")
 
+    def __contains__(self, name: str) -> bool:
+        return os.path.exists(self._place(name)[0])  # noqa: PTH110 (Path's raises if it may not look)
+
     def __getitem__(self, name: str) -> Any:
         path, cipher = self._place(name)
         try:
-            sealed = memoryview(path.read_bytes())
+            with path.open("rb") as file:
+                is_own = os.fstat(file.fileno()).st_uid == os.geteuid()  # others may have the generator too
+                sealed = memoryview(file.read() if is_own else b"")
             plain = cipher.decrypt(sealed[:NONCE], sealed[NONCE:], None)
         except (OSError, InvalidTag, ValueError):
             raise KeyError(name) from None
@@ -90,7 +96,7 @@ def _default_folder() -> Path:
 @cache
 def _code() -> bytes:
     """A digest of what makes a network and lays out its pickles, so that no other version reads them."""
-    digest = hashlib.sha256(f"{np.__version__} {pl.__version__}".encode())
+    digest = hashlib.sha256(str([sys.version, *map(version, LIBRARIES)]).encode())
     for path in sorted(Path(models.__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.digest()

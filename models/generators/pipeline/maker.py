@@ -61,6 +61,6 @@ def resumed(
         if number >= read:
             if kept:
                 kept[f"chunk {number}"] = chunk
-            if kept and maker.made == len(sizes):
+            if kept and maker.made == len(sizes) and f"chunk {maker.made}" not in kept:  # or one is further
                 kept["maker"] = maker
             yield chunk

@@ -60,6 +60,23 @@ def test_a_loaded_generator_finds_them_and_nothing_else_does(folder, made):
         assert made[0] == 0
 
 
+def test_a_shorter_run_does_not_set_the_state_back(folder, made):
+    for duration in ("3x", "2x"):
+        rows(duration=duration, after=None)
+    made.clear()
+    rows(duration="4x")
+    assert made == [3]
+
+
+def test_another_users_file_is_not_read(folder, monkeypatch):
+    kept = Checkpoints(b"generator", "network")
+    kept["a"] = 1
+    assert kept["a"] == 1
+    monkeypatch.setattr(os, "geteuid", lambda: folder.stat().st_uid + 1)
+    with pytest.raises(KeyError):
+        kept["a"]
+
+
 def test_any_file_may_be_lost_or_damaged(folder):
     longer = rows(duration="2.5x")
     for path in folder.iterdir():
