@@ -127,7 +127,6 @@ def test_stored_networks_open_for_later_comparisons(upgraded):
     edges = upgraded.http.get(copies["links"]["edges"])
     assert hashlib.sha256(edges.content).hexdigest() in edges.headers["etag"]
     second.check_transfers(edges.content, upgraded.download(copies, "nodes"), scale=2)
-    snapshots.stream.cache_clear()
     assert (len(snapshots.stream(copies["id"])), snapshots.stream(copies["id"]).copies) == (1130, 2)
     for name in ("audited", "private"):
         network = upgraded.named("network", name)
