@@ -15,12 +15,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
+
 import tempoloom
 from benchmarks.common import LOGS, TEMPOLOOM, run, table
 from tempoloom.models.generators import plan
 from tests.servers import Servers, until
 from tests.service import Service, child_of
 
+TICK = 0.01
 EMAIL, COLLEGE = LOGS / "email-Eu-core-temporal.txt.gz", LOGS / "CollegeMsg.txt.gz"
 JUDGED = {
     COLLEGE: False,
@@ -50,7 +53,10 @@ def pipe(given, more):
 
 
 def workers(given, _):
-    """One network, on one worker of one thread and then on two."""
+    """One network, on one worker of one thread and then on two.
+
+    Busy is the time of all parts together, and serial that in which no two of them ran.
+    """
     with ExitStack() as stack:
         urls = stack.enter_context(Servers()).fresh() if given.stack == "postgres" else {}
         folder = stack.enter_context(tempfile.TemporaryDirectory())
@@ -91,12 +97,17 @@ def workers(given, _):
             digest = service.http.head(job["links"]["edges"]).headers["ETag"][1:13]
             events = service.get(job["links"]["network"])["events"]
             service.http.delete(job["links"]["network"]).raise_for_status()
-            took = "SELECT max(finished_at - started_at) FROM jobs WHERE parent_id = :job AND kind = :kind"
-            serial = sum(service.sql(took, job=job["id"], kind=kind)[0][0] for kind in ("base", "assemble"))
+            ran = service.sql(
+                "SELECT started_at, finished_at FROM jobs WHERE parent_id = :job", job=job["id"]
+            )
+            starts, stops = np.sort(np.array(ran, float), axis=0).T
+            moments = np.arange(starts[0], stops[-1], TICK)
+            running = np.searchsorted(starts, moments) - np.searchsorted(stops, moments)
             return [
                 f"{events:,}",
                 seconds,
-                serial,
+                TICK * running.sum(),
+                TICK * (running < 2).sum(),
                 len(done),
                 sum(part["attempt"] - 1 for part in done),
                 digest,
@@ -110,7 +121,8 @@ def workers(given, _):
             assert one[-1] == two[-1]
 
         table(
-            ["Workers", "Events", "Seconds", "Serial", "Parts", "Done again", "SHA-256", "Speed-up"], rows()
+            ["Workers", "Events", "Seconds", "Busy", "Serial", "Parts", "Done again", "SHA-256", "Speed-up"],
+            rows(),
         )
 
 
