@@ -14,6 +14,8 @@ from tempoloom.models.gpu import gpu_error
 from tempoloom.models.parallel import cores
 from tempoloom.models.settings import Settings
 
+THREAD_EVENTS = 40_000
+"""The events for each further thread. With fewer, waking it for each operation costs more than it saves."""
 CAUSES = {  # by what torch says
     "Found no NVIDIA driver": "there is no NVIDIA driver. In a container, pass the GPU in",
     "too old": "the NVIDIA driver is too old for this torch, which needs CUDA {cuda}",
@@ -62,15 +64,20 @@ def _fault(name: str) -> str | None:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Make torch repeatable inside the block, and leave the caller's random state as it was."""
+def seeded(seed: int, events: int | None = None) -> Iterator[None]:
+    """Make torch repeatable inside the block, and leave the caller's random state as it was.
+
+    For work on a log of so few `events`, it gets fewer threads than there are cores.
+    """
     before, threads = torch.get_deterministic_debug_mode(), torch.get_num_threads()
     where = device()
     with _explaining(), torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
         torch.manual_seed(seed)
         # Unlike use_deterministic_algorithms, this does not spend a second importing the compiler.
         torch.set_deterministic_debug_mode("error")
-        torch.set_num_threads(min(threads, cores()))
+        torch.set_num_threads(
+            min(threads, cores(), threads if events is None else 1 + events // THREAD_EVENTS)
+        )
         try:
             yield
         finally:

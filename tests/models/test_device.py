@@ -93,3 +93,13 @@ def test_torch_keeps_to_the_cores_allowed_and_does_not_spin():
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["1", "3"]
     assert "OMP_WAIT_POLICY = 'PASSIVE'" in done.stderr
+
+
+@pytest.mark.parametrize(("events", "threads"), [(100, 1), (50_000, 2), (10**7, 3), (None, 3)])
+def test_a_small_log_gets_fewer_threads(monkeypatch, events, threads):
+    asked = []
+    monkeypatch.setattr("tempoloom.models.device.cores", lambda: 3)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    monkeypatch.setattr(torch, "set_num_threads", asked.append)
+    with seeded(0, events):
+        assert asked == [threads]

@@ -45,7 +45,7 @@ def fit(log: EdgeLog, options: FitOptions, rng: np.random.Generator) -> State:
     with progress.span(0, 0.5):
         state["embedding"] = embed(graph, rng)
     walks = cover(graph, context_importance(bursts), rng)
-    with seeded(int(rng.integers(2**63))), progress.span(0.5, 1):
+    with seeded(int(rng.integers(2**63)), len(log)), progress.span(0.5, 1):
         discriminator = Discriminator().to(device())
         train(discriminator, inputs_of(graph, bursts, state["embedding"], device()), graph, walks, rng)
     return state | weights_of(discriminator)
@@ -92,7 +92,7 @@ def _propose(
     if len(real.bursts.ends) > MANY_BURSTS:
         covers, tries = 2, CANDIDATES // 2
     pools = []
-    with seeded(0):  # for repeatable kernels: torch draws nothing that is used
+    with seeded(0, len(state["time"])):  # for repeatable kernels: torch draws nothing that is used
         discriminator = discriminator_of(state)
         inputs = inputs_of(graph, real.bursts, state["embedding"], device())
         for number in range(count):

@@ -32,7 +32,7 @@ AS_PUBLISHED = Hyperparameters(
 def train(trial: Trial, settings: Hyperparameters | None = None) -> Model:
     published = trial.paper_only and (trial.scorer, trial.task) == ("evolvegcn-o", "link")
     settings = settings or (AS_PUBLISHED if published else Hyperparameters())
-    with seeded(trial.seed):
+    with seeded(trial.seed, len(trial.real)):
         model = MODELS[trial.task](trial, replace(settings, history=not trial.paper_only))
         model.fit()
     return model
@@ -40,7 +40,7 @@ def train(trial: Trial, settings: Hyperparameters | None = None) -> Model:
 
 def score(trial: Trial, settings: Hyperparameters | None = None) -> Outcome:
     model = train(trial, settings)
-    with seeded(trial.seed), torch.no_grad():
+    with seeded(trial.seed, len(trial.real)), torch.no_grad():
         return model.test()
 
 

@@ -156,7 +156,7 @@ DEFAULT = Hyperparameters()
 
 
 def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
-    with seeded(trial.seed):
+    with seeded(trial.seed, len(trial.real)):
         model = Model(trial, settings)
         schedule = model.schedule()
         epoch, average = partial(model.epoch, schedule), MovingAverage(schedule.optimizer)
@@ -167,7 +167,7 @@ def train(trial: Trial, settings: Hyperparameters = DEFAULT) -> Model:
 def score(trial: Trial, settings: Hyperparameters = DEFAULT) -> Outcome:
     model = train(trial, settings)
     batches = model.real.batches(wanted(model.real, trial.split.test))
-    with seeded(trial.seed), torch.no_grad():
+    with seeded(trial.seed, len(trial.real)), torch.no_grad():
         ranks = rank(model.real, model.predict(batches))
     cascade = model.real.cascade[np.concatenate([batch.targets for batch in batches])]
     return Outcome(

@@ -42,7 +42,7 @@ PROTOCOL = {
 
 def score(trial: Trial) -> Outcome:
     problem = problem_of(trial)
-    with seeded(trial.seed):
+    with seeded(trial.seed, len(trial.real)):
         with progress.span(0, 0.95):
             model = train(problem)
         progress.report("testing", 0.95)

@@ -101,7 +101,7 @@ def test_comparing_two_files(service, log, tmp_path):
 
 
 def test_a_study_fans_out_and_gives_what_the_library_gives(service, log):
-    options = {"scorer": "evolvegcn-o", "augment": "weave", "runs": 1, "seed": 3}
+    options = {"scorer": "evolvegcn-h", "augment": "weave", "runs": 1, "seed": 3}
     job = service.finish(service.create("/v1/evaluations", file=small_log(), **options))
     parts = service.get(job["links"]["parts"])["items"]
     assert [part["kind"] for part in reversed(parts)] == ["synthesize", *["trial"] * 6, "summarise"]

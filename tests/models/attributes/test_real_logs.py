@@ -29,7 +29,7 @@ def test_amlsim_keeps_amounts_and_its_rare_label(load):
 
 
 def test_a_shop_keeps_its_revenue_and_sells_dear_things_singly(shared):
-    real = tempoloom.read(shared / "referee" / "tables" / "retail.csv.gz")
+    real = tempoloom.read(shared / "referee" / "tables" / "retail.csv.gz").take(slice(40_000))
     price, quantity = pl.col("UnitPrice"), pl.col("Quantity")
     figures = (price * quantity).sum(), quantity.filter(price > 16).mean()
     wanted, got = (

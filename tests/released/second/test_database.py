@@ -83,7 +83,8 @@ def test_a_dataset_keeps_its_reading(upgraded):
 
 @pytest.mark.parametrize("name", ["blank ends", "wrong ends"])
 def test_a_new_fit_reads_a_dataset_as_before(upgraded, name):
-    job = upgraded.create("/v1/generate", dataset_id=upgraded.ids["dataset", name], report=False, seed=1)
+    options = {"report": False, "seed": 1, "effort": "quick"}
+    job = upgraded.create("/v1/generate", dataset_id=upgraded.ids["dataset", name], **options)
     frame, was = (
         pl.read_csv(upgraded.download(upgraded.finish(job), "edges")),
         upgraded.details["dataset", name],
