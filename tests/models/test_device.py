@@ -101,5 +101,5 @@ def test_a_small_log_gets_fewer_threads(monkeypatch, events, threads):
     monkeypatch.setattr("tempoloom.models.device.cores", lambda: 3)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
     monkeypatch.setattr(torch, "set_num_threads", asked.append)
-    with seeded(0, events):
+    with device.seeded(0, events):
         assert asked == [threads]
