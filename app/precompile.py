@@ -73,6 +73,7 @@ def sample_from(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    os.environ["TEMPOLOOM_CHECKPOINT_BYTES"] = "0"  # no one continues these networks
     if sys.argv[1:]:
         sample_from(Path(sys.argv[1]))
     else:
