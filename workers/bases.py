@@ -30,18 +30,18 @@ def sample_base(attempt: Attempt) -> Stream:
         made = generator.stream(**attempt.resource.options)
     network = Stream(_stored(attempt, made.chunks), made.copies, made.planned, generator.description)
     attempt.details |= column_notes(generator.description) | {"copies": network.copies}
-    parts, released, rows = 0, 0, None
+    parts, queued, rows = 0, 0, None
     if network.chunks.later:  # then parts must be cut before the events are counted
         attempt.details["planned"], parts = network.planned, arguments.get("parts", 0)
     for place, piece in network.walk():
         progress.report("sampling", 0.5 + place / 2)
         if rows is None:
             rows = piece.make().log.take(slice(sizes.SAMPLED_ROWS))
-        if (ready := int(place * parts)) > released:
-            if not released:
+        if (ready := int(place * parts)) > queued:
+            if not queued:
                 attempt.details["expected_bytes"] = sizes.expected_bytes(network, rows, arguments)
             attempt.publish()
-            jobs.release(attempt.claim, released := ready)
+            jobs.queue_pieces(attempt.claim, queued := ready)
     assert rows is not None
     attempt.details |= {
         "events": len(network),
@@ -71,7 +71,7 @@ def _stored(attempt: Attempt, made: Base) -> Base:
         return chunk
 
     def later() -> Iterator[Chunk]:
-        return unread.pop() if unread else snapshots.later(attempt.resource.id, attempt.claim.holder)
+        return unstored.pop() if unstored else snapshots.later(attempt.resource.id, attempt.claim.holder)
 
-    unread = [(store(*each) for each in enumerate(made.later(), 1))] if made.later else []
+    unstored = [(store(*each) for each in enumerate(made.later(), 1))] if made.later else []
     return Base(store(0, made.first), made.later and later)

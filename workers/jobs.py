@@ -105,7 +105,7 @@ def checkpoint(claim: Claim, details: Document | None = None) -> None:
         _publish(db, claim, details or {})
 
 
-def release(claim: Claim, count: int) -> None:
+def queue_pieces(claim: Claim, count: int) -> None:
     """Let so many of the first pieces of a network be made, while this attempt goes on with its base."""
     with database.transaction() as db:
         pieces = select(Job).filter_by(parent_id=_held(db, claim).parent_id, kind="piece")

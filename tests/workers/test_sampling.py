@@ -183,11 +183,11 @@ def as_the_library_makes_it():
 
 
 def beside_the_base(monkeypatch, lost_after=None):
-    """Run the base, and each piece the moment that it is released. Return the chunks stored by then."""
-    base, release, stored = jobs.claim(["cpu"]), jobs.release, []
+    """Run the base, and each piece the moment that it is queued. Return the chunks stored by then."""
+    base, queue, stored = jobs.claim(["cpu"]), jobs.queue_pieces, []
 
     def and_work(claim, count):
-        release(claim, count)
+        queue(claim, count)
         for _ in work_on():
             stored.append(sum(1 for _ in snapshots.base_of(network)))
         if lost_after and len(stored) >= lost_after:
@@ -196,7 +196,7 @@ def beside_the_base(monkeypatch, lost_after=None):
     with database.session() as db:
         network = db.get_one(Job, base.job_id).resource_id
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "release", and_work)
+        patch.setattr(jobs, "queue_pieces", and_work)
         try:
             jobs.succeed(base, **work.handle(base._asdict(), []))
         except jobs.Lost:

@@ -76,8 +76,10 @@ def number_nodes(draft: Draft, run: Run) -> Draft:
         seen = run.numbering.seen
         rank = np.searchsorted(np.sort(run.numbering[seen[run.nodes.origin[seen] < 0]]), number)
         ids = _namesakes(pl.Series(about.ids, dtype=pl.String), origin, rank)
-    made = Provenance(about.options.method, run.options, about.fingerprint, origin, about.options)
-    return draft.with_network(ids=ids, provenance=replace(made, guarantee=about.guarantee))
+    made = Provenance(
+        about.options.method, run.options, about.fingerprint, origin, about.options, guarantee=about.guarantee
+    )
+    return draft.with_network(ids=ids, provenance=made)
 
 
 def draw_columns(draft: Draft, run: Run) -> Draft:
