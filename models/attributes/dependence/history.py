@@ -54,6 +54,14 @@ class Past(NamedTuple):
     units: Units
 
 
+class Tuning(NamedTuple):
+    """What the trials on a network's first chunk have found. The later chunks need none of their own."""
+
+    tilt: Doubles
+    """Per scope and kind of `LIKENESS`, what is added to the log odds of its ways."""
+    firmness: Doubles
+
+
 class History(Frozen):
     name: str
     """Under which a `Memory` keeps its rows."""
@@ -102,13 +110,14 @@ class History(Frozen):
 
         `fresh` is a uniform number per row that decides a new level, if that is not left to chance.
         """
-        earlier = table.past.get(self.name) if table.past else None
+        earlier, tuning = (table.past or {}).get(self.name, (None, None))
         base = base_of(self.bases, quota.cell, trend)
         past, course, groups = start_walk(
             self.scopes, self.kinds, table, rows, base, quota.values, self.unit, earlier
         )
         first = len(past.time) - len(rows)
-        origin = self._simulate(course, groups, fixed_codes(self.fixed, table, rows), quota, fresh, rng)
+        fixed = fixed_codes(self.fixed, table, rows)
+        origin, tuning = self._simulate(course, groups, fixed, quota, fresh, tuning, rng)
         level, bins = past.level[first:], past.bin[first:]
         within, log = None, table.ties.log
         if table.ledger:  # the amounts that the balances were steered by
@@ -130,7 +139,7 @@ class History(Frozen):
             mended = quota.mended(bins, rng)
             units = np.where(mended == bins, units, quota.deal(mended, level, rng))
         past.units[first:] = units
-        self._remember(table, past)
+        self._remember(table, past, tuning)
         return units
 
     def _simulate(
@@ -140,8 +149,9 @@ class History(Frozen):
         fixed: NDArray[np.uint8],
         quota: Quota,
         fresh: Floats | None,
+        tuning: Tuning | None,
         rng: np.random.Generator,
-    ) -> Ints:
+    ) -> tuple[Ints, Tuning]:
         """Set the levels of the last rows. Returns for every row the one that first had its value.
 
         In a log the scopes of a row tend to agree, as people choose what suits them. In a network they often
@@ -181,6 +191,8 @@ class History(Frozen):
                 ),
             )
 
+        if tuning:
+            return attempt(*tuning, len(fixed)), tuning
         before, span = (
             walk.previous(course, groups.copy(), first + tried)[first:],
             slice(first, first + tried),
@@ -205,9 +217,9 @@ class History(Frozen):
         _, tilt, firmness, origin, course.level[span], course.bin[span] = min(
             trials, key=lambda each: each[0]
         )
-        return origin if tried == len(fixed) else attempt(tilt, firmness, len(fixed))
+        return origin if tried == len(fixed) else attempt(tilt, firmness, len(fixed)), Tuning(tilt, firmness)
 
-    def _remember(self, table: Rows, past: Past) -> None:
+    def _remember(self, table: Rows, past: Past, tuning: Tuning) -> None:
         """Keep the latest rows of each lasting group for the next chunk, if there is one."""
         if table.past is None:
             return
@@ -218,7 +230,7 @@ class History(Frozen):
             else:
                 keys[:] = NOBODY
         rows = np.flatnonzero(kept)[-MOST_REMEMBERED:]
-        table.past[self.name] = Past._make(each[rows] for each in past)
+        table.past[self.name] = Past._make(each[rows] for each in past), tuning
 
 
 def start_walk(

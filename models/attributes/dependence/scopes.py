@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from tempoloom.models.attributes.rows import DAY, HOUR, NOBODY, Rows, local_seconds
-from tempoloom.models.graph.arrays import Index, Ints
+from tempoloom.models.graph.arrays import Index, Ints, grouped
 from tempoloom.models.log import ENDS
 
 
@@ -74,7 +73,7 @@ def groups_of(scope: Scope, table: Rows, kinds: Sequence[str]) -> tuple[Index, I
 def numbered(joins: Ints, reads: Ints | None) -> tuple[Index, Index]:
     """The groups, counted from 0. A group that no other row could read is `NOBODY`."""
     both = joins if reads is None else np.append(joins, reads)
-    number = pl.Series(both).rank("dense").to_numpy().astype(np.int32) - 1
+    number = np.unique_inverse(both).inverse_indices
     joined, read = number[: len(joins)], number[-len(joins) :]
     joiners, readers = (np.bincount(each, minlength=number.max() + 1) for each in (joined, read))
     needed = joiners > 1 if reads is None else (joiners > 0) & (readers > 0)
@@ -85,10 +84,10 @@ def numbered(joins: Ints, reads: Ints | None) -> tuple[Index, Index]:
 
 def latest(keys: Ints, count: int) -> Ints:
     """The last so many rows of each group."""
-    order = np.argsort(keys, kind="stable")
-    ranked = keys[order]
-    behind = np.searchsorted(ranked, ranked, "right") - np.arange(len(order))
-    return np.asarray(order[(behind <= count) & (ranked != NOBODY)])
+    _, group, size = np.unique(keys, return_inverse=True, return_counts=True)
+    order = grouped(group)
+    behind = np.cumsum(size).repeat(size) - np.arange(len(order))
+    return np.asarray(order[(behind <= count) & (keys[order] != NOBODY)])
 
 
 def _parts(part: str, table: Rows, kinds: Sequence[str]) -> list[Ints]:

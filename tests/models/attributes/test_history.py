@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from scipy.stats import chi2_contingency, ks_2samp
 
-from tempoloom.models.attributes.dependence import growing
+from tempoloom.models.attributes.dependence import growing, history
 from tempoloom.models.attributes.dependence.balances import Balances
+from tempoloom.models.attributes.dependence.scopes import latest
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.model import AttributeModel
-from tempoloom.models.attributes.rows import Ledger
+from tempoloom.models.attributes.rows import NOBODY, Ledger
 from tempoloom.models.layout import Clock, Layout
 from tempoloom.models.log import EdgeLog
 from tests.models.attributes.logs import DAY, graph, redraw, stored, with_columns
@@ -67,13 +68,21 @@ def test_a_product_keeps_its_price_and_its_exceptions_but_not_the_real_one():
     assert of_real == pytest.approx(of_other, abs=0.05)  # neither more nor less than another shop's
 
 
-def test_what_a_product_has_carries_over_to_the_next_chunk():
-    model, memory, usual = AttributeModel.fit(shop(0), np.random.default_rng(0)), Memory(kept=True), []
+def test_what_a_product_has_carries_over_to_the_next_chunk_which_needs_no_trials(monkeypatch):
+    model, memory, chunks = AttributeModel.fit(shop(0), np.random.default_rng(0)), Memory(kept=True), []
     for seed in (1, 2):
         memory.node = np.arange(500)
-        drawn = table(model.draw(shop(seed), np.random.default_rng(seed), memory=memory))
-        usual.append(drawn.group_by("target").agg(c("price").mode().min()).sort("target")["price"])
+        chunks.append(table(model.draw(shop(seed), np.random.default_rng(seed), memory=memory)))
+        monkeypatch.setattr(history, "likeness_of", lambda *_: pytest.fail("a second round of trials"))
+    usual = [each.group_by("target").agg(c("price").mode().min()).sort("target")["price"] for each in chunks]
     assert (usual[0] == usual[1]).mean() > 0.8
+    assert repeats(chunks[1], "price", "target") == pytest.approx(0.9**2, abs=0.06)
+
+
+@given(st.lists(st.sampled_from([NOBODY, 0, 7, 2**62]), min_size=1, max_size=40), st.integers(1, 5))
+def test_the_latest_rows_of_each_group_are_remembered(keys, count):
+    wanted = [row for row, key in enumerate(keys) if key != NOBODY and keys[row:].count(key) <= count]
+    assert sorted(latest(np.array(keys), count)) == wanted
 
 
 def payments(seed):
