@@ -175,6 +175,9 @@ def applied(expression: pl.Expr, column: pl.Series) -> pl.Series:
 
 
 def each(work: Callable[[pl.Series], Result], columns: Iterable[pl.Series]) -> list[Result]:
-    """`map`, on as many threads as polars has. It releases the interpreter as it works."""
+    """`map`, for long columns on as many threads as polars has. It releases the interpreter as it works."""
+    columns = list(columns)
+    if all(len(column) <= SAMPLE_ROWS for column in columns):  # a new thread compiles each pattern again
+        return list(map(work, columns))
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(work, columns))

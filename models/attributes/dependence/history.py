@@ -5,6 +5,7 @@ distribution a fresh value lies. Neither holds a value: those come from the cell
 """
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
 import numpy as np
@@ -168,6 +169,7 @@ class History(Frozen):
 
         low, high = self.balances.corridor if self.balances else (0.0, 0.0)
         corridor = low, high, PULL * (high > low)
+        aims = cache(partial(quota.steering, unit=self.unit, summed=bool(self.bases)))
 
         def attempt(tilt: Doubles, firmness: Doubles, count: int) -> Ints:
             of_ways = tilt.reshape(-1, len(LIKENESS))[:, (np.array(walk.REACH) > 0) * 1]
@@ -182,14 +184,8 @@ class History(Frozen):
             )
             chance = rng.random((count, 3))
             chance[:, 2] = chance[:, 2] if fresh is None else fresh[:count]
-            return steering.draw(
-                course,
-                groups.copy(),
-                model,
-                steering.Lots(
-                    first, fixed[:count], chance, *quota.steering(count, self.unit, summed=bool(self.bases))
-                ),
-            )
+            lots = steering.Lots(first, fixed[:count], chance, *aims(count))
+            return steering.draw(course, groups.copy(), model, lots)
 
         if tuning:
             return attempt(*tuning, len(fixed)), tuning
