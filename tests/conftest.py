@@ -46,8 +46,10 @@ def divide_above(monkeypatch):
 
 
 @pytest.fixture
-def hasty(monkeypatch):
+def hasty(monkeypatch, request):
     """Little annealing and refinement, for tests of what must hold however well those go."""
+    if _services_of(request.node):  # which would then give other bytes
+        return
     from tempoloom.models.generators.weave.refinement import descent
     from tempoloom.models.generators.weave.wiring import annealing
 
@@ -67,11 +69,16 @@ def _nothing_spent():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep each file in one process, and together the files that share a service, so that it starts once."""
-    sharing = {item.path for item in items if SERVICES & set(item.fixturenames)}
+    """Keep together the tests that share a service, so that it starts once, and the others of each file."""
     for item in items:
-        group = "service" if item.path in sharing else item.nodeid.partition("::")[0]
+        group = "service" if _services_of(item) - set(vars(item.module)) else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def _services_of(item):
+    """Those that a test names as a fixture or as a parameter."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return SERVICES & {*item.fixturenames, *(each for each in parameters if isinstance(each, str))}
 
 
 def pytest_collection_finish():
@@ -102,7 +109,7 @@ def service(tmp_path_factory):
     """A service on SQLite with one worker, shared by all tests. See tests/service.py."""
     from tests.service import Service
 
-    with Service(tmp_path_factory.mktemp("service")) as started:
+    with Service(tmp_path_factory.mktemp("service"), webhook_hosts="127.0.0.1") as started:
         yield started
 
 

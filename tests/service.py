@@ -91,9 +91,8 @@ class Service:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         # A fresh connection each time: one that the server is just closing would fail a test now and then.
         limits = httpx.Limits(max_keepalive_connections=0)
-        return httpx.Client(
-            base_url=self.url, headers=headers, timeout=PATIENCE, limits=limits, trust_env=False
-        )
+        plain = {"trust_env": False, "verify": False}  # no proxy, and no certificates to load
+        return httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, limits=limits, **plain)
 
     def add_worker(self, gpu=False, **settings):
         """A worker with `gpu` takes GPU work, though it is spared the check and computes on the CPU."""

@@ -12,13 +12,7 @@ import pytest
 import tempoloom
 from tests.network import Receiver
 from tests.servers import until
-from tests.service import Service, small_log
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("client"), threads={}, webhook_hosts="127.0.0.1") as service:
-        yield service
+from tests.service import small_log
 
 
 @pytest.fixture

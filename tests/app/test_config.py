@@ -19,6 +19,8 @@ from tempoloom.models.options.reading import ReadOptions
 from tests.app.logs import NAMES, till_lines
 from tests.service import small_log
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 ENDS = {"source": "customer", "target": "product"}
 ODD = ('row "id"', "customer", "product", "time", "a.b\nc = 1 # \x1b[2J", "länder\\", "[price]")
 

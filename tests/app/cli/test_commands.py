@@ -13,6 +13,8 @@ import tempoloom
 from tests.models.generators.histories.tables import bank
 from tests.service import small_log
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 COMMAND = [sys.executable, "-m", "tempoloom"]
 
 

@@ -15,6 +15,8 @@ from tempoloom import TempoloomError
 from tempoloom.app.stores.sql import checks
 from tests.service import small_log
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 RNG = np.random.default_rng(0)
 ROWS = pl.read_csv(small_log()).select(
     number=pl.Series(RNG.permutation(400) * 7919 + 10_000),

@@ -11,6 +11,8 @@ import pytest
 import tempoloom
 from tempoloom import TempoloomError
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 SCHEMA = """
 CREATE TABLE branches (branch_id integer PRIMARY KEY, turnover numeric(12, 2) NOT NULL);
 CREATE TABLE customers (

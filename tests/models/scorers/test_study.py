@@ -16,6 +16,8 @@ from tempoloom.models.scorers.study import Part, Study, evaluate, parts, synthes
 from tempoloom.models.scorers.trees import score as trees
 from tests.models.scorers.logs import forwarded, noise, partners, rows_of, scrambled, with_columns
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 OPTIONS = EvaluateOptions(runs=2, seed=7)
 
 
