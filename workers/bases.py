@@ -1,7 +1,7 @@
 """Sampling a network's base, and storing it chunk by chunk for whoever writes its pieces."""
 
-from collections.abc import Iterator
 from functools import partial
+from itertools import chain, starmap
 
 from tempoloom.models import progress
 from tempoloom.models.errors import TempoloomError
@@ -70,8 +70,6 @@ def _stored(attempt: Attempt, made: Base) -> Base:
             raise TempoloomError(DIVERGED)
         return chunk
 
-    def later() -> Iterator[Chunk]:
-        return unstored.pop() if unstored else snapshots.later(attempt.resource.id, attempt.claim.holder)
-
-    unstored = [(store(*each) for each in enumerate(made.later(), 1))] if made.later else []
-    return Base(store(0, made.first), made.later and later)
+    chunks = chain([made.first], made.later() if made.later else ())
+    later = partial(snapshots.later, attempt.resource.id, attempt.claim.holder)
+    return Base.begun(starmap(store, enumerate(chunks)), made.later and later)

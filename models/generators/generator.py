@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,7 +14,7 @@ from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.method import ABOUT_IDS, DAMAGED, State, implementation
 from tempoloom.models.generators.pipeline.draft import Step
-from tempoloom.models.generators.pipeline.maker import Maker, resumed
+from tempoloom.models.generators.pipeline.maker import Maker, chunks_of
 from tempoloom.models.generators.pipeline.steps import PRIVATE_STEPS, STEPS
 from tempoloom.models.generators.plan import GeneratorFacts, SamplePlan, plan_sample
 from tempoloom.models.generators.storage import FORMAT, pack, unpack
@@ -69,12 +70,16 @@ class Generator:
         return self._stream(plan_sample(self.facts, SampleOptions.parse(**given)))
 
     def _stream(self, plan: SamplePlan) -> Stream:
-        base = Base.made_by(partial(self._chunks, plan), several=plan.has_chunks)
+        def later() -> Iterator[Chunk]:
+            return islice(self._chunks(plan, resuming=True), 1, None)
+
+        first_pass = self._chunks(plan, resuming=plan.after is not None)
+        base = Base.begun(first_pass, later if plan.has_chunks else None)
         if not len(base.opening):
             raise Unsuitable(SILENT, field="duration")
         return Stream(base, plan.copies, plan.events, self.description)
 
-    def _chunks(self, plan: SamplePlan) -> Iterator[Chunk]:
+    def _chunks(self, plan: SamplePlan, *, resuming: bool) -> Iterator[Chunk]:
         outline, made = self.description.outline, 0
         stop = plan.period.stop if plan.period else self._own_stop()
         window = (
@@ -83,7 +88,7 @@ class Generator:
         )
         period = outline.in_utc(plan.period)
         begin = partial(Maker, self.description, self.state, self.namesakes, self.steps, plan)
-        for chunk in filter(None, resumed(plan, begin, self._checkpoints(plan))):
+        for chunk in filter(None, chunks_of(plan, begin, self._checkpoints(plan), resuming=resuming)):
             assert chunk.log.provenance is not None
             cut = replace(chunk.log.provenance, options=plan.options, period=period, window=window)
             yield chunk._replace(log=replace(chunk.log, provenance=cut))

@@ -41,12 +41,12 @@ class Maker:
         return Chunk(draft.network, self.run.numbering[draft.node], self.run.nodes.entry[draft.node])
 
 
-def resumed(
-    plan: SamplePlan, begin: Callable[[], Maker], kept: "Checkpoints | None"
+def chunks_of(
+    plan: SamplePlan, begin: Callable[[], Maker], kept: "Checkpoints | None", *, resuming: bool
 ) -> Iterator[Chunk | None]:
-    """The plan's chunks. If it skips time, those that an earlier run has kept are read and not made."""
+    """The plan's chunks. When `resuming`, those that are kept are read and not made."""
     sizes, read, maker = list(plan.chunks()), 0, None
-    if kept and plan.after is not None:
+    if kept and resuming:
         with suppress(KeyError):
             while read < len(sizes):
                 yield kept[f"chunk {read}"]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,11 +46,10 @@ class Base:
         self.first, self.later = first, later
 
     @classmethod
-    def made_by(cls, make: Callable[[], Iterator[Chunk]], *, several: bool) -> Self:
-        """The first chunk is made at once, and the first pass goes on from there."""
-        begun = [make()]
-        first = next(begun[0])
-        return cls(first, (lambda: begun.pop() if begun else islice(make(), 1, None)) if several else None)
+    def begun(cls, first_pass: Iterator[Chunk], later: Callable[[], Iterator[Chunk]] | None) -> Self:
+        """The first chunk is taken at once, and the first pass goes on from there."""
+        unused = [first_pass]
+        return cls(next(first_pass), later and (lambda: unused.pop() if unused else later()))
 
     @cached_property
     def opening(self) -> ExportableLog:

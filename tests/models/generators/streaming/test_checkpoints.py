@@ -60,6 +60,12 @@ def test_a_loaded_generator_finds_them_and_nothing_else_does(folder, made):
         assert made[0] == 0
 
 
+def test_a_second_pass_over_a_stream_makes_no_chunk_again(folder, made):
+    stream = generator("statements").stream(seed=1, duration="2.5x")
+    first, second = ([piece.to_frame().rows() for piece in stream] for _ in range(2))
+    assert (second, made) == (first, [0, 1, 2])
+
+
 def test_a_shorter_run_does_not_set_the_state_back(folder, made):
     for duration in ("3x", "2x"):
         rows(duration=duration, after=None)
