@@ -2,7 +2,7 @@
 
 import os
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 # Torch's threads otherwise spin while they wait, which makes two runs on the same cores ten times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
