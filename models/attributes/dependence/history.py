@@ -31,6 +31,8 @@ REMEMBERED, MOST_REMEMBERED = 16, 2**20
 """The rows of each group, and of all, that the next chunk looks back on. More would take more memory."""
 TRIAL_ROWS, ROWS_IN_TRIALS, FEWEST_TRIALS, MOST_TRIALS, CLOSE_ENOUGH = 2**17, 2**19, 2, 16, 0.03
 """Trials on the first rows come nearer to the real shares and likeness, and take time."""
+ROWS_IN_LATER_TRIALS = 2**17
+"""The same for each chunk after the first. With no trials, repeats would fade as histories grow."""
 FIRMING, MOST_FIRM = 18, 50
 """How fast and how far a scope that lacks cohesion draws its rows together. More costs other scopes'."""
 FEW_GROUPS = 30
@@ -56,7 +58,7 @@ class Past(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """What the trials on a network's first chunk have found. The later chunks need none of their own."""
+    """Where the trials on one chunk have come to. Those on the next go on from there, and can be fewer."""
 
     tilt: Doubles
     """Per scope and kind of `LIKENESS`, what is added to the log odds of its ways."""
@@ -187,8 +189,6 @@ class History(Frozen):
             lots = steering.Lots(first, fixed[:count], chance, *aims(count))
             return steering.draw(course, groups.copy(), model, lots)
 
-        if tuning:
-            return attempt(*tuning, len(fixed)), tuning
         before, span = (
             walk.previous(course, groups.copy(), first + tried)[first:],
             slice(first, first + tried),
@@ -196,8 +196,12 @@ class History(Frozen):
         wanted = np.array([self.likeness.get(name, np.nan) for name in named(self.scopes, LIKENESS)])
         wanted[np.repeat((before >= 0).sum(axis=0) < FEW_ROWS, len(LIKENESS))] = np.nan
         cohesion = np.array([self.cohesion.get(name, np.nan) for name in self.scopes])
-        tilt, firmness, trials = np.zeros(len(wanted)), np.zeros(len(cohesion)), []
-        for turn in range(np.clip(ROWS_IN_TRIALS // len(fixed), FEWEST_TRIALS, MOST_TRIALS)):
+        tilt, firmness = tuning or (np.zeros(len(wanted)), np.zeros(len(cohesion)))
+        budget, fewest, trials = (
+            *((ROWS_IN_LATER_TRIALS, 1) if tuning else (ROWS_IN_TRIALS, FEWEST_TRIALS)),
+            [],
+        )
+        for turn in range(np.clip(budget // len(fixed), fewest, MOST_TRIALS)):
             origin = attempt(tilt, firmness, tried)
             lack = np.nan_to_num(wanted - likeness_of(course.level, before, first).ravel())
             loose = np.nan_to_num(cohesion - cohesion_of(course.level[span], course.joins[span]))
@@ -210,10 +214,8 @@ class History(Frozen):
                 break
             tilt = np.clip(tilt + np.clip(6 * lack / (3 + turn), -1, 1), -MOST_TILT, MOST_TILT)
             firmness = np.clip(firmness + FIRMING * np.clip(loose, -0.5, 0.5) / (3 + turn), 0, MOST_FIRM)
-        _, tilt, firmness, origin, course.level[span], course.bin[span] = min(
-            trials, key=lambda each: each[0]
-        )
-        return origin if tried == len(fixed) else attempt(tilt, firmness, len(fixed)), Tuning(tilt, firmness)
+        _, *best, origin, course.level[span], course.bin[span] = min(trials, key=lambda each: each[0])
+        return origin if tried == len(fixed) else attempt(*best, len(fixed)), Tuning(tilt, firmness)
 
     def _remember(self, table: Rows, past: Past, tuning: Tuning) -> None:
         """Keep the latest rows of each lasting group for the next chunk, if there is one."""

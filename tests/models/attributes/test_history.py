@@ -68,15 +68,31 @@ def test_a_product_keeps_its_price_and_its_exceptions_but_not_the_real_one():
     assert of_real == pytest.approx(of_other, abs=0.05)  # neither more nor less than another shop's
 
 
-def test_what_a_product_has_carries_over_to_the_next_chunk_which_needs_no_trials(monkeypatch):
+def test_what_a_product_has_carries_over_to_the_next_chunk():
     model, memory, chunks = AttributeModel.fit(shop(0), np.random.default_rng(0)), Memory(kept=True), []
     for seed in (1, 2):
         memory.node = np.arange(500)
         chunks.append(table(model.draw(shop(seed), np.random.default_rng(seed), memory=memory)))
-        monkeypatch.setattr(history, "likeness_of", lambda *_: pytest.fail("a second round of trials"))
     usual = [each.group_by("target").agg(c("price").mode().min()).sort("target")["price"] for each in chunks]
     assert (usual[0] == usual[1]).mean() > 0.8
     assert repeats(chunks[1], "price", "target") == pytest.approx(0.9**2, abs=0.06)
+
+
+@pytest.mark.parametrize("rows_in_trials", [1, history.ROWS_IN_LATER_TRIALS])
+def test_a_habit_does_not_fade_from_chunk_to_chunk(rows_in_trials, monkeypatch):
+    def habits(seed):
+        rng = np.random.default_rng(seed)
+        ends = {"source": rng.integers(120, size=3000), "target": 120 + rng.integers(60, size=3000)}
+        frame = pl.DataFrame({**ends, "time": np.sort(rng.integers(60 * DAY, size=3000)) + seed * 60 * DAY})
+        frame = frame.with_columns(amount=rng.uniform(5, 500, 3000).round(2), new=rng.random(3000) < 0.15)
+        amount = pl.when(c("new") | c("source").is_first_distinct()).then("amount").forward_fill()
+        return logged(frame.with_columns(amount.over("source")).drop("new"))
+
+    monkeypatch.setattr(history, "ROWS_IN_LATER_TRIALS", rows_in_trials)
+    model, memory = AttributeModel.fit(habits(0), np.random.default_rng(0)), Memory(kept=True)
+    memory.node = np.arange(180)
+    chunks = [table(model.draw(habits(k), np.random.default_rng(k), memory=memory)) for k in range(7)]
+    assert repeats(pl.concat(chunks[4:]), "amount", "source") == pytest.approx(0.85, abs=0.025)
 
 
 @given(st.lists(st.sampled_from([NOBODY, 0, 7, 2**62]), min_size=1, max_size=40), st.integers(1, 5))
