@@ -1,7 +1,7 @@
 """Event columns that are drawn for each event or tie, given the nodes' values and the time."""
 
 from dataclasses import replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,10 +11,16 @@ from tempoloom.models.attributes.columns.column import ColumnModel
 from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.memory import Memory
 from tempoloom.models.attributes.nodes.owners import Owner, group_of
-from tempoloom.models.attributes.rows import Rows, at_most, first_in_group
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.attributes.rows import NOBODY, Rows, at_most, first_in_group
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.layout import Frozen
 from tempoloom.models.log import ENDS
+
+
+class OwningKey(NamedTuple):
+    name: str
+    has_id: Bools
+    """Per event."""
 
 
 class EventColumn(Frozen):
@@ -23,10 +29,18 @@ class EventColumn(Frozen):
     constant_on: Owner | None = None
     owned_by: str | None = None
     """An earlier key, for which it has one value."""
+    needs_id: bool = False
+    """Whether it is blank wherever that key is."""
 
     @classmethod
     def fit(
-        cls, values: pl.Series, owner: Owner | None, key: str | None, training: TrainingSet, *, derived: bool
+        cls,
+        values: pl.Series,
+        owner: Owner | None,
+        key: OwningKey | None,
+        training: TrainingSet,
+        *,
+        derived: bool,
     ) -> Self:
         """Learn a column, and make it known to the table. A rule sets one that is `derived`."""
         events = training.table
@@ -40,9 +54,12 @@ class EventColumn(Frozen):
             is_label=not codebook.is_number or values.n_unique() <= 2 or values.name == layout.label,
             leaders=None if owner is None else first_in_group(group_of(owner, events.ties)) == rows,
         )
-        column = ColumnModel.fit(codebook, coded, rows, training)
+        needs_id = key is not None and not key.has_id.all() and not coded.filled[~key.has_id].any()
+        column = ColumnModel.fit(codebook, coded, rows[key.has_id] if key and needs_id else rows, training)
         events.add(f"event:{values.name}", column.feature(coded))
-        return cls(name=values.name, column=column, constant_on=owner, owned_by=key)
+        return cls(
+            name=values.name, column=column, constant_on=owner, owned_by=key and key.name, needs_id=needs_id
+        )
 
     @property
     def scopes(self) -> set[str]:
@@ -66,7 +83,8 @@ class EventColumn(Frozen):
         else:  # a group's first row draws for all of them, and weighs as much
             first = first_in_group(group)
             weights = np.bincount(first, minlength=len(rows)).astype(np.float64)
-            coded = self.column.draw(events, rows[first == rows], weights, rng).take(first)
+            draws = (first == rows) & ((owner != NOBODY) | (not self.needs_id))
+            coded = self.column.draw(events, rows[draws], weights, rng).take(first)
         coded = memory.settle_coded(f"event:{self.name}", owner, coded, self.column.codebook)
         return self._show(events, self.column.codebook.overlay(coded, given))
 

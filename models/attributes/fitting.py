@@ -10,7 +10,7 @@ from tempoloom.models.attributes.columns.codebook import Codebook
 from tempoloom.models.attributes.columns.conditional import TrainingSet
 from tempoloom.models.attributes.columns.timetable import Cycle, Timetable
 from tempoloom.models.attributes.dependence.random_effects import RelatedPairs
-from tempoloom.models.attributes.events import EventColumn, nearly_owned
+from tempoloom.models.attributes.events import EventColumn, OwningKey, nearly_owned
 from tempoloom.models.attributes.issuing import show_real
 from tempoloom.models.attributes.keys import Key
 from tempoloom.models.attributes.memory import Memory
@@ -25,7 +25,7 @@ from tempoloom.models.attributes.screen import Screen, mask
 from tempoloom.models.log import EdgeLog, End
 from tempoloom.models.privacy.anonymity import Holders, activity
 from tempoloom.models.profiling.dependencies import Partition
-from tempoloom.models.profiling.profile import NEARLY_ALL, codes_of
+from tempoloom.models.profiling.profile import BLANK, NEARLY_ALL, codes_of
 
 TOLD_BY_KINDS = 0.3
 """The share of wrong guesses at a column that knowing the kinds must save."""
@@ -83,7 +83,8 @@ def fit_events(
         own = training
         if (parent := screen.parent_rows(name)) is not None:  # a value is as rare as it is in its own table
             own = replace(training, table=replace(events, holders=Holders.of(parent, parent)))
-        models.append(EventColumn.fit(values, owner, owned_by.get(name), own, derived=name in derived))
+        by = OwningKey(owned_by[name], screen.ids_of(owned_by[name]) != BLANK) if name in owned_by else None
+        models.append(EventColumn.fit(values, owner, by, own, derived=name in derived))
         events.kinds += [f"event:{name}"] * (len(models) <= len(kinds))
     keys |= {key.name: show_real(key, screen, events) for key in waiting}
     return tuple(models)

@@ -71,7 +71,18 @@ def fit_keys(
             sharing = sharing.model_copy(update={"classes": tuple(each.name for each in classes)})
             sharing = sharing.with_affinity(codes_of(rare), owners.ties.log, numbers, rng)
         spelt_as = leaders.get(name) if leaders.get(name) in screen.keys else None
-        yield key.clear_of(both).model_copy(update={"owner": owner, "sharing": sharing, "spelt_as": spelt_as})
+        found = {"owner": owner, "sharing": sharing, "spelt_as": spelt_as}
+        renames = None if twin.len() or spelt_as or any(stays.values()) else _renamed(name, screen)
+        yield key.clear_of(both).model_copy(update=found | {"renames": renames})
+
+
+def _renamed(name: str, screen: Screen) -> str | None:
+    """The key that owns this one, if no two of its things have the same id here."""
+    if (other := screen.owning_key(name)) is None or screen.public_values(other):
+        return None
+    ours, theirs = screen.ids_of(name), screen.ids_of(other)
+    pairs = pl.DataFrame({"ours": ours, "theirs": theirs}).filter(ours != BLANK).unique()
+    return other if BLANK not in pairs["theirs"] and pairs["ours"].is_unique().all() else None
 
 
 def show_real(key: Key, screen: Screen, events: Rows) -> Key:
@@ -152,6 +163,10 @@ class Issuer:
             return self._row_numbers
         if key.name in self._numbers:
             return self._numbers[key.name]
+        if key.renames:
+            return np.where(
+                _codes(key, columns) == BLANK, BLANK, self._numbered(self.keys[key.renames], columns)
+            )
         if key.role == "reference":
             filled = _codes(key, columns) != BLANK
             named = (
@@ -209,13 +224,14 @@ def respell(
     known, found = {key.name: (number, key) for number, key in enumerate(keys, 1)}, []
     for key in keys:
         number, speller = known[key.spelt_as or key.name]
+        things = known[key.renames][1] if key.renames else key
         if key.role == "row id" and place.copies > 1:
             numbers = pl.int_range(place.first, place.first + len(rows), eager=True)
-        elif key.follows == "time" or (key.sharing.spread == 0 and not key.follows):
+        elif things.follows == "time" or (things.sharing.spread == 0 and not things.follows):
             numbers = speller.numbers(rows[key.name])  # a block holds the events of all copies
         else:
             ends = {"source": place.of_source, "moment": place.of_source, "target": place.of_target}
-            copy = np.broadcast_to(ends.get(key.follows or "", place.copy), len(rows))
+            copy = np.broadcast_to(ends.get(things.follows or "", place.copy), len(rows))
             numbers = speller.numbers(rows[key.name]) * place.copies + pl.Series(copy)
         ids = speller.spell(numbers, id_style, seed + number).alias(key.name)
         found.append(key.with_real(ids, rows[key.name]))

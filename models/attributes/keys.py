@@ -61,6 +61,8 @@ class Key(Frozen):
     reference: Reference = Reference()
     spelt_as: str | None = None
     """The column whose ids these are: a reference's row id, or the same key at the other end."""
+    renames: str | None = None
+    """Another key whose things it names one to one, as a unique column of a joined table does."""
 
     @classmethod
     def of(cls, column: pl.Series, table: Table, rng: np.random.Generator) -> Self:

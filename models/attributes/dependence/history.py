@@ -214,8 +214,11 @@ class History(Frozen):
                 break
             tilt = np.clip(tilt + np.clip(6 * lack / (3 + turn), -1, 1), -MOST_TILT, MOST_TILT)
             firmness = np.clip(firmness + FIRMING * np.clip(loose, -0.5, 0.5) / (3 + turn), 0, MOST_FIRM)
-        _, *best, origin, course.level[span], course.bin[span] = min(trials, key=lambda each: each[0])
-        return origin if tried == len(fixed) else attempt(*best, len(fixed)), Tuning(tilt, firmness)
+        reached = Tuning(tilt, firmness)
+        _, tilt, firmness, origin, course.level[span], course.bin[span] = min(
+            trials, key=lambda each: each[0]
+        )
+        return origin if tried == len(fixed) else attempt(tilt, firmness, len(fixed)), reached
 
     def _remember(self, table: Rows, past: Past, tuning: Tuning) -> None:
         """Keep the latest rows of each lasting group for the next chunk, if there is one."""

@@ -35,9 +35,17 @@ SUGGESTIVE = 0.15
 OVERDRAWN = 0.02
 """A balance that is negative in fewer rows is kept from it, as a network's would be so far more often."""
 MOST_CATEGORIES = 64
+FEWEST_LINES = 20
+"""Rows that follow another of their source and time. Fewer could be numbered by chance."""
 GLIMPSE = 2**14
 """The rows on which a rule is tried first. More refute more rules, and take longer."""
-_NAMES = {"source": "source", "target": "target", "tie": "pair of nodes", "arc": "source and target"}
+_NAMES = {
+    "source": "source",
+    "target": "target",
+    "tie": "pair of nodes",
+    "arc": "source and target",
+    "moment": "source at one time",
+}
 Sign = Literal[1, -1]
 
 
@@ -77,6 +85,10 @@ class Counter(Rule):
         for owner, (earlier, later) in sample.successions.items():
             steps = abs(np.array([np.ones(len(later[name])), *(later[step] for step in numbers)]))
             change = abs(later[name] - earlier[name])
+            if owner == "moment":  # its rows are in no order, so all that can be found is their numbers
+                lines = cls(column=name, owner=owner, decimals=decimals, signed=bool(negative))
+                may_count = not used and len(change) >= FEWEST_LINES and np.mean(change > 0) >= NEARLY_ALL
+                return lines if may_count and lines._is_kept(sample) else None
             allowed = slack + tolerance(change, decimals)
             fits = ((abs(steps - change) <= allowed) & (steps > slack + allowed)).mean(axis=1)
             if fits.max() <= SUGGESTIVE:

@@ -88,7 +88,7 @@ class Sample:
     def successions(self) -> dict[Owner, list[dict[str, Doubles]]]:
         """The numbers of some events of each owner, and those of the same owners' next events."""
         found = {}
-        for owner in OWNERS:
+        for owner in (*OWNERS, "moment"):
             group = group_of(owner, self.ties)
             order = grouped(group)
             later = at_most(np.flatnonzero(np.diff(group[order]) == 0) + 1, 64)

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
+import tempoloom
 from tempoloom.models.attributes.rules.search import find_rules
 from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.log import EdgeLog
@@ -185,3 +186,19 @@ def test_recurring_payments_keep_a_fixed_amount_where_others_vary(weekly):
     repeated = drawn.select("fixed", same=c("amount").diff().over("source") == 0)
     assert repeated.filter("fixed")["same"].mean() > 0.8
     assert repeated.filter(~c("fixed"))["same"].mean() < 0.15
+
+
+@pytest.mark.parametrize("longest", [4, 60])
+def test_the_lines_of_a_basket_are_numbered_in_any_order_of_its_rows(longest):
+    rng = np.random.default_rng(0)
+    basket = np.arange(200).repeat(rng.integers(1, longest, 200))
+    lines = pl.DataFrame(
+        {"source": basket % 70, "target": rng.integers(70, 300, len(basket)), "time": basket}
+    )
+    lines = lines.with_columns(
+        line=1 + pl.int_range(pl.len()).over("time"), boxes=rng.integers(1, 4, len(basket))
+    )
+    real = tempoloom.read(lines)
+    drawn = redraw(real, real).to_frame()
+    assert drawn["line"].equals(drawn.select(1 + pl.int_range(pl.len()).over("time")).to_series())
+    assert set(drawn["boxes"]) == {1, 2, 3}
