@@ -57,12 +57,15 @@ class Tables:
 
     def exclude(self, title: str, keys: pl.Series) -> None:
         """Leave out the rows with these values of the table's `key`, as they are there already."""
-        self._present[title] = pl.concat([self._present.get(title, NONE), keys.cast(pl.String).drop_nulls()])
+        unpadded = keys.cast(pl.String).str.strip_chars_end(" ").drop_nulls()  # as CHAR(n) pads them
+        self._present[title] = pl.concat([self._present.get(title, NONE), unpadded])
 
     def absent(self, title: str, rows: pl.DataFrame) -> pl.DataFrame:
         if title not in self._present or (key := self.key(title) or "") not in rows:
             return rows
-        return rows.filter(~rows[key].cast(pl.String).is_in(self._present[title].implode()))
+        return rows.filter(
+            ~rows[key].cast(pl.String).str.strip_chars_end(" ").is_in(self._present[title].implode())
+        )
 
     def key(self, title: str) -> str | None:
         """The column by which a parent's rows are known. Events have none, as each is written."""

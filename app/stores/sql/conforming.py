@@ -4,15 +4,18 @@ import hashlib
 import json
 import logging
 from dataclasses import dataclass, field
-from itertools import cycle
+from string import ascii_uppercase, digits
 
 import polars as pl
 import sqlalchemy as sa
 
 from tempoloom.app.stores.sql.definitions import type_of
+from tempoloom.models.errors import Unsuitable
+from tempoloom.models.privacy.categories import WORDS, harmless
 from tempoloom.models.relations import Relation, SqlColumn
 
 MADE_UP = r"^(\(other\)|(category|id|row)-[0-9]+)$"
+COUNTED = r"^(?:(?:category|id|row)-)?([0-9]+)$"
 UUID = r"^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$"
 FILLERS = {
     sa.Boolean: "false",
@@ -36,7 +39,6 @@ class Conformer:
     dialect: str
     """Of the table's description."""
     wanted: str
-    _listed: dict[str, dict[str, str]] = field(default_factory=dict)
     _told: set[str] = field(default_factory=set)
 
     def __call__(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -59,7 +61,7 @@ class Conformer:
         ):  # any column there takes text
             return values
         if isinstance(kind, sa.String):
-            return values.str.tail(kind.length) if kind.length else values  # the end of an id tells it apart
+            return self._shortened(values, column, kind.length) if kind.length else values
         if not (strays := values.to_frame().select(made_up).to_series().fill_null(False)).any():
             return values
         if isinstance(kind, sa.JSON):
@@ -71,17 +73,30 @@ class Conformer:
         self._tell(column, "cannot hold stand-ins, so they are left blank")
         return values.set(strays, None)
 
+    def _shortened(self, values: pl.Series, column: SqlColumn, length: int) -> pl.Series:
+        """A counted id that is too long becomes its number or, if that is too, a code. No two become one."""
+        long = values.filter(values.str.len_chars() > length).unique()
+        numbers = long.str.extract(COUNTED).cast(pl.Int64, strict=False)
+        keys = {*self.relation.keys, *(name for key in self.relation.foreign_keys for name in key.columns)}
+        if column.name in keys and length < 12 and (numbers >= _codes_in(length)).any():
+            raise Unsuitable(
+                f"Column {column.name!r} of {self.relation.title} is too short for the network's ids. "
+                "Widen it in the destination, lower the scale, or set id_style to like."
+            )
+        short = numbers.cast(pl.String).fill_null(long.str.tail(length))  # an id's end tells it apart
+        coded = (short.str.len_chars() > length).arg_true()
+        return values.replace(long, short.scatter(coded, [_code(each, length) for each in numbers[coded]]))
+
     def _among(self, values: pl.Series, column: SqlColumn) -> pl.Series:
-        """A stand-in takes an allowed value that is not in use, which says nothing of the real one."""
-        strays = values.filter(~values.is_in(column.values).fill_null(True))
+        """A stand-in takes an allowed value by its number, which says nothing of the real one."""
+        strays = values.filter(~values.is_in(column.values).fill_null(True)).unique()
         if strays.is_empty():
             return values
         self._tell(column, "has a list of values, which its stand-ins take in no meaningful order")
-        chosen = self._listed.setdefault(column.name, {})
-        used = {*values.unique(), *chosen.values()}
-        free = cycle([each for each in column.values if each not in used] or column.values)
-        chosen |= {text: next(free) for text in strays.unique().sort() if text not in chosen}
-        return values.replace(chosen)
+        passing = harmless(column.values, column.name, WORDS)
+        free = pl.Series([each for each in column.values if each not in passing] or column.values)
+        number = strays.str.extract("([0-9]{1,18})$").cast(pl.Int64).fill_null(0)
+        return values.replace(strays, free.gather((number - 1) % len(free)))
 
     def _filled(self, values: pl.Series, column: SqlColumn, rows: pl.DataFrame) -> pl.Series:
         relation = self.relation
@@ -116,6 +131,19 @@ class Conformer:
         if (message := f"Column {column.name!r} of {self.relation.title} {fact}.") not in self._told:
             logging.getLogger("tempoloom").warning(message)
             self._told.add(message)
+
+
+def _codes_in(length: int) -> int:
+    return int(len(ascii_uppercase) * len(digits + ascii_uppercase) ** (length - 1))
+
+
+def _code(number: int, length: int) -> str:
+    """It begins with a letter, and so differs from any number."""
+    code = ""
+    for alphabet in (ascii_uppercase, *[digits + ascii_uppercase] * (length - 1)):
+        number, place = divmod(number, len(alphabet))
+        code += alphabet[place]
+    return code
 
 
 def _as_uuids(values: pl.Series) -> pl.Series:

@@ -1,0 +1,107 @@
+"""The constraints that schemas really have hold in a network, and in the nights that continue it."""
+
+from collections import Counter
+from itertools import pairwise, product
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tempoloom
+from tempoloom.app.stores.sql.conforming import Conformer
+from tempoloom.models.relations import Relation, SqlColumn
+
+pytestmark = pytest.mark.usefixtures("hasty")
+
+SCHEMA = """
+CREATE TABLE countries (code char(2) PRIMARY KEY, name text NOT NULL UNIQUE);
+CREATE TABLE users (id integer PRIMARY KEY, country char(2) NOT NULL REFERENCES countries);
+CREATE TABLE queues (id integer PRIMARY KEY, title text NOT NULL UNIQUE);
+CREATE TABLE coupons (id integer PRIMARY KEY, percent integer NOT NULL CHECK (percent BETWEEN 5 AND 50));
+CREATE TABLE lines (
+    order_id integer NOT NULL, line integer NOT NULL, ts timestamp NOT NULL,
+    buyer integer NOT NULL REFERENCES users, seller integer NOT NULL REFERENCES users,
+    queue integer NOT NULL REFERENCES queues, coupon integer REFERENCES coupons,
+    handler text NOT NULL CHECK (handler IN ('zorba', 'quill', 'marn', 'teflo')),
+    PRIMARY KEY (order_id, line));
+"""
+USERS, ORDERS, QUEUES = 400, 600, 30
+
+
+def market():
+    """Orders of one to four lines, of which a quarter have a coupon."""
+    rng, codes = np.random.default_rng(0), ["".join(each) for each in product("ABCDEFGHIJKL", repeat=2)]
+    order = np.arange(ORDERS).repeat(rng.integers(1, 5, ORDERS))
+    buyer, rows = rng.integers(USERS, size=ORDERS)[order], len(order)
+    lines = pl.DataFrame(
+        {
+            "order_id": order,
+            "ts": pl.from_epoch(
+                pl.Series(1_735_689_600 + np.sort(rng.choice(5_000_000, ORDERS, False)))[order]
+            ),
+            "buyer": buyer,
+            "seller": (buyer + rng.integers(1, USERS, rows)) % USERS,
+            "queue": rng.integers(QUEUES, size=rows),
+            "coupon": pl.Series(rng.integers(10, size=rows)).set(pl.Series(rng.random(rows) < 0.75), None),
+            "handler": rng.choice(["zorba", "quill", "marn", "teflo"], rows, p=[0.6, 0.25, 0.1, 0.05]),
+        }
+    )
+    return {
+        "countries": pl.DataFrame({"code": codes, "name": [f"Land {each}" for each in codes]}),
+        "users": pl.DataFrame({"id": range(USERS), "country": np.resize(codes, USERS)}),
+        "queues": pl.DataFrame({"id": range(QUEUES), "title": [f"Q{each}" for each in range(QUEUES)]}),
+        "coupons": pl.DataFrame({"id": range(10), "percent": range(5, 55, 5)}),
+        "lines": lines.insert_column(1, (1 + pl.int_range(pl.len()).over("order_id")).alias("line")),
+    }
+
+
+def test_nights_keep_the_constraints_and_add_up_to_one_run(database):
+    source, whole, nightly, tables = database().script(SCHEMA), database(), database(), market()
+    for name, rows in tables.items():
+        source.fill(name, rows)
+    generator = tempoloom.fit(source.url, table="lines", source="buyer", target="seller")
+    days = [None, "2025-01-02", "2025-01-04", "2025-02-10", "2025-04-01"]
+    tempoloom.save(generator.stream(seed=1, until=days[-1]), whole.url)
+    for after, until in pairwise(days):
+        tempoloom.save(generator.stream(seed=1, after=after, until=until), nightly.url, if_exists="append")
+    for name in tables:
+        assert Counter(nightly.rows(f"SELECT * FROM {name}")) == Counter(whole.rows(f"SELECT * FROM {name}"))
+    assert whole.one("SELECT count(*) FROM countries") > 100  # more than two digits could name
+
+    lines = generator.sample(seed=1).to_frame()
+    assert lines["coupon"].is_null().equals(lines["percent"].is_null())
+    assert lines["coupon"].is_null().mean() == pytest.approx(0.75, abs=0.03)
+    assert lines["queue"].n_unique() == lines["title"].n_unique() == lines.n_unique(["queue", "title"])
+    assert lines.select((pl.col("line") == 1 + pl.int_range(pl.len()).over("order_id")).mean()).item() > 0.99
+
+
+def test_a_second_name_stays_one_to_one_in_copies(sqlite, divide_above):
+    source = sqlite().script(SCHEMA)
+    for name, rows in market().items():
+        source.fill(name, rows)
+    divide_above(2000, 2000)
+    network = tempoloom.fit(source.url, table="lines", source="buyer", target="seller").sample(
+        seed=1, scale=3
+    )
+    for table, names in ((network.to_frame(), ["queue", "title"]), (network.nodes, ["country", "name"])):
+        assert [table[name].n_unique() for name in names] == [table.n_unique(names)] * 2
+
+
+def keyed_by_text(length):
+    column = SqlColumn(name="code", type="VARCHAR", arguments={"length": length})
+    return Conformer(Relation(name="t", columns=(column,), primary_key=("code",)), "postgresql", "postgresql")
+
+
+@given(st.sets(st.integers(0, 935), min_size=1), st.integers(2, 6), st.sampled_from(["", "id-"]))
+def test_ids_that_are_shortened_stay_distinct_whatever_else_is_loaded(numbers, length, prefix):
+    ids = pl.DataFrame({"code": [f"{prefix}{number}" for number in range(936)]})
+    short = keyed_by_text(length)(ids)["code"]
+    assert (short.n_unique(), short.str.len_chars().max() <= length) == (936, True)
+    assert keyed_by_text(length)(ids[sorted(numbers)])["code"].equals(short[sorted(numbers)])
+
+
+def test_a_key_that_cannot_tell_the_ids_apart_is_refused():
+    with pytest.raises(tempoloom.TempoloomError, match="'code' of t is too short"):
+        keyed_by_text(2)(pl.DataFrame({"code": ["id-936"]}))
