@@ -10,7 +10,7 @@ from tempoloom.models.files import declared, limits, related
 from tempoloom.models.files.events import STANDARD_NAMES, log_of
 from tempoloom.models.files.export import ExportableLog
 from tempoloom.models.files.infer import values
-from tempoloom.models.files.infer.roles import Roles, find_roles
+from tempoloom.models.files.infer.roles import Roles
 from tempoloom.models.files.load import Source, load
 from tempoloom.models.files.nodes import id_column, load_beside, node_rows, read_friends
 from tempoloom.models.files.recipe import Recipe
@@ -60,8 +60,7 @@ def read_in_full(
         table = load(source, recipe)
         if not table.others:  # a column that is gone says more than a guess that fails without it
             declared.check_names(table, options.columns, "columns", exact=bool(options.exact_columns))
-        roles = find_roles(table, recipe)
-        joined = related.join(table, roles, options, has_nodes=nodes is not None)
+        roles, joined = related.find_and_join(table, recipe, options, has_nodes=nodes is not None)
         declared.check_names(table, options.columns, "columns", exact=bool(options.exact_columns))
         full, nodes = joined.under(options), joined.nodes if nodes is None else nodes
         recipe = earlier.under(options.model_copy(update={"bipartite": full.bipartite}))

@@ -4,7 +4,7 @@ The table that both ends refer to is the node table. Any other adds its columns 
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -12,7 +12,8 @@ import polars as pl
 from tempoloom.models.column_names import names_in
 from tempoloom.models.errors import BadFile, BadOption
 from tempoloom.models.files.infer.numbers import without_float_point
-from tempoloom.models.files.infer.roles import Roles
+from tempoloom.models.files.infer.roles import ROLES, Roles, find_roles
+from tempoloom.models.files.recipe import Recipe
 from tempoloom.models.files.table import Table, distinct_names, listed, shorten, trimmed
 from tempoloom.models.layout import Table as Into
 from tempoloom.models.options.reading import ColumnOptions, ReadOptions
@@ -78,6 +79,11 @@ class Joined:
     """The roles and owners that the keys give the columns, so that no id passes for a number."""
     defaults: dict[str, str | bool] = field(default_factory=dict)
 
+    def leave_out(self, roles: Iterable[str | None]) -> None:
+        """The keys have no say about the ends and the time."""
+        for name in roles:
+            self.given["events"].pop(name or "", None)
+
     def under(self, options: ReadOptions) -> ReadOptions:
         """The options, with what the tables say wherever they leave room."""
         update: dict[str, object] = {
@@ -109,7 +115,22 @@ class Joined:
         return Schema(entries=tuple(map(explain, schema.entries)))
 
 
-def join(table: Table, roles: Roles, options: ReadOptions, *, has_nodes: bool) -> Joined:
+def find_and_join(
+    table: Table, recipe: Recipe, options: ReadOptions, *, has_nodes: bool
+) -> tuple[Roles, Joined]:
+    """An end or the time may be named that only another table has, as an order has its lines' customer."""
+    named = (getattr(recipe, role) for role in ROLES)
+    if not table.others or all(name is None or table.find(name) for name in named):
+        return (roles := find_roles(table, recipe)), join(table, roles, options, has_nodes=has_nodes)
+    found = join(table, None, options, has_nodes=has_nodes)
+    found.leave_out(roles := find_roles(table, recipe))
+    parents = {each.key: each.table for each in table.database.joins if each.by} if table.database else {}
+    if len({parents[end] for end in roles[:2] if end in parents}) == 2:
+        found.defaults["bipartite"] = True
+    return roles, found
+
+
+def join(table: Table, roles: Roles | None, options: ReadOptions, *, has_nodes: bool) -> Joined:
     """Give the events' `table` the columns of those that came with it, and a description of that.
 
     If the log `has_nodes` of its own, the table that both ends refer to is left out.
@@ -124,11 +145,11 @@ def join(table: Table, roles: Roles, options: ReadOptions, *, has_nodes: bool) -
     }
     ends = [
         next((key for key in events.relation.links if events.spelt(key.columns[0]) == end), None)
-        for end in roles[:2]
+        for end in (roles[:2] if roles else (None, None))
     ]
     source, target = (key and (key.table, key.to[0]) for key in ends)
     walks: dict[Into, list[Link]] = {}
-    if source and source == target and source[0] in others:
+    if roles and source and source == target and source[0] in others:
         first, second = (_ids(table.cells[end]) for end in roles[:2])
         found.defaults = {"bipartite": not first.is_in(second.unique().implode()).any()}
         walks["events"] = _walk(events, events, others, {key.columns[0] for key in ends if key})
@@ -152,8 +173,7 @@ def join(table: Table, roles: Roles, options: ReadOptions, *, has_nodes: bool) -
         elif links[1:]:
             table.cells = cells
             vars(table).pop("sample", None)
-    for name in roles:
-        found.given["events"].pop(name or "", None)
+    found.leave_out(roles or ())
     taken = {each.table for each in joins}
     left_out = (*(each.title for each in database.tables if each.title not in taken), *database.left_out)
     tables = tuple(each for each in database.tables if each.title in taken)

@@ -105,3 +105,38 @@ def test_ids_that_are_shortened_stay_distinct_whatever_else_is_loaded(numbers, l
 def test_a_key_that_cannot_tell_the_ids_apart_is_refused():
     with pytest.raises(tempoloom.TempoloomError, match="'code' of t is too short"):
         keyed_by_text(2)(pl.DataFrame({"code": ["id-936"]}))
+
+
+ORDERS_AND_LINES = """
+CREATE TABLE customers (id integer PRIMARY KEY, tier text NOT NULL);
+CREATE TABLE products (id integer PRIMARY KEY, price numeric(6, 2) NOT NULL);
+CREATE TABLE orders (
+    id integer PRIMARY KEY, customer_id integer NOT NULL REFERENCES customers, placed_at timestamp NOT NULL,
+    status text NOT NULL);
+CREATE TABLE lines (
+    order_id integer NOT NULL REFERENCES orders, line integer NOT NULL,
+    product_id integer NOT NULL REFERENCES products, PRIMARY KEY (order_id, line));
+"""
+
+
+def test_lines_take_their_customer_and_time_from_their_order(database):
+    lines, number = market()["lines"], pl.int_range(pl.len())
+    orders = lines.unique("order_id", maintain_order=True).select("order_id", "buyer", "ts")
+    source = database().script(ORDERS_AND_LINES)
+    source.fill("customers", pl.DataFrame({"id": range(USERS), "tier": np.resize(["gold", "basic"], USERS)}))
+    source.fill("products", pl.DataFrame({"id": range(40)}).with_columns(price=1.5 + number))
+    source.fill("orders", orders.with_columns(status=np.resize(["paid", "paid", "cancelled"], ORDERS)))
+    source.fill("lines", lines.select("order_id", "line", pl.col("seller") % 40))
+    roles = {"source": "customer_id", "target": "product_id", "time": "placed_at"}
+    generator, whole, nightly = tempoloom.fit(source.url, table="lines", **roles), database(), database()
+    tempoloom.save(network := generator.sample(seed=1), whole.url)
+
+    assert network.layout.bipartite
+    assert whole.tables() == ["customers", "lines", "orders", "products"]
+    assert whole.one("SELECT count(*) FROM orders") == pytest.approx(ORDERS, rel=0.05)
+    joined = "SELECT customer_id, product_id, status FROM lines JOIN orders ON id = order_id"
+    made = network.to_frame().select("customer_id", "product_id", "status")
+    assert Counter(whole.rows(joined)) == Counter(made.rows())
+    for after, until in pairwise([None, "2025-01-20", "2025-04-01"]):
+        tempoloom.save(generator.stream(seed=1, after=after, until=until), nightly.url, if_exists="append")
+    assert Counter(nightly.rows(joined)) >= Counter(made.rows())
