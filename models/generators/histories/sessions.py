@@ -153,14 +153,14 @@ def _traits(rows: Rows, tie: Ints, rng: np.random.Generator) -> Doubles:
 
 def _resized(source: Ints, moment: Ints, rng: np.random.Generator) -> Ints:
     """The rows, some left out and some twice, so that no large moment or source has its real size."""
-    source, copies = codes(source), np.ones(len(moment), np.int64)
+    source = codes(source)
     size, total = np.bincount(moment), np.bincount(source)
     of_moment, of_source = (peers.blurred_sizes(each, rng) / each for each in (size, total))
-    if (large := size[moment] >= MIN_NODES).any():
-        weight = (of_moment[moment] * of_source[source])[large]
-        copies[large] = resample(0 * moment[large], weight, np.array([large.sum()]), rng)
-    busy = (total[source] >= np.sort(total)[-BUSIEST:][0]) & ((1 - of_source) * total > FEW)[source]
-    copies[~large & busy & (rng.random(len(size))[moment] > of_source[source])] = 0
+    busy = (total >= np.sort(total)[-BUSIEST:][0]) & ((1 - of_source) * total > FEW)
+    copies = 1 - (busy[source] & (rng.random(len(size))[moment] > of_source[source]))
+    if (large := (size[moment] >= MIN_NODES) & (copies > 0)).any():
+        weight = (of_moment[moment] * np.where(busy, 1, of_source)[source])[large]
+        copies[large] = resample(0 * moment[large], weight, np.array([round(weight.sum())]), rng)
     return np.repeat(np.arange(len(moment)), copies)
 
 

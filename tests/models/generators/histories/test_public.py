@@ -66,7 +66,7 @@ def test_a_public_thing_keeps_its_season_and_is_not_cut_down(of_store):
     networks = pl.concat(of_store.sample(seed=seed).to_frame() for seed in range(4))
     made = networks.filter(pl.col("payee").cast(pl.Int64) == 1000)
     assert len(made) / 4 == pytest.approx((STORE["payee"] == 1000).sum(), rel=0.08)
-    assert (made["at"] < datetime(2025, 2, 15)).mean() > 0.8  # without a season, 0.42
+    assert (made["at"] < datetime(2025, 2, 15)).mean() > 0.75  # 0.80 to 0.86 by fit; without a season, 0.42
 
 
 def test_a_class_meets_at_its_real_times_but_a_private_lesson_does_not():

@@ -94,6 +94,32 @@ def test_the_steps_of_a_case_keep_their_order_and_their_waits(options):
     assert ks_2samp(*(each["at"].to_physical() for each in cases), method="asymp").statistic < 0.15
 
 
+def with_a_wholesaler(ordinary_sizes):
+    """Two thousand orders of 400 customers, and 400 orders of six lines from one more."""
+    rng = np.random.default_rng(0)
+    size = np.append(rng.choice(ordinary_sizes, 2000), np.full(400, 6))
+    payer, order = np.append(rng.integers(400, size=2000), np.full(400, 400)), np.arange(2400).repeat(size)
+    return pl.DataFrame(
+        {
+            "payer": [f"c{each}" for each in payer[order]],
+            "payee": [f"sku{each}" for lines in size for each in rng.choice(80, lines, replace=False)],
+            "at": pl.from_epoch(pl.Series(1_735_689_600 + rng.choice(9_000_000, 2400, replace=False)[order])),
+            "quantity": rng.integers(1, 4, len(order)),
+        }
+    )
+
+
+def test_what_an_outlying_customer_loses_does_not_swell_the_baskets_of_others():
+    made = fitted(with_a_wholesaler([1, 2, 6])).sample(seed=1).to_frame()
+    size = made.group_by("payer", "at").len()["len"]
+    assert size.filter(size > 2).mean() == pytest.approx(6, abs=0.3)
+
+
+def test_an_outlying_customer_is_cut_down_though_it_has_all_the_large_baskets():
+    made = fitted(with_a_wholesaler([1, 2])).sample(seed=1).to_frame()
+    assert (made.group_by("payer", "at").len()["len"] > 2).sum() < 20
+
+
 def test_no_basket_schedule_or_history_is_a_real_one():
     real = shop().vstack(
         pl.DataFrame(
