@@ -95,6 +95,15 @@ class Database(_Frozen):
             None,
         )
 
+    def turn(self, into: Literal["events", "nodes"], name: str) -> tuple[int, int]:
+        """Of the log's columns that hold the same unique column of a table: its place, and their number."""
+        for table in self.tables:
+            joins = [join for join in self.joins if join.table == table.title and join.by]
+            for own in set(table.keys) - {join.by for join in joins}:
+                if (into, name) in (holding := [(join.into, join.names.get(own)) for join in joins]):
+                    return holding.index((into, name)), len(holding)
+        return 0, 1
+
 
 UNNAMED = Database(tables=(Relation(name="events"),))
 """Of a log that came from a file or a query."""

@@ -22,8 +22,9 @@ from tempoloom.models.attributes.rules.counters import Counter, ledger_of
 from tempoloom.models.attributes.rules.rule import decided
 from tempoloom.models.attributes.rules.search import StoredRule
 from tempoloom.models.attributes.screen import Screen, mask
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.log import EdgeLog, End
-from tempoloom.models.privacy.anonymity import Holders, activity
+from tempoloom.models.privacy.anonymity import activity
 from tempoloom.models.profiling.dependencies import Partition
 from tempoloom.models.profiling.profile import BLANK, NEARLY_ALL, codes_of
 
@@ -57,12 +58,10 @@ def fit_events(
         screen.log.layout.label,
     }
 
-    def depth(name: str) -> int:
-        return 1 + depth(owned_by[name]) if name in owned_by else 0
-
     def turn(each: Owned) -> tuple[int, ...]:
         (values, owner), name = each, each[0].name
-        stage = name != screen.log.layout.label, name in derived, name not in bound, depth(name), not owner
+        depth = _depth(name, screen) if name in owned_by else 0
+        stage = name != screen.log.layout.label, name in derived, name not in bound, depth, not owner
         return *stage, not nearly_owned(values, events), values.n_unique()
 
     columns, models = kinds + sorted(rest, key=turn), list[EventColumn]()
@@ -80,9 +79,7 @@ def fit_events(
         events.ledger = ledger_of(
             rules, name, shown, screen.log, Memory(), Codebook.of(values, screen.log.layout.columns).decimals
         )
-        own = training
-        if (parent := screen.parent_rows(name)) is not None:  # a value is as rare as it is in its own table
-            own = replace(training, table=replace(events, holders=Holders.of(parent, parent)))
+        own = replace(training, table=events.with_things(screen.things(name)))
         by = OwningKey(owned_by[name], screen.ids_of(owned_by[name]) != BLANK) if name in owned_by else None
         models.append(EventColumn.fit(values, owner, by, own, derived=name in derived))
         events.kinds += [f"event:{name}"] * (len(models) <= len(kinds))
@@ -202,5 +199,20 @@ def traits_of_ends(
                 real: label for name in shown_as.values() for real, label in events.labels[name].items()
             }
             values = mask(values, labels)
-        traits.append(Trait(Codebook.of(values, log.layout.columns), values, shown_as))
+        codebook, keys = Codebook.of(values, log.layout.columns), map(events.owning_key, shown_as.values())
+        owned_by = {name: key for name, key in zip(shown_as.values(), keys, strict=True) if key in columns}
+        depth, things = _depth(values.name, events), _things(shown_as, events)
+        traits.append(Trait(codebook, values, shown_as, depth=depth, owned_by=owned_by, things=things))
     return traits
+
+
+def _depth(name: str, screen: Screen) -> int:
+    """How many keys own a column, directly or not."""
+    return 1 + _depth(key, screen) if (key := screen.owning_key(name)) else 0
+
+
+def _things(shown_as: dict[End, str], events: Screen) -> Ints | None:
+    """Per node, a number for the id of the key whose value a trait is."""
+    keys = {end: events.owning_key(name) for end, name in shown_as.items() if events.things(name) is not None}
+    ids = [per_node(events.frame[key], end, events.log) for end, key in keys.items() if key]
+    return codes_of(pl.select(pl.coalesce(ids)).to_series()) if ids else None

@@ -8,6 +8,7 @@ import polars as pl
 
 from tempoloom.models.attributes.keys import IdStyle, Key
 from tempoloom.models.attributes.memory import Memory
+from tempoloom.models.attributes.nodes.groups import Groups
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
 from tempoloom.models.attributes.references import Reference
 from tempoloom.models.attributes.rows import NOBODY, Classes, Feature, Rows, first_in_group
@@ -73,7 +74,8 @@ def fit_keys(
         spelt_as = leaders.get(name) if leaders.get(name) in screen.keys else None
         found = {"owner": owner, "sharing": sharing, "spelt_as": spelt_as}
         renames = None if twin.len() or spelt_as or any(stays.values()) else _renamed(name, screen)
-        yield key.clear_of(both).model_copy(update=found | {"renames": renames})
+        turn = database.turn(screen.table, name) if (database := screen.log.layout.database) else (0, 1)
+        yield key.clear_of(both).in_turn(*turn).model_copy(update=found | {"renames": renames})
 
 
 def _renamed(name: str, screen: Screen) -> str | None:
@@ -139,6 +141,14 @@ class Issuer:
         blank = numbers == BLANK
         alone = numbers.max(initial=0) + 1 + np.arange(self.rows)
         return np.where(blank, alone, numbers), np.where(blank, NOBODY, numbers)
+
+    def one_per_id(self, owned_by: Mapping[str, str], columns: Columns) -> dict[str, pl.Series]:
+        """Some columns that give one fact, each with the first value of each id of the key that owns it."""
+        ids = np.concatenate([self.groups(key, columns)[1] for key in owned_by.values()])
+        values = pl.concat(columns[name].alias("") for name in owned_by)
+        values = values.gather(Groups.of(ids, 0 * ids).head)
+        values = self.memory.settle(f"per id {next(iter(owned_by))}", ids, values)
+        return {name: values.slice(k * self.rows, self.rows).alias(name) for k, name in enumerate(owned_by)}
 
     def show(self, name: str, columns: Columns) -> None:
         """Let the later columns follow a key, or the row that a reference names."""

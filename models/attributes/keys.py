@@ -52,6 +52,7 @@ class Key(Frozen):
     role: Literal["row id", "key", "reference"] = "row id"
     first: int = Field(default=1, gt=0, lt=2**62)
     """What number 0 is written as."""
+    stride: int = Field(default=1, gt=0, lt=2**10)
     placeholders: tuple[str, ...] = ()
     """They stand for a blank, and stay as they are."""
     public: tuple[str, ...] = ()
@@ -78,6 +79,10 @@ class Key(Frozen):
             self.model_copy(update={"first": 10 ** len(str(largest)) + 1}) if 0 < largest < 10**17 else self
         )
 
+    def in_turn(self, place: int, count: int) -> Self:
+        """As one of so many keys that share no id, since they end up in one unique column."""
+        return self.model_copy(update={"first": self.first + (place - self.first) % count, "stride": count})
+
     @property
     def follows(self) -> Owner | None:
         """What the rows with one id have in common."""
@@ -86,11 +91,8 @@ class Key(Frozen):
     def spell(self, numbers: pl.Series, id_style: IdStyle = "number", seed: int = 0) -> pl.Series:
         """The id for each number. Blanks stay."""
         if id_style == "number" or self.shape is None:
-            return (
-                self._prefix + (numbers + self.first).cast(pl.String)
-                if self.as_text
-                else numbers + self.first
-            )
+            written = numbers * self.stride + self.first
+            return self._prefix + written.cast(pl.String) if self.as_text else written
         ids = self.shape.spell(numbers.fill_null(0).to_numpy(), seed, in_order=not self.as_text)
         if not self.as_text:
             ids = ids.cast(pl.Int64 if len(self.shape.tiers[-1].alphabets) < 19 else pl.Int128, strict=False)
@@ -107,7 +109,7 @@ class Key(Frozen):
         """The inverse of `spell` in the style "number". Anything else is blank."""
         if ids.dtype == pl.String:
             ids = ids.str.extract(f"^{self._prefix}([0-9]+)$")
-        numbers = ids.cast(pl.Int64, strict=False) - self.first
+        numbers = (ids.cast(pl.Int64, strict=False) - self.first) // self.stride
         return numbers.set((numbers < 0).fill_null(False), None)
 
     @property

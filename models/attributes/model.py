@@ -17,6 +17,7 @@ from tempoloom.models.attributes import fitting
 from tempoloom.models.attributes.blank_ends import BlankEnds
 from tempoloom.models.attributes.columns.dates import DateCount
 from tempoloom.models.attributes.columns.lags import Lag
+from tempoloom.models.attributes.columns.readings import Reading
 from tempoloom.models.attributes.columns.timetable import Timetable
 from tempoloom.models.attributes.events import EventColumn
 from tempoloom.models.attributes.issuing import Issuer, fit_keys
@@ -53,8 +54,9 @@ class AttributeModel(Frozen):
     timetables: dict[str, Timetable] = Field(default_factory=dict)
     events: tuple[EventColumn, ...] = ()
     rules: tuple[StoredRule, ...] = ()
+    node_rules: tuple[StoredRule, ...] = ()
     lags: dict[str, Lag] = Field(default_factory=dict)
-    dates: dict[Table, dict[str, DateCount]] = Field(default_factory=dict)
+    dates: dict[Table, dict[str, DateCount | Reading]] = Field(default_factory=dict)
     keys: tuple[Key, ...] = ()
     lookups: tuple[Lookup, ...] = ()
     levels: tuple[Levels, ...] = ()
@@ -124,6 +126,7 @@ class AttributeModel(Frozen):
             "timetables": timetables,
             "events": of_rows,
             "rules": tuple(rules),
+            "node_rules": tuple(search(of_nodes)),
             "lags": of_events.lags,
             "dates": {each.table: each.dates for each in (of_events, of_nodes) if each.dates},
             "keys": _with_aliases([*keys.values(), *fit_keys(of_nodes, None, [], {}, rng)], lookups),
@@ -142,7 +145,7 @@ class AttributeModel(Frozen):
     def in_step(self) -> bool:
         """Whether any event column is tied to the times of the events, or to their order."""
         followers = [
-            *(rule.follows_events for rule in self.rules),
+            *(rule.follows_events for rule in (*self.rules, *self.node_rules)),
             *(each.constant_on in ("time", "moment") for each in self.events),
             *(key.role == "reference" or key.follows in ("time", "moment") for key in self.keys),
             *(key.sharing.spread == 0 for key in self.keys),
@@ -262,6 +265,10 @@ class AttributeModel(Frozen):
             columns[column.name] = (
                 columns[column.name].fill_null(values) if column.name in columns else values
             )
+        counters = {rule.column for rule in self.rules if isinstance(rule, Counter)}
+        for trait in self.nodes.traits:
+            if trait.owned_by and trait.name not in counters:
+                columns |= issuer.one_per_id(trait.owned_by, columns)
         frame = pl.DataFrame(published.written(columns, only_numbers=True))
         decimals = {each.name: each.column.codebook.decimals for each in self.events}
         for rule in self.rules:
@@ -270,6 +277,8 @@ class AttributeModel(Frozen):
         with np.errstate(all="ignore"):
             for rule in self.rules:
                 frame = rule.resume(frame, network, memory, rng)
+            for rule in self.node_rules:
+                nodes = rule.resume(pl.DataFrame(nodes), network, memory, rng).to_dict()
         columns = frame.to_dict()
         for name, lag in self.lags.items():
             columns[name] = lag.write(columns[name], columns.get(lag.marks or ""), network)

@@ -1,7 +1,7 @@
 """The rows that a column is learned from or drawn on, events or nodes, and what is known of each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Annotated, Any, NamedTuple
 
@@ -175,6 +175,10 @@ class Rows:
     @cached_property
     def has_enough_nodes(self) -> bool:
         return bool(np.count_nonzero(np.bincount(np.concatenate(self.holders.sides))) >= MIN_NODES)
+
+    def with_things(self, things: Ints | None) -> "Rows":
+        """The same rows, for a column whose values are those of these things."""
+        return self if things is None else replace(self, holders=self.holders.with_things(things))
 
     def add(self, name: str, feature: Feature) -> None:
         self.known[name] = View(feature)

@@ -10,6 +10,7 @@ import polars as pl
 
 from tempoloom.models.attributes.columns.dates import DateCount
 from tempoloom.models.attributes.columns.lags import Lag, find_lags, with_lags
+from tempoloom.models.attributes.columns.readings import Reading
 from tempoloom.models.attributes.nodes.owners import Owner, Owners
 from tempoloom.models.attributes.public import own_columns, people
 from tempoloom.models.column_names import names_in
@@ -119,15 +120,16 @@ class Screen:
         return find_lags(replace(self.log, attributes=self.real[names]))
 
     @cached_property
-    def dates(self) -> dict[str, DateCount]:
-        """The dates of nodes and parents that are learned as numbers: those that few rows there share."""
-        found = {}
+    def dates(self) -> dict[str, DateCount | Reading]:
+        """The times that are learned as numbers: readings, and the dates that few nodes or things share."""
+        found: dict[str, DateCount | Reading | None] = {}
         for name, column in self.real.to_dict().items():
-            is_own = self.table == "nodes" or self.parent_rows(name) is not None
             exempt = name in (*self.lags, *self.keep_values, *self.own) or named_as_personal(name)
-            if self.entries[name].role != "second time" or exempt or not is_own:
+            if self.entries[name].role != "second time" or exempt:
                 continue
-            if 2 * sum(self._frequent(column.cast(pl.String)).values()) < column.count():
+            found[name] = Reading.find(column)
+            is_own = not found[name] and (self.table == "nodes" or self.things(name) is not None)
+            if is_own and 2 * sum(self._frequent(column.cast(pl.String)).values()) < column.count():
                 found[name] = DateCount.find(column)
         return {name: each for name, each in found.items() if each}
 
@@ -196,7 +198,7 @@ class Screen:
         Where its ids are learned as categories, a column of the same table follows them as any other does.
         """
         key = self.owning_key(name)
-        return key if key and (self.parent_rows(name) is not None or not self.has_common_ids(key)) else None
+        return key if key and (self.things(name) is not None or not self.has_common_ids(key)) else None
 
     def has_common_ids(self, key: str) -> bool:
         return bool(self._verdicts[key].frequent)
@@ -209,12 +211,17 @@ class Screen:
         column = self.real[key].cast(pl.String)
         return codes_of(column.set(column.is_in(self.placeholders(key)).fill_null(False), None))
 
-    def parent_rows(self, name: str) -> Ints | None:
-        """Of a column that was joined in from another table: per row, a number for its row there."""
+    def things(self, name: str) -> Ints | None:
+        """Per row, a number for the thing whose value a column shows, or `BLANK`.
+
+        That is the row that it was joined in from or, for a number or a date, the id of the key that owns it.
+        """
         database = self.log.layout.database
         key = database.key_behind(self.table, name) if database else None
+        if key is None and name in self.entries and self.entries[name].role in ("number", "second time"):
+            key = self.owning_key(name)
         is_end = self.table == "events" and key in [self.log.layout.name_of(end) for end in ENDS]
-        return self.ids_of(key) + 1 if key and (is_end or key in self.real) else None
+        return self.ids_of(key) if key and (is_end or key in self.real) else None
 
     def placeholders(self, name: str) -> list[str]:
         """What a key has in place of a blank, such as "-" or -1."""
@@ -311,9 +318,11 @@ class Screen:
                 column.filter(person != BLANK), Holders((person[person != BLANK],), (MIN_NODES,))
             )
         found = categories.frequent(column.gather(self._rows), self._holders)
-        if (parent := self.parent_rows(column.name)) is None:
+        if (things := self.things(column.name)) is None:
             return found
-        shared = categories.frequent(column.gather(self._rows), Holders((parent[self._rows],), (MIN_NODES,)))
+        shared = categories.frequent(
+            column.gather(self._rows), Holders((things[self._rows] + 1,), (MIN_NODES,))
+        )
         return {text: rows for text, rows in found.items() if text in shared}
 
     @property

@@ -9,6 +9,7 @@ from tempoloom.models.files.infer.numbers import share_of_numbers
 from tempoloom.models.files.infer.times import look_of
 from tempoloom.models.files.table import Table, examples, listed, shorten
 from tempoloom.models.options.reading import ColumnOptions
+from tempoloom.models.privacy.identifiers import READING
 from tempoloom.models.schema import Entry
 
 Declared = Mapping[str, ColumnOptions]
@@ -57,7 +58,7 @@ def _misfit(column: pl.Series, given: ColumnOptions) -> str | None:
         some = share_of_numbers(examples(column)) > 0.5
         return "some of its values are not numbers" if some else "it holds text"
     if given.role == "second time" and is_text and look_of(column) not in ("date", "time of day"):
-        return "it holds no dates"
+        return None if examples(column).str.contains(READING).any() else "it holds no dates"
     if given.role == "row id" and column.n_unique() < 0.9 * len(column):
         return "its values repeat"
     return None

@@ -26,6 +26,9 @@ class Holders:
     """Per side, the threshold, or half of its nodes where the log has few: six shops, say."""
     known: int | None = None
     """Where some ends are unknown, they are numbered from here on."""
+    things: Ints | None = None
+    """Per row, whose value it shows, if that is no node's: a doctor's salary, on each visit."""
+    things_needed: int = 0
 
     @classmethod
     def of(cls, *sides: Ints) -> Self:
@@ -56,24 +59,40 @@ class Holders:
             return self
         return replace(self, sides=(self.sides[int(np.argmax(sizes))],), needs=(MIN_NODES,))
 
+    def with_things(self, things: Ints | None) -> Self:
+        """Many nodes may show one thing's value, so things are counted too. A negative number is none."""
+        if things is None:
+            return self
+        needed = np.clip((np.count_nonzero(np.bincount(things[things >= 0])) + 1) // 2, 2, MIN_NODES)
+        own = things.max() + 1 + np.arange(len(things))
+        return replace(self, things=np.where(things < 0, own, things), things_needed=int(needed))
+
+    @property
+    def each(self) -> list[tuple[Ints, int]]:
+        """The sides and any things, each with its threshold."""
+        things = [] if self.things is None else [(self.things, self.things_needed)]
+        return [*zip(self.sides, self.needs, strict=True), *things]
+
     def take(self, rows: Ints | Bools) -> Self:
-        return replace(self, sides=tuple(side[rows] for side in self.sides))
+        things = None if self.things is None else self.things[rows]
+        return replace(self, sides=tuple(side[rows] for side in self.sides), things=things)
 
     def seen(self, group: Ints, groups: int) -> Bools:
-        """Which groups touch `MIN_NODES` known nodes."""
+        """Which groups touch `MIN_NODES` known nodes, and as many things unless there are few."""
+        enough = self._have_things(group, groups) | (self.things_needed < MIN_NODES)
         group, node = np.tile(group, len(self.sides)), np.concatenate(self.sides)
         rows = slice(None) if self.known is None else node < self.known
-        return _nodes_in(group[rows], groups, node[rows]) >= MIN_NODES
+        return enough & (_nodes_in(group[rows], groups, node[rows]) >= MIN_NODES)
 
     def on_a_side(self, group: Ints, groups: int) -> Bools:
         """Which groups have `MIN_NODES` on one side, as a price has its buyers, or all that the log needs."""
         counts = np.column_stack([_nodes_in(group, groups, side) for side in self.sides])
-        return np.asarray(counts.max(axis=1) >= max(self.needs))
+        return np.asarray((counts.max(axis=1) >= max(self.needs)) & self._have_things(group, groups))
 
     def shared(self, group: Ints, groups: int) -> Bools:
         """Which groups meet the threshold on each side, as one sender's habit never does."""
         counts = np.column_stack([_nodes_in(group, groups, side) for side in self.sides])
-        enough: Bools = np.all(counts >= self.needs, axis=1)
+        enough: Bools = np.all(counts >= self.needs, axis=1) & self._have_things(group, groups)
         return enough if MIN_NODES in self.needs and self.known is None else enough & self.seen(group, groups)
 
     def owned(self, group: Ints, groups: int) -> Bools:
@@ -81,6 +100,11 @@ class Holders:
         if len(self.sides) == 1 or self._have_owner(np.zeros_like(group), 1).all():
             return np.zeros(groups, bool)
         return self._have_owner(group, groups)
+
+    def _have_things(self, group: Ints, groups: int) -> Bools:
+        if self.things is None:
+            return np.ones(groups, bool)
+        return _nodes_in(group, groups, self.things) >= self.things_needed
 
     def _have_owner(self, group: Ints, groups: int) -> Bools:
         source, target = self.sides

@@ -26,6 +26,11 @@ GIVEN_NAMES = frozenset(
 )
 
 DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T][\d:.+Z-]+)?$"
+READING = (
+    r"^(?<sign>-)?(?:(?<days>[0-9]{1,4}) days?,? ?)?(?:(?<hours>[0-9]{1,4}):(?<minutes>[0-5][0-9])"
+    r"(?::(?<seconds>[0-5][0-9])(?:\.(?<fraction>[0-9]{1,9}))?)?(?<half> ?[AaPp][Mm])?)?$"
+)
+"""A time of day, or a duration."""
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?$"
 _BAND = r"^\d*00 ?- ?\d*(00|99)$"
 _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|square|terrace"

@@ -116,6 +116,12 @@ def _dates(column: Profile, context: Context) -> str | bool:
     return (column.name in context.dates or spelt) and "it holds dates"
 
 
+def _readings(column: Profile, context: Context) -> str | bool:
+    spelt = column.usual.str.contains(identifiers.READING).sum() >= NEARLY_ALL * len(column.usual)
+    timed = spelt and column.hint != "id" and 2 * column.usual.str.contains(":").sum() > len(column.usual)
+    return timed and "it holds times of day or durations"
+
+
 def _follows_the_clock(column: Profile, context: Context) -> str | bool:
     if context.time is None:
         return False
@@ -353,6 +359,7 @@ def _unordered(column: Profile, context: Context) -> str | bool:
 
 TEXT: tuple[tuple[Role, Sign], ...] = (
     ("second time", _dates),
+    ("second time", _readings),
     ("free text", _prose),
     ("row id", _unique),
     ("reference", _refers),

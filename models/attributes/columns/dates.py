@@ -5,10 +5,12 @@ from typing import Self
 import polars as pl
 from pydantic import Field
 
+from tempoloom.models.attributes.columns.lags import Lag
 from tempoloom.models.attributes.rows import DAY
 from tempoloom.models.files.infer import times
+from tempoloom.models.graph.arrays import Ints
 from tempoloom.models.layout import Clock, Frozen
-from tempoloom.models.log import Dates
+from tempoloom.models.log import Dates, EdgeLog
 
 ANY_DATES = Clock(ticks_per_second=1)
 
@@ -26,6 +28,15 @@ class DateCount(Frozen):
             return None
         day = DAY * (second := dates.clock.ticks_per_second)
         return cls(clock=dates.clock, step=second if (dates.of(column) % day).max() else day)
+
+    @property
+    def size(self) -> float:
+        """Of a step, in seconds."""
+        return float(self.step / 10**self.clock.decimals)
+
+    def of_events(self, log: EdgeLog) -> Ints:
+        """Their times, counted as the dates are."""
+        return Lag(clock=self.clock, step=self.step).start(log) // self.step
 
     def measure(self, column: pl.Series) -> pl.Series:
         if column.dtype != pl.String or not (dates := _dates(column)):

@@ -94,7 +94,7 @@ class Lag(Frozen):
         return [steps, column.set(steps.is_not_null(), None).alias(self.marks)] if self.marks else [steps]
 
     def write(self, steps: pl.Series, marks: pl.Series | None, log: EdgeLog) -> pl.Series:
-        ticks = self._start(log) + steps.fill_null(0).to_numpy() * self.step
+        ticks = self.start(log) + steps.fill_null(0).to_numpy() * self.step
         if self._counts_days:
             ticks = from_local(ticks, self.clock.time_zone, 10**self.clock.decimals)
         if self.number:
@@ -107,7 +107,7 @@ class Lag(Frozen):
     def _steps(self, ticks: pl.Series, log: EdgeLog) -> pl.Series:
         if self._counts_days:
             ticks = pl.Series(local(ticks.fill_null(0).to_numpy(), self.clock)).set(ticks.is_null(), None)
-        return (ticks - self._start(log)) // self.step
+        return (ticks - self.start(log)) // self.step
 
     @property
     def _counts_days(self) -> bool:
@@ -125,14 +125,14 @@ class Lag(Frozen):
         else:
             return column.clear(len(column)).cast(pl.Int64)
         limit = FARTHEST * 10.0**self.clock.decimals if self.clock.ticks_per_second else 2.0**62
-        far = (ticks.cast(pl.Float64) - self._start(log)).abs() > limit
+        far = (ticks.cast(pl.Float64) - self.start(log)).abs() > limit
         return ticks.set(far.fill_null(False), None)
 
     def _rescaled(self, ticks: pl.Series, clock: Clock) -> pl.Series:
         finer = self.clock.decimals - _decimals(clock)
         return ticks * int(10**finer) if finer >= 0 else ticks // int(10**-finer)
 
-    def _start(self, log: EdgeLog) -> Ints:
+    def start(self, log: EdgeLog) -> Ints:
         """Each event's time in the column's ticks, rounded down to a step. No zone means the log's."""
         clock, second = log.layout.clock, 10**self.clock.decimals
         ticks = self._rescaled(pl.Series(log.time), clock).to_numpy()

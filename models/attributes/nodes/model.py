@@ -57,6 +57,9 @@ class Trait(NamedTuple):
     """Per node, the one that has the value for its owner. It is learned from those, once for each id.
 
     It is `NOBODY` where the column is blank for want of an owner."""
+    owned_by: Mapping[str, str] = {}
+    things: Ints | None = None
+    """Per node, as `Holders` has them."""
 
     @property
     def shared(self) -> pl.Series:
@@ -76,6 +79,8 @@ class TraitModel(Frozen):
     """Where events show it, its distribution is that over events, and not over nodes."""
     ownership: Ownership | None = None
     grouping: Grouping | None = None
+    owned_by: dict[str, str] = Field(default_factory=dict)
+    """For the event columns that carry it, a key of the same end whose ids each have one value."""
 
     @property
     def key(self) -> str:
@@ -290,9 +295,8 @@ def _fit_traits(
         if trait.head is not None:
             is_head = trait.head == np.arange(len(trait.head))
             rows, coded = rows[is_head[rows]], Coded(coded.units * is_head, coded.filled & is_head)
-        column = ColumnModel.fit(
-            trait.codebook, coded, rows, TrainingSet(table, rng, weights=weights if weighted else None)
-        )
+        training = TrainingSet(table.with_things(trait.things), rng, weights=weights if weighted else None)
+        column = ColumnModel.fit(trait.codebook, coded, rows, training)
         model = TraitModel(
             name=trait.values.name,
             shown_as=trait.shown_as,
@@ -300,6 +304,7 @@ def _fit_traits(
             by_events=weighted,
             ownership=trait.ownership,
             grouping=trait.grouping,
+            owned_by=dict(trait.owned_by),
         )
         features[model.key] = column.feature(coded)
         table.add(model.key, features[model.key])

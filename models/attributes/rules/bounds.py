@@ -6,7 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 import polars as pl
 
-from tempoloom.models.attributes.rows import at_most
+from tempoloom.models.attributes.columns.dates import DateCount
+from tempoloom.models.attributes.memory import Memory
+from tempoloom.models.attributes.rows import NOBODY, at_most
 from tempoloom.models.attributes.rules.rule import (
     FEWEST_ROWS,
     NEARLY_ALL_IN_ORDER,
@@ -20,6 +22,7 @@ from tempoloom.models.attributes.rules.rule import (
     verdicts,
 )
 from tempoloom.models.attributes.rules.sample import Sample
+from tempoloom.models.attributes.screen import Screen, Table
 from tempoloom.models.graph.arrays import Doubles
 from tempoloom.models.log import EdgeLog
 
@@ -56,6 +59,61 @@ class Side(Rule):
         return overwrite(frame, self.column, times(frame[self.column].abs(), self.sign))
 
 
+class Precedes(Rule):
+    """The date of a node or a thing is never after its events, as a sign-up is not."""
+
+    kind: Literal["precedes"] = "precedes"
+    table: Table
+    count: DateCount
+    follows_events: ClassVar[bool] = True
+
+    @classmethod
+    def find(cls, name: str, screen: Screen) -> "Precedes | None":
+        count = screen.dates[name]
+        if not isinstance(count, DateCount) or not screen.log.layout.clock.ticks_per_second:
+            return None
+        rule, dates = cls(column=name, table=screen.table, count=count), floats(screen.kept[name])
+        at_risk = np.count_nonzero(np.unique(dates) > count.of_events(screen.log).min()) >= FEWEST_ROWS
+        kept = share_kept(rule.holds(screen.kept, screen.log)) >= NEARLY_ALL_IN_ORDER
+        return rule if at_risk and kept else None
+
+    @property
+    def decides(self) -> bool:
+        return False
+
+    def describe(self, wording: Wording) -> str:
+        return f"{self.column} is never after {wording.time}"
+
+    def holds(self, frame: pl.DataFrame, log: EdgeLog) -> pl.Series:
+        dates, first = floats(frame[self.column]), self._first(log)
+        return verdicts(dates <= first, dates, first)
+
+    def apply(self, frame: pl.DataFrame, log: EdgeLog, rng: np.random.Generator) -> pl.DataFrame:
+        return self.resume(frame, log, Memory(), rng)
+
+    def resume(
+        self, frame: pl.DataFrame, log: EdgeLog, memory: Memory, rng: np.random.Generator
+    ) -> pl.DataFrame:
+        """Equal dates move together, to the first event of any, so that each owner still has one."""
+        dates = frame[self.column]
+        rows = pl.DataFrame({"date": dates, "first": pl.Series(self._first(log), nan_to_null=True)})
+        moved = rows.select(pl.min_horizontal("date", pl.min("first").over("date"))).to_series()
+        moved = memory.settle(
+            f"{self.table}:{self.column} precedes", dates.fill_null(NOBODY).to_numpy(), moved
+        )
+        return overwrite(frame, self.column, moved)
+
+    def _first(self, log: EdgeLog) -> Doubles:
+        """Per row, the time of its event or of its node's first, or nan."""
+        time = self.count.of_events(log).astype(np.float64)
+        if self.table == "events":
+            return time
+        first = np.full(log.node_count, np.nan)
+        for end in (log.source, log.target):
+            np.fmin.at(first, end, time)
+        return first
+
+
 class Bound(Rule):
     """A number is at least some columns and at most others."""
 
@@ -68,12 +126,18 @@ class Bound(Rule):
     """Whether it may be negative."""
     by_gap: bool = False
     """What is learned is its distance from `low` or, if that is empty, from `high`."""
+    lasting: bool = False
+    """Whether it has one value for a node or a tie, as its bounds do."""
 
     @classmethod
     def find(cls, name: str, among: Collection[str], sample: Sample) -> "Bound | None":
         """The bounds that hold where a shuffle of the rows would often break them."""
-        sizes = {other: lag.size for other, lag in sample.lags.items()}
-        others = sample.near(name, [each for each in among if sizes.get(each) == sizes.get(name)])
+        others = sample.near(
+            name, [each for each in among if sample.units.get(each) == sample.units.get(name)]
+        )
+        if owner := sample.owner(name):
+            varied = sample.distinct[name] >= FEWEST_ROWS
+            others = [each for each in others if varied and sample.owner(each) == owner]
         rows = at_most(np.flatnonzero(~np.isnan(sample.numbers[name])), 4096)
         value, x = sample.numbers[name][rows], sample.matrix(others, rows)
         shuffled = np.random.default_rng(0).permutation(value)
@@ -89,14 +153,16 @@ class Bound(Rule):
                 for k in found
             ]
             sides.append(tuple(others[k] for k, skip in zip(found, implied, strict=True) if not skip))
-        if not any(sides) or sample.owner(name):
+        if not any(sides):
             return None
-        rule = cls(column=name, low=sides[0], high=sides[1], decimals=sample.decimals(name))
+        rule = cls(
+            column=name, low=sides[0], high=sides[1], decimals=sample.decimals(name), lasting=bool(owner)
+        )
         gap = floats(rule._gap(sample.frame))[rows]
         as_fine = sample.distinct[name] > max(sample.distinct[other] for other in rule.inputs) / 4
         tight = _spread(gap) < TIGHT * _spread(value) or np.mean(gap == 0) > OFTEN_CLOSED
         strict = not (sample.matrix(list(rule.inputs), rows) == value).any()
-        by_gap = bool(as_fine and tight and not np.isnan(gap).any())
+        by_gap = bool(sample.table == "events" and as_fine and tight and not np.isnan(gap).any())
         return rule.model_copy(update={"strict": strict, "signed": bool(value.min() < 0), "by_gap": by_gap})
 
     @property
@@ -136,8 +202,8 @@ class Bound(Rule):
         other = pool[
             np.minimum(start + (rng.random(len(broken)) * (stop - start)).astype(int), len(pool) - 1)
         ]
-        mended = np.full(len(frame), np.nan)
-        mended[broken] = np.where(stop > start, other, np.maximum(np.minimum(value[broken], high), low))
+        mended, nearest = np.full(len(frame), np.nan), np.maximum(np.minimum(value[broken], high), low)
+        mended[broken] = nearest if self.lasting else np.where(stop > start, other, nearest)
         return overwrite(frame, self.column, pl.Series(mended), self.decimals)
 
     def _inside(self, low: Doubles) -> Doubles:

@@ -1,16 +1,16 @@
 """The rows and columns in which rules are looked for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from tempoloom.models.attributes.columns.codebook import Codebook
-from tempoloom.models.attributes.columns.lags import Lag
 from tempoloom.models.attributes.nodes.owners import OWNERS, Owner, Owners, group_of
 from tempoloom.models.attributes.rows import Ties, at_most
 from tempoloom.models.attributes.rules.rule import floats
+from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.graph.arrays import Doubles, Ints, grouped
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import Holders
@@ -24,11 +24,14 @@ TRIPLES = 400_000
 
 
 class Sample:
-    """Evenly spaced rows of a log's event columns, as the model learns them."""
+    """Evenly spaced rows of a table's columns, as the model learns them."""
 
-    def __init__(self, whole: pl.DataFrame, log: EdgeLog, lags: Mapping[str, Lag]) -> None:
-        self.whole, self.log, self.lags = whole, log, lags
-        self.rows = at_most(np.arange(len(log)), int(np.clip(CELLS // whole.width, 2**12, 2**17)))
+    def __init__(self, screen: Screen) -> None:
+        whole, log, lags = self.whole, self.log, self.lags = screen.kept, screen.log, screen.lags
+        self.table = screen.table
+        self.units = {name: (type(each), each.size) for name, each in {**lags, **screen.dates}.items()}
+        """What the columns of times count."""
+        self.rows = at_most(np.arange(len(whole)), int(np.clip(CELLS // whole.width, 2**12, 2**17)))
         self.frame = whole[self.rows]
         self.columns = {column.name: column for column in self.frame}
         self.distinct = {name: column.drop_nulls().n_unique() for name, column in self.columns.items()}
@@ -38,9 +41,11 @@ class Sample:
         steady = (c for c in self.frame if c.dtype.is_numeric() and self.distinct[c.name] == 1)
         self.constants = {column.name: floats(column) for column in steady if column.name not in lags}
         """Those that do not, such as a flat tax."""
-        self.codes = {name for name, entry in schema_of(log).of("events").items() if entry.role == "category"}
+        self.codes = {
+            name for name, entry in schema_of(log).of(self.table).items() if entry.role == "category"
+        }
         """They are no operands, even where they are numbers."""
-        self.holders = Holders.of_events(log).take(self.rows)
+        self._owner: dict[str, Owner | None] = {}
         self._categories: dict[str, tuple[pl.Series, Ints]] = {}
         self._nonzero: dict[str, Ints] = {}
         self._decimals: dict[str, int] = {}
@@ -67,7 +72,9 @@ class Sample:
 
     def decimals(self, name: str) -> int:
         if name not in self._decimals:
-            self._decimals[name] = Codebook.of(self.columns[name], self.log.layout.columns).decimals
+            self._decimals[name] = Codebook.of(
+                self.columns[name], tuple(self.log.layout.extra(self.table))
+            ).decimals
         return self._decimals[name]
 
     def categories(self, name: str) -> tuple[pl.Series, Ints]:
@@ -98,7 +105,14 @@ class Sample:
         return found
 
     def owner(self, name: str) -> Owner | None:
-        return self._owners.of(self.whole[name])
+        """In a node table, each row is as lasting as a source's."""
+        if name not in self._owner:
+            self._owner[name] = self._owners.of(self.whole[name]) if self.table == "events" else "source"
+        return self._owner[name]
+
+    @cached_property
+    def holders(self) -> Holders:
+        return Holders.of_events(self.log).take(self.rows)
 
     @cached_property
     def ties(self) -> Ties:

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from tempoloom.models.attributes.rules.bounds import Bound, Side
+from tempoloom.models.attributes.rules.bounds import Bound, Precedes, Side
 from tempoloom.models.attributes.rules.clocks import Calendar, Rising
 from tempoloom.models.attributes.rules.counters import Ascending, Counter, Unique
 from tempoloom.models.attributes.rules.equations import Equal, Equation
@@ -20,7 +20,7 @@ from tempoloom.models.attributes.screen import Screen
 from tempoloom.models.log import EdgeLog
 
 StoredRule = Annotated[
-    Calendar | Rising | Counter | Equal | Equation | Bound | Side, Field(discriminator="kind")
+    Calendar | Rising | Counter | Equal | Equation | Bound | Side | Precedes, Field(discriminator="kind")
 ]
 
 
@@ -60,29 +60,24 @@ def find_rules(screen: Screen) -> tuple[Finding, ...]:
 
 
 def search(screen: Screen) -> list[StoredRule]:
-    """The rules among the columns that are kept, each after those that set its inputs."""
-    if screen.kept.is_empty() or len(screen.log) < FEWEST_ROWS:
+    """The rules among the columns that are kept, each after those that set its inputs.
+
+    In a node table, only orders are looked for.
+    """
+    if screen.kept.is_empty() or len(screen.kept) < FEWEST_ROWS:
         return []
-    sample = Sample(screen.kept, screen.log, screen.lags)
+    sample = Sample(screen)
     plan = _Plan(sample)
     with np.errstate(all="ignore"):
-        for calendar in Calendar.find_all(sample):
-            plan.add(calendar)
-        _add_copies(plan)
-        for name in plan.open(sample.numbers):
-            if name not in sample.lags:
-                counters = [each for each, rule in plan.rules.items() if isinstance(rule, Counter)]
-                plan.add(
-                    Rising.find(name, sample)
-                    or Counter.find(name, plan.usable(name, sample.columns), counters, sample)
-                )
-        _add_equations(plan)
+        if screen.table == "events":
+            _add_formulas(plan)
         order = plan.order()
         for name in plan.open(sample.numbers):
             earlier = [other for other in order[: order.index(name)] if other in sample.numbers]
             plan.add(Bound.find(name, plan.usable(name, earlier), sample))
     sides = [side for name in sample.lags if name in sample.columns and (side := Side.find(name, sample))]
-    return [*sides, *(plan.rules[name] for name in order if name in plan.rules)]
+    dates = (Precedes.find(name, screen) for name in screen.dates if name in sample.columns)
+    return [*sides, *filter(None, dates), *(plan.rules[name] for name in order if name in plan.rules)]
 
 
 class _Plan:
@@ -126,6 +121,20 @@ class _Plan:
             TopologicalSorter({name: rule.inputs for name, rule in self.rules.items()}).static_order()
         )
         return list(dict.fromkeys(ruled + sorted(self.sample.columns, key=self.sample.distinct.__getitem__)))
+
+
+def _add_formulas(plan: _Plan) -> None:
+    """The rules that decide a column."""
+    sample = plan.sample
+    for calendar in Calendar.find_all(sample):
+        plan.add(calendar)
+    _add_copies(plan)
+    for name in plan.open(sample.numbers):
+        if name not in sample.lags:
+            counters = [each for each, rule in plan.rules.items() if isinstance(rule, Counter)]
+            usable = plan.usable(name, sample.columns)
+            plan.add(Rising.find(name, sample) or Counter.find(name, usable, counters, sample))
+    _add_equations(plan)
 
 
 def _add_copies(plan: _Plan) -> None:

@@ -158,7 +158,8 @@ class Terms:
 
     @cached_property
     def numbers(self) -> list[Number]:
-        lags, found = self.real.view.setting.columns.screens["events"].lags, []
+        screen, found = self.real.view.setting.columns.screens["events"], []
+        lags = screen.lags
         for binning in self.real.view.binnings:
             note, entry = binning.note, self.entries.get(binning.note.name)
             if note.table == "nodes" or not entry or not (entry.role == "number" or note.name in lags):
@@ -191,7 +192,14 @@ class Terms:
             )
         elif price:  # of one thing a row
             found[found.index(price)] = price._replace(adds=True)
+        found = [each for each in found if not self._is_of_few_things(each.name)]
         return sorted(found, key=lambda number: not number.adds)[:MOST_NUMBERS]
+
+    def _is_of_few_things(self, name: str) -> bool:
+        """Whether many people show one thing's number, so that their mean could be a doctor's salary."""
+        screen = self.real.view.setting.columns.screens["events"]
+        things = screen.things(name) if screen.owning_key(name) else None
+        return things is not None and bool(things.max() + 1 < self.people.count)
 
     def _steadied(self, number: Number) -> Number:
         every, sizes = np.arange(len(self.real)), np.nan_to_num(np.abs(number.of(self.real)))

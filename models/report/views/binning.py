@@ -81,6 +81,7 @@ def binning_of(screen: Screen, note: ColumnNote) -> Binning:
     column = column.cast(pl.Float64 if numeric else pl.String).alias("value")
     holders = Holders.of_events(real) if note.table == "events" else Holders.of(np.arange(len(column)))
     holders = holders.without_a_short_list()  # a test's results are many patients', though one activity's
+    holders = holders.with_things(screen.things(note.name))
     filled = (column.is_finite() if numeric else column != OTHER).fill_null(False).to_numpy()
     if note.table == "nodes":
         filled = filled & (activity(real) > 0)
@@ -114,7 +115,7 @@ def _usual_range(values: Floats, holders: Holders) -> tuple[float, float] | None
 
 def _usual_top(values: Floats, holders: Holders) -> float:
     tops = [np.sort(values)[-max(MIN_NODES, len(values) // 100)]]
-    for side, need in zip(holders.sides, holders.needs, strict=True):
+    for side, need in holders.each:
         most = np.full(side.max() + MIN_NODES, -np.inf)
         np.maximum.at(most, side, values)
         tops.append(np.sort(most)[-need])
