@@ -87,7 +87,7 @@ class Tables:
             yield join.table, self._new(join, rows) if join.by else rows
 
     def _new(self, join: Join, rows: pl.DataFrame) -> pl.DataFrame:
-        """Ids are issued column by column, so where a table is joined twice, a unique one may repeat."""
+        """Where a table is joined twice, ids in the style "like" may repeat in a unique column."""
         by = str(join.by)
         rows = rows.filter(self._first(join.table, rows[by]))
         for name in (name for name in self.relations[join.table].keys if name != by and name in rows):

@@ -18,6 +18,7 @@ from tempoloom.models.files.table import Table, distinct_names, listed, shorten,
 from tempoloom.models.layout import Table as Into
 from tempoloom.models.options.reading import ColumnOptions, ReadOptions
 from tempoloom.models.privacy.categories import WORDS
+from tempoloom.models.profiling.profile import NEARLY_ALL
 from tempoloom.models.relations import Database, Join, Relation
 from tempoloom.models.schema import Entry, Role, Schema
 
@@ -26,7 +27,7 @@ MOST_JOINS = 40
 DECLARED = "the keys of its table say so"
 
 
-@dataclass
+@dataclass(eq=False)
 class Link:
     """One table, at one place among the joins."""
 
@@ -43,6 +44,12 @@ class Link:
     key: str | None = None
     rows: pl.Series | None = None
     """Per row of the joined table, its own."""
+    aliases: dict[str, "Link"] = field(default_factory=dict)
+    """Its foreign keys that name the rows of another link, as a subscription does its invoices' customer."""
+
+    @property
+    def path(self) -> list["Link"]:
+        return [*self.earlier.path, self] if self.earlier else [self]
 
     def column(self, name: str) -> pl.Series:
         """As its description spells it, in the rows of the joined table."""
@@ -215,7 +222,31 @@ def _walk(first: Link, events: Link, others: dict[str, Link], skipped: Collectio
                 f"The tables around the events need over {MOST_JOINS} joins. Leave some out with skip_table.",
                 field="skip_table",
             )
-    return links
+        if link.earlier and link.by:
+            ids = _ids(link.earlier.column(link.to))
+            link.rows = ids.replace_strict(*_index(link, link.by), default=None)
+    return _without_detours(links)
+
+
+def _without_detours(links: list[Link]) -> list[Link]:
+    """Where two paths to a table lead to the same rows, it is joined only by the shorter."""
+    kept = links[:1]
+    for link in sorted(links[1:], key=lambda each: len(each.path)):
+        if link.earlier is None or link.earlier not in kept:
+            continue
+        is_detour = link.earlier.earlier and not link.extends
+        if same := is_detour and next((each for each in kept if _agree(each, link)), None):
+            link.earlier.aliases[link.to] = same
+        else:
+            kept.append(link)
+    return [link for link in links if link in kept]
+
+
+def _agree(shorter: Link, longer: Link) -> bool:
+    if shorter.rows is None or shorter.rows.has_nulls() or shorter.extends or longer.rows is None:
+        return False
+    alike = (shorter.relation.title, shorter.by) == (longer.relation.title, longer.by)
+    return alike and shorter.rows.eq(longer.rows).sum() > NEARLY_ALL * max(longer.rows.count(), 1)
 
 
 def _name(walks: dict[Into, list[Link]]) -> None:
@@ -224,6 +255,7 @@ def _name(walks: dict[Into, list[Link]]) -> None:
         first, *joined = links
         first.names = dict(zip(first.own_names, first.table.names, strict=True))
         added = [(link, own) for link in joined for own in link.own_names if own != link.by or _marks(link)]
+        added = [(link, own) for link, own in added if own not in link.aliases]
         uses = Counter(name.casefold() for name in [*first.table.names, *(own for _, own in added)])
         wanted = (f"{link.relation.name}_{own}" if uses[own.casefold()] > 1 else own for link, own in added)
         names = distinct_names([*first.table.names, *wanted])[len(first.table.names) :]
@@ -238,7 +270,10 @@ def _name(walks: dict[Into, list[Link]]) -> None:
             through = link.earlier.names[theirs]
             own_key = link.by if _marks(link) else link.relation.primary_key[0] if link.extends else None
             link.key = link.names[own_key] if own_key else through
-            link.names = {own: through if own == link.by else link.names[own] for own in link.own_names}
+            link.names[link.by] = through
+        for link in joined:
+            names_of = link.names | {own: str(same.key) for own, same in link.aliases.items()}
+            link.names = {own: names_of[own] for own in link.own_names}
 
 
 def _marks(link: Link) -> bool:
@@ -253,16 +288,12 @@ def _cells(
     """The joined table. What the keys say of its columns is added to `given`."""
     columns = links[0].table.cells.to_dict()
     for link in links:
-        if link.earlier and link.by and link.key:
-            link.rows = _ids(link.earlier.column(link.to)).replace_strict(
-                *_index(link, link.by), default=None
-            )
-            if link.extends:
-                columns[link.key] = link.column(link.by)
-                given[link.key] = ColumnOptions(role="key", owner=_owner(link.earlier))
+        if link.earlier and link.by and link.key and link.extends:
+            columns[link.key] = link.column(link.by)
+            given[link.key] = ColumnOptions(role="key", owner=_owner(link.earlier))
         roles = _roles(link)
         for own, name in link.names.items():
-            if own != link.by and name != link.key:
+            if own != link.by and name != link.key and own not in link.aliases:
                 column = link.column(own)
                 columns[name] = column.clear(len(column)) if own in link.closed else column
                 if own in roles or link.earlier:
@@ -287,7 +318,10 @@ def _owner(link: Link) -> tuple[str, ...]:
 
 def _roles(link: Link) -> dict[str, Role]:
     relation, is_events = link.relation, link.by is None
-    found: dict[str, Role] = {} if is_events else dict.fromkeys(relation.keys, "key")
+    found: dict[str, Role] = {
+        each.name: "free text" for each in relation.columns if each.type.endswith("RANGE")
+    }
+    found |= {} if is_events else dict.fromkeys(relation.keys, "key")
     for key in relation.foreign_keys:
         itself = is_events and key.table == relation.title and len(key.columns) == 1
         found |= dict.fromkeys(key.columns, "reference" if itself else "key")

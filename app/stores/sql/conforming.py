@@ -8,6 +8,7 @@ from string import ascii_uppercase, digits
 
 import polars as pl
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.ranges import AbstractSingleRange
 
 from tempoloom.app.stores.sql.definitions import type_of
 from tempoloom.models.errors import Unsuitable
@@ -26,6 +27,7 @@ FILLERS = {
     sa.ARRAY: "{}",
     sa.String: "",
     sa.LargeBinary: "",
+    AbstractSingleRange: "empty",
     sa.Uuid: "00000000-0000-0000-0000-000000000000",
 }
 """For a blank that a column does not allow. Any other type gets 0."""

@@ -26,12 +26,17 @@ TYPES = {
 """For the columns of which the source names no type. All others are text."""
 
 
+EXTENSIONS = {"CITEXT", "HSTORE"}
+"""Types that an empty database lacks. They become text."""
+
+
 def with_columns_of(relation: Relation, rows: pl.DataFrame) -> Relation:
     """The table with the columns that a network has, and the constraints that need no others."""
     known, names = {column.name: column for column in relation.columns}, set(rows.columns)
 
     def column(values: pl.Series) -> SqlColumn:
         own = known.get(values.name, SqlColumn(name=values.name))
+        own = own.model_copy(update={"type": "Text"}) if own.type in EXTENSIONS else own
         usual = TYPES.get(values.dtype.base_type(), SqlColumn(name="", type="Text"))
         zone = {"timezone": 1} if getattr(values.dtype, "time_zone", None) else {}
         typed = own if own.type else own.model_copy(update={"type": usual.type, "arguments": zone})

@@ -1,11 +1,12 @@
 """What a database says of its tables."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.engine.interfaces import ReflectedColumn
+from sqlalchemy.engine.interfaces import ReflectedColumn, ReflectedIndex
 
 from tempoloom.app.stores.sql import checks
 from tempoloom.models.relations import ForeignKey, Relation, SqlColumn
@@ -78,9 +79,9 @@ class Catalogue:
             described = inspector.get_columns(*where)
             more: dict[str, Any] = {"include_auto_indexes": True} if self.is_sqlite else {}
             indexes = [
-                (tuple(map(str, each["column_names"])), each["unique"])
+                (names, each["unique"])
                 for each in inspector.get_indexes(*where, **more)
-                if all(each["column_names"])
+                if set(names := _indexed(each)) <= {column["name"] for column in described}
                 and not any("where" in key for key in each.get("dialect_options", {}))
             ]
         primary = tuple(inspector.get_pk_constraint(*where)["constrained_columns"])
@@ -109,6 +110,12 @@ class Catalogue:
 
     def _own(self, namespace: str | None) -> str | None:
         return None if namespace == self.inspector.default_schema_name else namespace
+
+
+def _indexed(index: ReflectedIndex) -> tuple[str, ...]:
+    """Its columns. Where `lower(email)` is unique, so is `email`."""
+    parts = map(str, index.get("expressions") or index["column_names"])
+    return tuple(re.sub(r'^(?:lower|upper)\("?(\w+)"?(?:::text)?\)$', r"\1", each) for each in parts)
 
 
 def _column(about: ReflectedColumn, listed: list[str]) -> SqlColumn:

@@ -140,3 +140,85 @@ def test_lines_take_their_customer_and_time_from_their_order(database):
     for after, until in pairwise([None, "2025-01-20", "2025-04-01"]):
         tempoloom.save(generator.stream(seed=1, after=after, until=until), nightly.url, if_exists="append")
     assert Counter(nightly.rows(joined)) >= Counter(made.rows())
+
+
+BILLING = """
+CREATE TABLE customers (
+    id integer PRIMARY KEY, reference integer NOT NULL UNIQUE, email text NOT NULL UNIQUE);
+CREATE TABLE contracts (id integer PRIMARY KEY, customer_id integer NOT NULL REFERENCES customers);
+CREATE TABLE payments (id integer PRIMARY KEY, paid_at timestamp NOT NULL);
+CREATE TABLE invoices (
+    contract_id integer NOT NULL REFERENCES contracts, customer_id integer NOT NULL REFERENCES customers,
+    issued_at timestamp NOT NULL, payment_id integer REFERENCES payments);
+"""
+BILLED = {"table": "invoices", "source": "customer_id", "target": "contract_id", "time": "issued_at"}
+
+
+def billing(empty, *, by_holder):
+    """Monthly invoices, of which a fifth are unpaid. They go to the contract's holder, or to another."""
+    contract, month = np.divmod(np.arange(1200), 6)
+    issued = pl.from_epoch(pl.Series(1_735_689_600 + contract * 12_345)).dt.offset_by(
+        pl.Series([f"{each}mo" for each in month])
+    )
+    paid, people = pl.Series(np.arange(1200)).set(pl.Series(np.arange(1200) % 5 == 0), None), np.arange(150)
+    wait = pl.duration(seconds=pl.Series(np.random.default_rng(0).integers(90_000, size=1200)))
+    tables = {
+        "customers": {
+            "id": people,
+            "reference": 500 + people,
+            "email": [f"c{each}@a.test" for each in people],
+        },
+        "contracts": {"id": np.arange(200), "customer_id": np.arange(200) % 150},
+        "payments": pl.select(id=paid, paid_at=pl.lit(issued) + wait).drop_nulls(),
+        "invoices": {
+            "contract_id": contract,
+            "customer_id": (contract + (0 if by_holder else 7)) % 150,
+            "issued_at": issued,
+            "payment_id": paid,
+        },
+    }
+    empty.script(BILLING)
+    for name, rows in tables.items():
+        empty.fill(name, pl.DataFrame(rows))
+    return empty
+
+
+def test_two_paths_to_the_same_customer_give_one_customer(sqlite):
+    network = tempoloom.fit(billing(sqlite(), by_holder=True).url, **BILLED).sample(seed=1)
+    tempoloom.save(network, (staging := sqlite()).url)
+    joined = "FROM invoices i JOIN contracts c ON c.id = contract_id"
+    assert staging.one(f"SELECT avg(i.customer_id = c.customer_id) {joined}") > 0.95
+    assert staging.one("SELECT count(*) FROM customers") == pytest.approx(150, rel=0.1)
+    assert staging.one("SELECT count(*) FROM payments WHERE paid_at < '2025'") == 0
+    assert staging.one("SELECT count(*) FROM payments") == pytest.approx(960, rel=0.05)
+
+
+def test_unique_columns_of_a_table_on_two_paths_hold_from_night_to_night(sqlite):
+    generator, whole, nightly = (
+        tempoloom.fit(billing(sqlite(), by_holder=False).url, **BILLED),
+        sqlite(),
+        sqlite(),
+    )
+    days = [None, "2025-01-05", "2025-01-12", "2025-03-01"]
+    tempoloom.save(generator.stream(seed=1, until=days[-1]), whole.url)
+    for after, until in pairwise(days):
+        tempoloom.save(generator.stream(seed=1, after=after, until=until), nightly.url, if_exists="append")
+    assert Counter(nightly.rows("SELECT * FROM customers")) == Counter(whole.rows("SELECT * FROM customers"))
+
+
+def test_types_and_indexes_that_only_postgresql_has_load_into_an_empty_database(postgres):
+    source = billing(postgres(), by_holder=True).script("""
+        CREATE EXTENSION citext;
+        ALTER TABLE customers ADD login text, ADD nick citext;
+        UPDATE customers SET login = 'u' || id, nick = 'n' || id;
+        CREATE UNIQUE INDEX ON customers (lower(login));
+        ALTER TABLE invoices ADD period tsrange NOT NULL DEFAULT 'empty', ADD took interval, ADD due time;
+        UPDATE invoices SET period = tsrange(issued_at, issued_at + interval '1 month'),
+            took = contract_id * interval '11 min', due = time '08:00' + contract_id % 8 * interval '1 hour'
+    """)
+    tempoloom.save(tempoloom.fit(source.url, **BILLED).sample(seed=1), (staging := postgres()).url)
+    assert staging.one("SELECT count(*) FROM pg_indexes WHERE indexdef LIKE 'CREATE UNIQUE%(login)'") == 1
+    assert staging.one("SELECT count(DISTINCT nick) FROM customers") > 100
+    assert staging.one("SELECT bool_and(isempty(period) AND due BETWEEN '08:00' AND '15:00') FROM invoices")
+    hours = staging.one("SELECT extract(epoch FROM avg(took))::float / 3600 FROM invoices")
+    assert hours == pytest.approx(99.5 * 11 / 60, rel=0.1)
