@@ -57,6 +57,8 @@ class Folder:
 
                 earlier = {self._at(name): title for name, (title, _) in present.items() if appends}
                 files = split_files(tables, events, nodes, earlier)
+            if appends and len(network) and (twin := folders.copy_in(self.place, files[tables.main])):
+                raise repeated(shown(self._at(twin)))
             named = {
                 stems[title] + f".{number}" * (number > 1) + file.suffix: file
                 for title, file in files.items()
@@ -71,7 +73,7 @@ class Folder:
         """The files that hold these tables already, each with its table and its number."""
         found = {
             name: (title, int(match[1] or 1))
-            for name in folders.names_in(self.place)
+            for name in folders.sizes_in(self.place)
             for title, stem in _stems(tables).items()
             if (match := re.fullmatch(rf"{re.escape(stem)}(?:\.([0-9]+))?\.(?:{'|'.join(FORMATS)})", name))
         }
@@ -90,13 +92,13 @@ class BucketFile:
         folder, name = posixpath.split(self.place)
         beside = [f"{folder}/{node_table_beside(Path(name))}"] * tables.has_nodes
         _check_apart([self.place, *beside], sources)
-        folders.names_in(folder)
+        folders.sizes_in(folder)
 
     def write(self, network: "Network", tables: "Tables") -> list[str]:
         folder, name = posixpath.split(self.place)
         with TemporaryDirectory() as scratch:
             files = {file.name: file for file in network.save(Path(scratch, name))}
-            folders.publish(folder, files, files.keys() & folders.names_in(folder))
+            folders.publish(folder, files, files.keys() & folders.sizes_in(folder))
         return [f"{folder}/{name}" for name in files]
 
 
@@ -104,6 +106,13 @@ def taken(fact: str) -> BadOption:
     ways = ("append", "replace")
     return BadOption(
         fact, field="if_exists", choices=[{"label": way, "options": {"if_exists": way}} for way in ways]
+    )
+
+
+def repeated(place: str) -> BadOption:
+    return BadOption(
+        f"{place} has these events already, so nothing was added. Set after to where the last run ended.",
+        field="after",
     )
 
 

@@ -1,5 +1,6 @@
 """Folders on this machine and in buckets, which fsspec makes alike."""
 
+import hashlib
 import logging
 import posixpath
 import re
@@ -101,8 +102,8 @@ def reads(source: str, target: str) -> bool:
     return source in paths or any(re.match(glob_translate(source), path) for path in paths)
 
 
-def names_in(folder: str) -> list[str]:
-    """Of its files. A folder that is not there yet has none, but its bucket must exist."""
+def sizes_in(folder: str) -> dict[str, int]:
+    """Of its files, by name. A folder that is not there yet has none, but its bucket must exist."""
     with opened(folder, "written") as (system, path):
         if is_bucket(folder):
             if not system.exists(path):
@@ -110,7 +111,20 @@ def names_in(folder: str) -> list[str]:
         elif Path(path).is_file():
             raise BadOption(f"{folder} is a file, and not a folder.")
         found = system.ls(path, detail=True) if system.exists(path) else []
-        return [posixpath.basename(each["name"]) for each in found if each["type"] == "file"]
+        return {posixpath.basename(each["name"]): each["size"] for each in found if each["type"] == "file"}
+
+
+def copy_in(folder: str, file: Path) -> str | None:
+    """The name under which the folder has the same bytes."""
+
+    def digest(stream: Any) -> bytes:
+        with stream:
+            return hashlib.file_digest(stream, "sha256").digest()
+
+    alike = (name for name, size in sizes_in(folder).items() if size == file.stat().st_size)
+    with opened(folder, "read") as (system, path):
+        own = digest(file.open("rb"))
+        return next((name for name in alike if digest(system.open(f"{path}/{name}")) == own), None)
 
 
 def publish(folder: str, files: Mapping[str, Path], old: Collection[str]) -> None:

@@ -12,7 +12,7 @@ import polars.selectors as cs
 import sqlalchemy as sa
 
 from tempoloom.app.addresses import shown
-from tempoloom.app.stores.destinations import taken
+from tempoloom.app.stores.destinations import repeated, taken
 from tempoloom.app.stores.rows import Network, Tables, frames
 from tempoloom.app.stores.sql.conforming import Conformer
 from tempoloom.app.stores.sql.connecting import file_of, origin, transaction, url_of
@@ -26,6 +26,8 @@ from tempoloom.models.relations import Relation
 
 COPY_ROWS = 20_000
 """Rows that are spelt and sent at a time, so that the server loads some while the next are spelt."""
+TELLING_ROWS = 5
+"""A table that has so many of a network's first events has them from an earlier run, and not by chance."""
 FROM_CSV = " FROM STDIN (FORMAT csv, ENCODING 'UTF8')"
 
 
@@ -60,13 +62,18 @@ class Loader:
             definitions = Definitions(connection, dialect, targets)
             conformers = {title: Conformer(each, wanted, wanted) for title, each in existing.items()}
             is_typed = any(column.type for column in tables.source.tables[0].columns)
+            unchecked = {tables.main} & existing.keys()
             for table, frame in frames(network, as_spelt=is_typed):
                 for title, rows in tables.split(table, frame):
                     if title not in conformers:
                         definitions.create(relation := with_columns_of(targets[title], rows))
                         conformers[title] = Conformer(relation, dialect, wanted)
-                    rows = _named_as(rows, conformers[title].relation)
-                    _insert(connection, targets[title], tables.absent(title, conformers[title](rows)))
+                    rows = conformers[title](_named_as(rows, conformers[title].relation))
+                    if title in unchecked and rows.height:
+                        unchecked.remove(title)
+                        if _holds(connection, targets[title], rows.head(TELLING_ROWS)):
+                            raise repeated(f"{targets[title].title} in {shown(self.place)}")
+                    _insert(connection, targets[title], tables.absent(title, rows))
             definitions.finish()
             for each in conformers.values():
                 _settle(connection, each.relation)
@@ -122,6 +129,20 @@ def _has_rows(connection: sa.Connection, relation: Relation) -> bool:
     return connection.execute(sa.select(1).select_from(_table(relation)).limit(1)).first() is not None
 
 
+def _holds(connection: sa.Connection, relation: Relation, rows: pl.DataFrame) -> bool:
+    """Whether the table has each of these rows, by the columns whose types can be compared."""
+    opaque = () if connection.dialect.name == "sqlite" else ("JSON", "CLOB", "NullType")
+    rows = rows.drop((each.name for each in relation.columns if each.type in opaque), strict=False)
+    table, untyped = _table(relation, *rows.columns), sa.types.NullType()
+    as_loaded = rows.cast(pl.String) if connection.dialect.driver == "psycopg" else _plain(rows)
+    for row in as_loaded.rows():
+        cells = (None if cell is None else sa.literal(cell, untyped) for cell in row)
+        same = (column == cell for column, cell in zip(table.c, cells, strict=True))
+        if connection.execute(sa.select(1).select_from(table).where(*same).limit(1)).first() is None:
+            return False
+    return True
+
+
 def _named_as(rows: pl.DataFrame, relation: Relation) -> pl.DataFrame:
     """With the table's own letter case."""
     names = [column.name for column in relation.columns]
@@ -169,11 +190,7 @@ def _insert(connection: sa.Connection, relation: Relation, rows: pl.DataFrame) -
     if rows.is_empty():
         return
     if connection.dialect.driver != "psycopg":
-        plain = rows.with_columns(
-            cs.datetime().dt.to_string("iso").str.replace(r"\.0+($|[-+])", "${1}"),
-            cs.by_dtype(pl.Date, pl.Decimal, pl.Int128).cast(pl.String),
-        )
-        for part in plain.iter_slices(COPY_ROWS):
+        for part in _plain(rows).iter_slices(COPY_ROWS):
             connection.execute(sa.insert(_table(relation, *rows.columns)), part.to_dicts())
         return
     driver: Any = connection.connection.driver_connection
@@ -182,6 +199,14 @@ def _insert(connection: sa.Connection, relation: Relation, rows: pl.DataFrame) -
     with driver.cursor().copy(statement + FROM_CSV) as copy, ThreadPoolExecutor(1) as pool:
         for text in pool.map(_as_csv, rows.iter_slices(COPY_ROWS)):
             copy.write(text)
+
+
+def _plain(rows: pl.DataFrame) -> pl.DataFrame:
+    """With text for the values that not every driver takes."""
+    return rows.with_columns(
+        cs.datetime().dt.to_string("iso").str.replace(r"\.0+($|[-+])", "${1}"),
+        cs.by_dtype(pl.Date, pl.Decimal, pl.Int128).cast(pl.String),
+    )
 
 
 def _as_csv(rows: pl.DataFrame) -> bytes:

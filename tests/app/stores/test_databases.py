@@ -87,6 +87,27 @@ def test_what_is_written_reads_back(database, network):
     )
 
 
+@pytest.mark.parametrize("from_a_file", [False, True])
+def test_a_night_that_is_run_twice_is_added_once_though_the_table_has_no_key(database, from_a_file):
+    rows = ROWS.select("sender", "receiver", "sent_at", "amount", urgent=pl.col("amount") > 30)
+    rows = rows.with_columns(tip=pl.when("urgent").then(1), notes=pl.lit('{"a": 1}'))
+    source = database().script("""CREATE TABLE payments (
+        sender text, receiver text, sent_at timestamptz, amount real, urgent bool, tip int, notes json)""")
+    generator, staging = tempoloom.fit(rows if from_a_file else source.fill("payments", rows).url), database()
+
+    def load(after, until):
+        night = generator.stream(seed=1, after=after, until=until)
+        tempoloom.save(night, staging.url, if_exists="append", output_table="payments")
+
+    load(None, "2023-11-15")
+    load("2023-11-16", "2023-11-17")
+    load("2023-11-15", "2023-11-16")  # a missed night is made up for
+    for after, until in (("2023-11-16", "2023-11-17"), ("2023-11-15 12:00", "2023-11-20")):
+        with pytest.raises(TempoloomError, match=r"payments in .* has these events already"):
+            load(after, until)
+    assert staging.one("SELECT count(*) FROM payments") == len(generator.sample(seed=1, until="2023-11-17"))
+
+
 def test_rows_are_refused_appended_to_or_replaced(database, network):
     staging, count = bank(database), "SELECT count(*) FROM payments"
     with pytest.raises(TempoloomError, match="has rows in payments already"):

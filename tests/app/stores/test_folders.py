@@ -127,10 +127,25 @@ def test_a_folder_is_refused_appended_to_or_replaced(tmp_path, network):
     tempoloom.save(network, tmp_path, format="parquet", output_table="paid")
     with pytest.raises(tempoloom.TempoloomError, match=r"has paid\.parquet already"):
         tempoloom.save(network, tmp_path, output_table="paid")
-    tempoloom.save(network, tmp_path, format="parquet", output_table="paid", if_exists="append")
-    assert len(pl.read_parquet(tmp_path / "paid*")) == 2 * len(network)
+    more = network.take(slice(100))
+    tempoloom.save(more, tmp_path, format="parquet", output_table="paid", if_exists="append")
+    assert len(pl.read_parquet(tmp_path / "paid*")) == len(network) + 100
     tempoloom.save(network, tmp_path, output_table="paid", if_exists="replace")
     assert sorted(contents(tmp_path)) == ["notes.txt", "paid.csv"]
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet", "in a bucket"])
+def test_a_night_that_is_run_twice_is_added_once_and_a_quiet_one_passes(tmp_path, network, request, format):
+    bucket = request.getfixturevalue("bucket") if format == "in a bucket" else None
+    place, format = (f"s3://{bucket.name}/out/", "csv") if bucket else (tmp_path, format)
+    first, quiet, second = (network.take(each) for each in (slice(200), slice(0), slice(200, None)))
+    for night in (first, quiet, quiet, second):
+        tempoloom.save(night, place, format=format, if_exists="append")
+    before = objects(bucket) if bucket else contents(place)
+    for night, name in ((first, "events"), (second, "events.4")):
+        with pytest.raises(tempoloom.TempoloomError, match=f"{name}.{format} has these events already"):
+            tempoloom.save(night, place, format=format, if_exists="append")
+    assert (objects(bucket) if bucket else contents(place)) == before
 
 
 @pytest.mark.parametrize("in_bucket", [False, True])
