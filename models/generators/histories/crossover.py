@@ -83,7 +83,8 @@ def crossed(
     time = _follow(first, start, steps, day)[1]
     week = day * week_of(calendar)
     back = np.minimum(-((calendar.last - time[end]) // week), (start - calendar.first) // week).clip(0)
-    time = calendar.on_grid(levelled(moments, session, time - week * back[session], calendar, rng))
+    time = calendar.on_grid(exact := levelled(moments, session, time - week * back[session], calendar, rng))
+    time -= calendar.step * ((time > exact) & ~steps.hours[moments.kind, time % day * 24 // day])  # closed
     sizes = np.array([size, sums(session, moments.ties)])
     return Sessions(source, time[first], time[end], sizes, moments.state[end]), session, time
 
