@@ -40,7 +40,14 @@ def purchases() -> pl.DataFrame:
     return pl.DataFrame({**ends, "time": np.datetime64("2025-01-01") + day, "quantity": 1 + product % 3})
 
 
-OTHERS = {"payments": payments, "mails": mails, "purchases": purchases}
+def appointments() -> pl.DataFrame:
+    """Each of eight doctors has one patient in each slot."""
+    slot, doctor = np.divmod(np.arange(EVENTS), RECIPIENTS)
+    patient = np.random.default_rng(0).integers(100, 300, EVENTS)
+    return pl.DataFrame({"source": patient, "target": doctor, "time": slot})
+
+
+OTHERS = {each.__name__: each for each in (payments, mails, purchases, appointments)}
 """Logs that reach the kernels which the example's first events do not."""
 
 

@@ -83,6 +83,11 @@ class Database(_Frozen):
     joins: tuple[Join, ...] = ()
     left_out: tuple[str, ...] = Field(default=(), description="The titles of its other tables.")
 
+    @property
+    def unique_keys(self) -> list[set[str]]:
+        """Those of the events' table, whose columns keep their names in the log."""
+        return [set(key) for key in (self.tables[0].primary_key, *self.tables[0].unique) if key]
+
     def key_behind(self, into: str, name: str) -> str | None:
         """Of a log's column that was joined in: the one that names the row that it came from."""
         joined = (join for join in self.joins if join.into == into and join.key not in (None, name))

@@ -50,6 +50,11 @@ class Planted:
     earlier: int
     """The episodes of the network's chunks before this one."""
 
+    def take(self, rows: Ints) -> "Planted":
+        events = Events(*(each[rows] for each in self.events))
+        amounts = self.amounts[rows] if self.amounts.width else self.amounts
+        return replace(self, events=events, episode=self.episode[rows], amounts=amounts)
+
     def given(self, nodes: Ints) -> dict[Table, pl.DataFrame]:
         """The cells that are not to be drawn. `nodes` has the number in `events` of each network node."""
         label = self.model.label

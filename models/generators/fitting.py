@@ -73,11 +73,12 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
     ordinary = found.episode < 0 if found and found.cohesive else np.ones(len(log), np.bool_)
     bare, active = _bare(wall, ordinary, for_order)
     method, declared, fitted = implementation(options.method), method_named(options.method), None
+    rules = HardRules.of(log, exact=declared.holds_log)
     with progress.span(0.05, 1):
         if declared.keeps_histories and is_table(screen):
             from tempoloom.models.generators.histories.fitting import fit_table  # loads numba
 
-            fitted = fit_table(bare, screen, kinds, ordinary, method, options, for_histories)
+            fitted = fit_table(bare, screen, kinds, ordinary, rules, method, options, for_histories)
         if fitted is None:
             state = method.fit(replace(bare, blank_end=None), options, for_method)
             fitted = Fitted(state, method.own_period(state), method.event_count(state))
@@ -91,7 +92,7 @@ def _fit_openly(log: EdgeLog, options: FitOptions) -> Generator:
         attributes=attributes,
         ids=log.ids.to_list(),
         outline=outline.over(fitted.period),
-        rules=HardRules.of(log, exact=declared.holds_log),
+        rules=rules,
         kinds=fitted.kinds,
         batches=None if declared.holds_log else Batches.of(screen),
         episodes=episodes,

@@ -6,17 +6,20 @@ import numpy as np
 
 from tempoloom.models.graph.arrays import Index, Ints, run_starts
 from tempoloom.models.graph.sides import second_side
-from tempoloom.models.layout import Frozen
+from tempoloom.models.layout import Frozen, Layout
 from tempoloom.models.log import EdgeLog
 from tempoloom.models.privacy.anonymity import MIN_NODES
 
 Pair = Literal["arc", "tie"]
 """An arc is one direction of a tie."""
+End = Literal["source", "target"]
 
 STRAYS = 0.005
 """The share of ties, or of simultaneous events, that may break a rule. More would lose rare habits."""
 SUBJECT = 0.2
 """Nodes with this share of the events are what a log is about, and their loops are no strays."""
+EVIDENT = 20
+"""An end is exclusive if chance would have its nodes in two events at once so many times as often."""
 
 
 class HardRules(Frozen):
@@ -27,9 +30,15 @@ class HardRules(Frozen):
     """What never occurs twice."""
     once_at_a_time: Pair | None = None
     """What never occurs twice in one timestamp."""
+    exclusive: tuple[End, ...] = ()
+    """The ends at which a node has one event at a time, as a doctor has. Loops do not count."""
 
     def __bool__(self) -> bool:
         return any(dict(self).values())
+
+    def under(self, hub_growth: float) -> Self:
+        """A hub that is to grow cannot keep to one event at a time."""
+        return self.model_copy(update={"exclusive": ()}) if hub_growth else self
 
     @classmethod
     def of(cls, log: EdgeLog, *, exact: bool) -> Self:
@@ -47,6 +56,7 @@ class HardRules(Frozen):
             once_at_a_time=next(
                 (name for name, pair in pairs.items() if is_once_at_a_time(pair, log.time, strays)), None
             ),
+            exclusive=_exclusive(log, 0 if exact else MIN_NODES - 1) if log.layout.directed else (),
         )
 
 
@@ -66,6 +76,32 @@ def shared_stamps(time: Ints) -> Ints:
 def _is_once(pair: Ints, strays: float) -> bool:
     counts = np.diff(run_starts(np.sort(pair)))
     return bool(np.sum(counts > 1) <= min(strays * len(counts), MIN_NODES - 1))
+
+
+def _exclusive(log: EdgeLog, strays: int) -> tuple[End, ...]:
+    """The ends that a unique key declares so, and those that are so beyond chance."""
+    tied = log.source != log.target
+    stamp = shared_stamps(log.time[tied])
+    ends: dict[End, Ints] = {"source": log.source[tied], "target": log.target[tied]}
+    stamp, shared = stamp[stamp > 0], stamp > 0
+    clashes = {end: _equal_pairs(stamp << 32 | node[shared]) for end, node in ends.items()}
+    unrelated = _equal_pairs(stamp) - sum(clashes.values())  # the events of one batch never share a target
+
+    def is_evident(end: End) -> bool:
+        by_chance = unrelated * np.sum((np.bincount(ends[end]) / len(ends[end])) ** 2)
+        return bool(clashes[end] <= strays and by_chance >= EVIDENT * max(clashes[end], 1))
+
+    return tuple(end for end in ends if _is_declared(log.layout, end) or is_evident(end))
+
+
+def _equal_pairs(values: Ints) -> int:
+    counts = np.unique(values, return_counts=True)[1]
+    return int(counts @ (counts - 1) // 2)
+
+
+def _is_declared(layout: Layout, end: End) -> bool:
+    names = {column.name for column in layout.columns if column.role in (end, "time", "time_of_day")}
+    return layout.database is not None and names in layout.database.unique_keys
 
 
 def _loops_are_strays(log: EdgeLog) -> bool:

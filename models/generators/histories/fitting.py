@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from tempoloom.models import progress
 from tempoloom.models.attributes.public import people
 from tempoloom.models.attributes.screen import Screen
+from tempoloom.models.generators.hard_rules import HardRules
 from tempoloom.models.generators.histories import flows, peers, sampling, series, sessions
 from tempoloom.models.generators.histories.follow_ups import FollowUps, find_follow_ups
 from tempoloom.models.generators.histories.gatherings import Gatherings
@@ -46,6 +47,7 @@ def fit_table(
     screen: Screen,
     kind_columns: list[str],
     ordinary: Bools,
+    rules: HardRules,
     method: Implementation,
     options: FitOptions,
     rng: np.random.Generator,
@@ -62,6 +64,8 @@ def fit_table(
     if columns.width:
         of_episodes, columns = columns.filter(~ordinary), columns.filter(ordinary).filter(usual)
     rows, fixed = rows_of(log, columns.select(kind_columns))
+    if "target" in rules.exclusive:  # a larger network needs more of them
+        fixed[rows.kind[rows.target != BLANK]] = False
     numbers = columns.select(cs.numeric()).drop(kind_columns, strict=False)
     if (found := _histories(log, rows, fixed, numbers[:, :MOST_NUMBERS], person, rng)) is None:
         return None

@@ -15,7 +15,7 @@ from tempoloom.models.generators.catalogue import HIDDEN
 from tempoloom.models.generators.description import Description
 from tempoloom.models.generators.numbering import Numbering, by_first_appearance
 from tempoloom.models.generators.plan import SamplePlan
-from tempoloom.models.graph.arrays import Ints
+from tempoloom.models.graph.arrays import Bools, Ints
 from tempoloom.models.graph.events import Events
 from tempoloom.models.layout import Layout
 
@@ -45,9 +45,22 @@ class Draft:
         """Between the run's `Nodes`."""
         return Events(self.node[self.network.source], self.node[self.network.target], self.network.time)
 
+    @property
+    def in_episode(self) -> Bools:
+        return self.planted.episode >= 0 if self.planted else np.zeros(len(self.network), np.bool_)
+
     def with_events(self, events: Events) -> Self:
         new = self.of(events, self.network.layout, self.cycles)
         return replace(self, network=new.network, node=new.node)
+
+    def at(self, time: Ints) -> Self:
+        """With these times for its events, which are put in order again."""
+        order, (source, target, _) = np.argsort(time, kind="stable"), self.events
+        return replace(
+            self.with_events(Events(source[order], target[order], time[order])),
+            planted=self.planted and self.planted.take(order),
+            kinds=None if self.kinds is None else self.kinds[order],
+        )
 
     def with_network(self, **fields: object) -> Self:
         return replace(self, network=replace(self.network, **fields))  # type: ignore[arg-type]
@@ -83,6 +96,7 @@ class Run:
 
     def __init__(self, about: Description, plan: SamplePlan) -> None:
         self.about, self.plan, self.options = about, plan, plan.options
+        self.rules = about.rules.under(plan.options.hub_growth)
         rngs = np.random.default_rng(plan.options.seed).spawn(4)
         self.for_events, self.for_columns, self._for_episodes, self.for_batches = rngs
         self.nodes, self.numbering = Nodes(), Numbering()
@@ -102,7 +116,7 @@ class Run:
     def mender(self) -> "Mender":
         from tempoloom.models.generators.pipeline.mending import Mender  # loads numba
 
-        return Mender(self.about.rules)
+        return Mender(self.rules)
 
 
 Step = Callable[[Draft, Run], Draft]

@@ -2,12 +2,13 @@
 
 Such an event keeps its time and its busier end or, in a history, its source. Its other end becomes that of
 the nearest event in time with which it breaks no rule. If none will do, the pairs have run out: that node
-retires, and a new one takes its place from then on.
+retires, and a new one takes its place from then on. An event whose node is busy gives up that end.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from tempoloom.models.compiled import inline, kernel, unsigned
 from tempoloom.models.generators.hard_rules import HardRules, shared_stamps
@@ -21,6 +22,7 @@ NOTHING, ARC, TIE = range(3)
 PAIRS = {None: NOTHING, "arc": ARC, "tie": TIE}
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 """Spreads the keys of pairs over 64 bits, which leaves room to add a timestamp's number to one."""
+_NO_NODE = 2**32 - 2
 
 
 class Rules(NamedTuple):
@@ -31,6 +33,7 @@ class Rules(NamedTuple):
     one_way: bool
     once: int
     once_at_a_time: int
+    exclusive: tuple[bool, bool]
 
 
 class Past(NamedTuple):
@@ -54,7 +57,8 @@ class Mender:
 
     def __init__(self, rules: HardRules) -> None:
         sides = rules.sides is not None, rules.sides == "one way"
-        self.rules = Rules(rules.no_loops, *sides, PAIRS[rules.once], PAIRS[rules.once_at_a_time])
+        exclusive = "source" in rules.exclusive, "target" in rules.exclusive
+        self.rules = Rules(rules.no_loops, *sides, PAIRS[rules.once], PAIRS[rules.once_at_a_time], exclusive)
         self.pairs = self.successor = self.sides = np.zeros(0, np.int64)
         self.forgotten = np.zeros(0, np.bool_)
         """Per node, whether its pairs are no longer kept. It comes back as a new node."""
@@ -87,8 +91,11 @@ class Mender:
         for array, each in zip(past[1:], known, strict=True):
             array[: len(each)] = each
 
-        order = np.argsort(~in_episode, kind="stable")  # episodes first, so that they keep their shapes
-        stamps = shared_stamps(events.time)
+        stamps, clashes = shared_stamps(events.time), np.zeros(len(in_episode), np.bool_)
+        for node in ends[np.array(self.rules.exclusive)]:
+            clashes |= ~pl.Series(stamps << 32 | node).is_first_distinct().to_numpy() & (stamps > 0)
+        # Episodes come first, to keep their shapes, and clashes last, to take no node that another needs.
+        order = np.lexsort((clashes, ~in_episode))
         lesser = (in_history | (activity[ends[1]] <= activity[ends[0]])).astype(np.int64)
         count = _mend(ends, stamps, order, int(in_episode.sum()), lesser, lasting, self.rules, past, count)
         self._remember(ends, past, np.pad(lasting, (0, count - nodes)))
@@ -146,11 +153,28 @@ def _key(a: int, b: int, kind: int) -> int:
 
 
 @kernel
+def _booking(node: int, end: int, stamp: int) -> int:
+    """The key of a node's event in a timestamp. No pair has it, as no node has such a number."""
+    return _key(node, _NO_NODE + end, ARC) + unsigned(stamp)
+
+
+@kernel
+def _busy_end(a: int, b: int, stamp: int, rules: Rules, taken: set[int]) -> int:
+    """The exclusive end whose node has an event in this timestamp already, or -1."""
+    for end, node in enumerate((a, b)):
+        if rules.exclusive[end] and stamp > 0 and a != b and _booking(node, end, stamp) in taken:
+            return end
+    return -1
+
+
+@kernel
 def _admit(a: int, b: int, stamp: int, rules: Rules, past: Past, taken: set[int]) -> bool:
     """Take the event in, unless it breaks a rule. `stamp` is 0 for one that is alone in its timestamp."""
     pair, moment = _key(a, b, rules.once), _key(a, b, rules.once_at_a_time) + unsigned(stamp)
     timed = stamp > 0 and rules.once_at_a_time != NOTHING
     if not _has_sides(a, b, rules, past.sides) or (timed and moment in taken):
+        return False
+    if _busy_end(a, b, stamp, rules, taken) >= 0:
         return False
     if rules.once:
         if pair in taken:
@@ -158,16 +182,21 @@ def _admit(a: int, b: int, stamp: int, rules: Rules, past: Past, taken: set[int]
         taken.add(pair)
     if timed:
         taken.add(moment)
+    for end, node in enumerate((a, b)):
+        if rules.exclusive[end] and stamp > 0 and a != b:
+            taken.add(_booking(node, end, stamp))
     _take_sides(a, b, rules, past.sides)
     return True
 
 
 @kernel
-def _borrow(ends: Ints, event: int, end: int, stamp: int, rules: Rules, past: Past, taken: set[int]) -> bool:
+def _borrow(
+    ends: Ints, event: int, end: int, stamp: int, stride: int, rules: Rules, past: Past, taken: set[int]
+) -> bool:
     """Give the event the same end of a nearby one, if it is admitted so. A loop takes a loop's node."""
     is_loop = ends[0, event] == ends[1, event] and not rules.no_loops
     for k in range(NEARBY):
-        other = event + (k // 2 + 1) * (1 if k % 2 else -1)
+        other = event + stride * (k // 2 + 1) * (1 if k % 2 else -1)
         if 0 <= other < ends.shape[1] and (ends[0, other] == ends[1, other]) == is_loop:
             node = _root(past.successor, ends[end, other])
             a = node if is_loop or end == 0 else ends[0, event]
@@ -200,7 +229,7 @@ def _mend(
 
     `lesser` has the end that each gives up first. Returns the number of nodes, of which there were `count`.
     """
-    taken = set(past.pairs.astype(np.uint64) * _ODD)
+    taken, sizes = set(past.pairs.astype(np.uint64) * _ODD), np.bincount(stamps)
     for place in range(planted, len(order) if planted else 0):  # no episode decides a node's side
         a, b = _present(ends, order[place], past)
         if _has_sides(a, b, rules, past.sides):
@@ -209,12 +238,16 @@ def _mend(
         end, stamp = lesser[event], stamps[event]
         ends[0, event], ends[1, event] = a, b = _present(ends, event, past)
         retires = rules.once != NOTHING and place >= planted and _has_sides(a, b, rules, past.sides)
+        busy = _busy_end(a, b, stamp, rules, taken)
+        end, retires = end if busy < 0 else busy, retires and busy < 0
+        stride = 1 if busy < 0 else 1 + sizes[stamp] // 4  # all nodes of its own timestamp are busy
         while not (
             _admit(ends[0, event], ends[1, event], stamp, rules, past, taken)
-            or _borrow(ends, event, end, stamp, rules, past, taken)
+            or _borrow(ends, event, end, stamp, stride, rules, past, taken)
         ):
             old = ends[end, event]
-            if old < len(lasting) and lasting[old]:
+            is_busy = end == _busy_end(ends[0, event], ends[1, event], stamp, rules, taken)
+            if old < len(lasting) and lasting[old] and not is_busy:
                 end = 1 - end
                 old = ends[end, event]
             past.peer[count], past.successor[count] = past.peer[old], count

@@ -55,13 +55,20 @@ def keep_private_hours(draft: Draft, run: Run) -> Draft:
     return draft.with_events(Events(source[order], target[order], time))
 
 
+def avoid_double_bookings(draft: Draft, run: Run) -> Draft:
+    if not run.rules.exclusive:
+        return draft
+    from tempoloom.models.generators.pipeline.rebooking import rebooked  # loads numba
+
+    return draft.at(rebooked(draft.events, run.rules.exclusive, draft.in_episode))
+
+
 def keep_hard_rules(draft: Draft, run: Run) -> Draft:
     """No later step changes who meets whom, or when."""
-    if not run.about.rules:
+    if not run.rules:
         return draft
-    in_episode = draft.planted.episode >= 0 if draft.planted else np.zeros(len(draft.network), np.bool_)
     in_history = draft.kinds is not None and draft.kinds >= 0
-    events, peers = run.mender.mend(draft.events, in_episode, run.nodes.entry != HIDDEN, in_history)
+    events, peers = run.mender.mend(draft.events, draft.in_episode, run.nodes.entry != HIDDEN, in_history)
     run.nodes.add_like(peers)
     return draft.with_events(events)
 
@@ -147,6 +154,7 @@ STEPS: tuple[Step, ...] = (
     plant_episodes,
     gather_batches,
     leave_wall_time,
+    avoid_double_bookings,
     keep_hard_rules,
     number_nodes,
     draw_columns,
@@ -156,6 +164,7 @@ STEPS: tuple[Step, ...] = (
 PRIVATE_STEPS: tuple[Step, ...] = (
     leave_wall_time,
     keep_private_hours,
+    avoid_double_bookings,
     keep_hard_rules,
     number_nodes,
     draw_private_columns,

@@ -37,7 +37,7 @@ def lifted_pieces(
             copies,
             rng,
             hub_growth=options.hub_growth,
-            in_step=about.attributes.in_step,
+            in_step=about.attributes.in_step or bool(about.rules.under(options.hub_growth).exclusive),
             pinned=episode >= 0,
             before=lift.crossings if lift else None,
         )

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import tempoloom
 from tempoloom.app.stores.sql.conforming import Conformer
 from tempoloom.models.relations import Relation, SqlColumn
+from tests.models.generators.test_exclusive_ends import ROLES, appointments
 
 pytestmark = pytest.mark.usefixtures("hasty")
 
@@ -222,3 +223,14 @@ def test_types_and_indexes_that_only_postgresql_has_load_into_an_empty_database(
     assert staging.one("SELECT bool_and(isempty(period) AND due BETWEEN '08:00' AND '15:00') FROM invoices")
     hours = staging.one("SELECT extract(epoch FROM avg(took))::float / 3600 FROM invoices")
     assert hours == pytest.approx(99.5 * 11 / 60, rel=0.1)
+
+
+def test_a_unique_key_of_an_end_and_the_time_holds_though_the_rows_are_too_few_to_show_it(database):
+    real = appointments(booked=0.04, days=30)
+    source = database().script("""CREATE TABLE visits (
+        patient integer, doctor integer, at timestamp, reason text, UNIQUE (doctor, at))""")
+    assert tempoloom.fit(real, **ROLES).description.rules.exclusive == ()
+    generator, nightly = tempoloom.fit(source.fill("visits", real).url, **ROLES), database()
+    for after, until in pairwise([None, "2025-02-10", "2025-06-01"]):
+        tempoloom.save(generator.stream(seed=1, after=after, until=until), nightly.url, if_exists="append")
+    assert nightly.one("SELECT count(*) FROM visits") == pytest.approx(5 * len(real), rel=0.1)
