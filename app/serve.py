@@ -23,8 +23,7 @@ __all__ = ["migrate", "serve", "work"]
 def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     """Run the API, the pages and some workers until SIGINT or SIGTERM. Port 0 takes any free one."""
     logs.configure()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn passes it on once it has stopped
-    with _listening(host, port) as listener:
+    with _exit_on_sigterm(), _listening(host, port) as listener:
         prepare()
         if workers and settings().device != "auto":
             choose_device(None)  # else a worker that cannot use its GPU would be started again and again
@@ -36,6 +35,16 @@ def work(gpu: bool | None = None) -> NoReturn:
     """Be one worker until SIGINT or SIGTERM. By default it takes GPU work if it finds a GPU."""
     prepare()
     worker.run(gpu)
+
+
+@contextmanager
+def _exit_on_sigterm() -> Iterator[None]:
+    """Uvicorn passes it on once it has stopped. After the block, an exit would land in Python's cleanup."""
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _listening(host: str, port: int) -> socket.socket:

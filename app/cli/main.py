@@ -68,6 +68,8 @@ def main() -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
         _fail("There is not enough memory. Lower the scale, or use a smaller log.")
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # an interrupt would now land in Python's cleanup
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
 from tempoloom.app import example
 from tests.servers import until
@@ -45,3 +46,19 @@ def test_the_demo_serves_a_result_of_each_generator_and_leaves_no_process(tmp_pa
     assert [each.count(b"\n") for each in networks] == [example.example().count(b"\n")] * 2
     assert ["<svg" in each for each in reports] == [True, True]
     until(lambda: not any(map(alive, started)), "the service to stop")
+
+
+@pytest.mark.parametrize("start", ["serve.serve(port=0, workers=0)", "main()"])
+def test_a_second_sigterm_while_the_service_exits_prints_no_traceback(tmp_path, start):
+    script = f"""
+import atexit, signal, sys
+from tempoloom.app import serve
+from tempoloom.app.cli.main import main
+sys.argv[1:] = "serve --port 0 --workers 0".split()
+serve._run_api = lambda _: signal.raise_signal(signal.SIGTERM)
+atexit.register(lambda: signal.raise_signal(signal.SIGTERM))
+{start}
+"""
+    env = os.environ | {"TEMPOLOOM_HOME": str(tmp_path)}
+    ended = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert (ended.returncode, "Traceback" in ended.stderr) == (-signal.SIGTERM, False)
