@@ -121,7 +121,9 @@ def copy_in(folder: str, file: Path) -> str | None:
         with stream:
             return hashlib.file_digest(stream, "sha256").digest()
 
-    alike = (name for name, size in sizes_in(folder).items() if size == file.stat().st_size)
+    size = file.stat().st_size
+    if not (alike := [name for name, each in sizes_in(folder).items() if each == size]):
+        return None
     with opened(folder, "read") as (system, path):
         own = digest(file.open("rb"))
         return next((name for name in alike if digest(system.open(f"{path}/{name}")) == own), None)
