@@ -36,6 +36,10 @@ class BadFile(TempoloomError):
     title = "The file cannot be read"
 
 
+class NoRows(BadFile):
+    """A table is empty, which a log may not be, but one that was written here may."""
+
+
 class BadOption(TempoloomError):
     title = "An option is not valid"
 

@@ -148,7 +148,9 @@ def frames(network: Network, *, as_spelt: bool) -> Iterator[tuple[Table, pl.Data
 
 
 def from_file(file: Path, *, typed: bool = False) -> Iterator[pl.DataFrame]:
-    """The rows of a file that was written here. There is at least one frame, for the columns."""
+    """The rows of a file that was written here. The first frame has the columns, if the file names any."""
+    if not file.stat().st_size:  # JSON Lines without rows
+        return
     if file.suffix == ".parquet":
         scan = pl.scan_parquet(file, glob=False)
     elif file.suffix == ".jsonl":

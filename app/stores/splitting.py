@@ -1,12 +1,14 @@
 """A network's files of events and nodes, split into a file for each table that was joined in them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from tempoloom.app.stores.rows import Tables, from_file
 from tempoloom.app.stores.sources import fetched
+from tempoloom.models.errors import NoRows
 from tempoloom.models.files.formats.formulas import escape
 from tempoloom.models.files.load import RELATED, load
 from tempoloom.models.layout import Table
@@ -18,7 +20,9 @@ def split_files(
     """The files by table, in the format of the events. Rows that the `earlier` files hold are left out."""
     for place, title in earlier.items():
         if key := tables.key(title):
-            tables.exclude(title, (own := load(fetched(place), RELATED)).cells[own.require(key, "if_exists")])
+            with suppress(NoRows):
+                own = load(fetched(place), RELATED)
+                tables.exclude(title, own.cells[own.require(key, "if_exists")])
     parts: dict[str, list[Path]] = {title: [] for title in tables.relations}
     inputs: list[tuple[Table, Path]] = [("nodes", file) for file in nodes]
     for table, file in [*inputs, ("events", events)]:

@@ -15,7 +15,7 @@ from typing import Any, Protocol
 import charset_normalizer
 import polars as pl
 
-from tempoloom.models.errors import BadFile, BadOption, Choice
+from tempoloom.models.errors import BadFile, BadOption, Choice, NoRows
 from tempoloom.models.files import limits, parts
 from tempoloom.models.files.formats import parquet, workbook
 from tempoloom.models.files.formats.registry import FORMATS
@@ -95,9 +95,7 @@ def _load(source: Source, recipe: Recipe) -> Table:
         table = from_frame(source, recipe=recipe)
     limits.check_names(table.names if recipe.edition > 1 else [])
     if table.cells.is_empty():
-        raise BadFile(
-            f"The file has no rows of data. Its columns are {listed(table.names) or 'missing too'}."
-        )
+        raise NoRows(f"The file has no rows of data. Its columns are {listed(table.names) or 'missing too'}.")
     return _normalised(table, recipe)
 
 

@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from tempoloom.models.errors import BadFile
+from tempoloom.models.errors import BadFile, NoRows
 from tempoloom.models.files import limits
 from tempoloom.models.files.formats import margins
 from tempoloom.models.files.formats.dialect import COMMENT, HEAD_LINES, sniff
@@ -47,7 +47,7 @@ def read(text: bytes, recipe: Recipe) -> Table:
         text, dialect = mended, dialect_of(mended, recipe)
     limits.check("max_columns", dialect.width)
     if dialect.width == 0:
-        raise BadFile("The file has no rows.")
+        raise NoRows("The file has no rows.")
     quoted = b'"' in text
     cells, too_long = _cells(text, dialect, quoted)
     if b"'" in text:

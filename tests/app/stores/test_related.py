@@ -159,6 +159,16 @@ def test_all_tables_fill_under_the_same_constraints(postgres, folder, run, caplo
     assert staging.one("SELECT count(*) FROM payments WHERE ts >= '2027-01-04'") > 0
 
 
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])
+def test_a_folder_is_topped_up_though_its_first_files_have_no_rows(generator, tmp_path, format):
+    (tmp_path / f"{next(iter(BANK))}.jsonl").touch()
+    for after, until in (("2025-03-01 03:00:00", "2025-03-01 03:00:01"), (None, "2025-02-01")):
+        night = generator.stream(seed=3, after=after, until=until)
+        tempoloom.save(night, tmp_path, format=format, if_exists="append")
+    last = max(each.suffixes[0] for each in tmp_path.glob("*.*.*"))
+    assert {each.name.partition(".")[0] for each in tmp_path.glob(f"*{last}.{format}")} == set(BANK)
+
+
 def test_nights_add_up_to_one_run_in_every_table(generator, sqlite):
     whole, nightly = sqlite(), sqlite()
     days = [None, "2025-02-01", "2025-04-20", "2025-06-01", "2025-12-01"]
